@@ -1,0 +1,1 @@
+"""The operator generator behind `oarlock-gen`. The command is its only stable interface."""

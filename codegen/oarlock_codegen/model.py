@@ -1,0 +1,279 @@
+"""What an operator is: the validated, immutable model that every emitter reads.
+
+Nothing here is C++. `cpp.py` spells the model, and `load.py` builds it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+
+class Family(Enum):
+    DENSE = "dense"
+    FUSED = "fused"
+    SPARSE = "sparse"
+
+
+class AttrType(Enum):
+    """An attribute's type. The value is its spelling in YAML."""
+
+    BOOL = "bool"
+    INT = "int"
+    INT64 = "int64_t"
+    SIZE = "size_t"
+    FLOAT = "float"
+    DOUBLE = "double"
+    STR = "str"
+    SCALAR = "Scalar"
+    INT_ARRAY = "IntArray"
+    DATA_TYPE = "DataType"
+    DATA_LAYOUT = "DataLayout"
+    PLACE = "Place"
+    BOOL_LIST = "bool[]"
+    INT_LIST = "int[]"
+    INT64_LIST = "int64_t[]"
+    FLOAT_LIST = "float[]"
+    DOUBLE_LIST = "double[]"
+    STR_LIST = "str[]"
+    SCALAR_LIST = "Scalar[]"
+
+
+Atom = bool | int | float | str
+Value = Atom | tuple[Atom, ...] | None
+
+
+@dataclass(frozen=True)
+class Default:
+    """A checked default: its text, which is safe to print as C++, and what that evaluates to.
+
+    A DataType or DataLayout is its enumerator ("FLOAT32") and `CPUPlace()` is "cpu". The value is
+    None for `DataType::UNDEFINED` and for an empty Place.
+    """
+
+    text: str
+    value: Value
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    is_list: bool = False
+    optional: bool = False
+    needs_buffer: bool = True  # False if only its shape, dtype and device are read.
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    type: AttrType
+    default: Default | None = None
+
+
+Argument = Input | Attribute
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    is_list: bool = False
+    size: str | None = None  # A checked expression over the arguments.
+    optional: bool = False
+    intermediate: bool = False  # Kept for the gradient, and hidden from callers.
+    inplace_of: str | None = None  # The input that the in-place form writes it to.
+    view_of: str | None = None  # The input whose memory it shares.
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function and its arguments, each a name or a checked expression."""
+
+    func: str
+    args: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class KernelVariant:
+    """One kernel, with the layouts (dense, sparse_coo, ...) that select it. None takes any."""
+
+    func: str
+    inputs: tuple[str, ...] | None = None
+    outputs: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    variants: tuple[KernelVariant, ...]
+    params: tuple[str, ...]
+    backend: tuple[str, ...] = ()  # The arguments that choose the device, if not all tensors.
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A backward entry's `forward` clause: the op it differentiates, under local names."""
+
+    name: str
+    args: tuple[Argument, ...]
+    outputs: tuple[Output, ...]
+
+
+@dataclass(frozen=True)
+class Op:
+    """One entry. It has an `invoke`, or `infer_meta` and `kernel`, or only a `composite`."""
+
+    name: str
+    family: Family
+    args: tuple[Argument, ...]
+    outputs: tuple[Output, ...]
+    forward: Signature | None = None
+    backward: str | None = None
+    infer_meta: Call | None = None
+    kernel: Kernel | None = None
+    invoke: Call | None = None
+    composite: Call | None = None
+    any_device: tuple[str, ...] = ()  # Inputs under `skip_transform`.
+    description: str = ""
+    python: tuple[str, ...] = ()
+    random: bool = False
+    promote: tuple[str, ...] = ()
+
+    @property
+    def is_backward(self) -> bool:
+        return self.forward is not None
+
+    @property
+    def key(self) -> str:
+        """The name that is unique in a library: "relu", "sparse.relu"."""
+        return key_of(self.family, self.name)
+
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        return tuple(arg for arg in self.args if isinstance(arg, Input))
+
+    @cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        return tuple(arg for arg in self.args if isinstance(arg, Attribute))
+
+    @cached_property
+    def arguments(self) -> Mapping[str, Argument]:
+        return {arg.name: arg for arg in self.args}
+
+    @property
+    def functions(self) -> tuple["Function", ...]:
+        """The public forms: plain, then in place. An op named `x_` has only the second."""
+        writes = any(output.inplace_of for output in self.outputs)
+        if writes and self.name.endswith("_"):
+            return (Function(self, inplace=True),)
+        return (Function(self), Function(self, inplace=True)) if writes else (Function(self),)
+
+
+@dataclass(frozen=True)
+class Function:
+    """One value-returning form of an op."""
+
+    op: Op
+    inplace: bool = False
+    intermediate: bool = False  # Whether it returns the intermediate outputs too.
+
+    @property
+    def name(self) -> str:
+        """relu, relu_, dropout_intermediate or dropout_intermediate_."""
+        stem = self.op.name.removesuffix("_") if self.inplace else self.op.name
+        return stem + "_intermediate" * self.intermediate + "_" * self.inplace
+
+    @property
+    def key(self) -> str:
+        """Its name in the op tables: "relu_", "sparse.relu"."""
+        return key_of(self.op.family, self.name)
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        return tuple(out for out in self.op.outputs if self.intermediate or not out.intermediate)
+
+    @property
+    def written(self) -> frozenset[str]:
+        """The names of the inputs that it changes."""
+        outputs = self.op.outputs if self.inplace else ()
+        return frozenset(out.inplace_of for out in outputs if out.inplace_of)
+
+    @property
+    def with_intermediates(self) -> "Function":
+        """The form that returns every output, which is this one if none is intermediate."""
+        return Function(self.op, self.inplace, any(out.intermediate for out in self.op.outputs))
+
+
+class Role(Enum):
+    """Where a gradient op's argument comes from, and what its `Source.index` counts."""
+
+    INPUT = "input"  # op.inputs
+    OUTPUT = "output"  # op.outputs
+    OUTPUT_GRAD = "output gradient"  # op.outputs
+    ATTRIBUTE = "attribute"  # op.attributes
+    DEFAULT = "default"  # The op has no such attribute, so the argument's default is passed.
+
+
+@dataclass(frozen=True)
+class Source:
+    role: Role
+    index: int = 0
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """How an op, forward or gradient, feeds the op that its `backward` names."""
+
+    op: Op
+    sources: tuple[Source, ...]  # One for each of `self.op.args`.
+    targets: tuple[int | None, ...]  # For each of `self.op.outputs`, whose gradient: an input.
+
+
+@dataclass(frozen=True)
+class Library:
+    """All the ops of one run, in the order of their files."""
+
+    ops: tuple[Op, ...]
+    name: str = "oarlock"
+    gradients: Mapping[str, Gradient] = field(default_factory=dict)  # By `Op.key`.
+    builtins: tuple[Op, ...] = ()  # oarlock's own ops, which a downstream library may invoke.
+    left_out: frozenset[str] = frozenset()  # Keys of ops that are declared but cannot be defined.
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.name == "oarlock"
+
+    @cached_property
+    def by_key(self) -> Mapping[str, Op]:
+        return {op.key: op for op in self.ops}
+
+    @cached_property
+    def builtins_by_key(self) -> Mapping[str, Op]:
+        return {op.key: op for op in self.builtins}
+
+    @cached_property
+    def forward_ops(self) -> tuple[Op, ...]:
+        return tuple(op for op in self.ops if not op.is_backward)
+
+    @cached_property
+    def backward_ops(self) -> tuple[Op, ...]:
+        return tuple(op for op in self.ops if op.is_backward)
+
+    def gradient(self, op: Op) -> Gradient | None:
+        """None if the op has no `backward`, or one that cannot be used."""
+        return self.gradients.get(op.key)
+
+    def invoked(self, op: Op) -> Function | None:
+        """What the op's `invoke` calls. None if it has none, or calls a helper written in C++."""
+        if op.invoke is None:
+            return None
+        key = key_of(op.family, op.invoke.func)
+        for known in (self.by_key, self.builtins_by_key):
+            for target in (known.get(key), known.get(key.removesuffix("_"))):
+                for function in target.functions if target else ():
+                    if function.key == key:
+                        return function
+        return None
+
+
+def key_of(family: Family, name: str) -> str:
+    """Dense and fused ops share a namespace, and sparse ops have their own."""
+    return f"sparse.{name}" if family is Family.SPARSE else name
