@@ -1,0 +1,47 @@
+#include "cc/core/storage.h"
+
+#include <new>
+
+#include "cc/core/backend.h"
+#include "cc/core/device_guard.h"
+#include "cc/core/host_allocator.h"
+
+namespace oarlock {
+namespace {
+
+void release_nothing(void*) noexcept {}
+
+}  // namespace
+
+Storage::Storage(void* data, size_t bytes, Device device, Release release, void* context) {
+  if (!release) release = &release_nothing;
+  try {
+    block_ = Shared(new Block{data, bytes, device, release, context});
+  } catch (...) {
+    release(context);
+    throw;
+  }
+}
+
+Storage Storage::allocate(size_t bytes, Device device) {
+  static_assert(sizeof(Block) <= kHostAlignment);
+  OARLOCK_CHECK(bytes <= PTRDIFF_MAX, MemoryError, "cannot allocate ", bytes, " bytes");
+  if (device.is_cpu()) {
+    auto* memory = static_cast<std::byte*>(host_allocate(kHostAlignment + bytes));
+    return Storage(new (memory) Block{memory + kHostAlignment, bytes, device});
+  }
+  if (bytes == 0) return Storage(nullptr, 0, device, nullptr, nullptr);
+  const DeviceGuard guard(device);
+  return backend_for(device.type()).allocate(bytes, guard.current_device().index());
+}
+
+void Storage::Block::destroy(Block* block) noexcept {
+  if (block->release) {
+    block->release(block->context);
+    delete block;
+  } else {
+    host_free(block, kHostAlignment + block->bytes);
+  }
+}
+
+}  // namespace oarlock

@@ -1,0 +1,55 @@
+// A block of memory on a device, shared by the tensors that view it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/core/device.h"
+#include "cc/core/shared.h"
+
+namespace oarlock {
+
+class Storage {
+ public:
+  using Release = void (*)(void* context) noexcept;
+
+  Storage() = default;
+  // Takes over memory that `release(context)` gives back, and calls that itself if it throws.
+  Storage(void* data, size_t bytes, Device device, Release release, void* context);
+  // Uninitialised. Host memory is aligned to 64 bytes. Throws MemoryError.
+  static Storage allocate(size_t bytes, Device device);
+
+  explicit operator bool() const { return static_cast<bool>(block_); }
+  void* data() const { return block_->data; }
+  size_t bytes() const { return block_->bytes; }
+  Device device() const { return block_->device; }
+  void* context() const { return block_->context; }
+  uint32_t use_count() const { return block_.use_count(); }
+  const void* identity() const { return block_.get(); }
+
+  // Counts in-place writes, through any view, so that autograd notices a saved tensor changing.
+  uint64_t version() const { return block_->version.load(std::memory_order_relaxed); }
+  void bump_version() const { block_->version.fetch_add(1, std::memory_order_relaxed); }
+
+  friend bool operator==(const Storage& a, const Storage& b) {
+    return a.identity() == b.identity();
+  }
+
+ private:
+  struct Block {
+    static void destroy(Block* block) noexcept;
+
+    void* data;
+    size_t bytes;
+    Device device;
+    Release release = nullptr;  // Null where the data follows the block in one host allocation.
+    void* context = nullptr;
+    std::atomic<uint64_t> version = 0;
+    std::atomic<uint32_t> references = 1;
+  };
+  explicit Storage(Block* block) : block_(block) {}
+
+  Shared<Block> block_;
+};
+
+}  // namespace oarlock
