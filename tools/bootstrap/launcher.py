@@ -1,0 +1,76 @@
+"""Checks the machine, sets Bazel up and hands over to it."""
+
+import os
+import platform
+import shutil
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from . import cache, stand_ins
+
+BAZEL = "bazel=7.7.1"
+
+
+def missing_prerequisites() -> list[str]:
+    """What this machine lacks, each with the way to get it."""
+    missing = []
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        missing.append(f"Linux on x86-64 (this is {platform.system()} on {platform.machine()})")
+    if compiler := os.environ.get("CC"):
+        if not shutil.which(compiler):
+            missing.append(f"the compiler that CC names, {compiler}")
+    elif not shutil.which("g++"):
+        missing.append("g++ 12 or newer on PATH (on Debian or Ubuntu, the package g++)")
+    header = Path(sysconfig.get_path("include"), "Python.h")
+    if not header.exists():
+        missing.append(f"{header} (on Debian or Ubuntu, the package python3-dev)")
+    return missing
+
+
+def _cache_options() -> Path:
+    """A bazelrc file that points Bazel at the cache folder."""
+    lines = [
+        f"build '--disk_cache={cache.root() / 'disk'}'",
+        # Python compiles third-party modules as they are first imported, and keeps the result.
+        f"build '--sandbox_writable_path={cache.root() / 'packages'}'",
+    ]
+
+    def fill(folder: Path) -> None:
+        (folder / "bazelrc").write_text("\n".join(lines) + "\n")
+
+    return cache.ensure("options", lines, fill) / "bazelrc"
+
+
+def _exec_bazel(arguments: Sequence[str]) -> NoReturn:
+    if missing := missing_prerequisites():
+        raise cache.SetupError("the build needs" + "".join(f"\n  - {item}" for item in missing))
+    prefix = cache.conda("bazel", [BAZEL])
+    bazel = prefix / "bin" / "bazel-real"
+    startup = [
+        # Bazel's helper programs find their libraries relative to this folder.
+        f"--output_user_root={prefix / 'share' / 'bazel'}",
+        f"--bazelrc={stand_ins.install()}",
+        f"--bazelrc={_cache_options()}",
+    ]
+    if list(arguments) == ["--version"]:
+        startup = []
+    environment = {
+        **os.environ,
+        "JAVA_HOME": str(prefix / "lib" / "jvm"),
+        "OARLOCK_CACHE": str(cache.root()),
+        "OARLOCK_PYTHON": cache.base_python(),
+    }
+    os.execve(bazel, [str(bazel), *startup, *arguments], environment)
+
+
+def main(arguments: Sequence[str]) -> NoReturn:
+    try:
+        _exec_bazel(arguments)
+    except (cache.SetupError, OSError) as error:
+        sys.exit(f"oarlock set-up: {error}")
+    except KeyboardInterrupt:
+        print("\noarlock set-up: interrupted. Run the command again to go on.", file=sys.stderr)
+        sys.exit(130)
