@@ -1,0 +1,86 @@
+#include "cc/ops/load_library.h"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "cc/core/errors.h"
+#include "cc/core/op_table.h"
+
+// "built for oarlock 0.1.0 (headers 0123456789ab)". Every library of ops holds such a string.
+extern "C" const char oarlock_build_stamp[];
+
+namespace oarlock {
+namespace {
+
+constexpr std::string_view kStampStart = "built for oarlock ";
+constexpr size_t kLongestStamp = 80;
+
+std::string read_library(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  OARLOCK_CHECK(file, Error, "cannot open ", path, ": ", std::strerror(errno));
+  std::string bytes;
+  char block[1 << 14];
+  // The first block decides, so that a large file of another kind is not read to its end.
+  while (const size_t count = std::fread(block, 1, sizeof block, file)) {
+    bytes.append(block, count);
+    if (!bytes.starts_with("\177ELF")) break;
+  }
+  std::fclose(file);
+  OARLOCK_CHECK(bytes.starts_with("\177ELF"), Error, path, " is not a shared library");
+  return bytes;
+}
+
+// Read from the file, because loading a library runs its code.
+void check_stamp(const std::string& path) {
+  const std::string bytes = read_library(path);
+  const size_t start = bytes.find(kStampStart);
+  OARLOCK_CHECK(start != std::string::npos, Error, path,
+                " is not a library of operators: make one with op_library or `oarlock-gen build`");
+  const std::string theirs = bytes.substr(start, kLongestStamp).c_str();
+  OARLOCK_CHECK(theirs == oarlock_build_stamp, Error, path, " was ", theirs,
+                ", but this is oarlock ", oarlock_build_stamp + kStampStart.size(),
+                ". Build it again.");
+}
+
+// dlerror(), with the name of a missing symbol as C++ spells it.
+std::string load_failure() {
+  std::string message = dlerror();
+  const size_t symbol = message.rfind(" _Z");
+  if (symbol == std::string::npos) return message;
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(message.c_str() + symbol + 1, nullptr, nullptr, nullptr), &std::free);
+  return readable ? message.substr(0, symbol + 1) + readable.get() : message;
+}
+
+}  // namespace
+
+void load_op_library(const std::string& path) {
+  static std::mutex mutex;
+  // A library registers its ops only once, so a later load would not see its clashes.
+  static std::map<void*, std::string> refused;
+  const std::lock_guard lock(mutex);
+
+  check_stamp(path);
+  // Without a slash, dlopen would search the system's folders instead of opening that file.
+  const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  OARLOCK_CHECK(library, Error, "cannot load ", path, ": ", load_failure());
+  try {
+    check_op_registrations();
+  } catch (const Error& clash) {
+    refused[library] = clash.what();
+  }
+  const auto clash = refused.find(library);
+  OARLOCK_CHECK(clash == refused.end(), Error, "cannot load ", path, ": ", clash->second);
+}
+
+}  // namespace oarlock

@@ -1,0 +1,204 @@
+"""From operator YAML and kernels to C++ libraries and a typed Python package."""
+
+load(":link.bzl", "shared_library")
+load(":op_sources.bzl", "op_sources")
+
+# Generated functions are short sequences of calls, which -O2 compiles more slowly for no gain.
+_GLUE_COPTS = ["-O1"]
+
+_PRIVATE = ["//visibility:private"]
+_FAMILY_PREFIXES = ["", "fused_", "sparse_"]
+
+# Part: the stem of its files, whether each family has its own, and whether it is sharded.
+_PARTS = {
+    "backward_api": ("backward_api", True, True),
+    "backward_api_base": ("backward_api_base", True, True),
+    "dygraph_functions": ("dygraph_functions", False, True),
+    "dygraph_grad_functions": ("dygraph_grad_functions", False, True),
+    "forward_api": ("api", True, True),
+    "forward_table": ("forward_table", False, False),
+    "recording_table": ("recording_table", False, False),
+}
+
+def _generate(library, part, yaml):
+    """Declares the genrule of one part, and returns its headers and sources."""
+    stem, by_family, sharded = _PARTS[part]
+    stems = [prefix + stem for prefix in _FAMILY_PREFIXES] if by_family else [stem]
+    headers = [each + ".h" for each in stems]
+    sources = [each + ".cc" for each in stems]
+    if sharded and library.shards > 1:
+        sources = ["%s_%d.cc" % (stem, index) for index in range(library.shards)] + sources[1:]
+    op_sources(
+        name = library.prefix + part + "_sources",
+        parts = [part],
+        outs = headers + sources,
+        yaml = yaml,
+        folder = library.folder,
+        options = library.options + ["--shards", str(library.shards)],
+        visibility = _PRIVATE,
+    )
+    folder = library.folder + "/" if library.folder else ""
+    return struct(hdrs = [folder + h for h in headers], srcs = [folder + s for s in sources])
+
+def _cc(library, part, files, deps, visibility, builtin_deps = [], alwayslink = False):
+    """The `cc_library` of a part. A user's library also depends on oarlock's `builtin_deps`."""
+    if not library.is_builtin:
+        deps = deps + [Label("//cc/ops:" + name) for name in builtin_deps]
+    native.cc_library(
+        name = library.prefix + part,
+        srcs = files.srcs,
+        hdrs = files.hdrs,
+        copts = _GLUE_COPTS,
+        linkstatic = True,
+        visibility = visibility,
+        deps = deps,
+        alwayslink = alwayslink,
+    )
+
+def _forward_libraries(library, yaml, deps, visibility):
+    here = ":" + library.prefix
+    api = _generate(library, "forward_api", yaml)
+    _cc(library, "forward_api", api, deps + [Label("//cc/core")], visibility, ["forward_api"])
+    table = _generate(library, "forward_table", yaml)
+    _cc(library, "forward_table", table, [here + "forward_api"], visibility, alwayslink = True)
+
+def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
+    here = ":" + library.prefix
+    base = _generate(library, "backward_api_base", yaml)
+    base_deps = deps + [here + "forward_api"]
+    _cc(library, "backward_api_base", base, base_deps, visibility, ["backward_api_base"])
+    api = _generate(library, "backward_api", yaml)
+    _cc(library, "backward_api", api, [here + "backward_api_base"], visibility)
+
+    # Recorded ops, recorded gradients and composite rules all call each other. The lowest target
+    # offers both headers, and `alwayslink` spares the linker from finding an order for them.
+    ops = _generate(library, "dygraph_functions", yaml)
+    grads = _generate(library, "dygraph_grad_functions", yaml)
+    _cc(
+        library,
+        "dygraph_objects",
+        struct(hdrs = ops.hdrs + grads.hdrs, srcs = ops.srcs),
+        [here + "backward_api_base", Label("//cc/autograd")],
+        _PRIVATE,
+        ["dygraph_functions"],
+        alwayslink = True,
+    )
+    _cc(
+        library,
+        "dygraph_grad_functions",
+        struct(hdrs = grads.hdrs, srcs = grads.srcs + composite_srcs),
+        [here + "dygraph_objects"],
+        visibility,
+        alwayslink = True,
+    )
+    headers = struct(hdrs = ops.hdrs, srcs = [])
+    _cc(library, "dygraph_functions", headers, [here + "dygraph_grad_functions"], visibility)
+    table = _generate(library, "recording_table", yaml)
+    table_deps = [here + "dygraph_functions"]
+    _cc(library, "recording_table", table, table_deps, visibility, alwayslink = True)
+
+def _python_package(library, yaml, visibility):
+    name = library.name
+    for half, deps, below in [
+        ("forward", ["forward_table"], []),
+        ("backward", ["backward_api", "recording_table"], [name + "_forward"]),
+    ]:
+        # Each library has a copy of its own, for `load_op_library` to check.
+        stamp = "%s_%s_stamp" % (name, half)
+        native.cc_library(
+            name = stamp,
+            srcs = [Label("//cc/ops:build_stamp.cc")],
+            visibility = _PRIVATE,
+        )
+        shared_library(
+            name = "%s_%s" % (name, half),
+            out = "%s/lib%s_%s.so" % (name, name, half),
+            deps = [library.prefix + dep for dep in deps] + [stamp],
+            shared = below + [Label("//python:" + half)],
+            visibility = visibility,
+        )
+    op_sources(
+        name = name + "_python_sources",
+        parts = ["bindings", "package", "stubs"],
+        outs = ["__init__.py", "_ops.py", "_ops.pyi", "py.typed"],
+        yaml = yaml,
+        folder = name,
+        options = library.options,
+        visibility = _PRIVATE,
+    )
+    native.py_library(
+        name = name,
+        srcs = [name + "/__init__.py", name + "/_ops.py"],
+        data = [name + "/_ops.pyi", name + "/py.typed", name + "_backward"],
+        imports = ["."],
+        visibility = visibility,
+        deps = [Label("//python:oarlock")],
+    )
+
+def op_library(
+        name,
+        ops = [],
+        backward = [],
+        fused_ops = [],
+        fused_backward = [],
+        sparse_ops = [],
+        sparse_backward = [],
+        forward_deps = [],
+        backward_deps = [],
+        composite_srcs = [],
+        shards = 1,
+        visibility = None,
+        backward_visibility = None):
+    """Builds a library of operators.
+
+    It declares these targets:
+
+    - `NAME`, the Python package, and `NAME_forward` and `NAME_backward`, its shared libraries.
+    - A `cc_library` for each part: `NAME_forward_api`, `NAME_forward_table`,
+      `NAME_backward_api_base`, `NAME_backward_api`, `NAME_dygraph_functions`,
+      `NAME_dygraph_grad_functions` and `NAME_recording_table`. Headers are "PACKAGE/NAME/api.h"
+      and so on.
+
+    oarlock's own library, //cc/ops, has no `NAME_` prefix or folder, and //python packages it.
+
+    Args:
+      name: the C++ namespace and the Python package.
+      ops: forward YAML files.
+      backward: backward YAML files. No action that makes forward code reads them.
+      fused_ops: like `ops`, for fused operators.
+      fused_backward: like `backward`, for fused operators.
+      sparse_ops: like `ops`, for sparse operators.
+      sparse_backward: like `backward`, for sparse operators.
+      forward_deps: C++ libraries with the forward kernels and shape rules.
+      backward_deps: C++ libraries with the gradient kernels and shape rules.
+      composite_srcs: C++ sources of the rules that `composite` keys name.
+      shards: how many files to split each large source into, to compile them in parallel.
+      visibility: of the targets.
+      backward_visibility: of the C++ targets that hold gradient code. By default, `visibility`.
+    """
+    is_builtin = native.package_relative_label(name) == Label("//cc/ops:oarlock")
+    forward_yaml = {"ops": ops, "fused_ops": fused_ops, "sparse_ops": sparse_ops}
+    options = []
+    if not is_builtin:
+        include_prefix = (native.package_name() + "/" + name).lstrip("/")
+        options = ["--library", name, "--include-prefix", include_prefix]
+        forward_yaml["builtin_ops"] = [Label("//cc/ops:ops_yaml"), Label("//cc/ops:fused_ops_yaml")]
+        forward_yaml["builtin_sparse_ops"] = [Label("//cc/ops:sparse_ops_yaml")]
+    yaml = forward_yaml | {
+        "backward": backward,
+        "fused_backward": fused_backward,
+        "sparse_backward": sparse_backward,
+    }
+    library = struct(
+        name = name,
+        is_builtin = is_builtin,
+        prefix = "" if is_builtin else name + "_",
+        folder = "" if is_builtin else name,
+        options = options,
+        shards = shards,
+    )
+    _forward_libraries(library, forward_yaml, forward_deps, visibility)
+    backward_visibility = backward_visibility or visibility
+    _backward_libraries(library, yaml, backward_deps, composite_srcs, backward_visibility)
+    if not is_builtin:
+        _python_package(library, forward_yaml, visibility)
