@@ -42,7 +42,6 @@ _ATTRIBUTE_TYPES = {
 }
 _PASSED_BY_VALUE = {"bool", "int", "int64_t", "size_t", "float", "double", "DataType", "DataLayout"}
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\?]')
-_DIMS = re.compile(r'"(?:[^"\\]|\\.)*"|\b(\w+)\s*\.\s*(?:dims|shape)\s*\(\s*\)')
 
 
 def value_type(arg: Argument) -> str:
@@ -139,15 +138,18 @@ def qualified(library: Library, op: Op, name: str | None = None) -> str:
     return f"::{root}{'::sparse' * (op.family is Family.SPARSE)}::{name or op.name}"
 
 
-def expression(text: str) -> str:
-    """An expression from `invoke`, `composite`, `param` or a size, over our Tensor."""
-    if "(" not in text:
-        return text
-    return _DIMS.sub(lambda m: f"::oarlock::detail::Dims({m[1]})" if m[1] else m[0], text)
-
-
 def expressions(texts: Iterable[str]) -> str:
-    return ", ".join(map(expression, texts))
+    """The arguments of a `Call`, for use where the op's parameters are in scope."""
+    return ", ".join(texts)
+
+
+def expression_type(op: Op, text: str, type_name: str) -> str:
+    """How a function takes one of a `Call`'s arguments."""
+    if text in op.arguments:
+        return parameter_type(op.arguments[text])
+    if type_name.startswith("Tensor"):
+        return parameter_type(Input(text, "[]" in type_name, "?" in type_name))
+    return parameter_type(Attribute(text, AttrType(type_name)))
 
 
 def string_literal(text: str) -> str:

@@ -39,6 +39,8 @@ class AttrType(Enum):
     SCALAR_LIST = "Scalar[]"
 
 
+OUTPUT = "output"
+
 Atom = bool | int | float | str
 Value = Atom | tuple[Atom, ...] | None
 
@@ -86,10 +88,14 @@ class Output:
 
 @dataclass(frozen=True)
 class Call:
-    """A function and its arguments, each a name or a checked expression."""
+    """A function and its arguments, each a name or a checked expression that prints as C++.
+
+    `types` are the arguments' types as YAML spells them, or OUTPUT for one that names an output.
+    """
 
     func: str
     args: tuple[str, ...]
+    types: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -104,8 +110,8 @@ class KernelVariant:
 @dataclass(frozen=True)
 class Kernel:
     variants: tuple[KernelVariant, ...]
-    params: tuple[str, ...]
-    backend: tuple[str, ...] = ()  # The arguments that choose the device, if not all tensors.
+    call: Call  # Of the first variant. The others take the same arguments.
+    place: str | None = None  # The attribute that chooses the device, before the tensors do.
 
 
 @dataclass(frozen=True)
@@ -119,7 +125,7 @@ class Signature:
 
 @dataclass(frozen=True)
 class Op:
-    """One entry. It has an `invoke`, or `infer_meta` and `kernel`, or only a `composite`."""
+    """One entry. With neither `invoke` nor `kernel`, its API function throws."""
 
     name: str
     family: Family
@@ -235,7 +241,7 @@ class Library:
     name: str = "oarlock"
     gradients: Mapping[str, Gradient] = field(default_factory=dict)  # By `Op.key`.
     builtins: tuple[Op, ...] = ()  # oarlock's own ops, which a downstream library may invoke.
-    left_out: frozenset[str] = frozenset()  # Keys of ops that are declared but cannot be defined.
+    left_out: frozenset[str] = frozenset()  # Keys of ops whose embedded C++ we cannot follow.
 
     @property
     def is_builtin(self) -> bool:

@@ -1,0 +1,243 @@
+"""Turns one YAML entry into an Op, checking all that can be checked without other entries."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from . import reader
+from .calls import Calls
+from .fields import Fields
+from .findings import Findings, quote
+from .model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
+from .signatures import WrittenOutput, check_name, parse_arguments, parse_forward, parse_outputs
+from .text import Text
+
+PYTHON_HOMES = ("oarlock", "Tensor", "nn.functional", "sparse")
+
+# The first of each pair names an entry today; Paddle 2.3 and 2.4 used the second.
+_NAME_KEYS = {False: ("op", "api"), True: ("backward_op", "backward_api")}
+_SHARED_KEYS = (
+    *("args", "output", "infer_meta", "kernel", "invoke", "backward", "optional", "inplace"),
+    *("view", "no_need_buffer", "data_transform", "support_dygraph_mode", "description"),
+)
+_KEYS = {
+    False: {*_NAME_KEYS[False], *_SHARED_KEYS, "intermediate", "python", "random", "promote"},
+    True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward", "composite"},
+}
+_IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
+_TRANSFORM_KEYS = ("skip_transform", "support_trans_dtype")
+_PAIR = re.compile(r"\(\s*+([^\s()-]++)\s*+->\s*+([^\s()]++)\s*+\)")
+
+
+@dataclass
+class Entry:
+    """An op, and where its parts stand, for the checks between entries."""
+
+    name: Text
+    family: Family
+    is_backward: bool
+    op: Op | None = None  # None if the entry has errors.
+    generated: bool = True
+    left_out: bool = False
+    arguments: Mapping[str, Text] = field(default_factory=dict)
+    outputs: Mapping[str, Text] = field(default_factory=dict)
+    backward: Text | None = None
+    forward: Text | None = None
+    invoke: Text | None = None
+    invoke_args: list[Text] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        return key_of(self.family, self.name.value)
+
+
+def read_entry(
+    node: reader.Node, family: Family, is_backward: bool, findings: Findings
+) -> Entry | None:
+    """None if the entry has no name."""
+    expected = _NAME_KEYS[is_backward][0]
+    if not isinstance(node, reader.Mapping):
+        findings.error(reader.start_of(node), f"expected an entry that starts '- {expected} :'")
+        return None
+    for key in _NAME_KEYS[not is_backward]:
+        if key in node.keys and expected not in node.keys:
+            kind = "backward" if is_backward else "forward"
+            findings.error(node.keys[key], f"'{key}' is in a file that was given as {kind} ops")
+            return None
+    errors = findings.errors
+    where = "a backward entry" if is_backward else "a forward entry"
+    fields = Fields(node, where, _KEYS[is_backward], _IGNORED_KEYS, findings)
+    given = [key for key in _NAME_KEYS[is_backward] if key in fields]
+    if len(given) != 1:
+        findings.error(node.start, f"an entry needs exactly one '{expected}', which names it")
+    name = fields.text(given[0]) if given else None
+    if name is None:
+        return None
+    check_name(name, "the op", findings, function=True)
+    entry = Entry(name, family, is_backward)
+    op = _EntryReader(entry, fields, findings).read()
+    findings.muted = set()
+    entry.op = op if findings.errors == errors else None
+    return entry
+
+
+class _EntryReader:
+    def __init__(self, entry: Entry, fields: Fields, findings: Findings) -> None:
+        self._entry = entry
+        self._name = entry.name.value
+        self._fields = fields
+        self._findings = findings
+
+    def read(self) -> Op:
+        entry, fields = self._entry, self._fields
+        errors = self._findings.errors
+        args_text, outputs_text = self._required("args"), self._required("output")
+        parsed = parse_arguments(args_text, self._findings) if args_text else []
+        written = parse_outputs(outputs_text, self._findings) if outputs_text else []
+        entry.arguments = {arg.name: at for arg, at in parsed}
+        entry.outputs = {each.output.name: each.name for each in written}
+        entry.backward = fields.text("backward")
+        forward = self._forward() if entry.is_backward else None
+        if self._findings.errors > errors:
+            # A name whose declaration is at fault would be reported again at every use.
+            self._findings.muted = self._unread(args_text, outputs_text)
+
+        args, outputs = self._marked([arg for arg, _ in parsed], written)
+        calls = Calls(self._name, args, outputs, self._findings)
+        outputs = [
+            replace(output, size=calls.size(each.size, output.name)) if each.size else output
+            for output, each in zip(outputs, written, strict=True)
+        ]
+        infer_meta, kernel, invoke, composite = self._computation(calls)
+        entry.left_out = calls.foreign
+        entry.generated = self._is_generated()
+        inputs = [arg.name for arg in args if isinstance(arg, Input)]
+        single = [arg.name for arg in args if isinstance(arg, Input) and not arg.is_list]
+        description = fields.text("description")
+        return Op(
+            self._name,
+            entry.family,
+            tuple(args),
+            tuple(outputs),
+            forward=forward,
+            backward=entry.backward.value if entry.backward else None,
+            infer_meta=infer_meta,
+            kernel=kernel,
+            invoke=invoke,
+            composite=composite,
+            any_device=self._data_transform(inputs),
+            description=description.value if description else "",
+            python=fields.names("python", PYTHON_HOMES, "one of " + ", ".join(PYTHON_HOMES)),
+            random=fields.flag("random", default=False),
+            promote=fields.names("promote", single, f"a Tensor argument of '{self._name}'"),
+        )
+
+    def _required(self, key: str) -> Text | None:
+        if key not in self._fields:
+            self._findings.error(self._entry.name, f"'{self._name}' has no '{key}'")
+        return self._fields.text(key)
+
+    def _unread(self, *signatures: Text | None) -> set[str]:
+        words = {word for text in signatures if text for word in re.findall(r"\w+", text.value)}
+        return words - {*self._entry.arguments, *self._entry.outputs}
+
+    def _forward(self) -> Signature | None:
+        text = self._required("forward")
+        parsed = parse_forward(text, self._findings) if text else None
+        if parsed is None:
+            return None
+        signature, self._entry.forward = parsed
+        return signature
+
+    def _marked(
+        self, args: list[Argument], written: list[WrittenOutput]
+    ) -> tuple[list[Argument], list[Output]]:
+        """The arguments and outputs, with what `optional`, `inplace` and the like say of them."""
+        fields, of = self._fields, f"of '{self._name}'"
+        inputs = {arg.name: arg for arg in args if isinstance(arg, Input)}
+        outputs = {each.output.name: each.output for each in written}
+        optional = fields.names("optional", [*inputs, *outputs], f"a tensor or an output {of}")
+        unread = fields.names("no_need_buffer", inputs, f"a tensor argument {of}")
+        hidden = fields.names("intermediate", outputs, f"an output {of}")
+        inplace = self._pairs("inplace", inputs, outputs)
+        views = self._pairs("view", inputs, outputs)
+        if hidden and len(hidden) == len(outputs):
+            self._findings.error(fields.keys["intermediate"], f"every output {of} is intermediate")
+        args = [
+            Input(arg.name, arg.is_list, arg.name in optional, arg.name not in unread)
+            if isinstance(arg, Input)
+            else arg
+            for arg in args
+        ]
+        return args, [
+            Output(name, out.is_list, None, name in optional, name in hidden, *targets)
+            for name, out in outputs.items()
+            for targets in [(inplace.get(name), views.get(name))]
+        ]
+
+    def _pairs(
+        self, key: str, inputs: Mapping[str, Input], outputs: Mapping[str, Output]
+    ) -> dict[str, str]:
+        """Reads `(x -> out), (y -> y_out)`, as each output's input."""
+        pairs: dict[str, str] = {}
+        of = f"of '{self._name}'"
+        for item in self._fields.items(key):
+            matches = list(_PAIR.finditer(item.value))
+            if not matches or _PAIR.sub("", item.value).strip():
+                self._findings.error(item, f"'{key}' takes (INPUT -> OUTPUT), not {quote(item)}")
+            for match in matches:
+                source, target = item.group(match, 1), item.group(match, 2)
+                known = self._fields.among(key, [source], inputs, f"a tensor argument {of}")
+                known += self._fields.among(key, [target], outputs, f"an output {of}")
+                if len(known) < 2:
+                    continue
+                kinds = (inputs[source.value].is_list, outputs[target.value].is_list)
+                if target.value in pairs:
+                    self._findings.error(target, f"'{key}' gives {quote(target)} two inputs")
+                elif key == "inplace" and source.value in pairs.values():
+                    self._findings.error(source, f"'inplace' writes {quote(source)} twice")
+                elif kinds[0] != kinds[1] and (key == "inplace" or kinds[0]):
+                    message = f"only one of {quote(source)} and {quote(target)} is a Tensor[]"
+                    self._findings.error(source, message)
+                pairs[target.value] = source.value
+        return pairs
+
+    def _computation(
+        self, calls: Calls
+    ) -> tuple[Call | None, Kernel | None, Call | None, Call | None]:
+        entry, fields = self._entry, self._fields
+        infer_meta, kernel = calls.infer_meta(fields), calls.kernel(fields)
+        invoke = composite = None
+        if (text := fields.text("invoke")) and (found := calls.invoke(text, entry.is_backward)):
+            invoke, entry.invoke, entry.invoke_args = found
+        if text := fields.text("composite"):
+            composite = calls.composite(text)
+
+        if "invoke" in fields:
+            if "kernel" in fields:
+                message = f"the 'kernel' of '{self._name}' is not used, since it has an 'invoke'"
+                self._findings.warning(fields.keys["kernel"], message)
+            return None, None, invoke, composite
+        if "kernel" not in fields and "composite" not in fields:
+            self._findings.error(entry.name, f"'{self._name}' has no 'kernel' and no 'invoke'")
+        elif "kernel" in fields and "infer_meta" not in fields:
+            if entry.family is not Family.SPARSE:
+                self._findings.error(entry.name, f"'{self._name}' has no 'infer_meta'")
+        return infer_meta, kernel, None, composite
+
+    def _data_transform(self, inputs: Collection[str]) -> tuple[str, ...]:
+        fields = self._fields.section("data_transform", _TRANSFORM_KEYS)
+        if fields is None:
+            return ()
+        what = f"a tensor argument of '{self._name}'"
+        fields.names("support_trans_dtype", inputs, what)
+        return fields.names("skip_transform", inputs, what)
+
+    def _is_generated(self) -> bool:
+        """As in Paddle, a fused op has an API only if it asks for one."""
+        key = "support_dygraph_mode"
+        generated = self._fields.flag(key, default=self._entry.family is not Family.FUSED)
+        if not generated and key not in self._fields and "description" in self._fields:
+            message = f"the fused op '{self._name}' gets no API without '{key} : true'"
+            self._findings.warning(self._entry.name, message)
+        return generated

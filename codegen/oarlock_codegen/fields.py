@@ -1,0 +1,96 @@
+"""Typed access to the keys of one YAML mapping, which reports those that are unknown."""
+
+from collections.abc import Collection, Iterable
+
+from .findings import Findings, quote
+from .reader import Mapping, Node, Sequence, start_of
+from .text import Text
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Fields:
+    def __init__(
+        self,
+        mapping: Mapping,
+        where: str,
+        known: Collection[str],
+        ignored: Collection[str],
+        findings: Findings,
+    ) -> None:
+        self.keys = mapping.keys
+        self.values = mapping.values
+        self._findings = findings
+        for name, key in mapping.keys.items():
+            if name not in known and name not in ignored:
+                findings.error(key, f"unknown key {quote(key)} in {where}", [*known, *ignored])
+        for key, value in mapping.repeated:
+            first = mapping.values.get(key.value)
+            same = isinstance(first, Text) and isinstance(value, Text) and first[0] == value[0]
+            harmless = same or key.value in ignored
+            message = f"the key {quote(key)} is given twice in {where}"
+            (findings.warning if harmless else findings.error)(key, message)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.values
+
+    def text(self, key: str) -> Text | None:
+        node = self.values.get(key)
+        return None if node is None else self._text(key, node)
+
+    def items(self, key: str) -> list[Text]:
+        """The pieces of `a, f(b, c)`, or the items of a YAML list."""
+        node = self.values.get(key)
+        if isinstance(node, Sequence):
+            return [text for item in node.items if (text := self._text(key, item))]
+        text = self.text(key)
+        return text.split() if text else []
+
+    def words(self, key: str) -> list[Text]:
+        return [word for item in self.items(key) for word in item.words()]
+
+    def names(self, key: str, allowed: Collection[str], what: str) -> tuple[str, ...]:
+        """The names under `key` that are among `allowed`. The others are errors."""
+        if key not in self.values:
+            return ()
+        return self.among(key, self.words(key), allowed, what)
+
+    def among(
+        self, key: str, words: Iterable[Text], allowed: Collection[str], what: str
+    ) -> tuple[str, ...]:
+        found: dict[str, None] = {}
+        for word in words:
+            if word.value not in allowed:
+                message = f"'{key}' names {quote(word)}, which is not {what}"
+                self._findings.error(word, message, allowed)
+            elif word.value in found:
+                self._findings.warning(word, f"'{key}' names {quote(word)} twice")
+            else:
+                found[word.value] = None
+        return tuple(found)
+
+    def flag(self, key: str, default: bool) -> bool:
+        text = self.text(key)
+        if text is None:
+            return default
+        if text.value.lower() not in _BOOLEANS:
+            self._findings.error(text, f"'{key}' is true or false, not {quote(text)}", _BOOLEANS)
+        return _BOOLEANS.get(text.value.lower(), default)
+
+    def section(
+        self, key: str, known: Collection[str], ignored: Collection[str] = ()
+    ) -> "Fields | None":
+        node = self.values.get(key)
+        if isinstance(node, Mapping):
+            return Fields(node, f"'{key}'", known, ignored, self._findings)
+        if node is not None:
+            message = f"'{key}' takes indented keys, such as '{next(iter(known))}'"
+            self._findings.error(start_of(node), message)
+        return None
+
+    def _text(self, key: str, node: Node) -> Text | None:
+        if isinstance(node, Text):
+            return node.part(0)
+        found = "a list" if isinstance(node, Sequence) else "keys"
+        self._findings.error(node.start, f"'{key}' takes text, not {found}")
+        return None

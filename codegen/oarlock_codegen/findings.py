@@ -1,0 +1,98 @@
+"""Errors and warnings about definitions, gathered so that one run reports them all."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from .text import Text
+
+JSON_VERSION = 1
+
+# A search for a near miss reads every name, so a file of nothing but faults would be quadratic.
+_MAX_SUGGESTIONS = 200
+_MAX_QUOTED = 80
+_MAX_SOURCE = 160
+
+
+@dataclass(frozen=True)
+class Finding:
+    file: str
+    line: int
+    column: int
+    severity: str
+    message: str
+    suggestion: str | None
+    source: str
+
+    def __str__(self) -> str:
+        hint = f"; did you mean '{self.suggestion}'?" if self.suggestion else ""
+        head = f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}{hint}"
+        if not self.source.strip():
+            return _printable(head)
+        start = max(0, self.column - _MAX_SOURCE)
+        shown = _printable(self.source[start : self.column + _MAX_SOURCE].replace("\t", " "))
+        indent = sum(map(_width, shown[: self.column - 1 - start]))
+        return f"{_printable(head)}\n  {shown}\n  {' ' * indent}^"
+
+
+class Findings:
+    def __init__(self, strict: bool = False) -> None:
+        self._strict = strict
+        self._found: list[Finding] = []
+        self._suggestions = 0
+        self.muted: set[str] = set()  # Words whose fault has been reported already.
+        self.errors = 0  # Not counting warnings that `strict` makes errors.
+
+    def error(self, at: Text, message: str, near: Iterable[str] = ()) -> None:
+        """Reports what makes the output ill defined. `near` holds what `at` may have meant."""
+        self.errors += 1
+        self._add(at, "error", message, near)
+
+    def warning(self, at: Text, message: str, near: Iterable[str] = ()) -> None:
+        self._add(at, "warning", message, near)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self._found if self._strict else self.errors)
+
+    def in_order(self) -> list[Finding]:
+        """By file and place. An anchor's fault is reported once, however often it is used."""
+        found = sorted(dict.fromkeys(self._found), key=lambda f: (f.file, f.line, f.column))
+        return [replace(f, severity="error") for f in found] if self._strict else found
+
+    def _add(self, at: Text, severity: str, message: str, near: Iterable[str]) -> None:
+        if at.value in self.muted:
+            return
+        document = at.origin.document
+        line, column = at.position()
+        source = document.lines[line - 1] if line <= len(document.lines) else ""
+        suggestion = None
+        if near and self._suggestions < _MAX_SUGGESTIONS:
+            self._suggestions += 1
+            suggestion = nearest(at.value, near)
+        self._found.append(
+            Finding(document.path, line, column, severity, message, suggestion, source)
+        )
+
+
+def nearest(word: str, names: Iterable[str]) -> str | None:
+    import difflib  # Only a run with findings pays for the import.
+
+    by_lower = {name.lower(): name for name in names if name != word}
+    matches = difflib.get_close_matches(word[:_MAX_QUOTED].lower(), by_lower, n=1, cutoff=0.65)
+    return by_lower[matches[0]] if matches else None
+
+
+def quote(text: Text | str) -> str:
+    value = " ".join((text if isinstance(text, str) else text.value).split())
+    return f"'{value}'" if len(value) <= _MAX_QUOTED else f"'{value[:_MAX_QUOTED]}...'"
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else "\ufffd" for char in text)
+
+
+def _width(char: str) -> int:
+    if unicodedata.combining(char):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
