@@ -1,0 +1,271 @@
+#include "cc/autograd/engine.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "cc/autograd/gradient_math.h"
+#include "cc/autograd/history.h"
+#include "cc/autograd/hooks.h"
+#include "cc/autograd/variable.h"
+#include "cc/core/copy.h"
+#include "cc/core/stream_guard.h"
+
+namespace oarlock::autograd {
+namespace {
+
+// The stream on which a node's tensors on `device` are computed. Outside a node's own device, and
+// for leaves, that is the caller's.
+Stream stream_of(const Node* node, Device device) {
+  return node && node->stream.device == device ? node->stream : current_stream(device);
+}
+
+std::optional<Stream> unless_cpu(Stream stream) {
+  return stream.device.is_cpu() ? std::nullopt : std::optional(stream);
+}
+
+// Which edges lead to the inputs of a `gradients` call.
+class Selection {
+ public:
+  Selection(const std::vector<Edge>& roots, std::vector<Edge> inputs, std::vector<Edge> constants)
+      : inputs_(std::move(inputs)), constants_(std::move(constants)) {
+    uint64_t oldest = UINT64_MAX;
+    for (size_t index = 0; index < inputs_.size(); ++index) {
+      inputs_by_node_[inputs_[index].node.get()].push_back(index);
+      oldest = std::min(oldest, inputs_[index].node->sequence);
+    }
+    for (const Node* node : reachable(roots, oldest)) {
+      const auto leads_on = [&](const Node::Input& input) { return wants(input.edge); };
+      if (std::ranges::any_of(node->inputs, leads_on)) leading_on_.insert(node);
+    }
+  }
+
+  bool wants(const Edge& edge) const {
+    if (!edge) return false;
+    const auto is_edge = [&](const Edge& other) {
+      return other.node.get() == edge.node.get() && other.output == edge.output;
+    };
+    if (std::ranges::any_of(constants_, is_edge)) return false;
+    return leading_on_.contains(edge.node.get()) ||
+           std::ranges::any_of(inputs_at(edge.node.get()),
+                               [&](size_t index) { return is_edge(inputs_[index]); });
+  }
+
+  // The positions of the inputs that `node` made.
+  std::span<const size_t> inputs_at(const Node* node) const {
+    const auto found = inputs_by_node_.find(node);
+    return found == inputs_by_node_.end() ? std::span<const size_t>() : found->second;
+  }
+  const Edge& input(size_t index) const { return inputs_[index]; }
+
+ private:
+  // Oldest first, which puts each node after those that it points at.
+  static std::vector<const Node*> reachable(const std::vector<Edge>& roots, uint64_t oldest) {
+    std::vector<const Node*> nodes;
+    std::unordered_set<const Node*> seen;
+    const auto visit = [&](const Edge& edge) {
+      if (edge && edge.node->sequence > oldest && seen.insert(edge.node.get()).second) {
+        nodes.push_back(edge.node.get());
+      }
+    };
+    for (const Edge& root : roots) visit(root);
+    for (size_t next = 0; next < nodes.size(); ++next) {
+      for (const Node::Input& input : nodes[next]->inputs) visit(input.edge);
+    }
+    std::ranges::sort(nodes, {}, [](const Node* node) { return node->sequence; });
+    return nodes;
+  }
+
+  std::vector<Edge> inputs_;
+  std::vector<Edge> constants_;
+  std::unordered_map<const Node*, std::vector<size_t>> inputs_by_node_;
+  std::unordered_set<const Node*> leading_on_;
+};
+
+// One backward pass. It runs nodes newest first, so that all the gradients of a node's outputs have
+// arrived by its turn, with no need to count them beforehand.
+class Pass {
+ public:
+  // Without a selection, gradients go to every leaf. With one, they go to `captured`.
+  Pass(bool retain_graph, const Selection* selection, std::span<Tensor> captured)
+      : retain_graph_(retain_graph), selection_(selection), captured_(captured) {}
+
+  void run(const std::vector<Edge>& roots, std::vector<Tensor> root_grads) {
+    for (size_t i = 0; i < roots.size(); ++i) {
+      if (wants(roots[i])) send(nullptr, roots[i], std::move(root_grads[i]));
+    }
+    while (!waiting_.empty()) {
+      auto next = waiting_.extract(waiting_.begin());
+      Node& node = *next.mapped().node.get();
+      try {
+        run_node(node, next.mapped().grads);
+      } catch (Error& error) {
+        if (!node.is_accumulator) error.name_op(join_message({"backward of ", node.name}));
+        throw;
+      }
+    }
+  }
+
+ private:
+  struct Waiting {
+    Shared<Node> node;
+    InlineVector<Tensor, 1> grads;  // One for each of its outputs.
+  };
+
+  bool wants(const Edge& edge) const {
+    return selection_ ? selection_->wants(edge) : static_cast<bool>(edge);
+  }
+
+  // Called with the caller's streams current.
+  void send(const Node* producer, const Edge& edge, Tensor gradient) {
+    Node& consumer = *edge.node.get();
+    OptionalStreamGuard guard;
+    if (const Device device = gradient.device(); !device.is_cpu()) {
+      const Stream stream = stream_of(&consumer, device);
+      hand_over(gradient, stream_of(producer, device), stream);
+      guard.reset_stream(stream);
+    }
+    gradient = conform(std::move(gradient), consumer.outputs[edge.output]);
+
+    constexpr uint64_t kBeforeLeaves = uint64_t{1} << 63;
+    Waiting& waiting = waiting_[consumer.sequence | (consumer.is_accumulator ? 0 : kBeforeLeaves)];
+    if (!waiting.node) {
+      waiting.node = edge.node;
+      waiting.grads.grow_to(consumer.outputs.size());
+    }
+    add_gradient(waiting.grads[edge.output], std::move(gradient));
+  }
+
+  void run_node(Node& node, std::span<Tensor> grads) {
+    run_hooks(node, grads);
+    if (selection_) {
+      for (const size_t index : selection_->inputs_at(&node)) {
+        captured_[index] = for_caller(node, grads[selection_->input(index).output]);
+      }
+    } else if (node.is_accumulator) {
+      return accumulate(static_cast<Accumulator&>(node), std::move(grads[0]));
+    }
+
+    SmallVector<bool, 8> wanted;
+    for (const Node::Input& input : node.inputs) {
+      wanted.push_back(wants(input.edge));
+      OARLOCK_CHECK(!wanted.back() || input.slot != kNoSlot, NotImplementedError, node.refusal);
+    }
+    if (std::ranges::find(wanted, true) == wanted.end()) return;
+
+    BackwardCall call(node, grads, wanted, retain_graph_);
+    {
+      const OptionalStreamGuard guard(unless_cpu(node.stream));
+      node.function.run(node.function.state, call);
+    }
+    // A result that is one of these passed on may now be the only handle on its memory.
+    for (Tensor& gradient : grads) gradient = Tensor();
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      Tensor gradient = call.take_result(i);
+      if (gradient.defined()) send(&node, node.inputs[i].edge, std::move(gradient));
+    }
+  }
+
+  void run_hooks(Node& node, std::span<Tensor> grads) {
+    std::shared_ptr<HookList> hooks;
+    {
+      const std::lock_guard guard(node.lock);
+      hooks = node.hooks;
+    }
+    if (!hooks) return;
+    const std::vector<HookList::Entry> entries = hooks->entries();
+    for (const HookList::Entry& entry : entries) {
+      Tensor& gradient = grads[entry.output];
+      if (!entry.hook || !gradient.defined()) continue;
+      const OptionalStreamGuard guard(unless_cpu(node.stream));
+      gradient = exclusive(gradient);
+      if (Tensor replacement = (*entry.hook)(gradient); replacement.defined()) {
+        gradient = conform(std::move(replacement), node.outputs[entry.output]);
+      }
+    }
+    for (const HookList::Entry& entry : entries) {
+      const Tensor& gradient = grads[entry.output];
+      if (selection_ || !entry.accumulator || !gradient.defined()) continue;
+      accumulate(static_cast<Accumulator&>(*entry.accumulator.get()), for_caller(node, gradient));
+    }
+  }
+
+  static Tensor for_caller(const Node& node, const Tensor& gradient) {
+    if (gradient.defined() && !gradient.device().is_cpu()) {
+      hand_over(gradient, stream_of(&node, gradient.device()), current_stream(gradient.device()));
+    }
+    return gradient;
+  }
+
+  bool retain_graph_;
+  const Selection* selection_;
+  std::span<Tensor> captured_;
+  std::map<uint64_t, Waiting, std::greater<>> waiting_;
+};
+
+std::vector<Edge> edges_of(const std::vector<Tensor>& tensors, const char* role) {
+  OARLOCK_CHECK(!tensors.empty(), ValueError, "expected at least one ", role);
+  std::vector<Edge> edges;
+  for (const Tensor& tensor : tensors) {
+    OARLOCK_CHECK(tensor.defined(), TypeError, role, " ", edges.size(), " is not a tensor");
+    edges.push_back(edge_of(tensor));
+    OARLOCK_CHECK(edges.back(), Error, role, " ", edges.size() - 1, " (", tensor,
+                  ") has no gradient: its stop_gradient is true, because it was computed under "
+                  "no_grad() or from no tensor that requires a gradient");
+  }
+  return edges;
+}
+
+std::vector<Tensor> starting_grads(const std::vector<Tensor>& outputs, std::vector<Tensor> given) {
+  OARLOCK_CHECK(given.empty() || given.size() == outputs.size(), ValueError, "got ", given.size(),
+                " gradients for ", outputs.size(), " outputs");
+  given.resize(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (given[i].defined()) continue;
+    const Tensor& output = outputs[i];
+    const Tensor& elements = output.is_sparse() ? output.sparse().values : output;
+    given[i] = Tensor::empty(elements.shape(), output.dtype(), output.device());
+    fill_with(given[i], 1);
+    if (output.is_sparse()) {
+      SparseParts parts = output.sparse();
+      parts.values = given[i];
+      given[i] = Tensor::from_sparse(output.layout(), output.shape(), std::move(parts));
+    }
+  }
+  return given;
+}
+
+}  // namespace
+
+void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& output_grads,
+              bool retain_graph) {
+  const std::vector<Edge> roots = edges_of(outputs, "output");
+  const GradModeGuard mode(false);
+  Pass(retain_graph, nullptr, {}).run(roots, starting_grads(outputs, output_grads));
+}
+
+std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
+                              const std::vector<Tensor>& output_grads,
+                              const GradientOptions& options) {
+  const std::vector<Edge> roots = edges_of(outputs, "output");
+  std::vector<Edge> constants;
+  for (const Tensor& constant : options.constants) {
+    if (constant.defined()) constants.push_back(edge_of(constant));
+  }
+  const Selection selection(roots, edges_of(inputs, "input"), std::move(constants));
+
+  const GradModeGuard mode(options.create_graph);
+  std::vector<Tensor> results(inputs.size());
+  Pass(options.retain_graph, &selection, results).run(roots, starting_grads(outputs, output_grads));
+  for (size_t i = 0; i < results.size(); ++i) {
+    OARLOCK_CHECK(results[i].defined() || options.allow_unused, ValueError, "input ", i, " (",
+                  inputs[i], ") does not reach the outputs; pass allow_unused=True to get None");
+    if (results[i].defined()) results[i] = exclusive(results[i]);
+  }
+  return results;
+}
+
+}  // namespace oarlock::autograd

@@ -1,0 +1,155 @@
+#include "cc/autograd/history.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/autograd/hooks.h"
+#include "cc/autograd/region.h"
+#include "cc/core/copy.h"
+
+namespace oarlock::autograd {
+namespace {
+
+History* stored_history(const Tensor& tensor) {
+  return static_cast<History*>(tensor.autograd_state());
+}
+
+uint64_t rewrites_of(const Tensor& base) {
+  const History* history = stored_history(base);
+  return history ? history->rewrites : 0;
+}
+
+// A node that stands for `view`, and is an error to differentiate.
+Edge refusing_edge(const Tensor& view, Edge source, const char* reason) {
+  Shared<Node> node(new Node("view"));
+  node->take_next_sequence();
+  node->refusal = reason;
+  node->inputs.emplace_back(std::move(source), kNoSlot);
+  node->outputs.emplace_back(view.meta(), view.device(), Slot{0});
+  return {std::move(node)};
+}
+
+Edge rebuilt_edge(const Tensor& view, const History& history) {
+  Edge source = edge_of(history.base);
+  if (!source || !is_floating(view.dtype())) return {};
+  if (history.view_kind == ViewKind::OPAQUE) {
+    return refusing_edge(view, std::move(source),
+                         "a tensor was used after an in-place write to another that shares its "
+                         "memory (one is sparse, or the output of a PyLayer); clone() it first");
+  }
+  if (repeats_elements(view)) {
+    return refusing_edge(view, std::move(source),
+                         "an expanded tensor was used after an in-place write to the tensor that "
+                         "it expands; expand it again after the write, or clone() it before");
+  }
+  return read_region(std::move(source), history.base, view);
+}
+
+// See Note [Writes through views].
+void update_view(const Tensor& view, History& history) {
+  if (!share_memory(view, history.base)) {  // One of them has been given other memory.
+    history.base = Tensor();
+    return;
+  }
+  const uint64_t rewrites = rewrites_of(history.base);
+  if (history.rewrites == rewrites) return;
+  if (history.view_kind != ViewKind::CONSTANT) set_edge(history, rebuilt_edge(view, history));
+  history.rewrites = rewrites;
+}
+
+bool is_trainable_leaf(const History* history) {
+  return history && history->edge && history->edge.node->is_accumulator;
+}
+
+}  // namespace
+
+// The tape may outlive the tensor. Nobody can read its gradient then.
+History::~History() {
+  if (!grad_holder) return;
+  accumulator()->open = false;
+  accumulator()->take();
+}
+
+History* find_history(const Tensor& tensor) {
+  History* history = stored_history(tensor);
+  if (history && history->base.defined()) update_view(tensor, *history);
+  return history;
+}
+
+History& history_of(const Tensor& tensor) {
+  if (History* history = find_history(tensor)) return *history;
+  tensor.set_autograd_state(std::make_unique<History>());
+  return *stored_history(tensor);
+}
+
+Edge edge_of(const Tensor& tensor) {
+  const History* history = find_history(tensor);
+  if (!history || !history->edge) return {};
+  if (history->edge.node.get() == history->grad_holder.get()) {
+    // A leaf may have been moved or converted since its accumulator was made.
+    Node::Output& known = history->grad_holder->outputs[0];
+    if (known.meta != tensor.meta() || known.device != tensor.device()) [[unlikely]] {
+      known = {tensor.meta(), tensor.device(), 0};
+    }
+  }
+  return history->edge;
+}
+
+void set_edge(History& history, Edge edge) {
+  if (history.retains_grad) [[unlikely]] {
+    if (history.edge) hooks_of(*history.edge.node.get())->stop_retaining(history.grad_holder.get());
+    if (edge) hooks_of(*edge.node.get())->retain(edge.output, history.grad_holder);
+  }
+  history.edge = std::move(edge);
+}
+
+void check_writable(const Tensor& tensor, bool elements) {
+  const History* history = find_history(tensor);
+  OARLOCK_CHECK(!is_trainable_leaf(history), ValueError,
+                "cannot write in place to a leaf tensor that requires a gradient; use no_grad(), "
+                "or write to a clone()");
+  if (!elements || !history || !history->base.defined()) return;
+  OARLOCK_CHECK(!is_trainable_leaf(find_history(history->base)), ValueError,
+                "cannot write in place to a view of a leaf tensor that requires a gradient; use "
+                "no_grad(), or write to a clone()");
+  OARLOCK_CHECK(history->view_kind != ViewKind::CONSTANT, ValueError,
+                "cannot write in place to a view that was cut off from its base's gradient, by "
+                "no_grad() or stop_gradient; write under no_grad(), or take the view again");
+  OARLOCK_CHECK(
+      history->view_kind != ViewKind::OPAQUE, ValueError,
+      "cannot write in place to a tensor that shares memory with a sparse tensor, or with "
+      "an input or output of a PyLayer; write to a clone()");
+  OARLOCK_CHECK(!repeats_elements(history->base), ValueError,
+                "cannot write in place to a view of an expanded tensor; write to a clone()");
+}
+
+void record_write(const Tensor& tensor, Edge edge) {
+  History* history = &history_of(tensor);
+  if (history->base.defined()) {
+    const Tensor& base = history->base;
+    edge = write_region(edge_of(base), std::move(edge), base, tensor);
+    history = &history_of(base);
+  }
+  set_edge(*history, std::move(edge));
+  ++history->rewrites;
+}
+
+const Storage& memory_of(const Tensor& tensor) {
+  const bool has_parts = tensor.is_sparse() && !tensor.is_placeholder();
+  return has_parts ? tensor.sparse().values.storage() : tensor.storage();
+}
+
+bool share_memory(const Tensor& a, const Tensor& b) {
+  return memory_of(a) && memory_of(a) == memory_of(b);
+}
+
+void link_view(const Tensor& view, const Tensor& parent, ViewKind kind) {
+  const History* inherited = find_history(parent);
+  History& history = history_of(view);
+  const bool parent_is_view = inherited && inherited->base.defined();
+  history.base = parent_is_view ? inherited->base : parent;
+  history.view_kind = parent_is_view ? std::max(kind, inherited->view_kind) : kind;
+  history.rewrites = rewrites_of(history.base);
+}
+
+}  // namespace oarlock::autograd

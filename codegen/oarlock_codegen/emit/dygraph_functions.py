@@ -1,0 +1,140 @@
+"""`relu_ad_func`: runs a forward op, and records it if an input requires a gradient."""
+
+from collections.abc import Iterable
+
+from .. import cpp
+from ..model import Family, Function, Gradient, Input, Library, Op, Role
+from . import _dygraph, files
+from .files import Files, Options
+
+_NAME = "dygraph_functions"
+
+
+def emit(library: Library, options: Options) -> Files:
+    paths = [*files.includes(library, options, "api"), "cc/autograd/variable.h"]
+    if not library.is_builtin:
+        paths.append(f"{files.BUILTIN_PREFIX}/{_NAME}.h")
+    declarations = []
+    for family in Family:
+        functions = _functions(library.forward_ops, family)
+        lines = [f"{_signature(function, defaults=True)};" for function in functions]
+        declarations += cpp.in_namespace(cpp.namespace(library, family), lines)
+    emitted = {f"{_NAME}.h": files.header(library, paths, declarations)}
+
+    paths = [options.include(f"{_NAME}.h"), options.include("dygraph_grad_functions.h")]
+    paths += [_dygraph.RECORDER_HEADER, "cc/core/dispatch.h"]
+    defined = [op for op in library.forward_ops if op.key not in library.left_out]
+    for path, ops in files.shards(_NAME, defined, options.shards).items():
+        definitions = []
+        for family in Family:
+            lines = []
+            for function in _functions(ops, family):
+                lines += [f"{_signature(function)} {{", *_body(library, function), "}", ""]
+            definitions += cpp.in_namespace(cpp.namespace(library, family), lines[:-1])
+        emitted[path] = files.source(library, paths, definitions)
+    return emitted
+
+
+def _functions(ops: Iterable[Op], family: Family) -> list[Function]:
+    return [function for op in ops if op.family is family for function in op.functions]
+
+
+def _signature(function: Function, defaults: bool = False) -> str:
+    parameters = cpp.parameters(function, defaults)
+    return f"{cpp.return_type(function)} {_dygraph.ad_name(function)}({parameters})"
+
+
+def _body(library: Library, function: Function) -> list[str]:
+    op = function.op
+    gradient = library.gradient(op)
+    invoked = library.invoked(op) if gradient is None else None
+    if invoked and op.invoke and invoked.inplace == function.inplace:
+        callee = cpp.qualified(library, invoked.op, _dygraph.ad_name(invoked))
+        return [f"  return {callee}({cpp.expressions(op.invoke.args)});"]
+
+    unrecorded = _unrecorded(library, function)
+    if gradient is None and not function.inplace:
+        return unrecorded
+
+    refused = _refused(op, gradient) if gradient or invoked else []
+    watched = _dygraph.differentiable_inputs(op, gradient) if gradient else []
+    written = [arg for arg in op.inputs if arg.name in function.written]
+    conditions = [f"autograd::any_requires_grad({arg.name})" for arg in (*watched, *refused)]
+    conditions += [f"autograd::write_is_recorded({arg.name})" for arg in written]
+    if not conditions:
+        return unrecorded
+
+    lines = [f"  if (!autograd::grad_enabled() || !({' || '.join(conditions)})) {{"]
+    lines += [f"  {line}" for line in unrecorded]
+    lines += ["  }", f"  autograd::Recorder _record({cpp.string_literal(function.key)});"]
+    reshaped = {out.inplace_of for out in op.outputs if out.inplace_of == out.view_of}
+    for arg in written:
+        lines.append(f"  _record.{'reshaped_' * (arg.name in reshaped)}target({arg.name});")
+    for arg in refused:
+        lines += _dygraph.refuse(f"it has no gradient for `{arg.name}`", [arg])
+    if gradient is None:
+        lines += _call(library, function)
+        lines += [f"  _record.output(0, {arg.name});" for arg in written if refused]
+        return [*lines, "  _record.finish();", *_return(function, function)]
+
+    complete = function.with_intermediates
+    lines += _dygraph.before_call(op, gradient)
+    lines += _call(library, complete)
+    lines += _dygraph.after_call(op, gradient, [f"_out_{out.name}" for out in op.outputs])
+    lines += _dygraph.finish(library, op, gradient)
+    return lines + _return(function, complete)
+
+
+def _refused(op: Op, gradient: Gradient | None) -> list[Input]:
+    """The inputs whose values the op reads, and for which it has no gradient."""
+    if gradient is None:
+        return [arg for arg in op.inputs if arg.needs_buffer]
+    shape_only = {
+        source.index
+        for arg, source in zip(gradient.op.args, gradient.sources, strict=True)
+        if source.role is Role.INPUT and isinstance(arg, Input) and not arg.needs_buffer
+    }
+    return [
+        arg
+        for index, arg in enumerate(op.inputs)
+        if arg.needs_buffer and index not in gradient.targets and index not in shape_only
+    ]
+
+
+def _unrecorded(library: Library, function: Function) -> list[str]:
+    if _views(function):
+        return _call(library, function) + _return(function, function)
+    return [f"  return {_api_call(library, function)};"]
+
+
+def _api_call(library: Library, function: Function) -> str:
+    return f"{cpp.qualified(library, function.op, function.name)}({cpp.arguments(function.op)})"
+
+
+def _call(library: Library, function: Function) -> list[str]:
+    """Runs the API function, leaving output `out` in `_out_out`."""
+    names = [f"_out_{out.name}" for out in function.outputs]
+    variable = f"auto [{', '.join(names)}]"
+    if len(names) == 1:
+        variable = f"{cpp.return_type(function)} {names[0]}"
+    return [f"  {variable} = {_api_call(library, function)};"]
+
+
+def _views(function: Function) -> list[str]:
+    """Views are tracked even when nothing is recorded: a later write through one may be."""
+    return [
+        f"  autograd::track_views(_out_{out.name}, {out.view_of});"
+        for out in function.outputs
+        if out.view_of and not (function.inplace and out.inplace_of)
+    ]
+
+
+def _return(function: Function, called: Function) -> list[str]:
+    names = [f"_out_{out.name}" for out in function.outputs]
+    if len(called.outputs) > 1:  # A structured binding is not moved from unless asked.
+        names = [
+            name if function.inplace and out.inplace_of else f"std::move({name})"
+            for name, out in zip(names, function.outputs, strict=True)
+        ]
+    value = names[0] if len(names) == 1 else f"{{{', '.join(names)}}}"
+    return [*_views(function), f"  return {value};"]

@@ -1,0 +1,148 @@
+"""`relu_grad_ad_func`: runs a gradient op so that it can be differentiated in turn.
+
+It has the base API's signature, so a null output is not computed. It is recorded through the op's
+own `backward`, else its `composite`, else the op that it invokes. With none of these, it is recorded
+as a step that refuses to be differentiated.
+"""
+
+from .. import cpp
+from ..model import Call, Family, Function, Gradient, Input, Library, Op, Role
+from . import _dygraph, files
+from .files import Files, Options
+
+_NAME = "dygraph_grad_functions"
+
+
+def emit(library: Library, options: Options) -> Files:
+    declarations = []
+    for family in Family:
+        ops = [op for op in library.backward_ops if op.family is family]
+        namespace = cpp.namespace(library, family)
+        composites = dict.fromkeys(filter(None, map(_composite_declaration, ops)))
+        declarations += cpp.in_namespace(namespace, [f"{_signature(op)};" for op in ops])
+        declarations += cpp.in_namespace(f"{namespace}::composite", list(composites))
+    paths = [options.include("dygraph_functions.h")]
+    if not library.is_builtin:
+        paths.append(f"{files.BUILTIN_PREFIX}/{_NAME}.h")
+    emitted = {f"{_NAME}.h": files.header(library, paths, declarations)}
+
+    paths = [options.include(f"{_NAME}.h"), *files.includes(library, options, "backward_api_base")]
+    paths += [_dygraph.RECORDER_HEADER, "cc/core/dispatch.h"]
+    defined = [op for op in library.backward_ops if op.key not in library.left_out]
+    for path, ops in files.shards(_NAME, defined, options.shards).items():
+        definitions = []
+        for family in Family:
+            lines = []
+            for op in ops:
+                if op.family is family:
+                    lines += [f"{_signature(op)} {{", *_body(library, op), "}", ""]
+            definitions += cpp.in_namespace(cpp.namespace(library, family), lines[:-1])
+        emitted[path] = files.source(library, paths, definitions)
+    return emitted
+
+
+def _signature(op: Op) -> str:
+    return cpp.base_signature(op).replace(f"{op.name}(", f"{_dygraph.grad_ad_name(op)}(", 1)
+
+
+def _output_names(op: Op) -> list[str]:
+    return [cpp.output_name(op, out) for out in op.outputs]
+
+
+def _composite_declaration(op: Op) -> str | None:
+    """None without a composite, or if it passes an expression, whose type we cannot spell."""
+    if op.composite is None:
+        return None
+    types = {arg.name: cpp.parameter_type(arg) for arg in op.args}
+    types |= {cpp.output_name(op, out): cpp.output_pointer_type(out) for out in op.outputs}
+    names = op.composite.args
+    if not all(name in types for name in names) or len(set(names)) < len(names):
+        return None
+    return f"void {op.composite.func}({', '.join(f'{types[name]} {name}' for name in names)});"
+
+
+def _body(library: Library, op: Op) -> list[str]:
+    arguments = ", ".join([*(arg.name for arg in op.args), *_output_names(op)])
+    base_call = f"{cpp.qualified(library, op)}({arguments});"
+    composite = None
+    if op.composite and _composite_declaration(op):
+        namespace = cpp.namespace(library, op.family)
+        composite = (
+            f"::{namespace}::composite::{op.composite.func}({', '.join(op.composite.args)});"
+        )
+        if op.kernel is None and op.invoke is None:
+            return [*_unused(op, op.composite), f"  {composite}"]
+
+    gradient = library.gradient(op)
+    read = [arg for arg in op.inputs if arg.needs_buffer]
+    watched = _dygraph.differentiable_inputs(op, gradient) if gradient else read
+    if not watched:
+        return [f"  {base_call}"]
+    lines = [f"  if (!({_dygraph.records(watched)})) return {base_call}"]
+    if gradient:
+        return lines + _recorded(library, op, gradient, base_call)
+    if composite:
+        return [*lines, f"  {composite}"]
+    invoked = library.invoked(op)
+    if invoked and op.invoke and (through := _through(library, op, op.invoke, invoked)):
+        return lines + through
+    return lines + _refusing(op, read, base_call)
+
+
+def _unused(op: Op, call: Call) -> list[str]:
+    names = [*(arg.name for arg in op.args), *_output_names(op)]
+    return [f"  static_cast<void>({name});" for name in names if name not in call.args]
+
+
+def _recorder(op: Op) -> str:
+    return f"  autograd::Recorder _record({cpp.string_literal(op.key)});"
+
+
+def _recorded(library: Library, op: Op, gradient: Gradient, base_call: str) -> list[str]:
+    outputs = _output_names(op)
+    # The next gradient op cannot do without these outputs, or the shapes of their gradients.
+    required = {
+        source.index
+        for arg, source in zip(gradient.op.args, gradient.sources, strict=True)
+        if source.role in (Role.OUTPUT, Role.OUTPUT_GRAD)
+        and isinstance(arg, Input)
+        and (arg.is_list or not arg.optional)
+    }
+    return [
+        _recorder(op),
+        *(f"  _record.require({outputs[index]});" for index in sorted(required)),
+        *_dygraph.before_call(op, gradient),
+        f"  {base_call}",
+        *_dygraph.after_call(op, gradient, outputs),
+        *_dygraph.finish(library, op, gradient),
+    ]
+
+
+def _through(library: Library, op: Op, call: Call, invoked: Function) -> list[str] | None:
+    """Calls the recorded form of the op that this one invokes, if their outputs agree."""
+    if invoked.inplace or [o.is_list for o in invoked.outputs] != [o.is_list for o in op.outputs]:
+        return None
+    arguments, outputs = cpp.expressions(call.args), _output_names(op)
+    if invoked.op.is_backward:
+        if len(call.args) != len(invoked.op.args):
+            return None
+        callee = cpp.qualified(library, invoked.op, _dygraph.grad_ad_name(invoked.op))
+        return [f"  {callee}({', '.join([arguments, *outputs])});"]
+    callee = cpp.qualified(library, invoked.op, _dygraph.ad_name(invoked))
+    if len(outputs) == 1:
+        return [f"  autograd::deliver({callee}({arguments}), {outputs[0]});"]
+    lines = [f"  auto _results = {callee}({arguments});"]
+    for index, name in enumerate(outputs):
+        lines.append(f"  autograd::deliver(std::move(std::get<{index}>(_results)), {name});")
+    return lines
+
+
+def _refusing(op: Op, read: list[Input], base_call: str) -> list[str]:
+    reason = "it has no `backward` or `composite`, so this order of gradient is not available"
+    return [
+        _recorder(op),
+        *_dygraph.refuse(reason, read),
+        f"  {base_call}",
+        *(f"  _record.output({slot}, {name});" for slot, name in enumerate(_output_names(op))),
+        "  _record.finish();",
+    ]
