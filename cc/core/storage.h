@@ -27,6 +27,14 @@ class Storage {
   uint32_t use_count() const { return block_.use_count(); }
   const void* identity() const { return block_.get(); }
 
+  // Addresses decide, since two imports of one array are two storages. A null storage is apart.
+  bool is_apart_from(const Storage& other) const {
+    if (!*this || !other) return true;
+    const auto begin = reinterpret_cast<uintptr_t>(data());
+    const auto other_begin = reinterpret_cast<uintptr_t>(other.data());
+    return begin >= other_begin + other.bytes() || other_begin >= begin + bytes();
+  }
+
   // Counts in-place writes, through any view, so that autograd notices a saved tensor changing.
   uint64_t version() const { return block_->version.load(std::memory_order_relaxed); }
   void bump_version() const { block_->version.fetch_add(1, std::memory_order_relaxed); }
