@@ -58,8 +58,8 @@ Device OpCall::check_inputs(Device place, Accepts accepts) {
       OARLOCK_CHECK(tensor.defined(), ValueError, "'", input.name, "' is an undefined tensor");
       OARLOCK_CHECK(!tensor.is_sparse() || accepts == Accepts::ANY_LAYOUT, TypeError, "'",
                     input.name, "' must be dense, got ", tensor);
-      OARLOCK_CHECK(shape_only_ || is_known(tensor.numel()), Error, "'", input.name, "' is ", tensor,
-                    ", a value that exists only inside a traced program");
+      OARLOCK_CHECK(shape_only_ || is_known(tensor.numel()), Error, "'", input.name, "' is ",
+                    tensor, ", a value that exists only inside a traced program");
       if (!first) {
         common = tensor.device();
         first = input.name;

@@ -22,10 +22,9 @@ Registry& registry() {
 
 template <class T>
 const T& held(const Value& value, const char* wanted) {
-  constexpr const char* kHeld[] = {"nothing",  "a tensor",           "a list of tensors",
-                                   "a number", "a list of integers", "a list of numbers",
-                                   "a string", "a list of strings",  "a dtype",
-                                   "a place"};
+  constexpr const char* kHeld[] = {
+      "nothing",           "a tensor", "a list of tensors", "a number", "a list of integers",
+      "a list of numbers", "a string", "a list of strings", "a dtype",  "a place"};
   static_assert(std::size(kHeld) == std::variant_size_v<Value>);
   const T* content = std::get_if<T>(&value);
   OARLOCK_CHECK(content, TypeError, "expected ", wanted, ", got ", kHeld[value.index()]);
