@@ -1,0 +1,27 @@
+// Python objects to the values that ops take, and back.
+#pragma once
+
+#include "cc/core/op_table.h"
+#include "python/ext/python_types.h"
+
+namespace oarlock::python {
+
+bool is_number(PyObject* object);  // Python's or NumPy's.
+bool is_array(PyObject* object);   // NumPy's.
+
+// These throw oarlock's errors; `name` is the argument's, for the message.
+Scalar to_scalar(PyObject* object, const char* name);
+IntArray to_int_array(PyObject* object, const char* name);
+DType to_dtype(PyObject* object, const char* name);
+Device to_device(PyObject* object, const char* name);
+// Null or None gives the default, or an absent optional. Numbers are not made into tensors here.
+Value to_value(PyObject* object, const ArgumentInfo& argument);
+
+// These return new references, and throw on failure.
+PyObject* from_scalar(const Scalar& scalar);
+PyObject* from_shape(const Shape& shape);  // A list, with None for unknown sizes.
+PyObject* from_dtype(DType dtype);
+PyObject* from_device(Device device);
+PyObject* from_value(const Value& value);
+
+}  // namespace oarlock::python

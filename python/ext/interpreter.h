@@ -1,0 +1,30 @@
+// Core's errors, warnings and long kernels, as the interpreter needs them.
+#pragma once
+
+#include "python/ext/python_types.h"
+
+namespace oarlock::python {
+
+// Installs the exception translator, the warning handler and the hooks that release the GIL.
+void connect_core_to_interpreter();
+
+// Sets Python's error from the exception being handled.
+void raise_current_exception() noexcept;
+
+// Runs `body` for a slot of the C API, which reports an error by returning `failure`.
+template <class Result, class Body>
+Result guarded(Result failure, const Body& body) noexcept {
+  try {
+    return body();
+  } catch (...) {
+    raise_current_exception();
+    return failure;
+  }
+}
+
+template <class Body>
+PyObject* guarded(const Body& body) noexcept {
+  return guarded<PyObject*>(nullptr, body);
+}
+
+}  // namespace oarlock::python

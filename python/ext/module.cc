@@ -1,0 +1,102 @@
+// `oarlock._C`: the Tensor type, the op function type, process settings, and one submodule a topic.
+
+#include <dlfcn.h>
+
+#include "cc/core/host_allocator.h"
+#include "cc/core/parallel.h"
+#include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/simd/isa.h"
+#include "python/ext/casters.h"
+#include "python/ext/interpreter.h"
+#include "python/ext/op_function.h"
+#include "python/ext/tracer.h"
+
+namespace oarlock::python {
+
+// Each is in the file of its name.
+[[gnu::weak]] void bind_autograd(py::module_& module);
+void bind_exchange(py::module_& module);
+[[gnu::weak]] void bind_graph(py::module_& module);
+[[gnu::weak]] void bind_jit(py::module_& module);
+[[gnu::weak]] void bind_npu(py::module_& module);
+[[gnu::weak]] void bind_random(py::module_& module);
+
+namespace {
+
+PyObject* keep(py::handle object) { return object.inc_ref().ptr(); }
+
+void register_tensor_class(const py::type& type) {
+  auto* tensor = reinterpret_cast<PyTypeObject*>(type.ptr());
+  OARLOCK_CHECK(PyType_IsSubtype(tensor, tensor_base_type), TypeError, "expected a TensorBase");
+  python_types.tensor = reinterpret_cast<PyTypeObject*>(keep(type));
+}
+
+void register_dtypes(const py::type& type, const py::function& as_dtype) {
+  for (DType dtype : kAllDTypes) {
+    python_types.dtypes[static_cast<size_t>(dtype)] = keep(type.attr(to_string(dtype).c_str()));
+  }
+  python_types.as_dtype = keep(as_dtype);
+}
+
+// It is never closed: its ops stay in the tables.
+void load_library(const std::string& path) {
+  if (!dlopen(path.c_str(), RTLD_NOW)) throw py::import_error(dlerror());
+  try {
+    check_op_registrations();
+  } catch (const Error& error) {
+    throw py::import_error(path + ": " + error.what());
+  }
+}
+
+void add_settings(py::module_& module) {
+  using py::arg;
+  module.def("default_device", &default_device);
+  module.def("set_default_device", &set_default_device, arg("place"));
+  module.def("resolve_device", &resolve_device, arg("place"));
+  module.def("canonical_device", [](Device device) { return to_string(device); }, arg("place"));
+  module.def("num_threads", &num_threads);
+  module.def("set_num_threads", &set_num_threads, arg("count"));
+  module.def("simd_level", &cpu::simd_level);
+  module.def("blas_description", &cpu::blas_description);
+  module.def("empty_host_cache", &empty_host_cache);
+  module.def("host_memory_stats", [] {
+    const HostMemoryStats stats = host_memory_stats();
+    return py::dict(py::arg("in_use") = stats.in_use, py::arg("peak_in_use") = stats.peak_in_use,
+                    py::arg("cached") = stats.cached);
+  });
+}
+
+void add_topic(py::module_& module, const char* name, void (*bind)(py::module_&)) {
+  if (!bind) return;
+  py::module_ topic = module.def_submodule(name);
+  bind(topic);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_C, module) {
+  connect_core_to_interpreter();
+  const py::module_ numpy = py::module_::import("numpy");
+  python_types.numpy_array = keep(numpy.attr("ndarray"));
+  python_types.numpy_scalar = keep(numpy.attr("generic"));
+
+  add_tensor_base(module);
+  add_op_function(module);
+  add_settings(module);
+  module.def("load_library", &load_library, py::arg("path"));
+  module.def("register_tensor_class", &register_tensor_class, py::arg("cls"));
+  module.def("register_dtypes", &register_dtypes, py::arg("cls"), py::arg("as_dtype"));
+  module.def(
+      "register_place_class", [](const py::type& type) { python_types.place = keep(type); },
+      py::arg("cls"));
+
+  add_topic(module, "tracing", &bind_tracing);
+  add_topic(module, "exchange", &bind_exchange);
+  add_topic(module, "random", &bind_random);
+  add_topic(module, "autograd", &bind_autograd);
+  add_topic(module, "npu", &bind_npu);
+  add_topic(module, "graph", &bind_graph);
+  add_topic(module, "jit", &bind_jit);
+}
+
+}  // namespace oarlock::python

@@ -1,0 +1,146 @@
+#include "python/ext/op_call.h"
+
+#include <memory>
+
+#include "cc/core/copy.h"
+#include "cc/core/dispatch.h"
+#include "python/ext/arguments.h"
+#include "python/ext/tensor_object.h"
+#include "python/ext/tracer.h"
+
+namespace oarlock::python {
+namespace {
+
+// The values of one call. Most calls have few, and then this allocates nothing.
+class Values {
+ public:
+  explicit Values(size_t capacity)
+      : data_(capacity <= kInline ? inline_ : std::allocator<Value>().allocate(capacity)),
+        capacity_(capacity) {}
+  Values(const Values&) = delete;
+  Values& operator=(const Values&) = delete;
+  ~Values() {
+    std::destroy_n(data_, size_);
+    if (capacity_ > kInline) std::allocator<Value>().deallocate(data_, capacity_);
+  }
+
+  // Takes a function, so that its result is built in place.
+  template <class Make>
+  Value* add(const Make& make) {
+    Value* value = new (data_ + size_) Value(make());
+    ++size_;
+    return value;
+  }
+  Value* end() { return data_ + size_; }
+
+ private:
+  static constexpr size_t kInline = 12;
+
+  union {
+    Value inline_[kInline];
+  };
+  Value* data_;
+  size_t capacity_;
+  size_t size_ = 0;
+};
+
+PyObject* trace(const OpInfo& op, const BoundArguments& arguments) {
+  py::tuple packed(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    packed[i] = py::handle(arguments[i] ? arguments[i] : Py_None);
+  }
+  return ask_tracer("call_op", {py::str(op.name), packed}).release().ptr();
+}
+
+// A number, or a NumPy array, that was given for a promoted tensor. It follows the other tensors.
+Tensor promote(const OpInfo& op, const BoundArguments& arguments, size_t position) {
+  DType partner = DType::BOOL;
+  Device device;
+  for (size_t i = arguments.size(); i-- > 0;) {
+    if (!arguments[i] || op.arguments[i].type != ArgumentType::TENSOR) continue;
+    if (!is_tensor(arguments[i])) continue;
+    device = tensor_of(arguments[i]).device();
+    if (op.arguments[i].promoted) partner = tensor_of(arguments[i]).dtype();
+  }
+  device = resolve_device(device);
+
+  PyObject* object = arguments[position];
+  if (is_array(object)) {
+    const py::object tensor =
+        py::module_::import("oarlock._creation")
+            .attr("to_tensor")(py::handle(object), py::none(), checked(from_device(device)));
+    return tensor_of(tensor.ptr());
+  }
+  const char* name = op.arguments[position].name;
+  OARLOCK_CHECK(is_number(object) || py::isinstance<UnknownNumber>(object), TypeError, "'", name,
+                "' must be a Tensor or a number, got ", Py_TYPE(object)->tp_name);
+  const ArgumentType type = is_floating(partner) ? ArgumentType::FLOAT : ArgumentType::SCALAR;
+  const auto number = std::get<Scalar>(to_value(object, {name, type}));
+  const DType dtype = promote_with_number(partner, number);
+  return ShapeOnlyGuard::active() ? Tensor::placeholder({{}, dtype}, device)
+                                  : scalar_tensor(number, dtype, device);
+}
+
+Value convert(const OpInfo& op, const BoundArguments& arguments, size_t position) {
+  PyObject* object = arguments[position];
+  const ArgumentInfo& argument = op.arguments[position];
+  if (object && object != Py_None && argument.type == ArgumentType::TENSOR) {
+    if (is_tensor(object)) [[likely]] {
+      return tensor_of(object);
+    }
+    if (argument.promoted) return promote(op, arguments, position);
+  }
+  return to_value(object, argument);
+}
+
+PyObject* to_python(const OutputInfo& output, Value& result, const BoundArguments& arguments) {
+  if (output.writes >= 0) {
+    PyObject* target = arguments[output.writes];
+    return Py_NewRef(target ? target : Py_None);
+  }
+  if (Tensor* tensor = std::get_if<Tensor>(&result)) return wrap(std::move(*tensor));
+  return from_value(result);
+}
+
+}  // namespace
+
+const OpInfo& op_named(OpTable table, std::string_view name) {
+  const OpInfo* op = find_op(table, name);
+  OARLOCK_CHECK(op, ValueError, "there is no op named '", name, "'");
+  return *op;
+}
+
+PyObject* call_op(const OpInfo& op, const BoundArguments& arguments) {
+  if (tracing()) [[unlikely]] {
+    return trace(op, arguments);
+  }
+  Values values(arguments.size() + op.outputs.size());
+  SmallVector<const Value*, 8> inputs;
+  Value* results = nullptr;
+  try {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      inputs.push_back(values.add([&] { return convert(op, arguments, i); }));
+    }
+    for (const OutputInfo& output : op.outputs) {
+      PyObject* target = output.writes >= 0 ? arguments[output.writes] : nullptr;
+      OARLOCK_CHECK(!target || !op.arguments[output.writes].promoted || is_tensor(target),
+                    TypeError, "'", op.arguments[output.writes].name,
+                    "' is written in place, so it must be a Tensor");
+    }
+    results = values.end();
+    for (size_t i = 0; i < op.outputs.size(); ++i) values.add([] { return Value(); });
+    op.call(inputs.data(), results);
+  } catch (Error& error) {
+    error.name_op(op.name);
+    throw;
+  }
+
+  if (op.outputs.size() == 1) return to_python(op.outputs[0], results[0], arguments);
+  py::tuple outputs(op.outputs.size());
+  for (size_t i = 0; i < op.outputs.size(); ++i) {
+    PyTuple_SET_ITEM(outputs.ptr(), i, to_python(op.outputs[i], results[i], arguments));
+  }
+  return outputs.release().ptr();
+}
+
+}  // namespace oarlock::python
