@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from . import expressions
+from .cpp import pointer_name
 from .expressions import DATA_TYPES, INTEGERS, PADDLE_DATA_TYPES, BadExpression, Expression
 from .fields import Fields
 from .findings import Findings, quote
@@ -53,7 +54,8 @@ class Calls:
         func = fields.text("func")
         if func is None:
             return None
-        check_name(func, "the shape rule", self._findings, function=True)
+        bare = func.part(len("sparse::")) if func.value.startswith("sparse::") else func
+        check_name(bare, "the shape rule", self._findings, function=True)
         return self._with_params(func.value, fields)
 
     def kernel(self, entry: Fields) -> Kernel | None:
@@ -93,7 +95,8 @@ class Calls:
         if match is None:
             return None
         check_name(text.group(match, 1), "the composite", self._findings, function=True)
-        pieces = text.group(match, 2).split()
+        # Paddle's files repeat some defaults here, as in `transpose_x=false`.
+        pieces = [p.part(0, len(p.value.split("=")[0])) for p in text.group(match, 2).split()]
         known = [*self._arguments, *self._outputs]
         unknown = [piece for piece in pieces if piece.value not in known]
         for piece in unknown:
@@ -104,7 +107,7 @@ class Calls:
         call = self._call(match[1], pieces, self._outputs, "'composite'")
         if OUTPUT in call.types:
             return call
-        outputs = [f"_{name}" if name in self._arguments else name for name in self._outputs]
+        outputs = [pointer_name(self._arguments, name) for name in self._outputs]
         return Call(call.func, (*call.args, *outputs), call.types + (OUTPUT,) * len(outputs))
 
     def _has_func(self, fields: Fields, key: Text) -> bool:
@@ -172,7 +175,7 @@ class Calls:
 
     def _variants(self, text: Text) -> list[KernelVariant]:
         """Reads `add_coo {sparse_coo, dense -> dense} add_csr {...}`."""
-        variants = []
+        variants: list[KernelVariant] = []
         end = 0
         while end < len(text.value) or not variants:
             match = _VARIANT.match(text.value, end)

@@ -130,6 +130,8 @@ def _parts(text: str) -> tuple[str, ...]:
 
 def _library(text: str) -> str:
     problem = None if text == "oarlock" else names.problem(text, function=True)
+    if text == "std":
+        problem = "is the standard library's namespace"
     if problem or names.python_name(text) != text:
         raise argparse.ArgumentTypeError(f"{quote(text)} {problem or 'is a Python keyword'}")
     return text
@@ -186,7 +188,9 @@ def _read_all(kind: str, paths: Sequence[str]) -> list[InputFile]:
 
 
 def _builtins(args: argparse.Namespace) -> tuple[Op, ...]:
-    files = [f for kind in _BUILTIN_KINDS for f in _read_all(kind, getattr(args, f"builtin_{kind}"))]
+    files = [
+        f for kind in _BUILTIN_KINDS for f in _read_all(kind, getattr(args, f"builtin_{kind}"))
+    ]
     if files and args.library == "oarlock":
         raise UsageError("--builtin-ops is for a library of your own; name it with --library")
     findings = Findings()

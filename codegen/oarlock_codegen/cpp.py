@@ -5,7 +5,7 @@ with a function (`scale`), so generated calls are qualified.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from .model import (
     Argument,
@@ -108,8 +108,12 @@ def output_pointer_type(output: Output) -> str:
 
 
 def output_name(op: Op, output: Output) -> str:
-    """The output's name as a parameter, where it must differ from the arguments'."""
-    return f"_{output.name}" if output.name in op.arguments else output.name
+    return pointer_name(op.arguments, output.name)
+
+
+def pointer_name(arguments: Container[str], output: str) -> str:
+    """An output's name as a parameter, where it must differ from the arguments'."""
+    return f"_output_{output}" if output in arguments else output
 
 
 def base_signature(op: Op) -> str:

@@ -80,6 +80,7 @@ _CONSTANT_CALLS: dict[str, tuple[str, Any]] = {
 _TENSOR_METHODS = {
     "dtype": "DataType",
     "place": "Place",
+    "device": "Place",
     "dims": "IntArray",
     "shape": "IntArray",
     "numel": "int64_t",

@@ -39,7 +39,16 @@ def check_clause(clause: Signature, at: Text, op: Op, findings: Findings) -> boo
 
 def _attribute_difference(restated: list[Attribute], declared: tuple[Attribute, ...]) -> str | None:
     for mine, theirs in zip(restated, declared, strict=False):
-        if (mine.name, mine.type) != (theirs.name, theirs.type):
+        same = (mine.name, mine.type, mine.precision) == (
+            theirs.name,
+            theirs.type,
+            theirs.precision,
+        )
+        if same and mine.default and theirs.default:  # A clause may leave a default out.
+            same = mine.default.text == theirs.default.text or (
+                mine.default.value == theirs.default.value
+            )
+        if not same:
             return f"it has '{print_argument(mine)}' for '{print_argument(theirs)}'"
     if len(restated) < len(declared):
         return f"it lacks '{print_argument(declared[len(restated)])}'"

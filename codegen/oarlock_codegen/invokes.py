@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 
 from .entries import Entry
 from .expressions import NUMBERS, element_type, type_of
@@ -27,7 +28,7 @@ def check_invoke(entry: Entry, library: Library, findings: Findings) -> None:
     if target is None:
         if not op.invoke.func.endswith("_impl"):
             is_sparse = op.family is Family.SPARSE
-            known = (*library.ops, *library.builtins)
+            known = chain(library.forward_ops, library.builtins)
             near = (other.name for other in known if (other.family is Family.SPARSE) == is_sparse)
             message = f"'{op.name}' is left out: it invokes {quote(entry.invoke)}, which is no op"
             findings.warning(entry.invoke, message, near)
@@ -71,7 +72,9 @@ def _check_arguments(entry: Entry, op: Op, target: Function, findings: Findings)
         elif not _converts(given, expected):
             findings.error(at, mismatch)
         args.append(text)
-    args += [arg.default.text if isinstance(arg, Attribute) and arg.default else "{}" for arg in rest]
+    args += [
+        arg.default.text if isinstance(arg, Attribute) and arg.default else "{}" for arg in rest
+    ]
     types = tuple(type_of(arg) for arg in wanted)
     entry.op = replace(op, invoke=replace(call, args=tuple(args), types=types))
 

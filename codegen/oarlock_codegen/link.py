@@ -90,8 +90,9 @@ def _check_backward(
         return None
     forward = entries.get(key_of(entry.family, entry.forward.value))
     if forward is None:
+        near = (other.name.value for other in entries.values() if other.backward)
         message = f"the forward op {quote(entry.forward)} is not declared"
-        findings.warning(entry.forward, message, (e.name.value for e in entries.values()))
+        findings.warning(entry.forward, message, near)
     elif forward.backward is None:
         message = f"{quote(entry.forward)} has no 'backward', so {quote(entry.name)} is not used"
         findings.warning(entry.forward, message)
@@ -117,7 +118,9 @@ def _backward_of(entry: Entry, entries: Mapping[str, Entry], findings: Findings)
         message = f"{name} is the gradient of {quote(backward.forward)}, not {quote(entry.name)}"
         findings.warning(entry.backward, message)
     elif entry.generated and not backward.generated:
-        findings.warning(entry.backward, f"{name} is not used without 'support_dygraph_mode : true'")
+        findings.warning(
+            entry.backward, f"{name} is not used without 'support_dygraph_mode : true'"
+        )
     else:
         return backward
     return None

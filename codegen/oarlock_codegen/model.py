@@ -70,6 +70,7 @@ class Attribute:
     name: str
     type: AttrType
     default: Default | None = None
+    precision: str | None = None  # The `float` of `Scalar(float)`, which is still any Scalar.
 
 
 Argument = Input | Attribute

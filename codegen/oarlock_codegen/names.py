@@ -26,13 +26,14 @@ _MACROS = re.compile(
 )
 _TYPES = re.compile(
     r"""Tensor|TensorMeta|Scalar|IntArray|Shape|DataType|DType|DataLayout|Layout|Place|CPUPlace
-    |Device|size_t|u?int\d+_t|std|oarlock""",
+    |Device|OpCall|TensorArgument|size_t|u?int\d+_t""",
     re.VERBOSE,
 )
 # An argument is never followed by a parenthesis or by `::`, so only functions must avoid these.
 _NOT_FUNCTIONS = frozenset(
     """assert offsetof alloca setjmp va_arg va_copy va_end va_start
-    autograd composite cpu detail graph npu python sparse""".split()
+    autograd composite cpu detail graph npu python sparse
+    forward_table recording_table""".split()
 )
 
 

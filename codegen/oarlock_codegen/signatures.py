@@ -102,7 +102,8 @@ def _argument(text: Text, findings: Findings) -> tuple[Argument, Text] | None:
     default = None
     if match["default"] is not None:
         default = _default(text.group(match, "default"), name, _TYPES[spelling], findings)
-    return Attribute(name.value, _TYPES[spelling], default), name
+    precision = spelling.partition("(")[2].removesuffix(")") or None
+    return Attribute(name.value, _TYPES[spelling], default, precision), name
 
 
 def _default(text: Text, name: Text, type_: AttrType, findings: Findings) -> Default | None:
@@ -154,7 +155,7 @@ def _convert(given: Expression, wanted: str) -> tuple[bool, Value, str | None]:
         return value in (0, 1), bool(value), kind
     if not expressions.fits(value, wanted):
         return False, None, "out of range"
-    if wanted in INTEGERS:
+    if wanted in INTEGERS:  # `fits` has refused infinities and NaN.
         return value == int(value), int(value), None if given.type in INTEGERS[1:] else kind
     return True, float(value), kind if given.type == "bool" else None
 
@@ -208,7 +209,8 @@ def parse_forward(text: Text, findings: Findings) -> tuple[Signature, Text] | No
 def print_argument(arg: Argument) -> str:
     if isinstance(arg, Input):
         return f"{_TENSOR_TYPES[arg.is_list]} {arg.name}"
-    return f"{arg.type.value} {arg.name}" + (f" = {arg.default.text}" if arg.default else "")
+    spelling = f"Scalar({arg.precision})" if arg.precision else arg.type.value
+    return f"{spelling} {arg.name}" + (f" = {arg.default.text}" if arg.default else "")
 
 
 def print_arguments(args: Iterable[Argument]) -> str:

@@ -8,7 +8,7 @@ from ..model import Library
 from .files import Files, Options
 
 # These read no backward entry, so they can be generated from the forward files alone.
-FORWARD_PARTS = ("forward_api", "forward_table")
+FORWARD_PARTS = ("forward_api", "forward_table", "bindings", "stubs", "package", "reference")
 PARTS = (
     *FORWARD_PARTS,
     "backward_api_base",
@@ -16,9 +16,6 @@ PARTS = (
     "dygraph_functions",
     "dygraph_grad_functions",
     "recording_table",
-    "bindings",
-    "stubs",
-    "reference",
 )
 
 

@@ -1,0 +1,219 @@
+"""The steps from arguments to a kernel, which the forward and the gradient APIs share."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from .. import cpp
+from ..model import (
+    OUTPUT,
+    Call,
+    Family,
+    Function,
+    Input,
+    KernelVariant,
+    Library,
+    Op,
+    Output,
+    key_of,
+)
+
+SUPPORT_HEADER = "cc/core/api_support.h"
+TYPES_HEADER = "cc/core/api_types.h"
+DETAIL = "::oarlock::detail"
+
+_LETTERS = {"dense": "d", "sparse_coo": "o", "sparse_csr": "r"}
+
+
+def checked_body(signature: str, name: str, statements: Iterable[str]) -> list[str]:
+    """A definition whose errors start with `name`."""
+    return [
+        f"{signature} try {{",
+        *(f"  {statement}" for statement in statements),
+        "} catch (::oarlock::Error& _error) {",
+        f'  _error.name_op("{name}");',
+        "  throw;",
+        "}",
+        "",
+    ]
+
+
+def undefined_body(library: Library, op: Op, signature: str) -> list[str]:
+    if op.key in library.left_out:
+        reason = "its entry embeds C++ that oarlock lacks; oarlock-gen check says what"
+    else:
+        reason = "it has only a composite rule, which runs through autograd"
+    return [f"{signature} {{", f'  {DETAIL}::throw_not_defined("{op.key}", "{reason}");', "}", ""]
+
+
+def usable_variants(op: Op) -> list[KernelVariant]:
+    """oarlock has no selected_rows, so kernels for it are skipped unless there are no others."""
+    assert op.kernel is not None
+    typed = [
+        variant
+        for variant in op.kernel.variants
+        if variant.inputs is not None
+        and "selected_rows" not in (*variant.inputs, *(variant.outputs or ()))
+    ]
+    if any(set(_letters(each.inputs) + _letters(each.outputs)) - {"d"} for each in typed):
+        return typed
+    return [KernelVariant((typed or op.kernel.variants)[0].func)]
+
+
+def _letters(layouts: Sequence[str] | None) -> str:
+    return "".join(_LETTERS[layout] for layout in layouts or ())
+
+
+def prepare(op: Op, written: frozenset[str]) -> list[str]:
+    """Takes the device guard as `_call`, and leaves the outputs' shapes in `_meta0` and on."""
+    assert op.kernel is not None
+    variants = usable_variants(op)
+    chooses = variants[0].inputs is not None
+    any_layout = chooses or op.family is Family.SPARSE
+    free = [] if any_layout else _on_any_device(op, written)
+    held = ", ".join(f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs if arg not in free)
+
+    lines = [f"const TensorArgument _inputs[] = {{{held}}};"] if held else []
+    inputs = "_inputs" if held else "std::span<const TensorArgument>{}"
+    lines += [f'{DETAIL}::check_dense({{"{arg.name}", {arg.name}}});' for arg in free]
+    options = f", {op.kernel.place or 'Device{}'}, ::oarlock::Accepts::ANY_LAYOUT"
+    if not any_layout:
+        options = f", {op.kernel.place}" if op.kernel.place else ""
+    lines.append(f"const OpCall _call({inputs}{options});")
+    if chooses:
+        signatures = ", ".join(f'"{_letters(variant.inputs)}"' for variant in variants)
+        lines.append(f"const size_t _choice = {DETAIL}::choose_kernel({inputs}, {{{signatures}}});")
+    lines += _infer(op)
+    for index in range(len(op.outputs)) if chooses else ():
+        letters = "".join(_letters(variant.outputs)[index] for variant in variants)
+        lines.append(f'{DETAIL}::set_layout(_meta{index}, "{letters}"[_choice]);')
+    return lines
+
+
+def _on_any_device(op: Op, written: frozenset[str]) -> list[Input]:
+    """The inputs under `skip_transform`, so long as another is there to choose the device."""
+    free = [arg for arg in op.inputs if arg.name in op.any_device and arg.name not in written]
+    return free if any(arg not in free and not arg.optional for arg in op.inputs) else []
+
+
+def list_size(output: Output) -> str:
+    return f"{DETAIL}::list_size({output.size})" if output.size else "0"
+
+
+def _infer(op: Op) -> list[str]:
+    lines = []
+    for index, output in enumerate(op.outputs):
+        start = "" if op.infer_meta else f"{DETAIL}::unknown_meta()"
+        if output.is_list:
+            sizing = ", ".join(filter(None, (list_size(output), start)))
+            lines.append(f"std::vector<TensorMeta> _meta{index}({sizing});")
+        else:
+            lines.append(f"TensorMeta _meta{index}{' = ' + start if start else ''};")
+    if op.infer_meta:
+        arguments = [
+            f"::oarlock::meta_of({text})" if type_name.startswith("Tensor") else text
+            for text, type_name in zip(op.infer_meta.args, op.infer_meta.types, strict=True)
+        ]
+        arguments += [f"&_meta{index}" for index in range(len(op.outputs))]
+        lines.append(f"::oarlock::{op.infer_meta.func}({', '.join(arguments)});")
+    return lines
+
+
+def run(library: Library, op: Op, outputs: Iterable[str]) -> list[str]:
+    """Calls the kernel. Its type is spelt out, since ops may share a kernel's name."""
+    assert op.kernel is not None
+    variants = usable_variants(op)
+    scope = _kernel_namespace(library, op)
+    parameters = _kernel_parameters(op)
+    arguments = ", ".join([*op.kernel.call.args, *outputs])
+    names = [f'"{key_of(op.family, variant.func)}"' for variant in variants]
+    if not library.is_builtin:
+        names = [f'"{library.name}.{name[1:]}' for name in names]
+    if len(variants) == 1:
+        lines = [f"void (*const _kernel)({parameters}) = ::{scope}::{variants[0].func};"]
+        name, kernel = names[0], "_kernel"
+    else:
+        kernels = ", ".join(f"::{scope}::{variant.func}" for variant in variants)
+        lines = [f"static void (*const _kernels[])({parameters}) = {{{kernels}}};"]
+        name, kernel = "_names[_choice]", "_kernels[_choice]"
+    if all(output.view_of for output in op.outputs):
+        return [*lines, f"_call.run_view({kernel}, {arguments});"]
+    if len(variants) > 1:
+        lines.append(f"static const char* const _names[] = {{{', '.join(names)}}};")
+    return [*lines, f"_call.run({name}, {kernel}, {arguments});"]
+
+
+def invocation(library: Library, op: Op) -> str:
+    assert op.invoke is not None
+    target = library.invoked(op)
+    callee = cpp.qualified(library, target.op if target else op, op.invoke.func)
+    return f"{callee}({cpp.expressions(op.invoke.args)})"
+
+
+def _kernel_namespace(library: Library, op: Op) -> str:
+    return f"{library.name}::cpu" + "::sparse" * (op.family is Family.SPARSE)
+
+
+def _parameter_types(op: Op, call: Call) -> list[str]:
+    outputs = {output.name: output for output in op.outputs}
+    return [
+        cpp.output_pointer_type(outputs[text])
+        if type_name == OUTPUT
+        else cpp.expression_type(op, text, type_name)
+        for text, type_name in zip(call.args, call.types, strict=True)
+    ]
+
+
+def _kernel_parameters(op: Op) -> str:
+    assert op.kernel is not None
+    outputs = map(cpp.output_pointer_type, op.outputs)
+    return ", ".join([*_parameter_types(op, op.kernel.call), *outputs])
+
+
+def _rule_parameters(op: Op, rule: Call) -> str:
+    types = [
+        cpp.meta_type(Input(text, "[]" in type_name, "?" in type_name))
+        if type_name.startswith("Tensor")
+        else cpp.expression_type(op, text, type_name)
+        for text, type_name in zip(rule.args, rule.types, strict=True)
+    ]
+    types += ["std::vector<TensorMeta>*" if out.is_list else "TensorMeta*" for out in op.outputs]
+    return ", ".join(types)
+
+
+def declarations(library: Library, ops: Iterable[Op]) -> list[str]:
+    """The shape rules, kernels and helpers that the ops leave for the linker to find."""
+    by_namespace: dict[str, set[str]] = defaultdict(set)
+    for op in ops:
+        if op.kernel and op.infer_meta:
+            scope, _, name = f"oarlock::{op.infer_meta.func}".rpartition("::")
+            by_namespace[scope].add(f"void {name}({_rule_parameters(op, op.infer_meta)});")
+        if op.kernel:
+            parameters = _kernel_parameters(op)
+            kernels = {f"void {variant.func}({parameters});" for variant in usable_variants(op)}
+            by_namespace[_kernel_namespace(library, op)] |= kernels
+        if op.invoke and not library.invoked(op):
+            returned = cpp.return_type(Function(op).with_intermediates)
+            parameters = ", ".join(_parameter_types(op, op.invoke))
+            returned = "void" if OUTPUT in op.invoke.types else returned
+            helper = f"{returned} {op.invoke.func}({parameters});"
+            by_namespace[cpp.namespace(library, op.family)].add(helper)
+    return [
+        line
+        for scope, declared in sorted(by_namespace.items())
+        for line in (*cpp.in_namespace(scope, sorted(declared)), "")
+    ]
+
+
+def results(op: Op) -> list[str]:
+    """Each output of a call whose value is in `_result`."""
+    if len(op.outputs) == 1:
+        return ["_result"]
+    return [f"std::get<{index}>(_result)" for index in range(len(op.outputs))]
+
+
+def returned(values: Sequence[str]) -> str:
+    """Locals, which start with an underscore, are moved. A written parameter is referred to."""
+    if len(values) == 1:
+        return f"return {values[0]};"
+    moved = (f"std::move({value})" if value[0] == "_" else value for value in values)
+    return f"return {{{', '.join(moved)}}};"

@@ -1,0 +1,151 @@
+"""A table of ops that are called by name with boxed arguments. See cc/core/op_table.h."""
+
+from collections.abc import Callable, Sequence
+
+from .. import cpp
+from ..model import Argument, Attribute, AttrType, Function, Library, Op, Output
+from . import _dispatch, files
+
+# An attribute's ArgumentType, and how its value is taken from `{}`, a Value.
+_BOXES = {
+    AttrType.BOOL: ("BOOL", "unbox_scalar({}).to<bool>()"),
+    AttrType.INT: ("INT", "unbox_scalar({}).to<int32_t>()"),
+    AttrType.INT64: ("INT", "unbox_scalar({}).to<int64_t>()"),
+    AttrType.SIZE: ("INT", "detail::to_size(unbox_scalar({}))"),
+    AttrType.FLOAT: ("FLOAT", "unbox_scalar({}).to<float>()"),
+    AttrType.DOUBLE: ("FLOAT", "unbox_scalar({}).to<double>()"),
+    AttrType.STR: ("STRING", "unbox_string({})"),
+    AttrType.SCALAR: ("SCALAR", "unbox_scalar({})"),
+    AttrType.INT_ARRAY: ("INT_LIST", "unbox_int_array({})"),
+    AttrType.DATA_TYPE: ("DTYPE", "unbox_dtype({})"),
+    AttrType.DATA_LAYOUT: ("STRING", "detail::to_data_layout(unbox_string({}))"),
+    AttrType.PLACE: ("PLACE", "unbox_place({})"),
+    AttrType.BOOL_LIST: ("SCALAR_LIST", "unbox_vector<bool>({})"),
+    AttrType.INT_LIST: ("INT_LIST", "unbox_vector<int>({})"),
+    AttrType.INT64_LIST: ("INT_LIST", "unbox_vector<int64_t>({})"),
+    AttrType.FLOAT_LIST: ("SCALAR_LIST", "unbox_vector<float>({})"),
+    AttrType.DOUBLE_LIST: ("SCALAR_LIST", "unbox_vector<double>({})"),
+    AttrType.STR_LIST: ("STRING_LIST", "unbox_strings({})"),
+    AttrType.SCALAR_LIST: ("SCALAR_LIST", "unbox_scalars({})"),
+}
+_LIST_OWNERS = {
+    "INT_LIST": "IntArray",
+    "SCALAR_LIST": "std::vector<Scalar>",
+    "STRING_LIST": "std::vector<std::string>",
+}
+
+
+def table_files(
+    library: Library,
+    options: files.Options,
+    name: str,
+    table: str,
+    paths: Sequence[str],
+    callee: Callable[[Function], str],
+) -> files.Files:
+    """`name.h` and `name.cc`, which registers the forward ops in OpTable::`table` as it loads."""
+    constants = _Constants()
+    calls: list[str] = []
+    rows: list[str] = []
+    for op in library.forward_ops:
+        arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
+        for function in op.functions:
+            call = f"call{len(rows)}"
+            calls += _call(call, function, cpp.qualified(library, op, callee(function)))
+            outputs = constants.array(
+                "OutputInfo", [_output(function, o) for o in function.outputs]
+            )
+            random = "true" if op.random else "false"
+            rows.append(f'    {{"{function.key}", {arguments}, {outputs}, {random}, {call}}},')
+
+    declaration = f"std::span<const OpInfo> {name}()"
+    ops = "kOps" if rows else "{}"
+    private = [*constants.lines, "", *calls]
+    private += ["constexpr OpInfo kOps[] = {", *rows, "};"] if rows else []
+    private += [f"const bool registered = (register_ops(OpTable::{table}, {ops}), true);"]
+    # A namespace of its own keeps these names apart from the ops'.
+    lines = cpp.in_namespace(f"oarlock::detail::{name}", ["namespace {", "", *private, "}"])
+    found = f"::oarlock::detail::{name}::kOps" if rows else "{}"
+    lines += ["", *cpp.in_namespace(library.name, [f"{declaration} {{ return {found}; }}"])]
+    header = ["// The ops that this library registers as it loads.", f"{declaration};"]
+    return {
+        f"{name}.h": files.header(
+            library, ["cc/core/op_table.h"], cpp.in_namespace(library.name, header)
+        ),
+        f"{name}.cc": files.source(
+            library, [options.include(f"{name}.h"), _dispatch.SUPPORT_HEADER, *paths], lines
+        ),
+    }
+
+
+class _Constants:
+    """Most ops have the same few argument lists and defaults, so each is defined once."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._names: dict[str, str] = {}
+
+    def array(self, type_name: str, items: Sequence[str]) -> str:
+        if not items:
+            return "{}"
+        return self._define("kList", f"constexpr {type_name} ", f"[] = {{{', '.join(items)}}};")
+
+    def default(self, value: str) -> str:
+        return self._define("default", "Value ", f"() {{ return {value}; }}")
+
+    def _define(self, stem: str, before: str, after: str) -> str:
+        if before + after not in self._names:
+            name = self._names[before + after] = f"{stem}{len(self._names)}"
+            self.lines.append(before + name + after)
+        return self._names[before + after]
+
+
+def _argument(op: Op, arg: Argument, constants: _Constants) -> str:
+    if isinstance(arg, Attribute):
+        fields = _BOXES[arg.type][0]
+        if arg.default:
+            fields += f", false, false, {constants.default(_boxed_default(arg))}"
+    else:
+        flags = ", ".join(str(flag).lower() for flag in (arg.optional, arg.name in op.promote))
+        fields = f"{'TENSOR_LIST' if arg.is_list else 'TENSOR'}, {flags}"
+    return f'{{"{arg.name}", ArgumentType::{fields}}}'
+
+
+def _boxed_default(attribute: Attribute) -> str:
+    assert attribute.default is not None
+    box = _BOXES[attribute.type][0]
+    if box in _LIST_OWNERS:
+        return _LIST_OWNERS[box] + attribute.default.text
+    if attribute.type is AttrType.DATA_LAYOUT:
+        return f'std::string("{attribute.default.value}")'
+    value = cpp.default_value(attribute)
+    return f"Scalar({value})" if box in ("BOOL", "INT", "FLOAT") else value
+
+
+def _output(function: Function, output: Output) -> str:
+    names = list(function.op.arguments)
+    writes = names.index(output.inplace_of) if function.inplace and output.inplace_of else -1
+    views = names.index(output.view_of) if output.view_of else -1
+    return f'{{"{output.name}", {str(output.is_list).lower()}, {writes}, {views}}}'
+
+
+def _call(name: str, function: Function, callee: str) -> list[str]:
+    op, written = function.op, function.written
+    lines = [f"void {name}(const Value* const*{' _in' if op.args else ''}, Value* _out) {{"]
+    arguments = []
+    for index, arg in enumerate(op.args):
+        if isinstance(arg, Attribute):
+            value = _BOXES[arg.type][1].format(f"*_in[{index}]")
+        else:
+            value = f"unbox_{'optional_' * arg.optional}tensor{'s' * arg.is_list}(*_in[{index}])"
+        if arg.name in written:
+            lines.append(f"  {cpp.value_type(arg)} _target{index} = {value};")
+            value = f"_target{index}"
+        arguments.append(value)
+    call = f"{callee}({', '.join(arguments)})"
+    if len(function.outputs) == 1:
+        return [*lines, f"  box(_out[0], {call});", "}"]
+    lines.append(f"  auto _result = {call};")
+    for index in range(len(function.outputs)):
+        lines.append(f"  box(_out[{index}], std::move(std::get<{index}>(_result)));")
+    return [*lines, "}"]

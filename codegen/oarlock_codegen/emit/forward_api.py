@@ -1,0 +1,89 @@
+"""`Tensor relu(x)` and `Tensor& relu_(x)`. Nothing here depends on a backward entry."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from .. import cpp
+from ..model import Function, Library, Op
+from . import _dispatch
+from ._api_files import api_files
+from .files import Files, Options
+
+
+def emit(library: Library, options: Options) -> Files:
+    return api_files(
+        library, options, "api", library.forward_ops, _declare, partial(_define, library)
+    )
+
+
+def _declare(op: Op) -> Iterator[str]:
+    for function in op.functions:
+        yield f"{cpp.signature(function, defaults=True)};"
+        if function.with_intermediates.intermediate:
+            yield f"{cpp.signature(function.with_intermediates, defaults=True)};"
+
+
+def _define(library: Library, op: Op) -> Iterator[str]:
+    for function in op.functions:
+        whole = function.with_intermediates
+        signature = cpp.signature(whole)
+        if op.kernel:
+            yield from _dispatch.checked_body(signature, function.key, _run(library, whole))
+        elif op.invoke:
+            yield from _dispatch.checked_body(signature, function.key, _invoke(library, whole))
+        else:
+            yield from _dispatch.undefined_body(library, op, signature)
+        if whole.intermediate:
+            yield from _without_intermediates(library, function)
+
+
+def _run(library: Library, function: Function) -> list[str]:
+    op = function.op
+    lines = _dispatch.prepare(op, function.written)
+    pointers, finish, values = [], [], []
+    for index, output in enumerate(op.outputs):
+        local, target = f"_out{index}", output.inplace_of if function.inplace else None
+        if output.view_of:
+            made = f"view_output(_meta{index})"
+        else:
+            made = f"in_place_output({target}, _meta{index})" if target else f"output(_meta{index})"
+        owner = "std::vector<Tensor>" if output.is_list else "Tensor"
+        lines.append(f"{owner} {local} = _call.{made};")
+        pointers.append(f"::oarlock::pointers_to({local})" if output.is_list else f"&{local}")
+        if target and output.view_of:
+            finish.append(f"{_dispatch.DETAIL}::write_result({target}, {local}, true);")
+        elif target:
+            finish.append(f"_call.finish_in_place({target}, {local});")
+        values.append(target or local)
+    return [*lines, *_dispatch.run(library, op, pointers), *finish, _dispatch.returned(values)]
+
+
+def _invoke(library: Library, function: Function) -> list[str]:
+    op = function.op
+    call = _dispatch.invocation(library, op)
+    if not function.inplace:
+        return [f"return {call};"]
+    lines, values = [f"const auto _result = {call};"], []
+    for output, result in zip(op.outputs, _dispatch.results(op), strict=True):
+        if output.inplace_of:
+            view = ", true" if output.view_of else ""
+            lines.append(f"{_dispatch.DETAIL}::write_result({output.inplace_of}, {result}{view});")
+        values.append(output.inplace_of or result)
+    return [*lines, _dispatch.returned(values)]
+
+
+def _without_intermediates(library: Library, function: Function) -> list[str]:
+    op = function.op
+    callee = cpp.qualified(library, op, function.with_intermediates.name)
+    values = [
+        (output.inplace_of if function.inplace else None) or f"std::move({result})"
+        for output, result in zip(op.outputs, _dispatch.results(op), strict=True)
+        if not output.intermediate
+    ]
+    return [
+        f"{cpp.signature(function)} {{",
+        f"  [[maybe_unused]] auto _result = {callee}({cpp.arguments(op)});",
+        f"  {_dispatch.returned(values)}",
+        "}",
+        "",
+    ]
