@@ -170,6 +170,20 @@ py::object to_capsule(const Tensor& tensor, bool versioned) {
                    : export_as<DLManagedTensor>(tensor);
 }
 
+// Not an op, so no tracer hears of it.
+Tensor converted(const Tensor& tensor, DType dtype, Device device) {
+  return oarlock::to_device(oarlock::to_dtype(tensor, dtype), device);
+}
+
+py::dict sparse_parts(const Tensor& tensor) {
+  const SparseParts& parts = tensor.sparse();
+  py::dict named;
+  if (parts.crows.defined()) named["crows"] = parts.crows.alias();
+  named[parts.crows.defined() ? "cols" : "indices"] = parts.indices.alias();
+  named["values"] = parts.values.alias();
+  return named;
+}
+
 void overwrite(const Tensor& target, const Tensor& source) {
   const LongKernelScope scope(target.numel());
   copy_into(target, source);
@@ -182,6 +196,8 @@ void bind_exchange(py::module_& module) {
   using py::arg;
   module.def("from_bytes", &from_bytes, arg("source"), arg("shape"), arg("dtype"), arg("place"));
   module.def("read_into", &read_into, arg("target"), arg("tensor"), arg("dtype"));
+  module.def("converted", &converted, arg("tensor"), arg("dtype"), arg("place"));
+  module.def("sparse_parts", &sparse_parts, arg("tensor"));
   module.def("from_capsule", &from_capsule, arg("capsule"));
   module.def("to_capsule", &to_capsule, arg("tensor"), arg("versioned"));
   module.def("overwrite", &overwrite, arg("target"), arg("source"));

@@ -1,11 +1,10 @@
 // `oarlock._C`: the Tensor type, the op function type, process settings, and one submodule a topic.
 
-#include <dlfcn.h>
-
 #include "cc/core/host_allocator.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/simd/isa.h"
+#include "cc/ops/load_library.h"
 #include "python/ext/casters.h"
 #include "python/ext/interpreter.h"
 #include "python/ext/op_function.h"
@@ -38,13 +37,11 @@ void register_dtypes(const py::type& type, const py::function& as_dtype) {
   python_types.as_dtype = keep(as_dtype);
 }
 
-// It is never closed: its ops stay in the tables.
 void load_library(const std::string& path) {
-  if (!dlopen(path.c_str(), RTLD_NOW)) throw py::import_error(dlerror());
   try {
-    check_op_registrations();
+    load_op_library(path);
   } catch (const Error& error) {
-    throw py::import_error(path + ": " + error.what());
+    throw py::import_error(error.what());
   }
 }
 

@@ -28,6 +28,11 @@ class TracerPause {
   py::object tracer_;
 };
 
+py::object ask(const char* method, const py::args& arguments) {
+  const TracerPause pause;
+  return checked(PyObject_Call(pause.tracer().attr(method).ptr(), arguments.ptr(), nullptr));
+}
+
 Tensor make_placeholder(const py::iterable& sizes, DType dtype, Device device) {
   Shape shape;
   for (py::handle size : sizes)
@@ -82,11 +87,10 @@ py::list op_names() {
 }  // namespace
 
 py::object ask_tracer(const char* method, std::initializer_list<py::handle> arguments) {
-  const TracerPause pause;
   py::tuple packed(arguments.size());
   size_t position = 0;
   for (py::handle argument : arguments) packed[position++] = argument;
-  return checked(PyObject_Call(pause.tracer().attr(method).ptr(), packed.ptr(), nullptr));
+  return ask(method, packed);
 }
 
 py::object announce_read(py::handle tensor, const char* what) {
@@ -102,6 +106,7 @@ void bind_tracing(py::module_& module) {
   module.def("get_tracer", [] {
     return py::reinterpret_borrow<py::object>(tracing() ? thread_tracer : Py_None);
   });
+  module.def("ask", &ask, arg("method"));
   module.def("announce_read", &announce_read, arg("tensor"), arg("what"));
   module.def("placeholder", &make_placeholder, arg("shape"), arg("dtype"), arg("place"));
   module.def("infer", &infer, arg("name"), arg("arguments"));

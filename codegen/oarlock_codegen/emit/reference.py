@@ -1,0 +1,45 @@
+"""The operator reference, in Markdown."""
+
+import html
+import re
+
+from ..model import Family, Library, Op
+from . import _python as py
+from .files import NOTICE, Files, Options
+
+_CODE_SPAN = re.compile(r"(`[^`\n]+`)")
+_MARKUP = re.compile(r"[\\`*_\[\]#|~]")
+
+
+def emit(library: Library, options: Options) -> Files:
+    lines = [f"<!-- {NOTICE} -->", "# Operators", ""]
+    lines += [
+        "Each entry gives the Python signature, and where it is exported. One with no such line is",
+        "reached through a Python wrapper, or from C++. None for an argument means its default.",
+    ]
+    for family in Family:
+        ops = [op for op in library.forward_ops if op.family is family]
+        if ops:
+            lines += ["", f"## {family.value.capitalize()}"]
+        for op in sorted(ops, key=lambda op: op.name):
+            lines += _entry(op)
+    return {"operators.md": "\n".join([*lines, ""])}
+
+
+def _as_text(description: str) -> str:
+    """Keeps code spans, and lets nothing else be read as Markdown or HTML."""
+    pieces = _CODE_SPAN.split(" ".join(description.split()))
+    pieces[::2] = [_MARKUP.sub(r"\\\g<0>", html.escape(p, quote=False)) for p in pieces[::2]]
+    return "".join(pieces)
+
+
+def _entry(op: Op) -> list[str]:
+    lines = ["", f"### `{op.key}`", ""]
+    lines += [f"    {py.public_name(f)}{py.signature(py.parameters(f))}" for f in op.functions]
+    if op.description:
+        lines += ["", _as_text(op.description)]
+    facts = []
+    if op.python:
+        facts.append(f"In {', '.join(f'`{place}`' for place in op.python)}.")
+    facts.append("Has a gradient." if op.backward else "Has no gradient of its own.")
+    return [*lines, "", " ".join(facts)]

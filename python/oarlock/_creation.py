@@ -1,0 +1,123 @@
+"""Tensors from data that is outside oarlock."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oarlock import _C, _ops
+from oarlock._device import PlaceLike
+from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
+from oarlock._tensor import Tensor
+
+__all__ = ["from_dlpack", "is_tensor", "to_dlpack", "to_tensor"]
+
+TensorData: TypeAlias = Tensor | ArrayLike | Sequence["TensorData"]
+
+
+def _first_leaf(data: object) -> object:
+    while isinstance(data, list | tuple | range) and len(data) > 0:
+        data = data[0]
+    return data
+
+
+def _default_dtype(data: object, array: NDArray[Any]) -> DType:
+    """Arrays and tensors keep their dtype, and Python's floats become float32."""
+    leaf = _first_leaf(data)
+    if isinstance(leaf, Tensor) and numpy_stand_in(leaf.dtype).name == array.dtype.name:
+        return leaf.dtype
+    if array.dtype == np.float64 and not hasattr(leaf, "dtype"):
+        return DType.float32
+    if array.dtype.name not in DType.__members__:
+        raise TypeError(f"to_tensor: there is no dtype {array.dtype}; pass dtype= to convert")
+    return DType[array.dtype.name]
+
+
+def _check_fits(array: NDArray[Any], dtype: DType) -> None:
+    if array.size == 0 or dtype.is_floating or dtype is DType.bool:
+        return
+    if np.can_cast(array.dtype, dtype.name):
+        return
+    limits = np.iinfo(dtype.name)
+    for extreme in (array.min().item(), array.max().item()):
+        if not limits.min - 1 < extreme < limits.max + 1:
+            raise OverflowError(f"to_tensor: {extreme} does not fit in {dtype.name}")
+
+
+def host_tensor(data: TensorData, dtype: DType | None) -> Tensor:
+    """A copy of `data` on the CPU, which no tracer hears of."""
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"to_tensor: the rows of the data differ in length ({error})") from None
+    if array.dtype == object and all(type(item) in (int, float) for item in array.flat):
+        if dtype is None and all(type(item) is int for item in array.flat):
+            raise OverflowError("to_tensor: an integer does not fit in int64")
+        array = array.astype(np.float64)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(
+            f"to_tensor: expected real numbers, got {_first_leaf(data)!r:.80} as {array.dtype}"
+        )
+    dtype = dtype or _default_dtype(data, array)
+    _check_fits(array, dtype)
+    stand_in = numpy_stand_in(dtype)
+    tensor = _C.exchange.from_bytes(
+        np.ascontiguousarray(array, stand_in.name), array.shape, stand_in, "cpu"
+    )
+    return tensor if stand_in is dtype else _C.exchange.converted(tensor, dtype, "cpu")
+
+
+def to_tensor(
+    data: TensorData,
+    dtype: DTypeLike | None = None,
+    place: PlaceLike | None = None,
+    stop_gradient: bool = True,
+) -> Tensor:
+    """A new tensor that holds a copy of `data`: a number, nested lists, an array or a tensor.
+
+    Arrays and tensors keep their dtype; Python's floats become float32, and its integers int64.
+    The place defaults to that of a tensor given as data, and otherwise to `get_device()`.
+    """
+    wanted = None if dtype is None else as_dtype(dtype)
+    tracer = _C.tracing.get_tracer()
+    if isinstance(data, Tensor):
+        source = data.detach()
+        tensor = source.to(place, wanted)
+        if tensor is source:
+            tensor = _ops.assign(source)
+    else:
+        tensor = host_tensor(data, wanted)
+        device = _C.default_device() if place is None else _C.resolve_device(place)
+        if device != "cpu":
+            tensor = _C.exchange.converted(tensor, tensor.dtype, device)
+        if tracer is not None:
+            tensor = _C.tracing.ask("constant", tensor)
+    if not stop_gradient:
+        tensor.stop_gradient = False
+    return tensor
+
+
+def is_tensor(x: object) -> bool:
+    """Whether `x` is a Tensor."""
+    return isinstance(x, Tensor)
+
+
+def from_dlpack(source: object) -> Tensor:
+    """A tensor on the memory of a NumPy array, a PyTorch tensor or a DLPack capsule.
+
+    Nothing is copied, unless the source is read-only. Autograd cannot see writes that are made
+    through the source.
+    """
+    export = getattr(source, "__dlpack__", None)
+    if export is not None:
+        try:
+            source = export(max_version=(1, 0))
+        except TypeError:  # An exporter from before DLPack 1.0.
+            source = export()
+    return _C.exchange.from_capsule(source)
+
+
+def to_dlpack(x: Tensor) -> object:
+    """A DLPack capsule on the tensor's memory, for consumers that do not call `__dlpack__`."""
+    return x.__dlpack__()

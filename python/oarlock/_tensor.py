@@ -1,0 +1,186 @@
+"""The Tensor class. Methods that are ops come from the YAML, through `TensorOps`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from numpy.typing import DTypeLike as NumpyDTypeLike
+
+from oarlock import _C, _ops
+from oarlock._device import Place, PlaceLike
+from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
+from oarlock._generated.tensor import TensorOps
+
+if TYPE_CHECKING:
+    from oarlock._tensor_methods import AttachedMethods as _Base
+else:
+    _Base = TensorOps
+
+NestedList: TypeAlias = bool | int | float | list["NestedList"]
+
+_DLPACK_CPU = (1, 0)
+
+
+class Tensor(_Base):
+    """An array on a device, which can record what is computed from it. Make one with `to_tensor`.
+
+    `Tensor(other)` is another object for the same tensor, for subclasses to start from.
+    """
+
+    __module__ = "oarlock"
+    __array_priority__ = 1000  # So that `array + tensor` is a tensor.
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    def dim(self) -> int:
+        """The number of axes."""
+        return self.ndim
+
+    def element_size(self) -> int:
+        """The size of one element, in bytes."""
+        return self.dtype.itemsize
+
+    def is_contiguous(self) -> bool:
+        """Whether the elements lie in row-major order, without gaps."""
+        return self._is_contiguous
+
+    def contiguous(self) -> Tensor:
+        """This tensor if it is contiguous, and otherwise a copy that is."""
+        if _C.tracing.get_tracer() is not None:
+            return _ops.contiguous(self)  # Strides are known only when the program runs.
+        return self if self._is_contiguous else _ops.assign(self)
+
+    def is_floating_point(self) -> bool:
+        return self.dtype.is_floating
+
+    def to(
+        self,
+        device: PlaceLike | DTypeLike | Tensor | None = None,
+        dtype: DTypeLike | None = None,
+        blocking: bool | None = None,
+    ) -> Tensor:
+        """This tensor on `device` and of `dtype`; itself if it is so already.
+
+        The first argument may also be a dtype, or a tensor to match. Gradients flow back through
+        the copy. A copy to or from the host always blocks.
+        """
+        if isinstance(device, Tensor):
+            device, dtype = device.place, dtype or device.dtype
+        elif device is not None and (
+            device in DType.__members__ or not isinstance(device, Place | str)
+        ):
+            if dtype is not None:
+                raise TypeError(f"to: expected a device before the dtype, got {device!r}")
+            device, dtype = None, as_dtype(device)
+        result = self
+        if device is not None and _C.resolve_device(device) != self.place:
+            result = _ops.copy_to(result, device)
+        if dtype is not None and as_dtype(dtype) is not self.dtype:
+            result = _ops.cast(result, dtype)
+        return result
+
+    def cpu(self) -> Tensor:
+        """This tensor on the CPU."""
+        return self.to("cpu")
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy as a NumPy array; bfloat16 becomes float32. `np.from_dlpack` shares instead."""
+        _C.tracing.announce_read(self, "numpy")
+        dtype = numpy_stand_in(self.dtype)
+        array = np.empty(self._known_shape(), dtype.name)
+        _C.exchange.read_into(array, self, dtype)
+        return array
+
+    def tolist(self) -> NestedList:
+        """The elements as nested lists of Python numbers."""
+        _C.tracing.announce_read(self, "tolist")
+        elements: NestedList = self.numpy().tolist()
+        return elements
+
+    def set_value(self, value: Tensor | ArrayLike) -> None:
+        """Overwrites the elements with those of `value`, which has the same shape, unrecorded."""
+        from oarlock._creation import host_tensor
+
+        _C.tracing.announce_read(self, "set_value")
+        if not self.is_leaf:
+            raise ValueError("set_value: gradients would miss this write; use copy_, or detach")
+        if not isinstance(value, Tensor):
+            value = host_tensor(value, self.dtype if self.dtype.is_floating else None)
+        if value._static_shape != self._static_shape:
+            raise ValueError(f"set_value: expected the shape {self.shape}, got {value.shape}")
+        if value.dtype.is_floating and not self.dtype.is_floating:
+            raise TypeError(f"set_value: {value.dtype} values do not fit in {self.dtype}")
+        _C.exchange.overwrite(self, value)
+
+    def _rebind(self, other: Tensor) -> None:
+        """Makes this very tensor view the memory of `other`, as moving a layer needs."""
+        _C.tracing.announce_read(self, "rebind")
+        _C.exchange.rebind(self, other)
+
+    def _known_shape(self) -> list[int]:
+        if self._is_placeholder:
+            raise RuntimeError("this tensor has no data; was it made while a function was traced?")
+        return [size for size in self._static_shape if size is not None]
+
+    def _bytes(self) -> bytes:
+        """The elements in row-major order, as `_C.exchange.from_bytes` takes them."""
+        _C.tracing.announce_read(self, "numpy")
+        raw = np.empty(self._known_shape(), f"u{self.dtype.itemsize}")
+        _C.exchange.read_into(raw, self, self.dtype)
+        return raw.tobytes()
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("a 0-d tensor has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[row] for row in range(len(self)))
+
+    def __contains__(self, value: Tensor | float) -> bool:
+        return bool(_ops.any(self == value))
+
+    def __pos__(self) -> Self:
+        return self
+
+    def __array__(
+        self, dtype: NumpyDTypeLike | None = None, copy: bool | None = None
+    ) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("converting a tensor copies it; np.from_dlpack shares its memory")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        _C.tracing.announce_read(self, "dlpack")
+        if not self.stop_gradient and not copy:
+            raise BufferError("autograd cannot see writes to shared memory; export x.detach()")
+        if dl_device is not None and tuple(dl_device) != _DLPACK_CPU:
+            raise BufferError(f"a tensor is exported to the host only, not to {dl_device}")
+        self.__dlpack_device__()
+        exported = _ops.assign(self.detach()) if copy else self
+        return _C.exchange.to_capsule(exported, max_version is not None and max_version[0] >= 1)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self.place != "cpu":
+            raise BufferError(f"only host memory can be shared; this tensor is on {self.place}")
+        return _DLPACK_CPU
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
+
+_C.register_tensor_class(Tensor)
