@@ -22,9 +22,8 @@ def emit(library: Library, options: Options) -> Files:
     emitted = {f"{_NAME}.h": files.header(library, paths, declarations)}
 
     paths = [options.include(f"{_NAME}.h"), options.include("dygraph_grad_functions.h")]
-    paths += [_dygraph.RECORDER_HEADER, "cc/core/dispatch.h"]
-    defined = [op for op in library.forward_ops if op.key not in library.left_out]
-    for path, ops in files.shards(_NAME, defined, options.shards).items():
+    paths += [_dygraph.RECORDER_HEADER, "cc/core/api_support.h"]
+    for path, ops in files.shards(_NAME, library.forward_ops, options.shards).items():
         definitions = []
         for family in Family:
             lines = []

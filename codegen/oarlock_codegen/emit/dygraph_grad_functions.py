@@ -1,8 +1,8 @@
 """`relu_grad_ad_func`: runs a gradient op so that it can be differentiated in turn.
 
 It has the base API's signature, so a null output is not computed. It is recorded through the op's
-own `backward`, else its `composite`, else the op that it invokes. With none of these, it is recorded
-as a step that refuses to be differentiated.
+own `backward`, else its `composite`, else the op that it invokes. With none of these, it is
+recorded as a step that refuses to be differentiated.
 """
 
 from .. import cpp
@@ -27,9 +27,8 @@ def emit(library: Library, options: Options) -> Files:
     emitted = {f"{_NAME}.h": files.header(library, paths, declarations)}
 
     paths = [options.include(f"{_NAME}.h"), *files.includes(library, options, "backward_api_base")]
-    paths += [_dygraph.RECORDER_HEADER, "cc/core/dispatch.h"]
-    defined = [op for op in library.backward_ops if op.key not in library.left_out]
-    for path, ops in files.shards(_NAME, defined, options.shards).items():
+    paths += [_dygraph.RECORDER_HEADER, "cc/core/api_support.h"]
+    for path, ops in files.shards(_NAME, library.backward_ops, options.shards).items():
         definitions = []
         for family in Family:
             lines = []
