@@ -10,6 +10,7 @@ Each form prints the folder that holds the result.
 import fcntl
 import hashlib
 import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -133,8 +134,18 @@ def conda(name: str, specs: Sequence[str]) -> Path:
         _report(f"installing {', '.join(specs)} from conda-forge")
         script: list[str | Path] = [sys.executable, "-I", "-c", CONDA_INSTALL]
         _run(f"install {name} from conda-forge", [*script, site, root() / "conda", folder, *specs])
+        _copy_licences(folder)
 
     return ensure(name, specs, fill)
+
+
+def _copy_licences(prefix: Path) -> None:
+    """conda leaves each package's licences among its downloads. Puts them in `licenses/NAME`."""
+    for file in prefix.glob("conda-meta/*.json"):
+        record = json.loads(file.read_text())
+        licences = Path(record["extracted_package_dir"], "info", "licenses")
+        if licences.is_dir():
+            shutil.copytree(licences, prefix / "licenses" / record["name"])
 
 
 def _pip(command: str) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import subprocess
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from typing import NoReturn
 from . import cache, stand_ins
 
 BAZEL = "bazel=7.7.1"
+REFERENCE_GCC = "12"
 
 
 def missing_prerequisites() -> list[str]:
@@ -30,13 +32,22 @@ def missing_prerequisites() -> list[str]:
     return missing
 
 
-def _cache_options() -> Path:
-    """A bazelrc file that points Bazel at the cache folder."""
+def _is_reference_compiler() -> bool:
+    command = [os.environ.get("CC") or "g++", "-dumpversion"]
+    version = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    return version.strip().partition(".")[0] == REFERENCE_GCC
+
+
+def _machine_options() -> Path:
+    """A bazelrc file for this machine's cache folder and compiler."""
     lines = [
         f"build '--disk_cache={cache.root() / 'disk'}'",
         # Python compiles third-party modules as they are first imported, and keeps the result.
         f"build '--sandbox_writable_path={cache.root() / 'packages'}'",
     ]
+    if not _is_reference_compiler():
+        # Each compiler has warnings of its own, which should not stop a user's build.
+        lines.append("build --per_file_copt=.*@-Wno-error")
 
     def fill(folder: Path) -> None:
         (folder / "bazelrc").write_text("\n".join(lines) + "\n")
@@ -53,7 +64,7 @@ def _exec_bazel(arguments: Sequence[str]) -> NoReturn:
         # Bazel's helper programs find their libraries relative to this folder.
         f"--output_user_root={prefix / 'share' / 'bazel'}",
         f"--bazelrc={stand_ins.install()}",
-        f"--bazelrc={_cache_options()}",
+        f"--bazelrc={_machine_options()}",
     ]
     if list(arguments) == ["--version"]:
         startup = []
@@ -61,7 +72,7 @@ def _exec_bazel(arguments: Sequence[str]) -> NoReturn:
         **os.environ,
         "JAVA_HOME": str(prefix / "lib" / "jvm"),
         "OARLOCK_CACHE": str(cache.root()),
-        "OARLOCK_PYTHON": cache.base_python(),
+        "OARLOCK_PYTHON": sys.executable,
     }
     os.execve(bazel, [str(bazel), *startup, *arguments], environment)
 

@@ -13,6 +13,7 @@ _PYPI = {
     "pypi_mypy": ["mypy==2.5.0", "types-PyYAML==6.0.12.20261223", _TYPING_EXTENSIONS],
     "pypi_numpy": [_NUMPY],
     "pypi_paddle": ["paddlepaddle==3.3.1", _NUMPY],
+    "pypi_pip": ["pip==26.3.1", "setuptools==84.2.1"],
     "pypi_pytest": ["pytest==9.2.0", "hypothesis==6.177.3", "pluggy==1.7.0"],
     "pypi_safetensors": ["safetensors==0.8.0"],
     "pypi_sklearn": ["scikit-learn==1.9.1", "scipy==1.17.1", _NUMPY],
@@ -30,10 +31,12 @@ _CONDA_HEADERS = ["conda", "headers", "dlpack=1.3", "nlohmann_json=3.12.0", "xsi
 
 _HEADER_LIBRARY = """
 cc_library(name = "{name}", hdrs = glob(["include/**"]), includes = ["include"], deps = {deps})
+filegroup(name = "license", srcs = glob(["licenses/*"]))
 """
 
 _OPENBLAS = """
-exports_files(["LICENSE", "libscipy_openblas.so"])
+exports_files(["libscipy_openblas.so"])
+filegroup(name = "license", srcs = glob(["licenses/*"]))
 cc_library(name = "headers", hdrs = glob(["include/*.h"]), includes = ["include"])
 cc_library(name = "openblas", srcs = ["libscipy_openblas.so"], deps = [":headers"])
 """
@@ -76,13 +79,13 @@ def oarlock_repositories():
         deps = _PYPI_DEPS.get(name, [])
         pypi_repository(name = name, library = name, requirements = requirements, deps = deps)
 
-    _header_library("dlpack", _CONDA_HEADERS, {"include/dlpack": "include/dlpack"})
-    _header_library("nlohmann_json", _CONDA_HEADERS, {"include/nlohmann": "include/nlohmann"})
-    _header_library("xsimd", _CONDA_HEADERS, {"include/xsimd": "include/xsimd"})
+    for name, folder in {"dlpack": "dlpack", "nlohmann_json": "nlohmann", "xsimd": "xsimd"}.items():
+        links = {"include/" + folder: "include/" + folder, "licenses": "licenses/" + name}
+        _header_library(name, _CONDA_HEADERS, links)
     _header_library(
         "pybind11",
         ["pip", "pybind11", "pybind11==3.1.0"],
-        {"include": "pybind11/include"},
+        {"include": "pybind11/include", "licenses": "pybind11-3.1.0.dist-info/licenses"},
         deps = ["@python//:headers"],
     )
     _header_library(
@@ -95,9 +98,9 @@ def oarlock_repositories():
         build = _OPENBLAS,
         install = ["pip", "openblas", "scipy-openblas32==0.3.34.481.6"],
         links = {
-            "LICENSE": "scipy_openblas32-0.3.34.481.6.dist-info/licenses/LICENSE.txt",
             "include": "scipy_openblas32/include",
             "libscipy_openblas.so": "scipy_openblas32/lib/libscipy_openblas.so",
+            "licenses": "scipy_openblas32-0.3.34.481.6.dist-info/licenses",
         },
     )
     files_repository(
