@@ -1,0 +1,58 @@
+"""Gathers the files of the wheel."""
+
+def _own(files):
+    """This repository's files, each with its path in it."""
+    here = Label(":wheel.bzl").workspace_name
+    skip = len("../%s/" % here) if here else 0
+    return [(f.short_path[skip:], f) for f in files if f.owner.workspace_name == here]
+
+def _members(ctx):
+    members = {}
+    for package in ctx.attr.packages:
+        for path, file in _own(package[DefaultInfo].default_runfiles.files.to_list()):
+            # //python and //codegen are the folders that Python imports from.
+            top, _, name = path.partition("/")
+            if top in ("codegen", "python"):
+                members[name] = file
+    for library in ctx.attr.headers:
+        for path, file in _own(library[CcInfo].compilation_context.headers.to_list()):
+            if not path.startswith("cc/kernels/"):
+                members["oarlock/include/" + path] = file
+    for target, name in ctx.attr.files.items():
+        for file in target.files.to_list():
+            members[name + file.basename if name.endswith("/") else name] = file
+    return members
+
+def _wheel_impl(ctx):
+    members = _members(ctx)
+    manifest = ctx.actions.declare_file(ctx.label.name + ".manifest")
+    ctx.actions.write(manifest, "".join(["%s\t%s\n" % (n, f.path) for n, f in members.items()]))
+
+    # The file's name has a tag that is known only once the libraries are linked.
+    folder = ctx.actions.declare_directory("dist")
+    ctx.actions.run(
+        executable = ctx.executable._make_wheel,
+        arguments = [ctx.file.pyproject.path, manifest.path, folder.path],
+        inputs = members.values() + [manifest, ctx.file.pyproject, ctx.file.readme],
+        outputs = [folder],
+        mnemonic = "Wheel",
+        progress_message = "Packing the wheel",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset([folder]), runfiles = ctx.runfiles([folder]))]
+
+wheel = rule(
+    doc = "A folder, `dist`, that holds the wheel.",
+    implementation = _wheel_impl,
+    attrs = {
+        "files": attr.label_keyed_string_dict(
+            doc = "Other files, each with its path in the wheel, or a folder that ends in `/`.",
+            allow_files = True,
+        ),
+        "headers": attr.label_list(doc = "Libraries whose headers ship.", providers = [CcInfo]),
+        "packages": attr.label_list(doc = "Targets whose runfiles ship."),
+        "pyproject": attr.label(allow_single_file = True, mandatory = True),
+        "readme": attr.label(allow_single_file = True, mandatory = True),
+        "_make_wheel": attr.label(default = ":make_wheel", executable = True, cfg = "exec"),
+    },
+)
