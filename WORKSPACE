@@ -6,3 +6,8 @@ load("//tools/deps:repositories.bzl", "oarlock_repositories")
 oarlock_repositories()
 
 register_toolchains("@python//:toolchain")
+
+local_repository(
+    name = "custom_op_bazel",
+    path = "examples/custom_op_bazel",
+)

@@ -2,7 +2,9 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <elf.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -36,6 +38,12 @@ std::string read_library(const std::string& path) {
   }
   std::fclose(file);
   OARLOCK_CHECK(bytes.starts_with("\177ELF"), Error, path, " is not a shared library");
+
+  // The loader would crash on a missing end, which is where the section headers are.
+  Elf64_Ehdr header{};
+  std::memcpy(&header, bytes.data(), std::min(sizeof header, bytes.size()));
+  OARLOCK_CHECK(bytes.size() >= header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr), Error, path,
+                " is cut short");
   return bytes;
 }
 
