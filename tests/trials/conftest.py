@@ -1,0 +1,64 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# Bazel takes these for its own when it finds them, and then ignores the user's cache folder.
+for name in [
+    name for name in os.environ if name.startswith(("TEST_", "RUNFILES_", "BUILD_WORKING"))
+]:
+    del os.environ[name]
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=trial", "-c", "user.email=trial@example.invalid"]
+    command = ["git", "-C", folder, *identity, "-c", "commit.gpgsign=false", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="session")
+def clone(tmp_path_factory):
+    """The checkout as it is now, committed to a new repository. Trials must leave it clean."""
+    checkout = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"])
+    folder = tmp_path_factory.mktemp("clone") / "oarlock"
+    listing = git(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    for name in listing.split("\0"):
+        if (checkout / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(checkout / name, folder / name)
+    git(folder, "init")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--message=Snapshot")
+    yield folder
+    assert git(folder, "status", "--porcelain") == ""
+
+
+@pytest.fixture(scope="module")
+def bazel(clone, tmp_path_factory):
+    """Runs tools/bazel in the clone, with a new output folder and the user's disk cache."""
+    startup = [sys.executable, clone / "tools/bazel"]
+    startup.append(f"--output_base={tmp_path_factory.mktemp('output')}")
+
+    def run(*arguments, check=True):
+        result = subprocess.run([*startup, *arguments], cwd=clone, capture_output=True, text=True)
+        assert result.returncode == 0 or not check, result.stderr[-3000:]
+        return result
+
+    yield run
+    run("clean", "--expunge")
+
+
+@pytest.fixture
+def edit(clone):
+    """Changes the first `old` in a file of the clone to `new`, until the test ends."""
+
+    def replace(name, old, new):
+        text = (clone / name).read_text()
+        assert old in text
+        (clone / name).write_text(text.replace(old, new, 1))
+
+    yield replace
+    git(clone, "checkout", ".")

@@ -1,0 +1,84 @@
+"""Properties of the build itself."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tools.bootstrap import cache, launcher, stand_ins
+
+BACKWARD_SOURCES = "//cc/ops:backward_api_base_sources"
+
+
+def executed(bazel, log, *targets):
+    """Builds, and returns each action in the execution log, which lists cache hits too."""
+    bazel("build", f"--execution_log_json_file={log}", *targets)
+    entries = json.loads("[" + log.read_text().replace("\n}{", "\n},{") + "]")
+    return {(entry["mnemonic"], entry["targetLabel"]) for entry in entries}
+
+
+def test_a_backward_yaml_edit_runs_no_forward_action(bazel, edit, clone, tmp_path):
+    targets = ["//python:forward", "//python:run", BACKWARD_SOURCES]
+    first = executed(bazel, tmp_path / "first.json", *targets)
+    assert ("CppCompile", "//cc/ops:forward_api") in first
+
+    edit("cc/ops/backward/activation.yaml", "func : elu_grad", "func : renamed_elu_grad")
+    assert executed(bazel, tmp_path / "second.json", *targets) == {("Genrule", BACKWARD_SOURCES)}
+    generated = (clone / "bazel-bin/cc/ops").glob("backward_api_base*.cc")
+    assert any("renamed_elu_grad" in file.read_text() for file in generated)
+
+
+@pytest.mark.parametrize(
+    ("package", "dependency"),
+    [
+        ("cc/core", "//cc/npu"),
+        ("cc/core", "//cc/ops:forward_api"),
+        ("cc/graph", "//cc/autograd"),
+        ("cc/graph", "//cc/ops:backward_api"),
+        ("cc/infer_meta", "//cc/infer_meta/backward"),
+        ("cc/kernels/cpu/forward", "//cc/kernels/cpu/backward"),
+        ("cc/npu", "//cc/ops:dygraph_functions"),
+    ],
+)
+def test_a_dependency_against_the_layers_is_refused(bazel, edit, package, dependency):
+    rule = f'cc_library(name = "upward", deps = ["{dependency}"])\n'
+    edit(f"{package}/BUILD.bazel", "cc_library(", rule + "cc_library(")
+    result = bazel("build", "--nobuild", f"//{package}:upward", check=False)
+    assert result.returncode == 1
+    assert "is not visible from" in result.stderr
+
+
+def test_op_library_names_a_missing_kernel(bazel, edit):
+    edit("examples/custom_op_bazel/soft_threshold.cc", "void soft_threshold(", "void misspelt(")
+    result = bazel("build", "@custom_op_bazel//:lasso_ops_forward", check=False)
+    assert result.returncode == 1
+    assert "lasso_ops::cpu::soft_threshold(oarlock::Tensor const&, double," in result.stderr
+
+
+def test_workspace_mode_has_the_same_targets_and_builds(bazel):
+    everything = bazel("query", "//...").stdout
+    assert bazel("query", "--config=workspace", "//...").stdout == everything
+    bazel("build", "--config=workspace", "--nobuild", "//...")
+    # Third-party paths differ, so the cache is no help, and building it all would double CI.
+    targets = ["//cc/core", "//cc/ops:forward_api_sources", "//tests/tools:all"]
+    bazel("test", "--config=workspace", *targets)
+
+
+def test_the_example_module_loads_as_the_root_module(clone, tmp_path):
+    command = [sys.executable, clone / "tools/bazel", "--batch", f"--output_base={tmp_path}"]
+    # Analysis only, for the same reason. //tests/downstream builds it as a module below ours.
+    command += ["build", "--nobuild", "--experimental_convenience_symlinks=ignore", "//:demo"]
+    subprocess.run(command, cwd=clone / "examples/custom_op_bazel", check=True)
+
+
+def test_a_bazel_of_ones_own_needs_no_wrapper(clone, tmp_path):
+    prefix = cache.conda("bazel", [launcher.BAZEL])
+    environment = {name: value for name, value in os.environ.items() if name != "OARLOCK_PYTHON"}
+    command = [prefix / "bin/bazel-real", "--batch", f"--output_user_root={prefix}/share/bazel"]
+    # The stand-ins take the place of the registry, which tests do not reach for.
+    command += [f"--output_base={tmp_path}", f"--bazelrc={stand_ins.install()}"]
+    command += ["test", "--experimental_convenience_symlinks=ignore", "//tests/layers:all"]
+    environment["JAVA_HOME"] = str(prefix / "lib/jvm")
+    subprocess.run(command, cwd=clone, env=environment, check=True)
