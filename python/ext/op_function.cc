@@ -77,7 +77,8 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
     function.op = &op;
     function.parameters = Py_NewRef(parameters);
     self.attr("__module__") = py::handle(module);
-    self.attr("__name__") = self.attr("__qualname__") = py::handle(name);
+    self.attr("__name__") = py::handle(name);
+    self.attr("__qualname__") = py::handle(name);
     self.attr("__text_signature__") = py::handle(signature);
     self.attr("__doc__") = py::handle(doc);
     return self.release().ptr();

@@ -52,10 +52,8 @@ class Tensor(_Base):
         return self._is_contiguous
 
     def contiguous(self) -> Tensor:
-        """This tensor if it is contiguous, and otherwise a copy that is."""
-        if _C.tracing.get_tracer() is not None:
-            return _ops.contiguous(self)  # Strides are known only when the program runs.
-        return self if self._is_contiguous else _ops.assign(self)
+        """A view of this tensor if it is contiguous, and otherwise a copy that is."""
+        return _ops.as_contiguous(self)
 
     def is_floating_point(self) -> bool:
         return self.dtype.is_floating
