@@ -1,0 +1,28 @@
+#include "cc/infer_meta/common.h"
+
+namespace oarlock {
+
+void WhereInferMeta(const TensorMeta& condition, const TensorMeta& x, const TensorMeta& y,
+                    TensorMeta* out) {
+  check_dtype_is("condition", condition.dtype, DType::BOOL);
+  *out = {broadcast_shapes(condition.shape, broadcast_shapes(x.shape, y.shape)),
+          promote_types(x.dtype, y.dtype)};
+}
+
+void MaskedFillInferMeta(const TensorMeta& x, const TensorMeta& mask, const TensorMeta& value,
+                         TensorMeta* out) {
+  check_dtype_is("mask", mask.dtype, DType::BOOL);
+  *out = {broadcast_shapes(broadcast_shapes(x.shape, mask.shape), value.shape), x.dtype};
+}
+
+void MaskedSelectInferMeta(const TensorMeta& x, const TensorMeta& mask, TensorMeta* out) {
+  check_dtype_is("mask", mask.dtype, DType::BOOL);
+  broadcast_shapes(x.shape, mask.shape);
+  *out = {{kUnknownDim}, x.dtype};
+}
+
+void NonzeroInferMeta(const TensorMeta& x, TensorMeta* out) {
+  *out = {{kUnknownDim, static_cast<int64_t>(x.rank())}, DType::INT64};
+}
+
+}  // namespace oarlock

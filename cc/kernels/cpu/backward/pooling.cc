@@ -1,0 +1,77 @@
+#include "cc/core/copy.h"
+#include "cc/core/parallel.h"
+#include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/windows.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// Calls visit(a plane of x_grad, offset of its windows in out_grad) for each plane.
+template <class T, class Visit>
+void for_each_plane(const Tensor& out_grad, const Tensor& x_grad, Visit visit) {
+  const int64_t area = x_grad.size(2) * x_grad.size(3);
+  const int64_t windows = out_grad.size(2) * out_grad.size(3);
+  parallel_for(x_grad.numel() / area, kMoveGrain / area + 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) visit(x_grad.data<T>() + i * area, i * windows);
+  });
+}
+
+void spread_evenly(const Tensor& out_grad, const PoolSpans& spans, const Tensor& x_grad) {
+  const Tensor incoming = contiguous(out_grad);
+  const int64_t width = x_grad.size(3);
+  visit_dtype<float, double>(out_grad.dtype(), [&]<class T>() {
+    for_each_plane<T>(out_grad, x_grad, [&](T* plane, int64_t first_window) {
+      const T* gradient = incoming.data<T>() + first_window;
+      for (const PoolSpan& rows : spans.rows) {
+        for (const PoolSpan& columns : spans.columns) {
+          const T share = *gradient++ / static_cast<T>(rows.divisor * columns.divisor);
+          for (int64_t y = rows.begin; y < rows.end; ++y) {
+            for (int64_t i = columns.begin; i < columns.end; ++i) plane[y * width + i] += share;
+          }
+        }
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void max_pool2d_grad(const Tensor& mask, const Tensor& out_grad, Tensor* x_grad) {
+  if (!x_grad) return;
+  fill_with(*x_grad, 0);
+  const Tensor incoming = contiguous(out_grad);
+  const Tensor winners = contiguous(mask);
+  const int64_t area = x_grad->size(2) * x_grad->size(3);
+  const int64_t windows = mask.size(2) * mask.size(3);
+  visit_dtype<float, double>(out_grad.dtype(), [&]<class T>() {
+    for_each_plane<T>(out_grad, *x_grad, [&](T* plane, int64_t first_window) {
+      const T* gradients = incoming.data<T>() + first_window;
+      const int64_t* places = winners.data<int64_t>() + first_window;
+      for (int64_t i = 0; i < windows; ++i) {
+        const int64_t place = places[i];
+        OARLOCK_CHECK(place >= 0 && place < area, IndexError, "the mask holds ", place,
+                      ", which is outside a plane of ", area, " elements");
+        plane[place] += gradients[i];
+      }
+    });
+  });
+}
+
+void avg_pool2d_grad(const Tensor& out_grad, const IntArray& kernel_size, const IntArray& stride,
+                     const IntArray& padding, bool ceil_mode, bool same, bool exclusive,
+                     Tensor* x_grad) {
+  if (!x_grad || x_grad->numel() == 0) return;
+  fill_with(*x_grad, 0);
+  const Windows windows =
+      pooling_windows(x_grad->shape(), kernel_size, stride, padding, ceil_mode, same);
+  spread_evenly(out_grad, sliding_spans(windows, exclusive), *x_grad);
+}
+
+void adaptive_avg_pool2d_grad(const Tensor& out_grad, Tensor* x_grad) {
+  if (!x_grad) return;
+  fill_with(*x_grad, 0);
+  if (out_grad.numel() == 0) return;
+  spread_evenly(out_grad, adaptive_spans(x_grad->shape(), out_grad.shape()), *x_grad);
+}
+
+}  // namespace oarlock::cpu

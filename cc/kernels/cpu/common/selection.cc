@@ -1,0 +1,342 @@
+#include "cc/kernels/cpu/common/selection.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cc/core/copy.h"
+#include "cc/core/parallel.h"
+#include "cc/infer_meta/subscript.h"
+#include "cc/kernels/cpu/common/views.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// The offset of each element of a strided array, in row-major order.
+Tensor offset_table(const Shape& shape, const Shape& strides) {
+  const Tensor table = Tensor::empty(shape, DType::INT64);
+  if (table.numel() == 0) return table;
+  int64_t* offsets = table.data<int64_t>();
+  offsets[0] = 0;
+  int64_t filled = 1;
+  for (size_t axis = shape.size(); axis-- > 0; filled *= shape[axis]) {
+    const int64_t total = filled * shape[axis];
+    const int64_t stride = strides[axis];
+    for (int64_t i = filled; i < total; ++i) offsets[i] = offsets[i - filled] + stride;
+  }
+  return table;
+}
+
+Tensor index_offsets(const Tensor& x, const Tensor& index, size_t axis) {
+  const Tensor given = contiguous(index, DType::INT64);
+  const Tensor table = Tensor::empty(index.shape(), DType::INT64);
+  const int64_t* indices = given.data<int64_t>();
+  int64_t* offsets = table.data<int64_t>();
+  const int64_t size = x.shape()[axis];
+  const int64_t stride = x.strides()[axis];
+  for (int64_t i = 0, count = table.numel(); i < count; ++i) {
+    const int64_t at = indices[i];
+    offsets[i] = (at >= 0 && at < size ? at : checked_index(at, size, axis)) * stride;
+  }
+  return table;
+}
+
+Tensor mask_offsets(const Tensor& x, const Tensor& mask, size_t first_axis) {
+  const Tensor table = true_positions(mask);
+  const int64_t* first_stride = x.strides().begin() + first_axis;
+  const Shape strides(first_stride, first_stride + mask.rank());
+  if (strides == contiguous_strides(mask.shape())) return table;
+  const Tensor all = offset_table(mask.shape(), strides);
+  const int64_t* offsets = all.data<int64_t>();
+  int64_t* chosen = table.data<int64_t>();
+  for (int64_t i = 0, count = table.numel(); i < count; ++i) chosen[i] = offsets[chosen[i]];
+  return table;
+}
+
+// The broadcast sum of two tables, which are the caller's to overwrite. `total` may be undefined.
+Tensor add_tables(const Tensor& total, const Tensor& table) {
+  if (!total.defined()) return table;
+  const Shape shape = broadcast_shapes(total.shape(), table.shape());
+  const Tensor sum = contiguous(total.broadcast_to(shape));
+  const Tensor addend = contiguous(table.broadcast_to(shape));
+  int64_t* sums = sum.data<int64_t>();
+  const int64_t* addends = addend.data<int64_t>();
+  for (int64_t i = 0, count = sum.numel(); i < count; ++i) sums[i] += addends[i];
+  return sum;
+}
+
+Shape axis_range(size_t begin, size_t end) {
+  Shape axes;
+  for (size_t axis = begin; axis < end; ++axis) axes.push_back(static_cast<int64_t>(axis));
+  return axes;
+}
+
+int64_t wrap_around(int64_t index, int64_t size) {
+  const int64_t rest = index % size;
+  return rest < 0 ? rest + size : rest;
+}
+
+template <class Word>
+void move_run(Word* to, const Word* from, int64_t length) {
+  if (length == 1) {
+    *to = *from;
+  } else {
+    std::memcpy(to, from, length * sizeof(Word));
+  }
+}
+
+}  // namespace
+
+Selection::Selection(const Tensor& x, const Shape& covered, size_t position, const Tensor& picks)
+    : x_(x), picks_(picks) {
+  Shape before, before_strides, after, after_strides;
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    if (std::count(covered.begin(), covered.end(), static_cast<int64_t>(axis)) > 0) continue;
+    const bool leads = before.size() < position;
+    (leads ? before : after).push_back(x.shape()[axis]);
+    (leads ? before_strides : after_strides).push_back(x.strides()[axis]);
+  }
+  shape_ = before;
+  shape_.append(picks.shape().begin(), picks.shape().end());
+  shape_.append(after.begin(), after.end());
+  if (numel_of(shape_) == 0) return;
+  while (!after.empty() && (after.back() == 1 || after_strides.back() == run_)) {
+    run_ *= after.back();
+    after.pop_back();
+    after_strides.pop_back();
+  }
+  before_ = offset_table(before, before_strides);
+  after_ = offset_table(after, after_strides);
+  rows_ = before_.numel() * picks_.numel();
+}
+
+Selection Selection::indexed(const Tensor& x, const std::vector<Tensor>& indices,
+                             const IntArray& axes, int position) {
+  Shape covered;
+  Tensor picks;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const Tensor& index = indices[i];
+    const size_t axis = normalize_axis(axes[i], x.rank());
+    const bool is_mask = index.dtype() == DType::BOOL;
+    picks =
+        add_tables(picks, is_mask ? mask_offsets(x, index, axis) : index_offsets(x, index, axis));
+    for (int64_t each : axis_range(axis, axis + (is_mask ? index.rank() : 1))) {
+      covered.push_back(each);
+    }
+  }
+  return Selection(x, covered, position, picks);
+}
+
+Selection Selection::slices(const Tensor& x, const Tensor& index, int axis) {
+  const int64_t along = normalize_axis(axis, x.rank());
+  const Tensor vector = index.rank() == 2 ? slice_at(index, 1, 0) : index;
+  return Selection(x, {along}, along, index_offsets(x, vector, along));
+}
+
+Selection Selection::coordinates(const Tensor& x, const Tensor& index) {
+  const Shape leading(index.shape().begin(), index.shape().end() - 1);
+  const size_t depth = index.shape().back();
+  Tensor picks = offset_table(leading, Shape(leading.size(), 0));
+  for (size_t axis = 0; axis < depth; ++axis) {
+    picks = add_tables(picks, index_offsets(x, slice_at(index, leading.size(), axis), axis));
+  }
+  return Selection(x, axis_range(0, depth), 0, picks);
+}
+
+Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast) {
+  const size_t along = normalize_axis(axis, x.rank());
+  if (x.rank() == 0) return Selection(x, {}, 0, index_offsets(reshaped(x, {1}), indices, 0));
+  Shape lanes = broadcast ? x.shape() : indices.shape();
+  lanes[along] = 1;
+  Tensor picks = index_offsets(x, indices, along);
+  if (picks.numel() == 0) {
+    picks = Tensor::empty(broadcast_shapes(lanes, picks.shape()), DType::INT64);
+  } else {
+    picks = add_tables(picks, offset_table(lanes, x.strides()));
+  }
+  return Selection(x, axis_range(0, x.rank()), 0, picks);
+}
+
+// `source(axis, i)` is the index in `x` of index `i` in the result. Leading and trailing axes that
+// map to themselves stay out of the table of picks.
+template <class Source>
+Selection Selection::remapped(const Tensor& x, const Shape& result, Source source) {
+  if (numel_of(result) == 0) {
+    return Selection(x, axis_range(0, x.rank()), 0, Tensor::empty(result, DType::INT64));
+  }
+  const auto unchanged = [&](size_t axis) {
+    bool same = result[axis] == x.shape()[axis];
+    for (int64_t i = 0; same && i < result[axis]; ++i) same = source(axis, i) == i;
+    return same;
+  };
+  size_t begin = 0;
+  size_t end = x.rank();
+  while (begin < end && unchanged(begin)) ++begin;
+  while (begin < end && unchanged(end - 1)) --end;
+  if (begin == end) begin = end = 0;
+
+  Tensor picks = offset_table({}, {});
+  for (size_t axis = end; axis-- > begin;) {
+    Shape column(end - axis, 1);
+    column[0] = result[axis];
+    const Tensor table = Tensor::empty(column, DType::INT64);
+    int64_t* offsets = table.data<int64_t>();
+    for (int64_t i = 0; i < result[axis]; ++i) offsets[i] = source(axis, i) * x.strides()[axis];
+    picks = add_tables(table, picks);
+  }
+  return Selection(x, axis_range(begin, end), begin, picks);
+}
+
+Selection Selection::tiled(const Tensor& x, const Shape& result) {
+  Shape shape(result.size() - x.rank(), 1);
+  shape.append(x.shape().begin(), x.shape().end());
+  return remapped(x.broadcast_to(shape), result,
+                  [&](size_t axis, int64_t i) { return i % shape[axis]; });
+}
+
+Selection Selection::flipped(const Tensor& x, const IntArray& axes) {
+  Shape reversed(x.rank() + 1, 0);
+  for (int64_t axis : axes) reversed[normalize_axis(axis, x.rank())] = 1;
+  return remapped(x, x.shape(), [&](size_t axis, int64_t i) {
+    return reversed[axis] ? x.shape()[axis] - 1 - i : i;
+  });
+}
+
+Selection Selection::rolled(const Tensor& x, const IntArray& shifts, const IntArray& axes) {
+  if (axes.empty() || x.rank() == 0) return rolled(reshaped(x, {x.numel()}), {shifts[0]}, {0});
+  Shape total(x.rank(), 0);
+  for (size_t i = 0; i < axes.size() && x.numel() > 0; ++i) {
+    const int64_t axis = normalize_axis(axes[i], x.rank());
+    total[axis] = wrap_around(total[axis] + shifts[i] % x.shape()[axis], x.shape()[axis]);
+  }
+  return remapped(x, x.shape(), [&](size_t axis, int64_t i) {
+    return i < total[axis] ? i - total[axis] + x.shape()[axis] : i - total[axis];
+  });
+}
+
+Selection Selection::padded(const Tensor& x, const Shape& result, const IntArray& paddings,
+                            const std::string& mode) {
+  const bool reflect = mode == "reflect";
+  const bool replicate = mode == "replicate";
+  return remapped(x, result, [&](size_t axis, int64_t i) {
+    const int64_t last = x.shape()[axis] - 1;
+    const int64_t at = i - paddings[2 * axis];
+    if (reflect) return at < 0 ? -at : at > last ? 2 * last - at : at;
+    return replicate ? std::clamp<int64_t>(at, 0, last) : wrap_around(at, last + 1);
+  });
+}
+
+// Calls visit(offset in the tensor, offset in the selection, length) for each run of some rows.
+template <class Visit>
+void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
+  if (begin == end) return;
+  const int64_t* before = before_.data<int64_t>() + begin / picks_.numel();
+  const int64_t* picks = picks_.data<int64_t>();
+  const int64_t* after = after_.data<int64_t>();
+  const int64_t pick_count = picks_.numel();
+  const int64_t after_count = after_.numel();
+  const int64_t run = run_;
+  int64_t pick = begin % pick_count;
+  int64_t position = begin * after_count * run;
+  for (int64_t row = begin; row < end; ++row) {
+    const int64_t start = *before + picks[pick];
+    for (int64_t i = 0; i < after_count; ++i, position += run)
+      visit(start + after[i], position, run);
+    if (++pick == pick_count) {
+      pick = 0;
+      ++before;
+    }
+  }
+}
+
+Tensor Selection::dense(const Tensor& values) const {
+  return contiguous(values.broadcast_to(shape_), x_.dtype());
+}
+
+void Selection::read(const Tensor& out) const {
+  if (rows_ == 0) return;
+  const int64_t grain = kMoveGrain / (after_.numel() * run_) + 1;
+  visit_word(x_.dtype(), [&]<class Word>() {
+    const Word* from = words<Word>(x_);
+    Word* to = words<Word>(out);
+    parallel_for(rows_, grain, [&](int64_t begin, int64_t end) {
+      for_each_run(begin, end, [=](int64_t offset, int64_t position, int64_t length) {
+        move_run(to + position, from + offset, length);
+      });
+    });
+  });
+}
+
+void Selection::extract(const Tensor& out) const {
+  const size_t width = x_.element_size();
+  std::byte* from = x_.bytes();
+  std::byte* to = out.bytes();
+  for (int64_t row = rows_; row-- > 0;) {
+    for_each_run(row, row + 1, [=](int64_t offset, int64_t position, int64_t length) {
+      std::memcpy(to + position * width, from + offset * width, length * width);
+      std::memset(from + offset * width, 0, length * width);
+    });
+  }
+}
+
+void Selection::write(const Tensor& values) const {
+  const Tensor source = dense(values);
+  visit_word(x_.dtype(), [&]<class Word>() {
+    const Word* from = words<Word>(source);
+    Word* to = words<Word>(x_);
+    for_each_run(0, rows_, [=](int64_t offset, int64_t position, int64_t length) {
+      move_run(to + offset, from + position, length);
+    });
+  });
+}
+
+void Selection::add(const Tensor& values) const {
+  const Tensor source = dense(values);
+  const auto add_as = [&]<class T>() {
+    const T* from = words<T>(source);
+    T* to = words<T>(x_);
+    for_each_run(0, rows_, [=](int64_t offset, int64_t position, int64_t length) {
+      for (int64_t i = 0; i < length; ++i) to[offset + i] += from[position + i];
+    });
+  };
+  // Integers are added as unsigned, so that overflow wraps.
+  is_floating(x_.dtype()) ? visit_dtype<float, double>(x_.dtype(), add_as)
+                          : visit_word(x_.dtype(), add_as);
+}
+
+void Selection::clear() const { write(scalar_tensor(0, x_.dtype())); }
+
+void apply_write(const Selection& selection, Write how, const Tensor& values) {
+  if (how == Write::CLEAR_THEN_ADD) selection.clear();
+  how == Write::REPLACE ? selection.write(values) : selection.add(values);
+}
+
+Write put_along_axis_write(const std::string& reduce, bool include_self) {
+  return reduce == "assign" ? Write::REPLACE : include_self ? Write::ADD : Write::CLEAR_THEN_ADD;
+}
+
+Tensor true_positions(const Tensor& mask) {
+  // A private copy, so that another thread cannot change the count between the two passes.
+  const Tensor flags = copy_of(mask);
+  const uint8_t* flag = words<uint8_t>(flags);
+  const int64_t count = flags.numel() - std::count(flag, flag + flags.numel(), 0);
+  const Tensor result = Tensor::empty({count}, DType::INT64);
+  int64_t* positions = result.data<int64_t>();
+  for (int64_t i = 0, found = 0; found < count; ++i) {
+    positions[found] = i;
+    found += flag[i] != 0;
+  }
+  return result;
+}
+
+Tensor checked_ids(const Tensor& ids, int64_t size) {
+  const Tensor result = Tensor::empty(ids.shape(), DType::INT64);
+  copy_into(result, ids);
+  const int64_t* id = result.data<int64_t>();
+  for (int64_t i = 0, count = result.numel(); i < count; ++i) {
+    OARLOCK_CHECK(id[i] >= 0 && id[i] < size, IndexError, "index ", id[i],
+                  " is out of range; expected at least 0 and less than ", size);
+  }
+  return result;
+}
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,75 @@
+// Chosen elements of a tensor. Every op that gathers or scatters, and its gradient, says which
+// elements it means by making a Selection, and then reads or writes through it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cc/core/tensor.h"
+
+namespace oarlock::cpu {
+
+// The factories check every index, so that a failed op has written nothing. Shapes and axes are
+// the shape rules' to check.
+class Selection {
+ public:
+  // As the `index` operator.
+  static Selection indexed(const Tensor& x, const std::vector<Tensor>& indices,
+                           const IntArray& axes, int position);
+  // `index` is 0-d, a vector or one column.
+  static Selection slices(const Tensor& x, const Tensor& index, int axis);
+  static Selection coordinates(const Tensor& x, const Tensor& index);
+  static Selection along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast);
+
+  // The element that each position of the op's result comes from.
+  static Selection tiled(const Tensor& x, const Shape& result);
+  static Selection flipped(const Tensor& x, const IntArray& axes);
+  static Selection rolled(const Tensor& x, const IntArray& shifts, const IntArray& axes);
+  static Selection padded(const Tensor& x, const Shape& result, const IntArray& paddings,
+                          const std::string& mode);
+
+  const Shape& shape() const { return shape_; }
+
+  // `out` is contiguous, with the tensor's dtype and as many elements as the selection.
+  void read(const Tensor& out) const;
+  // Reads and zeroes. Of several positions that choose one element, the last gets its value: this
+  // is the gradient of `write`.
+  void extract(const Tensor& out) const;
+
+  // `values` is converted and broadcast to fit.
+  void write(const Tensor& values) const;
+  void add(const Tensor& values) const;
+  void clear() const;
+
+ private:
+  // `picks` holds offsets in `x` along the `covered` axes. Its own axes go at `position` among
+  // those of `x` that are not covered.
+  Selection(const Tensor& x, const Shape& covered, size_t position, const Tensor& picks);
+
+  template <class Source>
+  static Selection remapped(const Tensor& x, const Shape& result, Source source);
+  template <class Visit>
+  void for_each_run(int64_t begin, int64_t end, Visit visit) const;
+  Tensor dense(const Tensor& values) const;
+
+  // The selection is [before, picks, after, run]: three tables of offsets, and adjacent elements.
+  Tensor x_;
+  Shape shape_;
+  Tensor before_, picks_, after_;
+  int64_t run_ = 1;
+  int64_t rows_ = 0;  // before x picks, or 0 if the selection is empty.
+};
+
+// What a scatter does to the elements that it chooses.
+enum class Write : uint8_t { REPLACE, ADD, CLEAR_THEN_ADD };
+void apply_write(const Selection& selection, Write how, const Tensor& values);
+Write put_along_axis_write(const std::string& reduce, bool include_self);
+
+// The positions in the flattened tensor at which a bool tensor is true, as an int64 vector.
+Tensor true_positions(const Tensor& mask);
+
+// Throws IndexError unless each element is from 0 to `size` - 1. Returns them as contiguous int64.
+Tensor checked_ids(const Tensor& ids, int64_t size);
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/views.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// Fills a vector with `value(i)`, which rises or falls steadily, computed as T.
+template <class T, class Value>
+void generate(const Tensor& out, Value value) {
+  const int64_t count = out.numel();
+  if (count == 0) return;
+  // These throw if the dtype cannot hold the extremes.
+  scalar_tensor(value(0), out.dtype());
+  scalar_tensor(value(count - 1), out.dtype());
+  const Tensor exact = out.dtype() == dtype_of<T> ? out : Tensor::empty({count}, dtype_of<T>);
+  T* values = exact.data<T>();
+  for (int64_t i = 0; i < count; ++i) values[i] = value(i);
+  if (!exact.is_same(out)) copy_into(out, exact);
+}
+
+}  // namespace
+
+void full(const Scalar& fill_value, Tensor* out) { fill_with(*out, fill_value); }
+
+void arange(const Scalar& start, const Scalar& step, Tensor* out) {
+  if (start.is_floating() || step.is_floating()) {
+    const auto first = start.to<double>();
+    const auto gap = step.to<double>();
+    generate<double>(*out, [=](int64_t i) { return first + static_cast<double>(i) * gap; });
+  } else {
+    // Unsigned, because the product can overflow where the sum does not.
+    const auto first = static_cast<uint64_t>(start.to<int64_t>());
+    const auto gap = static_cast<uint64_t>(step.to<int64_t>());
+    generate<int64_t>(*out, [=](int64_t i) { return static_cast<int64_t>(first + i * gap); });
+  }
+}
+
+void linspace(const Scalar& start, const Scalar& stop, Tensor* out) {
+  const auto first = start.to<double>();
+  const auto last = stop.to<double>();
+  const int64_t gaps = std::max<int64_t>(out->numel() - 1, 1);
+  const double gap = (last - first) / static_cast<double>(gaps);
+  generate<double>(
+      *out, [=](int64_t i) { return i == gaps ? last : first + static_cast<double>(i) * gap; });
+}
+
+void eye(const Scalar&, Tensor* out) {
+  fill_with(*out, 0);
+  fill_with(diagonal_view(*out, 0, 0, 1), 1);
+}
+
+void one_hot(const Tensor& x, Tensor* out) {
+  const int64_t classes = out->shape().back();
+  const Tensor checked = checked_ids(x, classes);
+  const int64_t* ids = checked.data<int64_t>();
+  fill_with(*out, 0);
+  float* rows = out->data<float>();
+  for (int64_t i = 0; i < x.numel(); ++i) rows[i * classes + ids[i]] = 1;
+}
+
+void shape(const Tensor& input, Tensor* out) {
+  std::copy(input.shape().begin(), input.shape().end(), out->data<int64_t>());
+}
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <cstring>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/views.h"
+
+namespace oarlock::cpu {
+namespace {
+
+enum class Side { BEFORE, FROM };
+
+// Copies `x`, and zeroes each row before, or from, the column that is `shift` past its diagonal.
+void zero_triangle(const Tensor& x, int64_t shift, Side side, const Tensor& out) {
+  if (!is_same_view(out, x)) copy_into(out, x);
+  if (out.numel() == 0) return;
+  const int64_t rows = out.size(-2);
+  const int64_t columns = out.size(-1);
+  const size_t width = out.element_size();
+  for (int64_t row = 0; row < out.numel() / columns; ++row) {
+    const int64_t edge = std::clamp<int64_t>(row % rows + shift, 0, columns);
+    const int64_t begin = side == Side::BEFORE ? 0 : edge;
+    const int64_t end = side == Side::BEFORE ? edge : columns;
+    std::memset(out.bytes() + (row * columns + begin) * width, 0, (end - begin) * width);
+  }
+}
+
+int64_t clamp_diagonal(const Tensor& x, int64_t diagonal) {
+  return std::clamp(diagonal, -x.size(-2), x.size(-1));
+}
+
+}  // namespace
+
+void concat(const std::vector<Tensor>& x, int axis, Tensor* out) {
+  const int64_t along = normalize_axis(axis, out->rank());
+  int64_t start = 0;
+  for (const Tensor& part : x) {
+    copy_into(narrow(*out, along, start, part.shape()[along]), part);
+    start += part.shape()[along];
+  }
+}
+
+void stack(const std::vector<Tensor>& x, int axis, Tensor* out) {
+  const int64_t along = normalize_axis(axis, out->rank());
+  for (size_t i = 0; i < x.size(); ++i) copy_into(slice_at(*out, along, i), x[i]);
+}
+
+void tile(const Tensor& x, Tensor* out) { Selection::tiled(x, out->shape()).read(*out); }
+
+void flip(const Tensor& x, const IntArray& axis, Tensor* out) {
+  Selection::flipped(x, axis).read(*out);
+}
+
+void roll(const Tensor& x, const IntArray& shifts, const IntArray& axis, Tensor* out) {
+  Selection::rolled(x, shifts, axis).read(*out);
+}
+
+void pad(const Tensor& x, const IntArray& paddings, const std::string& mode, const Scalar& value,
+         Tensor* out) {
+  if (mode != "constant") return Selection::padded(x, out->shape(), paddings, mode).read(*out);
+  fill_with(*out, value);
+  copy_into(without_padding(*out, paddings), x);
+}
+
+void tril(const Tensor& x, int64_t diagonal, Tensor* out) {
+  zero_triangle(x, clamp_diagonal(x, diagonal) + 1, Side::FROM, *out);
+}
+
+void triu(const Tensor& x, int64_t diagonal, Tensor* out) {
+  zero_triangle(x, clamp_diagonal(x, diagonal), Side::BEFORE, *out);
+}
+
+}  // namespace oarlock::cpu

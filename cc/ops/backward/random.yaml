@@ -1,0 +1,20 @@
+- backward_op : dropout_grad
+  forward : dropout (Tensor x, double p, IntArray axis, bool upscale) -> Tensor(out), Tensor(mask)
+  args : (Tensor mask, Tensor out_grad, double p, bool upscale)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : UnchangedInferMeta
+    param : [out_grad]
+  kernel :
+    func : dropout_grad
+  backward : dropout_double_grad
+
+- backward_op : dropout_double_grad
+  forward : dropout_grad (Tensor mask, Tensor grad_out, double p, bool upscale) -> Tensor(grad_x)
+  args : (Tensor mask, Tensor grad_x_grad, double p, bool upscale)
+  output : Tensor(grad_out_grad)
+  infer_meta :
+    func : UnchangedInferMeta
+    param : [grad_x_grad]
+  kernel :
+    func : dropout_grad

@@ -1,0 +1,81 @@
+- backward_op : conv2d_grad
+  forward : conv2d (Tensor x, Tensor weight, Tensor bias, IntArray stride, IntArray padding,
+      IntArray dilation, int groups, bool same) -> Tensor(out)
+  args : (Tensor x, Tensor weight, Tensor bias, Tensor out_grad, IntArray stride, IntArray padding,
+      IntArray dilation, int groups, bool same)
+  output : Tensor(x_grad), Tensor(weight_grad), Tensor(bias_grad)
+  infer_meta :
+    func : Conv2dGradInferMeta
+    param : [x, weight]
+  kernel :
+    func : conv2d_grad
+    param : [x, weight, out_grad, stride, padding, dilation, groups, same]
+  optional : bias
+  no_need_buffer : bias
+
+- backward_op : max_pool2d_grad
+  forward : max_pool2d (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding, bool
+      ceil_mode, bool same) -> Tensor(out), Tensor(mask)
+  args : (Tensor x, Tensor mask, Tensor out_grad)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : GradInferMeta
+    param : [x, out_grad]
+  kernel :
+    func : max_pool2d_grad
+    param : [mask, out_grad]
+  no_need_buffer : x
+
+- backward_op : avg_pool2d_grad
+  forward : avg_pool2d (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding, bool
+      ceil_mode, bool same, bool exclusive) -> Tensor(out)
+  args : (Tensor x, Tensor out_grad, IntArray kernel_size, IntArray stride, IntArray padding, bool
+      ceil_mode, bool same, bool exclusive)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : GradInferMeta
+    param : [x, out_grad]
+  kernel :
+    func : avg_pool2d_grad
+    param : [out_grad, kernel_size, stride, padding, ceil_mode, same, exclusive]
+  no_need_buffer : x
+
+- backward_op : adaptive_max_pool2d_grad
+  forward : adaptive_max_pool2d (Tensor x, IntArray output_size) -> Tensor(out), Tensor(mask)
+  args : (Tensor x, Tensor mask, Tensor out_grad)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : GradInferMeta
+    param : [x, out_grad]
+  kernel :
+    func : max_pool2d_grad
+    param : [mask, out_grad]
+  no_need_buffer : x
+
+- backward_op : adaptive_avg_pool2d_grad
+  forward : adaptive_avg_pool2d (Tensor x, IntArray output_size) -> Tensor(out)
+  args : (Tensor x, Tensor out_grad)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : GradInferMeta
+    param : [x, out_grad]
+  kernel :
+    func : adaptive_avg_pool2d_grad
+    param : [out_grad]
+  no_need_buffer : x
+
+- backward_op : batch_norm_grad
+  forward : batch_norm (Tensor x, Tensor running_mean, Tensor running_var, Tensor weight, Tensor
+      bias, bool training, double momentum, double epsilon) -> Tensor(out), Tensor(next_mean),
+      Tensor(next_var), Tensor(mean), Tensor(inv_std)
+  args : (Tensor x, Tensor weight, Tensor bias, Tensor mean, Tensor inv_std, Tensor out_grad, bool
+      training)
+  output : Tensor(x_grad), Tensor(weight_grad), Tensor(bias_grad)
+  infer_meta :
+    func : BatchNormGradInferMeta
+    param : [x, mean]
+  kernel :
+    func : batch_norm_grad
+    param : [x, weight, mean, inv_std, out_grad, training]
+  optional : weight, bias
+  no_need_buffer : bias

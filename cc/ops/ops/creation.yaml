@@ -1,0 +1,97 @@
+# Tensors made from sizes and numbers.
+
+- op : full
+  args : (IntArray shape, Scalar fill_value, DataType dtype=DataType::UNDEFINED, Place place={})
+  output : Tensor(out)
+  description : >-
+    A tensor of `shape` filled with `fill_value`. The default dtype is bool, int64 or float32, after
+    the kind of `fill_value`.
+  python : [oarlock]
+  infer_meta :
+    func : FullInferMeta
+    param : [shape, fill_value, dtype]
+  kernel :
+    func : full
+    param : [fill_value]
+    backend : place
+
+- op : full_like
+  args : (Tensor x, Scalar fill_value, DataType dtype=DataType::UNDEFINED)
+  output : Tensor(out)
+  description : >-
+    A tensor filled with `fill_value`, with the shape, device and, by default, dtype of `x`.
+  python : [oarlock]
+  infer_meta :
+    func : FullLikeInferMeta
+    param : [x, dtype]
+  kernel :
+    func : full
+    param : [fill_value]
+
+- op : arange
+  args : (Scalar start, Scalar end, Scalar step=1, DataType dtype=DataType::UNDEFINED, Place
+      place={})
+  output : Tensor(out)
+  description : >-
+    The numbers from `start` up to but not including `end`, `step` apart. The default dtype is int64
+    if all three are integers, else float32.
+  infer_meta :
+    func : ArangeInferMeta
+    param : [start, end, step, dtype]
+  kernel :
+    func : arange
+    param : [start, step]
+    backend : place
+
+- op : linspace
+  args : (Scalar start, Scalar stop, Scalar num, DataType dtype=DataType::UNDEFINED, Place place={})
+  output : Tensor(out)
+  description : >-
+    `num` evenly spaced numbers from `start` to `stop`, both included. The default dtype is float32.
+  python : [oarlock]
+  infer_meta :
+    func : LinspaceInferMeta
+    param : [num, dtype]
+  kernel :
+    func : linspace
+    param : [start, stop]
+    backend : place
+
+- op : eye
+  args : (Scalar num_rows, IntArray num_columns={}, DataType dtype=DataType::UNDEFINED, Place
+      place={})
+  output : Tensor(out)
+  description : >-
+    A matrix with ones on the diagonal and zeros elsewhere, square and float32 by default.
+  python : [oarlock]
+  infer_meta :
+    func : EyeInferMeta
+    param : [num_rows, num_columns, dtype]
+  kernel :
+    func : eye
+    param : [num_rows]
+    backend : place
+
+- op : one_hot
+  args : (Tensor x, Scalar num_classes)
+  output : Tensor(out)
+  description : >-
+    Adds a last axis of size `num_classes` that is 1 at each index in `x` and 0 elsewhere, as
+    float32.
+  python : [nn.functional]
+  infer_meta :
+    func : OneHotInferMeta
+  kernel :
+    func : one_hot
+    param : [x]
+
+- op : shape
+  args : (Tensor input)
+  output : Tensor(out)
+  description : >-
+    The sizes of `input` as a 1-d int64 tensor.
+  python : [oarlock]
+  infer_meta :
+    func : ShapeInferMeta
+  kernel :
+    func : shape

@@ -1,0 +1,107 @@
+# Operators that copy elements into a new arrangement.
+
+- op : concat
+  args : (Tensor[] x, int axis=0)
+  output : Tensor(out)
+  description : >-
+    Joins tensors of one dtype along an existing axis.
+  python : [oarlock]
+  infer_meta :
+    func : ConcatInferMeta
+  kernel :
+    func : concat
+  backward : concat_grad
+
+- op : stack
+  args : (Tensor[] x, int axis=0)
+  output : Tensor(out)
+  description : >-
+    Joins tensors of one shape and dtype along a new axis.
+  python : [oarlock]
+  infer_meta :
+    func : StackInferMeta
+  kernel :
+    func : stack
+  backward : stack_grad
+
+- op : tile
+  args : (Tensor x, IntArray repeat_times)
+  output : Tensor(out)
+  description : >-
+    Repeats `x` along each axis. The shorter of its shape and `repeat_times` is padded with leading
+    ones.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : TileInferMeta
+  kernel :
+    func : tile
+    param : [x]
+  backward : tile_grad
+
+- op : flip
+  args : (Tensor x, IntArray axis)
+  output : Tensor(out)
+  description : >-
+    A copy of `x` in reverse order along each axis in `axis`.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : FlipInferMeta
+  kernel :
+    func : flip
+  backward : flip_grad
+
+- op : roll
+  args : (Tensor x, IntArray shifts, IntArray axis={})
+  output : Tensor(out)
+  description : >-
+    Moves elements `shifts` places along each axis in `axis`, wrapping around. With no axis, `x` is
+    rolled as if flattened.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : RollInferMeta
+  kernel :
+    func : roll
+  backward : roll_grad
+
+- op : pad
+  args : (Tensor x, IntArray paddings, str mode="constant", Scalar value=0)
+  output : Tensor(out)
+  description : >-
+    Pads `x`. `paddings` holds a before and an after count for every axis, from the first. `mode` is
+    constant, reflect, replicate or circular.
+  infer_meta :
+    func : PadInferMeta
+    param : [x, paddings, mode]
+  kernel :
+    func : pad
+  backward : pad_grad
+
+- op : tril
+  args : (Tensor x, int64_t diagonal=0)
+  output : Tensor(out)
+  description : >-
+    Zeroes the elements above a diagonal of the last two axes. A positive `diagonal` lies above the
+    main one.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : TriangleInferMeta
+    param : [x]
+  kernel :
+    func : tril
+  inplace : (x -> out)
+  backward : tril_grad
+
+- op : triu
+  args : (Tensor x, int64_t diagonal=0)
+  output : Tensor(out)
+  description : >-
+    Zeroes the elements below a diagonal of the last two axes. A positive `diagonal` lies above the
+    main one.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : TriangleInferMeta
+    param : [x]
+  kernel :
+    func : triu
+  inplace : (x -> out)
+  backward : triu_grad

@@ -1,0 +1,87 @@
+# Sorting, searching and running totals. NaN sorts after every number.
+
+- op : sort
+  args : (Tensor x, int axis=-1, bool descending=false, bool stable=false)
+  output : Tensor(out), Tensor(indices)
+  description : >-
+    Sorts along `axis`. Equal elements always keep their order, whatever `stable` says.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : SortInferMeta
+    param : [x, axis]
+  kernel :
+    func : sort
+    param : [x, axis, descending]
+  intermediate : indices
+  backward : sort_grad
+
+- op : argsort
+  args : (Tensor x, int axis=-1, bool descending=false, bool stable=false)
+  output : Tensor(out)
+  description : >-
+    The int64 indices that sort `x` along `axis`. Equal elements always keep their order.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : ArgsortInferMeta
+    param : [x, axis]
+  kernel :
+    func : argsort
+    param : [x, axis, descending]
+
+- op : topk
+  args : (Tensor x, Scalar k, int axis=-1, bool largest=true, bool sorted=true)
+  output : Tensor(out), Tensor(indices)
+  description : >-
+    The `k` largest or smallest elements along `axis`, and their int64 indices. The result is always
+    sorted; of equal elements the first comes first.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : TopkInferMeta
+    param : [x, k, axis]
+  kernel :
+    func : sort
+    param : [x, axis, largest]
+  backward : topk_grad
+
+- op : searchsorted
+  args : (Tensor sorted_sequence, Tensor values, bool out_int32=false, bool right=false)
+  output : Tensor(out)
+  description : >-
+    Where each of `values` would go in the last axis of `sorted_sequence` to keep it ascending:
+    before equal elements, or with `right` after them. The sequence is a vector, or has the leading
+    axes of `values`.
+  python : [oarlock]
+  infer_meta :
+    func : SearchsortedInferMeta
+    param : [sorted_sequence, values, out_int32]
+  kernel :
+    func : searchsorted
+    param : [sorted_sequence, values, right]
+
+- op : cumsum
+  args : (Tensor x, IntArray axis={}, DataType dtype=DataType::UNDEFINED)
+  output : Tensor(out)
+  description : >-
+    Running sums along `axis`, or over the flattened tensor. By default, bool and integer inputs
+    give int64.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : ScanInferMeta
+  kernel :
+    func : cumsum
+    param : [x, axis]
+  backward : cumsum_grad
+
+- op : cumprod
+  args : (Tensor x, IntArray dim={}, DataType dtype=DataType::UNDEFINED)
+  output : Tensor(out)
+  description : >-
+    Running products along `dim`, or over the flattened tensor. By default, bool and integer inputs
+    give int64.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : ScanInferMeta
+  kernel :
+    func : cumprod
+    param : [x, dim]
+  backward : cumprod_grad
