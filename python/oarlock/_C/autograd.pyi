@@ -1,0 +1,36 @@
+from collections.abc import Callable, Sequence
+
+from oarlock._tensor import Tensor
+
+class HookHandle:
+    def remove(self) -> bool: ...
+
+def is_grad_enabled() -> bool: ...
+def set_grad_enabled(enabled: bool) -> bool: ...
+def backward(
+    outputs: Sequence[Tensor], output_grads: list[Tensor | None], retain_graph: bool
+) -> None: ...
+def gradients(
+    outputs: Sequence[Tensor],
+    inputs: Sequence[Tensor],
+    output_grads: list[Tensor | None],
+    retain_graph: bool,
+    create_graph: bool,
+    allow_unused: bool,
+    constants: Sequence[Tensor],
+) -> list[Tensor | None]: ...
+def clear_grads(tensors: Sequence[Tensor], set_to_zero: bool) -> None: ...
+def retain_grad(tensor: Tensor) -> None: ...
+def register_hook(tensor: Tensor, hook: Callable[[Tensor], Tensor | None]) -> HookHandle: ...
+def is_recorded(inputs: Sequence[Tensor]) -> bool: ...
+def write_is_recorded(tensor: Tensor) -> bool: ...
+def record_function(
+    name: str,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[Tensor],
+    written: Sequence[Tensor],
+    constant: Sequence[Tensor],
+    saved: list[Tensor | None],
+    materialize_grads: bool,
+    gradient: Callable[[list[Tensor | None], list[Tensor | None]], list[object]],
+) -> list[Tensor]: ...

@@ -1,0 +1,18 @@
+"""Gradients: running the tape backwards, switching it off, and defining your own."""
+
+from oarlock._C.autograd import HookHandle
+from oarlock.autograd._engine import backward, grad
+from oarlock.autograd._grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
+from oarlock.autograd._py_layer import PyLayer, PyLayerContext
+
+__all__ = [
+    "HookHandle",
+    "PyLayer",
+    "PyLayerContext",
+    "backward",
+    "enable_grad",
+    "grad",
+    "is_grad_enabled",
+    "no_grad",
+    "set_grad_enabled",
+]
