@@ -1,0 +1,136 @@
+"""Linear maps, embeddings, dropout and reshaping."""
+
+import operator
+
+from oarlock import _layer_ops, _ops
+from oarlock._tensor import Tensor
+from oarlock.autograd import no_grad
+from oarlock.nn._layer import Layer
+from oarlock.nn._parameter import OptionalAttr, WeightAttr
+
+
+class StandardLayer(Layer):
+    """One of oarlock's own layers, whose `repr` shows its settings."""
+
+    def extra_repr(self) -> str:
+        return ", ".join(
+            f"{name}={value!r}"
+            for name, value in vars(self).items()
+            if name[0] != "_" and name != "training"
+            if isinstance(value, int | float | str | list | tuple)
+        )
+
+
+def positive_size(name: str, value: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an int, got {type(value).__name__}")
+    if value <= 0:
+        raise ValueError(f"{name} must be positive, got {value}")
+    return operator.index(value)
+
+
+def probability(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError(f"{name} must be between 0 and 1, got {value}")
+    return value
+
+
+class Identity(StandardLayer):
+    """Returns its input. It ignores its arguments, so that it can stand in for any layer."""
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        super().__init__()
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input
+
+
+class Linear(StandardLayer):
+    """`input @ weight + bias`, with a weight of shape [in_features, out_features]."""
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        weight_attr: WeightAttr = None,
+        bias_attr: OptionalAttr = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.in_features = positive_size("in_features", in_features)
+        self.out_features = positive_size("out_features", out_features)
+        self.weight = self.create_parameter([in_features, out_features], weight_attr)
+        self.bias = self._optional_parameter([out_features], bias_attr, is_bias=True)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _ops.linear(input, self.weight, self.bias)
+
+
+class Embedding(StandardLayer):
+    """Looks up a row of `weight` for each id. Row `padding_idx` is zeros, and is not trained."""
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        padding_idx: int | None = None,
+        *,
+        weight_attr: WeightAttr = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.num_embeddings = positive_size("num_embeddings", num_embeddings)
+        self.embedding_dim = positive_size("embedding_dim", embedding_dim)
+        if padding_idx is not None and not -num_embeddings <= padding_idx < num_embeddings:
+            raise ValueError(f"padding_idx {padding_idx} is not one of {num_embeddings} rows")
+        self.padding_idx = None if padding_idx is None else padding_idx % num_embeddings
+        self.weight = self.create_parameter([num_embeddings, embedding_dim], weight_attr)
+        if self.padding_idx is not None:
+            with no_grad():
+                self.weight[self.padding_idx] = 0.0
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _ops.embedding(x, self.weight, self.padding_idx)
+
+
+class Dropout(StandardLayer):
+    """In training, zeroes each element with probability `p`. See `functional.dropout`."""
+
+    def __init__(
+        self,
+        p: float = 0.5,
+        axis: int | list[int] | None = None,
+        mode: str = "upscale_in_train",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.p = probability("p", p)
+        self.axis = axis
+        self.mode = mode
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _layer_ops.dropout(input, self.p, self.axis, training=self.training, mode=self.mode)
+
+
+class Dropout2D(StandardLayer):
+    """In training, zeroes each whole channel with probability `p`."""
+
+    def __init__(self, p: float = 0.5, data_format: str = "NCHW", name: str | None = None) -> None:
+        super().__init__(name)
+        self.p = probability("p", p)
+        self.data_format = data_format
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _layer_ops.dropout2d(input, self.p, self.training, self.data_format)
+
+
+class Flatten(StandardLayer):
+    """Merges the axes from `start_axis` to `stop_axis`."""
+
+    def __init__(self, start_axis: int = 1, stop_axis: int = -1) -> None:
+        super().__init__()
+        self.start_axis = start_axis
+        self.stop_axis = stop_axis
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _ops.flatten(input, self.start_axis, self.stop_axis)

@@ -1,0 +1,71 @@
+"""Limits on gradients, passed to an optimizer as `grad_clip`. They leave `grad` itself as it is."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from oarlock import _ops
+from oarlock._tensor import Tensor
+
+
+class GradientClip(ABC):
+    """The base class. A parameter whose `need_clip` is false is neither counted nor clipped."""
+
+    def __call__(self, pairs: Sequence[tuple[Tensor, Tensor]]) -> list[tuple[Tensor, Tensor]]:
+        """Takes and returns (parameter, gradient) pairs."""
+        chosen = [i for i, pair in enumerate(pairs) if getattr(pair[0], "need_clip", True)]
+        clipped = self._clip([pairs[index][1] for index in chosen]) if chosen else []
+        results = list(pairs)
+        for index, grad in zip(chosen, clipped, strict=True):
+            results[index] = (pairs[index][0], grad)
+        return results
+
+    @abstractmethod
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]: ...
+
+
+class ClipGradByValue(GradientClip):
+    """Keeps each element between `min`, which defaults to `-max`, and `max`."""
+
+    def __init__(self, max: float, min: float | None = None) -> None:
+        self.max = max
+        self.min = -max if min is None else min
+        if not self.min <= self.max:
+            raise ValueError(f"min must not exceed max, got {self.min} and {self.max}")
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        return [_ops.clip(grad, self.min, self.max) for grad in grads]
+
+
+class ClipGradByGlobalNorm(GradientClip):
+    """Scales all gradients by one factor, so that their joint L2 norm is at most `clip_norm`."""
+
+    def __init__(self, clip_norm: float) -> None:
+        self.clip_norm = _checked_norm(clip_norm)
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        return _scaled_down(grads, self.clip_norm)
+
+
+class ClipGradByNorm(GradientClip):
+    """Scales each gradient so that its own L2 norm is at most `clip_norm`."""
+
+    def __init__(self, clip_norm: float) -> None:
+        self.clip_norm = _checked_norm(clip_norm)
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        return [_scaled_down([grad], self.clip_norm)[0] for grad in grads]
+
+
+def _checked_norm(clip_norm: float) -> float:
+    if not clip_norm > 0:
+        raise ValueError(f"clip_norm must be positive, got {clip_norm}")
+    return float(clip_norm)
+
+
+def _scaled_down(grads: list[Tensor], limit: float) -> list[Tensor]:
+    # In float64, since the squares of exploding float32 gradients overflow.
+    squares = (grad.to("float64").square().sum().to(grads[0].place) for grad in grads)
+    norm = functools.reduce(_ops.add, squares).sqrt()
+    factor = 1.0 / _ops.maximum(norm / limit, 1.0)
+    return [grad * factor.to(grad) for grad in grads]

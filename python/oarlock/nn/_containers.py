@@ -1,0 +1,187 @@
+"""Layers that hold other layers, or parameters."""
+
+from __future__ import annotations
+
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from typing import Generic, Self, TypeVar, cast, overload
+
+from oarlock._tensor import Tensor
+from oarlock.nn._layer import Layer
+from oarlock.nn._parameter import Parameter
+
+L = TypeVar("L", bound=Layer)
+
+
+class Sequential(Layer):
+    """Calls layers one after another. Takes layers, or (name, layer) pairs."""
+
+    def __init__(self, *layers: Layer | tuple[str, Layer] | Mapping[str, Layer]) -> None:
+        super().__init__()
+        for entry in layers:
+            if isinstance(entry, Mapping):
+                named = list(entry.items())
+            else:
+                named = [entry if isinstance(entry, tuple | list) else (str(len(self)), entry)]
+            for name, layer in named:
+                if name in self._sub_layers:
+                    raise ValueError(f"Sequential: two layers are named {name!r}")
+                self.add_sublayer(name, layer)
+
+    def forward(self, input: Tensor) -> Tensor:
+        for layer in self._sub_layers.values():
+            input = layer(input)
+        return input
+
+    def append(self, layer: Layer) -> Self:
+        index = len(self)
+        while str(index) in self._sub_layers:
+            index += 1
+        self.add_sublayer(str(index), layer)
+        return self
+
+    def __len__(self) -> int:
+        return len(self._sub_layers)
+
+    def __iter__(self) -> Iterator[Layer]:
+        return iter(self._sub_layers.values())
+
+    @overload
+    def __getitem__(self, key: int | str) -> Layer: ...
+    @overload
+    def __getitem__(self, key: slice) -> Sequential: ...
+    def __getitem__(self, key: int | str | slice) -> Layer:
+        if isinstance(key, slice):
+            return Sequential(*list(self._sub_layers.items())[key])
+        return self._sub_layers[self._name_at(key)]
+
+    def __setitem__(self, key: int | str, layer: Layer) -> None:
+        self.add_sublayer(self._name_at(key), layer)
+
+    def __delitem__(self, key: int | str) -> None:
+        delattr(self, self._name_at(key))
+
+    def _name_at(self, key: int | str) -> str:
+        return key if isinstance(key, str) else list(self._sub_layers)[key]
+
+
+class LayerList(Layer, Generic[L]):
+    """A list whose layers belong to the model. They are named by position."""
+
+    def __init__(self, sublayers: Iterable[L] | None = None) -> None:
+        super().__init__()
+        if sublayers is not None:
+            self.extend(sublayers)
+
+    def append(self, sublayer: L) -> Self:
+        self.add_sublayer(str(len(self)), sublayer)
+        return self
+
+    def extend(self, sublayers: Iterable[L]) -> Self:
+        for sublayer in list(sublayers):
+            self.append(sublayer)
+        return self
+
+    def insert(self, index: int, sublayer: L) -> None:
+        layers = list(self)
+        layers.insert(index, sublayer)
+        self.append(sublayer)  # Checks it, and makes room.
+        self._renumber(layers)
+
+    def __len__(self) -> int:
+        return len(self._sub_layers)
+
+    def __iter__(self) -> Iterator[L]:
+        return cast(Iterator[L], iter(self._sub_layers.values()))
+
+    @overload
+    def __getitem__(self, index: int) -> L: ...
+    @overload
+    def __getitem__(self, index: slice) -> LayerList[L]: ...
+    def __getitem__(self, index: int | slice) -> L | LayerList[L]:
+        return LayerList(list(self)[index]) if isinstance(index, slice) else list(self)[index]
+
+    def __setitem__(self, index: int, sublayer: L) -> None:
+        self.add_sublayer(list(self._sub_layers)[index], sublayer)
+
+    def __delitem__(self, index: int | slice) -> None:
+        layers = list(self)
+        del layers[index]
+        self._renumber(layers)
+
+    def _renumber(self, layers: list[L]) -> None:
+        for name in list(self._sub_layers):
+            delattr(self, name)
+        self.extend(layers)
+
+
+class LayerDict(Layer, Generic[L]):
+    """A dict whose layers belong to the model."""
+
+    def __init__(self, sublayers: Mapping[str, L] | Iterable[tuple[str, L]] | None = None) -> None:
+        super().__init__()
+        if sublayers is not None:
+            self.update(sublayers)
+
+    def update(self, sublayers: Mapping[str, L] | Iterable[tuple[str, L]]) -> None:
+        for name, sublayer in dict(sublayers).items():
+            self[name] = sublayer
+
+    def pop(self, key: str) -> L:
+        sublayer = self[key]
+        delattr(self, key)
+        return sublayer
+
+    def keys(self) -> KeysView[str]:
+        return self._layers().keys()
+
+    def values(self) -> ValuesView[L]:
+        return self._layers().values()
+
+    def items(self) -> ItemsView[str, L]:
+        return self._layers().items()
+
+    def __len__(self) -> int:
+        return len(self._sub_layers)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sub_layers)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._sub_layers
+
+    def __getitem__(self, key: str) -> L:
+        return self._layers()[key]
+
+    def __setitem__(self, key: str, sublayer: L) -> None:
+        self.add_sublayer(key, sublayer)
+
+    def __delitem__(self, key: str) -> None:
+        self.pop(key)
+
+    def _layers(self) -> dict[str, L]:
+        return cast(dict[str, L], self._sub_layers)
+
+
+class ParameterList(Layer):
+    """A list whose parameters belong to the model. They are named by position."""
+
+    def __init__(self, parameters: Iterable[Parameter] | None = None) -> None:
+        super().__init__()
+        for parameter in () if parameters is None else parameters:
+            self.append(parameter)
+
+    def append(self, parameter: Parameter) -> Self:
+        self.add_parameter(str(len(self)), parameter)
+        return self
+
+    def __iter__(self) -> Iterator[Parameter]:
+        return iter([value for value in vars(self).values() if isinstance(value, Parameter)])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, index: int) -> Parameter:
+        return list(self)[index]
+
+    def __setitem__(self, index: int, parameter: Parameter) -> None:
+        self.add_parameter(str(range(len(self))[index]), parameter)

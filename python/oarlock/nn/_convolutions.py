@@ -1,0 +1,97 @@
+"""Convolution layers."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from oarlock import _layer_ops
+from oarlock._tensor import Tensor
+from oarlock.nn._basic import StandardLayer, positive_size
+from oarlock.nn._parameter import OptionalAttr, WeightAttr
+from oarlock.nn.initializer import Normal
+
+Sizes = int | Sequence[int]
+Padding = str | Sizes
+
+
+class _Convolution(StandardLayer):
+    _FORMAT: ClassVar[str]
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Padding = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+        padding_mode: str = "zeros",
+        weight_attr: WeightAttr = None,
+        bias_attr: OptionalAttr = None,
+        data_format: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.in_channels = positive_size("in_channels", in_channels)
+        self.out_channels = positive_size("out_channels", out_channels)
+        self.kernel_size = self._per_axis("kernel_size", kernel_size)
+        self.stride = stride
+        self.padding = padding
+        self.dilation = dilation
+        self.groups = positive_size("groups", groups)
+        self.padding_mode = padding_mode
+        self.data_format = data_format or self._FORMAT
+        if in_channels % groups or out_channels % groups:
+            raise ValueError(f"groups ({groups}) must divide {in_channels} and {out_channels}")
+        if padding_mode not in ("zeros", "reflect", "replicate", "circular"):
+            raise ValueError(
+                f"padding_mode must be zeros, reflect, replicate or circular, got {padding_mode!r}"
+            )
+        self._margins: list[int] = []  # As `pad` takes them: the last axis first.
+        if padding_mode != "zeros":
+            if isinstance(padding, str):
+                raise ValueError(f"padding_mode {padding_mode!r} needs sizes, got {padding!r}")
+            for size in reversed(self._per_axis("padding", padding)):
+                self._margins += [size, size]
+
+        window = [positive_size("kernel_size", size) for size in self.kernel_size]
+        initializer = Normal(0.0, math.sqrt(2.0 / (in_channels * math.prod(window))))
+        shape = [out_channels, in_channels // groups, *window]
+        self.weight = self.create_parameter(shape, weight_attr, default_initializer=initializer)
+        self.bias = self._optional_parameter([out_channels], bias_attr, is_bias=True)
+
+    def _per_axis(self, name: str, sizes: Sizes) -> list[int]:
+        axes = len(self._FORMAT) - 2
+        expanded = list(sizes) if isinstance(sizes, Sequence) else [sizes] * axes
+        if len(expanded) != axes:
+            raise ValueError(f"{name} must be an int or a list of {axes}, got {sizes}")
+        return expanded
+
+    def forward(self, x: Tensor) -> Tensor:
+        padding = self.padding
+        if self._margins:
+            x = _layer_ops.pad(x, self._margins, self.padding_mode, data_format=self.data_format)
+            padding = 0
+        convolve = _layer_ops.conv1d if len(self.kernel_size) == 1 else _layer_ops.conv2d
+        return convolve(
+            x,
+            self.weight,
+            self.bias,
+            self.stride,
+            padding,
+            self.dilation,
+            self.groups,
+            self.data_format,
+        )
+
+
+class Conv1D(_Convolution):
+    """`functional.conv1d`, with a weight of shape [out_channels, in_channels / groups, size]."""
+
+    _FORMAT = "NCL"
+
+
+class Conv2D(_Convolution):
+    """`functional.conv2d`, with a weight of shape [out_channels, in_channels / groups, H, W]."""
+
+    _FORMAT = "NCHW"

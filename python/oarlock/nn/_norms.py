@@ -1,0 +1,95 @@
+"""Normalisation layers."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from oarlock import _layer_ops, _ops
+from oarlock._tensor import Tensor
+from oarlock.nn._basic import StandardLayer, positive_size, probability
+from oarlock.nn._parameter import OptionalAttr
+from oarlock.nn.initializer import Constant
+
+
+class LayerNorm(StandardLayer):
+    """Gives the last axes, of shape `normalized_shape`, mean `bias` and deviation `weight`."""
+
+    def __init__(
+        self,
+        normalized_shape: int | Sequence[int],
+        epsilon: float = 1e-5,
+        weight_attr: OptionalAttr = None,
+        bias_attr: OptionalAttr = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        sizes = normalized_shape if isinstance(normalized_shape, Sequence) else [normalized_shape]
+        self.normalized_shape = shape = [positive_size("normalized_shape", size) for size in sizes]
+        self.epsilon = epsilon
+        self.weight = self._optional_parameter(shape, weight_attr, False, Constant(1.0))
+        self.bias = self._optional_parameter(shape, bias_attr, is_bias=True)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _ops.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.epsilon)
+
+
+class _BatchNorm(StandardLayer):
+    _RANKS: ClassVar[tuple[int, ...]]
+    _DEFAULT_FORMAT: ClassVar[str]
+    _mean: Tensor
+    _variance: Tensor
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: OptionalAttr = None,
+        bias_attr: OptionalAttr = None,
+        data_format: str | None = None,
+        use_global_stats: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.num_features = positive_size("num_features", num_features)
+        self.momentum = probability("momentum", momentum)
+        self.epsilon = epsilon
+        self.data_format = data_format or self._DEFAULT_FORMAT
+        self.use_global_stats = use_global_stats
+        self.weight = self._optional_parameter([num_features], weight_attr, False, Constant(1.0))
+        self.bias = self._optional_parameter([num_features], bias_attr, is_bias=True)
+        self.register_buffer("_mean", _ops.full([num_features], 0.0, self._dtype))
+        self.register_buffer("_variance", _ops.full([num_features], 1.0, self._dtype))
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.ndim not in self._RANKS:
+            ranks = " or ".join(map(str, self._RANKS))
+            raise ValueError(f"{type(self).__name__} takes {ranks} axes, got shape {input.shape}")
+        return _layer_ops.batch_norm(
+            input,
+            self._mean,
+            self._variance,
+            self.weight,
+            self.bias,
+            self.training,
+            self.momentum,
+            self.epsilon,
+            self.data_format,
+            self.use_global_stats,
+        )
+
+
+class BatchNorm1D(_BatchNorm):
+    """Normalises each channel of [N, C] or [N, C, L] over the batch; in `eval`, by running means.
+
+    `momentum` is the share of the old running mean that a step keeps.
+    """
+
+    _RANKS = (2, 3)
+    _DEFAULT_FORMAT = "NCL"
+
+
+class BatchNorm2D(_BatchNorm):
+    """`BatchNorm1D` for [N, C, H, W]."""
+
+    _RANKS = (4,)
+    _DEFAULT_FORMAT = "NCHW"

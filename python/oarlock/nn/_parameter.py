@@ -1,0 +1,107 @@
+"""Parameters, and how a layer is told to make them."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from oarlock import _ops
+from oarlock._dtype import DTypeLike
+from oarlock._tensor import Tensor
+from oarlock.nn.initializer import Constant, Initializer, XavierUniform
+
+_counters: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
+
+
+def unique_name(prefix: str) -> str:
+    """prefix_0, then prefix_1, and so on."""
+    return f"{prefix}_{next(_counters[prefix])}"
+
+
+class Parameter(Tensor):
+    """A tensor that a layer owns and an optimizer updates. It shares the memory of `data`."""
+
+    name: str
+    learning_rate: float  # Multiplies the optimizer's.
+    need_clip: bool
+
+    def __init__(self, data: Tensor, trainable: bool = True, name: str | None = None) -> None:
+        if not isinstance(data, Tensor):
+            raise TypeError(f"Parameter takes a Tensor, got {type(data).__name__}")
+        super().__init__(data.detach())
+        self.trainable = trainable
+        self.name = name or unique_name("parameter")
+        self.learning_rate = 1.0
+        self.need_clip = True
+
+    @property
+    def trainable(self) -> bool:
+        """The negation of `stop_gradient`."""
+        return not self.stop_gradient
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        self.stop_gradient = not value
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{self.detach()!r}"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Tensor, bool], dict[str, object]]:
+        return type(self), (self.detach(), self.trainable), vars(self)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        duplicate = type(self)(_ops.assign(self.detach()), self.trainable, self.name)
+        memo[id(self)] = duplicate
+        vars(duplicate).update(copy.deepcopy(vars(self), memo))
+        return duplicate
+
+
+@dataclass(frozen=True)
+class ParamAttr:
+    """Options for one parameter of a layer, passed as its `weight_attr` or `bias_attr`."""
+
+    name: str | None = None
+    initializer: Initializer | None = None
+    learning_rate: float = 1.0
+    trainable: bool = True
+    need_clip: bool = True
+
+
+WeightAttr = ParamAttr | Initializer | str | None
+OptionalAttr = WeightAttr | bool  # False leaves the parameter out.
+
+
+def create_parameter(
+    shape: Sequence[int],
+    dtype: DTypeLike = "float32",
+    name: str | None = None,
+    attr: WeightAttr | Literal[True] = None,
+    is_bias: bool = False,
+    default_initializer: Initializer | None = None,
+) -> Parameter:
+    """A new parameter on the default device: by default zeros for a bias, else Xavier uniform."""
+    options = _as_options(attr)
+    initializer = options.initializer or default_initializer
+    if initializer is None:
+        initializer = Constant(0.0) if is_bias else XavierUniform()
+    parameter = Parameter(_ops.full(shape, 0.0, dtype), options.trainable, options.name or name)
+    initializer(parameter)
+    parameter.learning_rate = options.learning_rate
+    parameter.need_clip = options.need_clip
+    return parameter
+
+
+def _as_options(attr: object) -> ParamAttr:
+    if attr is None or attr is True:
+        return ParamAttr()
+    if isinstance(attr, ParamAttr):
+        return attr
+    if isinstance(attr, Initializer):
+        return ParamAttr(initializer=attr)
+    if isinstance(attr, str):
+        return ParamAttr(name=attr)
+    raise TypeError(f"expected a ParamAttr, an initializer, a name or None, got {attr!r}")

@@ -1,0 +1,67 @@
+"""Changing all of a layer's tensors at once, so that an error leaves every one as it was."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import numpy.typing as npt
+
+from oarlock import _ops
+from oarlock._creation import to_tensor
+from oarlock._device import PlaceLike
+from oarlock._dtype import DTypeLike, as_dtype
+from oarlock._tensor import Tensor
+from oarlock.autograd import no_grad
+
+StateValue = Tensor | npt.NDArray[np.generic]
+
+
+def checked_value(key: str, value: object, target: Tensor) -> Tensor:
+    """A copy of a state dict's entry, with the dtype and device of the tensor that it is for."""
+    if not isinstance(value, Tensor | np.ndarray):
+        raise TypeError(f"{key!r} must be a Tensor or an array, got {type(value).__name__}")
+    if list(value.shape) != target.shape:
+        raise ValueError(f"{key!r} must have shape {target.shape}, got {list(value.shape)}")
+    return to_tensor(value, dtype=target.dtype, place=target.place)
+
+
+@no_grad()
+def load_tensors(
+    targets: Mapping[str, Tensor], state: Mapping[str, StateValue]
+) -> tuple[list[str], list[str]]:
+    if not isinstance(state, Mapping):
+        raise TypeError(f"a state dict must be a mapping, got {type(state).__name__}")
+    # Copied first, because an entry may be another of the targets.
+    values = {key: checked_value(key, state[key], targets[key]) for key in targets if key in state}
+    missing = [key for key in targets if key not in state]
+    unexpected = [key for key in state if key not in targets]
+    problems = [
+        f"{what} keys {', '.join(map(repr, keys))}"
+        for what, keys in (("missing", missing), ("unexpected", unexpected))
+        if keys
+    ]
+    if problems:
+        warnings.warn(f"set_state_dict: {'; '.join(problems)}", stacklevel=4)
+    for key, value in values.items():
+        _ops.copy_(targets[key], value)
+    return missing, unexpected
+
+
+@no_grad()
+def convert_tensors(
+    tensors: Sequence[Tensor], device: PlaceLike | None, dtype: DTypeLike | None
+) -> None:
+    """Each tensor stays the same object, so optimizers and other holders follow it."""
+    wanted = None if dtype is None else as_dtype(dtype)
+    if wanted is not None and not wanted.is_floating:
+        raise TypeError(f"a layer can be converted only to a floating-point dtype, got {wanted}")
+
+    def converted(tensor: Tensor) -> Tensor:
+        if wanted is not None and tensor.dtype.is_floating and tensor.dtype != wanted:
+            tensor = _ops.cast(tensor, wanted)
+        return tensor if device is None else _ops.copy_to(tensor, device)
+
+    changes = [(t, converted(t), None if t.grad is None else converted(t.grad)) for t in tensors]
+    for tensor, data, grad in changes:
+        tensor._rebind(data)
+        tensor.grad = grad
