@@ -1,0 +1,32 @@
+// What a program needs from whoever runs it.
+#pragma once
+
+#include <span>
+
+#include "cc/graph/datum.h"
+
+namespace oarlock::graph {
+
+// As it stands, this runs forward code only. Python overrides it to record gradients, which is how
+// this library differentiates programs without depending on any gradient code.
+class Environment {
+ public:
+  static const Environment& forward_only();
+  virtual ~Environment() = default;
+
+  virtual OpTable op_table() const { return OpTable::FORWARD; }
+  virtual bool recording() const { return false; }
+  virtual void set_recording(bool) const {}
+  virtual bool requires_grad(const Tensor&) const { return false; }
+  virtual void set_requires_grad(const Tensor&, bool) const {}
+  virtual Tensor detach(const Tensor& tensor) const { return tensor.alias(); }
+
+  // Called before each round of a loop. Throw to stop the program.
+  virtual void check_interrupt() const {}
+
+  // `type` is an exception class, or the name of one of Python's. The parts form the message.
+  [[noreturn]] virtual void raise(const Datum& type, std::span<const Datum> parts) const;
+  virtual Datum call(const Datum& function, std::span<const Datum> arguments) const;
+};
+
+}  // namespace oarlock::graph

@@ -1,0 +1,37 @@
+#include <unordered_map>
+
+#include "cc/graph/passes.h"
+
+namespace oarlock::graph {
+
+Node make_fused_node(std::string kind, std::vector<Node> nodes, std::vector<ValueId> inputs,
+                     const std::vector<ValueId>& outputs, std::shared_ptr<const FusedKernel> kernel,
+                     Graph& graph) {
+  Node fused;
+  fused.kind = std::move(kind);
+  fused.inputs = std::move(inputs);
+  fused.outputs = outputs;
+  fused.location = nodes.back().location;
+  fused.record = nodes.back().record;
+  fused.form = Form::FUSED;
+  fused.kernel = std::move(kernel);
+
+  // The fused node now defines the outputs, so inside it they need new names.
+  Block& block = fused.blocks.emplace_back();
+  std::unordered_map<ValueId, ValueId> inner;
+  for (const ValueId output : outputs) {
+    block.results.push_back(inner[output] = graph.add_value(graph.values[output].name));
+  }
+  for (Node& node : nodes) {
+    node.record.reset();
+    for (auto* values : {&node.inputs, &node.outputs}) {
+      for (ValueId& value : *values) {
+        if (inner.contains(value)) value = inner[value];
+      }
+    }
+  }
+  block.nodes = std::move(nodes);
+  return fused;
+}
+
+}  // namespace oarlock::graph

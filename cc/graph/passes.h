@@ -1,0 +1,30 @@
+// Rewrites of a resolved graph. None changes its results, writes, gradients or random numbers.
+#pragma once
+
+#include "cc/graph/environment.h"
+#include "cc/graph/ir.h"
+
+namespace oarlock::graph {
+
+// Drops what no result or effect depends on, and with it any error that it would have raised.
+void remove_dead_code(Graph& graph);
+
+// Computes now what depends on constants alone, and picks the branches that constants decide.
+// Tensors are made on this thread's default device, and only if nothing could write to them or keep
+// them.
+void fold_constants(Graph& graph, const Environment& environment, bool fold_tensors);
+
+// Joins a matrix product to the bias and the activation that follow it.
+void fuse_linear_layers(Graph& graph, OpTable table);
+// The op that this pass would use for the graph, or null if it would change nothing.
+const char* op_for_linear_layers(const Graph& graph);
+
+// Joins element-wise ops, so that they run a tile at a time and write over dead inputs.
+void fuse_elementwise(Graph& graph);
+
+// A node that tries `kernel`, and else runs `nodes`, which must agree on recording.
+Node make_fused_node(std::string kind, std::vector<Node> nodes, std::vector<ValueId> inputs,
+                     const std::vector<ValueId>& outputs, std::shared_ptr<const FusedKernel> kernel,
+                     Graph& graph);
+
+}  // namespace oarlock::graph

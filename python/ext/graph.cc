@@ -1,0 +1,158 @@
+// `_C.graph`: compiling, running, saving and loading programs.
+
+#include "cc/core/dispatch.h"
+#include "cc/graph/format/files.h"
+#include "cc/graph/saved_program.h"
+#include "python/ext/casters.h"
+#include "python/ext/graph_data.h"
+#include "python/ext/interpreter.h"
+
+// It needs Python.h first.
+#include <frameobject.h>
+
+namespace oarlock::python {
+namespace {
+
+using graph::Datum;
+
+// Its `__dict__` holds the objects that it borrows, where the cycle collector can see them.
+struct CompiledProgram {
+  CompiledProgram(Lowered& lowered, bool optimize)
+      : program(std::move(lowered.graph), python_environment(), optimize),
+        captured(std::move(lowered.captured)) {}
+
+  graph::Program program;
+  TensorObjects captured;
+};
+
+// Makes the user's line the innermost entry in the traceback of the exception being raised.
+void add_to_traceback(const graph::Location& location) {
+  py::object frame;
+  {
+    const py::error_scope pending;
+    const auto code = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(
+        PyCode_NewEmpty(location.file.c_str(), location.function.c_str(), location.line)));
+    if (!code) return;
+    frame = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(
+        PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),
+                    py::dict().ptr(), nullptr)));
+  }
+  if (frame) PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));
+}
+
+template <class Run>
+py::tuple call(const py::args& arguments, const TensorObjects& captured, const Run& run) {
+  const std::span<PyObject* const> objects(PySequence_Fast_ITEMS(arguments.ptr()),
+                                           arguments.size());
+  std::vector<Datum> inputs, results;
+  inputs.reserve(objects.size());
+  for (PyObject* object : objects) inputs.push_back(to_datum(object));
+  const graph::Location* failed_at = nullptr;
+  try {
+    results = run(inputs, &failed_at);
+  } catch (const std::exception&) {
+    raise_current_exception();
+    if (failed_at) add_to_traceback(*failed_at);
+    throw py::error_already_set();
+  }
+  ResultConverter converter(objects, captured);
+  py::tuple outputs(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    PyTuple_SET_ITEM(outputs.ptr(), i, converter.convert(results[i]).release().ptr());
+  }
+  return outputs;
+}
+
+py::tuple call_compiled(const CompiledProgram& self, const py::args& arguments) {
+  return call(arguments, self.captured,
+              [&](auto& inputs, auto failed_at) { return self.program.run(inputs, failed_at); });
+}
+
+py::tuple call_saved(const graph::SavedProgram& self, const py::args& arguments) {
+  return call(arguments, {},
+              [&](auto& inputs, auto failed_at) { return self.call(inputs, failed_at); });
+}
+
+py::object compile(py::handle main, const py::type& value_class, bool optimize) {
+  Lowered lowered = lower(main, value_class);
+  py::object program = py::cast(std::make_unique<CompiledProgram>(lowered, optimize));
+  program.attr("_borrowed") = py::make_tuple(py::tuple(lowered.tensors), lowered.objects);
+  return program;
+}
+
+py::object captured_tensors(const py::object& self) { return self.attr("_borrowed")[py::int_(0)]; }
+
+void save(const CompiledProgram& self, const std::string& path, const py::list& inputs,
+          const py::list& outputs, const std::string& nesting, const py::list& weights,
+          Device device) {
+  graph::Signature signature{.nesting = nesting, .device = resolve_device(device)};
+  for (const py::handle entry : inputs) {
+    const auto [name, dtype, sizes] = entry.cast<std::tuple<py::str, DType, py::list>>();
+    Shape shape;
+    for (const py::handle size : sizes) {
+      shape.push_back(size.is_none() ? kUnknownDim : size.cast<int64_t>());
+    }
+    signature.inputs.push_back({text_of(name), {shape, dtype}});
+  }
+  for (const py::handle name : outputs) signature.outputs.push_back(text_of(name));
+  for (const py::handle entry : weights) {
+    const auto [name, role, tensor] = entry.cast<std::tuple<py::str, py::str, Tensor>>();
+    signature.weights.push_back({text_of(name), text_of(role), tensor});
+  }
+  graph::write_program(path, {self.program.source(), std::move(signature)});
+}
+
+std::unique_ptr<graph::SavedProgram> load(const std::string& path, Device device) {
+  const LongKernelScope release_gil;
+  return std::make_unique<graph::SavedProgram>(path, device, python_environment());
+}
+
+py::dict describe(const graph::SavedProgram& self) {
+  const graph::Signature& signature = self.signature();
+  py::list inputs, weights;
+  for (const auto& [name, meta] : signature.inputs) {
+    inputs.append(py::make_tuple(name, meta.dtype, meta.shape));
+  }
+  for (const auto& [name, role, tensor] : signature.weights) {
+    weights.append(py::make_tuple(name, role, tensor));
+  }
+  return py::dict(py::arg("inputs") = inputs, py::arg("weights") = weights,
+                  py::arg("output_count") = signature.outputs.size(),
+                  py::arg("nesting") = signature.nesting);
+}
+
+void translate_file_error(std::exception_ptr exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const graph::FileError& error) {
+    errno = error.code;
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path.c_str());
+  }
+}
+
+}  // namespace
+
+void bind_graph(py::module_& module) {
+  using py::arg;
+  py::register_local_exception_translator(&translate_file_error);
+  module.attr("UNDEFINED") = undefined_object();
+
+  py::class_<CompiledProgram>(module, "Program", py::dynamic_attr(), py::is_final())
+      .def("__call__", &call_compiled)
+      .def("__str__",
+           [](const CompiledProgram& self) { return to_string(self.program.optimized()); })
+      .def("source", [](const CompiledProgram& self) { return to_string(self.program.source()); })
+      .def("captured_tensors", &captured_tensors)
+      .def("save", &save, arg("path"), arg("inputs"), arg("outputs"), arg("nesting"),
+           arg("weights"), arg("device"));
+  module.def("compile", &compile, arg("main"), arg("value_class"), arg("optimize"));
+
+  py::class_<graph::SavedProgram>(module, "SavedProgram", py::is_final())
+      .def("__call__", &call_saved)
+      .def("__str__",
+           [](const graph::SavedProgram& self) { return to_string(self.program().source()); })
+      .def("describe", &describe);
+  module.def("load", &load, arg("path"), arg("device"));
+}
+
+}  // namespace oarlock::python

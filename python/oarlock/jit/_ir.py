@@ -1,0 +1,62 @@
+"""Programs as plain objects: nested blocks of nodes, in which each value is defined once.
+
+docs/deployment.md lists the kinds of node. Nothing is checked until `compile_program`, so a
+program can be patched freely while it is built.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Final, TypeAlias
+
+from oarlock import _C
+
+Program: TypeAlias = _C.graph.Program
+
+# A Value, UNDEFINED, None, a bool, int, float, str, dtype or place, a Tensor (held by reference),
+# or a list or tuple of operands. Other objects are passed along for `raise` and `python.call`.
+Operand: TypeAlias = object
+
+# What a variable holds on a path that never assigns it.
+UNDEFINED: Final = _C.graph.UNDEFINED
+
+
+class Value:
+    """The output of a node, or the parameter of a block. Its name is only for printing."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Value({self.name!r})"
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    file: str
+    line: int
+    function: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    params: list[Value] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
+    results: list[Operand] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    kind: str
+    inputs: list[Operand]
+    outputs: list[Value]
+    blocks: list[Block] = field(default_factory=list)
+    location: Location | None = None
+    record: bool | None = None  # Whether gradients are recorded, if not as the caller has it.
+
+
+def compile_program(main: Block, *, optimize: bool = True) -> Program:
+    """Checks `main` and makes a program of it, which later changes to the block do not affect."""
+    return _C.graph.compile(main, Value, optimize)
