@@ -63,6 +63,12 @@ void TileInferMeta(const TensorMeta& x, const IntArray& repeat_times, TensorMeta
   }
 }
 
+void RepeatIndicesInferMeta(const TensorMeta& repeats, TensorMeta* out) {
+  check_index_dtype("repeats", repeats.dtype);
+  check_rank_is("repeats", repeats, 1);
+  *out = {{kUnknownDim}, DType::INT64};
+}
+
 void FlipInferMeta(const TensorMeta& x, const IntArray& axis, TensorMeta* out) {
   distinct_axes(axis, x.rank());
   *out = x;

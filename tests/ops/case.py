@@ -1,4 +1,4 @@
-"""The format of the operator table. Each module in cases/ defines `CASES`, a list of `case(...)`."""
+"""The format of the operator table. Each module in cases/ has a list `CASES`."""
 
 import zlib
 from collections.abc import Callable

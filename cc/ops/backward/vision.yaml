@@ -28,16 +28,16 @@
 
 - backward_op : avg_pool2d_grad
   forward : avg_pool2d (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding, bool
-      ceil_mode, bool same, bool exclusive) -> Tensor(out)
+      ceil_mode, bool same, bool exclusive, int divisor) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, IntArray kernel_size, IntArray stride, IntArray padding, bool
-      ceil_mode, bool same, bool exclusive)
+      ceil_mode, bool same, bool exclusive, int divisor)
   output : Tensor(x_grad)
   infer_meta :
     func : GradInferMeta
     param : [x, out_grad]
   kernel :
     func : avg_pool2d_grad
-    param : [out_grad, kernel_size, stride, padding, ceil_mode, same, exclusive]
+    param : [out_grad, kernel_size, stride, padding, ceil_mode, same, exclusive, divisor]
   no_need_buffer : x
 
 - backward_op : adaptive_max_pool2d_grad

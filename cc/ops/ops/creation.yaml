@@ -1,7 +1,7 @@
 # Tensors made from sizes and numbers.
 
 - op : full
-  args : (IntArray shape, Scalar fill_value, DataType dtype=DataType::UNDEFINED, Place place={})
+  args : (IntArray shape, Scalar fill_value, DataType dtype=DataType::UNDEFINED, Place device={})
   output : Tensor(out)
   description : >-
     A tensor of `shape` filled with `fill_value`. The default dtype is bool, int64 or float32, after
@@ -13,7 +13,7 @@
   kernel :
     func : full
     param : [fill_value]
-    backend : place
+    backend : device
 
 - op : full_like
   args : (Tensor x, Scalar fill_value, DataType dtype=DataType::UNDEFINED)
@@ -30,7 +30,7 @@
 
 - op : arange
   args : (Scalar start, Scalar end, Scalar step=1, DataType dtype=DataType::UNDEFINED, Place
-      place={})
+      device={})
   output : Tensor(out)
   description : >-
     The numbers from `start` up to but not including `end`, `step` apart. The default dtype is int64
@@ -41,10 +41,11 @@
   kernel :
     func : arange
     param : [start, step]
-    backend : place
+    backend : device
 
 - op : linspace
-  args : (Scalar start, Scalar stop, Scalar num, DataType dtype=DataType::UNDEFINED, Place place={})
+  args : (Scalar start, Scalar stop, Scalar num, DataType dtype=DataType::UNDEFINED, Place
+      device={})
   output : Tensor(out)
   description : >-
     `num` evenly spaced numbers from `start` to `stop`, both included. The default dtype is float32.
@@ -55,11 +56,11 @@
   kernel :
     func : linspace
     param : [start, stop]
-    backend : place
+    backend : device
 
 - op : eye
   args : (Scalar num_rows, IntArray num_columns={}, DataType dtype=DataType::UNDEFINED, Place
-      place={})
+      device={})
   output : Tensor(out)
   description : >-
     A matrix with ones on the diagonal and zeros elsewhere, square and float32 by default.
@@ -70,7 +71,7 @@
   kernel :
     func : eye
     param : [num_rows]
-    backend : place
+    backend : device
 
 - op : one_hot
   args : (Tensor x, Scalar num_classes)

@@ -38,6 +38,16 @@
     param : [x]
   backward : tile_grad
 
+- op : repeat_indices
+  args : (Tensor repeats)
+  output : Tensor(out)
+  description : >-
+    An int64 vector that holds each `i` as many times as `repeats[i]` says.
+  infer_meta :
+    func : RepeatIndicesInferMeta
+  kernel :
+    func : repeat_indices
+
 - op : flip
   args : (Tensor x, IntArray axis)
   output : Tensor(out)

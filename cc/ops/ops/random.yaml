@@ -2,7 +2,7 @@
 
 - op : uniform
   args : (IntArray shape, DataType dtype=DataType::UNDEFINED, double min=-1.0, double max=1.0,
-      int64_t seed=0, Place place={})
+      int64_t seed=0, Place device={})
   output : Tensor(out)
   description : >-
     Numbers drawn uniformly from [`min`, `max`), float32 by default. A `seed` other than 0 is used
@@ -14,12 +14,12 @@
   kernel :
     func : uniform
     param : [min, max, seed]
-    backend : place
+    backend : device
   random : true
 
 - op : gaussian
   args : (IntArray shape, double mean=0.0, double std=1.0, DataType dtype=DataType::UNDEFINED, Place
-      place={})
+      device={})
   output : Tensor(out)
   description : >-
     Numbers drawn from a normal distribution, float32 by default.
@@ -29,12 +29,12 @@
   kernel :
     func : gaussian
     param : [mean, std]
-    backend : place
+    backend : device
   random : true
 
 - op : randint
   args : (Scalar low, Scalar high, IntArray shape, DataType dtype=DataType::UNDEFINED, Place
-      place={})
+      device={})
   output : Tensor(out)
   description : >-
     Integers drawn uniformly from [`low`, `high`), int64 by default.
@@ -44,11 +44,11 @@
   kernel :
     func : randint
     param : [low, high]
-    backend : place
+    backend : device
   random : true
 
 - op : randperm
-  args : (Scalar n, DataType dtype=DataType::UNDEFINED, Place place={})
+  args : (Scalar n, DataType dtype=DataType::UNDEFINED, Place device={})
   output : Tensor(out)
   description : >-
     The integers from 0 to `n - 1` in random order, int64 by default.
@@ -59,7 +59,7 @@
   kernel :
     func : randperm
     param : [n]
-    backend : place
+    backend : device
   random : true
 
 - op : bernoulli

@@ -30,10 +30,11 @@
 
 - op : avg_pool2d
   args : (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding={0}, bool
-      ceil_mode=false, bool same=false, bool exclusive=true)
+      ceil_mode=false, bool same=false, bool exclusive=true, int divisor=0)
   output : Tensor(out)
   description : >-
-    The mean of each window of `x` [N, C, H, W]. With `exclusive`, padding is not counted.
+    The mean of each window of `x` [N, C, H, W]. With `exclusive`, padding is not counted. A
+    `divisor` other than 0 replaces the count.
   infer_meta :
     func : AvgPool2dInferMeta
     param : [x, kernel_size, stride, padding, ceil_mode, same]

@@ -59,12 +59,12 @@ void max_pool2d_grad(const Tensor& mask, const Tensor& out_grad, Tensor* x_grad)
 
 void avg_pool2d_grad(const Tensor& out_grad, const IntArray& kernel_size, const IntArray& stride,
                      const IntArray& padding, bool ceil_mode, bool same, bool exclusive,
-                     Tensor* x_grad) {
+                     int divisor, Tensor* x_grad) {
   if (!x_grad || x_grad->numel() == 0) return;
   fill_with(*x_grad, 0);
   const Windows windows =
       pooling_windows(x_grad->shape(), kernel_size, stride, padding, ceil_mode, same);
-  spread_evenly(out_grad, sliding_spans(windows, exclusive), *x_grad);
+  spread_evenly(out_grad, sliding_spans(windows, exclusive, divisor), *x_grad);
 }
 
 void adaptive_avg_pool2d_grad(const Tensor& out_grad, Tensor* x_grad) {

@@ -109,8 +109,13 @@ int64_t Convolution::grain() const {
   return kMultiplications / filters / taps / pixels + 1;
 }
 
-PoolSpans sliding_spans(const Windows& windows, bool exclusive) {
-  return {spans_of(windows.rows, exclusive), spans_of(windows.columns, exclusive)};
+PoolSpans sliding_spans(const Windows& windows, bool exclusive, int divisor) {
+  PoolSpans spans{spans_of(windows.rows, exclusive), spans_of(windows.columns, exclusive)};
+  if (divisor != 0) {
+    for (PoolSpan& span : spans.rows) span.divisor = divisor;
+    for (PoolSpan& span : spans.columns) span.divisor = 1;
+  }
+  return spans;
 }
 
 PoolSpans adaptive_spans(const Shape& x, const Shape& out) {

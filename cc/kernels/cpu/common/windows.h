@@ -36,7 +36,7 @@ struct PoolSpans {
   std::vector<PoolSpan> rows, columns;
 };
 
-PoolSpans sliding_spans(const Windows& windows, bool exclusive);
+PoolSpans sliding_spans(const Windows& windows, bool exclusive, int divisor = 0);
 PoolSpans adaptive_spans(const Shape& x, const Shape& out);
 
 }  // namespace oarlock::cpu

@@ -47,6 +47,19 @@ void stack(const std::vector<Tensor>& x, int axis, Tensor* out) {
 
 void tile(const Tensor& x, Tensor* out) { Selection::tiled(x, out->shape()).read(*out); }
 
+void repeat_indices(const Tensor& repeats, Tensor* out) {
+  const Tensor own = copy_of(to_dtype(repeats, DType::INT64));
+  const int64_t* counts = own.data<int64_t>();
+  int64_t total = 0;
+  for (int64_t i = 0; i < own.numel(); ++i) {
+    OARLOCK_CHECK(counts[i] >= 0, ValueError, "repeats must not be negative, got ", counts[i]);
+    total = add_dims(total, counts[i]);
+  }
+  *out = Tensor::empty({total}, DType::INT64);
+  int64_t* next = out->data<int64_t>();
+  for (int64_t i = 0; i < own.numel(); ++i) next = std::fill_n(next, counts[i], i);
+}
+
 void flip(const Tensor& x, const IntArray& axis, Tensor* out) {
   Selection::flipped(x, axis).read(*out);
 }

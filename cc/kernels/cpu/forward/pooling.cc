@@ -70,10 +70,11 @@ void max_pool2d(const Tensor& x, const IntArray& kernel_size, const IntArray& st
 }
 
 void avg_pool2d(const Tensor& x, const IntArray& kernel_size, const IntArray& stride,
-                const IntArray& padding, bool ceil_mode, bool same, bool exclusive, Tensor* out) {
+                const IntArray& padding, bool ceil_mode, bool same, bool exclusive, int divisor,
+                Tensor* out) {
   if (out->numel() == 0) return;
   const Windows windows = pooling_windows(x.shape(), kernel_size, stride, padding, ceil_mode, same);
-  pool_mean(x, sliding_spans(windows, exclusive), *out);
+  pool_mean(x, sliding_spans(windows, exclusive, divisor), *out);
 }
 
 void adaptive_max_pool2d(const Tensor& x, Tensor* out, Tensor* mask) {
