@@ -44,6 +44,8 @@ Integer divisor(Integer value) {
   return value;
 }
 
+inline std::vector<int64_t> to_vector(const IntArray& list) { return {list.begin(), list.end()}; }
+
 // The value of a size expression, as the number of tensors in a list.
 size_t list_size(int64_t size);
 

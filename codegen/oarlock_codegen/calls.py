@@ -40,6 +40,7 @@ class Calls:
         self._outputs = [output.name for output in outputs]
         self._findings = findings
         self.foreign = False
+        self.list_items: dict[int, list[str]] = {}  # The types in each braced list of the invoke.
 
     def size(self, text: Text, output: str) -> str | None:
         size = self._expression(text, f"the size of '{output}'")
@@ -82,7 +83,7 @@ class Calls:
         if match is None:
             return None
         func, pieces = text.group(match, 1), text.group(match, 2).split()
-        outputs = self._outputs if is_backward and func.value.endswith("_impl") else []
+        outputs = self._outputs if is_backward else []
         call = self._call(func.value, pieces, outputs, "'invoke'")
         if func.value.endswith("_impl"):
             check_name(func, "the helper", self._findings, function=True)
@@ -131,12 +132,15 @@ class Calls:
             return None
 
     def _call(self, func: str, pieces: list[Text], outputs: list[str], subject: str) -> Call:
-        args, types = [], []
+        args: list[str] = []
+        types = []
         for piece in pieces:
             if piece.value in outputs and piece.value not in self._arguments:
                 parsed: Expression | None = Expression(piece.value, OUTPUT)
             else:
                 parsed = self._expression(piece, subject)
+            if parsed and parsed.type == "{}":
+                self.list_items[len(args)] = [item.type for item in parsed.value]
             args.append(parsed.text if parsed else "")
             types.append(parsed.type if parsed else "")
         return Call(func, tuple(args), tuple(types))
@@ -170,7 +174,8 @@ class Calls:
             for match in _CANDIDATE.finditer(item.value)
         ]
         what = f"a tensor or a {_SELECTORS[key].value} of '{self._op}'"
-        found = fields.among(key, words, [*allowed, *constants], what)
+        with self._findings.harmless(key != "backend"):  # One kernel serves every dtype.
+            found = fields.among(key, words, [*allowed, *constants], what)
         return [name for name in found if name in self._arguments]
 
     def _variants(self, text: Text) -> list[KernelVariant]:
@@ -198,7 +203,10 @@ class Calls:
         }
         layouts = []
         for side, (group, count) in sides.items():
-            words = text.group(match, group).words()
+            words = [
+                word.part(len("vec::")) if word.value.startswith("vec::") else word
+                for word in text.group(match, group).words()
+            ]
             for word in words:
                 if word.value not in LAYOUTS:
                     self._findings.error(word, f"unknown layout {quote(word)}", LAYOUTS)

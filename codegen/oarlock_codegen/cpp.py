@@ -40,14 +40,18 @@ _ATTRIBUTE_TYPES = {
     AttrType.STR_LIST: "std::vector<std::string>",
     AttrType.SCALAR_LIST: "std::vector<Scalar>",
 }
-_PASSED_BY_VALUE = {"bool", "int", "int64_t", "size_t", "float", "double", "DataType", "DataLayout"}
+_INTEGER_ALIASES = ("int32_t", "long")
+_PASSED_BY_VALUE = {
+    *("bool", "int", "int64_t", "size_t", "float", "double", "DataType", "DataLayout"),
+    *_INTEGER_ALIASES,
+}
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\?]')
 
 
 def value_type(arg: Argument) -> str:
     """The type that owns the argument's value: `std::optional<Tensor>`, `IntArray`."""
     if isinstance(arg, Attribute):
-        return _ATTRIBUTE_TYPES[arg.type]
+        return arg.spelling if arg.spelling in _INTEGER_ALIASES else _ATTRIBUTE_TYPES[arg.type]
     tensors = "std::vector<Tensor>" if arg.is_list else "Tensor"
     return f"std::optional<{tensors}>" if arg.optional else tensors
 

@@ -26,7 +26,8 @@ _KEYS = {
 }
 _IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
 _TRANSFORM_KEYS = ("skip_transform", "support_trans_dtype")
-_PAIR = re.compile(r"\(\s*+([^\s()-]++)\s*+->\s*+([^\s()]++)\s*+\)")
+_PAIR = re.compile(r"(?<!\w)(\w++)\s*+->\s*+(\w++)")
+_AROUND_PAIRS = re.compile(r"[\s,]*+(?:\([\s,]*+\)[\s,]*+)*+")
 
 
 @dataclass
@@ -45,6 +46,7 @@ class Entry:
     forward: Text | None = None
     invoke: Text | None = None
     invoke_args: list[Text] = field(default_factory=list)
+    invoke_items: Mapping[int, list[str]] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -97,6 +99,7 @@ class _EntryReader:
         entry.arguments = {arg.name: at for arg, at in parsed}
         entry.outputs = {each.output.name: each.name for each in written}
         entry.backward = fields.text("backward")
+        entry.generated = self._is_generated()
         forward = self._forward() if entry.is_backward else None
         if self._findings.errors > errors:
             # A name whose declaration is at fault would be reported again at every use.
@@ -109,8 +112,7 @@ class _EntryReader:
             for output, each in zip(outputs, written, strict=True)
         ]
         infer_meta, kernel, invoke, composite = self._computation(calls)
-        entry.left_out = calls.foreign
-        entry.generated = self._is_generated()
+        entry.left_out, entry.invoke_items = calls.foreign, calls.list_items
         inputs = [arg.name for arg in args if isinstance(arg, Input)]
         single = [arg.name for arg in args if isinstance(arg, Input) and not arg.is_list]
         description = fields.text("description")
@@ -156,10 +158,11 @@ class _EntryReader:
         fields, of = self._fields, f"of '{self._name}'"
         inputs = {arg.name: arg for arg in args if isinstance(arg, Input)}
         outputs = {each.output.name: each.output for each in written}
-        optional = fields.names("optional", [*inputs, *outputs], f"a tensor or an output {of}")
-        unread = fields.names("no_need_buffer", inputs, f"a tensor argument {of}")
+        optional = fields.hints("optional", [*inputs, *outputs], f"a tensor or an output {of}")
+        unread = fields.hints("no_need_buffer", inputs, f"a tensor argument {of}")
         hidden = fields.names("intermediate", outputs, f"an output {of}")
-        inplace = self._pairs("inplace", inputs, outputs)
+        with self._findings.harmless(self._entry.is_backward):  # Paddle takes these as hints.
+            inplace = self._pairs("inplace", inputs, outputs)
         views = self._pairs("view", inputs, outputs)
         if hidden and len(hidden) == len(outputs):
             self._findings.error(fields.keys["intermediate"], f"every output {of} is intermediate")
@@ -183,8 +186,10 @@ class _EntryReader:
         of = f"of '{self._name}'"
         for item in self._fields.items(key):
             matches = list(_PAIR.finditer(item.value))
-            if not matches or _PAIR.sub("", item.value).strip():
+            rest = _PAIR.sub("", item.value)
+            if not matches or not _AROUND_PAIRS.fullmatch(rest):
                 self._findings.error(item, f"'{key}' takes (INPUT -> OUTPUT), not {quote(item)}")
+                continue
             for match in matches:
                 source, target = item.group(match, 1), item.group(match, 2)
                 known = self._fields.among(key, [source], inputs, f"a tensor argument {of}")
@@ -199,14 +204,16 @@ class _EntryReader:
                 elif kinds[0] != kinds[1] and (key == "inplace" or kinds[0]):
                     message = f"only one of {quote(source)} and {quote(target)} is a Tensor[]"
                     self._findings.error(source, message)
-                pairs[target.value] = source.value
+                else:
+                    pairs[target.value] = source.value
         return pairs
 
     def _computation(
         self, calls: Calls
     ) -> tuple[Call | None, Kernel | None, Call | None, Call | None]:
         entry, fields = self._entry, self._fields
-        infer_meta, kernel = calls.infer_meta(fields), calls.kernel(fields)
+        with self._findings.harmless("invoke" in fields or not entry.generated):
+            infer_meta, kernel = calls.infer_meta(fields), calls.kernel(fields)
         invoke = composite = None
         if (text := fields.text("invoke")) and (found := calls.invoke(text, entry.is_backward)):
             invoke, entry.invoke, entry.invoke_args = found
@@ -230,8 +237,8 @@ class _EntryReader:
         if fields is None:
             return ()
         what = f"a tensor argument of '{self._name}'"
-        fields.names("support_trans_dtype", inputs, what)
-        return fields.names("skip_transform", inputs, what)
+        fields.hints("support_trans_dtype", inputs, what)
+        return fields.hints("skip_transform", inputs, what)
 
     def _is_generated(self) -> bool:
         """As in Paddle, a fused op has an API only if it asks for one."""

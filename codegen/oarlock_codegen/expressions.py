@@ -46,7 +46,7 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul},
     **{"||": lambda a, b: bool(a or b), "&&": lambda a, b: bool(a and b)},
 }
-_DETAIL = "::oarlock::detail::"
+DETAIL = "::oarlock::detail::"
 _FLOAT_MAX = 3.4028234663852886e38
 
 INTEGERS = ("bool", "int", "int64_t", "size_t")
@@ -67,6 +67,10 @@ _CONSTANTS: dict[str, tuple[str, Any]] = {
     "NAN": ("float", math.nan),
     **{f"DataType::{n}": ("DataType", None if n == "UNDEFINED" else n) for n in DATA_TYPES},
     **{f"DataLayout::{n}": ("DataLayout", n) for n in DATA_LAYOUTS},
+}
+_PADDLE_CONSTANTS = {
+    *(f"DataType::{name}" for name in PADDLE_DATA_TYPES),
+    *(f"DataLayout::{name}" for name in ("kAnyLayout", "kNCHW", "kNHWC", "ALL_LAYOUT", "ONEDNN")),
 }
 _CONSTANT_CALLS: dict[str, tuple[str, Any]] = {
     "CPUPlace": ("Place", "cpu"),
@@ -222,7 +226,7 @@ class _Parser:
         if right.constant and mark in ("<<", ">>") and not 0 <= right.value < width:
             raise self._fault(f"it shifts {result} by {right.value} bits", at)
         if mark in ("/", "%") and result in INTEGERS and not right.constant:
-            text = f"{left.text} {mark} {_DETAIL}divisor({right.text})"
+            text = f"{left.text} {mark} {DETAIL}divisor({right.text})"
         if not (left.constant and right.constant):
             return Expression(text, result)
         return self._constant(text, result, _evaluate(mark, left.value, right.value, result), at)
@@ -257,7 +261,7 @@ class _Parser:
                 element = element_type(owner.type)
                 if element is None or index.type not in INTEGERS:
                     raise self._fault(f"{owner.type} cannot be indexed by {index.type}", at)
-                owner = Expression(f"{_DETAIL}element({owner.text}, {index.text})", element)
+                owner = Expression(f"{DETAIL}element({owner.text}, {index.text})", element)
             elif self._take("."):
                 owner = self._method(owner)
             else:
@@ -276,8 +280,8 @@ class _Parser:
         self._expect("(")
         self._expect(")")
         if name == "size":
-            return Expression(f"{_DETAIL}length({owner.text})", "int64_t")
-        return Expression(f"{_DETAIL}required({owner.text}).{name}()", methods[name])
+            return Expression(f"{DETAIL}length({owner.text})", "int64_t")
+        return Expression(f"{DETAIL}required({owner.text}).{name}()", methods[name])
 
     def _primary(self) -> Expression:
         at = self._at
@@ -343,7 +347,7 @@ class _Parser:
             return Expression(f"{name}()", result, True, value)
         if name in self._arguments:
             return Expression(name, type_of(self._arguments[name]))
-        if name.startswith("DataType::") and name.split("::")[1] in PADDLE_DATA_TYPES:
+        if name in _PADDLE_CONSTANTS:
             raise self._fault(f"oarlock has no {name}", at, foreign=True)
         if name not in _CONSTANTS:
             what = "an argument or a known constant" if self._arguments else "a known constant"

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from .findings import Findings, quote
+from .findings import Findings, nearest, quote
 from .reader import Mapping, Node, Sequence, start_of
 from .text import Text
 
+_TYPO_LIKENESS = 0.75
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -23,7 +24,9 @@ class Fields:
         self._findings = findings
         for name, key in mapping.keys.items():
             if name not in known and name not in ignored:
-                findings.error(key, f"unknown key {quote(key)} in {where}", [*known, *ignored])
+                # A near miss was meant to have an effect. Another key may be a newer Paddle's.
+                with findings.harmless(nearest(name, known, _TYPO_LIKENESS) is None):
+                    findings.error(key, f"unknown key {quote(key)} in {where}", [*known, *ignored])
         for key, value in mapping.repeated:
             first = mapping.values.get(key.value)
             same = isinstance(first, Text) and isinstance(value, Text) and first[0] == value[0]
@@ -54,6 +57,14 @@ class Fields:
         if key not in self.values:
             return ()
         return self.among(key, self.words(key), allowed, what)
+
+    def hints(self, key: str, allowed: Collection[str], what: str) -> tuple[str, ...]:
+        """As `names`, for a key where a name that means nothing can be passed over."""
+        if key not in self.values:
+            return ()
+        words = self.words(key)
+        with self._findings.harmless():
+            return self.among(key, words, allowed, what)
 
     def among(
         self, key: str, words: Iterable[Text], allowed: Collection[str], what: str

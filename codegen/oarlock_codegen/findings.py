@@ -1,7 +1,8 @@
 """Errors and warnings about definitions, gathered so that one run reports them all."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from .text import Text
@@ -40,16 +41,26 @@ class Findings:
         self._strict = strict
         self._found: list[Finding] = []
         self._suggestions = 0
+        self._harmless = False
         self.muted: set[str] = set()  # Words whose fault has been reported already.
         self.errors = 0  # Not counting warnings that `strict` makes errors.
 
     def error(self, at: Text, message: str, near: Iterable[str] = ()) -> None:
         """Reports what makes the output ill defined. `near` holds what `at` may have meant."""
-        self.errors += 1
-        self._add(at, "error", message, near)
+        self.errors += not self._harmless
+        self._add(at, "warning" if self._harmless else "error", message, near)
 
     def warning(self, at: Text, message: str, near: Iterable[str] = ()) -> None:
         self._add(at, "warning", message, near)
+
+    @contextmanager
+    def harmless(self, condition: bool = True) -> Iterator[None]:
+        """Makes errors warnings, in a part of an entry that the output does not depend on."""
+        before, self._harmless = self._harmless, self._harmless or condition
+        try:
+            yield
+        finally:
+            self._harmless = before
 
     @property
     def failed(self) -> bool:
@@ -75,11 +86,11 @@ class Findings:
         )
 
 
-def nearest(word: str, names: Iterable[str]) -> str | None:
+def nearest(word: str, names: Iterable[str], likeness: float = 0.65) -> str | None:
     import difflib  # Only a run with findings pays for the import.
 
     by_lower = {name.lower(): name for name in names if name != word}
-    matches = difflib.get_close_matches(word[:_MAX_QUOTED].lower(), by_lower, n=1, cutoff=0.65)
+    matches = difflib.get_close_matches(word[:_MAX_QUOTED].lower(), by_lower, n=1, cutoff=likeness)
     return by_lower[matches[0]] if matches else None
 
 

@@ -1,12 +1,20 @@
-"""Checks each backward entry against its forward op, and works out how the two connect."""
+"""Checks a backward entry against a forward op, and works out how the two connect."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .entries import Entry
+from .expressions import NUMBERS
 from .findings import Findings, quote
 from .model import Attribute, Input, Op, Output, Role, Signature, Source
 from .signatures import print_argument, print_arguments, print_outputs
 from .text import Text
+
+# Attributes of one kind convert to one another.
+_CONVERTIBLE = (
+    {*NUMBERS, "Scalar"},
+    {"IntArray", "int[]", "int64_t[]"},
+    {"float[]", "double[]"},
+)
 
 Wiring = tuple[tuple[Source, ...], tuple[int | None, ...]]
 
@@ -15,40 +23,62 @@ def gradient_names(name: str) -> tuple[str, str]:
     return f"{name}_grad", f"grad_{name}"
 
 
-def check_clause(clause: Signature, at: Text, op: Op, findings: Findings) -> bool:
-    """Whether the clause's tensors and outputs line up with the op's. Their names may differ."""
+def check_backward(entry: Entry, forward: Op | None, findings: Findings) -> Wiring | None:
+    """What each argument and output of a backward entry stands for in `forward`.
+
+    Without `forward`, the entry is checked against its own clause alone. The result means
+    something only if no error was reported.
+    """
+    if entry.op is None or entry.op.forward is None or entry.forward is None:
+        return None
+    clause = entry.op.forward
+    if forward and not _check_clause(clause, entry.forward, forward, findings):
+        forward = None
     inputs = [arg for arg in clause.args if isinstance(arg, Input)]
-    attributes = [arg for arg in clause.args if isinstance(arg, Attribute)]
+    tensors: dict[str, tuple[Source, Input | Output]] = {}
+    for index, output in enumerate(clause.outputs):
+        for name in gradient_names(output.name):
+            tensors[name] = (Source(Role.OUTPUT_GRAD, index), output)
+    tensors |= {out.name: (Source(Role.OUTPUT, i), out) for i, out in enumerate(clause.outputs)}
+    tensors |= {arg.name: (Source(Role.INPUT, i), arg) for i, arg in enumerate(inputs)}
+    sources = tuple(
+        _tensor_source(arg, entry.arguments[arg.name], clause, tensors, findings)
+        if isinstance(arg, Input)
+        else _attribute_source(arg, entry.arguments[arg.name], clause, forward, findings)
+        for arg in entry.op.args
+    )
+    return sources, _targets(entry, entry.op, clause, inputs, findings)
+
+
+def _check_clause(clause: Signature, at: Text, op: Op, findings: Findings) -> bool:
+    """Whether the clause's tensors and outputs line up with the op's. Their names may differ."""
     subject = f"the 'forward' clause disagrees with '{op.name}'"
-    if [arg.is_list for arg in inputs] != [arg.is_list for arg in op.inputs]:
-        findings.error(at, f"{subject}, whose tensors are {print_arguments(op.inputs)}")
-        return False
-    if [out.is_list for out in clause.outputs] != [out.is_list for out in op.outputs]:
-        findings.error(at, f"{subject}, whose outputs are {print_outputs(op.outputs)}")
-        return False
-    for what, restated, declared in (
-        ("tensors", [arg.name for arg in inputs], [arg.name for arg in op.inputs]),
-        ("outputs", [out.name for out in clause.outputs], [out.name for out in op.outputs]),
-    ):
-        if any(name in declared and name != declared[i] for i, name in enumerate(restated)):
-            findings.warning(at, f"{subject}, whose {what} are in the order {', '.join(declared)}")
+    inputs = [arg for arg in clause.args if isinstance(arg, Input)]
+    sides: list[tuple[Sequence[Input | Output], Sequence[Input | Output]]]
+    sides = [(inputs, op.inputs), (clause.outputs, op.outputs)]
+    for restated, declared in sides:
+        kinds = [each.is_list for each in declared[: len(restated)]]
+        aligned = [each.is_list for each in restated] == kinds
+        places = {each.name: index for index, each in enumerate(declared)}
+        moved = any(places.get(each.name, index) != index for index, each in enumerate(restated))
+        if not aligned or moved or len(restated) < len(declared):
+            truth = f"outputs are {print_outputs(op.outputs)}"
+            if restated is inputs:
+                truth = f"tensors are {print_arguments(op.inputs)}"
+            (findings.warning if aligned else findings.error)(at, f"{subject}, whose {truth}")
+        if not aligned:
+            return False
+    attributes = [arg for arg in clause.args if isinstance(arg, Attribute)]
     if difference := _attribute_difference(attributes, op.attributes):
         findings.warning(at, f"{subject}: {difference}")
     return True
 
 
-def _attribute_difference(restated: list[Attribute], declared: tuple[Attribute, ...]) -> str | None:
+def _attribute_difference(
+    restated: Sequence[Attribute], declared: Sequence[Attribute]
+) -> str | None:
     for mine, theirs in zip(restated, declared, strict=False):
-        same = (mine.name, mine.type, mine.precision) == (
-            theirs.name,
-            theirs.type,
-            theirs.precision,
-        )
-        if same and mine.default and theirs.default:  # A clause may leave a default out.
-            same = mine.default.text == theirs.default.text or (
-                mine.default.value == theirs.default.value
-            )
-        if not same:
+        if not _is_restatement(mine, theirs):
             return f"it has '{print_argument(mine)}' for '{print_argument(theirs)}'"
     if len(restated) < len(declared):
         return f"it lacks '{print_argument(declared[len(restated)])}'"
@@ -57,32 +87,12 @@ def _attribute_difference(restated: list[Attribute], declared: tuple[Attribute, 
     return None
 
 
-def wire(entry: Entry, forward: Op | None, findings: Findings) -> Wiring | None:
-    """What each argument and output of a backward entry stands for. None if any is at fault.
-
-    Without `forward`, the entry is only checked against its own clause.
-    """
-    op = entry.op
-    assert op is not None and op.forward is not None
-    clause = op.forward
-    inputs = [arg for arg in clause.args if isinstance(arg, Input)]
-    tensors: dict[str, tuple[Source, Input | Output]] = {}
-    for index, output in enumerate(clause.outputs):
-        for name in gradient_names(output.name):
-            tensors[name] = (Source(Role.OUTPUT_GRAD, index), output)
-    tensors |= {out.name: (Source(Role.OUTPUT, i), out) for i, out in enumerate(clause.outputs)}
-    tensors |= {arg.name: (Source(Role.INPUT, i), arg) for i, arg in enumerate(inputs)}
-
-    errors = findings.errors
-    sources = [
-        _tensor_source(arg, entry.arguments[arg.name], clause, tensors, findings)
-        if isinstance(arg, Input)
-        else _attribute_source(arg, entry.arguments[arg.name], clause, forward, findings)
-        for arg in op.args
-    ]
-    targets = _targets(entry, op, clause, inputs, findings)
-    found = tuple(source for source in sources if source)
-    return (found, targets) if findings.errors == errors and len(found) == len(sources) else None
+def _is_restatement(mine: Attribute, theirs: Attribute) -> bool:
+    if (mine.name, mine.type, mine.spelling) != (theirs.name, theirs.type, theirs.spelling):
+        return False
+    if mine.default is None or theirs.default is None:
+        return True
+    return mine.default.text == theirs.default.text or mine.default.value == theirs.default.value
 
 
 def _tensor_source(
@@ -91,11 +101,11 @@ def _tensor_source(
     clause: Signature,
     tensors: Mapping[str, tuple[Source, Input | Output]],
     findings: Findings,
-) -> Source | None:
+) -> Source:
     if arg.name not in tensors:
         message = f"{quote(at)} is no input, output or output gradient of '{clause.name}'"
         findings.error(at, message, tensors)
-        return None
+        return Source(Role.DEFAULT)
     source, origin = tensors[arg.name]
     if origin.is_list != arg.is_list:
         _report_list_mismatch(at, origin, clause, findings)
@@ -104,23 +114,26 @@ def _tensor_source(
 
 def _attribute_source(
     arg: Attribute, at: Text, clause: Signature, forward: Op | None, findings: Findings
-) -> Source | None:
+) -> Source:
+    """An attribute is found by name, or else by its place in a clause that renames it."""
     restated = [each for each in clause.args if isinstance(each, Attribute)]
-    declared = list(forward.attributes) if forward else restated
-    names = [each.name for each in declared]
-    index = names.index(arg.name) if arg.name in names else None
-    if index is None and len(restated) == len(declared):
-        index = next((i for i, each in enumerate(restated) if each.name == arg.name), None)
-    if index is None:
-        if arg.default:
-            return Source(Role.DEFAULT)
-        message = f"{quote(at)} is no attribute of '{clause.name}', and has no default"
-        findings.error(at, message, names)
-        return None
-    if declared[index].type is not arg.type:
-        message = f"{quote(at)} is {arg.type.value}, but {declared[index].type.value} in"
-        findings.warning(at, f"{message} '{clause.name}'")
-    return Source(Role.ATTRIBUTE, index)
+    declared = forward.attributes if forward else restated
+    places = {each.name: index for index, each in enumerate(declared)}
+    if arg.name not in places:
+        kept = {each.name for each in restated}
+        pairs = enumerate(zip(restated, declared, strict=False))
+        places |= {new.name: i for i, (new, old) in pairs if old.name not in kept}
+    if arg.name not in places:
+        if arg.default is None:
+            message = f"{quote(at)} is no attribute of '{clause.name}', and has no default"
+            findings.error(at, message, places)
+        return Source(Role.DEFAULT)
+    origin = declared[places[arg.name]]
+    if origin.type is not arg.type:
+        message = f"{quote(at)} is {arg.type.value}, but {origin.type.value} in '{clause.name}'"
+        related = any({arg.type.value, origin.type.value} <= kind for kind in _CONVERTIBLE)
+        (findings.warning if related else findings.error)(at, message)
+    return Source(Role.ATTRIBUTE, places[arg.name])
 
 
 def _targets(

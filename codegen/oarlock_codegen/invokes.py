@@ -1,13 +1,14 @@
 """Checks each `invoke` against the op that it calls."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from . import cpp
 from .entries import Entry
-from .expressions import NUMBERS, element_type, type_of
+from .expressions import DETAIL, NUMBERS, element_type, type_of
 from .findings import Findings, quote
-from .model import OUTPUT, Attribute, Family, Function, Library, Op
+from .model import OUTPUT, Argument, Attribute, Call, Family, Function, Library, Op
 from .signatures import print_argument, print_arguments, print_outputs
 
 _IMPLICIT = {
@@ -16,6 +17,7 @@ _IMPLICIT = {
     "IntArray": ("int[]", "int64_t[]"),
     "Scalar": NUMBERS,
     "Place": ("{}",),
+    "DataType": ("{}",),
 }
 
 
@@ -33,54 +35,70 @@ def check_invoke(entry: Entry, library: Library, findings: Findings) -> None:
             message = f"'{op.name}' is left out: it invokes {quote(entry.invoke)}, which is no op"
             findings.warning(entry.invoke, message, near)
             entry.left_out = True
-        return
-    if target.op.is_backward and not op.is_backward:
-        findings.error(entry.invoke, f"a forward op cannot invoke the gradient '{target.name}'")
+    elif target.op.is_backward and (not op.is_backward or target.inplace):
+        findings.error(entry.invoke, f"'{op.name}' cannot invoke the gradient '{target.name}'")
     elif [out.is_list for out in target.outputs] != [out.is_list for out in op.outputs]:
         returned = print_outputs(target.outputs)
         findings.error(entry.invoke, f"'{target.name}' returns {returned}, unlike '{op.name}'")
-    elif target.op.is_backward:
-        message = f"'{op.name}' is left out: it invokes the gradient '{target.name}'"
-        findings.warning(entry.invoke, f"{message}, and only forward ops can be invoked")
-        entry.left_out = True
     else:
-        _check_arguments(entry, op, target, findings)
+        entry.op = replace(op, invoke=_completed(entry, op, op.invoke, target, findings))
 
 
-def _check_arguments(entry: Entry, op: Op, target: Function, findings: Findings) -> None:
-    assert op.invoke is not None and entry.invoke is not None
-    call, wanted = op.invoke, target.op.args
-    rest = wanted[len(call.args) :]
-    if len(call.args) > len(wanted) or not all(
-        arg.default if isinstance(arg, Attribute) else arg.optional for arg in rest
-    ):
-        message = f"'{target.name}' takes {print_arguments(wanted)}, but is given {len(call.args)}"
+def _completed(entry: Entry, op: Op, call: Call, target: Function, findings: Findings) -> Call:
+    assert entry.invoke is not None
+    wanted = target.op.args
+    # A gradient op is called in its base form, whether or not the entry passes the outputs.
+    outputs = [cpp.output_name(op, out) for out in op.outputs] if target.op.is_backward else []
+    count = len(call.args)
+    if outputs and list(call.args[-len(outputs) :]) == outputs:
+        count -= len(outputs)
+    rest = [_left_to_default(arg) for arg in wanted[count:]]
+    if count > len(wanted) or None in rest:
+        message = f"'{target.name}' takes {print_arguments(wanted)}, but is given {count}"
         findings.error(entry.invoke, message)
-        return
-    always_written = op.functions[0].written if not op.is_backward else frozenset()
-    args = []
-    for text, given, at, arg in zip(call.args, call.types, entry.invoke_args, wanted, strict=False):
-        expected = type_of(arg)
-        mismatch = f"'{target.name}' takes '{print_argument(arg)}', and {quote(at)} is {given}"
-        if arg.name in target.written and (text not in always_written or given != expected):
+        return call
+    args = [_passed(entry, op, call, index, target, findings) for index in range(count)]
+    types = (*map(type_of, wanted), *[OUTPUT] * len(outputs))
+    return Call(call.func, (*args, *filter(None, rest), *outputs), types)
+
+
+def _left_to_default(arg: Argument) -> str | None:
+    if isinstance(arg, Attribute):
+        return arg.default.text if arg.default else None
+    return "{}" if arg.optional else None
+
+
+def _passed(
+    entry: Entry, op: Op, call: Call, index: int, target: Function, findings: Findings
+) -> str:
+    """One argument, converted if C++ would not convert it."""
+    text, given, at = call.args[index], call.types[index], entry.invoke_args[index]
+    arg = target.op.args[index]
+    expected = type_of(arg)
+    mismatch = f"'{target.name}' takes '{print_argument(arg)}', and {quote(at)} is {given}"
+    if arg.name in target.written:
+        always_written = () if op.is_backward else op.functions[0].written
+        if text not in always_written or given != expected:
             findings.error(at, f"'{target.name}' would write {quote(at)}, which is read-only here")
-        elif given == f"{expected}?":
-            text = f"::oarlock::detail::required({text})"
-        elif given.startswith("Tensor") and expected in ("Scalar", "IntArray"):
-            findings.warning(at, f"'{op.name}' is left out: {mismatch}")
-            entry.left_out = True
-        elif not _converts(given, expected):
-            findings.error(at, mismatch)
-        args.append(text)
-    args += [
-        arg.default.text if isinstance(arg, Attribute) and arg.default else "{}" for arg in rest
-    ]
-    types = tuple(type_of(arg) for arg in wanted)
-    entry.op = replace(op, invoke=replace(call, args=tuple(args), types=types))
+    elif given == f"{expected}?":
+        return f"{DETAIL}required({text})"
+    elif (given, expected) == ("IntArray", "int64_t[]"):
+        return f"{DETAIL}to_vector({text})"
+    elif given.startswith("Tensor") and expected in ("Scalar", "IntArray"):
+        findings.warning(at, f"'{op.name}' is left out: {mismatch}")
+        entry.left_out = True
+    elif not _converts(given, expected, entry.invoke_items.get(index, ())):
+        findings.error(at, mismatch)
+    return text
 
 
-def _converts(given: str, expected: str) -> bool:
-    if given == expected != OUTPUT or given in _IMPLICIT.get(expected, ()):
+def _converts(given: str, expected: str, items: Sequence[str]) -> bool:
+    """`items` are the types in a braced list, where C++ refuses to narrow."""
+    if given == "{}" and items:
+        element = element_type(expected.removesuffix("?"))
+        widened = {"int64_t": ("int",), "double": ("float",), "Scalar": NUMBERS}
+        return all(item == element or item in widened.get(element or "", ()) for item in items)
+    if given == expected or given in _IMPLICIT.get(expected, ()):
         return True
     if given == "{}":
         return element_type(expected) is not None or expected.endswith("?")
@@ -92,9 +110,9 @@ def check_cycles(entries: Mapping[str, Entry], library: Library, findings: Findi
     walk_of: dict[str, str] = {}
     for first in library.ops:
         op: Op | None = first
-        while op and op.key not in walk_of:
+        while op and op.key in library.by_key and op.key not in walk_of:
             walk_of[op.key] = first.key
             target = library.invoked(op)
             op = target.op if target else None
-        if op and walk_of[op.key] == first.key and (at := entries[op.key].invoke):
+        if op and walk_of.get(op.key) == first.key and (at := entries[op.key].invoke):
             findings.error(at, f"'{op.name}' invokes itself, through {quote(at)}")

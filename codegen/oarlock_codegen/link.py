@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .entries import Entry
 from .findings import Findings, quote
-from .gradients import Wiring, check_clause, gradient_names, wire
+from .gradients import check_backward, gradient_names
 from .invokes import check_cycles, check_invoke
 from .model import Gradient, Input, Library, Op, key_of
 from .names import python_name
@@ -30,17 +30,19 @@ def link(
             check_invoke(entry, draft, findings)
     check_cycles(entries, draft, findings)
 
-    wirings = {
-        key: wiring
-        for key, entry in entries.items()
-        if entry.is_backward and (wiring := _check_backward(entry, entries, findings))
-    }
     ops = {entry.key: _finished(entry, entry.op, findings) for entry in generated if entry.op}
     gradients = {}
+    unclaimed = {key: entry for key, entry in entries.items() if entry.is_backward}
     for entry in () if forward_only else entries.values():
-        backward = _backward_of(entry, entries, findings)
-        if backward and entry.key in ops and backward.key in ops and backward.key in wirings:
-            gradients[entry.key] = Gradient(ops[backward.key], *wirings[backward.key])
+        if backward := _backward_of(entry, entries, findings):
+            unclaimed.pop(backward.key, None)
+            used = entry.generated and backward.generated
+            with findings.harmless(not used):
+                wiring = check_backward(backward, entry.op, findings)
+            if used and wiring and entry.op:
+                gradients[entry.key] = Gradient(ops[backward.key], *wiring)
+    for entry in unclaimed.values():
+        _check_unclaimed(entry, entries, findings)
     left_out = frozenset(entry.key for entry in generated if entry.left_out)
     return Library(tuple(ops.values()), name, gradients, tuple(builtins), left_out)
 
@@ -69,39 +71,21 @@ def _check_function_names(
             owner = owners.setdefault(name, entry)
             if owner is not entry:
                 other = f"{quote(owner.name)} at {_place(owner)}" if owner else "a built-in op"
-                message = f"{quote(entry.name)} needs the function '{name}', as does {other}"
+                message = f"{quote(entry.name)} needs the function {name}, as does {other}"
                 findings.error(entry.name, message)
                 break
 
 
 def _spellings(op: Op) -> list[str]:
+    """The op's functions in C++, with their autograd forms, and in Python."""
     names = []
     for function in op.functions:
-        names += [python_name(function.name), function.with_intermediates.name]
-        if function.inplace:
-            names.append(function.name.removesuffix("_") + "_inplace")  # Its autograd function.
-    return [key_of(op.family, name) for name in dict.fromkeys(names)]
-
-
-def _check_backward(
-    entry: Entry, entries: Mapping[str, Entry], findings: Findings
-) -> Wiring | None:
-    if entry.op is None or entry.op.forward is None or entry.forward is None:
-        return None
-    forward = entries.get(key_of(entry.family, entry.forward.value))
-    if forward is None:
-        near = (other.name.value for other in entries.values() if other.backward)
-        message = f"the forward op {quote(entry.forward)} is not declared"
-        findings.warning(entry.forward, message, near)
-    elif forward.backward is None:
-        message = f"{quote(entry.forward)} has no 'backward', so {quote(entry.name)} is not used"
-        findings.warning(entry.forward, message)
-    if forward is None or forward.op is None:
-        wire(entry, None, findings)
-        return None
-    agrees = check_clause(entry.op.forward, entry.forward, forward.op, findings)
-    wiring = wire(entry, forward.op if agrees else None, findings)
-    return wiring if agrees else None
+        recorded = f"{function.name.rstrip('_')}{'_inplace' * function.inplace}_ad_func"
+        in_cpp = (function.name, function.with_intermediates.name, recorded)
+        names += [key_of(op.family, name) for name in in_cpp]
+        if not op.is_backward:
+            names.append(python_name(function.key.replace(".", "_")) + " in Python")
+    return list(dict.fromkeys(names))
 
 
 def _backward_of(entry: Entry, entries: Mapping[str, Entry], findings: Findings) -> Entry | None:
@@ -112,18 +96,35 @@ def _backward_of(entry: Entry, entries: Mapping[str, Entry], findings: Findings)
     if backward is None:
         near = (other.name.value for other in entries.values() if other.is_backward)
         findings.warning(entry.backward, f"the backward op {name} is not declared", near)
-    elif not backward.is_backward:
+        return None
+    if not backward.is_backward:
         findings.error(entry.backward, f"{name} is a forward op, not a backward one")
-    elif backward.forward and backward.forward.value != entry.name.value:
-        message = f"{name} is the gradient of {quote(backward.forward)}, not {quote(entry.name)}"
+        return None
+    if backward.forward and backward.forward.value != entry.name.value:
+        message = f"{quote(entry.name)} has the backward op {name}, whose 'forward' clause names"
+        findings.warning(entry.backward, f"{message} {quote(backward.forward)}")
+        findings.warning(backward.forward, f"{message} {quote(backward.forward)}")
+    if entry.generated and not backward.generated:
+        message = f"{name} is not used without 'support_dygraph_mode : true'"
         findings.warning(entry.backward, message)
-    elif entry.generated and not backward.generated:
+    return backward
+
+
+def _check_unclaimed(entry: Entry, entries: Mapping[str, Entry], findings: Findings) -> None:
+    """No op names this backward entry. It still gets an API, but nothing records it."""
+    if entry.forward is None:
+        return
+    forward = entries.get(key_of(entry.family, entry.forward.value))
+    if forward is None:
+        near = (other.name.value for other in entries.values() if other.backward)
         findings.warning(
-            entry.backward, f"{name} is not used without 'support_dygraph_mode : true'"
+            entry.forward, f"the forward op {quote(entry.forward)} is not declared", near
         )
-    else:
-        return backward
-    return None
+    elif forward.backward is None or key_of(entry.family, forward.backward.value) in entries:
+        message = f"{quote(entry.forward)} does not name {quote(entry.name)} as its 'backward'"
+        findings.warning(entry.forward, message)
+    with findings.harmless():
+        check_backward(entry, forward.op if forward else None, findings)
 
 
 def _finished(entry: Entry, op: Op, findings: Findings) -> Op:

@@ -70,7 +70,7 @@ class Attribute:
     name: str
     type: AttrType
     default: Default | None = None
-    precision: str | None = None  # The `float` of `Scalar(float)`, which is still any Scalar.
+    spelling: str | None = None  # If the type was written another way: `Scalar(int)`, `long`.
 
 
 Argument = Input | Attribute

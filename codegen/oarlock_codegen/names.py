@@ -20,20 +20,20 @@ _CPP_KEYWORDS = frozenset(
 _MACROS = re.compile(
     r"""errno|std(in|out|err)|linux|unix|math_errhandling|sched_priority|st_[acm]time|L_[a-z]+
     |NULL|NAN|SNAN[FL]?|INFINITY|BUFSIZ|MAXFLOAT|NZERO|W?EOF|E[A-Z2]{3,}|SIG[A-Z0-9]+
-    |W(CONTINUED|EXITED|NOHANG|NOWAIT|STOPPED|UNTRACED)|[A-Z][A-Z0-9]*_[A-Z0-9_]+
-    |(PRI|SCN)[diouxX]\w+|M_[A-Z0-9]\w*|Py[A-Z_]\w*""",
+    |W(CONTINUED|EXITED|NOHANG|NOWAIT|STOPPED|UNTRACED)|[A-Z][A-Z0-9]+_[A-Z0-9_]+
+    |(PRI|SCN)[diouxX]\w+|M_[A-Z0-9]\w*|P_tmpdir""",
     re.VERBOSE,
 )
 _TYPES = re.compile(
-    r"""Tensor|TensorMeta|Scalar|IntArray|Shape|DataType|DType|DataLayout|Layout|Place|CPUPlace
-    |Device|OpCall|TensorArgument|size_t|u?int\d+_t""",
+    r"""Tensor|TensorMeta|TensorArgument|Scalar|IntArray|DataType|DataLayout|Place|CPUPlace|Device
+    |OpCall|size_t|u?int\d+_t""",
     re.VERBOSE,
 )
 # An argument is never followed by a parenthesis or by `::`, so only functions must avoid these.
 _NOT_FUNCTIONS = frozenset(
     """assert offsetof alloca setjmp va_arg va_copy va_end va_start
     autograd composite cpu detail graph npu python sparse
-    forward_table recording_table""".split()
+    forward_table recording_table DType Error Layout Shape Storage Stream Value""".split()
 )
 
 

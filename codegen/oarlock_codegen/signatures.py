@@ -20,9 +20,7 @@ _TYPES = {
     **{member.value: member for member in AttrType},
     **{f"Scalar({number})": AttrType.SCALAR for number in NUMBERS},
     "int32_t": AttrType.INT,
-    "int32_t[]": AttrType.INT_LIST,
     "long": AttrType.INT64,
-    "long[]": AttrType.INT64_LIST,
 }
 _TENSOR_TYPES = ("Tensor", "Tensor[]")
 _ARGUMENT = re.compile(
@@ -31,10 +29,11 @@ _ARGUMENT = re.compile(
     re.DOTALL,
 )
 _OUTPUT = re.compile(
-    r"(?P<type>[^\s(\[{]++(?:\s*+\[[^\[\]]*\])?)\s*+(?:\(\s*+(?P<name>[^()\s]*+)\s*+\))?"
+    r"(?P<type>[^\s(\[{]++(?:\s*+\[[^\[\]]*\])?)\s*+(?:\(\s*+(?P<name>[^()\s@]*+)(?:@\w+)?\s*+\))?"
     r"\s*+(?:\{(?P<size>.*)\})?",
     re.DOTALL,
 )
+_QUOTED_NUMBER = re.compile(r'"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?"')
 _CLAUSE = re.compile(r"([^\s(]++)\s*+(\(.*\))\s*+->\s*+(.*)", re.DOTALL)
 
 
@@ -102,8 +101,8 @@ def _argument(text: Text, findings: Findings) -> tuple[Argument, Text] | None:
     default = None
     if match["default"] is not None:
         default = _default(text.group(match, "default"), name, _TYPES[spelling], findings)
-    precision = spelling.partition("(")[2].removesuffix(")") or None
-    return Attribute(name.value, _TYPES[spelling], default, precision), name
+    alias = spelling if spelling != _TYPES[spelling].value else None
+    return Attribute(name.value, _TYPES[spelling], default, alias), name
 
 
 def _default(text: Text, name: Text, type_: AttrType, findings: Findings) -> Default | None:
@@ -124,6 +123,9 @@ def _evaluate_default(text: str, type_: AttrType) -> tuple[Default | None, str |
     """The default, unless it cannot be one, and what is wrong with it."""
     expression = expressions.parse(text, {})
     element = expressions.element_type(type_.value)
+    if type_ is AttrType.SCALAR and _QUOTED_NUMBER.fullmatch(expression.text):
+        number = expressions.parse(expression.value, {})  # As Paddle 2.5 wrote tolerances.
+        return Default(number.text, number.value), "a string, and is read as a number"
     if expression.type == "{}" and type_ is AttrType.PLACE and not expression.value:
         return Default(expression.text, None), None
     if element is None:
@@ -161,21 +163,21 @@ def _convert(given: Expression, wanted: str) -> tuple[bool, Value, str | None]:
 
 
 def parse_outputs(text: Text, findings: Findings) -> list[WrittenOutput]:
-    """Reads `Tensor(out), Tensor[](parts){num}`. An output with no name is called `out`."""
+    """Reads `Tensor(out), Tensor[](parts){num}`. Those with no name are `out`, `out1` and on."""
     pieces = text.split()
     if not 0 < len(pieces) <= MAX_ARGUMENTS:
         findings.error(text, f"expected 1 to {MAX_ARGUMENTS} outputs, such as Tensor(out)")
         return []
     parsed: dict[str, WrittenOutput] = {}
-    for piece in pieces:
-        if written := _output(piece, findings):
+    for index, piece in enumerate(pieces):
+        if written := _output(piece, f"out{index}" if "out" in parsed else "out", findings):
             if written.output.name in parsed:
                 findings.error(written.name, f"the output '{written.output.name}' is named twice")
             parsed.setdefault(written.output.name, written)
     return list(parsed.values())
 
 
-def _output(text: Text, findings: Findings) -> WrittenOutput | None:
+def _output(text: Text, unnamed: str, findings: Findings) -> WrittenOutput | None:
     match = _OUTPUT.fullmatch(text.value)
     if not match:
         forms = "'Tensor(NAME)' or 'Tensor[](NAME){SIZE}'"
@@ -186,7 +188,7 @@ def _output(text: Text, findings: Findings) -> WrittenOutput | None:
         at = text.group(match, "type")
         findings.error(at, f"an output is a Tensor or a Tensor[], not {quote(at)}", _TENSOR_TYPES)
         return None
-    name = text.group(match, "name") if match["name"] is not None else text._replace(value="out")
+    name = text.group(match, "name") if match["name"] is not None else text._replace(value=unnamed)
     check_name(name, "the output", findings)
     size = text.group(match, "size").part(0) if match["size"] is not None else None
     if size and spelling == "Tensor":
@@ -209,7 +211,7 @@ def parse_forward(text: Text, findings: Findings) -> tuple[Signature, Text] | No
 def print_argument(arg: Argument) -> str:
     if isinstance(arg, Input):
         return f"{_TENSOR_TYPES[arg.is_list]} {arg.name}"
-    spelling = f"Scalar({arg.precision})" if arg.precision else arg.type.value
+    spelling = arg.spelling or arg.type.value
     return f"{spelling} {arg.name}" + (f" = {arg.default.text}" if arg.default else "")
 
 

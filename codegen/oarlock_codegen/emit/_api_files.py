@@ -47,7 +47,8 @@ def api_files(
 def _invoked_headers(library: Library, options: files.Options, ops: Iterable[Op]) -> list[str]:
     paths = set()
     for target in filter(None, map(library.invoked, ops)):
-        header = f"{files.stem(target.op.family, 'api')}.h"
+        api = "backward_api_base" if target.op.is_backward else "api"
+        header = f"{files.stem(target.op.family, api)}.h"
         is_own = target.op.key in library.by_key
         paths.add(options.include(header) if is_own else f"{files.BUILTIN_PREFIX}/{header}")
     return sorted(paths)
