@@ -1,0 +1,146 @@
+"""A BERT sentence encoder, such as MiniLM, written in oarlock. It has no dropout."""
+
+import json
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import oarlock
+from oarlock import Tensor, nn
+from oarlock.nn import functional as F
+
+
+@dataclass(frozen=True)
+class Config:
+    """The entries of config.json that shape the model."""
+
+    vocab_size: int
+    max_position_embeddings: int
+    type_vocab_size: int
+    hidden_size: int
+    intermediate_size: int
+    num_attention_heads: int
+    num_hidden_layers: int
+    layer_norm_eps: float
+
+    @staticmethod
+    def read(path: Path) -> "Config":
+        try:
+            entries = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise ValueError(f"{path} is not JSON: {error}") from None
+        supported = {"model_type": "bert", "hidden_act": "gelu"}
+        if not isinstance(entries, dict) or not supported.items() <= entries.items():
+            raise ValueError(f"{path} does not describe a BERT model with GELU activations")
+        if entries.get("position_embedding_type", "absolute") != "absolute":
+            raise ValueError(f"{path}: only absolute position embeddings are supported")
+        for field in fields(Config):
+            value = entries.get(field.name)
+            if type(value) is not field.type or not value > 0:
+                raise ValueError(f"{path}: {field.name} must be a positive number, got {value!r}")
+        return Config(**{field.name: entries[field.name] for field in fields(Config)})
+
+
+# Every weight is about to be loaded, so there is no point in drawing random ones.
+_BLANK = nn.initializer.Constant(0.0)
+
+
+class Block(nn.Layer):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        size, inner = config.hidden_size, config.intermediate_size
+        self.heads = config.num_attention_heads
+        self.query = nn.Linear(size, size, _BLANK)
+        self.key = nn.Linear(size, size, _BLANK)
+        self.value = nn.Linear(size, size, _BLANK)
+        self.mix = nn.Linear(size, size, _BLANK)
+        self.attention_norm = nn.LayerNorm(size, config.layer_norm_eps)
+        self.expand = nn.Linear(size, inner, _BLANK)
+        self.contract = nn.Linear(inner, size, _BLANK)
+        self.output_norm = nn.LayerNorm(size, config.layer_norm_eps)
+
+    def forward(self, x: Tensor, visible: Tensor) -> Tensor:
+        by_head = [x.shape[0], x.shape[1], self.heads, -1]
+        attended = F.fused_attention(
+            self.query(x).reshape(by_head),
+            self.key(x).reshape(by_head),
+            self.value(x).reshape(by_head),
+            visible,
+        )
+        x = _add_and_norm(self.mix(attended.flatten(2)), x, self.attention_norm)
+        hidden = F.fused_linear_activation(x, self.expand.weight, self.expand.bias, "gelu")
+        return _add_and_norm(self.contract(hidden), x, self.output_norm)
+
+
+def _add_and_norm(x: Tensor, residual: Tensor, norm: nn.LayerNorm) -> Tensor:
+    return F.fused_add_layer_norm(x, residual, norm.weight, norm.bias, norm.epsilon)
+
+
+class SentenceEncoder(nn.Layer):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        size = config.hidden_size
+        self.words = nn.Embedding(config.vocab_size, size, weight_attr=_BLANK)
+        self.positions = nn.Embedding(config.max_position_embeddings, size, weight_attr=_BLANK)
+        self.segments = nn.Embedding(config.type_vocab_size, size, weight_attr=_BLANK)
+        self.norm = nn.LayerNorm(size, config.layer_norm_eps)
+        self.blocks = nn.LayerList(Block(config) for _ in range(config.num_hidden_layers))
+
+    def tokens(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """A vector for each token. `ids` and `mask`, which is 0 on padding, are [batch, length]."""
+        x = self.words(ids) + (self.positions.weight[: ids.shape[1]] + self.segments.weight[0])
+        x = self.norm(x)
+        visible = (mask != 0)[:, None, None, :]
+        for block in self.blocks:
+            x = block(x, visible)
+        return x
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """A unit vector for each sentence: the direction of the mean of its tokens."""
+        tokens = self.tokens(ids, mask)
+        weights = mask.astype(tokens.dtype).unsqueeze(-1)
+        return F.normalize((tokens * weights).sum(1) / weights.sum(1))
+
+    def checkpoint_layers(self) -> dict[str, nn.Layer]:
+        """The layers with weights, by the names that Hugging Face's checkpoints give them."""
+        layers: dict[str, nn.Layer] = {
+            "embeddings.word_embeddings": self.words,
+            "embeddings.position_embeddings": self.positions,
+            "embeddings.token_type_embeddings": self.segments,
+            "embeddings.LayerNorm": self.norm,
+        }
+        for index, block in enumerate(self.blocks):
+            parts = {
+                "attention.self.query": block.query,
+                "attention.self.key": block.key,
+                "attention.self.value": block.value,
+                "attention.output.dense": block.mix,
+                "attention.output.LayerNorm": block.attention_norm,
+                "intermediate.dense": block.expand,
+                "output.dense": block.contract,
+                "output.LayerNorm": block.output_norm,
+            }
+            layers |= {f"encoder.layer.{index}.{name}": layer for name, layer in parts.items()}
+        return layers
+
+    def checkpoint_parameters(self) -> list[tuple[str, nn.Parameter, bool]]:
+        """Each parameter, its name in a checkpoint, and whether it is stored transposed there."""
+        return [
+            (f"{path}.{name}", parameter, isinstance(layer, nn.Linear) and name == "weight")
+            for path, layer in self.checkpoint_layers().items()
+            for name, parameter in layer.named_parameters()
+        ]
+
+
+def load_encoder(folder: Path) -> SentenceEncoder:
+    """Reads config.json and model.safetensors, onto the default device."""
+    model = SentenceEncoder(Config.read(folder / "config.json"))
+    path = folder / "model.safetensors"
+    weights = oarlock.load(path)
+    for name, parameter, transposed in model.checkpoint_parameters():
+        stored = weights.pop(name, None)
+        expected = parameter.shape[::-1] if transposed else parameter.shape
+        if stored is None or stored.shape != expected:
+            raise ValueError(f"{path} has no tensor {name!r} of shape {expected}")
+        parameter.set_value(stored.t() if transposed else stored)
+    return model
