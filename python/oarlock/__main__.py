@@ -13,7 +13,7 @@ def _report() -> str:
         "Python": platform.python_version(),
         "SIMD": _C.simd_level(),
         "BLAS": _C.blas_description(),
-        "threads": oarlock.get_num_threads(),
+        "threads": _C.num_threads(),
     }
     lines = [f"{name + ':':<9}{value}" for name, value in rows.items()]
     return "\n".join([*lines, str(npu.driver_info())])

@@ -99,7 +99,7 @@ for attempt in range(2):
 print(snake_ops.snake(oarlock.zeros([1])).item())
 """
     first, second, value = user.run("python", "-c", script, cwd=example).stdout.splitlines()
-    assert re.search(r"cannot load .*rival_ops.*: .*snake.*already", first)
+    assert re.search(r"cannot load .*rival_ops.*: .*already registered: .*snake", first)
     assert (second, value) == (first, "0.0")
 
 
