@@ -119,14 +119,12 @@ def _recorded(library: Library, op: Op, gradient: Gradient, base_call: str) -> l
 
 def _through(library: Library, op: Op, call: Call, invoked: Function) -> list[str] | None:
     """Calls the recorded form of the op that this one invokes, if their outputs agree."""
+    arguments, outputs = cpp.expressions(call.args), _output_names(op)
+    if invoked.op.is_backward:  # The call already ends with the output pointers.
+        callee = cpp.qualified(library, invoked.op, _dygraph.grad_ad_name(invoked.op))
+        return [f"  {callee}({arguments});"]
     if invoked.inplace or [o.is_list for o in invoked.outputs] != [o.is_list for o in op.outputs]:
         return None
-    arguments, outputs = cpp.expressions(call.args), _output_names(op)
-    if invoked.op.is_backward:
-        if len(call.args) != len(invoked.op.args):
-            return None
-        callee = cpp.qualified(library, invoked.op, _dygraph.grad_ad_name(invoked.op))
-        return [f"  {callee}({', '.join([arguments, *outputs])});"]
     callee = cpp.qualified(library, invoked.op, _dygraph.ad_name(invoked))
     if len(outputs) == 1:
         return [f"  autograd::deliver({callee}({arguments}), {outputs[0]});"]

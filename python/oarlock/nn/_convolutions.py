@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from oarlock import _layer_ops
+from oarlock._layer_ops import Padding, Sizes
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer, positive_size
 from oarlock.nn._parameter import OptionalAttr, WeightAttr
 from oarlock.nn.initializer import Normal
-
-Sizes = int | Sequence[int]
-Padding = str | Sizes
 
 
 class _Convolution(StandardLayer):
@@ -49,8 +47,6 @@ class _Convolution(StandardLayer):
             )
         self._margins: list[int] = []  # As `pad` takes them: the last axis first.
         if padding_mode != "zeros":
-            if isinstance(padding, str):
-                raise ValueError(f"padding_mode {padding_mode!r} needs sizes, got {padding!r}")
             for size in reversed(self._per_axis("padding", padding)):
                 self._margins += [size, size]
 
@@ -60,12 +56,13 @@ class _Convolution(StandardLayer):
         self.weight = self.create_parameter(shape, weight_attr, default_initializer=initializer)
         self.bias = self._optional_parameter([out_channels], bias_attr, is_bias=True)
 
-    def _per_axis(self, name: str, sizes: Sizes) -> list[int]:
+    def _per_axis(self, name: str, sizes: Padding) -> list[int]:
         axes = len(self._FORMAT) - 2
         expanded = list(sizes) if isinstance(sizes, Sequence) else [sizes] * axes
-        if len(expanded) != axes:
-            raise ValueError(f"{name} must be an int or a list of {axes}, got {sizes}")
-        return expanded
+        numbers = [size for size in expanded if not isinstance(size, Sequence)]
+        if not len(numbers) == len(expanded) == axes:
+            raise ValueError(f"{name} must be an int or a list of {axes} ints, got {sizes!r}")
+        return numbers
 
     def forward(self, x: Tensor) -> Tensor:
         padding = self.padding

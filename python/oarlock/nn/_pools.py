@@ -1,9 +1,9 @@
 """Pooling layers. Each is the function of `nn.functional` that its docstring names."""
 
 from oarlock import _layer_ops
+from oarlock._layer_ops import OutputSize, Padding, Sizes
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer
-from oarlock.nn._convolutions import Padding, Sizes
 
 
 class _Pool(StandardLayer):
@@ -120,7 +120,7 @@ class AvgPool2D(_Pool):
 class AdaptiveAvgPool1D(StandardLayer):
     """`adaptive_avg_pool1d`."""
 
-    def __init__(self, output_size: Sizes) -> None:
+    def __init__(self, output_size: OutputSize) -> None:
         super().__init__()
         self.output_size = output_size
 
@@ -131,7 +131,7 @@ class AdaptiveAvgPool1D(StandardLayer):
 class AdaptiveAvgPool2D(StandardLayer):
     """`adaptive_avg_pool2d`."""
 
-    def __init__(self, output_size: Sizes, data_format: str = "NCHW") -> None:
+    def __init__(self, output_size: OutputSize, data_format: str = "NCHW") -> None:
         super().__init__()
         self.output_size = output_size
         self.data_format = data_format
@@ -143,7 +143,7 @@ class AdaptiveAvgPool2D(StandardLayer):
 class AdaptiveMaxPool2D(StandardLayer):
     """`adaptive_max_pool2d`."""
 
-    def __init__(self, output_size: Sizes) -> None:
+    def __init__(self, output_size: OutputSize) -> None:
         super().__init__()
         self.output_size = output_size
 
