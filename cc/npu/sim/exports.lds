@@ -1,0 +1,7 @@
+{
+  global:
+    acl*;
+    oarlockSim*;
+  local:
+    *;
+};
