@@ -1,0 +1,154 @@
+#include "cc/npu/adapter/aclnn.h"
+
+#include <string>
+#include <utility>
+
+#include "cc/npu/adapter/codes.h"
+#include "cc/npu/adapter/errors.h"
+#include "cc/npu/adapter/loader.h"
+
+namespace oarlock::npu::aclnn {
+
+struct DescriptorKind {
+  DescriptorKind(const char* create_name, const char* destroy_name)
+      : create_name(create_name),
+        destroy_name(destroy_name),
+        create(loader::find_operator_symbol(create_name)),
+        destroy(reinterpret_cast<int32_t (*)(const void*)>(
+            loader::find_operator_symbol(destroy_name))) {}
+
+  bool found() const { return create && destroy; }
+
+  template <class... Arguments>
+  const void* make(Arguments... arguments) const {
+    return reinterpret_cast<const void* (*)(Arguments...)>(create)(arguments...);
+  }
+
+  const char* create_name;
+  const char* destroy_name;
+  void* create;
+  int32_t (*destroy)(const void*);
+};
+
+namespace {
+
+struct Library {
+  DescriptorKind tensor{"aclCreateTensor", "aclDestroyTensor"};
+  DescriptorKind scalar{"aclCreateScalar", "aclDestroyScalar"};
+  DescriptorKind int_array{"aclCreateIntArray", "aclDestroyIntArray"};
+  DescriptorKind bool_array{"aclCreateBoolArray", "aclDestroyBoolArray"};
+  int32_t (*destroy_executor)(void*) =
+      reinterpret_cast<int32_t (*)(void*)>(loader::find_operator_symbol("aclDestroyAclOpExecutor"));
+
+  bool found() const {
+    return tensor.found() && scalar.found() && int_array.found() && bool_array.found();
+  }
+};
+
+const Library& library() {
+  static const Library instance;
+  return instance;
+}
+
+abi::Format format_for(size_t rank) {
+  return rank == 3 ? abi::kNcl : rank == 4 ? abi::kNchw : rank == 5 ? abi::kNcdhw : abi::kNd;
+}
+
+}  // namespace
+
+bool OperatorBase::available() const {
+  if (!looked_up_) {
+    plan_ = loader::find_operator_symbol(plan_name_);
+    run_ = loader::find_operator_symbol(run_name_);
+    looked_up_ = true;
+  }
+  return plan_ && run_ && library().found();
+}
+
+// Only a call that is already failing gets here with anything left, so the results add nothing.
+Call::~Call() {
+  if (executor_ && library().destroy_executor) library().destroy_executor(executor_);
+  for (size_t i = 0; i < descriptor_count_; ++i)
+    descriptors_[i].kind->destroy(descriptors_[i].handle);
+}
+
+uint64_t Call::accept_plan(int32_t result, void* executor) {
+  check_call(op_->plan_name_, result);
+  executor_ = executor;
+  return workspace_size_;
+}
+
+void Call::run(void* workspace, StreamHandle stream) {
+  const auto function =
+      reinterpret_cast<int32_t (*)(void*, uint64_t, void*, void*)>(op_->run_.load());
+  // The second phase frees the executor. To free it again after a failure could be a double free.
+  check_call(op_->run_name_,
+             function(workspace, workspace_size_, std::exchange(executor_, nullptr), stream));
+  for (; descriptor_count_ > 0; --descriptor_count_) {
+    const auto [handle, kind] = descriptors_[descriptor_count_ - 1];
+    check_call(kind->destroy_name, kind->destroy(handle));
+  }
+}
+
+const void* Call::keep(const void* handle, const DescriptorKind& kind) {
+  check_call(kind.create_name, handle ? code::kSuccess : code::kOpInnerNullptr);
+  descriptors_[descriptor_count_++] = {handle, &kind};
+  return handle;
+}
+
+const void* Call::lower(const Tensor& tensor) {
+  if (!tensor.defined()) return nullptr;
+  const Storage& storage = tensor.storage();
+  OARLOCK_CHECK(storage, Error, "the tensor ", tensor, " has no elements to compute with");
+  const auto stored = static_cast<int64_t>(storage.bytes() / tensor.element_size());
+  const DescriptorKind& kind = library().tensor;
+  return keep(kind.make(tensor.shape().data(), uint64_t{tensor.rank()}, lower(tensor.dtype()),
+                        tensor.strides().data(), tensor.offset(), format_for(tensor.rank()),
+                        &stored, uint64_t{1}, storage.data()),
+              kind);
+}
+
+const void* Call::lower(const Scalar& scalar) {
+  const DescriptorKind& kind = library().scalar;
+  const auto make = [&](auto value) {
+    return keep(kind.make(&value, lower(scalar.dtype())), kind);
+  };
+  if (scalar.is_floating()) return make(scalar.to<double>());
+  return scalar.is_bool() ? make(scalar.to<bool>()) : make(scalar.to<int64_t>());
+}
+
+const void* Call::lower(const IntArray& values) {
+  const DescriptorKind& kind = library().int_array;
+  return keep(kind.make(values.data(), uint64_t{values.size()}), kind);
+}
+
+const void* Call::lower(const OutputMask& mask) {
+  const DescriptorKind& kind = library().bool_array;
+  return keep(kind.make(mask.data(), uint64_t{mask.size()}), kind);
+}
+
+abi::DataType Call::lower(DType dtype) {
+  switch (dtype) {
+    case DType::BOOL:
+      return abi::kBool;
+    case DType::UINT8:
+      return abi::kUint8;
+    case DType::INT32:
+      return abi::kInt32;
+    case DType::INT64:
+      return abi::kInt64;
+    case DType::FLOAT16:
+      return abi::kFloat16;
+    case DType::BFLOAT16:
+      return abi::kBfloat16;
+    case DType::FLOAT32:
+      return abi::kFloat32;
+    case DType::FLOAT64:
+      return abi::kFloat64;
+    case DType::UNDEFINED:
+      break;
+  }
+  OARLOCK_THROW(TypeError, "the NPU has no dtype ", dtype);
+}
+
+}  // namespace oarlock::npu::aclnn
