@@ -39,6 +39,16 @@ class Tensor(_Base):
         """The number of elements."""
         return math.prod(self.shape)
 
+    @property
+    def T(self) -> Tensor:
+        """A view with the axes in reverse order."""
+        return _ops.transpose(self, range(self.ndim)[::-1])
+
+    @property
+    def mT(self) -> Tensor:
+        """A view with the last two axes exchanged."""
+        return self.swapaxes(-2, -1)
+
     def dim(self) -> int:
         """The number of axes."""
         return self.ndim

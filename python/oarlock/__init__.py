@@ -1,0 +1,48 @@
+"""Tensors, autograd and graph compilation, with PaddlePaddle's names."""
+
+# A generated module holds the ops whose YAML exports them here; the others each have `__all__`.
+# ruff: noqa: F403
+
+from oarlock import _tensor_methods
+from oarlock import autograd as autograd
+from oarlock import nn as nn
+from oarlock import optimizer as optimizer
+from oarlock import sparse as sparse
+from oarlock._creation import *
+from oarlock._device import CPUPlace as CPUPlace
+from oarlock._device import Place as Place
+from oarlock._device import device_guard as device_guard
+from oarlock._device import get_device as get_device
+from oarlock._device import set_device as set_device
+from oarlock._dtype import DType as DType
+from oarlock._factories import *
+from oarlock._generated.top import *
+from oarlock._io import load as load
+from oarlock._io import save as save
+from oarlock._manipulation import *
+from oarlock._math import *
+from oarlock._random import *
+from oarlock._tensor import Tensor as Tensor
+from oarlock._threads import get_num_threads as get_num_threads
+from oarlock._threads import set_num_threads as set_num_threads
+from oarlock.autograd import enable_grad as enable_grad
+from oarlock.autograd import grad as grad
+from oarlock.autograd import is_grad_enabled as is_grad_enabled
+from oarlock.autograd import no_grad as no_grad
+from oarlock.autograd import set_grad_enabled as set_grad_enabled
+from oarlock.nn import ParamAttr as ParamAttr
+from oarlock.nn import create_parameter as create_parameter
+
+__version__ = "0.1.0"
+
+dtype = DType
+bool = DType.bool
+uint8 = DType.uint8
+int32 = DType.int32
+int64 = DType.int64
+float16 = DType.float16
+bfloat16 = DType.bfloat16
+float32 = DType.float32
+float64 = DType.float64
+
+_tensor_methods.attach()
