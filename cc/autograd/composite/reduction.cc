@@ -1,0 +1,131 @@
+// Gradients of reductions, softmax and matrix products, written with recorded ops. g is the
+// gradient of the output.
+#include "cc/autograd/composite/formula.h"
+#include "cc/infer_meta/numeric.h"
+
+namespace oarlock::composite {
+namespace {
+
+// One value for each reduced group of x, shaped to broadcast against it.
+Tensor spread(const Tensor& result, const Tensor& x, const IntArray& axis) {
+  return with_shape(result, reduced_shape(x.shape(), reduced_axes(axis, x.rank()), true));
+}
+
+double group_size(const Tensor& x, const IntArray& axis) {
+  return static_cast<double>(reduced_count(x.shape(), reduced_axes(axis, x.rank())));
+}
+
+Tensor total(const Tensor& x, const IntArray& axis) {
+  return sum_ad_func(x, axis, DType::UNDEFINED, true);
+}
+
+// For each element, the product of those before it in its row.
+Tensor product_before(const Tensor& rows) {
+  const Tensor ones = full_ad_func({rows.size(0), 1}, 1, rows.dtype(), rows.device());
+  const Tensor products = cumprod_ad_func(concat_ad_func({ones, rows}, 1), {1}, DType::UNDEFINED);
+  return split_ad_func(products, {rows.size(1), 1}, 1)[0];
+}
+
+// For each element, the product of the rest of its group. No division, so zeros need no care.
+Tensor product_of_others(const Tensor& x, AxisSet axes) {
+  IntArray order;
+  IntArray inverse(x.rank());
+  for (const bool reduced : {false, true}) {
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      if (has_axis(axes, axis) != reduced) continue;
+      inverse[axis] = static_cast<int64_t>(order.size());
+      order.push_back(axis);
+    }
+  }
+  const Tensor grouped = transpose_ad_func(x, order);
+  const Tensor rows = with_shape(grouped, {-1, reduced_count(x.shape(), axes)});
+  const Tensor after = flip_ad_func(product_before(flip_ad_func(rows, {1})), {1});
+  return transpose_ad_func(with_shape(product_before(rows) * after, grouped.shape()), inverse);
+}
+
+Tensor as_rows(const Tensor& x) {
+  return with_shape(x, {numel_of(Shape(x.shape().begin(), x.shape().end() - 1)), x.size(-1)});
+}
+
+}  // namespace
+
+void sum_grad(const Tensor& x, const Tensor& g, const IntArray& axis, DType, bool, Tensor* x_grad) {
+  if (x_grad) *x_grad = expand_ad_func(spread(g, x, axis), x.shape());
+}
+
+void mean_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool, Tensor* x_grad) {
+  if (x_grad) *x_grad = expand_ad_func(spread(g, x, axis) * (1 / group_size(x, axis)), x.shape());
+}
+
+void prod_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool, DType,
+               Tensor* x_grad) {
+  if (!x_grad) return;
+  const Tensor values = with_dtype_of(g, x);
+  const AxisSet axes = reduced_axes(axis, x.rank());
+  *x_grad = spread(g, x, axis) * (x.numel() == 0 ? values : product_of_others(values, axes));
+}
+
+void extremum_grad(const Tensor& x, const Tensor& out, const Tensor& g, const IntArray& axis, bool,
+                   Tensor* x_grad) {
+  if (!x_grad) return;
+  const Tensor chosen =
+      logical_or_ad_func(equal_ad_func(x, spread(out, x, axis)), isnan_ad_func(x));
+  *x_grad = only_where(chosen, spread(g, x, axis) / total(chosen, axis));
+}
+
+void logsumexp_grad(const Tensor& x, const Tensor& out, const Tensor& g, const IntArray& axis, bool,
+                    Tensor* x_grad) {
+  if (x_grad) *x_grad = spread(g, x, axis) * exp_ad_func(x - spread(out, x, axis));
+}
+
+void var_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool unbiased, bool,
+              Tensor* x_grad) {
+  if (!x_grad) return;
+  const double factor = 2 / (group_size(x, axis) - unbiased);
+  *x_grad = spread(g, x, axis) * factor * (x - mean_ad_func(x, axis, true));
+}
+
+void softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) {
+  if (x_grad) *x_grad = out * (g - total(g * out, {axis}));
+}
+
+void log_softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) {
+  if (x_grad) *x_grad = g - exp_ad_func(out) * total(g, {axis});
+}
+
+void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, bool transpose_x,
+                 bool transpose_y, Tensor* x_grad, Tensor* y_grad) {
+  // Vectors become a row and a column.
+  Tensor a = x;
+  Tensor b = y;
+  Tensor g = out_grad;
+  if (y.rank() == 1) {
+    b = unsqueeze_ad_func(y, {-1});
+    g = unsqueeze_ad_func(g, {-1});
+    transpose_y = false;
+  }
+  if (x.rank() == 1) {
+    a = unsqueeze_ad_func(x, {-2});
+    g = unsqueeze_ad_func(g, {-2});
+    transpose_x = false;
+  }
+  if (x_grad) {
+    const Tensor products = transpose_x ? matmul_ad_func(b, g, transpose_y, true)
+                                        : matmul_ad_func(g, b, false, !transpose_y);
+    *x_grad = with_shape(summed_to(products, a.shape()), x.shape());
+  }
+  if (y_grad) {
+    const Tensor products = transpose_y ? matmul_ad_func(g, a, true, transpose_x)
+                                        : matmul_ad_func(a, g, !transpose_x, false);
+    *y_grad = with_shape(summed_to(products, b.shape()), y.shape());
+  }
+}
+
+void linear_grad(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+                 const Tensor& g, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
+  if (x_grad) *x_grad = matmul_ad_func(g, weight, false, true);
+  if (weight_grad) *weight_grad = matmul_ad_func(as_rows(x), as_rows(g), true, false);
+  if (bias_grad && bias) *bias_grad = summed_to(g, bias->shape());
+}
+
+}  // namespace oarlock::composite

@@ -1,0 +1,87 @@
+#include <string_view>
+
+#include "cc/infer_meta/common.h"
+#include "cc/infer_meta/numeric.h"
+
+namespace oarlock {
+namespace {
+
+Shape batch_of(const Shape& shape) {
+  return shape.size() > 2 ? Shape(shape.begin(), shape.end() - 2) : Shape();
+}
+
+}  // namespace
+
+Activation parse_activation(const std::string& name) {
+  constexpr std::string_view kNames[] = {"none", "relu",      "tanh", "sigmoid",
+                                         "gelu", "gelu_tanh", "silu"};
+  for (const std::string_view& known : kNames) {
+    if (name == known) return static_cast<Activation>(&known - kNames);
+  }
+  OARLOCK_THROW(ValueError, "activation must be none, relu, tanh, sigmoid, gelu, gelu_tanh or silu",
+                ", got \"", name, "\"");
+}
+
+void MatmulInferMeta(const TensorMeta& x, const TensorMeta& y, bool transpose_x, bool transpose_y,
+                     TensorMeta* out) {
+  check_number_dtype("x", x.dtype);
+  check_dtype_is("y", y.dtype, x.dtype);
+  check_rank_at_least("x", x, 1);
+  check_rank_at_least("y", y, 1);
+  const int64_t x_depth = x.size(x.rank() > 1 && transpose_x ? -2 : -1);
+  const int64_t y_depth = y.size(y.rank() > 1 && !transpose_y ? -2 : -1);
+  OARLOCK_CHECK(dims_agree(x_depth, y_depth), ValueError, "cannot multiply x of shape ", x.shape,
+                transpose_x ? " (transposed)" : "", " by y of shape ", y.shape,
+                transpose_y ? " (transposed)" : "", ": the inner sizes ", x_depth, " and ", y_depth,
+                " differ");
+  *out = {broadcast_shapes(batch_of(x.shape), batch_of(y.shape)), x.dtype};
+  if (x.rank() > 1) out->shape.push_back(x.size(transpose_x ? -1 : -2));
+  if (y.rank() > 1) out->shape.push_back(y.size(transpose_y ? -2 : -1));
+}
+
+void LinearInferMeta(const TensorMeta& x, const TensorMeta& weight, const TensorMeta* bias,
+                     TensorMeta* out) {
+  check_number_dtype("x", x.dtype);
+  check_dtype_is("weight", weight.dtype, x.dtype);
+  check_rank_at_least("x", x, 1);
+  check_rank_is("weight", weight, 2);
+  OARLOCK_CHECK(dims_agree(x.shape.back(), weight.shape[0]), ValueError, "x of shape ", x.shape,
+                " does not fit weight of shape ", weight.shape, ", which is [in, out]");
+  *out = x;
+  out->shape.back() = weight.shape[1];
+  if (bias == nullptr) return;
+  check_dtype_is("bias", bias->dtype, x.dtype);
+  check_shape_is("bias", *bias, {weight.shape[1]});
+}
+
+void FusedLinearActivationInferMeta(const TensorMeta& x, const TensorMeta& weight,
+                                    const TensorMeta* bias, const std::string& activation,
+                                    TensorMeta* out, TensorMeta* pre_activation) {
+  check_float_dtype("x", x.dtype);
+  LinearInferMeta(x, weight, bias, out);
+  *pre_activation = {needs_input(parse_activation(activation)) ? out->shape : Shape{0}, x.dtype};
+}
+
+void FusedAttentionInferMeta(const TensorMeta& query, const TensorMeta& key,
+                             const TensorMeta& value, const TensorMeta* attn_mask, bool, double,
+                             TensorMeta* out) {
+  check_float_dtype("query", query.dtype);
+  check_dtype_is("key", key.dtype, query.dtype);
+  check_dtype_is("value", value.dtype, query.dtype);
+  check_rank_is("query", query, 4);
+  check_rank_is("key", key, 4);
+  check_rank_is("value", value, 4);
+  const int64_t batch = query.shape[0];
+  const int64_t heads = query.shape[2];
+  check_shape_is("key", key, {batch, key.shape[1], heads, query.shape[3]});
+  check_shape_is("value", value, {batch, key.shape[1], heads, value.shape[3]});
+  if (attn_mask != nullptr) {
+    OARLOCK_CHECK(attn_mask->dtype == DType::BOOL || attn_mask->dtype == query.dtype, TypeError,
+                  "attn_mask must be bool or ", query.dtype, ", got ", attn_mask->dtype);
+    check_broadcasts_to("attn_mask", attn_mask->shape,
+                        {batch, heads, query.shape[1], key.shape[1]});
+  }
+  *out = {{batch, query.shape[1], heads, value.shape[3]}, query.dtype};
+}
+
+}  // namespace oarlock

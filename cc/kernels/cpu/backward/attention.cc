@@ -1,0 +1,100 @@
+#include "cc/kernels/cpu/common/attention.h"
+
+#include <algorithm>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/backward/simd/gradient_loops.h"
+#include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/common/reduce.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// The arguments, and the gradients that are wanted, which start from zero.
+struct AttentionGrads {
+  const Tensor& query;
+  const Tensor& key;
+  const Tensor& value;
+  const Tensor& out_grad;
+  const Tensor* query_grad;
+  const Tensor* key_grad;
+  const Tensor* value_grad;
+  const Tensor* scores_grad;  // [batch, heads, queries, keys]
+};
+
+// `weights` and `slopes` are scratch space for a block of scores.
+template <class T>
+void add_block(const Attention<T>& attention, const AttentionGrads& all, int64_t head,
+               int64_t first, T* weights, T* slopes) {
+  const int64_t rows = std::min(attention.kBlock, attention.queries() - first);
+  const int64_t width = attention.visible_keys(first + rows);
+  const auto add_product = [&](const Tensor* grad, int64_t first_row, int64_t m, int64_t k,
+                               Matrix<T> a, Matrix<T> b) {
+    if (grad == nullptr) return;
+    const int64_t n = grad->size(3);
+    gemm_tile<T>(
+        {m, n, k, a, b, attention.start_of(*grad, head, first_row), grad->strides()[1], true},
+        {0, 0, m, n});
+  };
+
+  attention.weigh(head, first, rows, weights);
+  const Matrix<T> g = attention.rows_of(all.out_grad, head, first);
+  add_product(all.value_grad, 0, width, rows, {weights, 1, width}, g);
+
+  gemm_tile<T>({rows, width, all.value.size(3), g, attention.rows_of(all.value, head).transposed(),
+                slopes, width},
+               {0, 0, rows, width});
+  const auto softmax_grad = OARLOCK_SIMD(softmax_grad_row, T);
+  for (int64_t r = 0; r < rows; ++r) {
+    T* row = slopes + r * width;
+    softmax_grad(weights + r * width, row, width, row);
+    if (all.scores_grad == nullptr) continue;
+    const int64_t start = (head * attention.queries() + first + r) * attention.keys();
+    std::copy_n(row, width, all.scores_grad->data<T>() + start);
+  }
+  const T scale = attention.scale();
+  const void* inputs[] = {slopes, &scale};
+  span_loop<Loop::multiply>(dtype_of<T>)(inputs, 0b10, slopes, rows * width);
+
+  add_product(all.query_grad, first, rows, width, {slopes, width, 1},
+              attention.rows_of(all.key, head));
+  add_product(all.key_grad, 0, width, rows, {slopes, 1, width},
+              attention.rows_of(all.query, head, first));
+}
+
+}  // namespace
+
+void fused_attention_grad(const Tensor& query, const Tensor& key, const Tensor& value,
+                          const std::optional<Tensor>& attn_mask, const Tensor& out_grad,
+                          bool is_causal, double scale, Tensor* query_grad, Tensor* key_grad,
+                          Tensor* value_grad, Tensor* attn_mask_grad) {
+  Tensor scores_grad;
+  if (attn_mask_grad != nullptr && attn_mask_grad->defined()) {
+    scores_grad =
+        Tensor::empty({query.size(0), query.size(2), query.size(1), key.size(1)}, query.dtype());
+  }
+  const AttentionGrads all{
+      query,      key,      value,      out_grad,
+      query_grad, key_grad, value_grad, scores_grad.defined() ? &scores_grad : nullptr};
+  for (const Tensor* grad : {all.query_grad, all.key_grad, all.value_grad, all.scores_grad}) {
+    if (grad != nullptr) fill_with(*grad, 0);
+  }
+  visit_dtype<float, double>(query.dtype(), [&]<class T>() {
+    if (out_grad.numel() == 0 || value.numel() == 0) return;
+    const Attention<T> attention(query, key, attn_mask, is_causal, scale);
+    const int64_t block = std::min(attention.kBlock, attention.queries());
+    parallel_for(attention.heads(), attention.grain(attention.queries()),
+                 [&](int64_t begin, int64_t end) {
+                   const Tensor weights = Tensor::empty({block, attention.keys()}, query.dtype());
+                   const Tensor slopes = Tensor::empty(weights.shape(), query.dtype());
+                   for (int64_t head = begin; head < end; ++head) {
+                     for (int64_t first = 0; first < attention.queries(); first += block) {
+                       add_block(attention, all, head, first, weights.data<T>(), slopes.data<T>());
+                     }
+                   }
+                 });
+  });
+  if (scores_grad.defined()) sum_to(scores_grad, attn_mask_grad);
+}
+
+}  // namespace oarlock::cpu

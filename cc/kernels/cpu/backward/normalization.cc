@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/backward/simd/gradient_loops.h"
+#include "cc/kernels/cpu/common/elementwise.h"
+#include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/reduce.h"
+
+namespace oarlock::cpu {
+namespace {
+
+void softmax_grad_along(const Tensor& out, const Tensor& out_grad, int axis, bool logarithm,
+                        Tensor* x_grad) {
+  if (x_grad == nullptr) return;
+  const Tensor rows = contiguous(with_axis_last(out, axis));
+  const Tensor grads = contiguous(with_axis_last(out_grad, axis));
+  const int64_t length = out.rank() == 0 ? 1 : out.size(axis);
+  const RowsOutput results(*x_grad, axis);
+  visit_dtype<float, double>(out.dtype(), [&]<class T>() {
+    const auto run =
+        logarithm ? OARLOCK_SIMD(log_softmax_grad_row, T) : OARLOCK_SIMD(softmax_grad_row, T);
+    for_each_row(out.numel(), length, [&](int64_t start) {
+      run(rows.data<T>() + start, grads.data<T>() + start, length, results.data<T>() + start);
+    });
+  });
+  results.finish();
+}
+
+// One row of zeros for each chunk to add to, or nothing if the gradient is not wanted.
+Tensor partial_sums(const Tensor* grad, int64_t chunks) {
+  if (grad == nullptr || !grad->defined()) return {};
+  Tensor sums = Tensor::empty({chunks, grad->numel()}, grad->dtype());
+  fill_with(sums, 0);
+  return sums;
+}
+
+template <class T>
+T* advanced(T* data, int64_t count) {
+  return data != nullptr ? data + count : nullptr;
+}
+
+}  // namespace
+
+void softmax_grad(const Tensor& out, const Tensor& out_grad, int axis, Tensor* x_grad) {
+  softmax_grad_along(out, out_grad, axis, false, x_grad);
+}
+
+void log_softmax_grad(const Tensor& out, const Tensor& out_grad, int axis, Tensor* x_grad) {
+  softmax_grad_along(out, out_grad, axis, true, x_grad);
+}
+
+void layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
+                     const std::optional<Tensor>&, const Tensor& out_grad,
+                     const IntArray& normalized_shape, double epsilon, Tensor* x_grad,
+                     Tensor* weight_grad, Tensor* bias_grad) {
+  // Chunks of a fixed size keep the sums accurate, and the same for any number of threads.
+  constexpr int64_t kChunkRows = 32;
+  const int64_t length = numel_of(normalized_shape);
+  if (length == 0) return;
+  const int64_t rows = x.numel() / length;
+  const int64_t chunks = (rows + kChunkRows - 1) / kChunkRows;
+  const Tensor values = contiguous(x);
+  const Tensor grads = contiguous(out_grad);
+  const Tensor factors = contiguous_if_given(weight);
+  const Tensor weight_sums = partial_sums(weight_grad, chunks);
+  const Tensor bias_sums = partial_sums(bias_grad, chunks);
+  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
+    const auto run = OARLOCK_SIMD(layer_norm_grad_row, T);
+    parallel_for(chunks, 8192 / kChunkRows / length, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin * kChunkRows; row < std::min(rows, end * kChunkRows); ++row) {
+        const int64_t start = row * length;
+        const int64_t sums_start = row / kChunkRows * length;
+        run(values.data<T>() + start, data_or_null<T>(factors), grads.data<T>() + start, epsilon,
+            length, advanced(data_or_null<T>(x_grad), start),
+            advanced(data_or_null<T>(weight_sums), sums_start),
+            advanced(data_or_null<T>(bias_sums), sums_start));
+      }
+    });
+  });
+  if (weight_sums.defined()) reduce<Reduction::kSum>(weight_sums, 0b01, *weight_grad);
+  if (bias_sums.defined()) reduce<Reduction::kSum>(bias_sums, 0b01, *bias_grad);
+}
+
+void fused_add_layer_norm_grad(const Tensor& x, const Tensor& residual,
+                               const std::optional<Tensor>& weight,
+                               const std::optional<Tensor>& bias, const Tensor& out_grad,
+                               double epsilon, Tensor* x_grad, Tensor* residual_grad,
+                               Tensor* weight_grad, Tensor* bias_grad) {
+  layer_norm_grad(mapped<Loop::add>({x, residual}, x), weight, bias, out_grad, {x.size(-1)},
+                  epsilon, x_grad != nullptr ? x_grad : residual_grad, weight_grad, bias_grad);
+  if (x_grad != nullptr && residual_grad != nullptr) copy_into(*residual_grad, *x_grad);
+}
+
+}  // namespace oarlock::cpu

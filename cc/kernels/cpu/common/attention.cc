@@ -1,0 +1,83 @@
+#include "cc/kernels/cpu/common/attention.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/simd/rows.h"
+#include "cc/kernels/cpu/simd/span_loop.h"
+
+namespace oarlock::cpu {
+namespace {
+
+template <class T>
+constexpr T kBlocked = -std::numeric_limits<T>::infinity();
+
+template <class T>
+Tensor additive(const Tensor& mask) {
+  const Tensor dense = contiguous(mask);
+  if (mask.dtype() != DType::BOOL) return dense;
+  Tensor result = Tensor::empty(mask.shape(), dtype_of<T>);
+  std::transform(dense.data<bool>(), dense.data<bool>() + mask.numel(), result.data<T>(),
+                 [](bool allowed) { return allowed ? T{0} : kBlocked<T>; });
+  return result;
+}
+
+}  // namespace
+
+template <class T>
+Attention<T>::Attention(const Tensor& query, const Tensor& key, const std::optional<Tensor>& mask,
+                        bool is_causal, double scale)
+    : query_(query), key_(key), is_causal_(is_causal) {
+  const auto size = static_cast<double>(std::max<int64_t>(query.size(3), 1));
+  scale_ = static_cast<T>(std::isnan(scale) ? 1 / std::sqrt(size) : scale);
+  if (mask)
+    mask_ = additive<T>(*mask).broadcast_to({query.size(0), query.size(2), queries(), keys()});
+}
+
+template <class T>
+int64_t Attention<T>::grain(int64_t rows) const {
+  return kGemmGrain / 4 / std::max<int64_t>(rows, 8) / (keys() + 1) / (query_.size(3) + 1);
+}
+
+template <class T>
+void Attention<T>::weigh(int64_t head, int64_t first, int64_t rows, T* weights) const {
+  const int64_t width = visible_keys(first + rows);
+  gemm_tile<T>({rows, width, query_.size(3), rows_of(query_, head, first),
+                rows_of(key_, head).transposed(), weights, width},
+               {0, 0, rows, width});
+
+  const T zero = 0;
+  const T bias_after_scale = 1;
+  const void* inputs[] = {weights, &scale_, &zero, &bias_after_scale};
+  unsigned repeated = 0b1110;
+  int64_t mask_row_stride = 0;
+  if (mask_.defined()) {
+    const Shape& strides = mask_.strides();
+    const int64_t per_sample = query_.size(2);
+    mask_row_stride = strides[2];
+    inputs[2] = mask_.data<T>() + head / per_sample * strides[0] + head % per_sample * strides[1] +
+                first * mask_row_stride;
+    if (strides[3] != 0) repeated = 0b1010;
+  }
+
+  const SpanLoop scale_and_mask = span_loop<Loop::scale>(dtype_of<T>);
+  const auto softmax = OARLOCK_SIMD(softmax_row, T);
+  for (int64_t r = 0; r < rows; ++r) {
+    T* row = weights + r * width;
+    int64_t length = visible_keys(first + r + 1);
+    inputs[0] = row;
+    scale_and_mask(inputs, repeated, row, length);
+    inputs[2] = static_cast<const T*>(inputs[2]) + mask_row_stride;
+    if (std::all_of(row, row + length, [](T score) { return score == kBlocked<T>; })) length = 0;
+    softmax(row, length, row);
+    std::fill(row + length, row + width, T{0});
+  }
+}
+
+template class Attention<float>;
+template class Attention<double>;
+
+}  // namespace oarlock::cpu

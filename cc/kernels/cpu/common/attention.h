@@ -1,0 +1,54 @@
+// The attention weights of one head, a block of queries at a time, so that they stay in the cache
+// and never exist all at once. The gradient computes them again.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cc/core/tensor.h"
+#include "cc/kernels/cpu/simd/small_gemm.h"
+
+namespace oarlock::cpu {
+
+// Heads are numbered across the batch. Tensors are [batch, length, heads, size].
+template <class T>
+class Attention {
+ public:
+  static constexpr int64_t kBlock = 96;
+
+  Attention(const Tensor& query, const Tensor& key, const std::optional<Tensor>& mask,
+            bool is_causal, double scale);
+
+  int64_t heads() const { return query_.size(0) * query_.size(2); }
+  int64_t queries() const { return query_.size(1); }
+  int64_t keys() const { return key_.size(1); }
+  T scale() const { return scale_; }
+  // How many heads, or blocks of them, are not worth sharing between threads.
+  int64_t grain(int64_t rows) const;
+
+  // The first keys, beyond which no query before `end` may look.
+  int64_t visible_keys(int64_t end) const { return is_causal_ && end < keys() ? end : keys(); }
+
+  // Writes `rows` rows, each of visible_keys(first + rows) weights, for the queries from `first`.
+  void weigh(int64_t head, int64_t first, int64_t rows, T* weights) const;
+
+  // The rows of one head of `x`, from row `first` on.
+  static T* start_of(const Tensor& x, int64_t head, int64_t first = 0) {
+    const int64_t per_sample = x.shape()[2];
+    const Shape& strides = x.strides();
+    return x.data<T>() + head / per_sample * strides[0] + first * strides[1] +
+           head % per_sample * strides[2];
+  }
+  static Matrix<T> rows_of(const Tensor& x, int64_t head, int64_t first = 0) {
+    return {start_of(x, head, first), x.strides()[1], x.strides()[3]};
+  }
+
+ private:
+  const Tensor& query_;
+  const Tensor& key_;
+  Tensor mask_;  // Additive, [batch, heads, queries, keys], with contiguous or repeated rows.
+  bool is_causal_;
+  T scale_;
+};
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,67 @@
+// The arguments of cross_entropy and nll_loss, checked and laid out for their kernels.
+//
+// Each sample's loss is -sum(target[c] * log_probability[c]), where the target is its label as a
+// distribution, smoothed, times the weights of the classes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cc/core/tensor.h"
+#include "cc/infer_meta/numeric.h"
+
+namespace oarlock::cpu {
+
+// What a loss's input holds.
+enum class ScoreKind : uint8_t { kLogits, kProbabilities, kLogProbabilities };
+
+class ClassLabels {
+ public:
+  // Throws IndexError for a label that is neither a class nor `ignore_index`.
+  ClassLabels(const TensorMeta& input, const Tensor& label, const std::optional<Tensor>& weight,
+              int64_t ignore_index, const std::string& reduction, int64_t axis,
+              double smoothing = 0);
+
+  int64_t samples() const { return samples_; }
+  int64_t classes() const { return classes_; }
+  // The most samples that are not worth sharing between threads.
+  int64_t grain() const { return 8192 / (classes_ + 16); }
+  bool is_reduced() const { return reduction_ != LossReduction::kNone; }
+  // What the sum of the losses is divided by.
+  double divisor() const { return divisor_; }
+  double weight(int64_t c) const { return weights_ != nullptr ? weights_[c] : 1; }
+  bool is_ignored(int64_t sample) const {
+    return indices_ != nullptr && indices_[sample] == ignore_index_;
+  }
+
+  // Calls visit(c, target[c]) for a sample that is not ignored, leaving out known zeros.
+  template <class T, class Visit>
+  void for_each_target(int64_t sample, const Visit& visit) const {
+    if (indices_ != nullptr && smoothing_ == 0) {
+      return visit(indices_[sample], weight(indices_[sample]));
+    }
+    const T* soft = indices_ == nullptr ? labels_.data<T>() + sample * classes_ : nullptr;
+    const double floor = smoothing_ / static_cast<double>(classes_);
+    for (int64_t c = 0; c < classes_; ++c) {
+      const double share = soft != nullptr ? soft[c] : c == indices_[sample];
+      visit(c, (share * (1 - smoothing_) + floor) * weight(c));
+    }
+  }
+
+ private:
+  void check_indices();
+
+  int64_t samples_;
+  int64_t classes_;
+  int64_t ignore_index_;
+  LossReduction reduction_;
+  double smoothing_;
+  double divisor_ = 1;
+  Tensor labels_;
+  Tensor weight_;
+  const int64_t* indices_ = nullptr;
+  const double* weights_ = nullptr;
+};
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,148 @@
+#include "cc/kernels/cpu/common/gemm.h"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <climits>
+#include <optional>
+#include <type_traits>
+
+namespace oarlock::cpu {
+namespace {
+
+// Tiles start at multiples of these, which suit the register blocks and the cache lines.
+constexpr int64_t kRowUnit = 8;
+constexpr int64_t kColumnUnit = 16;
+
+// Reading b costs as much as multiplying it by about this many rows.
+constexpr int64_t kRowsWorthOfReading = 8;
+
+template <class T>
+void integer_gemm(const Product<T>& p) {
+  using Wrapping = std::make_unsigned_t<T>;
+  for (int64_t row = 0; row < p.m; ++row) {
+    T* c = p.c + row * p.c_row_stride;
+    if (!p.accumulate) std::fill_n(c, p.n, 0);
+    for (int64_t level = 0; level < p.k; ++level) {
+      const auto factor = static_cast<Wrapping>(*p.a.from(row, level).data);
+      for (int64_t column = 0; column < p.n; ++column) {
+        c[column] = static_cast<T>(c[column] + factor * *p.b.from(level, column).data);
+      }
+    }
+  }
+}
+
+struct BlasLayout {
+  CBLAS_TRANSPOSE transpose;
+  int leading;
+};
+
+template <class T>
+std::optional<BlasLayout> blas_layout(Matrix<T> matrix, int64_t rows, int64_t columns) {
+  if (matrix.col_stride == 1 && matrix.row_stride >= columns && matrix.row_stride <= INT_MAX) {
+    return BlasLayout{CblasNoTrans, static_cast<int>(matrix.row_stride)};
+  }
+  if (matrix.row_stride == 1 && matrix.col_stride >= rows && matrix.col_stride <= INT_MAX) {
+    return BlasLayout{CblasTrans, static_cast<int>(matrix.col_stride)};
+  }
+  return std::nullopt;
+}
+
+// Returns false, having done nothing, for strides or sizes that BLAS cannot take.
+template <class T>
+bool blas_gemm(const Product<T>& p) {
+  const auto a = blas_layout(p.a, p.m, p.k);
+  const auto b = blas_layout(p.b, p.k, p.n);
+  if (!a || !b || std::max({p.m, p.n, p.k, p.c_row_stride}) > INT_MAX) return false;
+  // Our pool shares out the tiles. OpenBLAS's own threads would compete with it.
+  [[maybe_unused]] static const bool kSerial = (scipy_openblas_set_num_threads(1), true);
+  const auto call = [&](auto function) {
+    function(CblasRowMajor, a->transpose, b->transpose, static_cast<int>(p.m),
+             static_cast<int>(p.n), static_cast<int>(p.k), 1, p.a.data, a->leading, p.b.data,
+             b->leading, p.accumulate ? 1 : 0, p.c, static_cast<int>(p.c_row_stride));
+  };
+  if constexpr (std::is_same_v<T, float>) {
+    call(&scipy_cblas_sgemm);
+  } else {
+    call(&scipy_cblas_dgemm);
+  }
+  return true;
+}
+
+// Whether each element is used often enough, and from far enough away, to repay packing it.
+bool suits_blas(int64_t m, int64_t n, int64_t k) {
+  return m > 16 && n > 16 && std::max({m * k, k * n, m * n}) > 128 * 128;
+}
+
+}  // namespace
+
+Tiles::Tiles(int64_t m, int64_t n, int64_t k) : m_(m), n_(n) {
+  const double work = static_cast<double>(std::max(m, kRowsWorthOfReading)) * n * k;
+  if (work <= kGemmGrain) return;
+  const auto threads = static_cast<int64_t>(std::min<double>(num_threads(), work / kGemmGrain + 1));
+  // Of the grids that use the most threads, the one whose tiles have least of a and b to read.
+  for (int64_t down = 1; down <= std::min(threads, m / kRowUnit + 1); ++down) {
+    const int64_t across = std::min(threads / down, n / kColumnUnit + 1);
+    const bool reads_less = m / down + n / across <= m / down_ + n / across_;
+    if (down * across > count() || (down * across == count() && reads_less)) {
+      down_ = down;
+      across_ = across;
+    }
+  }
+}
+
+Tile Tiles::operator[](int64_t index) const {
+  if (count() == 1) return {0, 0, m_, n_};
+  const auto edge = [](int64_t size, int64_t part, int64_t parts, int64_t unit) {
+    return part == parts ? size : std::min(size, (size * part / parts + unit / 2) / unit * unit);
+  };
+  const int64_t row = edge(m_, index / across_, down_, kRowUnit);
+  const int64_t column = edge(n_, index % across_, across_, kColumnUnit);
+  return {row, column, edge(m_, index / across_ + 1, down_, kRowUnit) - row,
+          edge(n_, index % across_ + 1, across_, kColumnUnit) - column};
+}
+
+template <class T>
+void gemm_tile(const Product<T>& whole, const Tile& tile) {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  Product<T> p = whole;
+  p.m = tile.rows;
+  p.n = tile.columns;
+  p.c += tile.row * p.c_row_stride + tile.column;
+  if (p.k == 0) {
+    for (int64_t row = 0; row < p.m && !p.accumulate; ++row) {
+      std::fill_n(p.c + row * p.c_row_stride, p.n, 0);
+    }
+    return;
+  }
+  p.a = p.a.from(tile.row, 0);
+  p.b = p.b.from(0, tile.column);
+  if constexpr (std::is_integral_v<T>) {
+    integer_gemm(p);
+  } else {
+    if (p.n == 1 && p.c_row_stride == 1) {
+      // A column would fill one lane of each vector. Its transpose is the same memory.
+      p = {1, p.m, p.k, p.b.transposed(), p.a.transposed(), p.c, p.m, p.accumulate};
+    }
+    if (!suits_blas(p.m, p.n, p.k) || !blas_gemm(p)) OARLOCK_SIMD(small_gemm, T)(p);
+  }
+}
+
+template <class T>
+void gemm(int64_t m, int64_t n, int64_t k, Matrix<T> a, Matrix<T> b, T* c, int64_t c_row_stride,
+          bool accumulate) {
+  const Product<T> product{m, n, k, a, b, c, c_row_stride, accumulate};
+  for_each_tile(m, n, k, [&](const Tile& tile) { gemm_tile(product, tile); });
+}
+
+#define OARLOCK_INSTANTIATE(T)                             \
+  template void gemm_tile(const Product<T>&, const Tile&); \
+  template void gemm(int64_t, int64_t, int64_t, Matrix<T>, Matrix<T>, T*, int64_t, bool);
+OARLOCK_INSTANTIATE(float)
+OARLOCK_INSTANTIATE(double)
+OARLOCK_INSTANTIATE(int32_t)
+OARLOCK_INSTANTIATE(int64_t)
+
+const char* blas_description() { return scipy_openblas_get_config(); }
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,42 @@
+#include "cc/kernels/cpu/common/attention.h"
+
+#include <algorithm>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/gemm.h"
+
+namespace oarlock::cpu {
+
+void fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                     const std::optional<Tensor>& attn_mask, bool is_causal, double scale,
+                     Tensor* out) {
+  if (out->numel() == 0 || value.numel() == 0) return fill_with(*out, 0);
+  visit_dtype<float, double>(query.dtype(), [&]<class T>() {
+    const Attention<T> attention(query, key, attn_mask, is_causal, scale);
+    const int64_t block = std::min(attention.queries(), attention.kBlock);
+    const int64_t blocks = (attention.queries() + block - 1) / block;
+    const int64_t size = value.size(3);
+    parallel_for(attention.heads() * blocks, attention.grain(block),
+                 [&](int64_t begin, int64_t end) {
+                   const Tensor scratch = Tensor::empty({block, attention.keys()}, query.dtype());
+                   T* weights = scratch.data<T>();
+                   for (int64_t task = begin; task < end; ++task) {
+                     const int64_t head = task / blocks;
+                     const int64_t first = task % blocks * block;
+                     const int64_t rows = std::min(block, attention.queries() - first);
+                     const int64_t width = attention.visible_keys(first + rows);
+                     attention.weigh(head, first, rows, weights);
+                     gemm_tile<T>({rows,
+                                   size,
+                                   width,
+                                   {weights, width, 1},
+                                   attention.rows_of(value, head),
+                                   attention.start_of(*out, head, first),
+                                   out->strides()[1]},
+                                  {0, 0, rows, size});
+                   }
+                 });
+  });
+}
+
+}  // namespace oarlock::cpu

@@ -1,0 +1,150 @@
+// Turns a formula, written as a lambda, into a SpanLoop for each dtype.
+// See Note [One definition for each instruction set] in vector.h.
+#pragma once
+
+#include <utility>
+
+#include "cc/kernels/cpu/simd/span_loop.h"
+#include "cc/kernels/cpu/simd/vector.h"
+
+// Starts the definition of an op's loops for the instruction set being compiled.
+#define OARLOCK_LOOP(op) \
+  template <>            \
+  SpanLoop compiled_loop<kIsa, op>(DType dtype)
+
+namespace oarlock::cpu {
+namespace {
+
+template <class... Ts>
+struct Types {};
+using Floats = Types<float, double>;
+using Numbers = Types<float, double, int32_t, int64_t>;
+
+template <class Formula, class T, class... Arguments>
+constexpr size_t arity_of() {
+  if constexpr (std::is_invocable_v<Formula, Arguments...>) {
+    return sizeof...(Arguments);
+  } else {
+    return arity_of<Formula, T, T, Arguments...>();
+  }
+}
+
+// Gives `loop` its last few elements as one padded vector, so that it needs no code for them.
+template <class T>
+[[gnu::noinline, gnu::flatten]] void run_padded(SpanLoop loop, size_t arity,
+                                                const void* const* inputs, unsigned repeated,
+                                                T* out, Part<T> last) {
+  T padded[kMaxLoopInputs + 1][kLanes<T>];
+  const void* sources[kMaxLoopInputs];
+  for (size_t i = 0; i < arity; ++i) {
+    sources[i] = inputs[i];
+    if (repeated >> i & 1) continue;
+    last.load(static_cast<const T*>(inputs[i])).store_unaligned(padded[i]);
+    sources[i] = padded[i];
+  }
+  loop(sources, repeated, padded[kMaxLoopInputs], kLanes<T>);
+  last.store(out, Vec<T>::load_unaligned(padded[kMaxLoopInputs]));
+}
+
+// Reads an input in blocks. A repeated value is read from a block of copies, again and again, so
+// one loop serves every mix of repeated and ordinary inputs.
+template <class T>
+struct BlockReader {
+  template <size_t kBlock>
+  BlockReader(const void* input, bool repeated, T (&copies)[kBlock])
+      : data(static_cast<const T*>(input)), index_mask(repeated ? 0 : -1) {
+    if (!repeated) return;
+    const T value = *data;
+    for (T& copy : copies) copy = value;
+    data = copies;
+  }
+  const T* at(int64_t index) const { return data + (index & index_mask); }
+
+  const T* data;
+  int64_t index_mask;
+};
+
+// The formula takes and returns vectors.
+template <class Formula, class T, size_t... I>
+[[gnu::flatten]] void run_vectors(const void* const* inputs, unsigned repeated, void* out,
+                                  int64_t count) {
+  T copies[sizeof...(I)][kLanes<T>];
+  const BlockReader<T> readers[] = {{inputs[I], (repeated >> I & 1) != 0, copies[I]}...};
+  T* results = static_cast<T*>(out);
+  int64_t i = 0;
+  for (; i + kLanes<T> <= count; i += kLanes<T>) {
+    const Vec<T> result = Formula{}(Vec<T>::load_unaligned(readers[I].at(i))...);
+    result.store_unaligned(results + i);
+  }
+  if (i == count) return;
+  run_padded<T>(&run_vectors<Formula, T, I...>, sizeof...(I), inputs, repeated, results,
+                {i, count - i});
+}
+
+// The formula takes elements, and may return another type. With blocks of a fixed size above one,
+// the compiler vectorises it.
+template <class Formula, class T, int64_t kBlock, size_t... I>
+[[gnu::flatten]] void run_elements(const void* const* inputs, unsigned repeated, void* out,
+                                   int64_t count) {
+  T copies[sizeof...(I)][kBlock];
+  const BlockReader<T> readers[] = {{inputs[I], (repeated >> I & 1) != 0, copies[I]}...};
+  auto* results = static_cast<decltype(Formula{}(*readers[I].data...))*>(out);
+  int64_t i = 0;
+  for (; i + kBlock <= count; i += kBlock) {
+    const T* const blocks[] = {readers[I].at(i)...};
+#pragma GCC ivdep
+    for (int64_t j = 0; j < kBlock; ++j) results[i + j] = Formula{}(blocks[I][j]...);
+  }
+  for (; i < count; ++i) results[i] = Formula{}(*readers[I].at(i)...);
+}
+
+template <class Formula, class T>
+constexpr SpanLoop kVectorLoop = []<size_t... I>(std::index_sequence<I...>) {
+  return &run_vectors<Formula, T, I...>;
+}(std::make_index_sequence<arity_of<Formula, Vec<T>>()>());
+
+template <class Formula, class T, int64_t kBlock>
+constexpr SpanLoop kElementLoop = []<size_t... I>(std::index_sequence<I...>) {
+  return &run_elements<Formula, T, kBlock, I...>;
+}(std::make_index_sequence<arity_of<Formula, T>()>());
+
+template <class Formula, class... Ts>
+SpanLoop vector_loop(DType dtype, Types<Ts...>, Formula) {
+  SpanLoop loop = nullptr;
+  ((loop = dtype == dtype_of<Ts> ? kVectorLoop<Formula, Ts> : loop), ...);
+  return loop;
+}
+
+template <class Formula>
+SpanLoop float_loop(DType dtype, Formula formula) {
+  return vector_loop(dtype, Floats{}, formula);
+}
+
+template <int64_t kBlock = 1, class Formula, class... Ts>
+SpanLoop element_loop(DType dtype, Types<Ts...>, Formula) {
+  SpanLoop loop = nullptr;
+  ((loop = dtype == dtype_of<Ts> ? kElementLoop<Formula, Ts, kBlock> : loop), ...);
+  return loop;
+}
+
+template <class T>
+T first_value(const void* input) {
+  return *static_cast<const T*>(input);
+}
+
+// One of two loops, by the flag that follows their inputs.
+template <class IfSet, class IfClear, class T>
+void run_by_flag(const void* const* inputs, unsigned repeated, void* out, int64_t count) {
+  const bool set = first_value<T>(inputs[arity_of<IfSet, Vec<T>>()]) != 0;
+  (set ? kVectorLoop<IfSet, T> : kVectorLoop<IfClear, T>)(inputs, repeated, out, count);
+}
+
+template <class IfSet, class IfClear, class... Ts>
+SpanLoop flagged_loop(DType dtype, Types<Ts...>, IfSet, IfClear) {
+  SpanLoop loop = nullptr;
+  ((loop = dtype == dtype_of<Ts> ? &run_by_flag<IfSet, IfClear, Ts> : loop), ...);
+  return loop;
+}
+
+}  // namespace
+}  // namespace oarlock::cpu

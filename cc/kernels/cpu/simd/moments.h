@@ -1,0 +1,30 @@
+// The statistics of a row that layer normalisation and its gradient both need.
+#pragma once
+
+#include <cmath>
+
+#include "cc/kernels/cpu/simd/vector.h"
+
+namespace oarlock::cpu {
+namespace {
+
+template <class T>
+struct Standardizer {
+  // The second pass finds the row in the cache, and is accurate however large the mean is.
+  Standardizer(const T* x, int64_t length, double epsilon) {
+    const double share = 1 / static_cast<double>(length);
+    mean = static_cast<T>(share * sum_vectors<T>(length, [&](auto at) { return at.load(x); }));
+    const double squares = sum_vectors<T>(length, [&](auto at) {
+      const Vec<T> deviation = at.load(x) - mean;
+      return deviation * deviation;
+    });
+    inverse_deviation = static_cast<T>(1 / std::sqrt(squares * share + epsilon));
+  }
+  Vec<T> operator()(Vec<T> x) const { return (x - mean) * inverse_deviation; }
+
+  Vec<T> mean;
+  Vec<T> inverse_deviation;
+};
+
+}  // namespace
+}  // namespace oarlock::cpu

@@ -1,0 +1,144 @@
+#include "cc/kernels/cpu/simd/small_gemm.h"
+
+#include "cc/kernels/cpu/simd/vector.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// Up to this many rows, each element of b is used so seldom that reading b is the whole cost.
+constexpr int64_t kThinRows = 4;
+// How much of k is summed in registers before it is added to c.
+constexpr int64_t kDepth = 256;
+// The same where b streams from memory, which the prefetcher follows along only a few rows at once.
+constexpr int64_t kStreamingDepth = 8;
+constexpr int64_t kCachedBytes = 256 << 10;
+
+int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+
+// Sums kRows rows of c, from `row` on, in registers. `places` are the vectors of its n columns.
+template <int kRows, class T, class... Places>
+void multiply_tile(const Product<T>& panel, int64_t row, Places... places) {
+  constexpr int kVectors = sizeof...(Places);
+  const auto [a_start, a_row_stride, a_col_stride] = panel.a.from(row, 0);
+  const int64_t b_row_stride = panel.b.row_stride;
+  Vec<T> sums[kRows][kVectors];
+#pragma GCC unroll 6
+  for (int r = 0; r < kRows; ++r) {
+#pragma GCC unroll 2
+    for (int v = 0; v < kVectors; ++v) sums[r][v] = T{0};
+  }
+
+  const T* a = a_start;
+  const T* b = panel.b.data;
+  for (int64_t left = panel.k; left > 0; --left, a += a_col_stride, b += b_row_stride) {
+    const Vec<T> factors[] = {places.load(b)...};
+#pragma GCC unroll 6
+    for (int r = 0; r < kRows; ++r) {
+      const Vec<T> factor(a[r * a_row_stride]);
+#pragma GCC unroll 2
+      for (int v = 0; v < kVectors; ++v) sums[r][v] = fma(factor, factors[v], sums[r][v]);
+    }
+  }
+
+  const bool accumulate = panel.accumulate;
+  const int64_t c_row_stride = panel.c_row_stride;
+  T* c = panel.c + row * c_row_stride;
+#pragma GCC unroll 6
+  for (int r = 0; r < kRows; ++r, c += c_row_stride) {
+    int v = 0;
+    ((places.store(c, accumulate ? sums[r][v] + places.load(c) : sums[r][v]), ++v), ...);
+  }
+}
+
+template <class T, class... Places>
+[[gnu::noinline, gnu::flatten]] void multiply_rows(const Product<T>& panel, Places... places) {
+  int64_t row = 0;
+  // Eight rows left are better taken as four and four than as six and two.
+  for (; panel.m - row >= 6 && panel.m - row != 8; row += 6)
+    multiply_tile<6>(panel, row, places...);
+  for (; panel.m - row >= 4; row += 4) multiply_tile<4>(panel, row, places...);
+  for (; row < panel.m; ++row) multiply_tile<1>(panel, row, places...);
+}
+
+// A panel is at most two vectors wide, and the rows of its b are contiguous.
+template <class T>
+void multiply_panel(const Product<T>& panel) {
+  constexpr int64_t kWidth = kLanes<T>;
+  if (panel.n == 2 * kWidth) return multiply_rows(panel, Whole<T>{0}, Whole<T>{kWidth});
+  if (panel.n <= kWidth) return multiply_rows(panel, Part<T>{0, panel.n});
+  multiply_rows(panel, Whole<T>{0}, Part<T>{kWidth, panel.n - kWidth});
+}
+
+// Copies a panel's b to rows of two vectors.
+template <class T>
+void pack(Matrix<T> b, int64_t depth, int64_t width, T* packed) {
+  constexpr int64_t kWidth = kLanes<T>;
+  for (int64_t first = 0; first < width; first += kWidth) {
+    const int64_t columns = lesser(kWidth, width - first);
+    int64_t row = 0;
+    for (; b.row_stride == 1 && columns == kWidth && row + kWidth <= depth; row += kWidth) {
+      Vec<T> square[kWidth];
+#pragma GCC unroll 8
+      for (int i = 0; i < kWidth; ++i) square[i] = Whole<T>{0}.load(b.from(row, first + i).data);
+      xsimd::transpose(square, square + kWidth);
+#pragma GCC unroll 8
+      for (int i = 0; i < kWidth; ++i)
+        square[i].store_aligned(packed + (row + i) * 2 * kWidth + first);
+    }
+    for (; row < depth; ++row) {
+      for (int64_t i = first; i < first + columns; ++i) {
+        packed[row * 2 * kWidth + i] = *b.from(row, i).data;
+      }
+    }
+  }
+}
+
+// For a whose rows and b whose columns are contiguous.
+template <class T>
+void multiply_by_dots(const Product<T>& p) {
+  for (int64_t column = 0; column < p.n; ++column) {
+    const T* b = p.b.from(0, column).data;
+    for (int64_t row = 0; row < p.m; ++row) {
+      const T* a = p.a.from(row, 0).data;
+      const double dot = sum_vectors<T>(p.k, [&](auto at) { return at.load(a) * at.load(b); });
+      T& c = p.c[row * p.c_row_stride + column];
+      c = static_cast<T>(p.accumulate ? c + dot : dot);
+    }
+  }
+}
+
+}  // namespace
+
+template <Isa isa, class T>
+[[gnu::flatten]] void small_gemm(const Product<T>& p) {
+  const bool thin = p.m <= kThinRows;
+  if (thin && p.a.col_stride == 1 && p.b.row_stride == 1 && p.k >= kLanes<T>) {
+    return multiply_by_dots(p);
+  }
+  constexpr int64_t kPanelWidth = 2 * kLanes<T>;
+  const bool packs = p.b.col_stride != 1;
+  const bool streams = !packs && p.n > 8 * kPanelWidth && p.k * p.n > kCachedBytes / int{sizeof(T)};
+  const int64_t depth = streams ? kStreamingDepth * (thin ? 1 : 2) : kDepth;
+  alignas(64) T packed[kDepth * kPanelWidth];
+  Product<T> panel = p;
+  for (int64_t level = 0; level < p.k; level += depth) {
+    panel.k = lesser(depth, p.k - level);
+    panel.a = p.a.from(0, level);
+    for (int64_t column = 0; column < p.n; column += kPanelWidth) {
+      panel.n = lesser(kPanelWidth, p.n - column);
+      panel.b = p.b.from(level, column);
+      panel.c = p.c + column;
+      if (packs) {
+        pack(panel.b, panel.k, panel.n, packed);
+        panel.b = {packed, kPanelWidth, 1};
+      }
+      multiply_panel(panel);
+    }
+    panel.accumulate = true;
+  }
+}
+
+template void small_gemm<kIsa>(const Product<float>&);
+template void small_gemm<kIsa>(const Product<double>&);
+
+}  // namespace oarlock::cpu

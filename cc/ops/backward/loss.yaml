@@ -1,0 +1,36 @@
+- backward_op : cross_entropy_grad
+  forward : cross_entropy (Tensor input, Tensor label, Tensor weight, int64_t ignore_index,
+    str reduction, bool soft_label, int axis, bool use_softmax,
+    double label_smoothing) -> Tensor(out)
+  args : (Tensor input, Tensor label, Tensor weight, Tensor out_grad, int64_t ignore_index,
+    str reduction, bool soft_label, int axis, bool use_softmax, double label_smoothing)
+  output : Tensor(input_grad), Tensor(label_grad)
+  infer_meta :
+    func : CrossEntropyGradInferMeta
+    param : [input, label]
+  kernel :
+    func : cross_entropy_grad
+  optional : weight
+
+- backward_op : nll_loss_grad
+  forward : nll_loss (Tensor input, Tensor label, Tensor weight, int64_t ignore_index,
+    str reduction) -> Tensor(out)
+  args : (Tensor input, Tensor label, Tensor weight, Tensor out_grad, int64_t ignore_index,
+    str reduction)
+  output : Tensor(input_grad)
+  infer_meta :
+    func : UnchangedInferMeta
+    param : [input]
+  kernel :
+    func : nll_loss_grad
+  optional : weight
+  no_need_buffer : input
+
+- backward_op : bce_loss_grad
+  forward : bce_loss (Tensor input, Tensor label) -> Tensor(out)
+  args : (Tensor input, Tensor label, Tensor out_grad)
+  output : Tensor(input_grad), Tensor(label_grad)
+  infer_meta :
+    func : BinaryGradInferMeta
+  kernel :
+    func : bce_loss_grad

@@ -1,0 +1,35 @@
+- backward_op : softmax_grad
+  forward : softmax (Tensor x, int axis) -> Tensor(out)
+  args : (Tensor out, Tensor out_grad, int axis)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : UnchangedInferMeta
+    param : [out_grad]
+  kernel :
+    func : softmax_grad
+  composite : softmax_grad(out, out_grad, axis, x_grad)
+
+- backward_op : log_softmax_grad
+  forward : log_softmax (Tensor x, int axis) -> Tensor(out)
+  args : (Tensor out, Tensor out_grad, int axis)
+  output : Tensor(x_grad)
+  infer_meta :
+    func : UnchangedInferMeta
+    param : [out_grad]
+  kernel :
+    func : log_softmax_grad
+  composite : log_softmax_grad(out, out_grad, axis, x_grad)
+
+- backward_op : layer_norm_grad
+  forward : layer_norm (Tensor x, IntArray normalized_shape, Tensor weight, Tensor bias,
+    double epsilon) -> Tensor(out)
+  args : (Tensor x, Tensor weight, Tensor bias, Tensor out_grad, IntArray normalized_shape,
+    double epsilon)
+  output : Tensor(x_grad), Tensor(weight_grad), Tensor(bias_grad)
+  infer_meta :
+    func : AffineGradInferMeta
+    param : [x, weight, bias]
+  kernel :
+    func : layer_norm_grad
+  optional : weight, bias
+  no_need_buffer : bias

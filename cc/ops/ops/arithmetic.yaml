@@ -1,0 +1,200 @@
+- op : add
+  description : The sum x + y, element by element, with broadcasting and type promotion.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : ArithmeticInferMeta
+  kernel :
+    func : add
+  inplace : (x -> out)
+  promote : [x, y]
+  backward : add_grad
+  python : [oarlock, Tensor]
+
+- op : subtract
+  description : The difference x - y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericInferMeta
+  kernel :
+    func : subtract
+  inplace : (x -> out)
+  promote : [x, y]
+  backward : subtract_grad
+  python : [oarlock, Tensor]
+
+- op : multiply
+  description : The product x * y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : ArithmeticInferMeta
+  kernel :
+    func : multiply
+  inplace : (x -> out)
+  promote : [x, y]
+  backward : multiply_grad
+  python : [oarlock, Tensor]
+
+- op : divide
+  description : The true quotient x / y, element by element. Integers give float32.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatBinaryInferMeta
+  kernel :
+    func : divide
+  inplace : (x -> out)
+  promote : [x, y]
+  backward : divide_grad
+  python : [oarlock, Tensor]
+
+- op : floor_divide
+  description : The quotient x / y rounded down. An integer divisor of zero is an error.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericInferMeta
+  kernel :
+    func : floor_divide
+  inplace : (x -> out)
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : remainder
+  description : >-
+    The remainder x % y, which has the sign of y. An integer divisor of zero is an error.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericInferMeta
+  kernel :
+    func : remainder
+  inplace : (x -> out)
+  promote : [x, y]
+  backward : remainder_grad
+  python : [oarlock, Tensor]
+
+- op : pow
+  description : x raised to the power y. With integers, a negative power is truncated towards zero.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericInferMeta
+  kernel :
+    func : pow
+  inplace : (x -> out)
+  promote : [x, y]
+  backward : pow_grad
+  python : [oarlock, Tensor]
+
+- op : maximum
+  description : The larger of x and y, or NaN if either is. A tie splits the gradient evenly.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : ArithmeticInferMeta
+  kernel :
+    func : maximum
+  promote : [x, y]
+  backward : maximum_grad
+  python : [oarlock, Tensor]
+
+- op : minimum
+  description : The smaller of x and y, or NaN if either is. A tie splits the gradient evenly.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : ArithmeticInferMeta
+  kernel :
+    func : minimum
+  promote : [x, y]
+  backward : minimum_grad
+  python : [oarlock, Tensor]
+
+- op : atan2
+  description : The angle whose tangent is x / y, in the quadrant given by their signs.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatBinaryInferMeta
+  kernel :
+    func : atan2
+  promote : [x, y]
+  backward : atan2_grad
+  python : [oarlock, Tensor]
+
+- op : neg
+  description : The negative of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : neg
+  inplace : (x -> out)
+  backward : neg_grad
+  python : [oarlock, Tensor]
+
+- op : abs
+  description : The absolute value of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : abs
+  inplace : (x -> out)
+  backward : abs_grad
+  python : [oarlock, Tensor]
+
+- op : sign
+  description : The sign of each element as -1, 0 or 1. NaN gives 0.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : sign
+  backward : sign_grad
+  python : [oarlock, Tensor]
+
+- op : square
+  description : The square of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : square
+  inplace : (x -> out)
+  backward : square_grad
+  python : [oarlock, Tensor]
+
+- op : scale
+  description : >-
+    scale * x + bias, or scale * (x + bias) if bias_after_scale is false, in the dtype of x.
+  args : (Tensor x, Scalar scale = 1.0, Scalar bias = 0.0, bool bias_after_scale = true)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+    param : [x]
+  kernel :
+    func : scale
+  inplace : (x -> out)
+  backward : scale_grad
+  python : [oarlock, Tensor]
+
+- op : clip
+  description : Each element limited to the range from min to max, in the dtype of x.
+  args : (Tensor x, Scalar min = -INFINITY, Scalar max = INFINITY)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+    param : [x]
+  kernel :
+    func : clip
+  inplace : (x -> out)
+  backward : clip_grad
+  python : [oarlock, Tensor]

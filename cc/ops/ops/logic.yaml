@@ -1,0 +1,216 @@
+- op : equal
+  description : Whether x == y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : equal
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : not_equal
+  description : Whether x != y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : not_equal
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : less_than
+  description : Whether x < y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : less_than
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : less_equal
+  description : Whether x <= y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : less_equal
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : greater_than
+  description : Whether x > y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : greater_than
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : greater_equal
+  description : Whether x >= y, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : greater_equal
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : logical_and
+  description : Whether both x and y are non-zero, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : logical_and
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : logical_or
+  description : Whether either x or y is non-zero, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : logical_or
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : logical_xor
+  description : Whether exactly one of x and y is non-zero, element by element.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+  kernel :
+    func : logical_xor
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : logical_not
+  description : Whether each element is zero.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : PredicateInferMeta
+  kernel :
+    func : logical_not
+  python : [oarlock, Tensor]
+
+- op : bitwise_and
+  description : The bitwise AND of integers or booleans.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : BitwiseInferMeta
+  kernel :
+    func : bitwise_and
+  inplace : (x -> out)
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : bitwise_or
+  description : The bitwise OR of integers or booleans.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : BitwiseInferMeta
+  kernel :
+    func : bitwise_or
+  inplace : (x -> out)
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : bitwise_xor
+  description : The bitwise XOR of integers or booleans.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : BitwiseInferMeta
+  kernel :
+    func : bitwise_xor
+  inplace : (x -> out)
+  promote : [x, y]
+  python : [oarlock, Tensor]
+
+- op : bitwise_not
+  description : The bitwise complement of integers, or the negation of booleans.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : BitwiseNotInferMeta
+  kernel :
+    func : bitwise_not
+  python : [oarlock, Tensor]
+
+- op : isnan
+  description : Whether each element is NaN.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : PredicateInferMeta
+  kernel :
+    func : isnan
+  python : [oarlock, Tensor]
+
+- op : isinf
+  description : Whether each element is infinite, of either sign.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : PredicateInferMeta
+  kernel :
+    func : isinf
+  python : [oarlock, Tensor]
+
+- op : isfinite
+  description : Whether each element is neither infinite nor NaN.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : PredicateInferMeta
+  kernel :
+    func : isfinite
+  python : [oarlock, Tensor]
+
+- op : isclose
+  description : Whether abs(x - y) <= atol + rtol * abs(y), element by element.
+  args : (Tensor x, Tensor y, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false)
+  output : Tensor(out)
+  infer_meta :
+    func : CompareInferMeta
+    param : [x, y]
+  kernel :
+    func : isclose
+  python : [oarlock, Tensor]
+
+- op : allclose
+  description : Whether isclose holds for every element, as a tensor with no dimensions.
+  args : (Tensor x, Tensor y, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false)
+  output : Tensor(out)
+  infer_meta :
+    func : AllcloseInferMeta
+    param : [x, y]
+  kernel :
+    func : allclose
+  python : [oarlock, Tensor]
+
+- op : equal_all
+  description : Whether x and y have the same shape and values, as a tensor with no dimensions.
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  infer_meta :
+    func : EqualAllInferMeta
+  kernel :
+    func : equal_all
+  python : [oarlock, Tensor]

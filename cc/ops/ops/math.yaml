@@ -1,0 +1,264 @@
+- op : reciprocal
+  description : One divided by each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : reciprocal
+  inplace : (x -> out)
+  backward : reciprocal_grad
+  python : [oarlock, Tensor]
+
+- op : sqrt
+  description : The square root of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : sqrt
+  inplace : (x -> out)
+  backward : sqrt_grad
+  python : [oarlock, Tensor]
+
+- op : rsqrt
+  description : One divided by the square root of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : rsqrt
+  inplace : (x -> out)
+  backward : rsqrt_grad
+  python : [oarlock, Tensor]
+
+- op : exp
+  description : The exponential of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : exp
+  inplace : (x -> out)
+  backward : exp_grad
+  python : [oarlock, Tensor]
+
+- op : expm1
+  description : exp(x) - 1, accurate for x near zero.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : expm1
+  backward : expm1_grad
+  python : [oarlock, Tensor]
+
+- op : log
+  description : The natural logarithm of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log
+  inplace : (x -> out)
+  backward : log_grad
+  python : [oarlock, Tensor]
+
+- op : log2
+  description : The base 2 logarithm of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log2
+  backward : log2_grad
+  python : [oarlock, Tensor]
+
+- op : log10
+  description : The base 10 logarithm of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log10
+  backward : log10_grad
+  python : [oarlock, Tensor]
+
+- op : log1p
+  description : log(1 + x), accurate for x near zero.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log1p
+  backward : log1p_grad
+  python : [oarlock, Tensor]
+
+- op : sin
+  description : The sine of each element, in radians.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : sin
+  inplace : (x -> out)
+  backward : sin_grad
+  python : [oarlock, Tensor]
+
+- op : cos
+  description : The cosine of each element, in radians.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : cos
+  inplace : (x -> out)
+  backward : cos_grad
+  python : [oarlock, Tensor]
+
+- op : tan
+  description : The tangent of each element, in radians.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : tan
+  backward : tan_grad
+  python : [oarlock, Tensor]
+
+- op : asin
+  description : The inverse sine of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : asin
+  backward : asin_grad
+  python : [oarlock, Tensor]
+
+- op : acos
+  description : The inverse cosine of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : acos
+  backward : acos_grad
+  python : [oarlock, Tensor]
+
+- op : atan
+  description : The inverse tangent of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : atan
+  backward : atan_grad
+  python : [oarlock, Tensor]
+
+- op : sinh
+  description : The hyperbolic sine of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : sinh
+  backward : sinh_grad
+  python : [oarlock, Tensor]
+
+- op : cosh
+  description : The hyperbolic cosine of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : cosh
+  backward : cosh_grad
+  python : [oarlock, Tensor]
+
+- op : tanh
+  description : The hyperbolic tangent of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : tanh
+  inplace : (x -> out)
+  backward : tanh_grad
+  python : [oarlock, Tensor, nn.functional]
+
+- op : erf
+  description : The error function of each element.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : erf
+  backward : erf_grad
+  python : [oarlock, Tensor]
+
+- op : floor
+  description : Each element rounded down.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : floor
+  inplace : (x -> out)
+  backward : floor_grad
+  python : [oarlock, Tensor]
+
+- op : ceil
+  description : Each element rounded up.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : ceil
+  inplace : (x -> out)
+  backward : ceil_grad
+  python : [oarlock, Tensor]
+
+- op : trunc
+  description : Each element rounded towards zero.
+  args : (Tensor x)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericUnaryInferMeta
+  kernel :
+    func : trunc
+  backward : trunc_grad
+  python : [oarlock, Tensor]
+
+- op : round
+  description : >-
+    Each element rounded to the given number of decimals. Halves go to the even neighbour.
+  args : (Tensor x, int decimals = 0)
+  output : Tensor(out)
+  infer_meta :
+    func : RoundInferMeta
+  kernel :
+    func : round
+  inplace : (x -> out)
+  backward : round_grad
+  python : [oarlock, Tensor]

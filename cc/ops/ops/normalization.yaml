@@ -1,0 +1,35 @@
+- op : softmax
+  description : exp(x) divided by its sum along axis. Safe for large values.
+  args : (Tensor x, int axis = -1)
+  output : Tensor(out)
+  infer_meta :
+    func : SoftmaxInferMeta
+  kernel :
+    func : softmax
+  backward : softmax_grad
+  python : [nn.functional]
+
+- op : log_softmax
+  description : The logarithm of softmax, computed without overflow or underflow.
+  args : (Tensor x, int axis = -1)
+  output : Tensor(out)
+  infer_meta :
+    func : SoftmaxInferMeta
+  kernel :
+    func : log_softmax
+  backward : log_softmax_grad
+  python : [nn.functional]
+
+- op : layer_norm
+  description : >-
+    Normalises the trailing dimensions, of shape normalized_shape, to zero mean and unit variance,
+    then multiplies by weight and adds bias.
+  args : (Tensor x, IntArray normalized_shape, Tensor weight, Tensor bias, double epsilon = 1e-5)
+  output : Tensor(out)
+  infer_meta :
+    func : LayerNormInferMeta
+  kernel :
+    func : layer_norm
+  optional : weight, bias
+  backward : layer_norm_grad
+  python : [nn.functional]
