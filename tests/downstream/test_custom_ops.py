@@ -11,6 +11,7 @@ import lasso_ops
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from safetensors.numpy import load_file, save_file
 
 import oarlock
 
@@ -108,17 +109,18 @@ def test_it_saves_and_loads(example, tmp_path):
 
 def test_oarlock_run_needs_only_its_forward_library(example, user, tmp_path):
     save_doubled(example, tmp_path / "model")
-    np.save(tmp_path / "x.npy", X)
+    save_file({"x": X}, tmp_path / "x.safetensors")
     library = tmp_path / example.forward_library.name
     library.write_bytes(example.forward_library.read_bytes())
-    command = ["oarlock-run", "model", "--input", "x=x.npy", "--output", "y.npy"]
+    command = ["oarlock-run", "model", "--input", "x.safetensors", "--output", "y.safetensors"]
 
     without = user.run(*command, cwd=tmp_path, check=False)
     assert without.returncode == 1
     assert example.name in without.stderr
 
     loaded = user.run(*command, "--load", library.name, cwd=tmp_path, LD_DEBUG="files").stderr
-    assert_allclose(np.load(tmp_path / "y.npy"), example.value * 2)
+    (y,) = load_file(tmp_path / "y.safetensors").values()
+    assert_allclose(y, example.value * 2)
     assert "liboarlock_forward.so" in loaded
     assert "_backward.so" not in loaded
 
