@@ -10,6 +10,7 @@ FLOATS = ("float32", "float64")
 INTEGERS = ("int32", "int64")
 NUMBERS = INTEGERS + FLOATS
 ALL = ("bool", *NUMBERS)
+STORED = (*ALL, "uint8", "float16", "bfloat16")
 
 # 0-d, empty, and long enough for a SIMD body with a tail.
 SHAPES = [(), (0, 3), (3, 7)]
@@ -43,8 +44,8 @@ def case(
 
     Arrays in the arguments, also inside lists, become tensors. A float64 array is *data*: it is
     converted to each of `dtypes` and, unless it is `fixed`, differentiated. Other arrays are
-    passed as they are. For an integer dtype, data is scaled by 4 and rounded away from zero; for
-    bool it is compared with zero.
+    passed as they are. For an integer or 16-bit dtype, data is scaled by 4 and rounded away from
+    zero; for bool it is compared with zero.
 
     reference: takes NumPy arrays (data of a float dtype comes as float64) and returns an array, or
         a sequence with one for each output. It gives the expected dtypes too, except that float64
