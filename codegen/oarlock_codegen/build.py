@@ -18,8 +18,8 @@ from pathlib import Path
 
 from . import cli, names
 from .emit.files import NOTICE
+from .findings import quote
 from .load import KINDS
-from .text import quote
 
 __all__ = ["BuildError", "build_library"]
 
