@@ -18,11 +18,7 @@ class Sequential(Layer):
     def __init__(self, *layers: Layer | tuple[str, Layer] | Mapping[str, Layer]) -> None:
         super().__init__()
         for entry in layers:
-            if isinstance(entry, Mapping):
-                named = list(entry.items())
-            else:
-                named = [entry if isinstance(entry, tuple | list) else (str(len(self)), entry)]
-            for name, layer in named:
+            for name, layer in _named(entry, str(len(self))):
                 if name in self._sub_layers:
                     raise ValueError(f"Sequential: two layers are named {name!r}")
                 self.add_sublayer(name, layer)
@@ -62,6 +58,18 @@ class Sequential(Layer):
 
     def _name_at(self, key: int | str) -> str:
         return key if isinstance(key, str) else list(self._sub_layers)[key]
+
+
+def _named(
+    entry: Layer | tuple[str, Layer] | Mapping[str, Layer], default_name: str
+) -> Iterable[tuple[str, Layer]]:
+    if isinstance(entry, Mapping):
+        return entry.items()
+    if not isinstance(entry, tuple | list):
+        return [(default_name, entry)]
+    if len(entry) != 2 or not isinstance(entry[0], str):
+        raise TypeError("Sequential takes its layers one by one: write Sequential(*layers)")
+    return [entry]
 
 
 class LayerList(Layer, Generic[L]):
