@@ -1,12 +1,12 @@
 #include "cc/infer_meta/common.h"
+#include "cc/infer_meta/numeric.h"
 
 namespace oarlock {
 
 void WhereInferMeta(const TensorMeta& condition, const TensorMeta& x, const TensorMeta& y,
                     TensorMeta* out) {
   check_dtype_is("condition", condition.dtype, DType::BOOL);
-  *out = {broadcast_shapes(condition.shape, broadcast_shapes(x.shape, y.shape)),
-          promote_types(x.dtype, y.dtype)};
+  *out = {broadcast_shapes(condition.shape, broadcast_shapes(x.shape, y.shape)), result_type(x, y)};
 }
 
 void MaskedFillInferMeta(const TensorMeta& x, const TensorMeta& mask, const TensorMeta& value,

@@ -143,10 +143,11 @@ def pad(
     pad_from_left_axis: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    """Pads `x` by pairs of before and after counts; `mode` may also be reflect, replicate, circular.
+    """Pads `x` by pairs of before and after counts.
 
     A pair for every axis starts from the first axis, unless `pad_from_left_axis` is false. Fewer
-    pairs start from the last spatial axis and go backwards: left, right, top, bottom.
+    pairs start from the last spatial axis and go backwards: left, right, top, bottom. `mode` is
+    constant, reflect, replicate or circular.
     """
     counts = list(pad)
     if len(counts) % 2 or len(counts) > 2 * x.ndim:

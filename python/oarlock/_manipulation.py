@@ -146,7 +146,7 @@ def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 def split(
     x: Tensor, num_or_sections: int | Sequence[Int], axis: Int = 0, name: str | None = None
 ) -> list[Tensor]:
-    """Views of `x` along `axis`: a number of equal parts, or parts of given sizes (one may be -1)."""
+    """Views of `x` along `axis`: so many equal parts, or parts of given sizes (one may be -1)."""
     if isinstance(num_or_sections, Sequence):
         return _ops.split(x, num_or_sections, axis)
     return _ops.chunk(x, num_or_sections, axis)

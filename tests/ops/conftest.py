@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 import oarlock
@@ -6,7 +8,6 @@ import oarlock
 @pytest.fixture(params=["cpu", "npu"])
 def device(request):
     """Makes each device the default in turn. Most operators reach the NPU by falling back."""
-    previous = oarlock.npu.set_cpu_fallback("allow")
-    with oarlock.device_guard(request.param):
+    with oarlock.device_guard(request.param), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*falls back to the CPU")
         yield request.param
-    oarlock.npu.set_cpu_fallback(previous)

@@ -80,7 +80,7 @@ def analytic_gradients(function, arrays, dtype="float64", layout=lambda tensor: 
 
 
 def check_against_differences(function, arrays, tolerance):
-    """Compares derivatives along a random direction for each input, which any wrong entry upsets."""
+    """Compares derivatives along a random direction, which any one wrong entry upsets."""
 
     def weighted_sum(arrays):
         outputs = function(leaves_of(arrays))
