@@ -1,5 +1,6 @@
 """How the model is spelt in Python: what the bindings, the stubs and the reference share."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -89,7 +90,8 @@ def _annotation(function: Function, arg: Argument) -> str:
     return "_t.Operand" if takes_numbers else "_t.Tensor"
 
 
-def parameters(function: Function) -> list[Parameter]:
+@functools.cache
+def parameters(function: Function) -> tuple[Parameter, ...]:
     """The op's arguments, then Paddle's unused `name`."""
     taken = set(function.op.arguments)
     spelt = [] if "name" in taken else [Parameter("name", "_t.Str | None", "None")]
@@ -107,10 +109,10 @@ def parameters(function: Function) -> list[Parameter]:
             name += "_"
         taken.add(name)
         spelt.append(Parameter(name, annotation, default if may_default else None))
-    return spelt[::-1]
+    return tuple(reversed(spelt))
 
 
-def signature(spelt: list[Parameter]) -> str:
+def signature(spelt: tuple[Parameter, ...]) -> str:
     """`(x, axis=None, name=None)`."""
     return f"({', '.join(p.name + (f'={p.default}' if p.default else '') for p in spelt)})"
 
