@@ -219,6 +219,6 @@ def _report(findings: Findings, format_: str) -> None:
     if format_ == "json":
         import json  # Kept off the start-up path.
 
-        print(json.dumps({"version": JSON_VERSION, "findings": [vars(each) for each in found]}))
+        print(json.dumps({"version": JSON_VERSION, "findings": [each.as_json() for each in found]}))
     else:
         sys.stderr.write("".join(f"{each}\n" for each in found))

@@ -90,7 +90,7 @@ class _EntryReader:
         self._fields = fields
         self._findings = findings
 
-    def read(self) -> Op:
+    def read(self) -> Op | None:
         entry, fields = self._entry, self._fields
         errors = self._findings.errors
         args_text, outputs_text = self._required("args"), self._required("output")
@@ -101,6 +101,8 @@ class _EntryReader:
         entry.backward = fields.text("backward")
         entry.generated = self._is_generated()
         forward = self._forward() if entry.is_backward else None
+        if args_text is None or outputs_text is None:
+            return None
         if self._findings.errors > errors:
             # A name whose declaration is at fault would be reported again at every use.
             self._findings.muted = self._unread(args_text, outputs_text)
@@ -129,7 +131,7 @@ class _EntryReader:
             composite=composite,
             any_device=self._data_transform(inputs),
             description=description.value if description else "",
-            python=fields.names("python", PYTHON_HOMES, "one of " + ", ".join(PYTHON_HOMES)),
+            python=self._python(args),
             random=fields.flag("random", default=False),
             promote=fields.names("promote", single, f"a Tensor argument of '{self._name}'"),
         )
@@ -139,8 +141,8 @@ class _EntryReader:
             self._findings.error(self._entry.name, f"'{self._name}' has no '{key}'")
         return self._fields.text(key)
 
-    def _unread(self, *signatures: Text | None) -> set[str]:
-        words = {word for text in signatures if text for word in re.findall(r"\w+", text.value)}
+    def _unread(self, *signatures: Text) -> set[str]:
+        words = {word for text in signatures for word in re.findall(r"\w+", text.value)}
         return words - {*self._entry.arguments, *self._entry.outputs}
 
     def _forward(self) -> Signature | None:
@@ -231,6 +233,13 @@ class _EntryReader:
             if entry.family is not Family.SPARSE:
                 self._findings.error(entry.name, f"'{self._name}' has no 'infer_meta'")
         return infer_meta, kernel, None, composite
+
+    def _python(self, args: list[Argument]) -> tuple[str, ...]:
+        homes = self._fields.names("python", PYTHON_HOMES, f"one of {', '.join(PYTHON_HOMES)}")
+        if "Tensor" in homes and not (args and isinstance(args[0], Input) and not args[0].is_list):
+            message = f"'{self._name}' cannot be a method, since its first argument is no Tensor"
+            self._findings.error(self._fields.keys["python"], message)
+        return homes
 
     def _data_transform(self, inputs: Collection[str]) -> tuple[str, ...]:
         fields = self._fields.section("data_transform", _TRANSFORM_KEYS)

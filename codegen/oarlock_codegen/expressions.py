@@ -14,6 +14,7 @@ from .cpp import string_literal
 from .model import Argument, AttrType, Input
 
 MAX_DEPTH = 24
+MAX_TOKENS = 1024
 
 DATA_TYPES = (
     *("UNDEFINED", "BOOL", "UINT8", "INT32", "INT64"),
@@ -35,7 +36,8 @@ _TOKEN = re.compile(
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[0-7]*|[1-9][0-9]*)([uU]?(?:l|L|ll|LL)?)")
 _REAL = re.compile(r"((?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?)([fF]?)")
 _PADDLE_NAMESPACE = re.compile(r"^(?:phi|paddle(?:::experimental)?|common|oarlock)::")
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\", "?": "?"}
+_ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{0,2})|(.))")
+_ESCAPES = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b'"': b'"', b"'": b"'", b"\\": b"\\", b"?": b"?"}
 _PRECEDENCE = {
     **{"||": 1, "&&": 2, "==": 3, "!=": 3, "<": 4, ">": 4, "<=": 4, ">=": 4},
     **{"<<": 5, ">>": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7},
@@ -139,11 +141,14 @@ def parse(text: str, arguments: Mapping[str, Argument]) -> Expression:
 class _Parser:
     def __init__(self, text: str, arguments: Mapping[str, Argument]) -> None:
         self._arguments = arguments
-        self._tokens = [
-            (kind, match[kind], match.start(kind))
-            for match in _TOKEN.finditer(text.rstrip())
-            if (kind := match.lastgroup)
-        ]
+        self._tokens: list[tuple[str, str, int]] = []
+        for match in _TOKEN.finditer(text.rstrip()):
+            kind = match.lastgroup or "other"
+            self._tokens.append((kind, match[kind], match.start(kind)))
+            if len(self._tokens) > MAX_TOKENS:
+                raise self._fault(f"it is longer than the limit of {MAX_TOKENS} tokens", 0)
+            if kind == "other":
+                break
         self._tokens.append(("end", "", max(len(text) - 1, 0)))
         self._at = 0
         self._depth = 0
@@ -328,12 +333,17 @@ class _Parser:
         return self._constant(word, result, value, at)
 
     def _string(self, word: str, at: int) -> Expression:
-        def unescape(match: re.Match[str]) -> str:
-            if match[1] not in _ESCAPES:
-                raise self._fault(f"the escape '{match[0]}' is not supported", at)
-            return _ESCAPES[match[1]]
+        def unescape(match: re.Match[bytes]) -> bytes:
+            if match[1]:
+                return bytes([int(match[1], 8)])
+            if match[2] not in _ESCAPES:
+                raise self._fault("a string has an escape that is not supported", at)
+            return _ESCAPES[match[2]]
 
-        value = re.sub(r"\\(.)", unescape, word[1:-1])
+        try:
+            value = _ESCAPE.sub(unescape, word[1:-1].encode()).decode()
+        except UnicodeError:
+            raise self._fault("a string is not UTF-8", at) from None
         if "\0" in value:
             raise self._fault("a string cannot hold U+0000", at)
         return Expression(string_literal(value), "str", True, value)

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from .text import Text
 
 JSON_VERSION = 1
+MAX_FINDINGS = 10_000
 
 # A search for a near miss reads every name, so a file of nothing but faults would be quadratic.
 _MAX_SUGGESTIONS = 200
 _MAX_QUOTED = 80
 _MAX_SOURCE = 160
+_MAX_JSON_SOURCE = 4096
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Finding:
     message: str
     suggestion: str | None
     source: str
+
+    def as_json(self) -> dict[str, str | int | None]:
+        return {**vars(self), "source": self.source[:_MAX_JSON_SOURCE]}
 
     def __str__(self) -> str:
         hint = f"; did you mean '{self.suggestion}'?" if self.suggestion else ""
@@ -72,8 +77,13 @@ class Findings:
         return [replace(f, severity="error") for f in found] if self._strict else found
 
     def _add(self, at: Text, severity: str, message: str, near: Iterable[str]) -> None:
-        if at.value in self.muted:
+        if at.value in self.muted or len(self._found) > MAX_FINDINGS:
             return
+        if len(self._found) == MAX_FINDINGS:
+            message, near = (
+                f"there are more than {MAX_FINDINGS} findings; the rest are not shown",
+                (),
+            )
         document = at.origin.document
         line, column = at.position()
         source = document.lines[line - 1] if line <= len(document.lines) else ""

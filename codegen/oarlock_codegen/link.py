@@ -85,6 +85,7 @@ def _spellings(op: Op) -> list[str]:
         names += [key_of(op.family, name) for name in in_cpp]
         if not op.is_backward:
             names.append(python_name(function.key.replace(".", "_")) + " in Python")
+            names += [f"{home}.{python_name(function.name)} in Python" for home in op.python]
     return list(dict.fromkeys(names))
 
 

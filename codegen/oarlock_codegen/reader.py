@@ -15,6 +15,7 @@ from .findings import Findings, quote
 from .text import Document, Origin, Text
 
 MAX_BYTES = 16 << 20
+MAX_NODES = 1_000_000
 MAX_DEPTH = 16
 MAX_SCALAR = 64 << 10
 MAX_ALIASED = 16 << 20
@@ -93,6 +94,7 @@ class _Composer:
         self._document = document
         self._findings = findings
         self._anchors: dict[str, tuple[Node, int]] = {}
+        self._nodes = 0
         self._size = 0
         self._aliased = 0
         self._next: Any = None
@@ -135,6 +137,11 @@ class _Composer:
         kind = type(event)
         mark = event.start_mark
         line, column = mark.line, mark.column
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            self._stop(
+                line, column, f"there are more keys and values than the limit of {MAX_NODES}"
+            )
         if kind is yaml.AliasEvent:
             return self._alias(event.anchor, line, column)
         if event.tag and not _STANDARD_TAG.fullmatch(event.tag):

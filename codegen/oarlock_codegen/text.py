@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-_STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*"|[,(){}\[\]]')
+_STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[,(){}\[\]]')
+_PROPERTIES = re.compile(r"(?:[&!]\S*\s*)+")  # An anchor or a tag.
 _WORD = re.compile(r"[^\s,]+")
 
 
@@ -63,32 +64,37 @@ class Text(NamedTuple):
         return [*pieces, last] if last.value else pieces
 
     def position(self) -> tuple[int, int]:
-        """The line and column, from 1.
+        """The line and column, from 1."""
+        positions = _positions(self.origin)
+        return positions[min(self.offset, len(positions) - 1)]
 
-        YAML folds lines and undoes escapes, so the value is matched back to the source by its
-        visible characters. This is done only for findings.
-        """
-        document, line, column, value, style = self.origin
-        wanted = "".join(value[: self.offset + 1].split())
-        found = (line + 1, column + 1)
-        if not wanted or line >= len(document.lines):
-            return found
-        properties = re.match(r"([&!]\S*\s*)*", document.lines[line][column:])
-        column += properties.end() if properties else 0
-        if style in ("|", ">"):
-            line, column = line + 1, 0
-        for char in wanted:
-            while line < len(document.lines):
-                index = document.lines[line].find(char, column)
-                if index >= 0:
-                    break
-                if style == '"' and "\\" in document.lines[line][column:-1]:
-                    return found  # An escape spelt this character in another way.
+
+@lru_cache(maxsize=16)
+def _positions(origin: Origin) -> list[tuple[int, int]]:
+    """Where each character of a scalar stands. Only findings need this.
+
+    YAML folds lines and undoes escapes, so the value is matched back to the source by its visible
+    characters. The list stops short where an escape spelt one in another way.
+    """
+    document, line, column, value, style = origin
+    lines = document.lines
+    found = (line + 1, column + 1)
+    positions: list[tuple[int, int]] = []
+    if line < len(lines) and (properties := _PROPERTIES.match(lines[line], column)):
+        column = properties.end()
+    if style in ("|", ">"):
+        line, column = line + 1, 0
+    for char in value:
+        if not char.isspace():
+            while line < len(lines) and (index := lines[line].find(char, column)) < 0:
+                if style == '"' and "\\" in lines[line][column:-1]:
+                    return [*positions, found]
                 line, column = line + 1, 0
-            else:
-                return found
+            if line >= len(lines):
+                break
             found, column = (line + 1, index + 1), index + 1
-        return found
+        positions.append(found)
+    return [*positions, found]
 
 
 def loose(value: str) -> Text:
