@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from . import expressions
+from . import expressions, names
 from .cpp import pointer_name
 from .expressions import DATA_TYPES, INTEGERS, PADDLE_DATA_TYPES, BadExpression, Expression
 from .fields import Fields
 from .findings import Findings, quote
-from .model import OUTPUT, Argument, Attribute, AttrType, Call, Input, Kernel, KernelVariant, Output
+from .model import OUTPUT, Argument, AttrType, Call, Input, Kernel, KernelVariant, Output
 from .signatures import check_name, report
 from .text import Text
 
@@ -37,6 +37,7 @@ class Calls:
     ) -> None:
         self._op = op
         self._arguments = {arg.name: arg for arg in args}
+        self._types = {arg.name: expressions.type_of(arg) for arg in self._arguments.values()}
         self._outputs = [output.name for output in outputs]
         self._findings = findings
         self.foreign = False
@@ -63,17 +64,15 @@ class Calls:
         fields = entry.section("kernel", _KERNEL_KEYS, _KERNEL_IGNORED)
         if fields is None:
             return None
-        chosen = {key: self._selector(fields, key) for key in _SELECTORS if key in fields}
-        places = [
-            name
-            for name in chosen.get("backend", self._arguments)
-            if isinstance(arg := self._arguments[name], Attribute) and arg.type is AttrType.PLACE
-        ]
-        variants = [found for item in fields.items("func") for found in self._variants(item)]
+        chosen = {key: self._selector(fields, key) for key in _SELECTORS if key in fields.values}
+        backend = chosen.get("backend", self._types)
+        places = [name for name in backend if self._types[name] == "Place"]
+        funcs = fields.items("func")
+        variants = [variant for func in funcs for variant in self._variants(func)]
         call = self._with_params(variants[0].func if variants else "", fields)
         if not self._has_func(fields, entry.keys["kernel"]):
             return None
-        if not fields.items("func"):
+        if not funcs:
             self._findings.error(fields.keys["func"], "'func' names no kernel")
         return Kernel(tuple(variants), call, places[0] if places else None)
 
@@ -112,9 +111,9 @@ class Calls:
         return Call(call.func, (*call.args, *outputs), call.types + (OUTPUT,) * len(outputs))
 
     def _has_func(self, fields: Fields, key: Text) -> bool:
-        if "func" not in fields:
+        if "func" not in fields.values:
             self._findings.error(key, f"{quote(key)} of '{self._op}' has no 'func'")
-        return "func" in fields
+        return "func" in fields.values
 
     def _match_call(self, text: Text, key: str) -> re.Match[str] | None:
         match = _CALL.fullmatch(text.value)
@@ -135,10 +134,11 @@ class Calls:
         args: list[str] = []
         types = []
         for piece in pieces:
-            if piece.value in outputs and piece.value not in self._arguments:
-                parsed: Expression | None = Expression(piece.value, OUTPUT)
-            else:
-                parsed = self._expression(piece, subject)
+            if piece.value in self._types or piece.value in outputs:
+                args.append(piece.value)
+                types.append(self._types.get(piece.value, OUTPUT))
+                continue
+            parsed = self._expression(piece, subject)
             if parsed and parsed.type == "{}":
                 self.list_items[len(args)] = [item.type for item in parsed.value]
             args.append(parsed.text if parsed else "")
@@ -146,9 +146,8 @@ class Calls:
         return Call(func, tuple(args), tuple(types))
 
     def _with_params(self, func: str, fields: Fields) -> Call:
-        if "param" not in fields:
-            types = map(expressions.type_of, self._arguments.values())
-            return Call(func, tuple(self._arguments), tuple(types))
+        if "param" not in fields.values:
+            return Call(func, tuple(self._types), tuple(self._types.values()))
         pieces = fields.items("param")
         call = self._call(func, pieces, [], "'param'")
         self._refuse_lists(call, pieces)
@@ -156,12 +155,15 @@ class Calls:
 
     def _refuse_lists(self, call: Call, pieces: list[Text]) -> None:
         """A function that the generator declares gets its types from its arguments."""
-        for piece, type_name in zip(pieces, call.types, strict=True):
+        for piece, type_name in zip(pieces, call.types, strict=True) if "{}" in call.types else ():
             if type_name == "{}":
                 self._findings.error(piece, f"the list {quote(piece)} has no type to declare")
 
     def _selector(self, fields: Fields, key: str) -> list[str]:
         """The arguments in `place > x`, `x, y` or `complex(x)`."""
+        node = fields.values[key]
+        if isinstance(node, Text) and isinstance(self._arguments.get(node.value), Input):
+            return [node.value]
         allowed = [
             name
             for name, arg in self._arguments.items()
@@ -180,6 +182,8 @@ class Calls:
 
     def _variants(self, text: Text) -> list[KernelVariant]:
         """Reads `add_coo {sparse_coo, dense -> dense} add_csr {...}`."""
+        if not names.problem(text.value, True):
+            return [KernelVariant(text.value)]
         variants: list[KernelVariant] = []
         end = 0
         while end < len(text.value) or not variants:

@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command == "build":
         status: int = importlib.import_module(".build", __package__).run(args)
         return status
-    # The model has no cycles, so collecting would only walk it again and again.
+    # Nearly all that a run makes lives to its end, so collecting would only cost time.
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -6,6 +6,7 @@ with a function (`scale`), so generated calls are qualified.
 
 import re
 from collections.abc import Container, Iterable, Sequence
+from functools import cache
 
 from .model import (
     Argument,
@@ -41,45 +42,68 @@ _ATTRIBUTE_TYPES = {
     AttrType.SCALAR_LIST: "std::vector<Scalar>",
 }
 _INTEGER_ALIASES = ("int32_t", "long")
-_PASSED_BY_VALUE = {
-    *("bool", "int", "int64_t", "size_t", "float", "double", "DataType", "DataLayout"),
-    *_INTEGER_ALIASES,
+_PASSED_BY_VALUE = {"bool", "int", "int64_t", "size_t", "float", "double", "DataType", "DataLayout"}
+_PARAMETER_TYPES = {
+    kind: owner if owner in _PASSED_BY_VALUE else f"const {owner}&"
+    for kind, owner in _ATTRIBUTE_TYPES.items()
+}
+_TENSOR_TYPES = (
+    ("Tensor", "std::optional<Tensor>"),
+    ("std::vector<Tensor>", "std::optional<std::vector<Tensor>>"),
+)
+_TYPES_BY_SPELLING = {
+    **{kind.value: spelt for kind, spelt in _PARAMETER_TYPES.items()},
+    **{
+        "Tensor" + "[]" * is_list + "?" * optional: f"const {_TENSOR_TYPES[is_list][optional]}&"
+        for is_list in (0, 1)
+        for optional in (0, 1)
+    },
+}
+_META_TYPES_BY_SPELLING = {
+    **_TYPES_BY_SPELLING,
+    "Tensor": "const TensorMeta&",
+    "Tensor?": "const TensorMeta*",
+    "Tensor[]": "const std::vector<TensorMeta>&",
+    "Tensor[]?": "const std::vector<TensorMeta>&",
 }
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\?]')
 
 
 def value_type(arg: Argument) -> str:
     """The type that owns the argument's value: `std::optional<Tensor>`, `IntArray`."""
-    if isinstance(arg, Attribute):
-        return arg.spelling if arg.spelling in _INTEGER_ALIASES else _ATTRIBUTE_TYPES[arg.type]
-    tensors = "std::vector<Tensor>" if arg.is_list else "Tensor"
-    return f"std::optional<{tensors}>" if arg.optional else tensors
+    if isinstance(arg, Input):
+        return _TENSOR_TYPES[arg.is_list][arg.optional]
+    return arg.spelling if arg.spelling in _INTEGER_ALIASES else _ATTRIBUTE_TYPES[arg.type]
 
 
 def parameter_type(arg: Argument, written: bool = False) -> str:
-    owner = value_type(arg)
-    if written:
-        return f"{owner}&"
-    return owner if owner in _PASSED_BY_VALUE else f"const {owner}&"
+    if isinstance(arg, Input):
+        owner = _TENSOR_TYPES[arg.is_list][arg.optional]
+        return f"{owner}&" if written else f"const {owner}&"
+    return arg.spelling if arg.spelling in _INTEGER_ALIASES else _PARAMETER_TYPES[arg.type]
 
 
 def parameters(function: Function, defaults: bool = False) -> str:
-    """The parameter list. C++ allows defaults only where every later parameter has one."""
-    written = function.written
-    spelt = []
-    for arg in reversed(function.op.args):
-        text = f"{parameter_type(arg, arg.name in written)} {arg.name}"
-        if defaults and isinstance(arg, Attribute) and arg.default:
-            text += f" = {arg.default.text}"
-        else:
-            defaults = False
-        spelt.append(text)
-    return ", ".join(reversed(spelt))
+    return _parameter_lists(function)[defaults]
+
+
+@cache
+def _parameter_lists(function: Function) -> tuple[str, str]:
+    """Without and with defaults. C++ allows one only where every later parameter has one."""
+    args, written = function.op.args, function.written
+    spelt = [f"{parameter_type(arg, arg.name in written)} {arg.name}" for arg in args]
+    plain = ", ".join(spelt)
+    for index in reversed(range(len(args))):
+        arg = args[index]
+        if isinstance(arg, Input) or arg.default is None:
+            break
+        spelt[index] += f" = {arg.default.text}"
+    return plain, ", ".join(spelt)
 
 
 def arguments(op: Op) -> str:
     """The arguments that forward an op's parameters unchanged."""
-    return ", ".join(arg.name for arg in op.args)
+    return ", ".join(op.arguments)
 
 
 def default_value(attribute: Attribute) -> str:
@@ -96,6 +120,7 @@ def output_type(function: Function, output: Output) -> str:
     return "std::vector<Tensor>" if output.is_list else "Tensor"
 
 
+@cache
 def return_type(function: Function) -> str:
     types = [output_type(function, output) for output in function.outputs]
     return types[0] if len(types) == 1 else f"std::tuple<{', '.join(types)}>"
@@ -127,15 +152,6 @@ def base_signature(op: Op) -> str:
     return f"void {op.name}({', '.join(spelt)})"
 
 
-def meta_type(arg: Argument) -> str:
-    """How a shape rule takes an argument."""
-    if not isinstance(arg, Input):
-        return parameter_type(arg)
-    if arg.is_list:
-        return "const std::vector<TensorMeta>&"
-    return "const TensorMeta*" if arg.optional else "const TensorMeta&"
-
-
 def namespace(library: Library, family: Family) -> str:
     return f"{library.name}::sparse" if family is Family.SPARSE else library.name
 
@@ -151,13 +167,14 @@ def expressions(texts: Iterable[str]) -> str:
     return ", ".join(texts)
 
 
-def expression_type(op: Op, text: str, type_name: str) -> str:
-    """How a function takes one of a `Call`'s arguments."""
-    if text in op.arguments:
-        return parameter_type(op.arguments[text])
-    if type_name.startswith("Tensor"):
-        return parameter_type(Input(text, "[]" in type_name, "?" in type_name))
-    return parameter_type(Attribute(text, AttrType(type_name)))
+def passed_type(type_name: str) -> str:
+    """How a kernel or a helper takes an argument of one of a `Call`'s types."""
+    return _TYPES_BY_SPELLING[type_name]
+
+
+def meta_type(type_name: str) -> str:
+    """How a shape rule takes it."""
+    return _META_TYPES_BY_SPELLING[type_name]
 
 
 def string_literal(text: str) -> str:

@@ -1,7 +1,7 @@
 """Turns one YAML entry into an Op, checking all that can be checked without other entries."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from . import reader
@@ -9,7 +9,14 @@ from .calls import Calls
 from .fields import Fields
 from .findings import Findings, quote
 from .model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
-from .signatures import WrittenOutput, check_name, parse_arguments, parse_forward, parse_outputs
+from .signatures import (
+    check_name,
+    locate_arguments,
+    locate_outputs,
+    parse_arguments,
+    parse_forward,
+    parse_outputs,
+)
 from .text import Text
 
 PYTHON_HOMES = ("oarlock", "Tensor", "nn.functional", "sparse")
@@ -25,6 +32,7 @@ _KEYS = {
     True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward", "composite"},
 }
 _IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
+_MARK_KEYS = ("optional", "no_need_buffer", "intermediate", "inplace", "view")
 _TRANSFORM_KEYS = ("skip_transform", "support_trans_dtype")
 _PAIR = re.compile(r"(?<!\w)(\w++)\s*+->\s*+(\w++)")
 _AROUND_PAIRS = re.compile(r"[\s,]*+(?:\([\s,]*+\)[\s,]*+)*+")
@@ -40,8 +48,8 @@ class Entry:
     op: Op | None = None  # None if the entry has errors.
     generated: bool = True
     left_out: bool = False
-    arguments: Mapping[str, Text] = field(default_factory=dict)
-    outputs: Mapping[str, Text] = field(default_factory=dict)
+    args: Text | None = None
+    output: Text | None = None
     backward: Text | None = None
     forward: Text | None = None
     invoke: Text | None = None
@@ -51,6 +59,14 @@ class Entry:
     @property
     def key(self) -> str:
         return key_of(self.family, self.name.value)
+
+    def argument_at(self, name: str) -> Text:
+        located = locate_arguments(self.args, Findings()) if self.args else []
+        return next((at for arg, at in located if arg.name == name), self.name)
+
+    def output_at(self, name: str) -> Text:
+        located = locate_outputs(self.output, Findings()) if self.output else []
+        return next((each.name for each in located if each.output.name == name), self.name)
 
 
 def read_entry(
@@ -69,7 +85,7 @@ def read_entry(
     errors = findings.errors
     where = "a backward entry" if is_backward else "a forward entry"
     fields = Fields(node, where, _KEYS[is_backward], _IGNORED_KEYS, findings)
-    given = [key for key in _NAME_KEYS[is_backward] if key in fields]
+    given = [key for key in _NAME_KEYS[is_backward] if key in fields.values]
     if len(given) != 1:
         findings.error(node.start, f"an entry needs exactly one '{expected}', which names it")
     name = fields.text(given[0]) if given else None
@@ -93,57 +109,49 @@ class _EntryReader:
     def read(self) -> Op | None:
         entry, fields = self._entry, self._fields
         errors = self._findings.errors
-        args_text, outputs_text = self._required("args"), self._required("output")
-        parsed = parse_arguments(args_text, self._findings) if args_text else []
-        written = parse_outputs(outputs_text, self._findings) if outputs_text else []
-        entry.arguments = {arg.name: at for arg, at in parsed}
-        entry.outputs = {each.output.name: each.name for each in written}
+        entry.args, entry.output = self._required("args"), self._required("output")
+        args = parse_arguments(entry.args, self._findings) if entry.args else ()
+        outputs = parse_outputs(entry.output, self._findings) if entry.output else ()
         entry.backward = fields.text("backward")
         entry.generated = self._is_generated()
         forward = self._forward() if entry.is_backward else None
-        if args_text is None or outputs_text is None:
+        if entry.args is None or entry.output is None:
             return None
         if self._findings.errors > errors:
             # A name whose declaration is at fault would be reported again at every use.
-            self._findings.muted = self._unread(args_text, outputs_text)
+            words = set(re.findall(r"\w+", f"{entry.args.value} {entry.output.value}"))
+            self._findings.muted = words - {a.name for a in args} - {o.name for o in outputs}
 
-        args, outputs = self._marked([arg for arg, _ in parsed], written)
+        if not fields.values.keys().isdisjoint(_MARK_KEYS):
+            args, outputs = self._marked(args, outputs)
         calls = Calls(self._name, args, outputs, self._findings)
-        outputs = [
-            replace(output, size=calls.size(each.size, output.name)) if each.size else output
-            for output, each in zip(outputs, written, strict=True)
-        ]
+        if "{" in entry.output.value:
+            outputs = self._sized(outputs, entry.output, calls)
         infer_meta, kernel, invoke, composite = self._computation(calls)
         entry.left_out, entry.invoke_items = calls.foreign, calls.list_items
-        inputs = [arg.name for arg in args if isinstance(arg, Input)]
-        single = [arg.name for arg in args if isinstance(arg, Input) and not arg.is_list]
         description = fields.text("description")
         return Op(
             self._name,
             entry.family,
-            tuple(args),
-            tuple(outputs),
+            args,
+            outputs,
             forward=forward,
             backward=entry.backward.value if entry.backward else None,
             infer_meta=infer_meta,
             kernel=kernel,
             invoke=invoke,
             composite=composite,
-            any_device=self._data_transform(inputs),
+            any_device=self._data_transform(args) if "data_transform" in fields.values else (),
             description=description.value if description else "",
-            python=self._python(args),
+            python=self._python(args) if "python" in fields.values else (),
             random=fields.flag("random", default=False),
-            promote=fields.names("promote", single, f"a Tensor argument of '{self._name}'"),
+            promote=self._promoted(args) if "promote" in fields.values else (),
         )
 
     def _required(self, key: str) -> Text | None:
-        if key not in self._fields:
+        if key not in self._fields.values:
             self._findings.error(self._entry.name, f"'{self._name}' has no '{key}'")
         return self._fields.text(key)
-
-    def _unread(self, *signatures: Text) -> set[str]:
-        words = {word for text in signatures for word in re.findall(r"\w+", text.value)}
-        return words - {*self._entry.arguments, *self._entry.outputs}
 
     def _forward(self) -> Signature | None:
         text = self._required("forward")
@@ -154,12 +162,12 @@ class _EntryReader:
         return signature
 
     def _marked(
-        self, args: list[Argument], written: list[WrittenOutput]
-    ) -> tuple[list[Argument], list[Output]]:
+        self, args: tuple[Argument, ...], declared: tuple[Output, ...]
+    ) -> tuple[tuple[Argument, ...], tuple[Output, ...]]:
         """The arguments and outputs, with what `optional`, `inplace` and the like say of them."""
         fields, of = self._fields, f"of '{self._name}'"
         inputs = {arg.name: arg for arg in args if isinstance(arg, Input)}
-        outputs = {each.output.name: each.output for each in written}
+        outputs = {output.name: output for output in declared}
         optional = fields.hints("optional", [*inputs, *outputs], f"a tensor or an output {of}")
         unread = fields.hints("no_need_buffer", inputs, f"a tensor argument {of}")
         hidden = fields.names("intermediate", outputs, f"an output {of}")
@@ -168,17 +176,18 @@ class _EntryReader:
         views = self._pairs("view", inputs, outputs)
         if hidden and len(hidden) == len(outputs):
             self._findings.error(fields.keys["intermediate"], f"every output {of} is intermediate")
-        args = [
-            Input(arg.name, arg.is_list, arg.name in optional, arg.name not in unread)
-            if isinstance(arg, Input)
-            else arg
-            for arg in args
-        ]
-        return args, [
-            Output(name, out.is_list, None, name in optional, name in hidden, *targets)
-            for name, out in outputs.items()
-            for targets in [(inplace.get(name), views.get(name))]
-        ]
+        for name in inputs.keys() & {*optional, *unread}:
+            inputs[name] = Input(name, inputs[name].is_list, name in optional, name not in unread)
+        for name in outputs.keys() & {*optional, *hidden, *inplace, *views}:
+            marks = (name in optional, name in hidden, inplace.get(name), views.get(name))
+            outputs[name] = Output(name, outputs[name].is_list, None, *marks)
+        return tuple([inputs.get(arg.name, arg) for arg in args]), tuple(outputs.values())
+
+    def _sized(self, outputs: tuple[Output, ...], text: Text, calls: Calls) -> tuple[Output, ...]:
+        return tuple(
+            replace(output, size=calls.size(written.size, output.name)) if written.size else output
+            for output, written in zip(outputs, locate_outputs(text, Findings()), strict=True)
+        )
 
     def _pairs(
         self, key: str, inputs: Mapping[str, Input], outputs: Mapping[str, Output]
@@ -214,7 +223,7 @@ class _EntryReader:
         self, calls: Calls
     ) -> tuple[Call | None, Kernel | None, Call | None, Call | None]:
         entry, fields = self._entry, self._fields
-        with self._findings.harmless("invoke" in fields or not entry.generated):
+        with self._findings.harmless("invoke" in fields.values or not entry.generated):
             infer_meta, kernel = calls.infer_meta(fields), calls.kernel(fields)
         invoke = composite = None
         if (text := fields.text("invoke")) and (found := calls.invoke(text, entry.is_backward)):
@@ -222,26 +231,31 @@ class _EntryReader:
         if text := fields.text("composite"):
             composite = calls.composite(text)
 
-        if "invoke" in fields:
-            if "kernel" in fields:
+        if "invoke" in fields.values:
+            if "kernel" in fields.values:
                 message = f"the 'kernel' of '{self._name}' is not used, since it has an 'invoke'"
                 self._findings.warning(fields.keys["kernel"], message)
             return None, None, invoke, composite
-        if "kernel" not in fields and "composite" not in fields:
+        if "kernel" not in fields.values and "composite" not in fields.values:
             self._findings.error(entry.name, f"'{self._name}' has no 'kernel' and no 'invoke'")
-        elif "kernel" in fields and "infer_meta" not in fields:
+        elif "kernel" in fields.values and "infer_meta" not in fields.values:
             if entry.family is not Family.SPARSE:
                 self._findings.error(entry.name, f"'{self._name}' has no 'infer_meta'")
         return infer_meta, kernel, None, composite
 
-    def _python(self, args: list[Argument]) -> tuple[str, ...]:
+    def _python(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
         homes = self._fields.names("python", PYTHON_HOMES, f"one of {', '.join(PYTHON_HOMES)}")
         if "Tensor" in homes and not (args and isinstance(args[0], Input) and not args[0].is_list):
             message = f"'{self._name}' cannot be a method, since its first argument is no Tensor"
             self._findings.error(self._fields.keys["python"], message)
         return homes
 
-    def _data_transform(self, inputs: Collection[str]) -> tuple[str, ...]:
+    def _promoted(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
+        single = [arg.name for arg in args if isinstance(arg, Input) and not arg.is_list]
+        return self._fields.names("promote", single, f"a Tensor argument of '{self._name}'")
+
+    def _data_transform(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
+        inputs = [arg.name for arg in args if isinstance(arg, Input)]
         fields = self._fields.section("data_transform", _TRANSFORM_KEYS)
         if fields is None:
             return ()
@@ -253,7 +267,11 @@ class _EntryReader:
         """As in Paddle, a fused op has an API only if it asks for one."""
         key = "support_dygraph_mode"
         generated = self._fields.flag(key, default=self._entry.family is not Family.FUSED)
-        if not generated and key not in self._fields and "description" in self._fields:
+        if (
+            not generated
+            and key not in self._fields.values
+            and "description" in self._fields.values
+        ):
             message = f"the fused op '{self._name}' gets no API without '{key} : true'"
             self._findings.warning(self._entry.name, message)
         return generated

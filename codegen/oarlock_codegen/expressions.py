@@ -7,8 +7,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .cpp import string_literal
 from .model import Argument, AttrType, Input
@@ -83,6 +82,8 @@ _CONSTANT_CALLS: dict[str, tuple[str, Any]] = {
     "std::numeric_limits<float>::infinity": ("float", math.inf),
     "std::numeric_limits<double>::infinity": ("double", math.inf),
 }
+_TENSOR_TYPES = (("Tensor", "Tensor?"), ("Tensor[]", "Tensor[]?"))
+_ATTRIBUTE_TYPES = {member: member.value for member in AttrType}
 _TENSOR_METHODS = {
     "dtype": "DataType",
     "place": "Place",
@@ -103,8 +104,7 @@ class BadExpression(Exception):
         self.offset, self.word, self.near, self.foreign = offset, word, near, foreign
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(NamedTuple):
     """`type` is spelt as in YAML, with `?` after an optional tensor and `{}` for a braced list."""
 
     text: str
@@ -115,8 +115,8 @@ class Expression:
 
 def type_of(arg: Argument) -> str:
     if isinstance(arg, Input):
-        return "Tensor" + "[]" * arg.is_list + "?" * arg.optional
-    return arg.type.value
+        return _TENSOR_TYPES[arg.is_list][arg.optional]
+    return _ATTRIBUTE_TYPES[arg.type]
 
 
 def element_type(type_name: str) -> str | None:

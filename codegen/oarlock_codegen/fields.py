@@ -34,9 +34,6 @@ class Fields:
             message = f"the key {quote(key)} is given twice in {where}"
             (findings.warning if harmless else findings.error)(key, message)
 
-    def __contains__(self, key: str) -> bool:
-        return key in self.values
-
     def text(self, key: str) -> Text | None:
         node = self.values.get(key)
         return None if node is None else self._text(key, node)
@@ -101,7 +98,7 @@ class Fields:
 
     def _text(self, key: str, node: Node) -> Text | None:
         if isinstance(node, Text):
-            return node.part(0)
+            return node.stripped()
         found = "a list" if isinstance(node, Sequence) else "keys"
         self._findings.error(node.start, f"'{key}' takes text, not {found}")
         return None

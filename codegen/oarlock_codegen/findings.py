@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from .text import Text
 
@@ -17,8 +17,7 @@ _MAX_SOURCE = 160
 _MAX_JSON_SOURCE = 4096
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     file: str
     line: int
     column: int
@@ -28,7 +27,7 @@ class Finding:
     source: str
 
     def as_json(self) -> dict[str, str | int | None]:
-        return {**vars(self), "source": self.source[:_MAX_JSON_SOURCE]}
+        return {**self._asdict(), "source": self.source[:_MAX_JSON_SOURCE]}
 
     def __str__(self) -> str:
         hint = f"; did you mean '{self.suggestion}'?" if self.suggestion else ""
@@ -67,6 +66,9 @@ class Findings:
         finally:
             self._harmless = before
 
+    def __len__(self) -> int:
+        return len(self._found)
+
     @property
     def failed(self) -> bool:
         return bool(self._found if self._strict else self.errors)
@@ -74,7 +76,7 @@ class Findings:
     def in_order(self) -> list[Finding]:
         """By file and place. An anchor's fault is reported once, however often it is used."""
         found = sorted(dict.fromkeys(self._found), key=lambda f: (f.file, f.line, f.column))
-        return [replace(f, severity="error") for f in found] if self._strict else found
+        return [f._replace(severity="error") for f in found] if self._strict else found
 
     def _add(self, at: Text, severity: str, message: str, near: Iterable[str]) -> None:
         if at.value in self.muted or len(self._found) > MAX_FINDINGS:
@@ -84,7 +86,7 @@ class Findings:
                 f"there are more than {MAX_FINDINGS} findings; the rest are not shown",
                 (),
             )
-        document = at.origin.document
+        document = at.document
         line, column = at.position()
         source = document.lines[line - 1] if line <= len(document.lines) else ""
         suggestion = None
@@ -99,8 +101,16 @@ class Findings:
 def nearest(word: str, names: Iterable[str], likeness: float = 0.65) -> str | None:
     import difflib  # Only a run with findings pays for the import.
 
-    by_lower = {name.lower(): name for name in names if name != word}
-    matches = difflib.get_close_matches(word[:_MAX_QUOTED].lower(), by_lower, n=1, cutoff=likeness)
+    wanted = word[:_MAX_QUOTED].lower()
+    letters = dict.fromkeys(map(ord, wanted))
+    by_lower = {}
+    for name in names:
+        # difflib is slow, so it sees only names that have enough of the word's letters.
+        lower = name.lower()
+        shared = min(len(lower) - len(lower.translate(letters)), len(wanted))
+        if name != word and 2 * shared >= likeness * (len(lower) + len(wanted)):
+            by_lower[lower] = name
+    matches = difflib.get_close_matches(wanted, by_lower, n=1, cutoff=likeness)
     return by_lower[matches[0]] if matches else None
 
 

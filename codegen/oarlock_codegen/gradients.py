@@ -42,9 +42,9 @@ def check_backward(entry: Entry, forward: Op | None, findings: Findings) -> Wiri
     tensors |= {out.name: (Source(Role.OUTPUT, i), out) for i, out in enumerate(clause.outputs)}
     tensors |= {arg.name: (Source(Role.INPUT, i), arg) for i, arg in enumerate(inputs)}
     sources = tuple(
-        _tensor_source(arg, entry.arguments[arg.name], clause, tensors, findings)
+        _tensor_source(arg, entry, clause, tensors, findings)
         if isinstance(arg, Input)
-        else _attribute_source(arg, entry.arguments[arg.name], clause, forward, findings)
+        else _attribute_source(arg, entry, clause, forward, findings)
         for arg in entry.op.args
     )
     return sources, _targets(entry, entry.op, clause, inputs, findings)
@@ -57,6 +57,8 @@ def _check_clause(clause: Signature, at: Text, op: Op, findings: Findings) -> bo
     sides: list[tuple[Sequence[Input | Output], Sequence[Input | Output]]]
     sides = [(inputs, op.inputs), (clause.outputs, op.outputs)]
     for restated, declared in sides:
+        if len(restated) == len(declared) == 1 and restated[0].is_list == declared[0].is_list:
+            continue
         kinds = [each.is_list for each in declared[: len(restated)]]
         aligned = [each.is_list for each in restated] == kinds
         places = {each.name: index for index, each in enumerate(declared)}
@@ -88,6 +90,8 @@ def _attribute_difference(
 
 
 def _is_restatement(mine: Attribute, theirs: Attribute) -> bool:
+    if mine is theirs:
+        return True
     if (mine.name, mine.type, mine.spelling) != (theirs.name, theirs.type, theirs.spelling):
         return False
     if mine.default is None or theirs.default is None:
@@ -97,23 +101,24 @@ def _is_restatement(mine: Attribute, theirs: Attribute) -> bool:
 
 def _tensor_source(
     arg: Input,
-    at: Text,
+    entry: Entry,
     clause: Signature,
     tensors: Mapping[str, tuple[Source, Input | Output]],
     findings: Findings,
 ) -> Source:
     if arg.name not in tensors:
+        at = entry.argument_at(arg.name)
         message = f"{quote(at)} is no input, output or output gradient of '{clause.name}'"
         findings.error(at, message, tensors)
         return Source(Role.DEFAULT)
     source, origin = tensors[arg.name]
     if origin.is_list != arg.is_list:
-        _report_list_mismatch(at, origin, clause, findings)
+        _report_list_mismatch(entry.argument_at(arg.name), origin, clause, findings)
     return source
 
 
 def _attribute_source(
-    arg: Attribute, at: Text, clause: Signature, forward: Op | None, findings: Findings
+    arg: Attribute, entry: Entry, clause: Signature, forward: Op | None, findings: Findings
 ) -> Source:
     """An attribute is found by name, or else by its place in a clause that renames it."""
     restated = [each for each in clause.args if isinstance(each, Attribute)]
@@ -125,11 +130,13 @@ def _attribute_source(
         places |= {new.name: i for i, (new, old) in pairs if old.name not in kept}
     if arg.name not in places:
         if arg.default is None:
+            at = entry.argument_at(arg.name)
             message = f"{quote(at)} is no attribute of '{clause.name}', and has no default"
             findings.error(at, message, places)
         return Source(Role.DEFAULT)
     origin = declared[places[arg.name]]
     if origin.type is not arg.type:
+        at = entry.argument_at(arg.name)
         message = f"{quote(at)} is {arg.type.value}, but {origin.type.value} in '{clause.name}'"
         related = any({arg.type.value, origin.type.value} <= kind for kind in _CONVERTIBLE)
         (findings.warning if related else findings.error)(at, message)
@@ -142,14 +149,16 @@ def _targets(
     owners = {name: i for i, arg in enumerate(inputs) for name in gradient_names(arg.name)}
     targets: list[int | None] = []
     for output in op.outputs:
-        at, index = entry.outputs[output.name], owners.get(output.name)
+        index = owners.get(output.name)
         if index is None:
+            at = entry.output_at(output.name)
             message = f"{quote(at)} is not the gradient of an input of '{clause.name}'"
             findings.warning(at, message, [name for name in owners if name.endswith("_grad")])
         elif index in targets:
+            at = entry.output_at(output.name)
             findings.error(at, f"{quote(at)} is a second gradient of '{inputs[index].name}'")
         elif inputs[index].is_list != output.is_list:
-            _report_list_mismatch(at, inputs[index], clause, findings)
+            _report_list_mismatch(entry.output_at(output.name), inputs[index], clause, findings)
         targets.append(index)
     return tuple(targets)
 

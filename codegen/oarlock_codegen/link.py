@@ -58,7 +58,7 @@ def _by_key(entries: Iterable[Entry], findings: Findings) -> dict[str, Entry]:
 
 
 def _place(entry: Entry) -> str:
-    return f"line {entry.name.position()[0]} of {entry.name.origin.document.path}"
+    return f"line {entry.name.position()[0]} of {entry.name.document.path}"
 
 
 def _check_function_names(
@@ -150,7 +150,7 @@ def _with_gradient_sizes(entry: Entry, op: Op, findings: Findings) -> Op:
         size = output.size or sizes.get(output.name) if output.is_list else None
         if output.is_list and size is None and not entry.left_out:
             message = f"'{op.name}' is left out: '{output.name}' needs a size, as in {{x.size()}}"
-            findings.warning(entry.outputs[output.name], message)
+            findings.warning(entry.output_at(output.name), message)
             entry.left_out = True
         outputs.append(replace(output, size=size))
     return replace(op, outputs=tuple(outputs))

@@ -1,7 +1,7 @@
 """From files to a Library."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from . import reader
 from .entries import Entry, read_entry
@@ -20,8 +20,7 @@ KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class InputFile:
+class InputFile(NamedTuple):
     kind: str
     path: str
     data: bytes

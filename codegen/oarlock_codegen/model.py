@@ -18,6 +18,8 @@ class Family(Enum):
 class AttrType(Enum):
     """An attribute's type. The value is its spelling in YAML."""
 
+    __hash__ = object.__hash__  # Enum's own is slow, and emitters look types up all the time.
+
     BOOL = "bool"
     INT = "int"
     INT64 = "int64_t"
@@ -148,7 +150,7 @@ class Op:
     def is_backward(self) -> bool:
         return self.forward is not None
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The name that is unique in a library: "relu", "sparse.relu"."""
         return key_of(self.family, self.name)
@@ -165,7 +167,7 @@ class Op:
     def arguments(self) -> Mapping[str, Argument]:
         return {arg.name: arg for arg in self.args}
 
-    @property
+    @cached_property
     def functions(self) -> tuple["Function", ...]:
         """The public forms: plain, then in place. An op named `x_` has only the second."""
         writes = any(output.inplace_of for output in self.outputs)
@@ -174,39 +176,34 @@ class Op:
         return (Function(self), Function(self, inplace=True)) if writes else (Function(self),)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
-    """One value-returning form of an op."""
+    """One value-returning form of an op. Take it from `Op.functions`."""
 
     op: Op
     inplace: bool = False
     intermediate: bool = False  # Whether it returns the intermediate outputs too.
+    name: str = field(init=False)  # relu, relu_, dropout_intermediate or dropout_intermediate_.
+    key: str = field(init=False)  # Its name in the op tables: "relu_", "sparse.relu".
+    outputs: tuple[Output, ...] = field(init=False)
+    written: frozenset[str] = field(init=False)  # The names of the inputs that it changes.
 
-    @property
-    def name(self) -> str:
-        """relu, relu_, dropout_intermediate or dropout_intermediate_."""
-        stem = self.op.name.removesuffix("_") if self.inplace else self.op.name
-        return stem + "_intermediate" * self.intermediate + "_" * self.inplace
-
-    @property
-    def key(self) -> str:
-        """Its name in the op tables: "relu_", "sparse.relu"."""
-        return key_of(self.op.family, self.name)
-
-    @property
-    def outputs(self) -> tuple[Output, ...]:
-        return tuple(out for out in self.op.outputs if self.intermediate or not out.intermediate)
-
-    @property
-    def written(self) -> frozenset[str]:
-        """The names of the inputs that it changes."""
-        outputs = self.op.outputs if self.inplace else ()
-        return frozenset(out.inplace_of for out in outputs if out.inplace_of)
+    def __post_init__(self) -> None:
+        op, inplace = self.op, self.inplace
+        stem = op.name.removesuffix("_") if inplace else op.name
+        name = stem + "_intermediate" * self.intermediate + "_" * inplace
+        vars(self).update(
+            name=name,
+            key=key_of(op.family, name),
+            outputs=tuple([o for o in op.outputs if self.intermediate or not o.intermediate]),
+            written=frozenset([o.inplace_of for o in op.outputs if o.inplace_of and inplace]),
+        )
 
     @property
     def with_intermediates(self) -> "Function":
         """The form that returns every output, which is this one if none is intermediate."""
-        return Function(self.op, self.inplace, any(out.intermediate for out in self.op.outputs))
+        whole = len(self.outputs) == len(self.op.outputs)
+        return self if whole else Function(self.op, self.inplace, intermediate=True)
 
 
 class Role(Enum):

@@ -6,13 +6,12 @@ recurse and expand aliases without bound.
 
 import codecs
 import re
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
 from .findings import Findings, quote
-from .text import Document, Origin, Text
+from .text import Document, Text, new_text
 
 MAX_BYTES = 16 << 20
 MAX_NODES = 1_000_000
@@ -22,7 +21,7 @@ MAX_ALIASED = 16 << 20
 
 _NODE_COST = 16  # What a node counts towards MAX_ALIASED, beside its characters.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_NULLS = ("", "~", "null", "Null", "NULL")
+_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|seq|map|bool|int|float|null|merge)")
 _LINE_END = re.compile("\r\n?")
 _INNER_BOM = re.compile("^\ufeff", re.MULTILINE)
@@ -30,14 +29,12 @@ _OTHER_BREAKS = re.compile("[\x85\u2028\u2029]")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
-@dataclass
-class Sequence:
+class Sequence(NamedTuple):
     start: Text
     items: list["Node"]
 
 
-@dataclass
-class Mapping:
+class Mapping(NamedTuple):
     """Values and key positions by key. A key whose value is null has only a position."""
 
     start: Text
@@ -58,13 +55,13 @@ def start_of(node: Node) -> Text:
 
 
 def is_null(node: Node) -> bool:
-    return isinstance(node, Text) and node.value in _NULLS and not node.origin.style
+    return isinstance(node, Text) and node.value in _NULLS and not node.event.style
 
 
 def read(path: str, data: bytes, findings: Findings) -> list[Node] | None:
     """The root of each YAML document in the file, or None if it cannot be read."""
     if len(data) > MAX_BYTES:
-        at = Text("", Origin(Document(path, ""), 0, 0))
+        at = Document(path, "").at(0, 0)
         findings.error(at, f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
         return None
     document = Document(path, decode(data))
@@ -130,37 +127,34 @@ class _Composer:
         self._stop(line, column, message)
 
     def _stop(self, line: int, column: int, message: str) -> NoReturn:
-        self._findings.error(Text("", Origin(self._document, line, column)), message)
+        self._findings.error(self._document.at(line, column), message)
         raise _Unreadable
 
+    def _refuse(self, event: Any, message: str) -> NoReturn:
+        self._stop(event.start_mark.line, event.start_mark.column, message)
+
     def _node(self, event: Any, depth: int) -> Node:
-        kind = type(event)
-        mark = event.start_mark
-        line, column = mark.line, mark.column
         self._nodes += 1
+        kind = type(event)
+        if kind is yaml.ScalarEvent and not (event.anchor or event.tag):
+            value = event.value
+            if len(value) <= MAX_SCALAR and value.isascii() and self._nodes <= MAX_NODES:
+                self._size += len(value) + _NODE_COST
+                return new_text((value, self._document, event, 0))
         if self._nodes > MAX_NODES:
-            self._stop(
-                line, column, f"there are more keys and values than the limit of {MAX_NODES}"
-            )
+            self._refuse(event, f"there are more keys and values than the limit of {MAX_NODES}")
         if kind is yaml.AliasEvent:
-            return self._alias(event.anchor, line, column)
+            return self._alias(event)
         if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
-            self._stop(line, column, f"the tag {quote(event.tag)} has no meaning here")
+            self._refuse(event, f"the tag {quote(event.tag)} has no meaning here")
         size_before = self._size
         node: Node
         if kind is yaml.ScalarEvent:
-            value = event.value
-            node = Text(value, Origin(self._document, line, column, value, event.style or ""))
-            self._size += len(value)
-            if len(value) > MAX_SCALAR:
-                self._stop(line, column, f"a value is past the limit of {MAX_SCALAR} characters")
-            if "\ufffd" in value:
-                at = node.part(value.index("\ufffd"))
-                self._findings.error(at, "this text is not UTF-8; save the file as UTF-8")
+            node = self._scalar(event)
         else:
             if depth > MAX_DEPTH:
-                self._stop(line, column, f"nesting is deeper than the limit of {MAX_DEPTH}")
-            start = Text("", Origin(self._document, line, column))
+                self._refuse(event, f"nesting is deeper than the limit of {MAX_DEPTH}")
+            start = new_text(("", self._document, event, 0))
             is_list = kind is yaml.SequenceStartEvent
             node = self._sequence(start, depth) if is_list else self._mapping(start, depth)
         self._size += _NODE_COST
@@ -168,14 +162,24 @@ class _Composer:
             self._anchors[event.anchor] = (node, self._size - size_before)
         return node
 
-    def _alias(self, anchor: str, line: int, column: int) -> Node:
-        if anchor not in self._anchors:
-            self._stop(line, column, f"the alias {quote(anchor)} names no finished anchor")
-        node, size = self._anchors[anchor]
+    def _scalar(self, event: Any) -> Text:
+        text = Text(event.value, self._document, event, 0)
+        self._size += len(text.value)
+        if len(text.value) > MAX_SCALAR:
+            self._refuse(event, f"a value is past the limit of {MAX_SCALAR} characters")
+        if "\ufffd" in text.value:
+            at = text.part(text.value.index("\ufffd"))
+            self._findings.error(at, "this text is not UTF-8; save the file as UTF-8")
+        return text
+
+    def _alias(self, event: Any) -> Node:
+        if event.anchor not in self._anchors:
+            self._refuse(event, f"the alias {quote(event.anchor)} names no finished anchor")
+        node, size = self._anchors[event.anchor]
         self._size += size
         self._aliased += size
         if self._aliased > MAX_ALIASED:
-            self._stop(line, column, f"aliases expand past the limit of {MAX_ALIASED >> 20} MiB")
+            self._refuse(event, f"aliases expand past the limit of {MAX_ALIASED >> 20} MiB")
         return node
 
     def _sequence(self, start: Text, depth: int) -> Sequence:
@@ -186,20 +190,22 @@ class _Composer:
 
     def _mapping(self, start: Text, depth: int) -> Mapping:
         mapping = Mapping(start, {}, {}, [])
+        _, values, keys, repeated = mapping
         merged: list[Node] = []
-        while type(event := self._next()) is not yaml.MappingEndEvent:
-            key = self._node(event, depth + 1)
-            value = self._node(self._next(), depth + 1)
+        read_node, next_event = self._node, self._next
+        while type(event := next_event()) is not yaml.MappingEndEvent:
+            key = read_node(event, depth + 1)
+            value = read_node(next_event(), depth + 1)
             if not isinstance(key, Text):
                 self._findings.error(key.start, "a key must be plain text")
-            elif key.value == "<<":
+            elif (name := key.value) == "<<":
                 merged += value.items if isinstance(value, Sequence) else [value]
-            elif key.value in mapping.keys:
-                mapping.repeated.append((key, value))
+            elif name in keys:
+                repeated.append((key, value))
             else:
-                mapping.keys[key.value] = key
+                keys[name] = key
                 if not is_null(value):
-                    mapping.values[key.value] = value
+                    values[name] = value
         for other in merged:
             self._merge(mapping, other)
         return mapping
@@ -208,7 +214,7 @@ class _Composer:
         if not isinstance(other, Mapping):
             self._findings.error(start_of(other), "'<<' takes a mapping, or a list of mappings")
             return
-        mapping.repeated += other.repeated
+        mapping.repeated.extend(other.repeated)
         for name, key in other.keys.items():
             if name not in mapping.keys:
                 mapping.keys[name] = key

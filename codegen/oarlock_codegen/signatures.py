@@ -1,18 +1,19 @@
 """Parses and prints the dialect's signatures: `args`, `output` and `forward`.
 
-A parser returns what it could read, with the text of each name, and reports the rest.
+A parser returns what it could read, and reports the rest. Most arguments and outputs are written
+many times over, so what parses with no finding is remembered by its spelling.
 """
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from . import expressions, names
 from .expressions import INTEGERS, NUMBERS, BadExpression, Expression
 from .findings import Findings, quote
 from .model import Argument, Attribute, AttrType, Default, Input, Output, Signature, Value
-from .text import Text
+from .text import Text, loose
 
 MAX_ARGUMENTS = 127  # The op tables index arguments with one signed byte.
 
@@ -34,11 +35,11 @@ _OUTPUT = re.compile(
     re.DOTALL,
 )
 _QUOTED_NUMBER = re.compile(r'"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?"')
+_NOWHERE = loose("")
 _CLAUSE = re.compile(r"([^\s(]++)\s*+(\(.*\))\s*+->\s*+(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class WrittenOutput:
+class WrittenOutput(NamedTuple):
     output: Output
     name: Text
     size: Text | None
@@ -51,13 +52,38 @@ def check_name(name: Text, what: str, findings: Findings, function: bool = False
 
 def report(fault: BadExpression, text: Text, subject: str, findings: Findings) -> None:
     """Reports a fault of an expression, as a warning if Paddle might compile it."""
-    at = Text(fault.word, text.origin, text.offset + fault.offset)
+    at = text.inner(fault.word, fault.offset)
     (findings.warning if fault.foreign else findings.error)(at, f"{subject}: {fault}", fault.near)
 
 
-def parse_arguments(text: Text, findings: Findings) -> list[tuple[Argument, Text]]:
+def parse_arguments(text: Text, findings: Findings) -> tuple[Argument, ...]:
     """Reads `(Tensor x, float alpha = 1.0f)`."""
-    text = text.part(0)
+    return _faultless_arguments(text.value) or tuple(
+        arg for arg, _ in locate_arguments(text, findings)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _faultless_arguments(text: str) -> tuple[Argument, ...] | None:
+    """A comma inside a default cuts it into faulty pieces, which leaves it to the full parser."""
+    if not (text.startswith("(") and text.endswith(")")):
+        return None
+    pieces = text[1:-1].split(",")
+    args = tuple(filter(None, map(_faultless_argument, pieces)))
+    distinct = {arg.name.rstrip("_") for arg in args}
+    return args if len(distinct) == len(pieces) <= MAX_ARGUMENTS else None
+
+
+@lru_cache(maxsize=8192)
+def _faultless_argument(text: str) -> Argument | None:
+    findings = Findings()
+    parsed = _argument(_NOWHERE.inner(text.strip(), 0), findings)
+    return parsed[0] if parsed and not len(findings) else None
+
+
+def locate_arguments(text: Text, findings: Findings) -> list[tuple[Argument, Text]]:
+    """Each argument, with the text of its name."""
+    text = text.stripped()
     if not (text.value.startswith("(") and text.value.endswith(")")):
         findings.error(text, f"arguments go in parentheses, as in (Tensor x), not {quote(text)}")
         return []
@@ -162,8 +188,22 @@ def _convert(given: Expression, wanted: str) -> tuple[bool, Value, str | None]:
     return True, float(value), kind if given.type == "bool" else None
 
 
-def parse_outputs(text: Text, findings: Findings) -> list[WrittenOutput]:
+def parse_outputs(text: Text, findings: Findings) -> tuple[Output, ...]:
     """Reads `Tensor(out), Tensor[](parts){num}`. Those with no name are `out`, `out1` and on."""
+    return _faultless_outputs(text.value) or tuple(
+        written.output for written in locate_outputs(text, findings)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _faultless_outputs(text: str) -> tuple[Output, ...] | None:
+    findings = Findings()
+    written = locate_outputs(_NOWHERE.inner(text, 0), findings)
+    return None if len(findings) else tuple(each.output for each in written)
+
+
+def locate_outputs(text: Text, findings: Findings) -> list[WrittenOutput]:
+    """Each output, with the text of its name and of its size."""
     pieces = text.split()
     if not 0 < len(pieces) <= MAX_ARGUMENTS:
         findings.error(text, f"expected 1 to {MAX_ARGUMENTS} outputs, such as Tensor(out)")
@@ -188,7 +228,7 @@ def _output(text: Text, unnamed: str, findings: Findings) -> WrittenOutput | Non
         at = text.group(match, "type")
         findings.error(at, f"an output is a Tensor or a Tensor[], not {quote(at)}", _TENSOR_TYPES)
         return None
-    name = text.group(match, "name") if match["name"] is not None else text._replace(value=unnamed)
+    name = text.group(match, "name") if match["name"] is not None else text.inner(unnamed, 0)
     check_name(name, "the output", findings)
     size = text.group(match, "size").part(0) if match["size"] is not None else None
     if size and spelling == "Tensor":
@@ -198,13 +238,13 @@ def _output(text: Text, unnamed: str, findings: Findings) -> WrittenOutput | Non
 
 def parse_forward(text: Text, findings: Findings) -> tuple[Signature, Text] | None:
     """Reads `scale (Tensor x, float alpha) -> Tensor(out)`."""
-    text = text.part(0)
+    text = text.stripped()
     match = _CLAUSE.fullmatch(text.value)
     if not match:
         findings.error(text, f"expected 'OP (ARGUMENTS) -> OUTPUTS', not {quote(text)}")
         return None
-    args = tuple(arg for arg, _ in parse_arguments(text.group(match, 2), findings))
-    outputs = tuple(written.output for written in parse_outputs(text.group(match, 3), findings))
+    args = parse_arguments(text.group(match, 2), findings)
+    outputs = parse_outputs(text.group(match, 3), findings)
     return Signature(match[1], args, outputs), text.group(match, 1)
 
 

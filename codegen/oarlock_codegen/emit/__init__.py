@@ -1,7 +1,6 @@
 """Emitters. Each part is a module here with `emit(library, options) -> Files`."""
 
 import importlib
-import importlib.util
 from collections.abc import Iterable
 
 from ..model import Library
@@ -22,6 +21,5 @@ PARTS = (
 def emit(library: Library, options: Options, parts: Iterable[str] = PARTS) -> Files:
     files: Files = {}
     for part in parts:
-        if importlib.util.find_spec(f".{part}", __name__):
-            files.update(importlib.import_module(f".{part}", __name__).emit(library, options))
+        files.update(importlib.import_module(f".{part}", __name__).emit(library, options))
     return files

@@ -26,15 +26,8 @@ _LETTERS = {"dense": "d", "sparse_coo": "o", "sparse_csr": "r"}
 
 def checked_body(signature: str, name: str, statements: Iterable[str]) -> list[str]:
     """A definition whose errors start with `name`."""
-    return [
-        f"{signature} try {{",
-        *(f"  {statement}" for statement in statements),
-        "} catch (::oarlock::Error& _error) {",
-        f'  _error.name_op("{name}");',
-        "  throw;",
-        "}",
-        "",
-    ]
+    handler = f'}} catch (::oarlock::Error& _error) {{\n  _error.name_op("{name}");\n  throw;\n}}\n'
+    return ["\n  ".join([f"{signature} try {{", *statements]), handler]
 
 
 def undefined_body(library: Library, op: Op, signature: str) -> list[str]:
@@ -48,6 +41,8 @@ def undefined_body(library: Library, op: Op, signature: str) -> list[str]:
 def usable_variants(op: Op) -> list[KernelVariant]:
     """oarlock has no selected_rows, so kernels for it are skipped unless there are no others."""
     assert op.kernel is not None
+    if len(op.kernel.variants) == 1 and op.kernel.variants[0].inputs is None:
+        return [op.kernel.variants[0]]
     typed = [
         variant
         for variant in op.kernel.variants
@@ -69,8 +64,8 @@ def prepare(op: Op, written: frozenset[str]) -> list[str]:
     variants = usable_variants(op)
     chooses = variants[0].inputs is not None
     any_layout = chooses or op.family is Family.SPARSE
-    free = [] if any_layout else _on_any_device(op, written)
-    held = ", ".join(f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs if arg not in free)
+    free = [] if any_layout or not op.any_device else _on_any_device(op, written)
+    held = ", ".join([f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs if arg not in free])
 
     lines = [f"const TensorArgument _inputs[] = {{{held}}};"] if held else []
     inputs = "_inputs" if held else "std::span<const TensorArgument>{}"
@@ -153,31 +148,23 @@ def _kernel_namespace(library: Library, op: Op) -> str:
     return f"{library.name}::cpu" + "::sparse" * (op.family is Family.SPARSE)
 
 
-def _parameter_types(op: Op, call: Call) -> list[str]:
-    outputs = {output.name: output for output in op.outputs}
-    return [
-        cpp.output_pointer_type(outputs[text])
-        if type_name == OUTPUT
-        else cpp.expression_type(op, text, type_name)
+def _helper_parameters(op: Op, call: Call) -> str:
+    outputs = {output.name: cpp.output_pointer_type(output) for output in op.outputs}
+    return ", ".join(
+        outputs[text] if type_name == OUTPUT else cpp.passed_type(type_name)
         for text, type_name in zip(call.args, call.types, strict=True)
-    ]
+    )
 
 
 def _kernel_parameters(op: Op) -> str:
     assert op.kernel is not None
-    outputs = map(cpp.output_pointer_type, op.outputs)
-    return ", ".join([*_parameter_types(op, op.kernel.call), *outputs])
+    inputs = map(cpp.passed_type, op.kernel.call.types)
+    return ", ".join([*inputs, *map(cpp.output_pointer_type, op.outputs)])
 
 
 def _rule_parameters(op: Op, rule: Call) -> str:
-    types = [
-        cpp.meta_type(Input(text, "[]" in type_name, "?" in type_name))
-        if type_name.startswith("Tensor")
-        else cpp.expression_type(op, text, type_name)
-        for text, type_name in zip(rule.args, rule.types, strict=True)
-    ]
-    types += ["std::vector<TensorMeta>*" if out.is_list else "TensorMeta*" for out in op.outputs]
-    return ", ".join(types)
+    outputs = ["std::vector<TensorMeta>*" if out.is_list else "TensorMeta*" for out in op.outputs]
+    return ", ".join([*map(cpp.meta_type, rule.types), *outputs])
 
 
 def declarations(library: Library, ops: Iterable[Op]) -> list[str]:
@@ -192,8 +179,8 @@ def declarations(library: Library, ops: Iterable[Op]) -> list[str]:
             kernels = {f"void {variant.func}({parameters});" for variant in usable_variants(op)}
             by_namespace[_kernel_namespace(library, op)] |= kernels
         if op.invoke and not library.invoked(op):
-            returned = cpp.return_type(Function(op).with_intermediates)
-            parameters = ", ".join(_parameter_types(op, op.invoke))
+            returned = cpp.return_type(Function(op, intermediate=True))
+            parameters = _helper_parameters(op, op.invoke)
             returned = "void" if OUTPUT in op.invoke.types else returned
             helper = f"{returned} {op.invoke.func}({parameters});"
             by_namespace[cpp.namespace(library, op.family)].add(helper)

@@ -1,6 +1,8 @@
 """A table of ops that are called by name with boxed arguments. See cc/core/op_table.h."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from .. import cpp
 from ..model import Argument, Attribute, AttrType, Function, Library, Op, Output
@@ -28,6 +30,7 @@ _BOXES = {
     AttrType.STR_LIST: ("STRING_LIST", "unbox_strings({})"),
     AttrType.SCALAR_LIST: ("SCALAR_LIST", "unbox_scalars({})"),
 }
+_BOOLS = ("false", "true")
 _LIST_OWNERS = {
     "INT_LIST": "IntArray",
     "SCALAR_LIST": "std::vector<Scalar>",
@@ -44,23 +47,16 @@ def table_files(
     callee: Callable[[Function], str],
 ) -> files.Files:
     """`name.h` and `name.cc`, which registers the forward ops in OpTable::`table` as it loads."""
-    constants = _Constants()
-    calls: list[str] = []
-    rows: list[str] = []
-    for op in library.forward_ops:
-        arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
-        for function in op.functions:
-            call = f"call{len(rows)}"
-            calls += _call(call, function, cpp.qualified(library, op, callee(function)))
-            outputs = constants.array(
-                "OutputInfo", [_output(function, o) for o in function.outputs]
-            )
-            random = "true" if op.random else "false"
-            rows.append(f'    {{"{function.key}", {arguments}, {outputs}, {random}, {call}}},')
+    constants, entries = _entries(tuple(f for op in library.forward_ops for f in op.functions))
+    calls = [
+        f"{before}{cpp.qualified(library, function.op, callee(function))}{after}"
+        for function, _, before, after in entries
+    ]
+    rows = [entry.row for entry in entries]
 
     declaration = f"std::span<const OpInfo> {name}()"
     ops = "kOps" if rows else "{}"
-    private = [*constants.lines, "", *calls]
+    private = [*constants, "", *calls]
     private += ["constexpr OpInfo kOps[] = {", *rows, "};"] if rows else []
     private += [f"const bool registered = (register_ops(OpTable::{table}, {ops}), true);"]
     # A namespace of its own keeps these names apart from the ops'.
@@ -76,6 +72,29 @@ def table_files(
             library, [options.include(f"{name}.h"), _dispatch.SUPPORT_HEADER, *paths], lines
         ),
     }
+
+
+class _Entry(NamedTuple):
+    """A function's row, and the text on each side of the callee in the call that unboxes for it."""
+
+    function: Function
+    row: str
+    before: str
+    after: str
+
+
+@lru_cache(maxsize=1)
+def _entries(functions: tuple[Function, ...]) -> tuple[list[str], list[_Entry]]:
+    """What the two tables have in common, which is all but the names that they call."""
+    constants = _Constants()
+    entries: list[_Entry] = []
+    for function in functions:
+        op, name = function.op, f"call{len(entries)}"
+        arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
+        outputs = constants.array("OutputInfo", [_output(function, o) for o in function.outputs])
+        row = f'    {{"{function.key}", {arguments}, {outputs}, {_BOOLS[op.random]}, {name}}},'
+        entries.append(_Entry(function, row, *_call(name, function)))
+    return constants.lines, entries
 
 
 class _Constants:
@@ -106,7 +125,7 @@ def _argument(op: Op, arg: Argument, constants: _Constants) -> str:
         if arg.default:
             fields += f", false, false, {constants.default(_boxed_default(arg))}"
     else:
-        flags = ", ".join(str(flag).lower() for flag in (arg.optional, arg.name in op.promote))
+        flags = f"{_BOOLS[arg.optional]}, {_BOOLS[arg.name in op.promote]}"
         fields = f"{'TENSOR_LIST' if arg.is_list else 'TENSOR'}, {flags}"
     return f'{{"{arg.name}", ArgumentType::{fields}}}'
 
@@ -126,10 +145,10 @@ def _output(function: Function, output: Output) -> str:
     names = list(function.op.arguments)
     writes = names.index(output.inplace_of) if function.inplace and output.inplace_of else -1
     views = names.index(output.view_of) if output.view_of else -1
-    return f'{{"{output.name}", {str(output.is_list).lower()}, {writes}, {views}}}'
+    return f'{{"{output.name}", {_BOOLS[output.is_list]}, {writes}, {views}}}'
 
 
-def _call(name: str, function: Function, callee: str) -> list[str]:
+def _call(name: str, function: Function) -> tuple[str, str]:
     op, written = function.op, function.written
     lines = [f"void {name}(const Value* const*{' _in' if op.args else ''}, Value* _out) {{"]
     arguments = []
@@ -142,10 +161,11 @@ def _call(name: str, function: Function, callee: str) -> list[str]:
             lines.append(f"  {cpp.value_type(arg)} _target{index} = {value};")
             value = f"_target{index}"
         arguments.append(value)
-    call = f"{callee}({', '.join(arguments)})"
+    before, passed = "\n".join(lines), ", ".join(arguments)
     if len(function.outputs) == 1:
-        return [*lines, f"  box(_out[0], {call});", "}"]
-    lines.append(f"  auto _result = {call};")
-    for index in range(len(function.outputs)):
-        lines.append(f"  box(_out[{index}], std::move(std::get<{index}>(_result)));")
-    return [*lines, "}"]
+        return f"{before}\n  box(_out[0], ", f"({passed}));\n}}"
+    boxing = "".join(
+        f"  box(_out[{index}], std::move(std::get<{index}>(_result)));\n"
+        for index in range(len(function.outputs))
+    )
+    return f"{before}\n  auto _result = ", f"({passed});\n{boxing}}}"
