@@ -26,7 +26,7 @@ int64_t count_real_steps(double start, double end, double step) {
 }  // namespace
 
 void FullInferMeta(const IntArray& shape, const Scalar& fill_value, DType dtype, TensorMeta* out) {
-  *out = {shape, dtype_or(dtype, promote_with_number(DType::BOOL, fill_value))};
+  *out = {shape, dtype_or(dtype, fill_value.is_bool() ? DType::BOOL : DType::FLOAT32)};
 }
 
 void FullLikeInferMeta(const TensorMeta& x, DType dtype, TensorMeta* out) {

@@ -20,8 +20,6 @@ __all__ = [
     "zeros_like",
 ]
 
-TENSOR_METHODS = ("diag",)
-
 
 def zeros(
     shape: Ints,

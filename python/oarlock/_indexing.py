@@ -1,7 +1,8 @@
 """`x[key]` and `x[key] = value`, by NumPy's rules.
 
 A key becomes one `subscript` (a view) and, if it holds arrays, one `index` or `index_put_`.
-Integers are handed to those ops unread, so they may be values of a program that is being traced.
+As in Paddle and PyTorch, integers apply first, and so have no say in where the arrays' axes go.
+They are handed to those ops unread, so they may be values of a program that is being traced.
 """
 
 from collections.abc import Sequence
@@ -64,9 +65,8 @@ class _Plan:
 
         parts: list[str] = []
         numbers: list[Int] = []
-        picking: list[int] = []  # Next to an array, an integer counts as an array.
         axis = 0
-        for place, item in enumerate(items):
+        for item in items:
             if isinstance(item, slice):
                 if type(item.step) in (int, np.int32, np.int64) and item.step < 0:
                     self.backwards[axis] = item
@@ -81,21 +81,22 @@ class _Plan:
                 parts.append("...")
                 axis += x.ndim - sum(map(_axes_taken, items))
             elif isinstance(item, Tensor) and (item.ndim > 0 or item.dtype is DType.bool):
-                picking.append(place)
                 self.axes.append(axis)
                 # A 0-d mask adds an axis, and then keeps its one slice or none.
                 self.indices.append(item if item.ndim > 0 else _ops.reshape(item, [1]))
                 parts += [":"] * _axes_taken(item) or ["None"]
                 axis += max(_axes_taken(item), 1)
             else:
-                picking.append(place)
                 parts.append("#")
                 numbers.append(item)
 
-        adjacent = self.axes and picking[-1] - picking[0] == len(picking) - 1
-        self.position = self.axes[0] if adjacent else 0
+        # The axes of neighbouring arrays stay where they are; otherwise they come first.
+        self.position = self.axes[0] if self.axes and self._arrays_are_neighbours() else 0
         whole = parts.count(":") == len(parts) <= x.ndim
         self.view = x if whole else _ops.subscript(x, ",".join(parts), numbers)
+
+    def _arrays_are_neighbours(self) -> bool:
+        return self.axes[-1] - self.axes[0] == sum(map(_axes_taken, self.indices[:-1]))
 
     def slice_flipped(self, flipped: Tensor) -> Tensor:
         parts = [":"] * flipped.ndim
@@ -162,7 +163,8 @@ def _as_tensor(data: Any, like: Tensor, dtype: DType | None) -> Tensor:
         return to_tensor(data, dtype, like.place)
     if isinstance(data, _SEQUENCES):
         return _ops.stack([_as_tensor(item, like, dtype) for item in data])
-    return _ops.full([], data, dtype, like.place)
+    is_integer = isinstance(data, int | np.integer) and not isinstance(data, bool)
+    return _ops.full([], data, dtype or (DType.int64 if is_integer else None), like.place)
 
 
 def _axes_taken(item: object) -> int:

@@ -143,7 +143,7 @@ def pad(
     pad_from_left_axis: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    """Pads `x` by pairs of before and after counts.
+    """Pads `x` by pairs of before and after counts. A negative count cuts elements off.
 
     A pair for every axis starts from the first axis, unless `pad_from_left_axis` is false. Fewer
     pairs start from the last spatial axis and go backwards: left, right, top, bottom. `mode` is
@@ -161,7 +161,13 @@ def pad(
             pairs.insert(0, [0, 0])
         pairs += [[0, 0]] * (x.ndim - len(pairs))
         pairs.reverse()
-    return _ops.pad(x, [count for pair in pairs for count in pair], mode, value)
+    counts = [count for pair in pairs for count in pair]
+    cuts = [-count if type(count) is int and count < 0 else 0 for count in counts]
+    if not any(cuts):
+        return _ops.pad(x, counts, mode, value)
+    widths = [0 if cut else count for cut, count in zip(cuts, counts, strict=True)]
+    kept = (slice(cuts[i], -cuts[i + 1] or None) for i in range(0, len(cuts), 2))
+    return _ops.pad(x, widths, mode, value)[tuple(kept)]
 
 
 def _convolve(

@@ -34,29 +34,6 @@ __all__ = [
     "where",
 ]
 
-TENSOR_METHODS = (
-    "astype",
-    "broadcast_to",
-    "clone",
-    "expand_as",
-    "index_add",
-    "index_add_",
-    "index_put",
-    "index_put_",
-    "moveaxis",
-    "nonzero",
-    "numel",
-    "repeat_interleave",
-    "slice",
-    "split",
-    "strided_slice",
-    "swapaxes",
-    "t",
-    "unstack",
-    "where",
-    "zero_",
-)
-
 
 def _axis(function: str, axis: int, x: Tensor) -> int:
     if not -x.ndim <= axis < x.ndim:

@@ -21,8 +21,6 @@ __all__ = [
     "standard_normal",
 ]
 
-TENSOR_METHODS = ("normal_", "uniform_")
-
 
 def seed(seed: int) -> None:
     """Makes the random ops that follow repeatable, whatever the device or number of threads."""

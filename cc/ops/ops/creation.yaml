@@ -4,8 +4,8 @@
   args : (IntArray shape, Scalar fill_value, DataType dtype=DataType::UNDEFINED, Place device={})
   output : Tensor(out)
   description : >-
-    A tensor of `shape` filled with `fill_value`. The default dtype is bool, int64 or float32, after
-    the kind of `fill_value`.
+    A tensor of `shape` filled with `fill_value`. The default dtype is bool for a bool, and float32
+    for any other number.
   python : [oarlock]
   infer_meta :
     func : FullInferMeta

@@ -3,21 +3,6 @@
 from oarlock import _ops
 from oarlock._tensor import Tensor
 
-TENSOR_METHODS = (
-    "coalesce",
-    "cols",
-    "crows",
-    "indices",
-    "is_sparse",
-    "is_sparse_coo",
-    "is_sparse_csr",
-    "nnz",
-    "to_dense",
-    "to_sparse_coo",
-    "to_sparse_csr",
-    "values",
-)
-
 
 def is_sparse(x: Tensor) -> bool:
     """Whether the layout is COO or CSR."""

@@ -33,9 +33,9 @@ def dropped(x, p, axis=None, upscale=True):
 
 CASES = [
     *(case("full", full, list(shape), 1.5) for shape in SHAPES),
-    case("full", full, [2], 3),
+    case("full", full, [2], 3, result_dtype="float32"),
     case("full", full, [2], True),
-    case("full", full, [2], 2**62 + 1),
+    case("full", full, [2], 2**62 + 1, "int64"),
     case("full", full, [2], np.nan),
     *(case("full", full, [2, 1], 1, dtype, result_dtype=dtype) for dtype in (*ALL, "float16")),
     *(case("full_like", np.full_like, data(*shape), 1, dtypes=STORED) for shape in SHAPES),
