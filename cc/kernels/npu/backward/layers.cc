@@ -1,0 +1,147 @@
+// Gradients of products, reductions, normalisations, embeddings and the loss.
+
+#include "cc/kernels/npu/backward/gradients.h"
+
+namespace oarlock::npu {
+namespace {
+
+constexpr uint64_t kNoPaddingRow = UINT64_MAX;
+
+Shape product_shape(const Tensor& a, const Tensor& b) {
+  Shape shape = broadcast_shapes(Shape(a.shape().begin(), a.shape().end() - 2),
+                                 Shape(b.shape().begin(), b.shape().end() - 2));
+  shape.push_back(a.size(-2));
+  shape.push_back(b.size(-1));
+  return shape;
+}
+
+// Writes a @ b to `gradient`, seen as `shape`, summed over the batches that it lacks.
+bool summed_product(const Tensor& a, const Tensor& b, const Shape& shape, const Tensor& gradient) {
+  const Tensor target = reshaped(gradient, shape);
+  const Shape whole_shape = product_shape(a, b);
+  if (whole_shape == shape) return multiply_matrices(a, b, target);
+  const Tensor whole = empty_like(gradient, whole_shape);
+  return multiply_matrices(a, b, whole) && sum_to(whole, target);
+}
+
+bool matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, bool transpose_x,
+                 bool transpose_y, Tensor* x_grad, Tensor* y_grad) {
+  return compute_gradients(out_grad, {x_grad, y_grad}, [&] {
+    transpose_x &= x.rank() > 1;
+    transpose_y &= y.rank() > 1;
+    const Tensor right = y.rank() == 1 ? reshaped(y, {y.numel(), 1}) : y;
+    // Against one matrix a batch is only more rows, which spares a gradient for each batch.
+    const bool as_rows = x.rank() == 1 || (x.rank() > 2 && right.rank() == 2 && !transpose_x);
+    const Tensor left = as_rows ? reshaped(x, {x.numel() / x.size(-1), x.size(-1)}) : x;
+    const Tensor a = transpose_x ? transposed(left) : left;
+    const Tensor b = transpose_y ? transposed(right) : right;
+    const Tensor grad = reshaped(out_grad, product_shape(a, b));
+    if (is_wanted(x_grad) &&
+        !(transpose_x ? summed_product(b, transposed(grad), left.shape(), *x_grad)
+                      : summed_product(grad, transposed(b), left.shape(), *x_grad))) {
+      return false;
+    }
+    return !is_wanted(y_grad) ||
+           (transpose_y ? summed_product(transposed(grad), a, right.shape(), *y_grad)
+                        : summed_product(transposed(a), grad, right.shape(), *y_grad));
+  });
+}
+
+bool linear_grad(const Tensor& x, const Tensor& weight, const std::optional<Tensor>&,
+                 const Tensor& grad, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
+  return compute_gradients(grad, {x_grad, weight_grad, bias_grad}, [&] {
+    return matmul_grad(x, weight, grad, false, false, x_grad, weight_grad) &&
+           (!is_wanted(bias_grad) || sum_to(grad, *bias_grad));
+  });
+}
+
+bool sum_grad(const Tensor& x, const Tensor& grad, const IntArray& axes, DType, bool,
+              Tensor* x_grad) {
+  if (is_wanted(x_grad)) copy_into(*x_grad, reshaped(grad, reduced_shape(x.shape(), axes)));
+  return true;
+}
+
+bool mean_grad(const Tensor& x, const Tensor& grad, const IntArray& axes, bool, Tensor* x_grad) {
+  return compute_gradients(grad, {x_grad}, [&] {
+    const Tensor spread = reshaped(grad, reduced_shape(x.shape(), axes)).broadcast_to(x.shape());
+    return launch(aclnn::kDivs, spread, x.numel() / grad.numel(), *x_grad);
+  });
+}
+
+template <const auto& kOp>
+bool softmax_grad(const Tensor& out, const Tensor& grad, int axis, Tensor* x_grad) {
+  return compute_gradients(grad, {x_grad}, [&] { return launch(kOp, grad, out, axis, *x_grad); });
+}
+
+bool layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
+                     const std::optional<Tensor>&, const Tensor& grad, const IntArray& shape,
+                     double epsilon, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
+  return compute_gradients(grad, {x_grad, weight_grad, bias_grad}, [&] {
+    if (shape.empty() || !is_computable(x)) return false;
+    // The forward op does not keep its statistics, so they are computed again.
+    Shape statistics = x.shape();
+    for (size_t axis = x.rank() - shape.size(); axis < x.rank(); ++axis) statistics[axis] = 1;
+    const Tensor mean = empty_like(x, statistics);
+    const Tensor inverse_deviation = empty_like(mean);
+    const aclnn::OutputMask mask = {is_wanted(x_grad), is_wanted(weight_grad),
+                                    is_wanted(bias_grad)};
+    // The bias has no effect on any gradient and was not saved, but aclnn takes one.
+    const Tensor bias = mask[2] ? empty_like(x, shape) : Tensor();
+    return (!mask[2] || fill_zero(bias)) &&
+           launch(aclnn::kLayerNorm, x, shape, Tensor(), Tensor(), epsilon, empty_like(x), mean,
+                  inverse_deviation) &&
+           launch(aclnn::kLayerNormBackward, grad, x, shape, mean, inverse_deviation,
+                  reshaped_float(weight, shape), bias, mask, mask[0] ? *x_grad : Tensor(),
+                  mask[1] ? reshaped(*weight_grad, shape) : Tensor(),
+                  mask[2] ? reshaped(*bias_grad, shape) : Tensor());
+  });
+}
+
+bool embedding_grad(const Tensor& x, const Tensor& grad, const IntArray& padding_idx,
+                    Tensor* weight_grad) {
+  return compute_gradients(grad, {weight_grad}, [&] {
+    const int64_t rows = weight_grad->size(0);
+    checked_rows(x, rows);
+    const uint64_t padding = padding_idx.empty() ? kNoPaddingRow : (padding_idx[0] + rows) % rows;
+    return launch(aclnn::kEmbeddingDenseBackward, grad, x, rows, padding, false, *weight_grad);
+  });
+}
+
+bool cross_entropy_grad(const Tensor& input, const Tensor& label,
+                        const std::optional<Tensor>& weight, const Tensor& grad,
+                        int64_t ignore_index, const std::string& reduction, bool soft_label,
+                        int axis, bool use_softmax, double label_smoothing, Tensor* input_grad,
+                        Tensor* label_grad) {
+  if (is_wanted(label_grad)) return false;
+  return compute_gradients(grad, {input_grad}, [&] {
+    const Tensor positions = label_positions(
+        input, label,
+        {weight.has_value(), ignore_index, soft_label, axis, use_softmax, label_smoothing});
+    if (!positions.defined()) return false;
+    const int64_t rows = positions.numel();
+    const Tensor picked_grad = empty_like(input, {rows, 1});
+    const Tensor log_probabilities = empty_like(input);
+    const Tensor scattered = empty_like(input);
+    return launch(aclnn::kDivs, reshaped(grad, {grad.numel(), 1}).broadcast_to({rows, 1}),
+                  reduction == "mean" ? -rows : -1, picked_grad) &&
+           launch(aclnn::kEmbeddingDenseBackward, picked_grad, positions, input.numel(),
+                  kNoPaddingRow, false, reshaped(scattered, {input.numel(), 1})) &&
+           launch(aclnn::kLogSoftmax, input, -1, log_probabilities) &&
+           launch(aclnn::kLogSoftmaxBackward, scattered, log_probabilities, -1, *input_grad);
+  });
+}
+
+[[gnu::constructor]] void add_kernels() {
+  add_kernel("matmul_grad", matmul_grad);
+  add_kernel("linear_grad", linear_grad);
+  add_kernel("sum_grad", sum_grad);
+  add_kernel("mean_grad", mean_grad);
+  add_kernel("softmax_grad", softmax_grad<aclnn::kSoftmaxBackward>);
+  add_kernel("log_softmax_grad", softmax_grad<aclnn::kLogSoftmaxBackward>);
+  add_kernel("layer_norm_grad", layer_norm_grad);
+  add_kernel("embedding_grad", embedding_grad);
+  add_kernel("cross_entropy_grad", cross_entropy_grad);
+}
+
+}  // namespace
+}  // namespace oarlock::npu

@@ -1,0 +1,107 @@
+#include "cc/kernels/npu/common.h"
+
+#include <utility>
+
+namespace oarlock::npu {
+namespace {
+
+constexpr size_t kMaxMatmulRank = 6;
+
+bool reduce_to(const aclnn::Operator<Tensor, IntArray, bool, DType, Tensor>& op, const Tensor& x,
+               const Tensor& out) {
+  if (!is_computable(x)) return false;
+  if (x.numel() == out.numel()) {
+    copy_into(reshaped(out, x.shape()), x);
+    return true;
+  }
+  Shape kept = x.shape();
+  IntArray axes;
+  for (size_t axis = 0, lead = x.rank() - out.rank(); axis < x.rank(); ++axis) {
+    if (axis >= lead && out.shape()[axis - lead] == kept[axis]) continue;
+    kept[axis] = 1;
+    axes.push_back(axis);
+  }
+  return launch(op, x, axes, true, out.dtype(), reshaped(out, kept));
+}
+
+}  // namespace
+
+bool is_computable(const Tensor& tensor) {
+  return tensor.dtype() == DType::FLOAT32 && tensor.numel() > 0 && tensor.rank() <= aclnn::kMaxRank;
+}
+
+Tensor reshaped(const Tensor& tensor, const Shape& shape) {
+  const Tensor dense = contiguous(tensor);
+  return dense.as_strided(shape, contiguous_strides(shape), dense.offset());
+}
+
+Tensor reshaped_float(const std::optional<Tensor>& tensor, const Shape& shape) {
+  return tensor ? reshaped(as_float(*tensor), shape) : Tensor();
+}
+
+Tensor transposed(const Tensor& matrices) {
+  const size_t rank = matrices.rank();
+  if (rank < 2) return matrices;
+  Shape shape = matrices.shape();
+  Shape strides = matrices.strides();
+  std::swap(shape[rank - 2], shape[rank - 1]);
+  std::swap(strides[rank - 2], strides[rank - 1]);
+  return matrices.as_strided(shape, strides, matrices.offset());
+}
+
+bool fill_zero(const Tensor& out) {
+  return out.numel() == 0 || launch(aclnn::kInplaceZero, reshaped(out, {out.numel()}));
+}
+
+Shape reduced_shape(const Shape& shape, const IntArray& axes) {
+  Shape reduced = shape;
+  for (int64_t& size : reduced) size = axes.empty() ? 1 : size;
+  if (shape.empty()) return reduced;
+  for (const int64_t axis : axes) reduced[normalize_axis(axis, shape.size())] = 1;
+  return reduced;
+}
+
+bool sum_to(const Tensor& x, const Tensor& out) {
+  return x.numel() == 0 ? fill_zero(out) : reduce_to(aclnn::kReduceSum, x, out);
+}
+
+bool average_to(const Tensor& x, const Tensor& out) { return reduce_to(aclnn::kMean, x, out); }
+
+bool multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& out) {
+  if (a.numel() == 0 || b.numel() == 0) return fill_zero(out);
+  if (a.rank() > kMaxMatmulRank || b.rank() > kMaxMatmulRank) return false;
+  const bool plain = a.rank() == 2 && b.rank() == 2;
+  const bool batched = a.rank() == 3 && b.rank() == 3 && a.size(0) == b.size(0);
+  const auto& op = plain ? aclnn::kMm : batched ? aclnn::kBatchMatMul : aclnn::kMatmul;
+  return launch(op, as_float(a), as_float(b), out, aclnn::kKeepPrecision);
+}
+
+Tensor checked_rows(const Tensor& indices, int64_t rows) {
+  const Tensor host = contiguous(to_device(indices, Device::cpu()), DType::INT64);
+  for (int64_t i = 0; i < host.numel(); ++i) {
+    const int64_t row = host.data<int64_t>()[i];
+    OARLOCK_CHECK(row >= 0 && row < rows, IndexError, "id ", row, " is out of range for ", rows,
+                  " rows");
+  }
+  return host;
+}
+
+Tensor label_positions(const Tensor& input, const Tensor& label,
+                       const CrossEntropyOptions& options) {
+  if (!is_computable(input) || input.rank() == 0 || options.has_weight || options.soft_label ||
+      !options.use_softmax || options.label_smoothing != 0 ||
+      normalize_axis(options.axis, input.rank()) + 1 != static_cast<int64_t>(input.rank())) {
+    return {};
+  }
+  const int64_t classes = input.size(-1);
+  const Tensor positions = Tensor::empty({label.numel()}, DType::INT64);
+  copy_into(reshaped(positions, label.shape()), label);
+  for (int64_t row = 0; row < positions.numel(); ++row) {
+    int64_t& position = positions.data<int64_t>()[row];
+    if (position < 0 || position >= classes || position == options.ignore_index) return {};
+    position += row * classes;
+  }
+  return to_device(positions, input.device());
+}
+
+}  // namespace oarlock::npu

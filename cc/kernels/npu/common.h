@@ -1,0 +1,71 @@
+// What the NPU's forward and gradient kernels share.
+//
+// A kernel returns false to leave a call to the CPU. Since any launch may do that, a kernel that
+// can run in place writes to its output only in its last launch, or checks its operators first.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cc/core/copy.h"
+#include "cc/core/kernel_registry.h"
+#include "cc/npu/launch.h"
+
+namespace oarlock::npu {
+
+template <class Kernel>
+void add_kernel(const char* name, Kernel* kernel) {
+  register_kernel(name, device_type(), kernel);
+}
+
+// Arithmetic is done in float32 alone: which other types aclnn takes depends on the chip.
+bool is_computable(const Tensor& tensor);
+inline Tensor as_float(const Tensor& tensor) { return to_dtype(tensor, DType::FLOAT32); }
+
+// Runs `compute` unless the output is empty or of a kind that aclnn cannot compute.
+template <class Compute>
+bool compute_output(const Tensor& out, const Compute& compute) {
+  return out.numel() == 0 || (is_computable(out) && compute());
+}
+
+inline Tensor empty_like(const Tensor& tensor, const Shape& shape) {
+  return Tensor::empty(shape, tensor.dtype(), tensor.device());
+}
+inline Tensor empty_like(const Tensor& tensor) { return empty_like(tensor, tensor.shape()); }
+
+// A view if the tensor is contiguous, as outputs are.
+Tensor reshaped(const Tensor& tensor, const Shape& shape);
+// An undefined tensor, which aclnn gets as null, if there is none.
+Tensor reshaped_float(const std::optional<Tensor>& tensor, const Shape& shape);
+Tensor transposed(const Tensor& matrices);
+
+bool fill_zero(const Tensor& out);
+// `shape` with 1 for each of `axes`, or for every axis if there are none.
+Shape reduced_shape(const Shape& shape, const IntArray& axes);
+// Sums, or averages, over the axes in which `out` would broadcast to `x`.
+bool sum_to(const Tensor& x, const Tensor& out);
+bool average_to(const Tensor& x, const Tensor& out);
+// With NumPy's rules for vectors and batches.
+bool multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& out);
+
+// What a device does with a bad index is not documented, so indices are read and checked here.
+// Returns them as int64 on the host, or throws IndexError.
+Tensor checked_rows(const Tensor& indices, int64_t rows);
+
+// The settings of cross_entropy.
+struct CrossEntropyOptions {
+  bool has_weight;
+  int64_t ignore_index;
+  bool soft_label;
+  int axis;
+  bool use_softmax;
+  double label_smoothing;
+};
+// Where each label's logit lies in the flattened `input`, on its device. Undefined unless this is
+// the plain case: one valid class index a row along the last axis, none of them ignored.
+Tensor label_positions(const Tensor& input, const Tensor& label,
+                       const CrossEntropyOptions& options);
+
+}  // namespace oarlock::npu

@@ -1,0 +1,136 @@
+"""Counting, choosing and waiting for NPUs."""
+
+import operator
+import os
+from dataclasses import dataclass
+from typing import SupportsIndex, TypeAlias
+
+from oarlock._C import npu as _npu
+from oarlock._device import Place
+from oarlock._guard import Guard
+from oarlock._tensor import Tensor
+
+DeviceLike: TypeAlias = SupportsIndex | str | Place
+
+_INT64_MAX = 2**63 - 1
+
+
+def index_of(device: DeviceLike | None) -> int:
+    """The index of an NPU that exists. None and "npu" mean the current one."""
+    if isinstance(device, str | Place):
+        place = Place(device)
+        if place.type != "npu":
+            raise ValueError(f"expected an NPU device, got {place}")
+        device = place.index
+    if device is None:
+        index = _npu.current_device()
+    elif isinstance(device, bool) or not hasattr(device, "__index__"):
+        raise TypeError(f"a device is an index, a name such as 'npu:0' or a Place, got {device!r}")
+    else:
+        index = operator.index(device)
+    if abs(index) > _INT64_MAX:
+        raise IndexError(f"device index {index} is out of range")
+    _npu.check_device(index)
+    return index
+
+
+@dataclass(frozen=True)
+class DriverInfo:
+    """What the search for CANN found. `problem` says why there is no device, if there is none."""
+
+    found: bool
+    simulated: bool
+    library: str
+    version: str
+    searched: tuple[str, ...]
+    problem: str
+
+    def __str__(self) -> str:
+        if not self.found:
+            return "\n  looked for ".join([f"NPU: {self.problem}", *self.searched])
+        kind = "the simulator" if self.simulated else f"CANN {self.version or '(unknown version)'}"
+        return f"NPU: {kind}, from {self.library}" + (f"\n  {self.problem}" if self.problem else "")
+
+
+def driver_info() -> DriverInfo:
+    """Looks for CANN, without initialising it or raising."""
+    found, simulated, library, version, searched, problem = _npu.driver_info()
+    return DriverInfo(
+        found=found,
+        simulated=simulated,
+        library=os.fsdecode(library),
+        version=version.decode(errors="replace"),
+        searched=tuple(map(os.fsdecode, searched)),
+        problem=problem.decode(errors="replace"),
+    )
+
+
+def device_count() -> int:
+    """The number of NPUs, which is 0 without a driver. A process may still fork after this."""
+    return _npu.device_count()
+
+
+def is_available() -> bool:
+    """Whether there is an NPU, real or simulated."""
+    return device_count() > 0
+
+
+def is_simulated() -> bool:
+    """Whether the devices are the simulator's, which `OARLOCK_NPU_SIMULATOR=N` selects."""
+    return _npu.is_simulated()
+
+
+def init() -> None:
+    """Initialises CANN now. Otherwise the first use of a device does."""
+    _npu.initialize()
+
+
+def is_initialized() -> bool:
+    """Whether CANN has been initialised, after which a forked child cannot use it."""
+    return _npu.is_initialized()
+
+
+def get_device_name(device: DeviceLike | None = None) -> str:
+    """The chip's name, such as "Ascend910B4"."""
+    return _npu.device_name(index_of(device))
+
+
+def current_device() -> int:
+    """The NPU that "npu" means on this thread. Every thread starts with 0."""
+    return index_of(None)
+
+
+def set_device(device: DeviceLike) -> None:
+    """Makes an NPU current on this thread. `oarlock.set_device` chooses where tensors are made."""
+    _npu.set_device(index_of(device))
+
+
+def synchronize(device: DeviceLike | None = None) -> None:
+    """Waits for the work of all of a device's streams."""
+    _npu.synchronize(index_of(device))
+
+
+class device(Guard):
+    """A scope, or a decorator, in which an NPU is current. With None it does nothing."""
+
+    def __init__(self, device: DeviceLike | None) -> None:
+        self._device = device
+
+    def _enter(self) -> int | None:
+        return None if self._device is None else _npu.exchange_device(index_of(self._device))
+
+    def _exit(self, token: int | None, /) -> None:
+        if token is not None:
+            _npu.restore_device(token)
+
+    def _for_current_state(self) -> Guard:
+        return self if self._device is None else device(_npu.current_device())
+
+
+class device_of(device):
+    """`device` for the NPU that holds a tensor. For a tensor elsewhere it does nothing."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"device_of takes a tensor, got {type(tensor).__name__}")
+        super().__init__(tensor.place if tensor.place.type == "npu" else None)
