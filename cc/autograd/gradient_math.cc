@@ -23,7 +23,9 @@ void drop_history(Tensor& gradient) {
   if (gradient.autograd_state() && !is_recorded(gradient)) gradient = detach(gradient);
 }
 
-Tensor sum_of(const Tensor& a, const Tensor& b) { return add_ad_func(a, b); }
+Tensor sum_of(const Tensor& a, const Tensor& b) {
+  return a.is_sparse() ? sparse::add_ad_func(a, b) : add_ad_func(a, b);
+}
 
 }  // namespace
 

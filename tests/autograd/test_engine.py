@@ -115,7 +115,9 @@ def test_misuse_is_explained(call, error, message):
 def test_grad_returns_gradients_and_stores_none():
     x, unused = leaf([1.0, 2.0]), leaf(0.0)
     hidden = x * 3
-    of_x, of_hidden, of_unused = grad((hidden * hidden).sum(), [x, hidden, unused], allow_unused=True)
+    of_x, of_hidden, of_unused = grad(
+        (hidden * hidden).sum(), [x, hidden, unused], allow_unused=True
+    )
     assert_values(of_x, [18.0, 36.0])
     assert_values(of_hidden, [6.0, 12.0])
     assert of_unused is None
@@ -314,3 +316,13 @@ class TestMemory:
         del x
         total.backward()
         assert self.buffers_since(start) == 0
+
+
+def test_gradients_of_a_sparse_tensor_are_summed_and_accumulated():
+    values = leaf([2.0, -3.0])
+    matrix = oarlock.sparse.sparse_coo_tensor([[0, 1], [1, 0]], values, [2, 2], stop_gradient=False)
+    matrix.retain_grads()
+    for _ in range(2):
+        oarlock.sparse.add(oarlock.sparse.relu(matrix), matrix).backward(retain_graph=True)
+    assert_values(values.grad, [4.0, 2.0])
+    assert_values(matrix.grad.to_dense(), [[0.0, 4.0], [2.0, 0.0]])
