@@ -5,17 +5,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import huggingface_hub
-from tokenizers import Tokenizer
-
 import oarlock
-from examples.command_line import device, user_path
+from examples.command_line import device
 from examples.minilm import SentenceEncoder, load_encoder
+from examples.pretrained import find_model, read_tokenizer
 from oarlock import Tensor
 from oarlock.nn import functional as F
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 # Each even sentence goes with the one after it.
 SENTENCES = (
@@ -28,28 +25,9 @@ SENTENCES = (
 )
 
 
-def find_model(name: str) -> Path:
-    """The folder that `name` is, or that Hugging Face's model of that name is downloaded to."""
-    folder = Path(user_path(name))
-    if not folder.is_dir():
-        try:
-            paths = [huggingface_hub.hf_hub_download(name, file) for file in FILES]
-        except Exception as error:  # The hub's errors have no base class of their own.
-            message = f"{name} is not a folder, and could not be downloaded: {error}"
-            raise ValueError(message) from error
-        folder = Path(paths[0]).parent
-    if missing := [file for file in FILES if not (folder / file).is_file()]:
-        raise ValueError(f"{folder} has no {' and no '.join(missing)}")
-    return folder
-
-
 def tokenize(folder: Path, sentences: Sequence[str], max_length: int) -> tuple[Tensor, Tensor]:
     """Token ids, padded to the longest sentence, and a mask that is 0 on the padding."""
-    path = folder / "tokenizer.json"
-    try:
-        tokenizer = Tokenizer.from_str(path.read_text(encoding="utf-8-sig"))
-    except Exception as error:  # It raises nothing more specific.
-        raise ValueError(f"{path} is not a tokenizer: {error}") from error
+    tokenizer = read_tokenizer(folder)
     tokenizer.enable_padding()
     tokenizer.enable_truncation(max_length)
     encodings = tokenizer.encode_batch(list(sentences))

@@ -37,6 +37,8 @@ class Config:
             value = entries.get(field.name)
             if type(value) is not field.type or not value > 0:
                 raise ValueError(f"{path}: {field.name} must be a positive number, got {value!r}")
+        if entries["hidden_size"] % entries["num_attention_heads"]:
+            raise ValueError(f"{path}: num_attention_heads must divide hidden_size")
         return Config(**{field.name: entries[field.name] for field in fields(Config)})
 
 

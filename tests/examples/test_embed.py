@@ -1,0 +1,55 @@
+"""Runs the real all-MiniLM-L6-v2 against results that compare_embed.py took from transformers."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from examples import embed
+from examples.pretrained import FILES, find_model
+from tests.examples.embed_results import embeddings_and_gradients
+
+REFERENCE = Path(__file__).parent / "data" / "minilm_reference.safetensors"
+
+
+@pytest.fixture(scope="module")
+def folder():
+    return find_model(embed.DEFAULT_MODEL)
+
+
+def test_embeddings_and_gradients_match_transformers(folder):
+    expected = safetensors.numpy.load_file(REFERENCE)
+    embeddings, grads = embeddings_and_gradients(folder)
+    flat = [grads[name].ravel() for name in sorted(grads)]
+    largest = [grad[places] for grad, places in zip(flat, expected["places"], strict=True)]
+    norms = [np.linalg.norm(grad.astype(np.float64)) for grad in flat]
+    np.testing.assert_allclose(embeddings, expected["embeddings"], rtol=0, atol=1e-5)
+    np.testing.assert_allclose(largest, expected["values"], rtol=0, atol=1e-5)
+    np.testing.assert_allclose(norms, expected["norms"], rtol=1e-3, atol=1e-6)
+
+
+def test_a_step_of_fine_tuning_from_a_folder_lowers_the_loss(folder, capsys):
+    assert embed.main(["--model", str(folder)]) == 0
+    before, after = re.search(r"from ([\d.]+) to ([\d.]+)\.", capsys.readouterr().out).groups()
+    assert float(after) < float(before)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model_type": "gpt2"}, "does not describe a BERT model"),
+        ({"hidden_size": "384"}, "hidden_size must be a positive number"),
+        ({"num_attention_heads": 5}, "num_attention_heads must divide"),
+        ({"intermediate_size": 64}, "has no tensor 'encoder.layer.0.intermediate.dense.weight'"),
+    ],
+)
+def test_a_folder_that_does_not_fit_is_explained(change, message, folder, tmp_path, capsys):
+    for name in set(FILES) - {"config.json"}:
+        (tmp_path / name).symlink_to(folder / name)
+    config = json.loads((folder / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config | change))
+    assert embed.main(["--model", str(tmp_path)]) == 1
+    assert message in capsys.readouterr().err
