@@ -37,6 +37,11 @@ Edge rebuilt_edge(const Tensor& view, const History& history) {
                          "a tensor was used after an in-place write to another that shares its "
                          "memory (one is sparse, or the output of a PyLayer); clone() it first");
   }
+  if (!share_memory(view, history.base)) {
+    return refusing_edge(view, std::move(source),
+                         "a view was used after its base was both written and given other memory "
+                         "in place; take the view again");
+  }
   if (repeats_elements(view)) {
     return refusing_edge(view, std::move(source),
                          "an expanded tensor was used after an in-place write to the tensor that "
@@ -47,14 +52,13 @@ Edge rebuilt_edge(const Tensor& view, const History& history) {
 
 // See Note [Writes through views].
 void update_view(const Tensor& view, History& history) {
-  if (!share_memory(view, history.base)) {  // One of them has been given other memory.
-    history.base = Tensor();
-    return;
-  }
   const uint64_t rewrites = rewrites_of(history.base);
-  if (history.rewrites == rewrites) return;
-  if (history.view_kind != ViewKind::CONSTANT) set_edge(history, rebuilt_edge(view, history));
+  if (history.rewrites != rewrites && history.view_kind != ViewKind::CONSTANT) {
+    set_edge(history, rebuilt_edge(view, history));
+  }
   history.rewrites = rewrites;
+  // One of them may have been given other memory, as by a `reshape_` that had to copy.
+  if (!share_memory(view, history.base)) history.base = Tensor();
 }
 
 bool is_trainable_leaf(const History* history) {

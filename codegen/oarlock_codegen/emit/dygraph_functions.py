@@ -58,15 +58,19 @@ def _body(library: Library, function: Function) -> list[str]:
     refused = _refused(op, gradient) if gradient or invoked else []
     watched = _dygraph.differentiable_inputs(op, gradient) if gradient else []
     written = [arg for arg in op.inputs if arg.name in function.written]
+    # An output that is both in place and a view lays its target out anew, and writes no element.
+    reshaped = {out.inplace_of for out in op.outputs if out.inplace_of == out.view_of}
     conditions = [f"autograd::any_requires_grad({arg.name})" for arg in (*watched, *refused)]
-    conditions += [f"autograd::write_is_recorded({arg.name})" for arg in written]
+    for arg in written:
+        test = "any_requires_grad" if arg.name in reshaped else "write_is_recorded"
+        conditions.append(f"autograd::{test}({arg.name})")
+    conditions = list(dict.fromkeys(conditions))
     if not conditions:
         return unrecorded
 
     lines = [f"  if (!autograd::grad_enabled() || !({' || '.join(conditions)})) {{"]
     lines += [f"  {line}" for line in unrecorded]
     lines += ["  }", f"  autograd::Recorder _record({cpp.string_literal(function.key)});"]
-    reshaped = {out.inplace_of for out in op.outputs if out.inplace_of == out.view_of}
     for arg in written:
         lines.append(f"  _record.{'reshaped_' * (arg.name in reshaped)}target({arg.name});")
     for arg in refused:
