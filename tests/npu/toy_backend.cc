@@ -1,0 +1,75 @@
+#include "tests/npu/toy_backend.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "cc/core/backend.h"
+
+namespace oarlock::toy {
+namespace {
+
+constexpr int kDevices = 4;
+constexpr int kStreams = 8;
+
+struct ThreadState {
+  DeviceIndex device;
+  int64_t streams[kDevices] = {};
+  int switches = 0;
+  bool fail = false;
+};
+thread_local ThreadState state;
+
+// Its work is done at once, so there is never anything to wait for.
+class ToyBackend final : public DeviceBackend {
+ public:
+  int device_count() noexcept override { return kDevices; }
+
+  DeviceIndex current_device() override { return state.device; }
+  void set_device(DeviceIndex index) override {
+    check_device(index);
+    OARLOCK_CHECK(!std::exchange(state.fail, false), Error, "the toy device did not answer");
+    restore_device(index);
+  }
+  void restore_device(DeviceIndex index) noexcept override {
+    state.switches += std::exchange(state.device, index) != index;
+  }
+
+  Stream current_stream(DeviceIndex index) override {
+    return {Device(device_type(), index), state.streams[index]};
+  }
+  void set_stream(Stream stream) override {
+    OARLOCK_CHECK(stream.id >= 0 && stream.id < kStreams, ValueError, "no stream ", stream.id);
+    restore_stream(stream);
+  }
+  void restore_stream(Stream stream) noexcept override {
+    state.streams[stream.device.index()] = stream.id;
+  }
+  void wait_stream(Stream, Stream) override {}
+  void record_stream(const Storage&, Stream) override {}
+  void synchronize(DeviceIndex) override {}
+
+  Storage allocate(size_t bytes, DeviceIndex index) override {
+    void* memory = std::malloc(bytes);
+    OARLOCK_CHECK(memory, MemoryError, "cannot allocate ", bytes, " bytes");
+    return Storage(memory, bytes, Device(device_type(), index), &std::free, memory);
+  }
+  void copy_to_host(void* host, const void* source, size_t bytes, DeviceIndex) override {
+    std::memcpy(host, source, bytes);
+  }
+  void copy_from_host(void* target, const void* host, size_t bytes, DeviceIndex) override {
+    std::memcpy(target, host, bytes);
+  }
+};
+
+}  // namespace
+
+DeviceType device_type() {
+  static const DeviceType type = register_backend("toy", new ToyBackend);
+  return type;
+}
+
+int switches() { return state.switches; }
+void fail_next_switch() { state.fail = true; }
+
+}  // namespace oarlock::toy
