@@ -1,0 +1,24 @@
+"""Turns Python functions and layers into programs that C++ runs. See docs/to-static.md."""
+
+from oarlock.jit._errors import ConversionError, ConversionWarning
+from oarlock.jit._input_spec import InputSpec
+from oarlock.jit._static_function import StaticFunction, not_to_static, to_static
+from oarlock.jit._switch import (
+    ProgramTranslator,
+    enable_to_static,
+    enable_to_static_guard,
+    in_to_static_mode,
+)
+
+__all__ = [
+    "ConversionError",
+    "ConversionWarning",
+    "InputSpec",
+    "ProgramTranslator",
+    "StaticFunction",
+    "enable_to_static",
+    "enable_to_static_guard",
+    "in_to_static_mode",
+    "not_to_static",
+    "to_static",
+]

@@ -1,0 +1,199 @@
+"""The programs of one converted function, and the choice among them at each call."""
+
+from __future__ import annotations
+
+import collections
+import inspect
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from oarlock import _C
+from oarlock._tensor import Tensor
+from oarlock.jit._errors import ConversionError, ConversionWarning, quote
+from oarlock.jit._input_spec import InputSpec, map_leaves, match
+from oarlock.jit._switch import conversion, is_enabled
+from oarlock.jit._tracing import capture, objects, operators
+from oarlock.jit._tracing.capture import Trace
+from oarlock.jit._tracing.checks import Checks
+from oarlock.jit._tracing.tracer import Tracer
+
+CAPACITY = 64
+
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
+
+_run_checks = _C.jit.run_checks
+
+
+class Entry:
+    """A trace and its assumptions. Without a trace, calls that fit run eagerly."""
+
+    def __init__(self, checks: Checks, trace: Trace | None, example: list[object] | None) -> None:
+        self.checks = checks
+        self.steps = checks.finish()
+        self.wanted = () if trace is None else trace.wanted
+        self.trace = trace
+        self.run = None if trace is None else trace.run
+        self.example = example  # An input_spec for the call that was traced.
+
+
+def parameter_names(function: Callable[..., object]) -> list[str]:
+    """The names that positional arguments take."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+
+
+class Cache:
+    def __init__(
+        self, function: Callable[..., Any], input_spec: list[object] | None, full_graph: bool
+    ) -> None:
+        self.function = function
+        self.input_spec = input_spec
+        self.full_graph = full_graph
+        self.entries: tuple[Entry, ...] = ()  # The last used comes first. Replaced, never changed.
+        self.trace_count = 0
+        self.reasons: collections.deque[str] = collections.deque(maxlen=CAPACITY)
+        self._lock = threading.RLock()
+        self._has_fallen_back = False
+
+    def call(self, args: Args, kwargs: Kwargs, bound: int) -> Any:
+        """`bound` is how many of `args` come from binding, and so have no entry in input_spec."""
+        if conversion.tracer is not None:
+            conversion.tracer.reads.root(self.function)
+            return operators.call(self.function, *args, **kwargs)
+        if not is_enabled():
+            return self.function(*args, **kwargs)
+        entries = self.entries
+        for entry in entries:
+            found = _run_checks(entry.steps, entry.wanted, args, kwargs)
+            if type(found) is tuple:
+                if entry is not entries[0]:
+                    self._put_first(entry)
+                break
+        else:
+            entry, found = self._find_or_trace(args, kwargs, bound)
+        return self.function(*args, **kwargs) if entry.run is None else entry.run(found)
+
+    def _put_first(self, entry: Entry) -> None:
+        # A warm call never waits for a trace: the order matters less than that.
+        if self._lock.acquire(blocking=False):
+            try:
+                self.entries = (entry, *(e for e in self.entries if e is not entry))[:CAPACITY]
+            finally:
+                self._lock.release()
+
+    def _find_or_trace(self, args: Args, kwargs: Kwargs, bound: int) -> tuple[Entry, Args]:
+        with self._lock:
+            reason = "it was the first call"
+            for entry in reversed(self.entries):  # Another thread may have traced it meanwhile.
+                found = _run_checks(entry.steps, entry.wanted, args, kwargs)
+                if not isinstance(found, int):
+                    return entry, found
+                if entry is self.entries[0]:
+                    reason = entry.checks.explain(found, args, kwargs)
+            entry = self._trace(args, kwargs, bound)
+            found = _run_checks(entry.steps, entry.wanted, args, kwargs)
+            if isinstance(found, int):
+                error = self._refusal(
+                    f"{entry.checks.explain(found, args, kwargs)}, though only conversion ran in "
+                    "between. Read it outside the converted function, and pass it in"
+                )
+                return self._fall_back(error, Checks()), ()
+            self._put_first(entry)
+            self.trace_count += 1
+            self.reasons.append(reason)
+            if self.trace_count == CAPACITY + 1:
+                self._warn(
+                    f"has been traced {self.trace_count} times, last because {reason}. Pass values "
+                    "that keep changing as tensors, and give sizes that do None in an input_spec"
+                )
+            return entry, found
+
+    def _trace(self, args: Args, kwargs: Kwargs, bound: int) -> Entry:
+        tracer = capture.new_tracer()
+        names = parameter_names(self.function)
+        traced_args, traced_kwargs = self._apply_spec(tracer, args, kwargs, names, bound)
+        try:
+            trace = Trace(tracer, self.function, traced_args, traced_kwargs, names)
+        except ConversionError as error:
+            return self._fall_back(error, tracer.reads.checks)
+        except Exception:
+            if self.full_graph:
+                raise
+            return Entry(tracer.reads.checks, None, None)  # Let the eager call raise it.
+        if trace.guarded_lines and not self.full_graph:
+            error = self._refusal(
+                "a program cannot catch errors, and it has ops in a try statement"
+            )
+            return self._fall_back(error, tracer.reads.checks)
+        return Entry(tracer.reads.checks, trace, _example(args[bound:], kwargs, names[bound:]))
+
+    def _apply_spec(
+        self, tracer: Tracer, args: Args, kwargs: Kwargs, names: list[str], bound: int
+    ) -> tuple[Args, Kwargs]:
+        placeholders: dict[int, Tensor] = {}
+
+        def stand_in(spec: InputSpec, tensor: Tensor) -> Tensor:
+            if None in spec.shape and id(tensor) not in placeholders:
+                placeholder = _C.tracing.placeholder(spec.shape, spec.dtype, tensor.place)
+                placeholders[id(tensor)] = placeholder
+                tracer.reads.stands_for[id(placeholder)] = tensor
+            return placeholders.get(id(tensor), tensor)
+
+        positional, keywords = list(args), dict(kwargs)
+        for index, spec in enumerate(self.input_spec or (), bound):
+            name = names[index] if index < len(names) else f"argument {index - bound}"
+            if index < len(args):
+                positional[index] = match(spec, args[index], name, stand_in)
+            elif name in kwargs:
+                keywords[name] = match(spec, kwargs[name], name, stand_in)
+            elif index >= len(names):
+                raise ValueError(f"input_spec has more entries than {self._name} has arguments")
+        return tuple(positional), keywords
+
+    def _fall_back(self, error: ConversionError, checks: Checks) -> Entry:
+        if self.full_graph:
+            raise error
+        if not self._has_fallen_back:
+            self._has_fallen_back = True
+            self._warn(f"runs eagerly, because {error}")
+        return Entry(checks, None, None)
+
+    def _refusal(self, problem: str) -> ConversionError:
+        location = capture.definition_of(self.function)
+        return ConversionError(problem if location is None else f"{problem}\n{quote(location)}")
+
+    @property
+    def _name(self) -> str:
+        return getattr(self.function, "__qualname__", type(self.function).__name__)
+
+    def _warn(self, text: str) -> None:
+        location = capture.definition_of(self.function)
+        file, line = ("<unknown>", 0) if location is None else (location.file, location.line)
+        warnings.warn_explicit(f"{self._name} {text}", ConversionWarning, file, line)
+
+
+def _example(args: Args, kwargs: Kwargs, names: list[str]) -> list[object] | None:
+    """None if the call cannot be described as tensors and constants, by position."""
+    following = names[len(args) : len(args) + len(kwargs)]
+    others = []
+
+    def describe(leaf: object) -> object:
+        if isinstance(leaf, Tensor):
+            return InputSpec.from_tensor(leaf)
+        if not objects.is_constant(leaf):
+            others.append(leaf)
+        return leaf
+
+    if set(following) != kwargs.keys():
+        return None
+    try:
+        example: list[object] = map_leaves(describe, [*args, *map(kwargs.get, following)])
+    except (RecursionError, TypeError):
+        return None
+    return None if others else example

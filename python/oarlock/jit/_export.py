@@ -1,0 +1,130 @@
+"""Traces a function or a layer from its input_spec alone, for `jit.save`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from oarlock import _C
+from oarlock._tensor import Tensor
+from oarlock.jit._cache import parameter_names
+from oarlock.jit._errors import refusal
+from oarlock.jit._input_spec import InputSpec, like, normalized
+from oarlock.jit._ir import Block, Location
+from oarlock.jit._static_function import StaticFunction
+from oarlock.jit._tracing import capture, objects
+from oarlock.jit._tracing.runs import GroupPattern
+from oarlock.jit._tracing.tracer import Tracer
+from oarlock.jit._tracing.values import Choice, Number, Run, describe, has_runs
+from oarlock.nn import Layer
+
+
+@dataclasses.dataclass
+class Exported:
+    main: Block  # Its params are the tensor inputs, and its results the outputs, both flattened.
+    inputs: list[InputSpec]  # One for each param, with a name of its own.
+    input_tree: object  # The arguments that hold tensors, with an index into params for each.
+    output_tree: object  # The result, with an index into results for each leaf.
+
+
+def export(target: Callable[..., object], input_spec: Sequence[object] | None) -> Exported:
+    """Parameters, buffers and other tensors that `target` reads become operands of the program.
+
+    Entries of the spec that are no InputSpec are passed as they are, and fixed in the program.
+    """
+    forward = target.forward if isinstance(target, Layer) else target
+    names = parameter_names(forward)
+    inputs = _Inputs()
+    args, trees = [], []
+    for index, spec in enumerate(_spec_of(forward, input_spec)):
+        count = len(inputs.specs)
+        value, tree = inputs.build(spec, names[index] if index < len(names) else f"input_{index}")
+        args.append(value)
+        trees += [tree] if len(inputs.specs) > count else []
+    tracer, location = capture.new_tracer(embeds_state=True), capture.definition_of(target)
+    with capture.tracing(tracer):
+        for placeholder in inputs.placeholders:
+            tracer.add_parameter(placeholder)
+        result = capture.trace_call(tracer, target, tuple(args), {}, names)
+        if tracer.heap.outside.changes():
+            raise refusal(
+                "this function changes Python objects, which a saved program cannot do. Return "
+                "the values instead, or write them into tensors in place",
+                location,
+            )
+        output_tree = _flatten(tracer, result, location)
+    return Exported(tracer.main, inputs.specs, tuple(trees), output_tree)
+
+
+def _spec_of(function: object, input_spec: Sequence[object] | None) -> list[object]:
+    specs = normalized(input_spec)
+    if specs is None and isinstance(function, StaticFunction):
+        cache = function._cache
+        specs = cache.input_spec or next((entry.example for entry in cache.entries), None)
+    if specs is None:
+        raise ValueError(
+            "the inputs are not known: give input_spec, or first call the converted function "
+            "with tensors and constants"
+        )
+    return specs
+
+
+class _Inputs:
+    def __init__(self) -> None:
+        self.specs: list[InputSpec] = []
+        self.placeholders: list[Tensor] = []
+
+    def build(self, spec: Any, name: str) -> tuple[object, object]:
+        """The argument to trace with, and its tree."""
+        if isinstance(spec, InputSpec):
+            name = spec.name or name
+            if any(other.name == name for other in self.specs):
+                raise ValueError(f"two inputs are named {name!r}; give each InputSpec its own name")
+            self.specs.append(InputSpec(spec.shape, spec.dtype, name))
+            self.placeholders.append(
+                _C.tracing.placeholder(spec.shape, spec.dtype, _C.default_device())
+            )
+            return self.placeholders[-1], len(self.specs) - 1
+        if not isinstance(spec, dict | list | tuple):
+            return spec, None
+        count = len(self.specs)
+        keys = list(spec) if isinstance(spec, dict) else range(len(spec))
+        parts = [self.build(spec[key], f"{name}.{key}") for key in keys]
+        values, trees = [value for value, _ in parts], [tree for _, tree in parts]
+        if len(self.specs) == count:
+            return spec, None if parts else type(spec)()
+        if None in trees:
+            raise ValueError(
+                f"{name} mixes tensors with constants; pass those as separate arguments"
+            )
+        if isinstance(spec, dict):
+            return dict(zip(keys, values, strict=True)), dict(zip(keys, trees, strict=True))
+        return like(spec, values), trees if isinstance(spec, list) else tuple(trees)
+
+
+def _flatten(tracer: Tracer, value: Any, location: Location | None) -> object:
+    """Add the leaves of `value` to the program's results, and return its tree."""
+    cls = type(value)
+    if dataclasses.is_dataclass(cls):
+        value, cls = {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, dict
+    if issubclass(cls, dict) and all(type(key) is str for key in value):
+        return {key: _flatten(tracer, item, location) for key, item in value.items()}
+    if issubclass(cls, list | tuple) and not has_runs(value):
+        items = [_flatten(tracer, item, location) for item in value]
+        return items if issubclass(cls, list) else tuple(items)
+    leaves = value.alternatives if cls is Choice else value if has_runs(value) else [value]
+    for leaf in leaves:
+        is_flat_run = type(leaf) is Run and type(leaf.pattern) is not GroupPattern
+        if not (
+            objects.is_tensor(leaf) or is_flat_run or type(leaf) in (Number, *objects.PRIMITIVES)
+        ):
+            raise refusal(
+                f"a saved program cannot return {describe(leaf)} here. Return tensors and numbers, "
+                "in tuples, lists and dicts with str keys, of one structure on every path",
+                location,
+            )
+    if cls is Choice:
+        (value,) = tracer.emit("list.get", [leaves, value.selector])
+    tracer.main.results.append(tracer.operand(value))
+    return len(tracer.main.results) - 1

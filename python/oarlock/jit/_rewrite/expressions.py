@@ -1,0 +1,173 @@
+"""Turns expressions whose meaning a tensor can change, or that read state, into operator calls."""
+
+from __future__ import annotations
+
+import ast
+
+from oarlock.jit._rewrite import syntax
+from oarlock.jit._rewrite.syntax import at, load, operator, thunk
+
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_COMPARISONS = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.In: "in",
+    ast.NotIn: "not in",
+}
+_REPORTING = frozenset({"print", "debug", "info", "warning", "warn", "error", "critical", "log"})
+
+
+class ExpressionRewriter(ast.NodeTransformer):
+    """Rewrites the expressions of one function."""
+
+    def __init__(self, first_parameter: str | None, *, cells: frozenset[str]) -> None:
+        self._first_parameter = first_parameter
+        self._cells = cells  # The names that a lambda of ours can assign, through their cells.
+
+    def expression(self, node: ast.expr) -> ast.expr:
+        rewritten: ast.expr = self.visit(node)
+        return rewritten
+
+    def condition(self, node: ast.expr) -> ast.expr:
+        """Rewrite an expression of which only the truth matters."""
+        if isinstance(node, ast.BoolOp) and self.can_delay(node):
+            operands = [operator(part, "truth", self.condition(part)) for part in node.values]
+            return self._short_circuit(node, list(operands))
+        return self.expression(node)
+
+    def message(self, node: ast.expr) -> ast.expr:
+        """Rewrite text that is only shown, and so may quote values known only at run time."""
+        if not isinstance(node, ast.JoinedStr):
+            return self.expression(node)
+        parts: list[ast.expr] = []
+        for part in node.values:
+            if isinstance(part, ast.FormattedValue):
+                conversion = ast.Constant("" if part.conversion < 0 else chr(part.conversion))
+                spec = self.expression(part.format_spec or ast.Constant(""))
+                part = ast.Tuple([self.expression(part.value), conversion, spec], ast.Load())
+            parts.append(part)
+        return operator(node, "text", *parts)
+
+    def can_delay(self, node: ast.AST) -> bool:
+        """Whether `node` means the same inside a lambda."""
+        for part in syntax.in_scope([node]):
+            if isinstance(part, ast.Yield | ast.YieldFrom | ast.Await):
+                return False
+            if isinstance(part, ast.NamedExpr) and part.target.id not in self._cells:
+                return False
+        return True
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
+        node.value = self.expression(node.value)
+        if node.target.id not in self._cells:
+            return node
+        return operator(node, "assign", thunk(load(node.target.id)), node.value)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        if not self.can_delay(node):
+            return self.generic_visit(node)
+        return self._short_circuit(node, [self.expression(part) for part in node.values])
+
+    def _short_circuit(self, node: ast.BoolOp, operands: list[ast.expr]) -> ast.expr:
+        name = "and_" if isinstance(node.op, ast.And) else "or_"
+        result = operands.pop()
+        for operand in reversed(operands):
+            result = operator(node, name, operand, thunk(result))
+        return result
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        if isinstance(node.op, ast.Not):
+            return operator(node, "not_", self.condition(node.operand))
+        return self.generic_visit(node)
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        if not self.can_delay(node):
+            return self.generic_visit(node)
+        arms = thunk(self.expression(node.body)), thunk(self.expression(node.orelse))
+        return operator(node, "if_", self.condition(node.test), *arms)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        single = len(node.ops) == 1
+        if isinstance(node.ops[0], _ORDERINGS) if single else not self.can_delay(node):
+            return self.generic_visit(node)
+        arguments = [self.expression(node.left)]
+        for comparison, right in zip(node.ops, node.comparators, strict=True):
+            right = self.expression(right)
+            arguments.append(ast.Constant(_COMPARISONS[type(comparison)]))
+            arguments.append(right if single else thunk(right))
+        return operator(node, "compare" if single else "chain", *arguments)
+
+    def visit_Attribute(self, node: ast.Attribute, through: str = "on") -> ast.expr:
+        owner = node.value
+        if node.attr == "append" and isinstance(owner, ast.Attribute):
+            owner = self.visit_Attribute(owner, "for_append")
+        else:
+            owner = self.expression(owner)
+        node.value = operator(node, through, owner)
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        node.value = operator(node, "on", self.expression(node.value))
+        node.slice = self.expression(node.slice)
+        return node
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        self.generic_visit(node)
+        node.value = operator(node.value, "subject", node.value)
+        return node
+
+    def visit_Starred(self, node: ast.Starred) -> ast.expr:
+        node.value = self.expression(node.value)
+        if isinstance(node.ctx, ast.Load):
+            node.value = operator(node, "spread", node.value)
+        return node
+
+    def visit_Call(self, node: ast.Call, shows_text: bool = False) -> ast.expr:
+        name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+        if isinstance(node.func, ast.Name) and name == "super":
+            if not node.args and self._first_parameter:
+                node.args = [load("__class__"), load(self._first_parameter)]
+            self.generic_visit(node)
+            return node
+        rewrite = self.message if shows_text or name in _REPORTING else self.expression
+        call = operator(node, "call", self.expression(node.func), *map(rewrite, node.args))
+        call.keywords = [self.visit(keyword) for keyword in node.keywords]
+        return call
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        self.generic_visit(node.args)
+        node.body = ExpressionRewriter(None, cells=frozenset()).expression(node.body)
+        return node
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        node.iter = operator(node.iter, "unrolled", self.expression(node.iter))
+        node.ifs = [operator(test, "decided", self.condition(test)) for test in node.ifs]
+        return node
+
+    def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
+        # As a loop, each round gets new variables, which only a closure could tell.
+        if not self.can_delay(node) or syntax.contains([node], ast.Lambda, ast.GeneratorExp):
+            return self.generic_visit(node)
+        items: ast.expr = ast.List([self.expression(node.elt)], ast.Load())
+        for loop in reversed(node.generators):
+            for test in reversed(loop.ifs):
+                nothing = thunk(ast.List([], ast.Load()))
+                items = operator(test, "if_", self.condition(test), thunk(items), nothing)
+            source = self.expression(loop.iter)
+            items = operator(node, "collect", source, self._bind(loop.target, items))
+        return items
+
+    @staticmethod
+    def _bind(target: ast.expr, body: ast.expr) -> ast.expr:
+        """A function that evaluates `body` with `target` assigned from its argument."""
+        if isinstance(target, ast.Name):
+            return thunk(body, target.id)
+        once = ast.comprehension(target, ast.List([load("item__")], ast.Load()), [], 0)
+        only = ast.Subscript(ast.ListComp(body, [once]), ast.Constant(0), ast.Load())
+        return at(target, thunk(only, "item__"))

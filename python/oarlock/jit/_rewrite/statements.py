@@ -1,0 +1,299 @@
+"""Turns control flow into operator calls on blocks, which are nested functions.
+
+A block shares its function's variables through `nonlocal`, and returns how it ended: None if it
+ran to its end, else `jit__.BREAK`, `jit__.CONTINUE` or `jit__.Return(value)`.
+"""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator, Sequence
+
+from oarlock.jit._rewrite import syntax
+from oarlock.jit._rewrite.expressions import ExpressionRewriter
+from oarlock.jit._rewrite.syntax import at, load, operator, thunk
+
+Body = list[ast.stmt]
+
+
+class FunctionRewriter:
+    """Rewrites one function, and those inside it, in place."""
+
+    def __init__(self, node: ast.FunctionDef, numbers: Iterator[int] | None = None) -> None:
+        self._node = node
+        self._numbers = numbers or itertools.count(1)
+        self._scope = list(syntax.in_scope(node.body))
+        self._globals = self._declared(ast.Global)
+        self._nonlocals = self._declared(ast.Nonlocal)
+        self._parameters = {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+        self._locals = syntax.bound_names(node.body) - self._globals - self._nonlocals
+        self._is_generator = any(map(syntax.yields, node.body))
+        positional = [*node.args.posonlyargs, *node.args.args]
+        self._rewriter = ExpressionRewriter(
+            positional[0].arg if positional else None,
+            cells=frozenset(self._locals | self._nonlocals),
+        )
+        self._uses_blocks = False
+        self._jumps_are_outcomes = False
+
+    def _declared(self, kind: type[ast.Global | ast.Nonlocal]) -> set[str]:
+        return {name for part in self._scope if isinstance(part, kind) for name in part.names}
+
+    def rewrite(self) -> None:
+        node = self._node
+        docstring = node.body[:1] if ast.get_docstring(node) is not None else []
+        body = node.body[len(docstring) :]
+        nested = [statement for statement in body if not isinstance(statement, ast.Return)]
+        if syntax.jumps_out(nested) and not self._is_generator:
+            private = ast.Tuple([ast.Constant(name) for name in self._private_names()], ast.Load())
+            lowered: Body = []
+            block = self._block(lowered, "body", body)
+            lowered.append(at(node, ast.Return(operator(node, "run", block, private))))
+        else:
+            lowered = self._lower(body)
+        header: Body = [ast.Global(sorted(self._globals))] if self._globals else []
+        header += [ast.Nonlocal(sorted(self._nonlocals))] if self._nonlocals else []
+        if self._uses_blocks or any(isinstance(part, ast.NamedExpr) for part in self._scope):
+            # An annotation makes a name local without assigning it.
+            header += [
+                ast.AnnAssign(ast.Name(name, ast.Store()), load("object"), None, 1)
+                for name in sorted(self._locals - self._parameters)
+            ]
+        node.body = [*docstring, *header, *lowered] or [ast.Pass()]
+
+    def _private_names(self) -> list[str]:
+        """The variables that nothing can read once the function has returned."""
+        later: list[ast.AST] = []
+        for part in self._scope:
+            if isinstance(part, (*syntax.FUNCTIONS, ast.GeneratorExp)):
+                later.append(part)
+            later += getattr(part, "finalbody", ())
+        return sorted((self._locals | self._parameters) - syntax.names_in(later))
+
+    def _block(self, out: Body, label: str, body: Body, parameters: Sequence[str] = ()) -> ast.expr:
+        """Append the definition of a block to `out`, and return its name."""
+        if not body:
+            return syntax.runtime("nothing")
+        name = f"{label}_{next(self._numbers)}__"
+        bound = syntax.bound_names(body)
+        shared, module_level = sorted(bound - self._globals), sorted(bound & self._globals)
+        header: Body = [ast.Nonlocal(shared)] if shared else []
+        header += [ast.Global(module_level)] if module_level else []
+        self._uses_blocks = True
+        outer, self._jumps_are_outcomes = self._jumps_are_outcomes, True
+        lowered = header + self._lower(body) or [ast.Pass()]
+        self._jumps_are_outcomes = outer
+        definition = ast.parse(f"def {name}(): pass").body[0]
+        assert isinstance(definition, ast.FunctionDef)
+        definition.args, definition.body = syntax.parameters(parameters), lowered
+        out.append(at(body[0], definition))
+        return load(name)
+
+    def _lower(self, body: Body) -> Body:
+        out: Body = []
+        for index, statement in enumerate(body):
+            rest = body[index + 1 :]
+            jumps = syntax.jumps_out([statement])
+            if isinstance(statement, syntax.JUMPS):
+                return [*out, self._jump(statement)]
+            if isinstance(statement, _Native):
+                out.append(self._native(statement.statement))
+            elif self._stays_native(statement, jumps):
+                out.append(self._native(statement))
+            elif jumps:
+                return out + self._jumping(statement, rest)
+            elif isinstance(statement, ast.If | ast.While | ast.For | ast.Match):
+                out.append(at(statement, ast.Expr(self._control(out, statement))))
+            else:
+                out += self._plain(statement)
+        return out
+
+    def _suite(self, body: Body) -> Body:
+        return self._lower(body) or ([ast.Pass()] if body else [])
+
+    def _stays_native(self, statement: ast.stmt, jumps: bool) -> bool:
+        """A block cannot yield for its function, nor end it without `run`."""
+        if not isinstance(statement, ast.If | ast.While | ast.For | ast.Match | ast.Try | ast.With):
+            return False
+        if jumps and not self._jumps_are_outcomes:
+            return True
+        return self._is_generator and syntax.yields(statement)
+
+    def _native(self, node: ast.stmt) -> ast.stmt:
+        if isinstance(node, ast.If | ast.While):
+            node.test = operator(node, "decided", self._rewriter.condition(node.test))
+        elif isinstance(node, ast.For):
+            node.target = self._rewriter.expression(node.target)
+            node.iter = operator(node, "unrolled", self._rewriter.expression(node.iter))
+        elif isinstance(node, ast.Match):
+            node.subject = operator(node, "subject", self._rewriter.expression(node.subject))
+            for case in node.cases:
+                if case.guard is not None:
+                    case.guard = operator(
+                        case.guard, "decided", self._rewriter.condition(case.guard)
+                    )
+                case.body = self._suite(case.body)
+            return node
+        else:
+            return self._plain(node)[0]
+        node.body, node.orelse = self._suite(node.body), self._suite(node.orelse)
+        return node
+
+    def _jump(self, node: ast.Return | ast.Break | ast.Continue) -> ast.stmt:
+        if not isinstance(node, ast.Return):
+            outcome = syntax.runtime("BREAK" if isinstance(node, ast.Break) else "CONTINUE")
+            return at(node, ast.Return(outcome)) if self._jumps_are_outcomes else node
+        value = self._rewriter.expression(node.value or ast.Constant(None))
+        node.value = operator(node, "Return", value) if self._jumps_are_outcomes else value
+        return node
+
+    def _jumping(self, node: ast.stmt, rest: Body) -> Body:
+        """Lower a statement that may jump, and the statements that follow it."""
+        out: Body = []
+        if isinstance(node, ast.If) and syntax.always_leaves(node.body):
+            node.orelse, rest = node.orelse + rest, []
+        elif isinstance(node, ast.If) and syntax.always_leaves(node.orelse):
+            node.body, rest = node.body + rest, []
+        if isinstance(node, ast.If | ast.While | ast.For | ast.Match):
+            outcome = self._control(out, node)
+        elif rest:
+            outcome = at(node, ast.Call(self._block(out, "guarded", [node]), [], []))
+        else:
+            return self._plain(node)
+        if rest:
+            outcome = operator(node, "then", outcome, self._block(out, "rest", rest))
+        return [*out, at(node, ast.Return(outcome))]
+
+    def _control(self, out: Body, node: ast.If | ast.While | ast.For | ast.Match) -> ast.expr:
+        if isinstance(node, ast.If):
+            arms = self._block(out, "then", node.body), self._block(out, "else", node.orelse)
+            return operator(node.test, "if_", self._rewriter.condition(node.test), *arms)
+        if isinstance(node, ast.Match):
+            subject, node.subject = self._rewriter.expression(node.subject), load("subject__")
+            block = self._block(out, "match", [at(node, _Native(node))], ["subject__"])
+            return operator(node, "split", block, subject)
+        if isinstance(node, ast.For):
+            assign = at(node.target, ast.Assign([node.target], load("item__")))
+            head = self._rewriter.expression(node.iter)
+            body = self._block(out, "loop", [assign, *node.body], ["item__"])
+        elif self._rewriter.can_delay(node.test):
+            head = thunk(self._rewriter.condition(node.test))
+            body = self._block(out, "loop", node.body)
+        else:
+            head = self._block(out, "test", [at(node.test, _Test(node.test))])
+            body = self._block(out, "loop", node.body)
+        name = "for_" if isinstance(node, ast.For) else "while_"
+        return operator(node, name, head, body, self._block(out, "else", node.orelse))
+
+    def _plain(self, node: ast.stmt) -> Body:
+        """Lower a statement that keeps its form."""
+        rewriter = self._rewriter
+        match node:
+            case _Test():
+                return [at(node, ast.Return(rewriter.condition(node.test)))]
+            case ast.Global() | ast.Nonlocal() | ast.AnnAssign(value=None):
+                return []
+            case ast.AnnAssign(value=ast.expr() as value):
+                return self._plain(ast.copy_location(ast.Assign([node.target], value), node))
+            case ast.FunctionDef():
+                self._nested_function(node)
+            case ast.AsyncFunctionDef() | ast.ClassDef():
+                what = "a class" if isinstance(node, ast.ClassDef) else "an async function"
+                return [ast.Expr(operator(node, "refuse_definition", ast.Constant(what))), node]
+            case ast.ImportFrom():
+                names = [ast.Constant(alias.name) for alias in node.names]
+                module = ast.Constant("." * node.level + (node.module or ""))
+                return [node, ast.Expr(operator(node, "imported", module, *names))]
+            case ast.Assert():
+                return [self._assert(node)]
+            case ast.Raise(exc=ast.Call() as call):
+                node.exc = rewriter.visit_Call(call, shows_text=True)
+                node.cause = node.cause and rewriter.expression(node.cause)
+            case ast.With():
+                for item in node.items:
+                    rewriter.generic_visit(item)
+                    item.context_expr = operator(item.context_expr, "managed", item.context_expr)
+                node.body = self._suite(node.body)
+            case ast.Try() | ast.TryStar():
+                self._try(node)
+            case _:
+                rewriter.generic_visit(node)
+                if isinstance(node, ast.Assign) and isinstance(
+                    node.targets[0], ast.Tuple | ast.List
+                ):
+                    node.value = self._unpacked(node.targets[0], node.value)
+        return [node]
+
+    @staticmethod
+    def _unpacked(target: ast.Tuple | ast.List, value: ast.expr) -> ast.expr:
+        if isinstance(value, ast.Tuple) and not syntax.contains(value.elts, ast.Starred):
+            return value
+        count = None if syntax.contains(target.elts, ast.Starred) else len(target.elts)
+        return operator(value, "unpack", value, ast.Constant(count))
+
+    def _nested_function(self, node: ast.FunctionDef) -> None:
+        node.decorator_list = [
+            operator(decorator, "decorator", self._rewriter.expression(decorator))
+            for decorator in node.decorator_list
+        ]
+        arguments = node.args
+        arguments.defaults = [self._rewriter.expression(value) for value in arguments.defaults]
+        arguments.kw_defaults = [
+            value and self._rewriter.expression(value) for value in arguments.kw_defaults
+        ]
+        FunctionRewriter(node, self._numbers).rewrite()
+
+    def _assert(self, node: ast.Assert) -> ast.stmt:
+        if not self._rewriter.can_delay(node):
+            self._rewriter.generic_visit(node)
+            return node
+        message = [] if node.msg is None else [thunk(self._rewriter.message(node.msg))]
+        check = operator(node, "assert_", self._rewriter.condition(node.test), *message)
+        return at(node, ast.If(load("__debug__"), [ast.Expr(check)], []))
+
+    def _try(self, node: ast.Try | ast.TryStar) -> None:
+        outcomes = self._jumps_are_outcomes
+        body: Body = []
+        if outcomes and node.orelse and syntax.jumps_out(node.body):
+            # The else clause runs only on the paths where the body did not jump.
+            attempt = ast.Call(self._block(body, "try", node.body), [], [])
+            body.append(at(node, syntax.store("outcome__", attempt)))
+            orelse: Body = []
+            rest = self._block(orelse, "else", node.orelse)
+            node.orelse = [*orelse, ast.Return(operator(node, "then", load("outcome__"), rest))]
+        else:
+            body, node.orelse = self._suite(node.body), self._suite(node.orelse)
+        for handler in node.handlers:
+            handler.body = self._suite(handler.body)
+        if node.handlers:
+            caught = [handler.type or load("BaseException") for handler in node.handlers]
+            catching = operator(node, "catching", thunk(ast.Tuple(caught, ast.Load())))
+            body = [at(node, ast.With([ast.withitem(catching, None)], body))]
+        node.body = body
+        if outcomes and syntax.jumps_out(node.finalbody):
+            final: Body = []
+            ran = ast.Call(self._block(final, "finally", node.finalbody), [], [])
+            final.append(at(node, syntax.store("final__", ran)))
+            jumped = operator(node, "jumped", load("final__"))
+            node.finalbody = [*final, at(node, ast.If(jumped, [ast.Return(load("final__"))], []))]
+        else:
+            node.finalbody = self._suite(node.finalbody)
+
+
+class _Native(ast.stmt):
+    """A statement that is the whole of a block, and keeps its form there."""
+
+    _fields = ("statement",)
+
+    def __init__(self, statement: ast.stmt) -> None:
+        self.statement = statement
+
+
+class _Test(ast.stmt):
+    """A loop's condition as the whole of a block, which returns it."""
+
+    _fields = ("test",)
+
+    def __init__(self, test: ast.expr) -> None:
+        self.test = test

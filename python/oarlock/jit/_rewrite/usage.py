@@ -1,0 +1,52 @@
+"""The outside names that a function uses, read from its bytecode, so that no source is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from types import CodeType
+
+from oarlock.jit._rewrite.source import instructions, nested_code
+
+_LOADS = frozenset({"LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_CLASSDEREF"})
+_STORES = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DEREF"})
+
+
+class Variables:
+    def __init__(self) -> None:
+        self.loaded: dict[str, bool] = {}  # True if only ever loaded as in `name.append(...)`.
+        self.stored: set[str] = set()
+
+
+class Usage:
+    """What a function and the functions inside it use."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.globals = Variables()
+        self.cells = Variables()
+        self.attributes: set[str] = set()  # With string constants, which getattr may be given.
+        self.stored_attributes: set[str] = set()
+        self.imports: list[str] = []
+        for part in _with_nested(code):
+            steps = instructions(part)
+            for (op, name), following in zip(steps, [*steps[1:], None], strict=True):
+                if isinstance(name, str):
+                    self._note(op, name, following == ("LOAD_ATTR", "append"))
+
+    def _note(self, op: str, name: str, appends: bool) -> None:
+        variables = self.cells if op.endswith("DEREF") else self.globals
+        if op in _LOADS:
+            variables.loaded[name] = appends and variables.loaded.get(name, True)
+        elif op in _STORES:
+            variables.stored.add(name)
+        elif op == "IMPORT_NAME":
+            self.imports.append(name)
+        elif op.endswith(("ATTR", "CONST")) or op == "IMPORT_FROM":
+            self.attributes.add(name)
+            if op in ("STORE_ATTR", "DELETE_ATTR"):
+                self.stored_attributes.add(name)
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for nested in nested_code(code):
+        yield from _with_nested(nested)

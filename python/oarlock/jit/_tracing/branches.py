@@ -1,0 +1,219 @@
+"""Traces both sides of a condition that only the program can decide."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from oarlock.jit._errors import ConversionError, location_of, refusal
+from oarlock.jit._ir import Node
+from oarlock.jit._tracing.heap import Snapshot
+from oarlock.jit._tracing.merge import Merge, Path
+from oarlock.jit._tracing.rebuild import Text, call_later
+from oarlock.jit._tracing.tracer import Modes, Tracer
+from oarlock.jit._tracing.values import Choice, Number, Return, Scope, Unusable, current
+
+_MAX_DEPTH = 60
+
+
+class AlwaysRaises(BaseException):
+    """The program raises before it gets here, on every path, so tracing must not go on."""
+
+
+@contextlib.contextmanager
+def region(tracer: Tracer, roots: Sequence[object]) -> Iterator[Snapshot]:
+    """Follow the changes that code holding `roots` makes, so that each path starts afresh."""
+    if len(tracer.heap.open) >= _MAX_DEPTH:
+        raise refusal(
+            f"conditions on tensors are nested more than {_MAX_DEPTH} deep. If this is recursion "
+            "that a tensor ends, write it as a while loop"
+        )
+    before = tracer.heap.snapshot(roots)
+    tracer.heap.open.append(before)
+    try:
+        yield before
+    finally:
+        tracer.heap.open.pop()
+
+
+def trace_path(
+    tracer: Tracer, before: Snapshot, scope: Scope, body: Callable[[], object]
+) -> Path | None:
+    """Trace `body` into `scope` and undo its changes. None if the path ends by raising."""
+    modes = Modes.now()
+    try:
+        with tracer.inside(scope):
+            try:
+                result = body()
+            except AlwaysRaises:
+                return None
+            except Exception as error:
+                if tracer.refusal is not None:
+                    raise tracer.refusal from None
+                if isinstance(error, ConversionError | RecursionError | MemoryError):
+                    raise
+                raise_later(tracer, error)
+                return None
+        if Modes.now() != modes:
+            raise refusal(
+                "the gradient mode or the default device would depend on a tensor. Use no_grad, "
+                "enable_grad or device_guard in a with statement"
+            )
+    finally:
+        changes = before.roll_back()
+        modes.restore()
+    return Path(scope, result, changes)
+
+
+def raise_later(tracer: Tracer, error: Exception) -> None:
+    """Make the program raise `error`, if it takes this path."""
+    cls, arguments, location = type(error), error.args, location_of(error)
+    if cls is NameError and "free variable" in str(error):
+        cls, arguments = UnboundLocalError, (str(error).replace("free", "local"),)
+    parts = list(arguments)
+    if len(parts) == 1 and type(parts[0]) is Text and parts[0].is_plain:
+        parts = [value for value, _, _ in parts[0].parts]
+    elif len(parts) > 1 or not all(type(part) is str for part in parts) or vars(error):
+        parts = [None]
+    if any(part is None for part in parts) or (
+        "__init__" in vars(cls) and cls.__module__ != "builtins"
+    ):
+        call_later(
+            tracer, functools.partial(_raise, cls), (arguments, dict(vars(error))), {}, location
+        )
+    else:
+        tracer.add_node(Node("raise", [cls, *map(tracer.operand, parts)], [], location=location))
+
+
+def _raise(cls: type[Exception], arguments: tuple[object, ...], fields: dict[str, object]) -> None:
+    error = cls.__new__(cls, *arguments)
+    error.args = arguments
+    vars(error).update(copy.copy(fields))
+    raise error
+
+
+def only_returns(outcome: object) -> bool:
+    options = outcome.alternatives if type(outcome) is Choice else [outcome]
+    return all(type(option) is Return for option in options)
+
+
+def branch(condition: bool | Number, then: Callable[[], Any], orelse: Callable[[], Any]) -> Any:
+    """`then() if condition else orelse()`."""
+    if type(condition) is bool:
+        return then() if condition else orelse()
+    tracer = current()
+    start, operand = tracer.tick(), tracer.operand(condition)
+    scopes = [Scope(tracer.scope), Scope(tracer.scope)]
+    with region(tracer, [then, orelse]) as before:
+        traced = [
+            trace_path(tracer, before, s, arm)
+            for s, arm in zip(scopes, (then, orelse), strict=True)
+        ]
+        paths = [path for path in traced if path is not None]
+        node = Node("if", [operand], [], list(scopes))
+        if not paths:
+            tracer.add_node(node)
+            raise AlwaysRaises
+        for index, path in enumerate(paths):
+            if only_returns(path.result):
+                paths[index] = path._replace(dead=frozenset(map(id, tracer.private_cells[-1])))
+        merge = Merge(tracer, before, start, paths, loops=False)
+    for scope in scopes:
+        scope.results = [symbol.filler for symbol in merge.symbols]
+    for index, path in enumerate(paths):
+        path.scope.results = merge.operands(index, path.scope)
+    node.outputs += merge.symbols
+    for scope in scopes:
+        scope.arm_of = node
+    tracer.add_node(node)
+    merge.apply()
+    return merge.result
+
+
+def select(index: Number, arms: Sequence[Callable[[], Any]], first: int = 0) -> Any:
+    """`arms[index - first]()`, for an index that is known to be in range."""
+    if len(arms) == 1:
+        return arms[0]()
+    half = len(arms) // 2
+    return branch(
+        index < first + half,  # type: ignore[operator]
+        lambda: select(index, arms[:half], first),
+        lambda: select(index, arms[half:], first + half),
+    )
+
+
+def split(function: Callable[..., Any], *values: Any) -> Any:
+    """`function(*values)`, traced once for each alternative of each Choice among the values."""
+    for position, value in enumerate(values):
+        if type(value) is Choice:
+            return _split_at(function, values, position)
+        if type(value) is Unusable:
+            raise (
+                refusal(value.message)
+                if value.kind is ConversionError
+                else value.kind(value.message)
+            )
+    return function(*values)
+
+
+def _split_at(function: Callable[..., Any], values: tuple[Any, ...], position: int) -> Any:
+    tracer, choice = current(), values[position]
+
+    def with_alternative(alternative: object) -> Any:
+        outer = tracer.decided
+        tracer.decided = {**outer, id(choice): alternative}
+        try:
+            return split(function, *values[:position], alternative, *values[position + 1 :])
+        finally:
+            tracer.decided = outer
+
+    if id(choice) in tracer.decided:
+        return with_alternative(tracer.decided[id(choice)])
+    arms = [functools.partial(with_alternative, option) for option in choice.alternatives]
+    return select(Number(choice.selector, int), arms)
+
+
+def split_within(function: Callable[[Any], Any], value: Any) -> Any:
+    """Like `split`, for the Choices inside tuples, lists, dicts and slices, which it copies."""
+    choices = list({id(choice): choice for choice in _choices_in(value)}.values())
+    if not choices:
+        return function(value)
+
+    def with_alternatives(*alternatives: object) -> Any:
+        chosen = dict(zip(map(id, choices), alternatives, strict=True))
+        return split_within(function, _substitute(value, chosen))
+
+    return split(with_alternatives, *choices)
+
+
+def _parts(value: Any) -> Sequence[object]:
+    if type(value) is slice:
+        return value.start, value.stop, value.step
+    return (
+        list(value.values())
+        if type(value) is dict
+        else value
+        if type(value) in (list, tuple)
+        else ()
+    )
+
+
+def _choices_in(value: object) -> Iterator[object]:
+    if type(value) in (Choice, Unusable):
+        yield value
+    for part in _parts(value):
+        yield from _choices_in(part)
+
+
+def _substitute(value: Any, chosen: dict[int, object]) -> object:
+    if id(value) in chosen:
+        return chosen[id(value)]
+    if not any(True for _ in _choices_in(value)):
+        return value
+    parts = [_substitute(part, chosen) for part in _parts(value)]
+    if type(value) is dict:
+        return dict(zip(value, parts, strict=True))
+    return slice(*parts) if type(value) is slice else type(value)(parts)

@@ -1,0 +1,137 @@
+"""Traces one call from start to finish, and leaves everything as it found it."""
+
+from __future__ import annotations
+
+import contextlib
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from oarlock import _C
+from oarlock.jit._errors import ConversionError, quote, refusal
+from oarlock.jit._ir import Location, compile_program
+from oarlock.jit._switch import conversion
+from oarlock.jit._tracing import operators
+from oarlock.jit._tracing.branches import AlwaysRaises, raise_later
+from oarlock.jit._tracing.hooks import Hooks
+from oarlock.jit._tracing.protocols import is_symbolic
+from oarlock.jit._tracing.rebuild import Materials, Plan, Text
+from oarlock.jit._tracing.scan import scan_operators
+from oarlock.jit._tracing.tracer import Modes, Tracer
+
+
+def new_tracer(*, embeds_state: bool = False) -> Tracer:
+    tracer: Tracer = Tracer(lambda value: scan_operators(tracer, value), embeds_state=embeds_state)
+    return tracer
+
+
+@contextlib.contextmanager
+def tracing(tracer: Tracer) -> Iterator[None]:
+    """Send this thread's ops to `tracer`. Afterwards, undo every change to Python objects."""
+    outer, conversion.tracer = conversion.tracer, tracer
+    outer_hooks = _C.tracing.set_tracer(Hooks(tracer))
+    try:
+        yield
+    except Exception as error:
+        if tracer.refusal is None or tracer.refusal is error:
+            raise
+    finally:
+        _C.tracing.set_tracer(outer_hooks)
+        conversion.tracer = outer
+        tracer.heap.outside.roll_back()
+        tracer.modes.restore()
+    if tracer.refusal is not None:
+        raise tracer.refusal
+
+
+def definition_of(function: Any) -> Location | None:
+    """Where to point for a fault that belongs to no one line of `function`."""
+    for name in ("forward", "__wrapped__", "func", "__func__", "__wrapped__"):
+        function = getattr(function, name, function)
+    code = getattr(function, "__code__", None)
+    return code and Location(code.co_filename, code.co_firstlineno, code.co_name)
+
+
+def trace_call(
+    tracer: Tracer,
+    function: object,
+    args: tuple[object, ...],
+    kwargs: dict[str, object],
+    names: list[str],
+) -> object:
+    """Trace the call, inside `tracing`, and return its traced result."""
+    tracer.reads.arguments(args, kwargs, names)
+    tracer.reads.root(function)
+    try:
+        result = operators.call(function, *args, **kwargs)
+    except AlwaysRaises:
+        return None
+    except Exception as error:
+        if not any(type(part) is Text or is_symbolic(part) for part in error.args):
+            raise
+        raise_later(tracer, error)  # Only the program can finish its message.
+        return None
+    if Modes.now() != tracer.modes:
+        raise refusal(
+            "this function leaves the gradient mode or the default device changed. Use no_grad, "
+            "enable_grad or device_guard in a with statement",
+            definition_of(function),
+        )
+    tracer.heap.check_frozen()
+    tracer.reads.settle_assignments()
+    return result
+
+
+class Trace:
+    """A program, and how to make of its results what the eager call would have."""
+
+    def __init__(
+        self,
+        tracer: Tracer,
+        function: object,
+        args: tuple[object, ...],
+        kwargs: dict[str, object],
+        names: list[str],
+    ) -> None:
+        with tracing(tracer):
+            result = trace_call(tracer, function, args, kwargs, names)
+            plan = Plan(tracer, definition_of(function))
+            self._result = plan.builder(result)
+            outside = tracer.heap.outside
+            self._changes = [
+                plan.change(*outside.holders[key], after)
+                for key, after in outside.changes().items()
+            ]
+        tracer.main.results = plan.operands
+        self.program = compile_program(tracer.main)
+        self.wanted = (*tracer.input_steps, *plan.outside_steps)
+        self.guarded_lines = tracer.guarded_lines
+        self._inputs = len(tracer.input_steps)
+        self.run: Callable[[tuple[object, ...]], object] = self._run
+        is_one_value = len(plan.operands) == 1 and plan.is_result(result)
+        if is_one_value and not (self._changes or plan.outside_steps or self.guarded_lines):
+            program = self.program
+            self.run = lambda inputs: program(*inputs)[0]
+
+    def _run(self, found: tuple[object, ...]) -> object:
+        try:
+            results = self.program(*found[: self._inputs])
+        except Exception as error:
+            self._check_not_caught(error)
+            raise
+        materials = Materials(results, found[self._inputs :])
+        result = self._result(materials)
+        for change in self._changes:
+            change(materials)
+        return result
+
+    def _check_not_caught(self, error: Exception) -> None:
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            for caught, location in self.guarded_lines.get((frame.f_code.co_filename, line), ()):
+                if isinstance(error, caught):
+                    where = "" if location is None else f"\n{quote(location)}"
+                    raise ConversionError(
+                        f"this try statement would catch the {type(error).__name__} above, but a "
+                        "program cannot catch an error that depends on a tensor's value. Test "
+                        f"for the condition with an if statement instead{where}"
+                    ) from error

@@ -1,0 +1,88 @@
+"""Comparisons, where identity, membership or the equality of containers may rest on a tensor."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from oarlock import _ops
+from oarlock.jit._tracing import objects
+from oarlock.jit._tracing.branches import branch, split
+from oarlock.jit._tracing.calls import call, user_method
+from oarlock.jit._tracing.loops import any_or_all
+from oarlock.jit._tracing.objects import is_tensor
+from oarlock.jit._tracing.protocols import Indexed, get_item, is_symbolic, length, negation, truth
+from oarlock.jit._tracing.scan import check_use
+from oarlock.jit._tracing.values import Number, current, has_runs, number_kind
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def compare(left: Any, comparison: str, right: Any) -> Any:
+    return split(lambda left, right: _compare(left, comparison, right), left, right)
+
+
+def _compare(left: Any, comparison: str, right: Any) -> Any:
+    if comparison in _ORDERINGS:
+        return _ORDERINGS[comparison](left, right)
+    if comparison in ("==", "!="):
+        return _equality(left, right, comparison == "==")
+    holds = _identical(left, right) if comparison.startswith("is") else _member(left, right)
+    return negation(holds) if "not" in comparison else holds
+
+
+def _identical(left: Any, right: Any) -> Any:
+    tracer = current()
+    if left is right:
+        return True
+    if is_tensor(left) and is_tensor(right):
+        if not (tracer.heap.is_outside(left) and tracer.heap.is_outside(right)):
+            return tracer.emit_number("is", bool, left, right)
+    elif Number in (type(left), type(right)) and number_kind(left) is number_kind(right):
+        return left == right
+    return False
+
+
+def _equality(left: Any, right: Any, equal: bool) -> Any:
+    function = operator.eq if equal else operator.ne
+    sides = left, right
+    if all(
+        type(side) in objects.PRIMITIVES or type(side) is Number or is_tensor(side)
+        for side in sides
+    ):
+        return function(left, right)
+    base = next((base for base in (list, tuple) if isinstance(left, base)), None)
+    if base is None or not isinstance(right, base) or not any(map(is_symbolic, sides)):
+        if any(type(side) in objects.PRIMITIVES for side in sides) and any(map(has_runs, sides)):
+            return not equal
+        return call(function, left, right)
+
+    def items_equal() -> object:
+        fixed = right if has_runs(left) else left
+        positions = Indexed.of_range(0, length(left), 1) if has_runs(fixed) else range(len(fixed))
+        return any_or_all(
+            positions, False, lambda i: _matches(get_item(left, i), get_item(right, i))
+        )
+
+    holds = branch(length(left) == length(right), items_equal, lambda: False)
+    return holds if equal else negation(holds)
+
+
+def _matches(left: object, right: object) -> object:
+    """How containers compare their items."""
+    return left is right or truth(compare(left, "==", right))
+
+
+def _member(item: Any, container: Any) -> Any:
+    tracer = current()
+    if is_tensor(container):
+        return truth(_ops.any(container == item))
+    if (method := user_method(tracer, container, "__contains__")) is not None:
+        return truth(call(method, container, item))
+    if isinstance(container, dict | set | frozenset):
+        if type(item) is not Number:
+            return item in container
+    elif not (is_symbolic(item) or is_symbolic(container)):
+        return call(operator.contains, container, item)
+    check_use(tracer, container)
+    return any_or_all(container, True, lambda candidate: _matches(candidate, item))

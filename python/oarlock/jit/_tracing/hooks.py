@@ -1,0 +1,170 @@
+"""What the extension calls while a trace runs: each op, and each use of a tensor's data."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any
+
+import numpy as np
+
+from oarlock import _C
+from oarlock._creation import to_tensor
+from oarlock._dtype import DType, as_dtype
+from oarlock._tensor import Tensor
+from oarlock.jit._errors import refusal
+from oarlock.jit._ir import Node
+from oarlock.jit._tracing import runs
+from oarlock.jit._tracing.branches import split_within
+from oarlock.jit._tracing.objects import is_tensor
+from oarlock.jit._tracing.tracer import Tracer
+from oarlock.jit._tracing.values import Number, Run, Symbol, has_runs
+
+_UNKNOWN = {
+    bool: _C.tracing.UnknownNumber(DType.bool),
+    int: _C.tracing.UnknownNumber(DType.int64),
+    float: _C.tracing.UnknownNumber(DType.float64),
+}
+_NOT_REWRITTEN = (
+    "Python needs this tensor's value while converting. Only converted code can branch or loop on "
+    "a tensor: not code without source, a not_to_static function, an operator method, a built-in "
+    "such as sorted, or a statement that yields. Move the decision into an ordinary function"
+)
+_TO_HOST = (
+    "a tensor's data cannot be read on the host while converting. Compute with oarlock's ops, or "
+    "return the tensor and read it outside"
+)
+_READS = dict.fromkeys(("bool", "int", "float", "index"), _NOT_REWRITTEN)
+_READS |= dict.fromkeys(("numpy", "tolist", "dlpack"), _TO_HOST)
+_READS["repr"] = (
+    "a tensor cannot become text while converting. Give it straight to print, or return it and "
+    "format it outside"
+)
+
+_schema = functools.cache(_C.tracing.op_schema)
+
+
+class Hooks:
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+
+    def call_op(self, name: str, arguments: tuple[object, ...]) -> object:
+        return split_within(functools.partial(self._record, name), arguments)
+
+    def _record(self, name: str, arguments: tuple[Any, ...]) -> object:
+        schema: Any = _schema(name)
+        models = self._infer(name, arguments, schema)
+        kinds = [argument["type"] for argument in schema["arguments"]]
+        places = [model.place for model in models if is_tensor(model)]
+        place = places[0] if places else None
+        if place is not None and place != "cpu":
+            self._tracer.reads.result_of(
+                sys.modules["oarlock.npu"].current_device, "the current NPU"
+            )
+        inputs = [
+            self._plain(value, kind, place) for value, kind in zip(arguments, kinds, strict=True)
+        ]
+        if "PLACE" in kinds and _C.default_device() != self._tracer.modes.device:
+            inputs[kinds.index("PLACE")] = place
+        symbols = self._tracer.emit(name, inputs, len(models))
+        results = [
+            self._adopt(model, symbol) if output["writes"] is None else arguments[output["writes"]]
+            for model, symbol, output in zip(models, symbols, schema["outputs"], strict=True)
+        ]
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _infer(self, name: str, arguments: tuple[Any, ...], schema: Any) -> list[Any]:
+        """Placeholders for the op's outputs."""
+        stand_ins = _stand_in(arguments, 2)
+        models = list(_C.tracing.infer(name, tuple(stand_ins)))
+        for position in (output["writes"] for output in schema["outputs"]):
+            target = None if position is None else arguments[position]
+            if is_tensor(target) and target._static_shape != stand_ins[position]._static_shape:  # type: ignore[union-attr]
+                raise refusal(f"{name} changes a shape in place. Assign the result of {name[:-1]}")
+        if any(map(has_runs, arguments)):
+            # What depends on the length of a list differs between two lengths.
+            others = _C.tracing.infer(name, tuple(_stand_in(arguments, 3)))
+            models = list(map(_either, models, others))
+        return models
+
+    def _plain(self, value: Any, kind: str, place: Any) -> object:
+        """An argument in a form that a program can hold."""
+        cls = type(value)
+        if kind == "DTYPE" and value is not None:
+            return as_dtype(value)
+        if issubclass(cls, np.ndarray) and kind == "TENSOR":
+            return self.constant(to_tensor(value, place=place))
+        if issubclass(cls, np.ndarray | np.generic):
+            return value.tolist()
+        if issubclass(cls, list | tuple | range):
+            return [self._plain(item, "", place) for item in value]
+        for base in (bool, int, float):
+            if issubclass(cls, base):
+                return base(value)
+        return value
+
+    def _adopt(self, model: Any, symbol: Symbol) -> object:
+        if isinstance(model, list):
+            return list(
+                map(self._adopt, model, self._tracer.emit("list.unpack", [symbol], len(model)))
+            )
+        return None if model is None else self._tracer.adopt(model, symbol)
+
+    def read(self, tensor: Tensor, what: str) -> object:
+        if what == "item":
+            kind = (
+                float if tensor.dtype.is_floating else bool if tensor.dtype is DType.bool else int
+            )
+            return self._tracer.emit_number("tensor.item", kind, tensor)
+        raise refusal(
+            _READS.get(
+                what, f"{what} cannot be converted here. Do it outside the converted function"
+            )
+        )
+
+    def shape(self, tensor: Tensor) -> list[object]:
+        return [
+            self._tracer.emit_number("tensor.dim", int, tensor, axis) if size is None else size
+            for axis, size in enumerate(tensor._static_shape)
+        ]
+
+    def detach(self, tensor: Tensor) -> Tensor:
+        return self._tracer.emit_tensor("tensor.detach", tensor, tensor)
+
+    def get_stop_gradient(self, tensor: Tensor) -> object:
+        return self._tracer.emit_number("tensor.stop_gradient", bool, tensor)
+
+    def set_stop_gradient(self, tensor: Tensor, flag: object) -> None:
+        if not isinstance(flag, bool):
+            raise TypeError(f"stop_gradient must be a bool, got {type(flag).__name__}")
+        self._tracer.emit("tensor.set_stop_gradient", [tensor, flag], 0)
+
+    def constant(self, tensor: Tensor) -> Tensor:
+        symbol = self._tracer.symbol()
+        self._tracer.add_node(Node("tensor.literal", [tensor], [symbol]))
+        return self._tracer.placeholder(tensor._static_shape, tensor, symbol)
+
+
+def _stand_in(value: Any, run_length: int) -> Any:
+    """`value` without any data, so that a shape rule can neither read nor change a real tensor."""
+    cls = type(value)
+    if cls is Number:
+        return _UNKNOWN[value.kind]
+    if cls is runs.TensorPattern:
+        return _C.tracing.placeholder(*value)
+    if is_tensor(value) and value._layout == "strided":
+        return _C.tracing.placeholder(value._static_shape, value.dtype, value.place)
+    if not issubclass(cls, list | tuple):
+        return value
+    items = []
+    for item in value:
+        if type(item) is Run and type(item.pattern) is not runs.TensorPattern:
+            item.refuse()
+        items += [item.pattern] * run_length if type(item) is Run else [item]
+    return [_stand_in(item, run_length) for item in items]
+
+
+def _either(a: Any, b: Any) -> Tensor:
+    if not is_tensor(a) or a.ndim != b.ndim:
+        Run.refuse()
+    return _C.tracing.placeholder(runs.widen([a._static_shape, b._static_shape]), a.dtype, a.place)

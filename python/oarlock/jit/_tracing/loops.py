@@ -1,0 +1,206 @@
+"""Loops, which unroll while Python decides them and enter the program once a tensor does."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._ir import Node
+from oarlock.jit._tracing.branches import branch, region, split, trace_path
+from oarlock.jit._tracing.merge import Merge, Path
+from oarlock.jit._tracing.protocols import Indexed, iterable, truth
+from oarlock.jit._tracing.values import Choice, Jump, Number, Run, Scope, current
+
+_MAX_PASSES = 8
+_SHORT_RANGE = 8  # With fewer rounds left, unrolling is as cheap as finding the loop's types.
+_MAX_GUARDED_ROUNDS = 1000
+
+
+class _Flag:
+    """A fact about the trace itself, which no branch rolls back."""
+
+    is_set = False
+
+
+def _resumed(outcome: object) -> Any:
+    """`continue` has done its work once the round is over."""
+    options = outcome.alternatives if type(outcome) is Choice else [outcome]
+    if not any(option is Jump.CONTINUE for option in options):
+        return outcome
+    return split(lambda option: None if option is Jump.CONTINUE else option, outcome)
+
+
+def _leave(outcome: object, orelse: Callable[[], object]) -> object:
+    """What the loop's statement gives, when its last round ended with `outcome`."""
+
+    def leave(option: object) -> object:
+        return orelse() if option is None else None if option is Jump.BREAK else option
+
+    return split(leave, outcome)
+
+
+def _goes_on(outcome: object, test: Callable[[], object]) -> bool | Number:
+    going: bool | Number = split(lambda option: option is None and truth(test()), outcome)
+    return going
+
+
+def _run(test: Callable[[], object], body: Callable[[], object], outcome: object = None) -> object:
+    """Run a while loop, of which a round has just ended with `outcome`. Returns the last one's."""
+    while (going := _goes_on(outcome, test)) is True:
+        outcome = _resumed(body())
+    return outcome if going is False else _trace_loop(going, outcome, test, body)
+
+
+def _trace_loop(
+    going: object, outcome: object, test: Callable[[], object], body: Callable[[], object]
+) -> object:
+    """Trace the body until the state that it starts from covers the state that it ends in."""
+    tracer = current()
+    start, outer = tracer.tick(), tracer.scope
+    condition: list[object] = []
+
+    def one_round() -> object:
+        merge.apply()
+        ended = _resumed(body())
+        condition[:] = [tracer.operand(_goes_on(ended, test))]
+        return ended
+
+    with region(tracer, [test, body, outcome]) as before:
+        paths = [Path(outer, outcome, {})]
+        merge = Merge(tracer, before, start, paths, loops=True)
+        for _ in range(_MAX_PASSES):
+            scope = Scope(outer)
+            scope.params += merge.symbols
+            for symbol in merge.symbols:
+                symbol.scope = scope
+            path = trace_path(tracer, before, scope, one_round)
+            paths += [] if path is None else [path]
+            previous, merge = merge, Merge(tracer, before, start, paths, loops=True)
+            if merge.signature == previous.signature:
+                break
+        else:
+            raise refusal(
+                "the length of this loop depends on a tensor, and a string, a rank or a container "
+                "takes a new form in every round. Keep what it carries in tensors, numbers, or "
+                "lists of tensors that are alike"
+            )
+    if path is None:
+        scope.results = [False, *scope.params]
+    else:
+        scope.results = [*condition, *merge.operands(len(paths) - 1, scope)]
+    inputs = [tracer.operand(going), *merge.operands(0, outer)]
+    tracer.add_node(Node("while", inputs, list(merge.symbols), [scope]))
+    merge.apply()
+    return merge.result
+
+
+def while_(
+    test: Callable[[], object], body: Callable[[], object], orelse: Callable[[], object]
+) -> object:
+    return _leave(_run(test, body), orelse)
+
+
+def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], object]) -> object:
+    def loop(source: object) -> object:
+        items = iterable(source)
+        return _counted(items, body) if isinstance(items, Indexed) else _unrolled(items, body)
+
+    return _leave(split(loop, source), orelse)
+
+
+def _counted(items: Indexed, body: Callable[[Any], object], outcome: object = None) -> object:
+    position = 0
+
+    def one_round() -> object:
+        nonlocal position
+        item = items.get(position)
+        position += 1
+        return body(item)
+
+    return _run(lambda: items.has(position), one_round, outcome)
+
+
+def _unrolled(items: Any, body: Callable[[Any], object]) -> object:
+    iterator = iter(items)
+    outcome = None
+    for done, item in enumerate(iterator, 1):
+        outcome = _resumed(body(_single(item)))
+        if type(outcome) is Choice:
+            rest = _countable_rest(items, done)
+            if rest is not None and (attempt := _try_counted(rest, body, outcome)):
+                return attempt[0]
+            return _guarded_rounds(iterator, body, outcome)
+        if outcome is not None:
+            break
+    return outcome
+
+
+def _single(item: object) -> object:
+    return item.refuse() if type(item) is Run else item
+
+
+def _countable_rest(items: object, done: int) -> Indexed | None:
+    if type(items) is range and items[done + _SHORT_RANGE :]:
+        return Indexed.of(items[done:])
+    return Indexed.of(items) if type(items) is itertools.count else None
+
+
+def _try_counted(rest: Indexed, body: Callable[[Any], object], outcome: object) -> list[object]:
+    """The loop's outcome in a list, which is empty if the body needs a Python int counter."""
+    tracer = current()
+    if tracer.refusal is not None:
+        raise tracer.refusal
+    try:
+        return [_counted(rest, body, outcome)]
+    except ConversionError:
+        if rest.length is None:
+            raise
+        tracer.refusal = None
+        return []
+
+
+def _guarded_rounds(
+    iterator: Iterator[object], body: Callable[[Any], object], outcome: object
+) -> object:
+    """Unroll the rounds that are left, each under the condition that no earlier one jumped."""
+    exhausted = _Flag()
+
+    def one_round(option: object) -> object:
+        if option is not None:
+            return option
+        for item in iterator:
+            return _resumed(body(_single(item)))
+        exhausted.is_set = True
+        return None
+
+    for _ in range(_MAX_GUARDED_ROUNDS):
+        options = outcome.alternatives if type(outcome) is Choice else [outcome]
+        if exhausted.is_set or not any(option is None for option in options):
+            current().heap.spoil(iterator)
+            return outcome
+        outcome = split(one_round, outcome)
+    raise refusal(
+        f"a tensor ends this loop, which has over {_MAX_GUARDED_ROUNDS} items to unroll. Loop "
+        "over a range, and use the counter only with tensors"
+    )
+
+
+def collect(source: object, items_for: Callable[[Any], Any]) -> list[object]:
+    """A list comprehension."""
+    collected: list[object] = []
+    for_(source, lambda item: split(collected.extend, items_for(item)), lambda: None)
+    return collected
+
+
+def any_or_all(source: object, stop_at: bool, test: Callable[[Any], Any] = truth) -> object:
+    """`any(map(test, source))` if `stop_at` is True, and `all` if it is False."""
+
+    def check(item: object) -> object:
+        stop, go_on = (lambda: Jump.BREAK), (lambda: None)
+        return branch(test(item), *((stop, go_on) if stop_at else (go_on, stop)))
+
+    answer = [stop_at]
+    for_(source, check, lambda: answer.__setitem__(0, not stop_at))
+    return answer[0]

@@ -1,0 +1,319 @@
+"""Joins the states in which several paths end into one state that stands for them all.
+
+What is the same on every path stays as it is. Tensors and numbers that differ become values of
+the program, containers are joined item by item, and whatever else differs becomes a Choice.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Hashable, Sequence
+from types import CellType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._ir import Operand
+from oarlock.jit._tracing import objects, runs
+from oarlock.jit._tracing.heap import Snapshot
+from oarlock.jit._tracing.objects import Binding, Contents, is_tensor, layout_of
+from oarlock.jit._tracing.tracer import Tracer
+from oarlock.jit._tracing.values import (
+    MISSING,
+    Choice,
+    Number,
+    Run,
+    Scope,
+    Symbol,
+    Unusable,
+    describe,
+    number_kind,
+)
+
+ABSENT: Any = type("Absent", (), {})()  # On this path, nothing will read the value.
+
+_UNASSIGNED = Unusable(
+    UnboundLocalError, "a variable is used, but the path that the tensors chose did not assign it"
+)
+
+
+class Path(NamedTuple):
+    """How one way through a branch or a loop's body ended."""
+
+    scope: Scope
+    result: object
+    changes: dict[int, Contents]
+    dead: frozenset[int] = frozenset()  # The ids of the variables that nothing will read.
+
+
+class _Renumbered(NamedTuple):
+    selector: Symbol
+    table: list[int]
+
+
+class Merge:
+    def __init__(
+        self, tracer: Tracer, before: Snapshot, start: int, paths: Sequence[Path], *, loops: bool
+    ) -> None:
+        """`start` is the tracer's tick when the paths began.
+
+        A value made on a path can be passed out of a branch whenever it is needed, but not out of
+        a loop. With `loops`, everything that a path made is therefore replaced.
+        """
+        self._tracer, self._before, self._start, self._loops = tracer, before, start, loops
+        self.symbols: list[Symbol] = []
+        self.signature: list[object] = []  # Equal for two merges if their symbols mean the same.
+        self._sources: list[Sequence[object]] = []  # What each symbol holds on each path.
+        self._joined: dict[tuple[int, ...], tuple[int, object]] = {}
+        self._copies: dict[int, list[object]] = collections.defaultdict(list)
+        self._kept: list[object] = []
+        self._writes: list[tuple[object, Contents]] = []
+        self.result = self._join([path.result for path in paths])
+        for key in sorted({key for path in paths for key in path.changes}):
+            holder, first = before.holders[key]
+            states = [ABSENT if key in p.dead else p.changes.get(key, first) for p in paths]
+            if any(state is not ABSENT for state in states):
+                self.signature.append(key)
+                self._writes.append((holder, self._join_contents(holder, states)))
+
+    def operands(self, index: int, scope: Scope) -> list[Operand]:
+        """What path `index`, which ends in `scope`, gives for each symbol."""
+        with self._tracer.inside(scope):
+            return [
+                self._operand(sources[index], symbol)
+                for symbol, sources in zip(self.symbols, self._sources, strict=True)
+            ]
+
+    def _operand(self, source: Any, symbol: Symbol) -> Operand:
+        if source is ABSENT:
+            return symbol.filler
+        if type(source) is not _Renumbered:
+            return self._tracer.operand(runs.encode(source) if type(source) is list else source)
+        if source.table == list(range(len(source.table))):
+            return self._tracer.operand(source.selector)
+        return self._tracer.emit("list.get", [source.table, source.selector])[0]
+
+    def apply(self) -> None:
+        """Put the joined state in place."""
+        heap = self._tracer.heap
+        for holder, contents in self._writes:
+            objects.write(holder, contents)
+        kept = {id(value): value for value, _ in heap.walk(self._kept)} if self._copies else {}
+        for key, copies in self._copies.items():
+            sharers = [*copies, kept[key]] if key in kept else copies
+            if len(sharers) > 1:
+                for sharer in sharers:
+                    heap.freeze(sharer)
+
+    def _slot(self, sources: Sequence[object], form: object, **options: Operand) -> Symbol:
+        self.symbols.append(self._tracer.symbol(**options))
+        self._sources.append(sources)
+        self.signature.append(form)
+        return self.symbols[-1]
+
+    def _is_old(self, value: object) -> bool:
+        if type(value) in (Number, Choice, Run) or is_tensor(value):
+            return self._tracer.serial_of(value) < self._start
+        return id(value) in self._before.seen or self._tracer.heap.is_outside(value)
+
+    def _join(self, values: Sequence[Any]) -> object:
+        present = [value for value in values if value is not ABSENT]
+        first = present[0]
+        if all(objects.same(first, value) for value in present):
+            if objects.is_constant(first):
+                self.signature.append(objects.constant_key(first))
+                return first
+            if self._is_old(first):
+                self.signature.append(id(first))
+                return first
+            if not self._loops:
+                self._kept.append(first)
+                return first
+        key = tuple(map(id, values))
+        if key in self._joined:
+            self.signature.append(("again", self._joined[key][0]))
+            return self._joined[key][1]
+        position = len(self.signature)
+        kinds = {None if type(value) is Choice else self._kind(value) for value in present}
+        if len(kinds) > 1 or None in kinds:
+            joined = self._join_choice(values)
+        else:
+            joined = self._join_alike(values, present, key)
+        self._joined[key] = position, joined
+        return joined
+
+    def _kind(self, value: Any) -> Hashable:
+        """Values of one kind can be joined without a Choice."""
+        cls = type(value)
+        if is_tensor(value) and value._layout == "strided":
+            return "tensor", value.ndim, value.dtype, str(value.place)
+        if number_kind(value) is not None:
+            return "number", number_kind(value)
+        if objects.is_constant(value):
+            return "constant", objects.constant_key(value)
+        layout = layout_of(cls)
+        if cls is Unusable:
+            return "constant", value
+        if self._is_old(value) and not (layout is not None and layout.is_frozen):
+            return "same", id(value)
+        if layout is None or layout.container in (set, frozenset):
+            return ("lost", cls) if self._loops else ("same", id(value))
+        contents = objects.contents_of(value)
+        assert contents is not None
+        if type(contents.items) is dict:
+            items: Hashable = tuple(map(objects.constant_key, contents.items))
+        elif self._loops and cls in (list, tuple) and _can_grow(contents.items):
+            items = "any length"
+        else:
+            items = tuple(type(item) is Run for item in contents.items or ())
+        return "container", cls, items, tuple(contents.fields)
+
+    def _join_alike(
+        self, values: Sequence[Any], present: list[Any], key: tuple[int, ...]
+    ) -> object:
+        first = present[0]
+        kind: Any = self._kind(first)
+        self.signature.append(kind)
+        match kind[0]:
+            case "tensor":
+                shape = runs.widen(value._static_shape for value in present)
+                return self._tracer.placeholder(shape, first, self._slot(values, shape))
+            case "number":
+                return Number(self._slot(values, None), kind[1])
+            case "lost":
+                problem = (
+                    f"{describe(first)} that was made in a loop whose length depends on a tensor "
+                    "cannot be used after that round. Make it outside the loop"
+                )
+                return Unusable(ConversionError, problem)
+            case "container":
+                return self._join_containers(values, present, key)
+        return first
+
+    def _join_containers(
+        self, values: Sequence[Any], present: list[Any], key: tuple[int, ...]
+    ) -> object:
+        states = [ABSENT if value is ABSENT else objects.contents_of(value) for value in values]
+        if isinstance(present[0], tuple):
+            return objects.make_like(present[0], self._join_contents(present[0], states).items)
+        joined = objects.make_like(present[0])
+        self._joined[key] = len(self.signature), joined  # It may contain itself.
+        objects.write(joined, self._join_contents(joined, states))
+        for source in set(map(id, present)):
+            self._copies[source].append(joined)
+        return joined
+
+    def _join_choice(self, values: Sequence[Any]) -> object:
+        groups: dict[Hashable, list[object]] = {}
+        selectors: list[object] = []
+        for index, value in enumerate(values):
+            options = (
+                value.alternatives if type(value) is Choice else [value] * (value is not ABSENT)
+            )
+            table, taken = [], collections.Counter[Hashable]()
+            for option in options:
+                kind = self._kind(option)
+                name = kind, taken[kind]  # Alternatives of one path must stay apart.
+                taken[kind] += 1
+                groups.setdefault(name, [ABSENT] * len(values))[index] = option
+                table.append(list(groups).index(name))
+            is_choice = type(value) is Choice
+            selectors.append(
+                _Renumbered(value.selector, table) if is_choice else (table or [ABSENT])[0]
+            )
+        selector = self._slot(selectors, ("choice", len(groups)), filler=0)
+        return Choice(selector, tuple(self._join(group) for group in groups.values()))
+
+    def _join_contents(self, holder: object, states: Sequence[Any]) -> Contents:
+        present: list[Contents] = [state for state in states if state is not ABSENT]
+        fields = {}
+        for name in dict.fromkeys(name for state in present for name in state.fields):
+            values = [s if s is ABSENT else s.fields.get(name, MISSING) for s in states]
+            fields[name] = self._join_field(holder, name, values)
+        if present[0].items is None:
+            return Contents(None, fields)
+        items = [state if state is ABSENT else state.items for state in states]
+        return Contents(self._join_items(holder, items), fields)
+
+    def _join_field(self, holder: object, name: str, values: list[Any]) -> object:
+        self.signature.append(name)
+        first = self._tracer.heap.first_contents(holder)
+        if first is not None:
+            original = first.fields.get(name, MISSING)
+            untouched = [objects.same(value, original) for value in values if value is not ABSENT]
+            if all(untouched):
+                return original
+            if any(untouched):
+                self._tracer.reads.field(holder, name, always=True)
+        if any(value is MISSING for value in values):
+            if type(holder) is not CellType or first is not None:
+                name = holder.name if type(holder) is Binding else name
+                raise refusal(
+                    f"whether {name or 'a nonlocal variable'} exists would depend on a tensor. "
+                    "Give it a value, such as None, beforehand"
+                )
+            values = [_UNASSIGNED if value is MISSING else value for value in values]
+        return self._join(values)
+
+    def _join_items(self, holder: object, states: Sequence[Any]) -> object:
+        present = [items for items in states if items is not ABSENT]
+        if type(present[0]) is dict:
+            keys = list(present[0])
+            if any(
+                not objects.same_items(keys, list(items)) and keys != list(items)
+                for items in present
+            ):
+                raise refusal(
+                    "the keys of a dict would depend on a tensor. Put each key in beforehand, "
+                    "with None for instance"
+                )
+            return {k: self._join([s if s is ABSENT else s[k] for s in states]) for k in keys}
+        if isinstance(holder, set | np.ndarray | bytearray):
+            if not all(objects.same_items(present[0], items) for items in present):
+                raise refusal(
+                    f"the contents of {describe(holder)} would depend on a tensor. Use a list or "
+                    "a tensor"
+                )
+            self.signature.append(tuple(map(objects.constant_key, present[0])))
+            return present[0]
+        shared = _shared_prefix(present)
+        tails = [item for items in present for item in items[shared:]]
+        if len({len(items) for items in present}) == 1 and Run not in map(type, tails):
+            shared, tails = len(present[0]), []
+        elif not isinstance(holder, list | tuple):
+            raise refusal(f"the length of {describe(holder)} would depend on a tensor. Use a list")
+        first = self._tracer.heap.first_contents(holder)
+        unread = 0 if first is None else _shared_prefix([first.items, *present])
+        joined = present[0][:unread]
+        joined += [
+            self._join_item([s if s is ABSENT else s[i] for s in states])
+            for i in range(unread, shared)
+        ]
+        if tails:
+            joined.append(self._run([s if s is ABSENT else s[shared:] for s in states], tails))
+        return joined
+
+    def _join_item(self, values: list[Any]) -> object:
+        run = next((value for value in values if type(value) is Run), None)
+        if run is None:
+            return self._join(values)
+        if self._is_old(run) or not self._loops:
+            self.signature.append(id(run))
+            return run
+        return self._run([value if value is ABSENT else [value] for value in values], [run])
+
+    def _run(self, tails: list[Any], items: list[object]) -> Run:
+        pattern = runs.required_pattern(items)
+        return Run(self._slot(tails, pattern, filler=[]), pattern)
+
+
+def _shared_prefix(sequences: Sequence[Sequence[object]]) -> int:
+    for index, column in enumerate(zip(*sequences, strict=False)):
+        if not all(objects.same(column[0], item) for item in column):
+            return index
+    return min(map(len, sequences))
+
+
+def _can_grow(items: list[object]) -> bool:
+    return not items or runs.common_pattern(items) is not None

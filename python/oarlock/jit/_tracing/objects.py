@@ -1,0 +1,268 @@
+"""Reads and writes the contents of Python objects, one level deep, running none of their code."""
+
+from __future__ import annotations
+
+import collections
+import enum
+import functools
+from collections.abc import Iterable
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oarlock import _C
+from oarlock._device import Place
+from oarlock._tensor import Tensor
+from oarlock.jit._errors import is_user_module
+from oarlock.jit._tracing.values import MISSING
+
+VALUE = ""  # The name of the only field of a cell or a Binding.
+
+PRIMITIVES = frozenset({type(None), bool, int, float, str, bytes})
+_SPELT = (complex, range, Place, np.generic, np.dtype)
+_SINGLETONS = (type, ModuleType, enum.Enum, _C.Op, type(...), type(MISSING), np.ufunc)
+_CONTAINERS = (collections.OrderedDict, dict, list, collections.deque, set, frozenset, tuple)
+_PLAIN_MODULES = frozenset(
+    {"collections", "collections.abc", "typing", "abc", "argparse", "oarlock.jit._tracing.values"}
+)
+HEAP_TYPE = 1 << 9
+
+
+class Binding:
+    """A global variable, or an attribute of a class."""
+
+    def __init__(self, owner: dict[str, object] | type, name: str) -> None:
+        self.owner = owner
+        self.name = name
+
+    def get(self) -> object:
+        return (self.owner if isinstance(self.owner, dict) else vars(self.owner)).get(
+            self.name, MISSING
+        )
+
+    def set(self, value: object) -> None:
+        if isinstance(self.owner, dict):
+            _store(self.owner, self.name, value)
+        elif value is not MISSING:
+            type.__setattr__(self.owner, self.name, value)
+        elif self.name in vars(self.owner):
+            type.__delattr__(self.owner, self.name)
+
+
+class Contents(NamedTuple):
+    items: Any  # A dict for a mapping, a list for any other container, else None.
+    fields: dict[str, object]
+
+    def values(self) -> list[object]:
+        items = self.items or ()
+        return [*items, *(items.values() if type(items) is dict else ()), *self.fields.values()]
+
+
+class Layout(NamedTuple):
+    container: Any  # The built-in container that the class derives from, if any.
+    has_dict: bool
+    slots: dict[str, MemberDescriptorType]
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.container in (tuple, frozenset) and not self.has_dict
+
+
+def is_tensor(value: object) -> bool:
+    return issubclass(type(value), Tensor)
+
+
+def is_layer_class(cls: type) -> bool:
+    return str(cls.__module__).startswith("oarlock.nn")
+
+
+def is_user_function(value: object) -> bool:
+    """By where its code lives: `functools.wraps` makes `__module__` lie."""
+    return type(value) is FunctionType and is_user_module(value.__globals__.get("__name__"))
+
+
+def is_spelt(value: object) -> bool:
+    """Whether it is immutable, and equal to whatever has its type and its repr."""
+    cls = type(value)
+    return issubclass(cls, _SPELT) or cls.__module__ in ("fractions", "decimal", "pathlib")
+
+
+def is_constant(value: object) -> bool:
+    """Whether it means the same at every call and on every path, and so can be kept as it is."""
+    cls = type(value)
+    if cls in PRIMITIVES or issubclass(cls, _SINGLETONS) or is_spelt(value):
+        return True
+    if cls is BuiltinFunctionType:
+        return isinstance(getattr(value, "__self__", None), ModuleType | None)
+    return type(value) is FunctionType and not value.__closure__ and not is_user_function(value)
+
+
+def spelling(value: object) -> tuple[type, str]:
+    return type(value), repr(value)
+
+
+def constant_key(value: object) -> object:
+    return spelling(value) if type(value) in PRIMITIVES or is_spelt(value) else id(value)
+
+
+def same(a: object, b: object) -> bool:
+    return a is b or (type(a) is type(b) and type(a) in PRIMITIVES and repr(a) == repr(b))
+
+
+@functools.lru_cache(maxsize=1024)
+def layout_of(cls: type) -> Layout | None:
+    """None if instances hold state that cannot be seen, or that is not the user's to roll back."""
+    if cls.__module__ == "oarlock.jit._tracing.values" and not issubclass(cls, tuple):
+        return None
+    slots = {}
+    for base in cls.__mro__:
+        if base in (*_CONTAINERS, collections.defaultdict, SimpleNamespace, object):
+            continue
+        module = base.__module__
+        is_python = (
+            base.__flags__ & HEAP_TYPE
+            and type(vars(base).get("__new__")) is not BuiltinFunctionType
+        )
+        if not (
+            module in _PLAIN_MODULES
+            or (is_python and (is_user_module(module) or is_layer_class(base)))
+        ):
+            return None
+        slots |= {k: v for k, v in vars(base).items() if type(v) is MemberDescriptorType}
+    container = next((base for base in _CONTAINERS if issubclass(cls, base)), None)
+    has_dict = cls.__dictoffset__ != 0 and cls is not collections.OrderedDict
+    return None if cls is object else Layout(container, has_dict, slots)
+
+
+def instance_dict(value: object) -> dict[str, object]:
+    found: dict[str, object] = object.__getattribute__(value, "__dict__")
+    return found
+
+
+def contents_of(value: Any) -> Contents | None:
+    cls = type(value)
+    if cls is CellType or cls is Binding:
+        held = value.get() if cls is Binding else cell_value(value)
+        return Contents(None, {} if held is MISSING else {VALUE: held})
+    if cls is np.ndarray or cls is bytearray:
+        return Contents([value.tobytes() if cls is np.ndarray else bytes(value)], {})
+    layout = layout_of(cls)
+    if layout is None:
+        return None
+    fields = dict(instance_dict(value)) if layout.has_dict else {}
+    for name, slot in layout.slots.items():
+        try:
+            fields[name] = slot.__get__(value)
+        except AttributeError:
+            continue
+    base = layout.container
+    if base is None:
+        return Contents(None, fields)
+    return Contents(
+        dict(base.items(value)) if issubclass(base, dict) else list(base.__iter__(value)), fields
+    )
+
+
+def cell_value(cell: CellType) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return MISSING
+
+
+def same_items(a: Any, b: Any) -> bool:
+    if a is None or b is None:
+        return a is b
+    if len(a) != len(b) or not all(map(same, a, b)):
+        return False
+    return type(a) is not dict or all(map(same, a.values(), b.values()))
+
+
+def changed_fields(a: Contents, b: Contents) -> list[str]:
+    return [
+        name
+        for name in a.fields | b.fields
+        if not same(a.fields.get(name, MISSING), b.fields.get(name, MISSING))
+    ]
+
+
+def same_contents(a: Contents, b: Contents) -> bool:
+    return same_items(a.items, b.items) and same_items(a.fields, b.fields)
+
+
+def set_field(holder: Any, name: str, value: object) -> None:
+    """Assign a field, or delete it if `value` is MISSING."""
+    if type(holder) is Binding:
+        holder.set(value)
+    elif type(holder) is CellType:
+        holder.cell_contents = value
+        if value is MISSING:
+            del holder.cell_contents
+    elif (layout := layout_of(type(holder))) is not None and name in layout.slots:
+        layout.slots[name].__set__(holder, value)
+        if value is MISSING:
+            layout.slots[name].__delete__(holder)
+    else:
+        _store(instance_dict(holder), name, value)
+
+
+def _store(mapping: dict[str, object], name: str, value: object) -> None:
+    if value is MISSING:
+        mapping.pop(name, None)
+    else:
+        mapping[name] = value
+
+
+def set_items(holder: Any, items: Any) -> None:
+    if type(holder) is np.ndarray:
+        if holder.dtype != object:
+            holder[...] = np.frombuffer(items[0], holder.dtype).reshape(holder.shape)
+        return
+    if type(holder) is bytearray:
+        holder[:] = items[0]
+        return
+    layout = layout_of(type(holder))
+    assert layout is not None
+    base = layout.container
+    base.clear(holder)
+    if issubclass(base, dict):
+        for key, item in items.items():
+            base.__setitem__(holder, key, item)
+    else:
+        (base.update if base is set else base.extend)(holder, items)
+
+
+def write(holder: object, contents: Contents) -> None:
+    """Make `holder` hold `contents`, touching only what differs."""
+    present = contents_of(holder)
+    assert present is not None
+    if not same_items(present.items, contents.items):
+        set_items(holder, contents.items)
+    for name in changed_fields(present, contents):
+        set_field(holder, name, contents.fields.get(name, MISSING))
+
+
+def make_like(model: Any, frozen_items: Iterable[object] = ()) -> Any:
+    """A new object of `model`'s class, empty unless it is a tuple or a frozenset."""
+    cls = type(model)
+    layout = layout_of(cls)
+    assert layout is not None
+    if layout.container in (tuple, frozenset):
+        return layout.container.__new__(cls, frozen_items)
+    base: Any = (
+        SimpleNamespace if isinstance(model, SimpleNamespace) else layout.container or object
+    )
+    made = base.__new__(cls)
+    if isinstance(model, collections.defaultdict):
+        made.default_factory = model.default_factory
+    elif isinstance(model, collections.deque):
+        collections.deque.__init__(made, (), model.maxlen)
+    return made

@@ -1,0 +1,247 @@
+"""What rewritten code calls, as `jit__`. On Python values, each does what Python does."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import sys
+from collections.abc import Callable, Iterator
+from types import FunctionType
+from typing import Any
+
+from oarlock.jit._errors import current_location, refusal
+from oarlock.jit._switch import conversion
+from oarlock.jit._tracing import library, objects, protocols  # noqa: F401 (adds overrides)
+from oarlock.jit._tracing.attributes import get_attribute, set_attribute
+from oarlock.jit._tracing.branches import branch, split
+from oarlock.jit._tracing.calls import call, user_method
+from oarlock.jit._tracing.comparisons import compare
+from oarlock.jit._tracing.loops import collect, for_, while_
+from oarlock.jit._tracing.protocols import Indexed, is_symbolic, iterable, negation, truth
+from oarlock.jit._tracing.rebuild import Text, format_parts
+from oarlock.jit._tracing.scan import check_use, look_into
+from oarlock.jit._tracing.tracer import Handler
+from oarlock.jit._tracing.values import Choice, Jump, Number, Return, Run, current, has_runs
+
+__all__ = ["Return", "call", "collect", "compare", "for_", "split", "truth", "while_"]
+
+BREAK, CONTINUE = Jump.BREAK, Jump.CONTINUE
+
+Block = Callable[[], Any]
+
+
+def nothing() -> None:
+    """An empty block."""
+
+
+def if_(condition: object, then: Block, orelse: Block) -> Any:
+    return branch(truth(condition), then, orelse)
+
+
+def and_(left: object, right: Block) -> Any:
+    return split(lambda left: branch(truth(left), right, lambda: left), left)
+
+
+def or_(left: object, right: Block) -> Any:
+    return split(lambda left: branch(truth(left), lambda: left, right), left)
+
+
+def not_(value: object) -> Any:
+    return negation(truth(value))
+
+
+def chain(left: object, comparison: str, right: Block, *rest: Any) -> Any:
+    """`left < right() < ...`, with each further comparison and its operand in `rest`."""
+    middle = right()
+    result = compare(left, comparison, middle)
+    return and_(result, lambda: chain(middle, *rest)) if rest else result
+
+
+def assert_(condition: object, *message: Block) -> None:
+    def fail() -> None:
+        raise AssertionError(*(part() for part in message))
+
+    branch(truth(condition), nothing, fail)
+
+
+def then(outcome: object, rest: Block) -> Any:
+    """Go on to `rest`, on the paths where the statement before it did not jump."""
+    return split(lambda option: rest() if option is None else option, outcome)
+
+
+def run(body: Any, private_names: tuple[str, ...]) -> Any:
+    """Run the body of a function that returns from inside its control flow."""
+    cells = zip(body.__code__.co_freevars, body.__closure__ or (), strict=True)
+    stack = current().private_cells
+    stack.append([cell for name, cell in cells if name in private_names])
+    try:
+        outcome = body()
+    finally:
+        stack.pop()
+    return split(lambda option: None if option is None else option.value, outcome)
+
+
+def jumped(outcome: object) -> bool:
+    if type(outcome) is Choice:
+        raise refusal("a tensor decides whether this finally clause jumps. Move the jump out of it")
+    return outcome is not None
+
+
+def decided(condition: object) -> bool:
+    """The truth of a condition in a construct that cannot become part of a program."""
+    holds = truth(condition)
+    if type(holds) is Number:
+        raise refusal(
+            "a tensor cannot decide a case guard, the filter of a dict, set or generator "
+            "comprehension, or a statement that yields or that leaves a generator. Use an if "
+            "statement or a list comprehension"
+        )
+    return bool(holds)
+
+
+def assign(variable: FunctionType, value: object) -> object:
+    """`name := value`, where `variable` is `lambda: name`."""
+    assert variable.__closure__ is not None
+    variable.__closure__[0].cell_contents = value
+    return value
+
+
+def unrolled(source: Any) -> Any:
+    """The items of an iterable whose length has to be known."""
+    return source if type(source) is Choice or conversion.tracer is None else iterable(source)
+
+
+def spread(source: Any) -> Any:
+    """`*source`. A run may be copied into a list or tuple; `call` refuses it as an argument."""
+    return source if has_runs(source) else unrolled(source)
+
+
+def unpack(source: Any, count: int | None) -> Any:
+    """The right side of `a, b = source`. There are `count` targets, unless one is starred."""
+
+    def mismatch() -> None:
+        raise ValueError(f"expected {count} values to unpack")
+
+    def items_of(option: Any) -> Any:
+        items = iterable(option)
+        if type(items) is Indexed and count is not None:
+            branch(protocols.length(items) == count, nothing, mismatch)
+            return tuple(map(items.get, range(count)))
+        if option is source:
+            return items
+        items = tuple(items)
+        return items if count in (None, len(items)) else mismatch()
+
+    return source if conversion.tracer is None else split(items_of, source)
+
+
+def subject(value: Any) -> Any:
+    """A value that Python is about to look into by itself, to match or to format it."""
+    if type(value) not in objects.PRIMITIVES and conversion.tracer is not None:
+        if type(value) in (Choice, Run):
+            value.refuse()
+        look_into(conversion.tracer, [value])
+    return value
+
+
+def text(*parts: str | tuple[object, str, str]) -> object:
+    """An f-string that is printed, logged or raised."""
+    fields = [(part, "", "") if type(part) is str else part for part in parts]
+    if any(is_symbolic(field[0]) for field in fields):
+        return Text(fields)  # type: ignore[arg-type]
+    return format_parts([(subject(value), *how) for value, *how in fields])  # type: ignore[misc]
+
+
+class _Access:
+    """Sends the attribute accesses and the indexing that are done on it to its target."""
+
+    __slots__ = ("subject",)
+
+    def __init__(self, target: object, lazily: bool) -> None:
+        _SUBJECT.__set__(self, (target, lazily))
+
+    def __getattribute__(self, name: str) -> Any:
+        target, lazily = _SUBJECT.__get__(self)
+        return get_attribute(target, name, lazily)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        set_attribute(_SUBJECT.__get__(self)[0], name, value)
+
+    def __delattr__(self, name: str) -> None:
+        set_attribute(_SUBJECT.__get__(self)[0], name)
+
+    def __getitem__(self, key: object) -> Any:
+        return protocols.get_item(_SUBJECT.__get__(self)[0], key)
+
+    def __setitem__(self, key: object, item: object) -> None:
+        protocols.set_item(_SUBJECT.__get__(self)[0], key, item)
+
+    def __delitem__(self, key: object) -> None:
+        protocols.delete_item(_SUBJECT.__get__(self)[0], key)
+
+
+_SUBJECT = vars(_Access)["subject"]
+
+
+def on(target: object) -> Any:
+    return target if conversion.tracer is None else _Access(target, False)
+
+
+def for_append(target: object) -> Any:
+    """Like `on`, where the attribute is only appended to, so that what it holds does not matter."""
+    return target if conversion.tracer is None else _Access(target, True)
+
+
+class _ConvertedManager:
+    def __init__(self, manager: object) -> None:
+        self._manager = manager
+
+    def __enter__(self) -> Any:
+        return call(get_attribute(self._manager, "__enter__"))
+
+    def __exit__(self, *exception: object) -> Any:
+        return call(get_attribute(self._manager, "__exit__"), *exception)
+
+
+def managed(manager: Any) -> Any:
+    """The context manager of a with statement."""
+    tracer = conversion.tracer
+    if tracer is None:
+        return manager
+    if type(manager) is Choice:
+        manager.refuse()
+    if user_method(tracer, manager, "__enter__") or user_method(tracer, manager, "__exit__"):
+        return _ConvertedManager(manager)
+    check_use(tracer, manager)
+    if type(manager).__module__.startswith("oarlock.npu"):
+        raise refusal(
+            "a program keeps to one NPU stream and current device. Enter this guard outside"
+        )
+    return manager
+
+
+@contextlib.contextmanager
+def catching(caught: Block) -> Iterator[None]:
+    """Around the body of a try statement, whose handlers cannot run once the trace is over."""
+    handlers = [] if conversion.tracer is None else conversion.tracer.handlers
+    handlers.append(Handler(caught, current_location()))
+    try:
+        yield
+    finally:
+        handlers.pop()
+
+
+def decorator(function: object) -> Callable[..., Any]:
+    return functools.partial(call, function)
+
+
+def imported(module: str, *names: str) -> None:
+    """After `from module import names`, which reads them."""
+    source = importlib.import_module(module, sys._getframe(1).f_globals.get("__package__"))
+    for name in names:
+        get_attribute(source, name)
+
+
+def refuse_definition(what: str) -> None:
+    raise refusal(f"{what} cannot be defined while converting. Define it outside the function")

@@ -1,0 +1,304 @@
+"""Built-in and library functions that must understand values known only at run time."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import operator
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from oarlock.jit._errors import refusal
+from oarlock.jit._tracing import objects, runs
+from oarlock.jit._tracing.attributes import get_attribute, prepare_assignment, set_attribute
+from oarlock.jit._tracing.branches import branch, split, split_within
+from oarlock.jit._tracing.calls import (
+    METHOD_OVERRIDES,
+    OVERRIDES,
+    call,
+    call_native,
+    user_method,
+    with_alternatives,
+)
+from oarlock.jit._tracing.loops import any_or_all, collect, for_
+from oarlock.jit._tracing.objects import is_tensor
+from oarlock.jit._tracing.protocols import Indexed, as_index, is_symbolic, iterable, length, truth
+from oarlock.jit._tracing.values import MISSING, Number, Run, compute, current, has_runs
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def override(*originals: object) -> Callable[[F], F]:
+    """Use the decorated function in place of each original, which it is given first."""
+
+    def register(replacement: F) -> F:
+        for original in originals:
+            OVERRIDES[id(original)] = functools.partial(replacement, original)
+        return replacement
+
+    return register
+
+
+def _native(function: object, *args: object, **kwargs: object) -> Any:
+    return call_native(current(), function, args, kwargs)
+
+
+def _is_number(value: object) -> bool:
+    return type(value) is Number or is_tensor(value)
+
+
+def _sole(args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+    return args[0] if len(args) == 1 and not kwargs else MISSING
+
+
+@override(bool)
+def _bool(_: object, value: object = False, /) -> object:
+    return truth(value)
+
+
+@override(int, float)
+def _convert(kind: type, *args: object, **kwargs: object) -> object:
+    value = _sole(args, kwargs)
+    return (
+        compute(kind.__name__, kind, value) if _is_number(value) else _native(kind, *args, **kwargs)
+    )
+
+
+@override(math.sqrt, math.log, math.exp, math.floor, math.ceil)
+def _math(function: Any, *args: object) -> object:
+    if not _is_number(_sole(args, {})):
+        return _native(function, *args)
+    kind = int if function in (math.floor, math.ceil) else float
+    number = compute("float", float, args[0]) if is_tensor(args[0]) else args[0]
+    return compute(function.__name__, kind, number)
+
+
+@override(operator.index)
+def _index(_: object, value: object, /) -> object:
+    return as_index(value)
+
+
+@override(len)
+def _len(_: object, value: object, /) -> object:
+    return length(value)
+
+
+@override(type)
+def _type(_: object, *args: Any) -> object:
+    if len(args) != 1:
+        raise refusal("a class cannot be defined while converting. Define it outside the function")
+    return args[0].kind if type(args[0]) is Number else type(args[0])
+
+
+@override(range)
+def _range(_: object, *args: object) -> object:
+    bounds = list(map(as_index, args))
+    if Number not in map(type, bounds) or len(bounds) > 3:
+        return range(*bounds)
+    start, stop, step = [0, *bounds, 1] if len(bounds) == 1 else [*bounds, 1][:3]
+    return Indexed.of_range(start, stop, step)
+
+
+@override(enumerate)
+def _enumerate(_: object, iterable_: object, start: Any = 0) -> object:
+    items, start = iterable(iterable_), as_index(start)
+    if type(items) is not Indexed:
+        return (
+            enumerate(items, start)
+            if type(start) is int
+            else ((start + i, x) for i, x in enumerate(items))
+        )
+    return Indexed(items.length, lambda position: (start + position, items.get(position)))
+
+
+@override(zip)
+def _zip(_: object, *sources: object, strict: bool = False) -> object:
+    iterables = list(map(iterable, sources))
+    if Indexed not in map(type, iterables):
+        return zip(*iterables, strict=strict)
+    parts = list(map(Indexed.of, iterables))
+    lengths = [compute("max", int, part.length(), 0) for part in parts if part.length is not None]
+
+    def mismatch() -> None:
+        raise ValueError("zip() arguments differ in length")
+
+    for other in lengths[1:] if strict else ():
+        branch(lengths[0] == other, lambda: None, mismatch)
+    shortest = functools.reduce(functools.partial(compute, "min", int), lengths)
+    return Indexed(lambda: shortest, lambda position: tuple(part.get(position) for part in parts))
+
+
+@override(reversed)
+def _reversed(_: object, sequence: Any, /) -> object:
+    if type(sequence) is Indexed or has_runs(sequence) or is_tensor(sequence):
+        items = iterable(sequence)
+        if type(items) is not Indexed:
+            return reversed(list(items))
+        count = length(items)
+        return Indexed(lambda: count, lambda position: items.get(count - 1 - position))
+    is_plain = isinstance(sequence, list | tuple) or objects.is_layer_class(type(sequence))
+    return reversed(sequence) if is_plain else _native(reversed, sequence)
+
+
+@override(list, tuple)
+def _sequence(cls: Any, source: Any = (), /) -> object:
+    items = source if has_runs(source) else iterable(source)
+    return cls(collect(items, lambda item: [item]) if type(items) is Indexed else items)
+
+
+@override(dict)
+def _dict(_: object, source: Any = (), /, **kwargs: object) -> object:
+    if hasattr(source, "keys") and not isinstance(source, dict):
+        return _native(dict, source, **kwargs)
+    return dict(source if isinstance(source, dict) else iterable(source), **kwargs)
+
+
+@override(iter)
+def _iter(_: object, *args: Any) -> object:
+    return (
+        iter(iterable(args[0]))
+        if len(args) == 1
+        else iter(functools.partial(call, args[0]), args[1])
+    )
+
+
+@override(next)
+def _next(_: object, iterator: Any, /, *default: object) -> object:
+    return next(
+        iterable(iterator) if user_method(current(), iterator, "__next__") else _checked(iterator),
+        *default,
+    )
+
+
+def _checked(iterator: Any) -> Any:
+    current().heap.check_iterator(iterator)
+    return iterator
+
+
+@override(any, all)
+def _any_or_all(function: object, source: object, /) -> object:
+    return any_or_all(source, function is any)
+
+
+@override(sum)
+def _sum(_: object, source: object, /, start: Any = 0) -> object:
+    items = iterable(source)
+    if type(items) is not Indexed:
+        return sum(items, start)
+
+    def add(item: object) -> None:
+        nonlocal start
+        start = start + item
+
+    for_(items, add, lambda: None)
+    return start
+
+
+@override(min, max)
+def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSING) -> object:
+    if not args:
+        return function()
+    beats = operator.lt if function is min else operator.gt
+    best: Any = None  # Its rank and itself.
+
+    def keep_better(rival: Any, holder: Any) -> object:
+        if holder is None:
+            return rival
+        return branch(truth(beats(rival[0], holder[0])), lambda: rival, lambda: holder)
+
+    def consider(item: object) -> None:
+        nonlocal best
+        best = split(keep_better, (item if key is None else call(key, item), item), best)
+
+    def result(holder: Any) -> object:
+        if holder is None and default is MISSING:
+            raise ValueError(f"{function.__name__}() got an empty iterable")
+        return default if holder is None else holder[1]
+
+    for_(args[0] if len(args) == 1 else args, consider, lambda: None)
+    return split(result, best)
+
+
+@override(getattr)
+def _getattr(_: object, owner: object, name: str, /, *default: object) -> object:
+    try:
+        return get_attribute(owner, name)
+    except AttributeError:
+        if not default:
+            raise
+        return default[0]
+
+
+@override(hasattr)
+def _hasattr(_: object, owner: object, name: str, /) -> bool:
+    return _getattr(getattr, owner, name, MISSING) is not MISSING
+
+
+@override(setattr, delattr)
+def _setattr(_: object, owner: object, name: str, /, *value: object) -> None:
+    set_attribute(owner, name, *value)
+
+
+@override(object.__setattr__)
+def _object_setattr(function: Any, owner: object, name: str, value: object, /) -> None:
+    prepare_assignment(current(), owner, name)
+    function(owner, name, value)
+
+
+@override(vars)
+def _vars(_: object, *owner: object) -> object:
+    if not owner or objects.layout_of(type(owner[0])) is None:
+        raise refusal("conversion cannot follow these variables by name. Use them directly")
+    return get_attribute(owner[0], "__dict__")
+
+
+@override(os.getenv)
+def _getenv(_: object, key: str, default: object = None) -> object:
+    return call(os.environ.get, key, default)
+
+
+@override(itertools.chain, itertools.islice, itertools.zip_longest, itertools.product)
+def _over_iterables(function: Any, *args: Any, **kwargs: object) -> object:
+    count = 1 if function is itertools.islice else len(args)
+    return function(*map(iterable, args[:count]), *args[count:], **kwargs)
+
+
+def _append(method: Any, *args: object) -> object:
+    return method(*args)
+
+
+def _extend(method: Any, *args: Any, **kwargs: object) -> object:
+    def extend(*sources: Any) -> object:
+        if any(has_runs(source) or type(source) is Indexed for source in sources):
+            if not isinstance(method.__self__, list):
+                Run.refuse()
+            return method(_sequence(list, *sources))
+        return method(
+            *(_dict(dict, s) if hasattr(s, "keys") else iterable(s) for s in sources), **kwargs
+        )
+
+    return split(extend, *args)
+
+
+def _pop(method: Any, *args: Any) -> object:
+    container = method.__self__
+    if isinstance(container, list) and (has_runs(container) or is_symbolic(args)):
+        return split(lambda *index: runs.pop(container, *map(as_index, index)), *args)
+    return _by_key(method, *args)
+
+
+def _by_key(method: Any, *args: Any, **kwargs: object) -> object:
+    """A method that looks at its first argument, if any, and stores or returns the rest."""
+    if has_runs(method.__self__):
+        Run.refuse()
+    return split_within(lambda key: with_alternatives(method, (*key, *args[1:]), kwargs), args[:1])
+
+
+METHOD_OVERRIDES.update(
+    dict.fromkeys(("append", "appendleft", "copy", "clear"), _append)
+    | dict.fromkeys(("extend", "update"), _extend)
+    | dict.fromkeys(("get", "setdefault", "insert", "items", "keys", "values", "reverse"), _by_key)
+    | {"pop": _pop, "popleft": _by_key}
+)

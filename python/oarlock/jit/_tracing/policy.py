@@ -1,0 +1,111 @@
+"""Which functions that are not the user's may run while tracing.
+
+A function runs once, when it is traced, and its result becomes part of the program. That is right
+only if the result follows from the arguments and nothing else happens. So this lists what is known
+to be pure, and everything else is refused.
+"""
+
+from __future__ import annotations
+
+import enum
+from types import FunctionType, ModuleType
+from typing import Any
+
+from oarlock.jit._errors import ConversionError, is_user_module, refusal
+
+
+class Verdict(enum.Enum):
+    PURE = enum.auto()
+    LATER = enum.auto()  # It has an effect and no result, so the program calls it at each run.
+    VOLATILE = enum.auto()  # Its result differs from call to call.
+    UNKNOWN = enum.auto()
+
+
+_PURE_PACKAGES = frozenset(
+    """abc bisect builtins cmath collections collections_abc contextlib copy copyreg dataclasses
+    decimal enum fractions functools heapq itertools json math numbers numpy oarlock operator re
+    reprlib statistics string struct textwrap thread threading types typing unicodedata""".split()
+)
+_VOLATILE_PACKAGES = frozenset(
+    "contextvars datetime io os posix queue random secrets socket subprocess time uuid".split()
+)
+# The longest prefix of "module.name" that is listed decides.
+_EXCEPTIONS = {
+    Verdict.PURE: """time.sleep logging.getLogger oarlock.npu.is_available oarlock.npu.is_simulated
+        oarlock.npu.device_count oarlock.npu.synchronize""",
+    Verdict.LATER: """builtins.print warnings.warn logging.debug logging.info logging.warning
+        logging.error logging.critical logging.log oarlock.seed oarlock.set_value
+        oarlock.autograd.backward oarlock.autograd.clear_grad oarlock.autograd.retain_grads
+        oarlock.nn.clear_gradients oarlock.optimizer.step oarlock.optimizer.clear_grad
+        oarlock.optimizer.set_lr""",
+    Verdict.VOLATILE: """builtins.input numpy.random numpy.load numpy.loadtxt numpy.genfromtxt
+        numpy.fromfile threading.get_ident threading.current_thread thread.get_ident
+        oarlock.get_rng_state oarlock.load oarlock.from_dlpack""",
+    Verdict.UNKNOWN: """builtins.eval builtins.exec builtins.globals builtins.locals builtins.dir
+        builtins.breakpoint numpy.save numpy.savez numpy.savetxt numpy.tofile oarlock.save
+        oarlock.set_rng_state oarlock.set_num_threads oarlock.npu oarlock.optimizer
+        oarlock.autograd.register_hook oarlock.jit.enable_to_static oarlock.jit.enable
+        oarlock.jit.save oarlock.jit.load""",
+}
+_BY_NAME = {name: verdict for verdict, names in _EXCEPTIONS.items() for name in names.split()}
+
+
+def module_of(function: Any) -> str:
+    if type(function) is FunctionType:
+        return str(function.__globals__.get("__name__"))
+    owner = getattr(function, "__self__", None)
+    if isinstance(function, type) or owner is None or isinstance(owner, ModuleType):
+        owner = getattr(function, "__objclass__", function)
+        return getattr(owner, "__module__", None) or type(function).__module__
+    # A built-in method belongs to the class that defines it, whoever derives from that.
+    cls = owner if isinstance(owner, type) else type(owner)
+    name = getattr(function, "__name__", "")
+    return next((base for base in cls.__mro__ if name in vars(base)), type(owner)).__module__
+
+
+def public_name(function: Any) -> str:
+    """Such as `numpy.random.rand`: the module without its private parts, and the function."""
+    package, *rest = module_of(function).split(".")
+    parts = [package.lstrip("_"), *(part for part in rest[:1] if not part.startswith("_"))]
+    if parts[0] == "numpy" and parts[1:] != ["random"]:
+        parts = ["numpy"]
+    return ".".join([*parts, getattr(function, "__name__", type(function).__name__)])
+
+
+def verdict_on(function: object) -> Verdict:
+    name = public_name(function)
+    for prefix in (name, name.rpartition(".")[0]):
+        if prefix in _BY_NAME:
+            return _BY_NAME[prefix]
+    package = name.partition(".")[0]
+    if package in _PURE_PACKAGES or (
+        isinstance(function, type) and issubclass(function, Exception)
+    ):
+        return Verdict.PURE
+    return Verdict.VOLATILE if package in _VOLATILE_PACKAGES else Verdict.UNKNOWN
+
+
+def refuse_call(function: object) -> ConversionError:
+    name = public_name(function).removeprefix("builtins.")
+    verdict = verdict_on(function)
+    if "random" in name:
+        advice = "Use oarlock's random ops, such as oarlock.rand, or draw outside and pass it in"
+    elif verdict is Verdict.VOLATILE:
+        advice = "Call it outside the converted function, and pass the result in"
+    elif verdict is Verdict.LATER:
+        advice = "It works in code that is converted, which needs source and no not_to_static"
+    else:
+        advice = "Call it outside the converted function"
+    return refusal(f"{name} would run once, while converting, and not at each call. {advice}")
+
+
+def check_opaque(value: object) -> None:
+    """Refuse to use an outside object whose state neither the checks nor the heap can see."""
+    cls = type(value)
+    package = cls.__module__.partition(".")[0].lstrip("_")
+    is_view = cls.__name__.endswith(("_keys", "_values", "_items", "proxy", "memoryview"))
+    if is_view or not (package in _PURE_PACKAGES or is_user_module(cls.__module__)):
+        raise refusal(
+            f"conversion cannot see when this {cls.__name__} changes. Take what is needed from it "
+            "outside the converted function, and pass that in"
+        )

@@ -1,0 +1,214 @@
+"""Truth, length, iteration and indexing, for values that may be known only at run time."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from oarlock.jit._errors import refusal
+from oarlock.jit._tracing import objects, runs
+from oarlock.jit._tracing.branches import branch, select, split, split_within
+from oarlock.jit._tracing.calls import call, user_method
+from oarlock.jit._tracing.objects import is_tensor
+from oarlock.jit._tracing.scan import check_use
+from oarlock.jit._tracing.values import Choice, Number, Run, Unusable, compute, current, has_runs
+
+
+class Indexed:
+    """An iterable of unknown length, which a loop of the program walks by position."""
+
+    _holds_traced_values = True
+
+    def __init__(self, length: Callable[[], Any] | None, get: Callable[[Any], object]) -> None:
+        self.length = length  # None if it is endless. It may be negative, for an empty range.
+        self.get = get
+
+    def has(self, position: Any) -> object:
+        return True if self.length is None else position < self.length()
+
+    def __iter__(self) -> NoReturn:
+        raise refusal(
+            "the number of items here depends on a tensor. Use a for statement or a list "
+            "comprehension, outside any generator"
+        )
+
+    @staticmethod
+    def of(items: Any) -> Indexed:
+        if type(items) is Indexed:
+            return items
+        if type(items) is range:
+            return Indexed.of_range(items.start, items.stop, items.step)
+        if type(items) is itertools.count:
+            first = next(items)
+            step = next(items) - first
+            return Indexed(None, lambda position: first + position * step)
+        if not is_tensor(items) and not isinstance(items, list | tuple):
+            items = list(items)
+        return Indexed(functools.partial(length, items), functools.partial(get_item, items))
+
+    @staticmethod
+    def of_range(start: Any, stop: Any, step: Any) -> Indexed:
+        if objects.same(start, 0) and objects.same(step, 1):
+            return Indexed(lambda: stop, lambda position: position)
+        count = -((start - stop) // step)
+        return Indexed(lambda: count, lambda position: start + position * step)
+
+
+def is_symbolic(value: object) -> bool:
+    """Whether it is, or is a container that holds, something known only at run time."""
+    cls = type(value)
+    if cls in (Number, Choice, Run, Unusable, Indexed) or is_tensor(value):
+        return True
+    if issubclass(cls, dict):
+        return any(map(is_symbolic, dict.values(value)))  # type: ignore[arg-type]
+    return issubclass(cls, list | tuple) and any(map(is_symbolic, value))  # type: ignore[call-overload]
+
+
+def truth(value: Any) -> Any:
+    """`bool(value)`, as a bool or a Number."""
+    cls = type(value)
+    if cls in objects.PRIMITIVES:
+        return bool(value)
+    if cls is Choice or cls is Unusable:
+        return split(truth, value)
+    if cls is Number or is_tensor(value):
+        return value if cls is Number and value.kind is bool else compute("bool", bool, value)
+    if cls is Indexed or has_runs(value):
+        return length(value) > 0
+    tracer = current()
+    method = user_method(tracer, value, "__bool__") or user_method(tracer, value, "__len__")
+    return bool(value) if method is None else truth(call(method, value))
+
+
+def negation(condition: Any) -> Any:
+    return not condition if type(condition) is bool else compute("not", bool, condition)
+
+
+def length(value: Any) -> Any:
+    if is_tensor(value) and value.ndim > 0:
+        return value.shape[0]
+    if has_runs(value):
+        return runs.length(value)
+    if type(value) is Indexed and value.length is not None:
+        return compute("max", int, value.length(), 0)
+    method = user_method(current(), value, "__len__")
+    if method is not None:
+        return call(method, value)
+    check_use(current(), value)
+    return len(value)
+
+
+def as_index(value: Any) -> Any:
+    """`operator.index(value)`, as an int or a Number."""
+    if type(value) is Number and value.kind is int:
+        return value
+    if type(value) is Number or is_tensor(value):
+        return compute("index", int, value)
+    return operator.index(value)
+
+
+def iterable(value: Any) -> Any:
+    """An Indexed if only the program can count the items, and otherwise something to iterate."""
+    if has_runs(value) or (is_tensor(value) and value._static_shape[:1] == (None,)):
+        return Indexed.of(value)
+    tracer = current()
+    check_use(tracer, value)
+    if (method := user_method(tracer, value, "__iter__")) is not None:
+        value = call(method, value)
+    if (method := user_method(tracer, value, "__next__")) is not None:
+        return iter(functools.partial(call, method, value), objects.MISSING)
+    if not hasattr(type(value), "__iter__") and user_method(tracer, value, "__getitem__"):
+        return _by_index(value)
+    return value
+
+
+def _by_index(sequence: object) -> Any:
+    for position in itertools.count():
+        try:
+            yield get_item(sequence, position)
+        except IndexError:
+            return
+
+
+def _is_run_time(key: Any) -> bool:
+    parts = (key.start, key.stop, key.step) if type(key) is slice else (key,)
+    return any(type(part) is Number or is_tensor(part) for part in parts)
+
+
+def _run_time_key(key: Any) -> Any:
+    if type(key) is not slice:
+        return as_index(key)
+    return slice(
+        *(None if part is None else as_index(part) for part in (key.start, key.stop, key.step))
+    )
+
+
+def _at_position(size: int, index: Any, action: Callable[[int], object]) -> object:
+    """`action(position)` for the position that a run-time index names in a Python sequence."""
+
+    def out_of_range() -> NoReturn:
+        raise IndexError("list index out of range")
+
+    if size == 0:
+        out_of_range()
+    arms = [functools.partial(action, position) for position in range(size)]
+    return branch(
+        (index >= -size) & (index < size), lambda: select(index % size, arms), out_of_range
+    )
+
+
+def _access(name: str, container: Any, key: Any, *item: object) -> object:
+    tracer = current()
+    if is_tensor(container):
+        return split_within(
+            lambda parts: call(getattr(type(container), name), container, *parts), (key, *item)
+        )
+    if (method := user_method(tracer, container, name)) is not None:
+        return call(method, container, key, *item)
+    check_use(tracer, container)
+    return split_within(lambda key: _access_builtin(name, container, key, *item), key)
+
+
+def _access_builtin(name: str, container: Any, key: Any, *item: object) -> object:
+    native = getattr(operator, name)
+    cls = type(container)
+    is_layers = objects.is_layer_class(cls) and name == "__getitem__" and not hasattr(cls, "keys")
+    if not (issubclass(cls, list | tuple | range) or is_layers) or not (
+        has_runs(container) or _is_run_time(key)
+    ):
+        return native(container, key, *item)
+    key = _run_time_key(key)
+    items: Sequence[object] = container
+    holds_data = (
+        name == "__getitem__"
+        and not is_layers
+        and len(items) > 0
+        and not isinstance(runs.common_pattern(items), runs.GroupPattern | None)
+        and type(items[0]) is not str
+    )
+    if type(key) is not slice and not has_runs(container) and not holds_data:
+        return _at_position(
+            len(container), key, lambda position: native(container, position, *item)
+        )
+    if name == "__getitem__":
+        return runs.get_item(list(container) if cls is range else container, key)
+    if name == "__setitem__" and issubclass(cls, list):
+        return runs.set_item(container, key, *item)  # type: ignore[func-returns-value]
+    return Run.refuse() if type(key) is slice else runs.pop(container, key)
+
+
+def get_item(container: Any, key: Any) -> Any:
+    if type(container) is Indexed:
+        container.__iter__()
+    return split(lambda option: _access("__getitem__", option, key), container)
+
+
+def set_item(container: Any, key: Any, item: object) -> None:
+    split(lambda option: _access("__setitem__", option, key, item), container)
+
+
+def delete_item(container: Any, key: Any) -> None:
+    split(lambda option: _access("__delitem__", option, key), container)

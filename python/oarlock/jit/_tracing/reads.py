@@ -1,0 +1,294 @@
+"""Records how the trace reached each value that is older than it, and what it assumed of it.
+
+A value is assumed to be *like* the one traced, not the same object: a tensor keeps its shape and
+becomes an input, a container keeps its structure, an object keeps the attributes that were read.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from types import CellType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from oarlock import _C
+from oarlock.jit._rewrite.function import usage_of
+from oarlock.jit._tracing import objects
+from oarlock.jit._tracing.checks import Checks, Load, Test, show
+from oarlock.jit._tracing.heap import Heap
+from oarlock.jit._tracing.objects import VALUE, Binding, layout_of
+from oarlock.jit._tracing.values import MISSING
+
+_PARTS: dict[type, tuple[str, ...]] = {
+    MethodType: ("__func__", "__self__"),
+    functools.partial: ("func", "args", "keywords"),
+    slice: ("start", "stop", "step"),
+}
+_DESCRIPTOR_PARTS: dict[type, tuple[str, ...]] = {
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget", "fset", "fdel"),
+    functools.cached_property: ("func",),
+}
+
+
+def _array_fingerprint(array: Any) -> object:
+    if type(array) is bytearray:
+        return bytes(array)
+    return array.shape, array.dtype.str, array.tobytes()
+
+
+def class_entry(cls: type, name: str) -> object:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), MISSING)
+
+
+class Reads:
+    def __init__(self, heap: Heap, on_instance: Callable[[object], None]) -> None:
+        self.checks = Checks()
+        self.steps: dict[int, int] = {}  # From an object's id to the step that loads it.
+        self.stands_for: dict[int, object] = {}  # From a placeholder's id to its argument.
+        self._heap = heap
+        self._on_instance = on_instance
+        self._loaded: dict[tuple[int, int, object], int] = {}
+        self._expanded: set[int] = set()
+        self._entered: set[int] = set()
+        self._assigned: dict[tuple[int, str], object] = {}
+
+    def arguments(
+        self, args: tuple[object, ...], kwargs: dict[str, object], names: list[str]
+    ) -> None:
+        checks = self.checks
+        positional = checks.add(Load.ARGS, 0, None, Test.LENGTH, len(args))
+        keywords = checks.add(Load.KWARGS, 0, None, Test.KEYS, tuple(kwargs))
+        checks.names |= {positional: "args", keywords: "kwargs"}
+        checks.add_modes()
+        for index, value in enumerate(args):
+            if index < len(names):
+                checks.names[len(checks.steps)] = names[index]
+            self.reach(value, Load.INDEX, positional, index)
+        for name, value in kwargs.items():
+            checks.names[len(checks.steps)] = name
+            self.reach(value, Load.ITEM, keywords, name)
+
+    def root(self, value: object) -> None:
+        """Reach a value that will be this very object at every call."""
+        if id(value) not in self.steps and not objects.is_constant(value):
+            self.reach(value, Load.CONSTANT, 0, value)
+
+    def result_of(self, function: Callable[[], object], name: str) -> None:
+        """Assume that `function`, which must be cheap and harmless, keeps giving its result."""
+        source = self._load(Load.CONSTANT, 0, function)
+        if (Load.CALL, source, None) not in self._loaded:
+            step = self.checks.add(Load.CALL, source, operator.call, Test.EQUAL, function())
+            self._loaded[Load.CALL, source, None] = step
+            self.checks.names[step] = name
+
+    def reach(self, value: Any, load: int, source: int, key: object, lazily: bool = False) -> int:
+        """Assume that a load gives a value like `value`. `lazily` leaves a list's items unread."""
+        address = load, source, id(key) if load == Load.CONSTANT else key
+        step = self._loaded.get(address)
+        if step is None:
+            step = self._loaded[address] = len(self.checks.steps)
+            self._check(value, load, source, key)
+        if not (lazily and type(value) is list):
+            self.items(value)
+        return step
+
+    def _load(self, load: int, source: int, key: object) -> int:
+        """A step that only leads to others."""
+        address = ~load, source, id(key) if load == Load.CONSTANT else key
+        if address not in self._loaded:
+            self._loaded[address] = self.checks.add(load, source, key)
+        return self._loaded[address]
+
+    def _check(self, value: Any, load: int, source: int, key: object) -> None:
+        add, cls = self.checks.add, type(value)
+        if cls not in objects.PRIMITIVES and objects.is_spelt(value):
+            step = add(load, source, key)
+            add(Load.CALL, step, objects.spelling, Test.EQUAL, objects.spelling(value))
+        elif objects.is_constant(value):
+            add(load, source, key, Test.EQUAL, value)
+        elif id(value) in self.steps:
+            add(load, source, key, Test.ALIAS, self.steps[id(value)])
+        elif cls in _PARTS:
+            step = add(load, source, key, Test.TYPE, cls)
+            if cls is not MethodType:
+                self._remember(value, step)
+            for part in _PARTS[cls]:
+                self.reach(getattr(value, part), Load.ATTRIBUTE, step, part)
+        elif objects.is_tensor(value):
+            real = self.stands_for.get(id(value), value)
+            step = add(load, source, key, Test.TYPE, type(real))
+            self.steps[id(real)] = self._remember(value, step)
+            pattern = add(Load.SAME, step, None, Test.TENSOR, _C.jit.tensor_pattern(value))
+            self.checks.tensors[pattern] = show(value)
+        elif cls in (np.ndarray, bytearray):
+            step = self._remember(value, add(load, source, key, Test.TYPE, cls))
+            add(Load.CALL, step, _array_fingerprint, Test.EQUAL, _array_fingerprint(value))
+            self._heap.watch(value)
+        elif cls is FunctionType:
+            self._remember(value, add(load, source, key, Test.TYPE, cls))
+        elif layout_of(cls) is None:
+            self._remember(value, add(load, source, key, Test.EQUAL, value))
+            for part in _DESCRIPTOR_PARTS.get(cls, ()):
+                self.root(getattr(value, part))
+        elif issubclass(cls, tuple):
+            step = add(load, source, key, Test.TYPE, cls)
+            self._heap.note_outside(value)
+            self._sequence(list(tuple.__iter__(value)), step)
+        else:
+            self._remember(value, add(load, source, key, Test.TYPE, cls))
+            self._heap.watch(value)
+            if objects.is_layer_class(cls):
+                self.fields(value)  # oarlock's own layers run as they are, and may read anything.
+            elif cls.__module__ != "builtins":
+                self._on_instance(value)
+
+    def _remember(self, value: object, step: int) -> int:
+        self._heap.note_outside(value)
+        self.steps[id(value)] = step
+        return step
+
+    def _sequence(self, items: list[object], step: int) -> None:
+        self.checks.add(Load.SAME, step, None, Test.LENGTH, len(items))
+        for index, item in enumerate(items):
+            self.reach(item, Load.INDEX, step, index)
+
+    def items(self, container: object) -> None:
+        """Assume all that a container held when the trace began."""
+        first = self._heap.first_contents(container)
+        if first is None or first.items is None or id(container) in self._expanded:
+            return
+        self._expanded.add(id(container))
+        layout, step = layout_of(type(container)), self.steps[id(container)]
+        if layout is None:
+            return
+        if layout.container is list:
+            self._sequence(first.items, step)
+        elif type(first.items) is dict:
+            self.checks.add(Load.SAME, step, None, Test.KEYS, tuple(first.items))
+            for key, item in first.items.items():
+                self.root(key)
+                self.reach(item, Load.ITEM, step, key)
+        else:
+            self._sequence(first.items, self.checks.add(Load.CALL, step, tuple))
+
+    def field(self, holder: Any, name: str, *, always: bool = False, lazily: bool = False) -> None:
+        """Assume a field's first value, unless the trace has since replaced it with its own."""
+        if type(holder) is not Binding and id(holder) not in self.steps:
+            return
+        first, layout = self._heap.first_contents(holder), layout_of(type(holder))
+        now = _field_value(holder, name)
+        value = now if first is None else first.fields.get(name, MISSING)
+        if value is not now and not always:
+            return
+        if type(holder) is Binding:
+            self._binding(holder, value, lazily)
+        elif type(holder) is CellType:
+            self.reach(value, Load.CELL, self.steps[id(holder)], None, lazily)
+        elif layout is not None and layout.has_dict and name not in layout.slots:
+            attributes = self._load(Load.ATTRIBUTE, self.steps[id(holder)], "__dict__")
+            self.reach(value, Load.ITEM, attributes, name, lazily)
+        elif layout is not None and name in layout.slots:
+            self.reach(value, Load.ATTRIBUTE, self.steps[id(holder)], name, lazily)
+
+    def _binding(self, binding: Binding, value: object, lazily: bool) -> None:
+        owner = self._load(Load.CONSTANT, 0, binding.owner)
+        if isinstance(binding.owner, dict):
+            step = self.reach(value, Load.ITEM, owner, binding.name, lazily)
+            self.checks.names[step] = f"{binding.owner.get('__name__')}.{binding.name}"
+        elif value is not MISSING:
+            self.reach(value, Load.CLASS_ENTRY, owner, binding.name, lazily)
+
+    def fields(self, instance: object) -> None:
+        """Assume every attribute of an object, and that it gains none."""
+        first, layout = self._heap.first_contents(instance), layout_of(type(instance))
+        if first is None or layout is None or ~id(instance) in self._expanded:
+            return
+        self._expanded.add(~id(instance))
+        if layout.has_dict:
+            names = tuple(name for name in first.fields if name not in layout.slots)
+            attributes = self._load(Load.ATTRIBUTE, self.steps[id(instance)], "__dict__")
+            self.checks.add(Load.SAME, attributes, None, Test.KEYS, names)
+        for name in [*first.fields, *layout.slots]:
+            self.field(instance, name, always=True)
+
+    def variable(self, namespace: dict[str, object], name: str, lazily: bool = False) -> object:
+        """Read a global variable."""
+        self.field(self._heap.binding(namespace, name), VALUE, lazily=lazily)
+        return namespace.get(name, MISSING)
+
+    def class_attribute(self, cls: type, name: str, lazily: bool = False) -> object:
+        """Read what `cls` or its bases define under `name`, without applying a descriptor."""
+        found = class_entry(cls, name)
+        if not cls.__flags__ & objects.HEAP_TYPE:
+            return found
+        for base in cls.__mro__:
+            binding = self._heap.binding(base, name)
+            if self._heap.first_contents(binding) is not None:
+                self.field(binding, VALUE, lazily=lazily)
+                return found
+        self.reach(found, Load.CLASS_ENTRY, self._load(Load.CONSTANT, 0, cls), name, lazily)
+        return found
+
+    def opaque_attribute(self, owner: object, name: str, value: object) -> None:
+        if id(owner) in self.steps:
+            step = self.reach(value, Load.CALL, self.steps[id(owner)], operator.attrgetter(name))
+            self.checks.names[step] = f"{type(owner).__name__}.{name}"
+
+    def assigning(self, holder: object, name: str) -> None:
+        """Call before a field of an outside object is assigned."""
+        self._heap.watch(holder)
+        self._assigned[id(holder), name] = holder
+
+    def enter(self, function: FunctionType) -> None:
+        """Assume what a call of `function` reads by name: its code, defaults, globals and cells."""
+        if id(function) in self._entered:
+            return
+        usage, step = usage_of(function), self.steps.get(id(function))
+        for name in usage.globals.stored:
+            self.assigning(self._heap.binding(function.__globals__, name), VALUE)
+        for name, only_appends in usage.globals.loaded.items():
+            self.variable(function.__globals__, name, only_appends)
+        if step is None:
+            return
+        self._entered.add(id(function))
+        self.checks.add(Load.ATTRIBUTE, step, "__code__", Test.EQUAL, function.__code__)
+        self.checks.add(Load.ATTRIBUTE, step, "__globals__", Test.EQUAL, function.__globals__)
+        for part in ("__defaults__", "__kwdefaults__"):
+            if getattr(function, part):
+                self.reach(getattr(function, part), Load.ATTRIBUTE, step, part)
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        for index, (name, cell) in enumerate(cells):
+            self._cell(cell, self._load(Load.ATTRIBUTE, step, "__closure__"), index, name)
+            if name in usage.cells.stored:
+                self.assigning(cell, VALUE)
+            if name in usage.cells.loaded:
+                self.field(cell, VALUE, lazily=usage.cells.loaded[name])
+
+    def _cell(self, cell: CellType, closure: int, index: int, name: str) -> None:
+        if id(cell) in self.steps:
+            self.checks.add(Load.INDEX, closure, index, Test.ALIAS, self.steps[id(cell)])
+        else:
+            step = self._remember(
+                cell, self.checks.add(Load.INDEX, closure, index, Test.TYPE, CellType)
+            )
+            self.checks.names[step] = name
+
+    def settle_assignments(self) -> None:
+        """An assignment that changed nothing leaves no change to repeat, so it must stay so."""
+        for (_, name), holder in self._assigned.items():
+            first = self._heap.watch(holder).fields.get(name, MISSING)
+            if objects.same(first, _field_value(holder, name)):
+                self.field(holder, name, always=True)
+
+
+def _field_value(holder: Any, name: str) -> object:
+    layout = layout_of(type(holder))
+    if layout is not None and layout.has_dict and name not in layout.slots:
+        return objects.instance_dict(holder).get(name, MISSING)
+    contents = objects.contents_of(holder)
+    return MISSING if contents is None else contents.fields.get(name, MISSING)

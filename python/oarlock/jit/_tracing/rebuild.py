@@ -1,0 +1,234 @@
+"""Makes, after each run, the Python objects that the traced call made, and repeats its changes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._ir import Location, Node, Operand
+from oarlock.jit._tracing import objects, runs
+from oarlock.jit._tracing.objects import Binding, Contents
+from oarlock.jit._tracing.tracer import Tracer
+from oarlock.jit._tracing.values import Choice, Number, Run, Symbol, Unusable, describe
+
+
+class Text:
+    """An f-string that is only shown, and that quotes values known only at run time."""
+
+    _holds_traced_values = True
+
+    def __init__(self, parts: list[tuple[Any, str, str]]) -> None:
+        self.parts = parts  # Each is a value, its conversion and its format.
+
+    @property
+    def is_plain(self) -> bool:
+        return all(
+            type(value) in (str, Number) and not conversion and not spec
+            for value, conversion, spec in self.parts
+        )
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return str
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise refusal(
+            "this text quotes a value that depends on a tensor, so it can only be printed, "
+            "logged or raised"
+        )
+
+    __repr__ = __eq__ = __hash__ = __len__ = __add__ = __radd__ = __getattr__ = refuse
+
+
+def format_parts(parts: Sequence[tuple[object, str, str]]) -> str:
+    convert: dict[str, Callable[[object], object]] = {"r": repr, "s": str, "a": ascii}
+    return "".join(
+        format(convert[conversion](value) if conversion else value, spec)
+        for value, conversion, spec in parts
+    )
+
+
+class Materials:
+    """What one run has to build from."""
+
+    __slots__ = ("built", "outside", "results")
+
+    def __init__(self, results: Sequence[Any], outside: Sequence[object]) -> None:
+        self.results = results
+        self.outside = outside
+        self.built: dict[int, object] = {}
+
+
+Builder = Callable[[Materials], Any]
+
+
+class Plan:
+    """Turns traced values into builders, and collects what those need of a run."""
+
+    def __init__(self, tracer: Tracer, location: Location | None, *, copies: bool = False) -> None:
+        """With `copies`, objects from outside the trace are built anew too, as they are now."""
+        self.operands: list[Operand] = []
+        self.outside_steps: list[int] = []
+        self._tracer, self._location, self._copies = tracer, location, copies
+        self._builders: dict[int, tuple[object, Builder]] = {}
+
+    def builder(self, value: object) -> Builder:
+        if id(value) not in self._builders:
+            key = len(self._builders)
+            # Until it is done, a reference to the value can only come from inside it.
+            self._builders[id(value)] = value, lambda materials: materials.built[key]
+            self._builders[id(value)] = value, self._plan(value, key)
+        return self._builders[id(value)][1]
+
+    def is_result(self, value: object) -> bool:
+        """Whether the program returns `value` itself."""
+        is_traced = type(value) is Number or objects.is_tensor(value)
+        return is_traced and id(value) not in self._tracer.reads.steps
+
+    def _result(self, value: object) -> Builder:
+        index = len(self.operands)
+        self.operands.append(self._tracer.operand(value))
+        return lambda materials: materials.results[index]
+
+    def _plan(self, value: Any, key: int) -> Builder:
+        cls, step = type(value), self._tracer.reads.steps.get(id(value))
+        if objects.is_constant(value) or cls is Binding:
+            return lambda _: value
+        if step is not None and not self._copies:
+            index = len(self.outside_steps)
+            self.outside_steps.append(step)
+            return lambda materials: materials.outside[index]
+        if cls in (Number, Symbol) or objects.is_tensor(value):
+            return self._result(value)
+        if cls is Choice:
+            selector, options = (
+                self._result(value.selector),
+                list(map(self.builder, value.alternatives)),
+            )
+            return lambda materials: options[selector(materials)](materials)
+        if cls is Unusable and value.kind is not ConversionError:
+            return functools.partial(_raise, value)
+        if cls is Text:
+            parts = self.builder(value.parts)
+            return lambda materials: format_parts(parts(materials))
+        if cls is slice or cls is MethodType:
+            names = ("start", "stop", "step") if cls is slice else ("__func__", "__self__")
+            arguments = self.builder(tuple(getattr(value, name) for name in names))
+            return lambda materials: cls(*arguments(materials))
+        if cls is np.ndarray and value.dtype != object:
+            saved = value.copy()
+            return lambda materials: materials.built.setdefault(key, saved.copy())
+        contents = objects.contents_of(value)
+        if cls is not Unusable and contents is not None and objects.layout_of(cls) is not None:
+            self._tracer.reads.items(value)
+            self._tracer.reads.fields(value)
+            return self._container(value, contents, key)
+        if step is not None:
+            return lambda _: value  # The checks hold an opaque object to its identity.
+        raise refusal(
+            value.message
+            if cls is Unusable
+            else f"{describe(value)} that is made while converting cannot be returned or stored "
+            "outside. Use tensors, numbers, strings, containers and plain objects",
+            self._location,
+        )
+
+    def _container(self, value: object, contents: Contents, key: int) -> Builder:
+        model = objects.make_like(value)
+        items = self._items(contents.items)
+        fields = [(name, self.builder(field)) for name, field in contents.fields.items()]
+        is_frozen = isinstance(value, tuple | frozenset)
+        if type(value) is tuple:
+            return lambda materials: tuple(items(materials))
+
+        def build(materials: Materials) -> object:
+            if key not in materials.built:
+                made = objects.make_like(model, items(materials) if is_frozen else ())
+                materials.built[key] = made
+                if contents_have_items and not is_frozen:
+                    objects.set_items(made, items(materials))
+                for name, field in fields:
+                    objects.set_field(made, name, field(materials))
+            return materials.built[key]
+
+        contents_have_items = bool(contents.items)
+        return build
+
+    def _items(self, items: Any) -> Builder:
+        if type(items) is dict:
+            pairs = [(self.builder(key), self.builder(item)) for key, item in items.items()]
+            return lambda materials: {key(materials): item(materials) for key, item in pairs}
+        parts = [
+            (self._result(item.symbol), item.pattern)
+            if type(item) is Run
+            else (self.builder(item), None)
+            for item in items or ()
+        ]
+
+        def build(materials: Materials) -> list[object]:
+            made = []
+            for part, pattern in parts:
+                if pattern is None:
+                    made.append(part(materials))
+                else:
+                    made += [runs.finished(item, pattern) for item in part(materials)]
+            return made
+
+        return build
+
+    def change(self, holder: object, before: Contents, after: Contents) -> Builder:
+        """A builder that repeats the trace's change to an outside object."""
+        if isinstance(holder, np.ndarray | bytearray):
+            raise refusal(
+                f"this function writes to {describe(holder)} from outside, which a program cannot "
+                "do. Keep that state in a tensor",
+                self._location,
+            )
+        target = self.builder(holder)
+        names = objects.changed_fields(before, after)
+        fields = [(name, self.builder(after.fields.get(name, objects.MISSING))) for name in names]
+        store: Callable[[Any, Any], None] | None = None
+        if not objects.same_items(before.items, after.items):
+            kept = len(before.items)
+            extends = type(holder) is list and objects.same_items(before.items, after.items[:kept])
+            store = list.extend if extends else objects.set_items
+            items = self._items(after.items[kept:] if extends else after.items)
+
+        def apply(materials: Materials) -> None:
+            if store is not None:
+                store(target(materials), items(materials))
+            for name, field in fields:
+                objects.set_field(target(materials), name, field(materials))
+
+        return apply
+
+
+def _raise(unusable: Unusable, materials: Materials) -> None:
+    raise unusable.kind(unusable.message)
+
+
+def call_later(
+    tracer: Tracer,
+    function: Callable[..., object],
+    args: tuple[object, ...],
+    kwargs: dict[str, object],
+    location: Location | None = None,
+    outputs: int = 0,
+) -> list[Symbol]:
+    """Make the program call `function` at this point, with these arguments as they are now."""
+    plan = Plan(tracer, location, copies=True)
+    build = plan.builder((args, kwargs))
+
+    def call(*values: object) -> object:
+        positional, keywords = build(Materials(values, ()))
+        return function(*positional, **keywords)
+
+    call.__qualname__ = call.__name__ = getattr(function, "__name__", "raise")
+    symbols = [tracer.symbol() for _ in range(outputs)]
+    tracer.add_node(Node("python.call", [call, *plan.operands], list(symbols), location=location))
+    return symbols

@@ -1,0 +1,178 @@
+"""Lists whose length depends on a tensor.
+
+Such a list is still a real list, so its aliases keep working. It holds a `Run` in place of the
+items that only the program will know, and the program keeps those in a list of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from oarlock.jit._errors import refusal
+from oarlock.jit._tracing import objects
+from oarlock.jit._tracing.values import Number, Run, Symbol, current, describe, number_kind
+
+
+class TensorPattern(NamedTuple):
+    shape: tuple[int | None, ...]
+    dtype: Any
+    place: Any
+
+
+class GroupPattern(NamedTuple):
+    """A tuple, list or dict, which the program holds as a list."""
+
+    cls: type
+    keys: tuple[object, ...] | None
+    parts: tuple[Pattern, ...]
+
+    def assemble(self, parts: Iterable[object]) -> object:
+        if self.keys is not None:
+            return dict(zip(self.keys, parts, strict=True))
+        return list(parts) if self.cls is list else tuple.__new__(self.cls, parts)  # type: ignore[arg-type]
+
+
+Pattern = TensorPattern | GroupPattern | type  # A type is bool, int, float, str or NoneType.
+
+
+def widen(shapes: Iterable[Sequence[int | None]]) -> tuple[int | None, ...]:
+    """The shape that all of these fit. They have one rank."""
+    return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes, strict=True))
+
+
+def _pattern(item: Any) -> Pattern | None:
+    cls = type(item)
+    if cls is Run:
+        pattern: Pattern = item.pattern
+        return pattern
+    if objects.is_tensor(item):
+        return TensorPattern(item._static_shape, item.dtype, item.place)
+    if cls is dict or cls is list or issubclass(cls, tuple):
+        values = list(item.values() if cls is dict else item)
+        parts = [None if type(part) is Run else _pattern(part) for part in values]
+        if all(part is not None for part in parts):
+            return GroupPattern(
+                cls, tuple(item) if cls is dict else None, tuple(filter(None, parts))
+            )
+    return cls if cls in (str, type(None)) else number_kind(item)
+
+
+def _unify(a: Pattern | None, b: Pattern | None) -> Pattern | None:
+    if isinstance(a, TensorPattern) and isinstance(b, TensorPattern):
+        if len(a.shape) == len(b.shape) and a[1:] == b[1:]:
+            return a._replace(shape=widen([a.shape, b.shape]))
+    elif isinstance(a, GroupPattern) and isinstance(b, GroupPattern):
+        if a[:2] == b[:2] and len(a.parts) == len(b.parts):
+            parts = tuple(filter(None, map(_unify, a.parts, b.parts)))
+            return a._replace(parts=parts) if len(parts) == len(a.parts) else None
+    elif a is b:
+        return a
+    return None
+
+
+def common_pattern(items: Sequence[object]) -> Pattern | None:
+    """The pattern that all of `items` fit, if there is one. There is at least one item."""
+    pattern = _pattern(items[0])
+    for item in items[1:]:
+        pattern = _unify(pattern, _pattern(item))
+    return pattern
+
+
+def required_pattern(items: Sequence[object]) -> Pattern:
+    pattern = common_pattern(items)
+    if pattern is None:
+        kinds = dict.fromkeys(describe(item) for item in items if type(item) is not Run)
+        raise refusal(
+            "the length of a list depends on a tensor here, so its items must be alike: tensors of "
+            "one rank and dtype, numbers of one type, strings, or tuples, lists or dicts of those. "
+            f"It is given {' and '.join(kinds) or 'items that differ'}"
+        )
+    return pattern
+
+
+def encode(items: Iterable[Any]) -> list[object]:
+    """`items` in the form that the program holds them, ready to be an operand."""
+    encoded: list[object] = []
+    for item in items:
+        cls = type(item)
+        if cls is dict or cls is list:
+            current().heap.freeze(item)
+        if cls is dict or issubclass(cls, list | tuple):
+            item = encode(item.values() if cls is dict else item)
+        encoded.append(item)
+    return encoded
+
+
+def decode(symbol: Symbol, pattern: Pattern) -> object:
+    """The item that `symbol` holds, as traced code sees it."""
+    tracer = current()
+    if isinstance(pattern, TensorPattern):
+        return tracer.placeholder(pattern.shape, pattern, symbol)
+    if isinstance(pattern, GroupPattern):
+        parts = tracer.emit("list.unpack", [symbol], len(pattern.parts))
+        group = pattern.assemble(map(decode, parts, pattern.parts))
+        tracer.heap.freeze(group)
+        return group
+    if pattern is str:
+        raise refusal(
+            "which string this is depends on a tensor. Return the list and read it outside"
+        )
+    return None if pattern is type(None) else Number(symbol, pattern)
+
+
+def finished(value: Any, pattern: Pattern) -> object:
+    """An item that the program returned, as the caller sees it."""
+    if isinstance(pattern, GroupPattern):
+        return pattern.assemble(map(finished, value, pattern.parts))
+    return value
+
+
+def length(sequence: Sequence[Any]) -> Any:
+    tracer = current()
+    runs = [item for item in sequence if type(item) is Run]
+    counts = [tracer.emit_number("list.len", int, run.symbol) for run in runs]
+    return sum(counts, len(sequence) - len(runs))  # type: ignore[arg-type]
+
+
+def _edited(kind: str, sequence: Sequence[object], pattern: Pattern, *inputs: object) -> Run:
+    symbol = current().emit(kind, [encode(sequence), *inputs])[0]
+    symbol.filler = []
+    return Run(symbol, pattern)
+
+
+def _fixed_position(sequence: Sequence[object], index: Any) -> bool:
+    """Whether `index` reaches its item without crossing a run."""
+    if type(index) is not int or not -len(sequence) <= index < len(sequence):
+        return False
+    return Run not in map(type, sequence[: index + 1] if index >= 0 else sequence[index:])
+
+
+def get_item(sequence: Sequence[Any], index: Any) -> object:
+    if _fixed_position(sequence, index):
+        return sequence[index]
+    pattern = required_pattern(sequence)
+    if type(index) is slice:
+        run = _edited("list.slice", sequence, pattern, index.start, index.stop, index.step)
+        return (run,) if isinstance(sequence, tuple) else [run]
+    return decode(current().emit("list.get", [encode(sequence), index])[0], pattern)
+
+
+def set_item(sequence: list[Any], index: Any, item: object) -> None:
+    if _fixed_position(sequence, index):
+        sequence[index] = item
+    elif type(index) is slice:
+        Run.refuse()
+    else:
+        pattern = required_pattern([*sequence, item])
+        sequence[:] = [_edited("list.set", sequence, pattern, index, *encode([item]))]
+
+
+def pop(sequence: list[Any], index: Any = -1) -> object:
+    if _fixed_position(sequence, index):
+        return sequence.pop(index)
+    pattern = required_pattern(sequence)
+    rest, item = current().emit("list.pop", [encode(sequence), index], 2)
+    rest.filler = []
+    sequence[:] = [Run(rest, pattern)]
+    return decode(item, pattern)

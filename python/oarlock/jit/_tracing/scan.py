@@ -1,0 +1,235 @@
+"""Accounts for code that runs without being rewritten, and so does not report what it reads.
+
+The scan assumes that such code reads every attribute that it names, on every object that it can
+reach. That is more than it really reads, which costs checks but never a wrong result.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Iterable
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from oarlock import _C
+from oarlock.jit._errors import is_user_module
+from oarlock.jit._rewrite.function import is_rewritten, usage_of
+from oarlock.jit._tracing import objects, policy
+from oarlock.jit._tracing.policy import Verdict
+from oarlock.jit._tracing.reads import class_entry
+from oarlock.jit._tracing.tracer import Tracer
+from oarlock.jit._tracing.values import MISSING, Choice, Number, Run
+
+# Python calls these by itself. Other special methods are converted where they are used.
+_OPERATORS = frozenset(
+    f"__{side}{name}__"
+    for name in "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
+    for side in ("", "r", "i")
+) | {f"__{n}__" for n in "lt le gt ge neg pos invert hash index missing getattribute".split()}
+_LIFECYCLE = frozenset({"__init__", "__new__", "__post_init__", "__del__", "__init_subclass__"})
+_WRAPPERS = {
+    MethodType: ("__func__", "__self__"),
+    functools.partial: ("func", "args", "keywords"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget", "fset"),
+    functools.cached_property: ("func",),
+    slice: ("start", "stop", "step"),
+}
+
+
+@functools.lru_cache(maxsize=1024)
+def _special_methods(cls: type) -> frozenset[str]:
+    return frozenset(
+        name
+        for base in cls.__mro__
+        if is_user_module(base.__module__)
+        for name, entry in vars(base).items()
+        if name.startswith("__") and type(entry) is FunctionType and name not in _LIFECYCLE
+    )
+
+
+def scan_operators(tracer: Tracer, instance: object) -> None:
+    """Account for the operators of a user's class, which any expression may run."""
+    names = _special_methods(type(instance)) & _OPERATORS
+    if names:
+        Scan(tracer, names=names, special_methods=False).add([instance])
+
+
+def assume_everything(tracer: Tracer, values: Iterable[object]) -> None:
+    """Assume all the data that can be reached from `values`, for code that may read any of it."""
+    pending, met = list(values), {}
+    while pending:
+        value = pending.pop()
+        if id(value) in met or objects.is_constant(value) or objects.is_tensor(value):
+            continue
+        met[id(value)] = value
+        if type(value) in (Choice, Run):
+            value.refuse()  # type: ignore[attr-defined]
+        tracer.reads.items(value)
+        tracer.reads.fields(value)
+        contents = objects.contents_of(value)
+        pending += [] if contents is None else contents.values()
+
+
+def check_use(tracer: Tracer, value: object) -> None:
+    """Refuse to let code that is not rewritten look into `value`, if that cannot be followed."""
+    tracer.heap.check_iterator(value)
+    if value is os.environ:
+        tracer.reads.root(vars(value)["_data"])
+    elif tracer.heap.is_outside(value) and objects.contents_of(value) is None:
+        policy.check_opaque(value)
+
+
+def look_into(tracer: Tracer, values: list[object]) -> None:
+    """Account for built-in code that is given `values`, and may read or call whatever they hold."""
+    for value in values:
+        check_use(tracer, value)
+    assume_everything(tracer, values)
+    Scan(tracer, names=["__call__"] if any(map(callable, values)) else []).add(values)
+
+
+class Scan:
+    def __init__(
+        self,
+        tracer: Tracer,
+        *,
+        names: Iterable[str] = (),
+        special_methods: bool = True,
+        trusting: bool = False,
+    ) -> None:
+        """With `trusting`, only the functions that are known to be volatile are refused."""
+        self._tracer, self._trusting, self._special_methods = tracer, trusting, special_methods
+        self._names = set(names)
+        self._stored: set[str] = set()
+        self._met: dict[int, object] = {}
+        self._owners: list[tuple[object, set[str]]] = []  # Each with the names read from it so far.
+        self._reflects = False  # Whether some of the code finds attributes without naming them.
+
+    def add(self, values: Iterable[object]) -> None:
+        pending = list(values)
+        while pending:
+            while pending:
+                value = pending.pop()
+                if id(value) not in self._met and type(value) not in objects.PRIMITIVES:
+                    self._met[id(value)] = value
+                    pending += self._visit(value)
+            for owner, done in self._owners:
+                for name in sorted(self._names - done):
+                    pending += self._attribute(owner, name)
+                done |= self._names
+        if self._reflects or not self._names.isdisjoint(("__dict__", "__getattribute__")):
+            assume_everything(self._tracer, [owner for owner, _ in self._owners])
+
+    def _visit(self, value: Any) -> list[object]:
+        cls = type(value)
+        if cls in (Choice, Run):
+            value.refuse()
+        if cls is Number or cls is _C.Op or value is MISSING:
+            return []
+        if cls in _WRAPPERS:
+            return [getattr(value, part) for part in _WRAPPERS[cls]]
+        if cls is FunctionType:
+            return self._function(value)
+        if objects.is_tensor(value):
+            return [cls]
+        if issubclass(cls, ModuleType):
+            self._owners.append((value, set()))
+            return []
+        if issubclass(cls, type):
+            return self._class(value)
+        contents = objects.contents_of(value)
+        if contents is None:
+            return self._opaque(value)
+        self._tracer.reads.items(value)
+        found = contents._replace(fields={}).values()
+        if cls.__module__ != "builtins":
+            self._owners.append((value, set()))
+            if objects.is_layer_class(cls) and "__call__" in self._names:
+                found += contents.fields.values()
+            if self._special_methods:
+                found += self._methods(cls, _special_methods(cls) - {"__call__"})
+        return found
+
+    def _methods(self, cls: type, names: Iterable[str]) -> list[object]:
+        return [self._tracer.reads.class_attribute(cls, name) for name in sorted(names)]
+
+    def _class(self, cls: type) -> list[object]:
+        self._owners.append((cls, set()))
+        if not is_user_module(cls.__module__):
+            self._check(cls)
+            return []
+        return self._methods(cls, _special_methods(cls) | {"__init__", "__post_init__"})
+
+    def _opaque(self, value: Any) -> list[object]:
+        if objects.is_spelt(value):
+            return []
+        wrapped = getattr(value, "__wrapped__", None) if callable(value) else None
+        if wrapped is not None and objects.is_user_function(getattr(wrapped, "__func__", wrapped)):
+            self._tracer.reads.root(wrapped)
+            return [wrapped]
+        if callable(value):
+            self._check(value)
+            self._reflects |= value in (vars, getattr)
+        elif not self._trusting or hasattr(type(value), "__next__") or value is os.environ:
+            check_use(self._tracer, value)
+        self._owners.append((value, set()))
+        return []
+
+    def _check(self, function: object) -> None:
+        verdict = policy.verdict_on(function)
+        is_ours = policy.module_of(function).startswith("oarlock")
+        if verdict is Verdict.VOLATILE or (
+            verdict is not Verdict.PURE and (is_ours or not self._trusting)
+        ):
+            raise policy.refuse_call(function)
+
+    def _function(self, function: FunctionType) -> list[object]:
+        if is_rewritten(function):
+            return []
+        reads, usage = self._tracer.reads, usage_of(function)
+        cells = [objects.cell_value(cell) for cell in function.__closure__ or ()]
+        if not objects.is_user_function(function):
+            self._check(function)
+            self._reflects = True
+            if policy.module_of(function).startswith("oarlock.nn"):
+                self._names |= usage.attributes
+            if not hasattr(function, "__wrapped__"):
+                return []
+            reads.enter(function)
+            return [cell for cell in cells if objects.is_user_function(cell)]
+        reads.enter(function)
+        self._names |= {"__call__", *usage.attributes}
+        self._stored |= usage.stored_attributes
+        variables = [
+            function.__globals__.get(name, function.__builtins__.get(name))
+            for name in usage.globals.loaded
+        ]
+        modules = [sys.modules.get(name) for name in usage.imports]
+        return [*variables, *cells, *modules, function.__defaults__, function.__kwdefaults__]
+
+    def _attribute(self, owner: Any, name: str) -> list[object]:
+        reads, cls = self._tracer.reads, type(owner)
+        if issubclass(cls, ModuleType | type):
+            namespace = owner if issubclass(cls, type) else vars(owner)
+            if name in self._stored:
+                reads.assigning(self._tracer.heap.binding(namespace, name), objects.VALUE)
+            if issubclass(cls, ModuleType):
+                if getattr(owner, name, MISSING) is MISSING:
+                    return []
+                return [reads.variable(namespace, name)]
+            cls = owner
+        # Every base counts, since `super()` reaches them.
+        found = [reads.class_attribute(base, name) for base in cls.__mro__ if name in vars(base)]
+        if cls is owner:
+            return found
+        contents = objects.contents_of(owner)
+        if contents is not None:
+            reads.field(owner, name)
+            return [*found, contents.fields.get(name)]
+        if class_entry(cls, name) is MISSING and name in getattr(owner, "__dict__", ()):
+            reads.opaque_attribute(owner, name, vars(owner)[name])
+            return [vars(owner)[name]]
+        return found

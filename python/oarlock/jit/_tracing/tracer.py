@@ -1,0 +1,178 @@
+"""The program under construction, and the meaning of each tensor that the trace handles."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from types import CellType
+from typing import Any, NamedTuple
+
+from oarlock import _C
+from oarlock._tensor import Tensor
+from oarlock.jit._errors import ConversionError, current_location, refusal
+from oarlock.jit._ir import Location, Node, Operand
+from oarlock.jit._tracing.heap import Heap
+from oarlock.jit._tracing.objects import is_tensor
+from oarlock.jit._tracing.reads import Reads
+from oarlock.jit._tracing.values import Choice, Number, Run, Scope, Symbol, has_runs
+
+
+class Modes(NamedTuple):
+    """The thread's state that changes what an op does."""
+
+    grad_enabled: bool
+    device: object
+
+    @staticmethod
+    def now() -> Modes:
+        return Modes(_C.autograd.is_grad_enabled(), _C.default_device())
+
+    def restore(self) -> None:
+        _C.autograd.set_grad_enabled(self.grad_enabled)
+        _C.set_default_device(self.device)  # type: ignore[arg-type]
+
+
+class Handler(NamedTuple):
+    """A `try` statement that is around the code being traced."""
+
+    caught: Callable[[], Any]
+    location: Location | None
+
+
+class Tracer:
+    def __init__(self, on_instance: Callable[[object], None], *, embeds_state: bool) -> None:
+        self.heap = Heap()
+        self.reads = Reads(self.heap, on_instance)
+        self.main = self.scope = Scope(None)
+        self.input_steps: list[int] = []  # The check that loads each of main's parameters.
+        self.modes = Modes.now()
+        self.refusal: ConversionError | None = None
+        self.decided: dict[int, object] = {}  # What each Choice is, on the path being traced.
+        self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
+        self.handlers: list[Handler] = []
+        self.guarded_lines: dict[tuple[str, int], list[tuple[Any, Location | None]]] = {}
+        self._embeds_state = embeds_state
+        self._serials = itertools.count(1)
+        self._tensors: dict[int, tuple[Tensor, Symbol]] = {}
+
+    def tick(self) -> int:
+        """A number above the serial of every symbol so far, and below that of every later one."""
+        return next(self._serials)
+
+    def symbol(self, **options: Operand) -> Symbol:
+        return Symbol(self.scope, self.tick(), **options)
+
+    @contextlib.contextmanager
+    def inside(self, scope: Scope) -> Iterator[None]:
+        outer, self.scope = self.scope, scope
+        try:
+            yield
+        finally:
+            self.scope = outer
+
+    def add_node(self, node: Node) -> Node:
+        location = node.location = node.location or current_location()
+        grad_enabled = _C.autograd.is_grad_enabled()
+        if grad_enabled != self.modes.grad_enabled:
+            node.record = grad_enabled
+        self.scope.nodes.append(node)
+        if self.handlers and location is not None:
+            around = [(handler.caught(), handler.location) for handler in self.handlers]
+            self.guarded_lines.setdefault((location.file, location.line), around)
+        return node
+
+    def emit(self, kind: str, inputs: Sequence[object], outputs: int = 1) -> list[Symbol]:
+        symbols = [self.symbol() for _ in range(outputs)]
+        self.add_node(Node(kind, [self.operand(value) for value in inputs], list(symbols)))
+        if self.handlers and symbols:
+            # Whether it raises matters to the handler, so it must run even if its result is unused.
+            self.add_node(Node("defined", [symbols[0], kind], [self.symbol()]))
+        return symbols
+
+    def emit_number(self, kind: str, number_kind: type, *inputs: object) -> Number:
+        return Number(self.emit(kind, inputs)[0], number_kind)
+
+    def emit_tensor(self, kind: str, model: Tensor, *inputs: object) -> Tensor:
+        return self.placeholder(model._static_shape, model, self.emit(kind, inputs)[0])
+
+    def placeholder(self, shape: Sequence[int | None], model: Any, symbol: Symbol) -> Tensor:
+        """A new tensor for `symbol`, with the dtype and place of `model`."""
+        return self.adopt(_C.tracing.placeholder(shape, model.dtype, model.place), symbol)
+
+    def adopt(self, tensor: Tensor, symbol: Symbol) -> Tensor:
+        self._tensors[id(tensor)] = tensor, symbol
+        return tensor
+
+    def add_parameter(self, tensor: Tensor) -> Symbol:
+        symbol = Symbol(self.main, 0)
+        self.main.params.append(symbol)
+        self.adopt(tensor, symbol)
+        return symbol
+
+    def serial_of(self, value: Any) -> int:
+        """When a tensor, Number, Choice or Run was made. Inputs were there from the start."""
+        if is_tensor(value):
+            return self._tensors[id(value)][1].serial if id(value) in self._tensors else 0
+        symbol: Symbol = value.selector if type(value) is Choice else value.symbol
+        return symbol.serial
+
+    def operand(self, value: Any) -> Operand:
+        """How the block being traced refers to `value`."""
+        cls = type(value)
+        if cls is Symbol:
+            return self._visible(value)
+        if cls is Number:
+            return self._visible(value.symbol)
+        if is_tensor(value):
+            return self._tensor_operand(value)
+        if cls is Choice or cls is Run:
+            value.refuse()
+        if not issubclass(cls, list | tuple):
+            return value
+        if not has_runs(value):
+            return [self.operand(item) for item in value]
+        parts: list[object] = []
+        for is_run, group in itertools.groupby(value, lambda item: type(item) is Run):
+            items = list(group)
+            parts += [run.symbol for run in items] if is_run else [items]
+        while len(parts) > 1:
+            parts[:2] = self.emit("list.concat", parts[:2])
+        return self.operand(parts[0])
+
+    def _tensor_operand(self, tensor: Tensor) -> Operand:
+        if id(tensor) in self._tensors:
+            return self._visible(self._tensors[id(tensor)][1])
+        if id(tensor) not in self.reads.steps:
+            raise refusal(
+                "this tensor comes from somewhere that conversion cannot follow, or is a parameter "
+                "made while converting. Make it beforehand, and reach it through an argument, an "
+                "attribute or a global"
+            )
+        if self._embeds_state:
+            return tensor
+        self.input_steps.append(self.reads.steps[id(tensor)])
+        return self.add_parameter(tensor)
+
+    def _visible(self, symbol: Symbol) -> Symbol:
+        """`symbol`, passed out of the finished branches that it was defined in."""
+        while not self._encloses(symbol.scope):
+            arm = symbol.scope
+            if arm.arm_of is None or arm.parent is None:
+                raise refusal(
+                    "this value was made in a loop whose length depends on a tensor, and left it "
+                    "by a way that conversion cannot follow. Keep it in a variable or a list"
+                )
+            if symbol.hoisted is None:
+                symbol.hoisted = Symbol(arm.parent, symbol.serial, symbol.filler)
+                arm.arm_of.outputs.append(symbol.hoisted)
+                for block in arm.arm_of.blocks:
+                    block.results.append(symbol if block is arm else symbol.filler)
+            symbol = symbol.hoisted
+        return symbol
+
+    def _encloses(self, scope: Scope) -> bool:
+        around: Scope | None = self.scope
+        while around is not None and around is not scope:
+            around = around.parent
+        return around is not None

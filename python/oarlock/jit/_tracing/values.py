@@ -1,0 +1,271 @@
+"""Stand-ins for Python values that are known only when the program runs.
+
+Tensors need none here: the extension has placeholders for them.
+"""
+
+from __future__ import annotations
+
+import enum
+import operator
+from collections.abc import Callable, Iterator
+from functools import partial, partialmethod
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._ir import UNDEFINED, Block, Node, Operand, Value
+from oarlock.jit._switch import conversion
+
+if TYPE_CHECKING:
+    from oarlock.jit._tracing.runs import Pattern
+    from oarlock.jit._tracing.tracer import Tracer
+
+# What a variable, key or attribute holds when it has no value. The extension's checks use it too.
+MISSING: Any = NotImplemented
+
+
+def current() -> Tracer:
+    if conversion.tracer is None:
+        raise ConversionError("a value from a conversion was used outside it, or on another thread")
+    return conversion.tracer
+
+
+class Scope(Block):
+    """A block that is being traced, or has been."""
+
+    def __init__(self, parent: Scope | None) -> None:
+        super().__init__()
+        self.parent = parent
+        self.arm_of: Node | None = None  # The finished `if` node that it belongs to.
+
+
+class Symbol(Value):
+    """A value of the program, with the place and time of its definition."""
+
+    def __init__(self, scope: Scope, serial: int, filler: Operand = UNDEFINED) -> None:
+        super().__init__()
+        self.scope = scope
+        self.serial = serial
+        self.filler = filler  # What it holds on the paths that do not compute it.
+        self.hoisted: Symbol | None = None
+
+
+class Jump(enum.Enum):
+    BREAK = enum.auto()
+    CONTINUE = enum.auto()
+
+
+class Return(NamedTuple):
+    value: object
+
+
+class Unusable(NamedTuple):
+    """An alternative of a Choice that has no value. Using it on a path that is taken raises."""
+
+    kind: type[Exception]
+    message: str
+
+
+def _refusing(problem: str) -> Callable[..., NoReturn]:
+    def method(*_: object, **__: object) -> NoReturn:
+        raise refusal(problem)
+
+    return method
+
+
+_NEEDS_NUMBER = (
+    "this needs a Python number while converting, but the number depends on a tensor's value or on "
+    "a dimension that is None. Do the computation with tensors, or pass the number in"
+)
+
+
+class Number:
+    """A bool, int or float. `isinstance` takes it for one."""
+
+    __slots__ = ("kind", "symbol")
+    __array_ufunc__ = None
+
+    def __init__(self, symbol: Symbol, kind: type) -> None:
+        self.symbol = symbol
+        self.kind = kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self.kind
+
+    __bool__ = __index__ = __int__ = __float__ = __hash__ = _refusing(_NEEDS_NUMBER)
+    __array__ = __reduce_ex__ = _refusing(_NEEDS_NUMBER)
+    __repr__ = __format__ = _refusing(
+        "this number depends on a tensor's value, so it cannot become text while converting. "
+        "Return it and format it outside, or give it straight to print"
+    )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        getattr(self.kind(), name)
+        raise refusal(_NEEDS_NUMBER)
+
+    def __copy__(self) -> Number:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Number:
+        return self
+
+    def __neg__(self) -> Number:
+        return compute("neg", self._arithmetic_kind, self)
+
+    def __pos__(self) -> Number:
+        return compute(self._arithmetic_kind.__name__, self._arithmetic_kind, self)
+
+    def __abs__(self) -> Number:
+        return compute("abs", self._arithmetic_kind, self)
+
+    def __invert__(self) -> Number:
+        return compute("invert", type(~self._arithmetic_kind(1)), self)
+
+    def __floor__(self) -> Number:
+        return compute("floor", int, self)
+
+    def __ceil__(self) -> Number:
+        return compute("ceil", int, self)
+
+    def __trunc__(self) -> Number:
+        return compute("int", int, self)
+
+    def __round__(self, digits: int | None = None) -> Number:
+        if digits is not None:
+            raise refusal(_NEEDS_NUMBER)
+        return compute("round", int, self)
+
+    def __divmod__(self, other: Any) -> tuple[object, object]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[object, object]:
+        return other // self, other % self
+
+    @property
+    def _arithmetic_kind(self) -> type:
+        return float if self.kind is float else int
+
+
+def compute(name: str, kind: type, *operands: object) -> Number:
+    """The result of the program's primitive `num.<name>`."""
+    return current().emit_number(f"num.{name}", kind, *operands)
+
+
+def number_kind(value: object) -> type | None:
+    if type(value) is Number:
+        return value.kind
+    return type(value) if type(value) in (bool, int, float) else None
+
+
+def _binary(name: str, left: Any, right: Any) -> object:
+    left, right = (x.item() if issubclass(type(x), np.generic) else x for x in (left, right))
+    kinds = number_kind(left), number_kind(right)
+    if kinds[0] is None or kinds[1] is None:
+        if any(issubclass(type(x), np.ndarray) for x in (left, right)):
+            raise refusal(_NEEDS_NUMBER)
+        return NotImplemented
+    if name == "pow" and float not in kinds:
+        # An int to a negative power is a float.
+        from oarlock.jit._tracing.branches import branch
+
+        return branch(
+            right < 0,
+            lambda: compute(name, float, left, right),
+            lambda: compute(name, int, left, right),
+        )
+    sample = getattr(operator, f"__{name}__")(kinds[0](1), kinds[1](1))
+    return compute(name, type(sample), left, right)
+
+
+class Choice:
+    """One of several Python values, which the program's `selector` picks.
+
+    It is what a variable holds after paths that disagree on more than data: None or a tensor, an
+    int or a float, this list or that one. Each use is traced once for each alternative.
+    """
+
+    __slots__ = ("alternatives", "selector")
+    __array_ufunc__ = None
+
+    def __init__(self, selector: Symbol, alternatives: tuple[object, ...]) -> None:
+        self.selector = selector
+        self.alternatives = alternatives
+
+    def refuse(self, *_: object, **__: object) -> NoReturn:
+        options = " or ".join(dict.fromkeys(map(describe, self.alternatives)))
+        raise refusal(
+            f"this value is {options}, depending on a tensor, and here it must be known while "
+            "converting. Use it inside the branches, or give it the same form on every path"
+        )
+
+    __bool__ = __index__ = __int__ = __float__ = __hash__ = __len__ = __array__ = refuse
+    __repr__ = __format__ = __getattr__ = __call__ = __getitem__ = __reduce_ex__ = refuse
+
+    def __iter__(self) -> Iterator[object]:
+        items = _on_each(tuple, self)
+        return iter(items) if type(items) is tuple else self.refuse()
+
+
+def _on_each(function: Callable[..., object], *operands: object) -> object:
+    from oarlock.jit._tracing.branches import split
+
+    return split(function, *operands)
+
+
+def _unary(choice: Choice, function: Callable[[Any], object]) -> object:
+    return _on_each(function, choice)
+
+
+def _define_operators() -> None:
+    def define(cls: type, name: str, function: Callable[[Any, Any], object], reflect: bool) -> None:
+        setattr(cls, f"__{name}__", lambda self, other: function(self, other))
+        if reflect:
+            setattr(cls, f"__r{name}__", lambda self, other: function(other, self))
+
+    arithmetic = "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
+    for name in [*arithmetic, "lt", "le", "gt", "ge", "eq", "ne"]:
+        define(Number, name, partial(_binary, name), name in arithmetic)
+    for name in [*arithmetic, "matmul", "lt", "le", "gt", "ge", "eq", "ne"]:
+        reflect = hasattr(operator, f"__i{name}__")
+        define(Choice, name, partial(_on_each, getattr(operator, f"__{name}__")), reflect)
+        if reflect:
+            define(Choice, f"i{name}", partial(_on_each, getattr(operator, f"__i{name}__")), False)
+    for name in ("neg", "pos", "abs", "invert"):
+        setattr(Choice, f"__{name}__", partialmethod(_unary, getattr(operator, name)))
+
+
+_define_operators()
+
+
+class Run:
+    """Stands in a real list or tuple for any number of consecutive items of one pattern."""
+
+    __slots__ = ("pattern", "symbol")
+
+    def __init__(self, symbol: Symbol, pattern: Pattern) -> None:
+        self.symbol = symbol
+        self.pattern = pattern
+
+    refuse = _refusing(
+        "the length of this list depends on a tensor. Such a list can be appended to, popped, "
+        "indexed, looped over, stacked, concatenated and returned, but not used like this"
+    )
+    __bool__ = __eq__ = __hash__ = __repr__ = __getattr__ = __iter__ = __array__ = refuse
+
+
+def has_runs(value: object) -> bool:
+    return isinstance(value, list | tuple) and Run in map(type, value)
+
+
+def describe(value: object) -> str:
+    if value is None:
+        return "None"
+    if value is MISSING or type(value) is Unusable:
+        return "unassigned"
+    shape = None if type(value) in (Number, Choice, Run) else getattr(value, "_static_shape", None)
+    if shape is not None:
+        return f"a {value.dtype.name}{list(shape)} tensor"  # type: ignore[attr-defined]
+    name = value.__class__.__name__
+    return f"an {name}" if name[0].lower() in "aeiou" else f"a {name}"
