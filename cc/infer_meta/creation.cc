@@ -61,7 +61,8 @@ void EyeInferMeta(const Scalar& num_rows, const IntArray& num_columns, DType dty
 void OneHotInferMeta(const TensorMeta& x, const Scalar& num_classes, TensorMeta* out) {
   check_index_dtype("x", x.dtype);
   *out = {x.shape, DType::FLOAT32};
-  out->shape.push_back(size_attribute("num_classes", num_classes));
+  const bool from_data = num_classes.is_integer() && num_classes.to<int64_t>() == -1;
+  out->shape.push_back(from_data ? kUnknownDim : size_attribute("num_classes", num_classes));
 }
 
 void ShapeInferMeta(const TensorMeta& input, TensorMeta* out) {

@@ -100,6 +100,7 @@ def dropout(
     p: float = 0.5,
     axis: Sizes | None = None,
     training: bool = True,
+    inplace: bool = False,
     mode: str = "upscale_in_train",
     name: str | None = None,
 ) -> Tensor:
@@ -116,9 +117,11 @@ def dropout(
     constant = type(p) in (int, float)
     if constant and not 0 <= p <= 1:
         raise ValueError(f"dropout: p must be between 0 and 1, got {p}")
-    if not training:
-        return x if mode == "upscale_in_train" else x * (1 - p)
-    return x if constant and p == 0 else _ops.dropout(x, p, axis, mode == "upscale_in_train")
+    upscale = mode == "upscale_in_train"
+    if (constant and p == 0) or (upscale and not training):
+        return x
+    out = _ops.dropout(x, p, axis, upscale) if training else x * (1 - p)
+    return _ops.copy_(x, out) if inplace else out
 
 
 def dropout2d(

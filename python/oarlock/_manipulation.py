@@ -244,17 +244,19 @@ def index_put_(
 
 
 def index_add(
-    x: Tensor, index: Tensor, axis: int, value: Tensor, name: str | None = None
+    x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: float = 1, name: str | None = None
 ) -> Tensor:
-    """A copy of `x` with the slices of `value` added to those along `axis` that `index` names."""
-    return _ops.index_put(x, [index], value, axis, _axis("index_add", axis, x), True)
+    """A copy of `x` with `alpha * value` added to the slices along `axis` that `index` names."""
+    scaled = value if type(alpha) is int and alpha == 1 else value * alpha
+    return _ops.index_put(x, [index], scaled, axis, _axis("index_add", axis, x), True)
 
 
 def index_add_(
-    x: Tensor, index: Tensor, axis: int, value: Tensor, name: str | None = None
+    x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: float = 1, name: str | None = None
 ) -> Tensor:
     """`index_add`, in place."""
-    return _ops.index_put_(x, [index], value, axis, _axis("index_add_", axis, x), True)
+    scaled = value if type(alpha) is int and alpha == 1 else value * alpha
+    return _ops.index_put_(x, [index], scaled, axis, _axis("index_add_", axis, x), True)
 
 
 def scatter_nd(index: Tensor, updates: Tensor, shape: Ints, name: str | None = None) -> Tensor:

@@ -4,11 +4,12 @@ import operator
 
 from oarlock import _C, _ops
 from oarlock._device import PlaceLike
-from oarlock._dtype import DType, DTypeLike
+from oarlock._dtype import DTypeLike
 from oarlock._op_types import Int, Ints
 from oarlock._tensor import Tensor
 
 __all__ = [
+    "bernoulli",
     "get_rng_state",
     "normal",
     "rand",
@@ -64,9 +65,9 @@ def randn(
 standard_normal = randn
 
 
-def rand_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """As `rand`, with the shape, device and, by default, dtype of `x`."""
-    return rand(x.shape, dtype or x.dtype, device=x.place)
+def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
+    """As `rand`, with the shape, device and, by default, dtype of `input`."""
+    return rand(input.shape, dtype or input.dtype, device=input.place)
 
 
 def randn_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
@@ -92,19 +93,24 @@ def randint(
     low: Int = 0,
     high: Int | None = None,
     shape: Ints = (1,),
-    dtype: DTypeLike | None = DType.int64,
+    dtype: DTypeLike | None = None,
     name: str | None = None,
     *,
     device: PlaceLike | None = None,
 ) -> Tensor:
-    """Integers drawn uniformly from [`low`, `high`), or from [0, `low`) with no `high`."""
+    """Integers from [`low`, `high`), or from [0, `low`) with no `high`; int64 by default."""
     if high is None:
         low, high = 0, low
     return _ops.randint(low, high, shape, dtype, device)
 
 
+def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
+    """1 with the probability that each element of `x` gives, or with `p`, and otherwise 0."""
+    return _ops.bernoulli(x if p is None else _ops.full_like(x, p))
+
+
 def uniform_(
-    x: Tensor, min: float = -1.0, max: float = 1.0, seed: int = 0, name: str | None = None
+    x: Tensor, min: float = 0.0, max: float = 1.0, seed: int = 0, name: str | None = None
 ) -> Tensor:
     """Overwrites `x` with numbers drawn uniformly from [`min`, `max`)."""
     return _ops.copy_(x, _ops.uniform(x.shape, x.dtype, min, max, seed, x.place))

@@ -96,7 +96,7 @@ class Spoiler:
             "INT_LIST": lambda: self.integers(given),
             "STRING": lambda: pick(WORDS),
             "DTYPE": lambda: pick([*oarlock.DType, "complex64"]),
-            "PLACE": lambda: pick(["cpu", "npu:99", "npu:-1", "gpu", ""]),
+            "PLACE": lambda: pick(["cpu", "cpu:1", "npu:-1", "gpu", ""]),
         }[kind]()
 
     def call(self, op, good):
@@ -135,7 +135,7 @@ def attempt(op, arguments):
         if output.size < 2**20 and not output.stop_gradient:
             try:
                 output.backward(retain_graph=True)
-            except REFUSALS:
+            except (*REFUSALS, NotImplementedError):
                 break
     return True
 

@@ -81,8 +81,8 @@ RESULTS = {
         lambda: f32([[[0, 0], [0, 4]]]),
     ),
     "index_add_": (
-        lambda: ol.ones([1, 2]).index_add_(T([1, 1]), -1, T([[2.0, 3.0]])),
-        lambda: f32([[1, 6]]),
+        lambda: ol.ones([1, 2]).index_add_(T([1, 1]), -1, T([[2.0, 3.0]]), 2),
+        lambda: f32([[1, 11]]),
     ),
     "scatter_nd": (
         lambda: ol.scatter_nd(T([[1], [1]]), T([2, 3]), [3]),

@@ -95,7 +95,9 @@ def test_randperm_gives_every_order():
 
 
 def test_bernoulli_and_multinomial_follow_their_weights():
-    assert_frequencies(oarlock.full([COUNT], 0.2).bernoulli().numpy().astype(int), [0.8, 0.2])
+    assert_frequencies(
+        oarlock.bernoulli(oarlock.ones([COUNT]), 0.2).numpy().astype(int), [0.8, 0.2]
+    )
     weights = oarlock.to_tensor([0, 1, 0, 3, 4, 0.0])
     chances = weights.numpy() / 8
     assert_frequencies(oarlock.multinomial(weights, COUNT, True).numpy(), chances)
@@ -110,7 +112,8 @@ def test_dropout_modes():
     assert_frequencies(dropped.astype(int), [0.75, 0, 0, 0, 0.25])
     assert functional.dropout(x, 0.75, training=False) is x
     assert functional.dropout(x, 0.75, mode="downscale_in_infer").max().item() == 1
-    assert functional.dropout(x, 0.75, None, False, "downscale_in_infer")[0].item() == 0.25
+    assert functional.dropout(x, 0.75, None, False, True, "downscale_in_infer") is x
+    assert x[0].item() == 0.25
 
 
 @pytest.mark.parametrize(("data_format", "plane"), [("NCHW", (2, 3)), ("NHWC", (1, 2))])

@@ -183,7 +183,7 @@
       broadcast)
 
 - backward_op : embedding_grad
-  forward : embedding (Tensor x, Tensor weight, IntArray padding_idx) -> Tensor(out)
+  forward : embedding (Tensor x, Tensor weight, IntArray padding_idx, bool sparse) -> Tensor(out)
   args : (Tensor x, Tensor weight, Tensor out_grad, IntArray padding_idx)
   output : Tensor(weight_grad)
   infer_meta :

@@ -74,11 +74,11 @@
     backend : device
 
 - op : one_hot
-  args : (Tensor x, Scalar num_classes)
+  args : (Tensor x, Scalar num_classes=-1)
   output : Tensor(out)
   description : >-
     Adds a last axis of size `num_classes` that is 1 at each index in `x` and 0 elsewhere, as
-    float32.
+    float32. -1 stands for one more than the largest index.
   python : [nn.functional]
   infer_meta :
     func : OneHotInferMeta

@@ -124,14 +124,16 @@
   backward : put_along_axis_grad
 
 - op : embedding
-  args : (Tensor x, Tensor weight, IntArray padding_idx={})
+  args : (Tensor x, Tensor weight, IntArray padding_idx={}, bool sparse=false)
   output : Tensor(out)
   description : >-
     The rows of the matrix `weight` that `x` names; a negative id is an error. Row `padding_idx`
-    reads as zeros and gets no gradient.
+    reads as zeros and gets no gradient. The gradient is dense, whatever `sparse` says.
   python : [nn.functional]
   infer_meta :
     func : EmbeddingInferMeta
+    param : [x, weight, padding_idx]
   kernel :
     func : embedding
+    param : [x, weight, padding_idx]
   backward : embedding_grad

@@ -1,7 +1,7 @@
 # Random tensors. All draw from the generator that `oarlock.seed` sets.
 
 - op : uniform
-  args : (IntArray shape, DataType dtype=DataType::UNDEFINED, double min=-1.0, double max=1.0,
+  args : (IntArray shape, DataType dtype=DataType::UNDEFINED, double min=0.0, double max=1.0,
       int64_t seed=0, Place device={})
   output : Tensor(out)
   description : >-
@@ -67,7 +67,6 @@
   output : Tensor(out)
   description : >-
     1 with the probability given by each element of `x`, else 0.
-  python : [oarlock, Tensor]
   infer_meta :
     func : BernoulliInferMeta
   kernel :

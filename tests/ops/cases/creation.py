@@ -51,6 +51,7 @@ CASES = [
     *(case("eye", np.eye, *sizes) for sizes in [(3,), (2, 4), (4, 2), (0,)]),
     case("eye", np.eye, 2, dtype="bool"),
     *(case("one_hot", lambda x, n: np.eye(n)[x], integers(0, 4, *shape), 4) for shape in SHAPES),
+    case("one_hot", lambda x: np.eye(3)[x], np.array([2, 0])),
     *(case("shape", lambda x: np.array(x.shape, "int64"), data(*shape)) for shape in SHAPES),
     *(
         case(op, np.array, data(*shape), dtypes=STORED)

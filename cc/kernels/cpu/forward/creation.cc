@@ -53,9 +53,15 @@ void eye(const Scalar&, Tensor* out) {
 }
 
 void one_hot(const Tensor& x, Tensor* out) {
-  const int64_t classes = out->shape().back();
-  const Tensor checked = checked_ids(x, classes);
+  int64_t classes = out->shape().back();
+  const Tensor checked = checked_ids(x, is_known(classes) ? classes : INT64_MAX);
   const int64_t* ids = checked.data<int64_t>();
+  if (!is_known(classes)) {
+    Shape shape = x.shape();
+    classes = x.numel() == 0 ? 0 : *std::max_element(ids, ids + x.numel()) + 1;
+    shape.push_back(classes);
+    *out = Tensor::empty(shape, DType::FLOAT32);
+  }
   fill_with(*out, 0);
   float* rows = out->data<float>();
   for (int64_t i = 0; i < x.numel(); ++i) rows[i * classes + ids[i]] = 1;
