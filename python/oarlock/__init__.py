@@ -5,7 +5,9 @@
 
 from oarlock import _tensor_methods
 from oarlock import autograd as autograd
+from oarlock import jit as jit
 from oarlock import nn as nn
+from oarlock import npu as npu
 from oarlock import optimizer as optimizer
 from oarlock import sparse as sparse
 from oarlock._creation import *

@@ -4,7 +4,7 @@ Those modules need Tensor, so it cannot inherit from this class, as type checker
 does. `attach` copies the methods over instead.
 """
 
-from oarlock import _factories, _indexing, _manipulation, _math, _pickling, _printing, _random
+from oarlock import _factories, _indexing, _manipulation, _math, _pickling, _printing, _random, npu
 from oarlock._generated.tensor import TensorOps
 from oarlock._tensor import Tensor
 from oarlock.autograd import _tensor_methods as _autograd
@@ -76,6 +76,8 @@ class AttachedMethods(TensorOps):
     clear_gradient = _autograd.clear_gradient
     register_hook = _autograd.register_hook
     retain_grads = _autograd.retain_grads
+
+    record_stream = npu.record_stream
 
 
 def attach() -> None:
