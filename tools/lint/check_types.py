@@ -31,7 +31,11 @@ def main() -> int:
     options = ["--strict", "--explicit-package-bases", f"--cache-dir={os.devnull}"]
     options.append(f"--config-file={checkout / 'pyproject.toml'}")
     command = [sys.executable, "-m", "mypy", *options, *map(str, packages + scripts)]
-    return subprocess.run(command, cwd="tools/lint", env=environment, check=False).returncode
+    result = subprocess.run(
+        command, cwd="tools/lint", env=environment, stdout=subprocess.PIPE, text=True, check=False
+    )
+    print(result.stdout.replace(f"{own}/", "").replace(f"{checkout}/", ""))
+    return result.returncode
 
 
 if __name__ == "__main__":
