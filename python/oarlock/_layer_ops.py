@@ -19,6 +19,10 @@ _CHANNELS_FIRST = ("NC", "NCL", "NCHW", "NCDHW")
 _CHANNELS_LAST = ("NLC", "NHWC", "NDHWC")
 
 
+def _listed(sizes: Sizes) -> Sequence[int]:
+    return sizes if isinstance(sizes, Sequence) else [sizes]
+
+
 def _is_channels_last(function: str, data_format: str) -> bool:
     if data_format not in _CHANNELS_FIRST + _CHANNELS_LAST:
         choices = ", ".join(_CHANNELS_FIRST + _CHANNELS_LAST)
@@ -62,7 +66,7 @@ class _Layout:
     def sizes(self, sizes: Sizes) -> Sizes:
         if self.spatial == 2:
             return sizes
-        return [1, *sizes] if isinstance(sizes, Sequence) else [1, sizes]
+        return [1, *_listed(sizes)]
 
     def padding(self, padding: Padding) -> tuple[Sizes, bool]:
         """The padding of each side, and whether it is to be computed instead."""
@@ -70,10 +74,8 @@ class _Layout:
             if padding.upper() not in ("SAME", "VALID"):
                 raise ValueError(f"{self.function}: padding {padding!r} is not SAME or VALID")
             return 0, padding.upper() == "SAME"
-        given = padding if isinstance(padding, Sequence) else [padding]
-        sides = [
-            side for each in given for side in (each if isinstance(each, Sequence) else [each])
-        ]
+        given: Sequence[Sizes] = padding if isinstance(padding, Sequence) else [padding]
+        sides = [side for each in given for side in _listed(each)]
         if len(sides) == 2 * len(given) == 2 * self.spatial + 4:
             outer = sides[:2] + (sides[-2:] if self.last else sides[2:4])
             if any(outer):

@@ -11,6 +11,9 @@ from tests.ops import table
 # Some operators cannot settle a rank, or a number of outputs, without certain sizes.
 NEEDS_A_CONSTANT = re.compile("only at run time|constant")
 
+_BINDINGS_WITH_CASES = {case.op for case in table.CASES}
+OPS_WITH_CASES = sorted(op for op in table.OP_NAMES if op.replace(".", "_") in _BINDINGS_WITH_CASES)
+
 
 def hide_sizes(tensor, hidden):
     if tensor.is_sparse():
@@ -50,7 +53,7 @@ def assert_consistent(inferred, actual):
             assert size in (None, real_size), (guess._static_shape, real.shape)
 
 
-@pytest.mark.parametrize("op", sorted(table.OP_NAMES & {*table.recorded_calls()}))
+@pytest.mark.parametrize("op", OPS_WITH_CASES)
 def test_rule_agrees_with_eager(op):
     for arguments in table.recorded_calls()[op]:
         actual = table.tensors_in(table.binding(op)(*arguments))
