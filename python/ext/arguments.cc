@@ -153,8 +153,13 @@ DType to_dtype(PyObject* object, const char* name) {
     if (object == python_types.dtypes[static_cast<size_t>(dtype)]) return dtype;
   }
   if (PyUnicode_Check(object)) return parse_dtype(to_text(object, name));
-  const py::object dtype = checked(PyObject_CallOneArg(python_types.as_dtype, object));
-  return parse_dtype(dtype.attr("name").cast<std::string>());
+  try {
+    return parse_dtype(
+        py::handle(python_types.as_dtype)(py::handle(object)).attr("name").cast<std::string>());
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    throw TypeError(py::str(error.value()));  // Ours, so that it gains the op's name.
+  }
 }
 
 Device to_device(PyObject* object, const char* name) {

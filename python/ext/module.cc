@@ -13,12 +13,12 @@
 namespace oarlock::python {
 
 // Each is in the file of its name.
-[[gnu::weak]] void bind_autograd(py::module_& module);
+void bind_autograd(py::module_& module);
 void bind_exchange(py::module_& module);
-[[gnu::weak]] void bind_graph(py::module_& module);
-[[gnu::weak]] void bind_jit(py::module_& module);
-[[gnu::weak]] void bind_npu(py::module_& module);
-[[gnu::weak]] void bind_random(py::module_& module);
+void bind_graph(py::module_& module);
+void bind_jit(py::module_& module);
+void bind_npu(py::module_& module);
+void bind_random(py::module_& module);
 
 namespace {
 
@@ -64,7 +64,6 @@ void add_settings(py::module_& module) {
 }
 
 void add_topic(py::module_& module, const char* name, void (*bind)(py::module_&)) {
-  if (!bind) return;
   py::module_ topic = module.def_submodule(name);
   bind(topic);
 }

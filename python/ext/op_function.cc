@@ -30,14 +30,32 @@ size_t position_of(const OpFunction& function, PyObject* keyword) {
                 py::repr(function.parameters).cast<std::string>());
 }
 
+// `x.reshape(2, 3)`: a last argument that is a required list of integers may be spread out.
+bool has_spread_list(const OpInfo& op, PyObject* const* given, size_t positional) {
+  const size_t count = op.arguments.size();
+  return count > 0 && positional > count && op.arguments.back().type == ArgumentType::INT_LIST &&
+         !op.arguments.back().default_value && given[count] != Py_None &&
+         !PyUnicode_Check(given[count]);
+}
+
 PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* keywords) {
   return guarded([&] {
     const OpFunction& function = function_of(self);
     const size_t positional = PyVectorcall_NARGS(flags);
     BoundArguments arguments(PyTuple_GET_SIZE(function.parameters));
-    OARLOCK_CHECK(positional <= arguments.size(), TypeError, function.op->name,
-                  ": expected at most ", arguments.size(), " arguments, got ", positional);
-    for (size_t i = 0; i < positional; ++i) arguments[i] = given[i];
+    py::object spread;
+    size_t plain = positional;
+    if (has_spread_list(*function.op, given, positional)) {
+      plain = function.op->arguments.size() - 1;
+      spread = py::tuple(positional - plain);
+      for (size_t i = plain; i < positional; ++i) {
+        PyTuple_SET_ITEM(spread.ptr(), i - plain, Py_NewRef(given[i]));
+      }
+      arguments[plain] = spread.ptr();
+    }
+    OARLOCK_CHECK(plain <= arguments.size(), TypeError, function.op->name, ": expected at most ",
+                  arguments.size(), " arguments, got ", positional);
+    for (size_t i = 0; i < plain; ++i) arguments[i] = given[i];
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
       PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
       PyObject*& bound = arguments[position_of(function, keyword)];

@@ -29,6 +29,8 @@ def _default_dtype(data: object, array: NDArray[Any]) -> DType:
         return leaf.dtype
     if array.dtype == np.float64 and not hasattr(leaf, "dtype"):
         return DType.float32
+    if array.dtype == np.uint64 and isinstance(leaf, int):
+        return DType.int64  # NumPy's choice for a large integer; the range check refuses it.
     if array.dtype.name not in DType.__members__:
         raise TypeError(f"to_tensor: there is no dtype {array.dtype}; pass dtype= to convert")
     return DType[array.dtype.name]

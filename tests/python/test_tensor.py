@@ -113,6 +113,7 @@ def test_conversions_need_one_element():
         (lambda x: ol.sum(x, axis=0.5), TypeError, "'axis' must be an integer"),
         (lambda x: ol.reshape(x, [2**64]), OverflowError, "64 bits"),
         (lambda x: ol.reshape(x, [-(2**63)]), OverflowError, "too low"),
+        (lambda x: ol.cast(x, []), TypeError, "cast: unknown dtype"),
         (lambda x: ol.add_(1, x), TypeError, "must be a Tensor"),
         (lambda x: ol.exp(ol.Tensor.__new__(ol.Tensor)), ValueError, "never initialised"),
         (lambda x: x + x.to("npu:1"), ValueError, "cpu.*npu:1"),
@@ -122,6 +123,10 @@ def test_conversions_need_one_element():
 def test_bad_arguments_are_named(call, error, text):
     with pytest.raises(error, match=text):
         call(ol.to_tensor([1.0]))
+
+
+def test_a_last_list_of_integers_may_be_spread():
+    assert ol.ones([6]).reshape(2, 3).transpose(1, 0, name="ignored").shape == [3, 2]
 
 
 def test_in_place_ops_return_their_target():
