@@ -1,6 +1,5 @@
 """Copying and pickling tensors. A copy is a new leaf with the same values and `stop_gradient`."""
 
-from collections.abc import Callable
 from typing import Any
 
 from oarlock import _C, _ops
@@ -32,7 +31,7 @@ def _sparse_from(layout: str, parts: dict[str, Tensor], shape: list[int], place:
     return sparse.sparse_csr_tensor(crows, cols, values, shape, place=place)
 
 
-def reduce(tensor: Tensor) -> tuple[Callable[..., Tensor], tuple[int, dict[str, Any]]]:
+def reduce(tensor: Tensor) -> tuple[object, ...]:
     dense = tensor._layout == "strided"
     return restore, (
         FORMAT_VERSION,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -80,13 +80,11 @@ class Tensor(_Base):
         the copy. A copy to or from the host always blocks.
         """
         if isinstance(device, Tensor):
-            device, dtype = device.place, dtype or device.dtype
-        elif device is not None and (
-            device in DType.__members__ or not isinstance(device, Place | str)
-        ):
+            return self.to(device.place, dtype or device.dtype)
+        if not isinstance(device, Place | str | None) or device in DType.__members__:
             if dtype is not None:
                 raise TypeError(f"to: expected a device before the dtype, got {device!r}")
-            device, dtype = None, as_dtype(device)
+            return self.to(None, cast(DTypeLike, device))
         result = self
         if device is not None and _C.resolve_device(device) != self.place:
             result = _ops.copy_to(result, device)
