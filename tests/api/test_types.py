@@ -1,0 +1,48 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import oarlock
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Runs a module where oarlock is found as an installed package is: on the path, by py.typed."""
+    folder = tmp_path_factory.mktemp("user")
+    for script in ("well_typed.py", "ill_typed.py"):
+        shutil.copy(HERE / script, folder)
+    site = str(Path(oarlock.__file__).parent.parent)
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([site, *sys.path[1:]])}
+
+    def run_module(*arguments):
+        command = [sys.executable, "-m", *arguments]
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+    return run_module
+
+
+def test_a_user_s_script_has_no_any_and_runs(run):
+    checked = run("mypy", "--strict", "--disallow-any-expr", "well_typed.py")
+    assert checked.returncode == 0, checked.stdout
+    ran = run("well_typed")
+    assert ran.returncode == 0, ran.stderr
+
+
+def test_wrong_calls_are_rejected(run):
+    output = run("mypy", "--strict", "ill_typed.py").stdout
+    lines = (HERE / "ill_typed.py").read_text().splitlines()
+    marked = {number for number, line in enumerate(lines, 1) if line.endswith("# rejected")}
+    assert set(map(int, re.findall(r"ill_typed.py:(\d+): error", output))) == marked, output
+
+
+def test_the_stubs_match_the_extension(run):
+    modules = ["oarlock._C", "oarlock._ops", "oarlock._generated.tensor"]
+    result = run("mypy.stubtest", "--concise", *modules)
+    assert result.returncode == 0, result.stdout + result.stderr
