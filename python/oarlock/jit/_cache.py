@@ -127,10 +127,8 @@ class Cache:
                 raise
             return Entry(tracer.reads.checks, None, None)  # Let the eager call raise it.
         if trace.guarded_lines and not self.full_graph:
-            error = self._refusal(
-                "a program cannot catch errors, and it has ops in a try statement"
-            )
-            return self._fall_back(error, tracer.reads.checks)
+            problem = "it has tensor code in a try statement, and a program cannot catch errors"
+            return self._fall_back(self._refusal(problem), tracer.reads.checks)
         return Entry(tracer.reads.checks, trace, _example(args[bound:], kwargs, names[bound:]))
 
     def _apply_spec(

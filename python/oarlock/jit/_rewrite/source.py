@@ -114,7 +114,7 @@ def _definitions(text: str, code: CodeType) -> Iterator[Definition]:
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first = min(part.lineno for part in [node, *node.decorator_list])
+            first = min([node.lineno, *(part.lineno for part in node.decorator_list)])
         elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>":
             first = node.lineno
         else:

@@ -55,7 +55,7 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             )
     fallback = user_method(tracer, owner, "__getattr__")
     try:
-        value = getattr(owner, name) if fallback is None else cls.__getattribute__(owner, name)
+        value = getattr(owner, name) if fallback is None else object.__getattribute__(owner, name)
     except AttributeError:
         if fallback is None:
             raise

@@ -145,7 +145,7 @@ class Merge:
 
     def _kind(self, value: Any) -> Hashable:
         """Values of one kind can be joined without a Choice."""
-        cls = type(value)
+        cls: Any = type(value)
         if is_tensor(value) and value._layout == "strided":
             return "tensor", value.ndim, value.dtype, str(value.place)
         if number_kind(value) is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import enum
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -14,7 +14,7 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from oarlock._device import Place
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import is_user_module
 from oarlock.jit._tracing.values import MISSING
+
+T = TypeVar("T")
 
 VALUE = ""  # The name of the only field of a cell or a Binding.
 
@@ -76,6 +78,10 @@ class Layout(NamedTuple):
         return self.container in (tuple, frozenset) and not self.has_dict
 
 
+def cached_by_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    return functools.lru_cache(maxsize=1024)(function)
+
+
 def is_tensor(value: object) -> bool:
     return issubclass(type(value), Tensor)
 
@@ -117,12 +123,12 @@ def same(a: object, b: object) -> bool:
     return a is b or (type(a) is type(b) and type(a) in PRIMITIVES and repr(a) == repr(b))
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_by_class
 def layout_of(cls: type) -> Layout | None:
     """None if instances hold state that cannot be seen, or that is not the user's to roll back."""
     if cls.__module__ == "oarlock.jit._tracing.values" and not issubclass(cls, tuple):
         return None
-    slots = {}
+    slots: dict[str, MemberDescriptorType] = {}
     for base in cls.__mro__:
         if base in (*_CONTAINERS, collections.defaultdict, SimpleNamespace, object):
             continue

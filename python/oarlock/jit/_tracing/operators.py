@@ -145,12 +145,12 @@ def subject(value: Any) -> Any:
     return value
 
 
-def text(*parts: str | tuple[object, str, str]) -> object:
+def text(*parts: Any) -> object:
     """An f-string that is printed, logged or raised."""
     fields = [(part, "", "") if type(part) is str else part for part in parts]
     if any(is_symbolic(field[0]) for field in fields):
-        return Text(fields)  # type: ignore[arg-type]
-    return format_parts([(subject(value), *how) for value, *how in fields])  # type: ignore[misc]
+        return Text(fields)
+    return format_parts([(subject(value), how, spec) for value, how, spec in fields])
 
 
 class _Access:

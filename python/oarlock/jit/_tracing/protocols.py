@@ -14,7 +14,16 @@ from oarlock.jit._tracing.branches import branch, select, split, split_within
 from oarlock.jit._tracing.calls import call, user_method
 from oarlock.jit._tracing.objects import is_tensor
 from oarlock.jit._tracing.scan import check_use
-from oarlock.jit._tracing.values import Choice, Number, Run, Unusable, compute, current, has_runs
+from oarlock.jit._tracing.values import (
+    MISSING,
+    Choice,
+    Number,
+    Run,
+    Unusable,
+    compute,
+    current,
+    has_runs,
+)
 
 
 class Indexed:
@@ -119,7 +128,7 @@ def iterable(value: Any) -> Any:
     if (method := user_method(tracer, value, "__iter__")) is not None:
         value = call(method, value)
     if (method := user_method(tracer, value, "__next__")) is not None:
-        return iter(functools.partial(call, method, value), objects.MISSING)
+        return iter(functools.partial(call, method, value), MISSING)
     if not hasattr(type(value), "__iter__") and user_method(tracer, value, "__getitem__"):
         return _by_index(value)
     return value

@@ -14,7 +14,7 @@ from oarlock.jit._ir import Location, Node, Operand
 from oarlock.jit._tracing import objects, runs
 from oarlock.jit._tracing.objects import Binding, Contents
 from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import Choice, Number, Run, Symbol, Unusable, describe
+from oarlock.jit._tracing.values import MISSING, Choice, Number, Run, Symbol, Unusable, describe
 
 
 class Text:
@@ -191,7 +191,7 @@ class Plan:
             )
         target = self.builder(holder)
         names = objects.changed_fields(before, after)
-        fields = [(name, self.builder(after.fields.get(name, objects.MISSING))) for name in names]
+        fields = [(name, self.builder(after.fields.get(name, MISSING))) for name in names]
         store: Callable[[Any, Any], None] | None = None
         if not objects.same_items(before.items, after.items):
             kept = len(before.items)

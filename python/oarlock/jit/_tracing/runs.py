@@ -30,7 +30,7 @@ class GroupPattern(NamedTuple):
     def assemble(self, parts: Iterable[object]) -> object:
         if self.keys is not None:
             return dict(zip(self.keys, parts, strict=True))
-        return list(parts) if self.cls is list else tuple.__new__(self.cls, parts)  # type: ignore[arg-type]
+        return list(parts) if self.cls is list else tuple.__new__(self.cls, parts)
 
 
 Pattern = TensorPattern | GroupPattern | type  # A type is bool, int, float, str or NoneType.
@@ -42,7 +42,7 @@ def widen(shapes: Iterable[Sequence[int | None]]) -> tuple[int | None, ...]:
 
 
 def _pattern(item: Any) -> Pattern | None:
-    cls = type(item)
+    cls: Any = type(item)
     if cls is Run:
         pattern: Pattern = item.pattern
         return pattern
@@ -95,7 +95,7 @@ def encode(items: Iterable[Any]) -> list[object]:
     """`items` in the form that the program holds them, ready to be an operand."""
     encoded: list[object] = []
     for item in items:
-        cls = type(item)
+        cls: Any = type(item)
         if cls is dict or cls is list:
             current().heap.freeze(item)
         if cls is dict or issubclass(cls, list | tuple):
@@ -132,7 +132,7 @@ def length(sequence: Sequence[Any]) -> Any:
     tracer = current()
     runs = [item for item in sequence if type(item) is Run]
     counts = [tracer.emit_number("list.len", int, run.symbol) for run in runs]
-    return sum(counts, len(sequence) - len(runs))  # type: ignore[arg-type]
+    return sum(counts, len(sequence) - len(runs))
 
 
 def _edited(kind: str, sequence: Sequence[object], pattern: Pattern, *inputs: object) -> Run:

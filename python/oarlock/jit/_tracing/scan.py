@@ -6,6 +6,7 @@ reach. That is more than it really reads, which costs checks but never a wrong r
 
 from __future__ import annotations
 
+import builtins
 import functools
 import os
 import sys
@@ -40,7 +41,7 @@ _WRAPPERS = {
 }
 
 
-@functools.lru_cache(maxsize=1024)
+@objects.cached_by_class
 def _special_methods(cls: type) -> frozenset[str]:
     return frozenset(
         name
@@ -204,7 +205,7 @@ class Scan:
         self._names |= {"__call__", *usage.attributes}
         self._stored |= usage.stored_attributes
         variables = [
-            function.__globals__.get(name, function.__builtins__.get(name))
+            function.__globals__.get(name, getattr(builtins, name, None))
             for name in usage.globals.loaded
         ]
         modules = [sys.modules.get(name) for name in usage.imports]
