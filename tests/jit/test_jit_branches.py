@@ -240,7 +240,7 @@ def test_every_path_raises():
             raise KeyError("k")
         raise IndexError
 
-    agree(f, raises=True)
+    agree(f, raises=True, traces=0)
 
 
 def test_handlers_catch_what_python_decides():

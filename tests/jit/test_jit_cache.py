@@ -130,9 +130,9 @@ def test_a_converted_layer_can_be_copied_pickled_and_freed(make):
 
 
 def test_a_converted_function_inside_another_is_part_of_its_program():
-    count = triple.trace_count
-    agree(lambda x: triple(x) if x.sum() > 0 else x)
-    assert triple.trace_count == count
+    outer = jit.to_static(lambda x: triple(x) if x.sum() > 0 else x)
+    assert [outer(const(k)).item() for k in (2, -2)] == [6, -2]
+    assert triple.trace_count == 0
     assert pickle.loads(pickle.dumps(triple)) is triple
 
 

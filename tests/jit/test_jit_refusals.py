@@ -92,8 +92,7 @@ def test_a_write_to_an_outside_array_is_refused_and_undone():
     assert array.tolist() == [0, 0]
 
 
-@pytest.mark.parametrize("failure", [lambda x: x.numpy(), lambda x: 1 / 0])
-def test_a_failed_conversion_leaves_nothing_behind(failure):
+def test_a_failed_conversion_leaves_nothing_behind():
     state = types.SimpleNamespace(log=[], fails=True)
 
     @jit.to_static
@@ -101,15 +100,33 @@ def test_a_failed_conversion_leaves_nothing_behind(failure):
         state.log.append(x * 2)
         state.last = x
         x.add_(x)
-        return failure(x) if state.fails else x
+        return x.numpy() if state.fails else x
 
     x = const(1)
-    with pytest.raises((jit.ConversionError, ZeroDivisionError)):
+    with pytest.raises(jit.ConversionError):
         f(x)
     assert vars(state) == {"log": [], "fails": True}
     assert (x.item(), f.trace_count) == (1, 0)
     state.fails = False
     assert f(x).item() == 2
+
+
+def test_an_error_of_the_function_itself_comes_after_its_writes():
+    log = []
+
+    @jit.to_static
+    def f(x):
+        log.append(x.add_(x) * 1)
+        assert x < 5
+        raise KeyError(f"got {x.item()}")
+
+    x = const(1)
+    for expected in ("got 2.0", "got 4.0"):
+        with pytest.raises(KeyError, match=expected):
+            f(x)
+    with pytest.raises(AssertionError):
+        f(x)
+    assert ([entry.item() for entry in log], x.item(), f.trace_count) == ([2, 4], 8, 0)
 
 
 def test_without_full_graph_it_runs_eagerly_with_one_warning():

@@ -14,7 +14,8 @@ from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, ConversionWarning, quote
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
 from oarlock.jit._switch import conversion, is_enabled
-from oarlock.jit._tracing import capture, objects, operators
+from oarlock.jit._tracing import capture, objects
+from oarlock.jit._tracing.calls import call_wrapped
 from oarlock.jit._tracing.capture import Trace
 from oarlock.jit._tracing.checks import Checks
 from oarlock.jit._tracing.tracer import Tracer
@@ -64,8 +65,7 @@ class Cache:
     def call(self, args: Args, kwargs: Kwargs, bound: int) -> Any:
         """`bound` is how many of `args` come from binding, and so have no entry in input_spec."""
         if conversion.tracer is not None:
-            conversion.tracer.reads.root(self.function)
-            return operators.call(self.function, *args, **kwargs)
+            return call_wrapped(conversion.tracer, self.function, *args, **kwargs)
         if not is_enabled():
             return self.function(*args, **kwargs)
         entries = self.entries
@@ -104,6 +104,8 @@ class Cache:
                     "between. Read it outside the converted function, and pass it in"
                 )
                 return self._fall_back(error, Checks()), ()
+            if entry.trace is not None and entry.trace.error is not None:
+                return entry, found  # It is run once, for what it does before it raises.
             self._put_first(entry)
             self.trace_count += 1
             self.reasons.append(reason)
@@ -122,9 +124,7 @@ class Cache:
             trace = Trace(tracer, self.function, traced_args, traced_kwargs, names)
         except ConversionError as error:
             return self._fall_back(error, tracer.reads.checks)
-        except Exception:
-            if self.full_graph:
-                raise
+        if trace.error is not None and not self.full_graph:
             return Entry(tracer.reads.checks, None, None)  # Let the eager call raise it.
         if trace.guarded_lines and not self.full_graph:
             problem = "it has tensor code in a try statement, and a program cannot catch errors"

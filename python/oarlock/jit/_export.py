@@ -47,6 +47,8 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
         for placeholder in inputs.placeholders:
             tracer.add_parameter(placeholder)
         result = capture.trace_call(tracer, target, tuple(args), {}, names)
+        if type(result) is capture.Raised:
+            raise result.error
         if tracer.heap.outside.changes():
             raise refusal(
                 "this function changes Python objects, which a saved program cannot do. Return "

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import is_user_module, refusal
+from oarlock.jit._errors import refusal
 from oarlock.jit._tracing import objects
 from oarlock.jit._tracing.branches import branch, split
 from oarlock.jit._tracing.calls import call, user_method
@@ -96,7 +96,7 @@ def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
         return branch(
             is_none, lambda: None, lambda: tracer.placeholder(tensor._static_shape, tensor, grad)
         )
-    if is_user_module(type(tensor).__module__):
+    if objects.is_user_class(type(tensor)):
         tracer.reads.class_attribute(type(tensor), name)
     if name in vars(tensor):
         tracer.reads.opaque_attribute(tensor, name, vars(tensor)[name])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,6 +11,7 @@ from oarlock.jit._errors import ConversionError, location_of, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.heap import Snapshot
 from oarlock.jit._tracing.merge import Merge, Path
+from oarlock.jit._tracing.objects import is_user_function
 from oarlock.jit._tracing.rebuild import Text, call_later
 from oarlock.jit._tracing.tracer import Modes, Tracer
 from oarlock.jit._tracing.values import Choice, Number, Return, Scope, Unusable, current
@@ -73,25 +73,19 @@ def raise_later(tracer: Tracer, error: Exception) -> None:
     cls, arguments, location = type(error), error.args, location_of(error)
     if cls is NameError and "free variable" in str(error):
         cls, arguments = UnboundLocalError, (str(error).replace("free", "local"),)
-    parts = list(arguments)
-    if len(parts) == 1 and type(parts[0]) is Text and parts[0].is_plain:
-        parts = [value for value, _, _ in parts[0].parts]
-    elif len(parts) > 1 or not all(type(part) is str for part in parts) or vars(error):
-        parts = [None]
-    if any(part is None for part in parts) or (
-        "__init__" in vars(cls) and cls.__module__ != "builtins"
-    ):
-        call_later(
-            tracer, functools.partial(_raise, cls), (arguments, dict(vars(error))), {}, location
-        )
-    else:
+    is_quoting = len(arguments) == 1 and type(arguments[0]) is Text and arguments[0].is_plain
+    is_message = is_quoting or [type(part) for part in arguments] in ([], [str])
+    if is_message and not vars(error) and not is_user_function(cls.__init__):
+        parts = [part[0] for part in arguments[0].parts] if is_quoting else arguments
         tracer.add_node(Node("raise", [cls, *map(tracer.operand, parts)], [], location=location))
+    else:
+        call_later(tracer, functools.partial(_raise, cls), (arguments, vars(error)), {}, location)
 
 
 def _raise(cls: type[Exception], arguments: tuple[object, ...], fields: dict[str, object]) -> None:
     error = cls.__new__(cls, *arguments)
     error.args = arguments
-    vars(error).update(copy.copy(fields))
+    vars(error).update(fields)
     raise error
 
 

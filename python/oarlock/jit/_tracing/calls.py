@@ -12,14 +12,13 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from oarlock import _C
-from oarlock.jit._errors import current_location, is_user_module
+from oarlock.jit._errors import current_location
 from oarlock.jit._rewrite.function import is_rewritten, rewrite
 from oarlock.jit._static_function import NOT_TO_STATIC, StaticFunction
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing import objects, policy
 from oarlock.jit._tracing.branches import split, split_within
 from oarlock.jit._tracing.policy import Verdict
-from oarlock.jit._tracing.reads import class_entry
 from oarlock.jit._tracing.rebuild import call_later
 from oarlock.jit._tracing.scan import Scan, assume_everything, look_into, scan_operators
 from oarlock.jit._tracing.tracer import Tracer
@@ -44,6 +43,7 @@ _HIGHER_ORDER = frozenset(
     )
 )
 _LAYER_METHODS = frozenset({"__call__", "_call_with_hooks", "forward", "apply", "_apply"})
+_INSTANTIATE = vars(type)["__call__"]
 _LRU_CACHE = type(functools.lru_cache(id))
 
 
@@ -68,22 +68,25 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if cls is functools.partial:
         return call(function.func, *function.args, *args, **(function.keywords | kwargs))
     if issubclass(cls, StaticFunction):
-        tracer.reads.root(function._cache.function)
-        return call(function._cache.function, *function._bound, *args, **kwargs)
+        return call_wrapped(tracer, function._cache.function, *function._bound, *args, **kwargs)
     if cls is _LRU_CACHE and objects.is_user_function(function.__wrapped__):
-        tracer.reads.root(function.__wrapped__)  # Its cache must not be left holding placeholders.
-        return call(function.__wrapped__, *args, **kwargs)
-    if issubclass(cls, type):
-        if (
-            is_user_module(function.__module__)
-            and class_entry(cls, "__call__") is vars(type)["__call__"]
-        ):
-            return _construct(tracer, function, args, kwargs)
-    elif type(method := tracer.reads.class_attribute(cls, "__call__")) is FunctionType:
+        # Not through its cache, which would be left holding placeholders.
+        return call_wrapped(tracer, function.__wrapped__, *args, **kwargs)
+    method = tracer.reads.class_attribute(cls, "__call__")
+    if method is _INSTANTIATE and objects.is_user_class(function):
+        return _construct(tracer, function, args, kwargs)
+    if isinstance(method, FunctionType | StaticFunction) and not issubclass(cls, enum.EnumType):
         return call(method, function, *args, **kwargs)
-    elif not callable(function):
+    if not callable(function):
         return function(*args, **kwargs)
     return call_native(tracer, function, args, kwargs)
+
+
+def call_wrapped(tracer: Tracer, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Call the function inside an opaque wrapper, which the checks hold to its identity."""
+    if not (type(function) is FunctionType and is_rewritten(function)):
+        tracer.reads.root(function)
+    return call(function, *args, **kwargs)
 
 
 def with_alternatives(function: Callable[..., object], args: Args, kwargs: Kwargs) -> Any:
@@ -97,7 +100,7 @@ def with_alternatives(function: Callable[..., object], args: Args, kwargs: Kwarg
 
 def user_method(tracer: Tracer, instance: object, name: str) -> FunctionType | None:
     """The special method that the user's class defines under `name`, if it does."""
-    if not is_user_module(type(instance).__module__):
+    if not objects.is_user_class(type(instance)):
         return None
     method = tracer.reads.class_attribute(type(instance), name)
     return method if type(method) is FunctionType and _runs_user_code(method) else None
@@ -120,7 +123,7 @@ def _carries_user_code(tracer: Tracer, values: Args) -> bool:
         met.add(id(value))
         if objects.is_layer_class(cls):
             pending.append(tracer.reads.class_attribute(cls, "forward"))
-        elif is_user_module(cls.__module__) or cls in (MethodType, functools.partial, Choice):
+        elif objects.is_user_class(cls) or cls in (MethodType, functools.partial, Choice):
             return True
         elif _runs_user_code(value):
             return True
@@ -134,10 +137,9 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
         return function(*args, **kwargs)
     is_opted_out = vars(function).get(NOT_TO_STATIC, False)
     if not _runs_user_code(function):
-        is_layer_method = function.__name__ in _LAYER_METHODS and policy.module_of(
-            function
-        ).startswith("oarlock.nn")
-        if not (is_layer_method and _carries_user_code(tracer, args)):
+        is_of_layers = policy.module_of(function).startswith("oarlock.nn")
+        runs_layers = is_of_layers and function.__name__ in _LAYER_METHODS
+        if not (runs_layers and _carries_user_code(tracer, args)):
             return call_native(tracer, function, args, kwargs)
     rewritten = None if is_opted_out else rewrite(function)
     if rewritten is None:
@@ -154,35 +156,32 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
 
 def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
-    new, init = (tracer.reads.class_attribute(cls, name) for name in ("__new__", "__init__"))
-    new = getattr(new, "__func__", new)
-    if not objects.is_user_function(init) and (
-        hasattr(cls, "_fields") or not objects.is_user_function(new)
-    ):
-        stores = issubclass(cls, tuple | Exception)
-        instance = cls(*args, **kwargs) if stores else _call_pure(tracer, cls, args, kwargs)
+    new: Any = tracer.reads.class_attribute(cls, "__new__")
+    init: Any = tracer.reads.class_attribute(cls, "__init__")
+    is_named_tuple = hasattr(cls, "_fields") and "_make" in vars(_definer(cls, "__new__"))
+    if objects.is_user_function(getattr(new, "__func__", None)) and not is_named_tuple:
+        instance = call(cls.__new__, cls, *args, **kwargs)
+    elif init is object.__init__ and not is_named_tuple:
+        instance = with_alternatives(cls, args, kwargs)
     else:
-        if objects.is_user_function(new):
-            instance = call(new, cls, *args, **kwargs)
-        else:
-            instance = (
-                cls.__new__(cls)
-                if cls.__new__ is object.__new__
-                else cls.__new__(cls, *args, **kwargs)
-            )
-        is_generated = (
-            type(init) is FunctionType
-            and hasattr(cls, "__dataclass_fields__")
-            and rewrite(init) is None
-        )
-        if is_generated and not hasattr(cls, "__post_init__"):
-            assert type(init) is FunctionType
-            Scan(tracer).add([init])
-            init(instance, *args, **kwargs)
-        elif isinstance(instance, cls) and cls.__init__ is not object.__init__:
-            call(init, instance, *args, **kwargs)
+        instance = cls.__new__(cls, *args, **kwargs)
+    if _only_stores(cls, init):
+        Scan(tracer).add([init])
+        init(instance, *args, **kwargs)
+    elif isinstance(instance, cls) and init is not object.__init__:
+        call(init.__get__(instance), *args, **kwargs)
     scan_operators(tracer, instance)
     return instance
+
+
+def _definer(cls: type, name: str) -> type:
+    return next(base for base in cls.__mro__ if name in vars(base))
+
+
+def _only_stores(cls: type, init: object) -> bool:
+    """Whether `init` is the one that a dataclass generates, and looks into no argument."""
+    is_dataclass = hasattr(cls, "__dataclass_fields__") and not hasattr(cls, "__post_init__")
+    return is_dataclass and type(init) is FunctionType and rewrite(init) is None
 
 
 def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:

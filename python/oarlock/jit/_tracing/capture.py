@@ -5,14 +5,14 @@ from __future__ import annotations
 import contextlib
 import traceback
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock.jit._errors import ConversionError, quote, refusal
 from oarlock.jit._ir import Location, compile_program
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing import operators
-from oarlock.jit._tracing.branches import AlwaysRaises, raise_later
+from oarlock.jit._tracing.branches import AlwaysRaises
 from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.protocols import is_symbolic
 from oarlock.jit._tracing.rebuild import Materials, Plan, Text
@@ -52,6 +52,12 @@ def definition_of(function: Any) -> Location | None:
     return code and Location(code.co_filename, code.co_firstlineno, code.co_name)
 
 
+class Raised(NamedTuple):
+    """The result of a call that raises, unless the program raises something else first."""
+
+    error: Exception
+
+
 def trace_call(
     tracer: Tracer,
     function: object,
@@ -67,11 +73,10 @@ def trace_call(
     except AlwaysRaises:
         return None
     except Exception as error:
-        if not any(type(part) is Text or is_symbolic(part) for part in error.args):
+        if tracer.refusal is not None or isinstance(error, ConversionError | RecursionError):
             raise
-        raise_later(tracer, error)  # Only the program can finish its message.
-        return None
-    if Modes.now() != tracer.modes:
+        result = Raised(error)
+    if Modes.now() != tracer.modes and type(result) is not Raised:
         raise refusal(
             "this function leaves the gradient mode or the default device changed. Use no_grad, "
             "enable_grad or device_guard in a with statement",
@@ -80,6 +85,12 @@ def trace_call(
     tracer.heap.check_frozen()
     tracer.reads.settle_assignments()
     return result
+
+
+def _parts_of(error: Exception) -> object:
+    """What only the program can fill in of an exception, if anything."""
+    parts = error.args, vars(error)
+    return parts if is_symbolic(parts) or Text in map(type, error.args) else None
 
 
 class Trace:
@@ -96,7 +107,8 @@ class Trace:
         with tracing(tracer):
             result = trace_call(tracer, function, args, kwargs, names)
             plan = Plan(tracer, definition_of(function))
-            self._result = plan.builder(result)
+            self.error = result.error if type(result) is Raised else None
+            self._result = plan.builder(result if self.error is None else _parts_of(self.error))
             outside = tracer.heap.outside
             self._changes = [
                 plan.change(*outside.holders[key], after)
@@ -123,7 +135,11 @@ class Trace:
         result = self._result(materials)
         for change in self._changes:
             change(materials)
-        return result
+        if self.error is None:
+            return result
+        if result is not None:
+            self.error.args, self.error.__dict__ = result
+        raise self.error
 
     def _check_not_caught(self, error: Exception) -> None:
         for frame, line in traceback.walk_tb(error.__traceback__):

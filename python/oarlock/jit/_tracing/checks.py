@@ -73,6 +73,8 @@ class Checks:
         load, source, key, _, _ = self.steps[step]
         if load == Load.CONSTANT:
             return str(getattr(key, "__name__", type(key).__name__))
+        if key == "__self__" and self.steps[source][0] == Load.CONSTANT:
+            return "self"
         owner = self._name(source)
         if load == Load.ITEM and owner.endswith("__dict__"):
             return f"{owner.removesuffix('__dict__')}{key}"

@@ -35,7 +35,7 @@ _CONTAINERS = (collections.OrderedDict, dict, list, collections.deque, set, froz
 _PLAIN_MODULES = frozenset(
     {"collections", "collections.abc", "typing", "abc", "argparse", "oarlock.jit._tracing.values"}
 )
-HEAP_TYPE = 1 << 9
+_IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 
 
 class Binding:
@@ -86,6 +86,21 @@ def is_tensor(value: object) -> bool:
     return issubclass(type(value), Tensor)
 
 
+def is_user_class(cls: type) -> bool:
+    """A class that `exec` made in a bare namespace claims to be from builtins."""
+    module = cls.__module__
+    return is_user_module(module) or (module == "builtins" and is_written_in_python(cls))
+
+
+def is_written_in_python(cls: type) -> bool:
+    is_mutable = cls.__flags__ & HEAP_TYPE and not cls.__flags__ & _IMMUTABLE_TYPE
+    return bool(is_mutable) and type(vars(cls).get("__new__")) is not BuiltinFunctionType
+
+
+def is_array(value: object) -> bool:
+    return issubclass(type(value), np.ndarray | bytearray)
+
+
 def is_layer_class(cls: type) -> bool:
     return str(cls.__module__).startswith("oarlock.nn")
 
@@ -132,15 +147,8 @@ def layout_of(cls: type) -> Layout | None:
     for base in cls.__mro__:
         if base in (*_CONTAINERS, collections.defaultdict, SimpleNamespace, object):
             continue
-        module = base.__module__
-        is_python = (
-            base.__flags__ & HEAP_TYPE
-            and type(vars(base).get("__new__")) is not BuiltinFunctionType
-        )
-        if not (
-            module in _PLAIN_MODULES
-            or (is_python and (is_user_module(module) or is_layer_class(base)))
-        ):
+        is_plain = is_written_in_python(base) and (is_user_class(base) or is_layer_class(base))
+        if not is_plain and base.__module__ not in _PLAIN_MODULES:
             return None
         slots |= {k: v for k, v in vars(base).items() if type(v) is MemberDescriptorType}
     container = next((base for base in _CONTAINERS if issubclass(cls, base)), None)
@@ -158,8 +166,8 @@ def contents_of(value: Any) -> Contents | None:
     if cls is CellType or cls is Binding:
         held = value.get() if cls is Binding else cell_value(value)
         return Contents(None, {} if held is MISSING else {VALUE: held})
-    if cls is np.ndarray or cls is bytearray:
-        return Contents([value.tobytes() if cls is np.ndarray else bytes(value)], {})
+    if is_array(value):
+        return Contents([bytes(value) if isinstance(value, bytearray) else value.tobytes()], {})
     layout = layout_of(cls)
     if layout is None:
         return None
@@ -228,11 +236,11 @@ def _store(mapping: dict[str, object], name: str, value: object) -> None:
 
 
 def set_items(holder: Any, items: Any) -> None:
-    if type(holder) is np.ndarray:
+    if isinstance(holder, np.ndarray):
         if holder.dtype != object:
             holder[...] = np.frombuffer(items[0], holder.dtype).reshape(holder.shape)
         return
-    if type(holder) is bytearray:
+    if isinstance(holder, bytearray):
         holder[:] = items[0]
         return
     layout = layout_of(type(holder))

@@ -11,7 +11,8 @@ import enum
 from types import FunctionType, ModuleType
 from typing import Any
 
-from oarlock.jit._errors import ConversionError, is_user_module, refusal
+from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._tracing import objects
 
 
 class Verdict(enum.Enum):
@@ -29,7 +30,7 @@ _PURE_PACKAGES = frozenset(
 _VOLATILE_PACKAGES = frozenset(
     "contextvars datetime io os posix queue random secrets socket subprocess time uuid".split()
 )
-# The longest prefix of "module.name" that is listed decides.
+# A function is listed by its `public_name`, or by its whole module.
 _EXCEPTIONS = {
     Verdict.PURE: """time.sleep logging.getLogger oarlock.npu.is_available oarlock.npu.is_simulated
         oarlock.npu.device_count oarlock.npu.synchronize""",
@@ -40,6 +41,7 @@ _EXCEPTIONS = {
         oarlock.optimizer.set_lr""",
     Verdict.VOLATILE: """builtins.input numpy.random numpy.load numpy.loadtxt numpy.genfromtxt
         numpy.fromfile threading.get_ident threading.current_thread thread.get_ident
+        threading.is_set threading.is_alive thread.locked
         oarlock.get_rng_state oarlock.load oarlock.from_dlpack""",
     Verdict.UNKNOWN: """builtins.eval builtins.exec builtins.globals builtins.locals builtins.dir
         builtins.breakpoint numpy.save numpy.savez numpy.savetxt numpy.tofile oarlock.save
@@ -54,7 +56,8 @@ def module_of(function: Any) -> str:
     if type(function) is FunctionType:
         return str(function.__globals__.get("__name__"))
     owner = getattr(function, "__self__", None)
-    if isinstance(function, type) or owner is None or isinstance(owner, ModuleType):
+    is_plain = isinstance(function, type) or owner is None or isinstance(owner, ModuleType)
+    if is_plain or hasattr(function, "__objclass__"):
         owner = getattr(function, "__objclass__", function)
         return getattr(owner, "__module__", None) or type(function).__module__
     # A built-in method belongs to the class that defines it, whoever derives from that.
@@ -102,10 +105,15 @@ def refuse_call(function: object) -> ConversionError:
 def check_opaque(value: object) -> None:
     """Refuse to use an outside object whose state neither the checks nor the heap can see."""
     cls = type(value)
-    package = cls.__module__.partition(".")[0].lstrip("_")
     is_view = cls.__name__.endswith(("_keys", "_values", "_items", "proxy", "memoryview"))
-    if is_view or not (package in _PURE_PACKAGES or is_user_module(cls.__module__)):
+    if is_view or not all(map(_is_harmless, cls.__mro__)):
         raise refusal(
             f"conversion cannot see when this {cls.__name__} changes. Take what is needed from it "
             "outside the converted function, and pass that in"
         )
+
+
+def _is_harmless(cls: type) -> bool:
+    if objects.is_user_class(cls):
+        return objects.is_written_in_python(cls)
+    return cls.__module__.partition(".")[0].lstrip("_") in _PURE_PACKAGES

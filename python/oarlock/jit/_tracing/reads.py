@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from types import CellType, FunctionType, MethodType
 from typing import Any
-
-import numpy as np
 
 from oarlock import _C
 from oarlock.jit._rewrite.function import usage_of
@@ -33,10 +31,11 @@ _DESCRIPTOR_PARTS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
 }
+_LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forward reads these.
 
 
 def _array_fingerprint(array: Any) -> object:
-    if type(array) is bytearray:
+    if isinstance(array, bytearray):
         return bytes(array)
     return array.shape, array.dtype.str, array.tobytes()
 
@@ -54,6 +53,7 @@ class Reads:
         self._on_instance = on_instance
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._expanded: set[int] = set()
+        self._listed: set[int] = set()
         self._entered: set[int] = set()
         self._assigned: dict[tuple[int, str], object] = {}
 
@@ -125,7 +125,7 @@ class Reads:
             self.steps[id(real)] = self._remember(value, step)
             pattern = add(Load.SAME, step, None, Test.TENSOR, _C.jit.tensor_pattern(value))
             self.checks.tensors[pattern] = show(value)
-        elif cls in (np.ndarray, bytearray):
+        elif objects.is_array(value):
             step = self._remember(value, add(load, source, key, Test.TYPE, cls))
             add(Load.CALL, step, _array_fingerprint, Test.EQUAL, _array_fingerprint(value))
             self._heap.watch(value)
@@ -143,8 +143,9 @@ class Reads:
             self._remember(value, add(load, source, key, Test.TYPE, cls))
             self._heap.watch(value)
             if objects.is_layer_class(cls):
-                self.fields(value)  # oarlock's own layers run as they are, and may read anything.
-            elif cls.__module__ != "builtins":
+                # oarlock's own layers run as they are, so they do not report what they read.
+                self.fields(value, but=_LAYER_BOOKKEEPING)
+            elif objects.is_user_class(cls):
                 self._on_instance(value)
 
     def _remember(self, value: object, step: int) -> int:
@@ -203,18 +204,19 @@ class Reads:
         elif value is not MISSING:
             self.reach(value, Load.CLASS_ENTRY, owner, binding.name, lazily)
 
-    def fields(self, instance: object) -> None:
+    def fields(self, instance: object, but: Collection[str] = ()) -> None:
         """Assume every attribute of an object, and that it gains none."""
         first, layout = self._heap.first_contents(instance), layout_of(type(instance))
-        if first is None or layout is None or ~id(instance) in self._expanded:
+        if first is None or layout is None:
             return
-        self._expanded.add(~id(instance))
-        if layout.has_dict:
+        if layout.has_dict and id(instance) not in self._listed:
+            self._listed.add(id(instance))
             names = tuple(name for name in first.fields if name not in layout.slots)
             attributes = self._load(Load.ATTRIBUTE, self.steps[id(instance)], "__dict__")
             self.checks.add(Load.SAME, attributes, None, Test.KEYS, names)
         for name in [*first.fields, *layout.slots]:
-            self.field(instance, name, always=True)
+            if name not in but:
+                self.field(instance, name, always=True)
 
     def variable(self, namespace: dict[str, object], name: str, lazily: bool = False) -> object:
         """Read a global variable."""

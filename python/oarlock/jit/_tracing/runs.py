@@ -11,7 +11,16 @@ from typing import Any, NamedTuple
 
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing import objects
-from oarlock.jit._tracing.values import Number, Run, Symbol, current, describe, number_kind
+from oarlock.jit._tracing.values import (
+    Choice,
+    Number,
+    Run,
+    Symbol,
+    Unusable,
+    current,
+    describe,
+    number_kind,
+)
 
 
 class TensorPattern(NamedTuple):
@@ -46,8 +55,12 @@ def _pattern(item: Any) -> Pattern | None:
     if cls is Run:
         pattern: Pattern = item.pattern
         return pattern
+    if cls is Choice:
+        return common_pattern(item.alternatives)
     if objects.is_tensor(item):
         return TensorPattern(item._static_shape, item.dtype, item.place)
+    if cls is Unusable:
+        return None
     if cls is dict or cls is list or issubclass(cls, tuple):
         values = list(item.values() if cls is dict else item)
         parts = [None if type(part) is Run else _pattern(part) for part in values]
@@ -96,6 +109,8 @@ def encode(items: Iterable[Any]) -> list[object]:
     encoded: list[object] = []
     for item in items:
         cls: Any = type(item)
+        if cls is Choice:
+            (item,) = current().emit("list.get", [encode(item.alternatives), item.selector])
         if cls is dict or cls is list:
             current().heap.freeze(item)
         if cls is dict or issubclass(cls, list | tuple):

@@ -15,7 +15,6 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from oarlock import _C
-from oarlock.jit._errors import is_user_module
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
 from oarlock.jit._tracing import objects, policy
 from oarlock.jit._tracing.policy import Verdict
@@ -46,7 +45,7 @@ def _special_methods(cls: type) -> frozenset[str]:
     return frozenset(
         name
         for base in cls.__mro__
-        if is_user_module(base.__module__)
+        if objects.is_user_class(base)
         for name, entry in vars(base).items()
         if name.startswith("__") and type(entry) is FunctionType and name not in _LIFECYCLE
     )
@@ -146,7 +145,7 @@ class Scan:
             return self._opaque(value)
         self._tracer.reads.items(value)
         found = contents._replace(fields={}).values()
-        if cls.__module__ != "builtins":
+        if cls not in (list, tuple, dict, set):
             self._owners.append((value, set()))
             if objects.is_layer_class(cls) and "__call__" in self._names:
                 found += contents.fields.values()
@@ -159,7 +158,7 @@ class Scan:
 
     def _class(self, cls: type) -> list[object]:
         self._owners.append((cls, set()))
-        if not is_user_module(cls.__module__):
+        if not objects.is_user_class(cls):
             self._check(cls)
             return []
         return self._methods(cls, _special_methods(cls) | {"__init__", "__post_init__"})

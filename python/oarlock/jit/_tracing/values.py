@@ -194,10 +194,9 @@ class Choice:
         self.alternatives = alternatives
 
     def refuse(self, *_: object, **__: object) -> NoReturn:
-        options = " or ".join(dict.fromkeys(map(describe, self.alternatives)))
         raise refusal(
-            f"this value is {options}, depending on a tensor, and here it must be known while "
-            "converting. Use it inside the branches, or give it the same form on every path"
+            f"this value is {describe(self)}, depending on a tensor, and here it must be known "
+            "while converting. Use it inside the branches, or give it one form on every path"
         )
 
     __bool__ = __index__ = __int__ = __float__ = __hash__ = __len__ = __array__ = refuse
@@ -264,7 +263,9 @@ def describe(value: object) -> str:
         return "None"
     if value is MISSING or type(value) is Unusable:
         return "unassigned"
-    shape = None if type(value) in (Number, Choice, Run) else getattr(value, "_static_shape", None)
+    if type(value) is Choice:
+        return " or ".join(dict.fromkeys(map(describe, value.alternatives)))
+    shape = None if type(value) in (Number, Run) else getattr(value, "_static_shape", None)
     if shape is not None:
         return f"a {value.dtype.name}{list(shape)} tensor"  # type: ignore[attr-defined]
     name = value.__class__.__name__
