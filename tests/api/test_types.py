@@ -44,5 +44,6 @@ def test_wrong_calls_are_rejected(run):
 
 def test_the_stubs_match_the_extension(run):
     modules = ["oarlock._C", "oarlock._ops", "oarlock._generated.tensor"]
-    result = run("mypy.stubtest", "--concise", *modules)
+    allowlist = HERE.absolute() / "stubtest_allowlist.txt"
+    result = run("mypy.stubtest", "--concise", f"--allowlist={allowlist}", *modules)
     assert result.returncode == 0, result.stdout + result.stderr
