@@ -11,15 +11,17 @@ import re
 
 import oarlock
 
-# Python's own machinery, which differs between its versions.
-PLUMBING = {
-    "__class_getitem__",
-    "__init_subclass__",
-    "__new__",
-    "__replace__",
-    "__subclasshook__",
-    "__annotate_func__",
+# Every object has these, whether or not its class defines them.
+PLUMBING = set(dir(object)) - {
+    "__init__",
+    "__eq__",
+    "__ne__",
+    "__lt__",
+    "__le__",
+    "__gt__",
+    "__ge__",
 }
+PLUMBING |= {"__annotate_func__", "__class_getitem__", "__post_init__", "__replace__"}
 
 
 def is_public(name):
@@ -39,9 +41,12 @@ def signature(function):
 
 def members(cls):
     """Its own, and those that it inherits from classes with no public name of their own."""
+    listed = {
+        base for public in cls.__mro__[1:] if public in PUBLIC_CLASSES for base in public.__mro__
+    }
     found = {}
     for base in reversed(cls.__mro__):
-        if base.__module__.startswith("oarlock") and (base is cls or base not in PUBLIC_CLASSES):
+        if base.__module__.startswith("oarlock") and base not in listed:
             found.update(vars(base))
     return {name: member for name, member in found.items() if is_public(name)}
 
