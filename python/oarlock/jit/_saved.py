@@ -1,0 +1,171 @@
+"""Saving a converted function with its weights, and loading it again without its source."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from oarlock import _C
+from oarlock._device import PlaceLike
+from oarlock._tensor import Tensor
+from oarlock.jit import _nesting
+from oarlock.jit._errors import ConversionError
+from oarlock.jit._export import export
+from oarlock.jit._input_spec import InputSpec
+from oarlock.jit._ir import compile_program
+from oarlock.nn import Layer, Parameter
+
+
+def save(
+    layer: Layer | Callable[..., object],
+    path: str | os.PathLike[str],
+    input_spec: Sequence[object] | None = None,
+) -> None:
+    """Writes a layer or function as `path`.json and `path`.safetensors.
+
+    A layer is saved as it behaves in evaluation mode. `input_spec` has an InputSpec, or an example
+    tensor, for each argument; a converted function that has its own, or has been called, needs
+    none. If saving fails or is cut short, whatever was saved there before still loads.
+    """
+    if isinstance(layer, TranslatedLayer):
+        raise TypeError("a loaded program cannot be saved again; save its state_dict() instead")
+    location = _checked_path(path)
+    owner = layer if isinstance(layer, Layer) else getattr(layer, "__self__", None)
+    owner = owner if isinstance(owner, Layer) else Layer()
+    with _evaluating(owner):
+        exported = export(layer, input_spec)
+    program = compile_program(exported.main)
+    tensors = program.captured_tensors()
+    nesting = [_nesting.encode(exported.input_tree), _nesting.encode(exported.output_tree)]
+    os.makedirs(os.path.dirname(location) or ".", exist_ok=True)
+    program.save(
+        location,
+        inputs=[(str(spec.name), spec.dtype, list(spec.shape)) for spec in exported.inputs],
+        outputs=_nesting.output_names(exported.output_tree, len(exported.main.results)),
+        nesting=json.dumps(nesting),
+        weights=_named_weights(owner, tensors),
+        device=tensors[0].place if tensors else _C.default_device(),
+    )
+
+
+def load(path: str | os.PathLike[str], device: PlaceLike | None = None) -> TranslatedLayer:
+    """Reads what `save` wrote, onto `device` or the default one. No code in the files is run.
+
+    It raises ValueError if a file is truncated, corrupt or from a newer version of oarlock.
+    """
+    program = _C.graph.load(_checked_path(path), _C.default_device() if device is None else device)
+    try:
+        return TranslatedLayer(program)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from error
+
+
+class TranslatedLayer(Layer):
+    """A program that `jit.load` read.
+
+    It has the parameters and buffers that the program uses, under their old names, and can be
+    trained further.
+    """
+
+    def __init__(self, program: _C.graph.SavedProgram) -> None:
+        super().__init__()
+        description = program.describe()
+        self._program = program
+        self._inputs = description["inputs"]
+        self._input_tree, self._output_tree = _nesting.decode_signature(
+            description["nesting"], len(self._inputs), description["output_count"]
+        )
+        for name, role, tensor in description["weights"]:
+            if role != "constant":
+                self._adopt(name, role, tensor)
+        self.eval()
+
+    def forward(self, *args: object) -> Any:
+        if _C.tracing.get_tracer() is not None:
+            raise ConversionError("a loaded program cannot be converted again; call it directly")
+        inputs: list[object] = [None] * len(self._inputs)
+        _nesting.flatten_into(inputs, self._input_tree, args, "the arguments")
+        return _nesting.rebuild(self._output_tree, self._program(*inputs))
+
+    @property
+    def input_spec(self) -> list[InputSpec]:
+        """The tensors that it takes, in order."""
+        return [InputSpec(shape, dtype, name) for name, dtype, shape in self._inputs]
+
+    def program(self) -> str:
+        """Its code, as text."""
+        return str(self._program)
+
+    def _adopt(self, name: str, role: str, tensor: Tensor) -> None:
+        *path, leaf = name.split(".")
+        owner: Layer = self
+        for step in path:
+            step = _usable_name(owner, step, Layer)
+            owner = vars(owner).get(step) or owner.add_sublayer(step, Layer())
+        leaf = _usable_name(owner, leaf, Tensor)
+        if role == "buffer":
+            owner.register_buffer(leaf, tensor)
+        elif role == "parameter" and not tensor.dtype.is_floating:
+            raise ValueError(f"the parameter {name!r} has the dtype {tensor.dtype.name}")
+        else:
+            owner.add_parameter(leaf, _parameter_over(tensor, name, trainable=role == "parameter"))
+
+
+def _usable_name(owner: Layer, name: str, kind: type) -> str:
+    """The saved layer may have had a member called `program`, which this class has too."""
+    while hasattr(owner, name) and not isinstance(vars(owner).get(name), kind):
+        name += "_"
+    return name
+
+
+def _parameter_over(tensor: Tensor, name: str, trainable: bool) -> Parameter:
+    """The program holds `tensor` itself, so the parameter must be that tensor and not a view."""
+    parameter = Parameter.__new__(Parameter)
+    Tensor.__init__(parameter, tensor)
+    vars(parameter).update(vars(Parameter(tensor, trainable, name)))
+    parameter.trainable = trainable
+    return parameter
+
+
+def _checked_path(path: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if not os.path.basename(encoded) or b"\0" in encoded:
+        raise ValueError(f"the path must be like 'folder/name', got {os.fspath(path)!r}")
+    return encoded
+
+
+@contextmanager
+def _evaluating(layer: Layer) -> Iterator[None]:
+    modes = [(each, each.training) for each in layer.sublayers(include_self=True)]
+    try:
+        layer.eval()
+        yield
+    finally:
+        for each, training in modes:
+            each.training = training
+
+
+def _named_weights(owner: Layer, tensors: Sequence[Tensor]) -> list[tuple[str, str, Tensor]]:
+    """Gives each tensor a name and a role. Those of the state dict keep its names and order."""
+    unnamed = {tensor._identity: tensor for tensor in tensors}
+    state = owner.state_dict()
+    weights = []
+    for name, tensor in state.items():
+        if unnamed.pop(tensor._identity, None) is not None:
+            weights.append((name, _role(tensor, "buffer"), tensor))
+    for number, tensor in enumerate(unnamed.values()):
+        role = _role(tensor, "constant")
+        name = f"{role}_{number}"
+        while name in state:
+            name += "_"
+        weights.append((name, role, tensor))
+    return weights
+
+
+def _role(tensor: Tensor, otherwise: str) -> str:
+    if not isinstance(tensor, Parameter):
+        return otherwise
+    return "frozen" if tensor.stop_gradient else "parameter"
