@@ -2,6 +2,7 @@
 
 from oarlock.jit._errors import ConversionError, ConversionWarning
 from oarlock.jit._input_spec import InputSpec
+from oarlock.jit._saved import TranslatedLayer, load, save
 from oarlock.jit._static_function import StaticFunction, not_to_static, to_static
 from oarlock.jit._switch import (
     ProgramTranslator,
@@ -16,9 +17,12 @@ __all__ = [
     "InputSpec",
     "ProgramTranslator",
     "StaticFunction",
+    "TranslatedLayer",
     "enable_to_static",
     "enable_to_static_guard",
     "in_to_static_mode",
+    "load",
     "not_to_static",
+    "save",
     "to_static",
 ]
