@@ -12,7 +12,20 @@ const Tensor& undefined_tensor() {
   return undefined;
 }
 
+Edge edge_of_saved(Node& node, const Node::Saved& saved) {
+  using Origin = Node::Saved::Origin;
+  if (saved.origin == Origin::OUTPUT) return {share(node), saved.index};
+  return saved.origin == Origin::INPUT ? node.inputs[saved.index].edge : saved.edge;
+}
+
+Tensor placeholder_for(const Node& node, const Node::Saved& saved) {
+  if (saved.data.defined()) return saved.data;
+  const Node::Output& input = output_at(node.inputs[saved.index].edge);
+  return Tensor::placeholder(input.meta, input.device);
+}
+
 void check_saved(const Node::Saved& saved) {
+  if (saved.meta_only) return;
   OARLOCK_CHECK(saved.data.defined(), Error,
                 "its saved tensors were freed by an earlier backward pass; pass retain_graph=True "
                 "to that one");
@@ -36,14 +49,17 @@ void BackwardCall::unpack_saved(bool keep) {
   const std::lock_guard guard(node_.lock);
   for (const Node::Saved& saved : node_.saved) check_saved(saved);
   for (Node::Saved& saved : node_.saved) {
-    const bool release = !keep && !saved.data.is_placeholder();
-    Tensor& tensor = saved_.emplace_back(release ? std::move(saved.data) : Tensor(saved.data));
+    if (saved.meta_only) {
+      saved_.emplace_back(placeholder_for(node_, saved));
+      continue;
+    }
+    Tensor& tensor = saved_.emplace_back(keep ? Tensor(saved.data) : std::move(saved.data));
     if (!grad_enabled()) continue;
     // This backward pass is recorded too, so the tensor gets back the history that it had.
-    const bool is_output = saved.own_output != Node::Saved::kNotAnOutput;
-    if (!is_output && !saved.edge) continue;
-    tensor = tensor.alias();
-    history_of(tensor).edge = is_output ? Edge{share(node_), saved.own_output} : saved.edge;
+    if (Edge edge = edge_of_saved(node_, saved)) {
+      tensor = tensor.alias();
+      history_of(tensor).edge = std::move(edge);
+    }
   }
 }
 

@@ -110,6 +110,13 @@ class Pass {
   }
 
  private:
+  // Leaves come last. Nodes of two threads may have one number, if neither points at the other.
+  struct RunsEarlier {
+    bool operator()(const Node* a, const Node* b) const {
+      if (a->is_accumulator != b->is_accumulator) return b->is_accumulator;
+      return a->sequence != b->sequence ? a->sequence > b->sequence : std::less()(a, b);
+    }
+  };
   struct Waiting {
     Shared<Node> node;
     InlineVector<Tensor, 1> grads;  // One for each of its outputs.
@@ -128,10 +135,9 @@ class Pass {
       hand_over(gradient, stream_of(producer, device), stream);
       guard.reset_stream(stream);
     }
-    gradient = conform(std::move(gradient), consumer.outputs[edge.output]);
+    gradient = conform(std::move(gradient), output_at(edge));
 
-    constexpr uint64_t kBeforeLeaves = uint64_t{1} << 63;
-    Waiting& waiting = waiting_[consumer.sequence | (consumer.is_accumulator ? 0 : kBeforeLeaves)];
+    Waiting& waiting = waiting_[&consumer];
     if (!waiting.node) {
       waiting.node = edge.node;
       waiting.grads.grow_to(consumer.outputs.size());
@@ -203,7 +209,7 @@ class Pass {
   bool retain_graph_;
   const Selection* selection_;
   std::span<Tensor> captured_;
-  std::map<uint64_t, Waiting, std::greater<>> waiting_;
+  std::map<const Node*, Waiting, RunsEarlier> waiting_;
 };
 
 std::vector<Edge> edges_of(const std::vector<Tensor>& tensors, const char* role) {

@@ -22,10 +22,10 @@ uint64_t rewrites_of(const Tensor& base) {
 // A node that stands for `view`, and is an error to differentiate.
 Edge refusing_edge(const Tensor& view, Edge source, const char* reason) {
   Shared<Node> node(new Node("view"));
-  node->take_next_sequence();
   node->refusal = reason;
   node->inputs.emplace_back(std::move(source), kNoSlot);
   node->outputs.emplace_back(view.meta(), view.device(), Slot{0});
+  node->take_next_sequence();
   return {std::move(node)};
 }
 
@@ -47,18 +47,7 @@ Edge rebuilt_edge(const Tensor& view, const History& history) {
                          "an expanded tensor was used after an in-place write to the tensor that "
                          "it expands; expand it again after the write, or clone() it before");
   }
-  return read_region(std::move(source), history.base, view);
-}
-
-// See Note [Writes through views].
-void update_view(const Tensor& view, History& history) {
-  const uint64_t rewrites = rewrites_of(history.base);
-  if (history.rewrites != rewrites && history.view_kind != ViewKind::CONSTANT) {
-    set_edge(history, rebuilt_edge(view, history));
-  }
-  history.rewrites = rewrites;
-  // One of them may have been given other memory, as by a `reshape_` that had to copy.
-  if (!share_memory(view, history.base)) history.base = Tensor();
+  return read_region(source, history.base, view);
 }
 
 bool is_trainable_leaf(const History* history) {
@@ -74,10 +63,15 @@ History::~History() {
   accumulator()->take();
 }
 
-History* find_history(const Tensor& tensor) {
-  History* history = stored_history(tensor);
-  if (history && history->base.defined()) update_view(tensor, *history);
-  return history;
+// See Note [Writes through views].
+void update_view(const Tensor& view, History& history) {
+  const uint64_t rewrites = rewrites_of(history.base);
+  if (history.rewrites != rewrites && history.view_kind != ViewKind::CONSTANT) {
+    set_edge(history, rebuilt_edge(view, history));
+  }
+  history.rewrites = rewrites;
+  // One of them may have been given other memory, as by a `reshape_` that had to copy.
+  if (!share_memory(view, history.base)) history.base = Tensor();
 }
 
 History& history_of(const Tensor& tensor) {
@@ -131,7 +125,7 @@ void record_write(const Tensor& tensor, Edge edge) {
   History* history = &history_of(tensor);
   if (history->base.defined()) {
     const Tensor& base = history->base;
-    edge = write_region(edge_of(base), std::move(edge), base, tensor);
+    edge = write_region(edge_of(base), edge, base, tensor);
     history = &history_of(base);
   }
   set_edge(*history, std::move(edge));

@@ -33,8 +33,15 @@ struct History final : AutogradState {
   bool retains_grad = false;
 };
 
+// Catches up with the rewrites of its base.
+void update_view(const Tensor& view, History& history);
+
 // Null if the tensor has none. A view's is brought up to date first.
-History* find_history(const Tensor& tensor);
+inline History* find_history(const Tensor& tensor) {
+  auto* history = static_cast<History*>(tensor.autograd_state());
+  if (history && history->base.defined()) update_view(tensor, *history);
+  return history;
+}
 History& history_of(const Tensor& tensor);
 
 // Empty unless the tensor requires a gradient.

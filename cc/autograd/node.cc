@@ -1,5 +1,6 @@
 #include "cc/autograd/node.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -8,15 +9,18 @@
 namespace oarlock::autograd {
 namespace {
 
-std::atomic<uint64_t> next_sequence = 0;
-
+thread_local uint64_t last_sequence = 0;
 thread_local Node* nodes_to_destroy = nullptr;
 thread_local bool destroying = false;
 
 }  // namespace
 
 void Node::take_next_sequence() {
-  sequence = next_sequence.fetch_add(1, std::memory_order_relaxed);
+  uint64_t last = last_sequence;
+  for (const Input& input : inputs) {
+    if (input.edge) last = std::max(last, input.edge.node->sequence);
+  }
+  sequence = last_sequence = last + 1;
 }
 
 Node::~Node() {

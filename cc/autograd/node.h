@@ -53,20 +53,23 @@ struct Node {
   // It holds the data and the edge apart, never the tensor. That tensor's history may come to
   // include this node, and the two would keep each other alive.
   struct Saved {
-    static constexpr uint32_t kNotAnOutput = UINT32_MAX;
+    // Whose history it had. That of an input or an output is found from `index`.
+    enum class Origin : uint8_t { OTHER, INPUT, OUTPUT };
 
-    Tensor data;  // A placeholder if only its shape is needed. Undefined once released.
     Slot slot;
-    uint32_t own_output = kNotAnOutput;
+    Origin origin;
+    uint32_t index;
+    bool meta_only;    // Then an input has no `data`, since its edge knows its shape.
+    Tensor data = {};  // Undefined once released.
     uint64_t version = 0;
-    Edge edge = {};
+    Edge edge = {};  // For Origin::OTHER.
   };
 
   explicit Node(const char* name) : name(name) {}
   virtual ~Node();
   static void destroy(Node* node) noexcept;
 
-  // Puts the node at the end of the tape, once the nodes of all its inputs exist.
+  // Numbers the node after those of its inputs, and after every other that this thread has made.
   void take_next_sequence();
 
   std::atomic<uint32_t> references = 1;
@@ -99,6 +102,9 @@ struct Accumulator final : Node {
   bool reads_as_zero = false;     // Cleared to zero: the zeros are made only if someone looks.
   std::atomic<bool> open = true;  // False once the tensor is gone or has stopped its gradient.
 };
+
+// Describes the tensor whose edge it is.
+inline const Node::Output& output_at(const Edge& edge) { return edge.node->outputs[edge.output]; }
 
 // Another reference to a node that is known to be alive.
 inline Shared<Node> share(Node& node) {

@@ -8,6 +8,8 @@
 namespace oarlock::autograd {
 namespace {
 
+using Origin = Node::Saved::Origin;
+
 // An undefined input is for the op to report, so everything before the op lets it pass.
 Edge edge_if_defined(const Tensor& tensor) { return tensor.defined() ? edge_of(tensor) : Edge(); }
 
@@ -18,7 +20,7 @@ Device device_of(const Node& node) {
   }
   for (const Node::Input& input : node.inputs) {
     if (!input.edge) continue;
-    const Device device = input.edge.node->outputs[input.edge.output].device;
+    const Device device = output_at(input.edge).device;
     if (!device.is_cpu()) return device;
   }
   return Device::cpu();
@@ -28,7 +30,8 @@ Device device_of(const Node& node) {
 
 bool any_requires_grad(Tensors tensors) {
   for (const Tensor& tensor : tensors) {
-    if (tensor.defined() && tensor.autograd_state() && requires_grad(tensor)) return true;
+    const History* history = tensor.defined() ? find_history(tensor) : nullptr;
+    if (history && history->edge) return true;
   }
   return false;
 }
@@ -86,16 +89,21 @@ void Recorder::require(std::vector<Tensor*>& outputs) {
 }
 
 void Recorder::input(Slot slot, Tensors inputs) {
-  for (const Tensor& tensor : inputs) node_->inputs.emplace_back(edge_if_defined(tensor), slot);
+  for (const Tensor& tensor : inputs) add_input(slot, tensor, edge_if_defined(tensor));
 }
 
 void Recorder::refuse(Tensors inputs, const char* reason) {
   for (const Tensor& tensor : inputs) {
     if (Edge edge = edge_if_defined(tensor)) {
-      node_->inputs.emplace_back(std::move(edge), kNoSlot);
+      add_input(kNoSlot, tensor, std::move(edge));
       node_->refusal = reason;
     }
   }
+}
+
+void Recorder::add_input(Slot slot, const Tensor& tensor, Edge edge) {
+  node_->inputs.emplace_back(std::move(edge), slot);
+  inputs_.emplace_back(tensor.identity());
 }
 
 void Recorder::save(Slot slot, Tensors tensors) {
@@ -103,15 +111,24 @@ void Recorder::save(Slot slot, Tensors tensors) {
     if (!tensor.defined()) continue;
     Tensor data = will_overwrite(tensor) ? copy_of(tensor) : tensor.alias();
     const uint64_t version = data.version();
-    node_->saved.emplace_back(std::move(data), slot, Node::Saved::kNotAnOutput, version,
-                              edge_of(tensor));
+    if (const auto index = find_input(tensor)) {
+      node_->saved.emplace_back(slot, Origin::INPUT, *index, false, std::move(data), version);
+    } else {
+      node_->saved.emplace_back(slot, Origin::OTHER, 0U, false, std::move(data), version,
+                                edge_of(tensor));
+    }
   }
 }
 
 void Recorder::save_meta(Slot slot, Tensors tensors) {
   for (const Tensor& tensor : tensors) {
     if (!tensor.defined()) continue;
-    node_->saved.emplace_back(Tensor::placeholder(tensor.meta(), tensor.device()), slot);
+    if (const auto index = find_input(tensor); index && node_->inputs[*index].edge) {
+      node_->saved.emplace_back(slot, Origin::INPUT, *index, true);
+    } else {
+      node_->saved.emplace_back(slot, Origin::OTHER, 0U, true,
+                                Tensor::placeholder(tensor.meta(), tensor.device()));
+    }
   }
 }
 
@@ -141,9 +158,9 @@ void Recorder::add_output(Slot slot, const Tensor& tensor) {
 void Recorder::save_output(Slot slot, Tensors outputs) {
   for (const Tensor& tensor : outputs) {
     if (!tensor.defined()) continue;
-    const bool differentiable = is_floating(tensor.dtype());
-    const uint32_t index = differentiable ? find_output(tensor) : Node::Saved::kNotAnOutput;
-    node_->saved.emplace_back(tensor.alias(), slot, index, tensor.version());
+    const auto index = is_floating(tensor.dtype()) ? find_output(tensor) : std::nullopt;
+    node_->saved.emplace_back(slot, index ? Origin::OUTPUT : Origin::OTHER, index.value_or(0),
+                              false, tensor.alias(), tensor.version());
   }
 }
 
@@ -156,7 +173,7 @@ void Recorder::finish(GradientFunction function) {
   // What was overwritten without a gradient no longer depends on its past.
   for (const Target& target : targets_) {
     const Tensor& tensor = *target.tensor;
-    if (find_output(tensor) == Node::Saved::kNotAnOutput && write_is_recorded(tensor)) {
+    if (!find_output(tensor) && write_is_recorded(tensor)) {
       add_output(kNoSlot, tensor);
     }
   }
@@ -165,10 +182,11 @@ void Recorder::finish(GradientFunction function) {
   }
   node_->take_next_sequence();
 
+  Shared<Node> node(std::exchange(node_, nullptr));
   for (uint32_t index = 0; index < outputs_.size(); ++index) {
     const Tensor& tensor = *outputs_[index];
     if (!is_floating(tensor.dtype())) continue;
-    Edge edge{share(*node_), index};
+    Edge edge{index + 1 < outputs_.size() ? Shared<Node>(node) : std::move(node), index};
     const Target* target = find_target(tensor);
     if (target && target->elements) {
       record_write(tensor, std::move(edge));
@@ -193,11 +211,19 @@ bool Recorder::will_overwrite(const Tensor& tensor) const {
   return false;
 }
 
-uint32_t Recorder::find_output(const Tensor& tensor) const {
+std::optional<uint32_t> Recorder::find_input(const Tensor& tensor) {
+  for (uint32_t tried = 0; tried < inputs_.size(); ++tried) {
+    if (next_input_ == inputs_.size()) next_input_ = 0;
+    if (inputs_[next_input_++] == tensor.identity()) return next_input_ - 1;
+  }
+  return std::nullopt;
+}
+
+std::optional<uint32_t> Recorder::find_output(const Tensor& tensor) const {
   for (uint32_t index = 0; index < outputs_.size(); ++index) {
     if (outputs_[index]->is_same(tensor)) return index;
   }
-  return Node::Saved::kNotAnOutput;
+  return std::nullopt;
 }
 
 void deliver(Tensor result, Tensor* output) {

@@ -25,6 +25,7 @@
 
 namespace oarlock::autograd {
 
+struct Edge;
 struct Node;
 
 // The number by which a gradient function asks for what was recorded. Inputs, outputs and saved
@@ -151,12 +152,16 @@ class Recorder {
   };
 
   void add_targets(Tensors targets, bool elements);
+  void add_input(Slot slot, const Tensor& tensor, Edge edge);
   void add_output(Slot slot, const Tensor& tensor);
   const Target* find_target(const Tensor& tensor) const;
   bool will_overwrite(const Tensor& tensor) const;
-  uint32_t find_output(const Tensor& tensor) const;
+  std::optional<uint32_t> find_input(const Tensor& tensor);
+  std::optional<uint32_t> find_output(const Tensor& tensor) const;
 
-  Node* node_;  // One reference.
+  Node* node_;               // One reference, which `finish` passes on.
+  uint32_t next_input_ = 0;  // Where `find_input` starts, so that a long list takes one pass.
+  InlineVector<const void*, 4> inputs_;  // Identities, in step with the node's.
   InlineVector<Target, 1> targets_;
   InlineVector<const Tensor*, 2> outputs_;
   InlineVector<std::unique_ptr<Tensor>, 1> unasked_;

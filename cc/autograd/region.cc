@@ -77,41 +77,31 @@ Tensor erase(const Tensor& whole, const Region& region) {
   return recorded(std::move(rest), whole, region, &erase);
 }
 
-Shared<Node> node_for(const char* name, const Tensor& output, GradientFunction (*make)(Region),
-                      Region region) {
+Edge add_node(const char* name, const Tensor& output, std::initializer_list<Edge> inputs,
+              auto gradient_function) {
   Shared<Node> node(new Node(name));
-  node->take_next_sequence();
-  node->function = make(std::move(region));
+  node->function = GradientFunction::from(std::move(gradient_function));
   node->stream = current_stream(output.device());
+  for (const Edge& input : inputs) node->inputs.emplace_back(input, node->inputs.size());
   node->outputs.emplace_back(output.meta(), output.device(), Slot{0});
-  return node;
-}
-
-GradientFunction read_gradient(Region region) {
-  return GradientFunction::from(
-      [region](BackwardCall& call) { *call.result(0) = place(call.grad(0), region); });
-}
-
-GradientFunction write_gradient(Region region) {
-  return GradientFunction::from([region](BackwardCall& call) {
-    if (Tensor* whole_grad = call.result(0)) *whole_grad = erase(call.grad(0), region);
-    if (Tensor* part_grad = call.result(1)) *part_grad = take(call.grad(0), region);
-  });
+  node->take_next_sequence();
+  return {std::move(node)};
 }
 
 }  // namespace
 
-Edge read_region(Edge whole, const Tensor& base, const Tensor& view) {
-  Shared<Node> node = node_for("view", view, &read_gradient, Region(base, view));
-  node->inputs.emplace_back(std::move(whole), Slot{0});
-  return {std::move(node)};
+Edge read_region(const Edge& whole, const Tensor& base, const Tensor& view) {
+  return add_node("view", view, {whole}, [region = Region(base, view)](BackwardCall& call) {
+    *call.result(0) = place(call.grad(0), region);
+  });
 }
 
-Edge write_region(Edge whole, Edge part, const Tensor& base, const Tensor& view) {
-  Shared<Node> node = node_for("write_to_view", base, &write_gradient, Region(base, view));
-  node->inputs.emplace_back(std::move(whole), Slot{0});
-  node->inputs.emplace_back(std::move(part), Slot{1});
-  return {std::move(node)};
+Edge write_region(const Edge& whole, const Edge& part, const Tensor& base, const Tensor& view) {
+  const auto split = [region = Region(base, view)](BackwardCall& call) {
+    if (Tensor* whole_grad = call.result(0)) *whole_grad = erase(call.grad(0), region);
+    if (Tensor* part_grad = call.result(1)) *part_grad = take(call.grad(0), region);
+  };
+  return add_node("write_to_view", base, {whole, part}, split);
 }
 
 }  // namespace oarlock::autograd

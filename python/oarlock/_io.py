@@ -139,7 +139,7 @@ def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
     with open(path, "rb") as file:
         content = file.read()
     try:
-        entries = safetensors.deserialize(content)
+        entries = safetensors.deserialize(content)  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError as error:
         is_pickle = content[:2] == b"PK" or (content[:1] == b"\x80" and content[-1:] == b".")
         cause = "it is a pickle, which oarlock never loads" if is_pickle else error

@@ -326,3 +326,18 @@ def test_gradients_of_a_sparse_tensor_are_summed_and_accumulated():
         oarlock.sparse.add(oarlock.sparse.relu(matrix), matrix).backward(retain_graph=True)
     assert_values(values.grad, [4.0, 2.0])
     assert_values(matrix.grad.to_dense(), [[0.0, 4.0], [2.0, 0.0]])
+
+
+def test_a_tape_built_by_several_threads_runs_in_order():
+    x, calls = leaf([1.0]), []
+    hidden = x
+    for _ in range(10):
+        hidden = hidden * 1
+    hidden.register_hook(lambda g: calls.append(g.item()))
+    branches = []
+    for factor in (2, 3):  # Each new thread starts to number its nodes from zero.
+        thread = threading.Thread(target=lambda n: branches.append(hidden * n), args=[factor])
+        thread.start()
+        thread.join()
+    oarlock.autograd.backward(branches)
+    assert calls == [5.0]

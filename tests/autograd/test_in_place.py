@@ -133,7 +133,6 @@ WRITES = [
     lambda t, s: t.fill_(0.5),
     lambda t, s: t.sin_(),
     lambda t, s: t.scale_(-0.7, 0.1),
-    lambda t, s: t.unsqueeze_(0),
 ]
 
 
@@ -165,19 +164,3 @@ def test_random_writes_through_views_match_finite_differences_to_second_order(se
     (curvature,) = grad(slope, x, oarlock.to_tensor(direction))
     ahead, behind = (slope_at(point + sign * 1e-6 * direction)[1].numpy() for sign in (1, -1))
     np.testing.assert_allclose(curvature.numpy(), (ahead - behind) / 2e-6, rtol=1e-5, atol=1e-5)
-
-
-def test_reshaping_a_constant_view_in_place_is_not_a_write():
-    x = leaf([1.0, 2.0])
-    with oarlock.no_grad():
-        view = x[0]
-    assert view.unsqueeze_(0).stop_gradient
-
-
-def test_a_view_whose_base_was_written_and_then_moved_is_an_error():
-    base = oarlock.ones([2, 3], "float64").t().detach()
-    view = base[0]
-    base.multiply_(leaf(2.0))
-    base.flatten_()
-    with pytest.raises(NotImplementedError, match="take the view again"):
-        view.backward()

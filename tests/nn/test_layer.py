@@ -40,6 +40,15 @@ def test_members_are_found_under_dotted_paths():
     assert net.state_dict()["scale"] is net.scale
 
 
+def test_parameters_are_named_after_their_layer():
+    first, second = nn.LayerNorm(1), nn.LayerNorm(1, weight_attr="gain")
+    assert first.full_name().startswith("layer_norm_")
+    names = [p.name for p in (*first.parameters(), first.create_parameter([1]))]
+    assert names == [f"{first.full_name()}.{end}" for end in ("w_0", "b_0", "w_1")]
+    assert second.weight.name == "gain"
+    assert second.bias.name != first.bias.name
+
+
 def test_shared_members_and_a_link_to_the_owner():
     net = nn.Layer()
     net.first = net.second = nn.Linear(2, 2, bias_attr=False)
@@ -173,11 +182,16 @@ def test_list_containers_renumber():
 
     parameters = nn.ParameterList(oarlock.create_parameter([size]) for size in (1, 2))
     parameters[-1] = oarlock.create_parameter([3])
-    assert [(name, p.shape) for name, p in parameters.named_parameters()] == [("0", [1]), ("1", [3])]
+    assert [(name, p.shape) for name, p in parameters.named_parameters()] == [
+        ("0", [1]),
+        ("1", [3]),
+    ]
 
 
 def test_sequential_and_dict_containers():
-    chain = nn.Sequential(("first", nn.ReLU()), ("second", nn.Hardtanh(-1, 2)), ("third", nn.Tanh()))
+    chain = nn.Sequential(
+        ("first", nn.ReLU()), ("second", nn.Hardtanh(-1, 2)), ("third", nn.Tanh())
+    )
     assert chain["second"] is chain[1] is chain.second
     assert chain[:2](oarlock.to_tensor([-3.0, 3.0])).tolist() == [0.0, 2.0]
     table = nn.LayerDict({"a": nn.Linear(1, 1, bias_attr=False), "b": nn.ReLU()})

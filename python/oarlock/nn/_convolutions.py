@@ -1,8 +1,9 @@
 """Convolution layers."""
 
 import math
+import operator
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, SupportsIndex
 
 from oarlock import _layer_ops
 from oarlock._layer_ops import Padding, Sizes
@@ -59,7 +60,7 @@ class _Convolution(StandardLayer):
     def _per_axis(self, name: str, sizes: Padding) -> list[int]:
         axes = len(self._FORMAT) - 2
         expanded = list(sizes) if isinstance(sizes, Sequence) else [sizes] * axes
-        numbers = [size for size in expanded if not isinstance(size, Sequence)]
+        numbers = [operator.index(size) for size in expanded if isinstance(size, SupportsIndex)]
         if not len(numbers) == len(expanded) == axes:
             raise ValueError(f"{name} must be an int or a list of {axes} ints, got {sizes!r}")
         return numbers

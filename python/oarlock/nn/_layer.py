@@ -53,6 +53,7 @@ class Layer:
     training: bool
     _dtype: DTypeLike = "float32"
     _full_name: str | None = None
+    _created = ""  # A letter for each parameter so far, to number the next.
     _sub_layers: dict[str, Layer]
     _persistable_buffers: set[str]
     _forward_pre_hooks: dict[HookRemover, Hook]
@@ -143,7 +144,9 @@ class Layer:
         default_initializer: Initializer | None = None,
     ) -> Parameter:
         """A new parameter, for the caller to set as an attribute."""
-        name = unique_name(f"{self.full_name()}.{'b' if is_bias else 'w'}")
+        kind = "b" if is_bias else "w"
+        name = f"{self.full_name()}.{kind}_{self._created.count(kind)}"
+        self._created += kind
         dtype = self._dtype if dtype is None else dtype
         return create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
 

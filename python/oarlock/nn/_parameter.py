@@ -7,7 +7,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, SupportsIndex
 
 from oarlock import _ops
 from oarlock._dtype import DTypeLike
@@ -50,7 +50,7 @@ class Parameter(Tensor):
     def __repr__(self) -> str:
         return f"Parameter containing:\n{self.detach()!r}"
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Tensor, bool], dict[str, object]]:
+    def __reduce_ex__(self, protocol: SupportsIndex, /) -> tuple[object, ...]:
         return type(self), (self.detach(), self.trainable), vars(self)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
