@@ -131,25 +131,45 @@ def shared_program(name, out, deps, **kwargs):
     """A program that uses the libraries in `shared`."""
     _link(name = name, out = out, deps = deps, kind = "program", **kwargs)
 
-def pybind_extension(name, out, srcs = [], deps = [], copts = [], **kwargs):
+def joined_source(name, srcs):
+    """Joins C++ files into `name`, so that the headers they share are compiled once.
+
+    pybind11 takes several seconds in each file that includes it. Names in the files' unnamed
+    namespaces must differ.
+    """
+    native.genrule(
+        name = name + ".join",
+        srcs = srcs,
+        outs = [name],
+        cmd = """for file in $(SRCS); do echo "#line 1 \\"$$file\\""; cat $$file; done > $@""",
+        visibility = ["//visibility:private"],
+    )
+
+def pybind_extension(name, out, srcs = [], cold_srcs = [], deps = [], **kwargs):
     """A Python extension module, to list in the `data` of a `py_library`.
 
     Args:
       name: the target's name.
       out: the file to make, such as "package/_C.so".
-      srcs: C++ sources, which may include pybind11.
+      srcs: C++ sources and headers, which may include pybind11.
+      cold_srcs: sources whose speed matters little. With -O1 they compile up to three times faster.
       deps: C++ libraries.
-      copts: more compiler options for `srcs`.
       **kwargs: `shared`, `soname` and the attributes common to all rules.
     """
-    native.cc_library(
-        name = name + "_objects",
-        srcs = srcs,
-        # pybind11's types are hidden, and the compiler warns of any visible type that holds one.
-        copts = ["-Wno-attributes"] + copts,
-        linkstatic = True,
-        testonly = kwargs.get("testonly"),
-        visibility = ["//visibility:private"],
-        deps = deps + ([] if "@pybind11" in deps else [Label("@pybind11")]),
-    )
-    _link(name = name, out = out, deps = [name + "_objects"], kind = "extension", **kwargs)
+    headers = [src for src in srcs if src.endswith(".h")]
+    parts = {
+        name + "_objects": (srcs, []),
+        name + "_cold_objects": (cold_srcs + headers, ["-O1"]),
+    }
+    for part, (files, copts) in parts.items():
+        native.cc_library(
+            name = part,
+            srcs = files,
+            # pybind11's types are hidden, and the compiler warns of visible types that hold them.
+            copts = ["-Wno-attributes"] + copts,
+            linkstatic = True,
+            testonly = kwargs.get("testonly"),
+            visibility = ["//visibility:private"],
+            deps = deps + ([] if "@pybind11" in deps else [Label("@pybind11")]),
+        )
+    _link(name = name, out = out, deps = parts.keys(), kind = "extension", **kwargs)
