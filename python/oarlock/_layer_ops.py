@@ -6,6 +6,8 @@ The ops behind them take channels on axis 1, two spatial axes and flat lists of 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, overload
 
+import numpy as np
+
 from oarlock import _ops
 from oarlock._dtype import DType
 from oarlock._op_types import Int
@@ -74,7 +76,7 @@ class _Layout:
             if padding.upper() not in ("SAME", "VALID"):
                 raise ValueError(f"{self.function}: padding {padding!r} is not SAME or VALID")
             return 0, padding.upper() == "SAME"
-        given: Sequence[Sizes] = padding if isinstance(padding, Sequence) else [padding]
+        given: Sequence[Sizes] = [padding] if isinstance(padding, int | np.integer) else padding
         sides = [side for each in given for side in _listed(each)]
         if len(sides) == 2 * len(given) == 2 * self.spatial + 4:
             outer = sides[:2] + (sides[-2:] if self.last else sides[2:4])
