@@ -48,7 +48,8 @@ void run_step(std::mt19937& random, int devices, NPUEvent& shared_event) {
   OARLOCK_CHECK(launch(aclnn::kAdds, source, 1, 1, source), Error, "no operator");
   Tensor result;
   {
-    const NPUStream side = stream_from_pool(inner);
+    // Few streams, so that threads meet on them.
+    const NPUStream side({device(inner), 1 + stream_from_pool(inner).id() % 3});
     side.wait_stream(current_stream(inner));
     const NPUStreamGuard inner_guard(side);
     expect_device(inner);
@@ -68,7 +69,6 @@ void run_step(std::mt19937& random, int devices, NPUEvent& shared_event) {
   const auto right =
       std::count(result.data<float>(), result.data<float>() + result.numel(), value + 1);
   OARLOCK_CHECK(right == host.numel(), Error, "a copy from ", outer, " to ", inner, " went wrong");
-  if (random() % 2000 == 0) empty_cache();
   if (random() % 200 == 0) synchronize_used_devices();
 }
 
@@ -84,6 +84,7 @@ int run(long steps) {
         set_device(t % devices);
         for (long step = t; step < steps; step += kThreads) {
           run_step(random, devices, shared_event);
+          if (step % 10'000 == 1000) empty_cache();
           expect_device(t % devices);
         }
       } catch (const std::exception& error) {

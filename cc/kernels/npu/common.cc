@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "cc/infer_meta/numeric.h"
+
 namespace oarlock::npu {
 namespace {
 
@@ -53,12 +55,8 @@ bool fill_zero(const Tensor& out) {
   return out.numel() == 0 || launch(aclnn::kInplaceZero, reshaped(out, {out.numel()}));
 }
 
-Shape reduced_shape(const Shape& shape, const IntArray& axes) {
-  Shape reduced = shape;
-  for (int64_t& size : reduced) size = axes.empty() ? 1 : size;
-  if (shape.empty()) return reduced;
-  for (const int64_t axis : axes) reduced[normalize_axis(axis, shape.size())] = 1;
-  return reduced;
+Shape kept_shape(const Tensor& x, const IntArray& axes) {
+  return reduced_shape(x.shape(), reduced_axes(axes, x.rank()), true);
 }
 
 bool sum_to(const Tensor& x, const Tensor& out) {

@@ -42,8 +42,8 @@ Tensor reshaped_float(const std::optional<Tensor>& tensor, const Shape& shape);
 Tensor transposed(const Tensor& matrices);
 
 bool fill_zero(const Tensor& out);
-// `shape` with 1 for each of `axes`, or for every axis if there are none.
-Shape reduced_shape(const Shape& shape, const IntArray& axes);
+// The shape of `x` reduced over `axes`, which are kept with size 1.
+Shape kept_shape(const Tensor& x, const IntArray& axes);
 // Sums, or averages, over the axes in which `out` would broadcast to `x`.
 bool sum_to(const Tensor& x, const Tensor& out);
 bool average_to(const Tensor& x, const Tensor& out);

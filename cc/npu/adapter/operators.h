@@ -13,6 +13,7 @@ OARLOCK_ACLNN_OPERATOR(Add, Tensor, Tensor, Scalar, Tensor);
 OARLOCK_ACLNN_OPERATOR(Sub, Tensor, Tensor, Scalar, Tensor);
 OARLOCK_ACLNN_OPERATOR(Adds, Tensor, Scalar, Scalar, Tensor);
 OARLOCK_ACLNN_OPERATOR(Subs, Tensor, Scalar, Scalar, Tensor);
+
 OARLOCK_ACLNN_OPERATOR(Mul, Tensor, Tensor, Tensor);
 OARLOCK_ACLNN_OPERATOR(Div, Tensor, Tensor, Tensor);
 OARLOCK_ACLNN_OPERATOR(Muls, Tensor, Scalar, Tensor);

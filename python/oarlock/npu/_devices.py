@@ -102,6 +102,8 @@ def current_device() -> int:
 
 def set_device(device: DeviceLike) -> None:
     """Makes an NPU current on this thread. `oarlock.set_device` chooses where tensors are made."""
+    if device is None:
+        raise TypeError("set_device needs a device, got None")
     _npu.set_device(index_of(device))
 
 

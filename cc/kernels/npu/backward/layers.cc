@@ -1,5 +1,6 @@
 // Gradients of products, reductions, normalisations, embeddings and the loss.
 
+#include "cc/infer_meta/numeric.h"
 #include "cc/kernels/npu/backward/gradients.h"
 
 namespace oarlock::npu {
@@ -55,15 +56,52 @@ bool linear_grad(const Tensor& x, const Tensor& weight, const std::optional<Tens
   });
 }
 
+// Writes the gradient of an activation's input `x`, given its result `y`.
+bool activation_grad(Activation kind, const Tensor& x, const Tensor& y, const Tensor& grad,
+                     const Tensor& out) {
+  switch (kind) {
+    case Activation::kNone:
+      return launch(aclnn::kInplaceCopy, out, grad);
+    case Activation::kRelu:
+      return launch(aclnn::kThresholdBackward, grad, y, 0, out);
+    case Activation::kTanh:
+      return launch(aclnn::kTanhBackward, grad, y, out);
+    case Activation::kSigmoid:
+      return launch(aclnn::kSigmoidBackward, grad, y, out);
+    case Activation::kGelu:
+      return launch(aclnn::kGeluBackwardV2, grad, x, "none", out);
+    case Activation::kGeluTanh:
+      return launch(aclnn::kGeluBackwardV2, grad, x, "tanh", out);
+    case Activation::kSilu: {
+      const Tensor gate = empty_like(grad);
+      return launch(aclnn::kSigmoid, x, gate) && launch(aclnn::kSigmoidBackward, x, gate, out) &&
+             launch(aclnn::kInplaceAdd, out, gate, 1) && launch(aclnn::kMul, out, grad, out);
+    }
+  }
+  return false;
+}
+
+bool linear_activation_grad(const Tensor& x, const Tensor& weight,
+                            const std::optional<Tensor>& bias, const Tensor& out,
+                            const Tensor& pre_activation, const Tensor& grad,
+                            const std::string& activation, Tensor* x_grad, Tensor* weight_grad,
+                            Tensor* bias_grad) {
+  return compute_gradients(grad, {x_grad, weight_grad, bias_grad}, [&] {
+    const Tensor product_grad = empty_like(grad);
+    return activation_grad(parse_activation(activation), pre_activation, out, grad, product_grad) &&
+           linear_grad(x, weight, bias, product_grad, x_grad, weight_grad, bias_grad);
+  });
+}
+
 bool sum_grad(const Tensor& x, const Tensor& grad, const IntArray& axes, DType, bool,
               Tensor* x_grad) {
-  if (is_wanted(x_grad)) copy_into(*x_grad, reshaped(grad, reduced_shape(x.shape(), axes)));
+  if (is_wanted(x_grad)) copy_into(*x_grad, reshaped(grad, kept_shape(x, axes)));
   return true;
 }
 
 bool mean_grad(const Tensor& x, const Tensor& grad, const IntArray& axes, bool, Tensor* x_grad) {
   return compute_gradients(grad, {x_grad}, [&] {
-    const Tensor spread = reshaped(grad, reduced_shape(x.shape(), axes)).broadcast_to(x.shape());
+    const Tensor spread = reshaped(grad, kept_shape(x, axes)).broadcast_to(x.shape());
     return launch(aclnn::kDivs, spread, x.numel() / grad.numel(), *x_grad);
   });
 }
@@ -134,6 +172,7 @@ bool cross_entropy_grad(const Tensor& input, const Tensor& label,
 [[gnu::constructor]] void add_kernels() {
   add_kernel("matmul_grad", matmul_grad);
   add_kernel("linear_grad", linear_grad);
+  add_kernel("fused_linear_activation_grad", linear_activation_grad);
   add_kernel("sum_grad", sum_grad);
   add_kernel("mean_grad", mean_grad);
   add_kernel("softmax_grad", softmax_grad<aclnn::kSoftmaxBackward>);

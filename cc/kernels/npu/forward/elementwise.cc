@@ -1,5 +1,7 @@
 // Copies, fills, arithmetic and activations.
 
+#include <algorithm>
+
 #include "cc/kernels/npu/common.h"
 
 namespace oarlock::npu {
@@ -15,6 +17,12 @@ bool full(const Scalar& value, Tensor* out) {
   const Scalar element = item_of(scalar_tensor(value, out->dtype()));
   return out->numel() == 0 ||
          launch(aclnn::kInplaceFillScalar, reshaped(*out, {out->numel()}), element);
+}
+
+bool shape(const Tensor& input, Tensor* out) {
+  const Tensor sizes = Tensor::empty(out->shape(), DType::INT64);
+  std::copy(input.shape().begin(), input.shape().end(), sizes.data<int64_t>());
+  return assign(sizes, out);
 }
 
 template <const auto& kOp>
@@ -58,6 +66,7 @@ bool gelu(const Tensor& x, bool approximate, Tensor* out) {
   add_kernel("cast", assign);
   add_kernel("copy", assign);
   add_kernel("full", full);
+  add_kernel("shape", shape);
   add_kernel("add", sum<aclnn::kAdd>);
   add_kernel("subtract", sum<aclnn::kSub>);
   add_kernel("multiply", product<aclnn::kMul>);

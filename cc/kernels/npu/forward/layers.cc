@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/infer_meta/numeric.h"
 #include "cc/kernels/npu/common.h"
 
 namespace oarlock::npu {
@@ -21,15 +22,42 @@ bool linear(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& 
   });
 }
 
-bool sum(const Tensor& x, const IntArray& axes, DType, bool, Tensor* out) {
+bool activate(Activation kind, const Tensor& x, const Tensor& out) {
+  switch (kind) {
+    case Activation::kNone:
+      return true;
+    case Activation::kRelu:
+      return launch(aclnn::kRelu, x, out);
+    case Activation::kTanh:
+      return launch(aclnn::kTanh, x, out);
+    case Activation::kSigmoid:
+      return launch(aclnn::kSigmoid, x, out);
+    case Activation::kGelu:
+      return launch(aclnn::kGeluV2, x, 0, out);
+    case Activation::kGeluTanh:
+      return launch(aclnn::kGeluV2, x, 1, out);
+    case Activation::kSilu:
+      return launch(aclnn::kSigmoid, x, out) && launch(aclnn::kMul, x, out, out);
+  }
+  return false;
+}
+
+bool linear_activation(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+                       const std::string& activation, Tensor* out, Tensor* pre_activation) {
+  const Activation kind = parse_activation(activation);
+  Tensor* product = needs_input(kind) ? pre_activation : out;
   return compute_output(
-      *out, [&] { return sum_to(as_float(x), reshaped(*out, reduced_shape(x.shape(), axes))); });
+      *out, [&] { return linear(x, weight, bias, product) && activate(kind, *product, *out); });
+}
+
+bool sum(const Tensor& x, const IntArray& axes, DType, bool, Tensor* out) {
+  return compute_output(*out,
+                        [&] { return sum_to(as_float(x), reshaped(*out, kept_shape(x, axes))); });
 }
 
 bool mean(const Tensor& x, const IntArray& axes, bool, Tensor* out) {
-  return compute_output(*out, [&] {
-    return average_to(as_float(x), reshaped(*out, reduced_shape(x.shape(), axes)));
-  });
+  return compute_output(
+      *out, [&] { return average_to(as_float(x), reshaped(*out, kept_shape(x, axes))); });
 }
 
 template <const auto& kOp>
@@ -86,6 +114,7 @@ bool cross_entropy(const Tensor& input, const Tensor& label, const std::optional
 [[gnu::constructor]] void add_kernels() {
   add_kernel("matmul", matmul);
   add_kernel("linear", linear);
+  add_kernel("fused_linear_activation", linear_activation);
   add_kernel("sum", sum);
   add_kernel("mean", mean);
   add_kernel("softmax", softmax<aclnn::kSoftmax>);
