@@ -57,11 +57,15 @@ DataLayout to_data_layout(const std::string& name) {
   OARLOCK_THROW(ValueError, "'", name, "' is not a data layout such as 'NCHW'");
 }
 
-void check_dense(const TensorArgument& input) {
+TensorArgument unless_elsewhere(TensorArgument input, const TensorArgument& anchor) {
+  if (anchor.tensors.empty() || !anchor.tensors[0].defined()) return input;
+  bool elsewhere = false;
   for (const Tensor& tensor : input.tensors) {
-    OARLOCK_CHECK(tensor.defined(), ValueError, "'", input.name, "' is an undefined tensor");
-    OARLOCK_CHECK(!tensor.is_sparse(), TypeError, "'", input.name, "' must be dense, got ", tensor);
+    if (!tensor.defined() || tensor.is_sparse()) return input;  // OpCall reports these.
+    elsewhere = elsewhere || tensor.device() != anchor.tensors[0].device();
   }
+  if (elsewhere) input.tensors = {};
+  return input;
 }
 
 size_t choose_kernel(std::span<const TensorArgument> inputs,

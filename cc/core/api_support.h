@@ -53,8 +53,8 @@ size_t list_size(int64_t size);
 size_t to_size(const Scalar& value);
 DataLayout to_data_layout(const std::string& name);
 
-// For an input under `skip_transform`, which OpCall is not shown.
-void check_dense(const TensorArgument& input);
+// For an input under `skip_transform`: hides it from OpCall if it is not on the anchor's device.
+TensorArgument unless_elsewhere(TensorArgument input, const TensorArgument& anchor);
 
 // Layouts are spelt one letter a tensor: d is dense, o is COO and r is CSR.
 // The index of the first signature that the inputs match. Throws TypeError if none does.

@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command == "build":
         status: int = importlib.import_module(".build", __package__).run(args)
         return status
-    # Nearly all that a run makes lives to its end, so collecting would only cost time.
+    # Nearly all that a run makes lives to its end, so collecting it would only cost time.
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -42,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"oarlock-gen: error: {error}", file=sys.stderr)
         return 2
     finally:
+        gc.freeze()
         if collecting:
             gc.enable()
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from .findings import Findings, nearest, quote
+from .findings import TYPO_LIKENESS, Findings, nearest, quote
 from .reader import Mapping, Node, Sequence, start_of
 from .text import Text
 
-_TYPO_LIKENESS = 0.75
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -22,10 +21,11 @@ class Fields:
         self.keys = mapping.keys
         self.values = mapping.values
         self._findings = findings
-        for name, key in mapping.keys.items():
+        for name in mapping.keys:
             if name not in known and name not in ignored:
+                key = mapping.keys[name]
                 # A near miss was meant to have an effect. Another key may be a newer Paddle's.
-                with findings.harmless(nearest(name, known, _TYPO_LIKENESS) is None):
+                with findings.harmless(nearest(name, known, TYPO_LIKENESS) is None):
                     findings.error(key, f"unknown key {quote(key)} in {where}", [*known, *ignored])
         for key, value in mapping.repeated:
             first = mapping.values.get(key.value)
@@ -35,8 +35,7 @@ class Fields:
             (findings.warning if harmless else findings.error)(key, message)
 
     def text(self, key: str) -> Text | None:
-        node = self.values.get(key)
-        return None if node is None else self._text(key, node)
+        return self._text(key, self.values[key]) if key in self.values else None
 
     def items(self, key: str) -> list[Text]:
         """The pieces of `a, f(b, c)`, or the items of a YAML list."""

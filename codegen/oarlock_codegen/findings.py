@@ -9,9 +9,10 @@ from .text import Text
 
 JSON_VERSION = 1
 MAX_FINDINGS = 10_000
+TYPO_LIKENESS = 0.75  # From this likeness on, a name is taken to be a slip for another.
 
-# A search for a near miss reads every name, so a file of nothing but faults would be quadratic.
-_MAX_SUGGESTIONS = 200
+# A search for a near miss reads every name, so a file full of faults would be quadratic.
+_MAX_NAMES_SEARCHED = 200_000
 _MAX_QUOTED = 80
 _MAX_SOURCE = 160
 _MAX_JSON_SOURCE = 4096
@@ -44,7 +45,7 @@ class Findings:
     def __init__(self, strict: bool = False) -> None:
         self._strict = strict
         self._found: list[Finding] = []
-        self._suggestions = 0
+        self._names_searched = 0
         self._harmless = False
         self.muted: set[str] = set()  # Words whose fault has been reported already.
         self.errors = 0  # Not counting warnings that `strict` makes errors.
@@ -90,18 +91,18 @@ class Findings:
         line, column = at.position()
         source = document.lines[line - 1] if line <= len(document.lines) else ""
         suggestion = None
-        if near and self._suggestions < _MAX_SUGGESTIONS:
-            self._suggestions += 1
-            suggestion = nearest(at.value, near)
+        if self._names_searched < _MAX_NAMES_SEARCHED and (names := list(near)):
+            self._names_searched += len(names)
+            suggestion = nearest(at.value, names)
         self._found.append(
             Finding(document.path, line, column, severity, message, suggestion, source)
         )
 
 
-def nearest(word: str, names: Iterable[str], likeness: float = 0.65) -> str | None:
-    import difflib  # Only a run with findings pays for the import.
-
+def nearest(word: str, names: Iterable[str], likeness: float | None = None) -> str | None:
     wanted = word[:_MAX_QUOTED].lower()
+    # One slip costs a short word more of its likeness.
+    likeness = likeness or (0.65 if len(wanted) < 8 else TYPO_LIKENESS)
     letters = dict.fromkeys(map(ord, wanted))
     by_lower = {}
     for name in names:
@@ -110,6 +111,10 @@ def nearest(word: str, names: Iterable[str], likeness: float = 0.65) -> str | No
         shared = min(len(lower) - len(lower.translate(letters)), len(wanted))
         if name != word and 2 * shared >= likeness * (len(lower) + len(wanted)):
             by_lower[lower] = name
+    if not by_lower:
+        return None
+    import difflib  # Kept off the start-up path.
+
     matches = difflib.get_close_matches(wanted, by_lower, n=1, cutoff=likeness)
     return by_lower[matches[0]] if matches else None
 

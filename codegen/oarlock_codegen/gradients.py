@@ -1,10 +1,10 @@
 """Checks a backward entry against a forward op, and works out how the two connect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from .entries import Entry
 from .expressions import NUMBERS
-from .findings import Findings, quote
+from .findings import TYPO_LIKENESS, Findings, nearest, quote
 from .model import Attribute, Input, Op, Output, Role, Signature, Source
 from .signatures import print_argument, print_arguments, print_outputs
 from .text import Text
@@ -133,6 +133,10 @@ def _attribute_source(
             at = entry.argument_at(arg.name)
             message = f"{quote(at)} is no attribute of '{clause.name}', and has no default"
             findings.error(at, message, places)
+        elif entry.op and nearest(arg.name, unused := _not_taken(places, entry.op), TYPO_LIKENESS):
+            at = entry.argument_at(arg.name)
+            message = f"{quote(at)} is no attribute of '{clause.name}', so it is always its default"
+            findings.warning(at, message, unused)
         return Source(Role.DEFAULT)
     origin = declared[places[arg.name]]
     if origin.type is not arg.type:
@@ -141,6 +145,10 @@ def _attribute_source(
         related = any({arg.type.value, origin.type.value} <= kind for kind in _CONVERTIBLE)
         (findings.warning if related else findings.error)(at, message)
     return Source(Role.ATTRIBUTE, places[arg.name])
+
+
+def _not_taken(names: Iterable[str], op: Op) -> list[str]:
+    return [name for name in names if name not in op.arguments]
 
 
 def _targets(

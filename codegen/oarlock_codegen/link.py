@@ -78,15 +78,18 @@ def _check_function_names(
 
 def _spellings(op: Op) -> list[str]:
     """The op's functions in C++, with their autograd forms, and in Python."""
-    names = []
+    scope = key_of(op.family, "")
+    names: list[str] = []
     for function in op.functions:
-        recorded = f"{function.name.rstrip('_')}{'_inplace' * function.inplace}_ad_func"
-        in_cpp = (function.name, function.with_intermediates.name, recorded)
-        names += [key_of(op.family, name) for name in in_cpp]
+        name = function.name
+        names += (function.key, f"{scope}{name.rstrip('_')}{'_inplace' * function.inplace}_ad_func")
+        if len(function.outputs) < len(op.outputs):
+            names.append(function.with_intermediates.key)
         if not op.is_backward:
-            names.append(python_name(function.key.replace(".", "_")) + " in Python")
-            names += [f"{home}.{python_name(function.name)} in Python" for home in op.python]
-    return list(dict.fromkeys(names))
+            names.append(f"{python_name(function.key.replace('.', '_'))} in Python")
+            for home in op.python:
+                names.append(f"{home}.{python_name(name)} in Python")
+    return names
 
 
 def _backward_of(entry: Entry, entries: Mapping[str, Entry], findings: Findings) -> Entry | None:

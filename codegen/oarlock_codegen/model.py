@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from typing import Any, NamedTuple
 
 
 class Family(Enum):
@@ -47,8 +48,7 @@ Atom = bool | int | float | str
 Value = Atom | tuple[Atom, ...] | None
 
 
-@dataclass(frozen=True)
-class Default:
+class Default(NamedTuple):
     """A checked default: its text, which is safe to print as C++, and what that evaluates to.
 
     A DataType or DataLayout is its enumerator ("FLOAT32") and `CPUPlace()` is "cpu". The value is
@@ -89,8 +89,7 @@ class Output:
     view_of: str | None = None  # The input whose memory it shares.
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """A function and its arguments, each a name or a checked expression that prints as C++.
 
     `types` are the arguments' types as YAML spells them, or OUTPUT for one that names an output.
@@ -101,8 +100,7 @@ class Call:
     types: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class KernelVariant:
+class KernelVariant(NamedTuple):
     """One kernel, with the layouts (dense, sparse_coo, ...) that select it. None takes any."""
 
     func: str
@@ -110,20 +108,22 @@ class KernelVariant:
     outputs: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True)
-class Kernel:
+class Kernel(NamedTuple):
     variants: tuple[KernelVariant, ...]
     call: Call  # Of the first variant. The others take the same arguments.
     place: str | None = None  # The attribute that chooses the device, before the tensors do.
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(NamedTuple):
     """A backward entry's `forward` clause: the op it differentiates, under local names."""
 
     name: str
     args: tuple[Argument, ...]
     outputs: tuple[Output, ...]
+
+
+def _derived() -> Any:
+    return field(init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -146,34 +146,27 @@ class Op:
     random: bool = False
     promote: tuple[str, ...] = ()
 
-    @property
-    def is_backward(self) -> bool:
-        return self.forward is not None
+    # These follow from the above.
+    is_backward: bool = _derived()
+    key: str = _derived()  # The name that is unique in a library: "relu", "sparse.relu".
+    inputs: tuple[Input, ...] = _derived()
+    attributes: tuple[Attribute, ...] = _derived()
+    arguments: Mapping[str, Argument] = _derived()
+    # The public forms: plain, then in place. An op named `x_` has only the second.
+    functions: tuple["Function", ...] = _derived()
 
-    @cached_property
-    def key(self) -> str:
-        """The name that is unique in a library: "relu", "sparse.relu"."""
-        return key_of(self.family, self.name)
-
-    @cached_property
-    def inputs(self) -> tuple[Input, ...]:
-        return tuple(arg for arg in self.args if isinstance(arg, Input))
-
-    @cached_property
-    def attributes(self) -> tuple[Attribute, ...]:
-        return tuple(arg for arg in self.args if isinstance(arg, Attribute))
-
-    @cached_property
-    def arguments(self) -> Mapping[str, Argument]:
-        return {arg.name: arg for arg in self.args}
-
-    @cached_property
-    def functions(self) -> tuple["Function", ...]:
-        """The public forms: plain, then in place. An op named `x_` has only the second."""
-        writes = any(output.inplace_of for output in self.outputs)
-        if writes and self.name.endswith("_"):
-            return (Function(self, inplace=True),)
-        return (Function(self), Function(self, inplace=True)) if writes else (Function(self),)
+    def __post_init__(self) -> None:
+        vars(self).update(
+            is_backward=self.forward is not None,
+            key=key_of(self.family, self.name),
+            inputs=tuple([arg for arg in self.args if isinstance(arg, Input)]),
+            attributes=tuple([arg for arg in self.args if isinstance(arg, Attribute)]),
+            arguments={arg.name: arg for arg in self.args},
+        )
+        forms: tuple[bool, ...] = (False,)
+        if any(output.inplace_of for output in self.outputs):
+            forms = (True,) if self.name.endswith("_") else (False, True)
+        vars(self)["functions"] = tuple([Function(self, inplace) for inplace in forms])
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,10 +176,10 @@ class Function:
     op: Op
     inplace: bool = False
     intermediate: bool = False  # Whether it returns the intermediate outputs too.
-    name: str = field(init=False)  # relu, relu_, dropout_intermediate or dropout_intermediate_.
-    key: str = field(init=False)  # Its name in the op tables: "relu_", "sparse.relu".
-    outputs: tuple[Output, ...] = field(init=False)
-    written: frozenset[str] = field(init=False)  # The names of the inputs that it changes.
+    name: str = _derived()  # relu, relu_, dropout_intermediate or dropout_intermediate_.
+    key: str = _derived()  # Its name in the op tables: "relu_", "sparse.relu".
+    outputs: tuple[Output, ...] = _derived()
+    written: frozenset[str] = _derived()  # The names of the inputs that it changes.
 
     def __post_init__(self) -> None:
         op, inplace = self.op, self.inplace
@@ -222,8 +215,7 @@ class Source:
     index: int = 0
 
 
-@dataclass(frozen=True)
-class Gradient:
+class Gradient(NamedTuple):
     """How an op, forward or gradient, feeds the op that its `backward` names."""
 
     op: Op

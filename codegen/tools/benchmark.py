@@ -30,12 +30,12 @@ def load_seconds(paths: list[Path]) -> float:
     return time.perf_counter() - start
 
 
-def generate(folder: Path) -> tuple[float, float]:
+def generate(folder: Path, environment: dict[str, str]) -> tuple[float, float]:
     """The seconds and peak MiB of one process that writes every file into an empty folder."""
     with tempfile.TemporaryDirectory() as out:
         command = corpus.generate_command(folder, Path(out))
         start = time.perf_counter()
-        process = subprocess.Popen(command, env=corpus.ENVIRONMENT, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -65,9 +65,16 @@ def main() -> None:
     paths = [path for group in corpus.files_by_flag(args.folder).values() for path in group]
     with tempfile.TemporaryDirectory() as larger:
         write_copies(paths, Path(larger))
-        generate(args.folder)  # Python compiles the generator's modules once.
+        # As in an installed wheel, the generator's modules have been compiled before.
+        environment = {**corpus.ENVIRONMENT, "PYTHONPYCACHEPREFIX": f"{larger}/bytecode"}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        generate(args.folder, environment)
         rounds = [
-            (load_seconds(paths), *generate(args.folder), *generate(Path(larger)))
+            (
+                load_seconds(paths),
+                *generate(args.folder, environment),
+                *generate(Path(larger), environment),
+            )
             for _ in range(args.rounds)
         ]
     loads, times, peaks, large_times, large_peaks = (

@@ -106,6 +106,14 @@ TEST(Forward, ErrorsNameTheFunctionThatWasCalled) {
   EXPECT_THAT(error_of([] { weigh({Tensor()}, filled(1)); }), StartsWith("weigh: 'xs' is an"));
 }
 
+TEST(Forward, OnlyInputsUnderSkipTransformMayBeOnAnotherDevice) {
+  const Device other(static_cast<DeviceType>(2), 0);
+  const Tensor far = Tensor::placeholder({{1}, DType::FLOAT64}, other);
+  EXPECT_EQ(first(weigh({far, filled(0)}, filled(3))), 6);
+  EXPECT_THAT(error_of([&] { weigh_grad({}, filled(2), far); }),
+              StartsWith("weigh_grad: 'weight' is on cpu but 'out_grad'"));
+}
+
 TEST(Forward, DefaultsReachTheKernel) {
   EXPECT_EQ(describe().meta(), (TensorMeta{{2, 3}, DType::INT32}));
   EXPECT_EQ(last_call(), kDefaults);

@@ -116,6 +116,7 @@ BACKWARD_FAULTS = [
     ("Tensor mask,", "Tensor »maks,", E, "no input, output", "mask"),
     ("Tensor out_grad", "Tensor[] »out_grad", E, "must be a Tensor", None),
     ("out_grad, float alpha", "out_grad, float »alfa", E, "no attribute", "alpha"),
+    ("out_grad, float alpha", "out_grad, float »alhpa = 1", W, "always its default", "alpha"),
     ("out_grad, float alpha", "out_grad, double »alpha", W, "but float", None),
     ("out_grad, float alpha", "out_grad, str »alpha", E, "but float", None),
     ("Tensor(x_grad)", "Tensor(»xx_grad)", W, "not the gradient", "x_grad"),

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from oarlock_codegen import cpp
-from oarlock_codegen.emit import FORWARD_PARTS, emit
+from oarlock_codegen.emit import FORWARD_PARTS, _background, emit
 from oarlock_codegen.emit.files import Options
 from oarlock_codegen.load import load_text
 from oarlock_codegen.model import Role, Source
@@ -108,11 +108,6 @@ def test_an_op_that_is_left_out_is_declared_and_throws():
     assert not any("h(x)" in text for text in files.values())
 
 
-def test_skip_transform_exempts_an_input_from_the_device_check():
-    op = entry(args="(Tensor x, Tensor y)", extra="data_transform : {skip_transform : y}")
-    assert '_inputs[] = {{"x", x}};' in emit(load_text(ops=op), Options())["api.cc"]
-
-
 def test_forward_files_do_not_depend_on_backward_entries():
     alone = emit(load_text(ops=OPS), Options(), FORWARD_PARTS)
     together = emit(load_text(ops=OPS, backward=BACKWARD), Options(), FORWARD_PARTS)
@@ -153,3 +148,16 @@ def test_a_comment_cannot_reach_the_next_line(text):
 
 def test_python_keywords_are_escaped():
     assert [python_name(name) for name in ("lambda", "self", "x")] == ["lambda_", "self_", "x"]
+
+
+def test_a_large_library_gives_the_same_files_from_two_processes(monkeypatch):
+    library = load_text(ops="".join(entry(f"op{index}") for index in range(400)))
+    monkeypatch.setattr(_background, "can_fork", lambda: True)
+    forked = emit(library, Options())
+    monkeypatch.setattr(_background, "can_fork", lambda: False)
+    assert forked == emit(library, Options())
+
+
+def test_a_failure_in_the_second_process_is_raised_in_the_first():
+    with pytest.raises(ZeroDivisionError):
+        _background.both(dict, lambda: 1 / 0)

@@ -1,9 +1,11 @@
 """Emitters. Each part is a module here with `emit(library, options) -> Files`."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import partial
 
 from ..model import Library
+from . import _background
 from .files import Files, Options
 
 # These read no backward entry, so they can be generated from the forward files alone.
@@ -17,8 +19,22 @@ PARTS = (
     "recording_table",
 )
 
+# About half of the work. A second process does it, for a library that is large enough to gain.
+_BACKGROUND_PARTS = {
+    *("forward_table", "recording_table", "dygraph_functions", "dygraph_grad_functions"),
+}
+_LARGE_LIBRARY = 400
 
-def emit(library: Library, options: Options, parts: Iterable[str] = PARTS) -> Files:
+
+def emit(library: Library, options: Options, parts: Sequence[str] = PARTS) -> Files:
+    here = [part for part in parts if part not in _BACKGROUND_PARTS]
+    there = [part for part in parts if part in _BACKGROUND_PARTS]
+    if here and there and len(library.ops) >= _LARGE_LIBRARY and _background.can_fork():
+        return _background.both(*(partial(_emit, library, options, half) for half in (here, there)))
+    return _emit(library, options, parts)
+
+
+def _emit(library: Library, options: Options, parts: Sequence[str]) -> Files:
     files: Files = {}
     for part in parts:
         files.update(importlib.import_module(f".{part}", __name__).emit(library, options))

@@ -9,7 +9,6 @@ from ..model import (
     Call,
     Family,
     Function,
-    Input,
     KernelVariant,
     Library,
     Op,
@@ -64,12 +63,11 @@ def prepare(op: Op, written: frozenset[str]) -> list[str]:
     variants = usable_variants(op)
     chooses = variants[0].inputs is not None
     any_layout = chooses or op.family is Family.SPARSE
-    free = [] if any_layout or not op.any_device else _on_any_device(op, written)
-    held = ", ".join([f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs if arg not in free])
-
-    lines = [f"const TensorArgument _inputs[] = {{{held}}};"] if held else []
+    held = [f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs]
+    if op.any_device and not any_layout:
+        held = _exempted(op, held, written)
+    lines = [f"const TensorArgument _inputs[] = {{{', '.join(held)}}};"] if held else []
     inputs = "_inputs" if held else "std::span<const TensorArgument>{}"
-    lines += [f'{DETAIL}::check_dense({{"{arg.name}", {arg.name}}});' for arg in free]
     options = f", {op.kernel.place or 'Device{}'}, ::oarlock::Accepts::ANY_LAYOUT"
     if not any_layout:
         options = f", {op.kernel.place}" if op.kernel.place else ""
@@ -84,10 +82,14 @@ def prepare(op: Op, written: frozenset[str]) -> list[str]:
     return lines
 
 
-def _on_any_device(op: Op, written: frozenset[str]) -> list[Input]:
-    """The inputs under `skip_transform`, so long as another is there to choose the device."""
-    free = [arg for arg in op.inputs if arg.name in op.any_device and arg.name not in written]
-    return free if any(arg not in free and not arg.optional for arg in op.inputs) else []
+def _exempted(op: Op, held: list[str], written: frozenset[str]) -> list[str]:
+    """Lets the inputs under `skip_transform` be elsewhere, if another chooses the device."""
+    free = [arg.name in op.any_device and arg.name not in written for arg in op.inputs]
+    anchors = [held[i] for i, arg in enumerate(op.inputs) if not free[i] and not arg.optional]
+    return [
+        f"{DETAIL}::unless_elsewhere({text}, {anchors[0]})" if is_free and anchors else text
+        for text, is_free in zip(held, free, strict=True)
+    ]
 
 
 def list_size(output: Output) -> str:
