@@ -68,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             folder = find_model(options.model)
             model = load_encoder(folder)
             ids, mask = tokenize(folder, options.sentences, model.config.max_position_embeddings)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, MemoryError, OverflowError) as error:
             print(f"embed: {error}", file=sys.stderr)
             return 1
 

@@ -35,8 +35,9 @@ class Config:
             raise ValueError(f"{path}: only absolute position embeddings are supported")
         for field in fields(Config):
             value = entries.get(field.name)
-            if type(value) is not field.type or not value > 0:
-                raise ValueError(f"{path}: {field.name} must be a positive number, got {value!r}")
+            if not (isinstance(value, int | float) and type(value) is field.type and value > 0):
+                kind = "an int" if field.type is int else "a float"
+                raise ValueError(f"{path}: {field.name} must be {kind} above 0, got {value!r}")
         if entries["hidden_size"] % entries["num_attention_heads"]:
             raise ValueError(f"{path}: num_attention_heads must divide hidden_size")
         return Config(**{field.name: entries[field.name] for field in fields(Config)})

@@ -41,7 +41,7 @@ def test_a_step_of_fine_tuning_from_a_folder_lowers_the_loss(folder, capsys):
     ("change", "message"),
     [
         ({"model_type": "gpt2"}, "does not describe a BERT model"),
-        ({"hidden_size": "384"}, "hidden_size must be a positive number"),
+        ({"hidden_size": "384"}, "hidden_size must be an int above 0"),
         ({"num_attention_heads": 5}, "num_attention_heads must divide"),
         ({"intermediate_size": 64}, "has no tensor 'encoder.layer.0.intermediate.dense.weight'"),
     ],

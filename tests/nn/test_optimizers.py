@@ -41,8 +41,14 @@ def adam_reference(p, steps, rate, b1=0.9, b2=0.999, epsilon=1e-8, decay=0.0, sh
 RULES = [
     (lambda ps: SGD(0.01, ps, 0.1), momentum_reference(START, 4, 0.01, decay=0.1)),
     (lambda ps: Momentum(0.01, 0.8, ps), momentum_reference(START, 4, 0.01, 0.8)),
-    (lambda ps: Momentum(0.01, 0.8, ps, True, 0.1), momentum_reference(START, 4, 0.01, 0.8, True, 0.1)),
-    (lambda ps: Adam(0.1, 0.8, 0.9, 0.01, ps, 0.5), adam_reference(START, 4, 0.1, 0.8, 0.9, 0.01, 0.5)),
+    (
+        lambda ps: Momentum(0.01, 0.8, ps, True, 0.1),
+        momentum_reference(START, 4, 0.01, 0.8, True, 0.1),
+    ),
+    (
+        lambda ps: Adam(0.1, 0.8, 0.9, 0.01, ps, 0.5),
+        adam_reference(START, 4, 0.1, 0.8, 0.9, 0.01, 0.5),
+    ),
     (lambda ps: AdamW(0.1, parameters=ps), adam_reference(START, 4, 0.1, shrink=0.01)),
 ]
 
@@ -82,15 +88,19 @@ def test_each_parameter_counts_its_own_steps():
 
 def test_groups_and_names_choose_settings():
     slow, plain, bias = parameter(), parameter(), parameter(name="bias")
+    slow.learning_rate = bias.learning_rate = 2.0  # A group's rate replaces a parameter's own.
     optimizer = AdamW(
         0.1,
-        parameters=[{"params": [slow], "learning_rate": 0.5, "weight_decay": 0.2}, {"params": [plain, bias]}],
+        parameters=[
+            {"params": [slow], "learning_rate": 0.5, "weight_decay": 0.2},
+            {"params": [plain, bias]},
+        ],
         apply_decay_param_fun=lambda name: name != "bias",
     )
     descend(optimizer, [slow, plain, bias], 2)
     np.testing.assert_allclose(slow.numpy(), adam_reference(START, 2, 0.05, shrink=0.2))
     np.testing.assert_allclose(plain.numpy(), adam_reference(START, 2, 0.1, shrink=0.01))
-    np.testing.assert_allclose(bias.numpy(), adam_reference(START, 2, 0.1))
+    np.testing.assert_allclose(bias.numpy(), adam_reference(START, 2, 0.2))
 
 
 @pytest.mark.parametrize(

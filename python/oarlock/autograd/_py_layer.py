@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast
 
 from oarlock import _C
 
@@ -48,8 +48,10 @@ class PyLayerContext:
 
 
 class _HasForward(Protocol[P, R_co]):
-    @property
-    def forward(self) -> Callable[Concatenate[PyLayerContext, P], R_co]: ...
+    """Lets a type checker give `apply` the signature of that class's `forward`."""
+
+    @staticmethod
+    def forward(ctx: PyLayerContext, /, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
 
 
 class PyLayer:
@@ -69,7 +71,7 @@ class PyLayer:
         raise NotImplementedError("a PyLayer must define the static method backward(ctx, ...)")
 
     @classmethod
-    def apply(cls: _HasForward[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def apply(cls: type[_HasForward[P, R]], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Runs `forward`, and records it if a tensor among the arguments requires a gradient."""
         inputs = _tensors_in((*args, *kwargs.values()))
         recorded = _C.autograd.is_recorded(inputs)

@@ -67,7 +67,10 @@ class Linear(StandardLayer):
 
 
 class Embedding(StandardLayer):
-    """Looks up a row of `weight` for each id. Row `padding_idx` is zeros, and is not trained."""
+    """Looks up a row of `weight` for each id. Row `padding_idx` is zeros, and is not trained.
+
+    The gradient is dense whatever `sparse` says, which gives the same updates.
+    """
 
     def __init__(
         self,
@@ -75,6 +78,7 @@ class Embedding(StandardLayer):
         embedding_dim: int,
         padding_idx: int | None = None,
         *,
+        sparse: bool = False,
         weight_attr: WeightAttr = None,
         name: str | None = None,
     ) -> None:

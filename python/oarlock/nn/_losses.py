@@ -4,18 +4,26 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 
 
-def mse_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+def mse_loss(
+    input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
+) -> Tensor:
     """The squared error. `reduction` is "mean", "sum" or "none", as for every loss."""
     return _reduced(_ops.square(input - label), reduction)
 
 
-def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+def l1_loss(
+    input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
+) -> Tensor:
     """The absolute error."""
     return _reduced(_ops.abs(input - label), reduction)
 
 
 def smooth_l1_loss(
-    input: Tensor, label: Tensor, reduction: str = "mean", delta: float = 1.0
+    input: Tensor,
+    label: Tensor,
+    reduction: str = "mean",
+    delta: float = 1.0,
+    name: str | None = None,
 ) -> Tensor:
     """The Huber loss: half the squared error up to `delta`, and of slope `delta` beyond."""
     if not delta > 0:
@@ -29,7 +37,11 @@ def smooth_l1_loss(
 
 
 def binary_cross_entropy(
-    input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean"
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    name: str | None = None,
 ) -> Tensor:
     """The cross entropy of probabilities, with logarithms limited to -100."""
     loss = _ops.bce_loss(input, label)
@@ -42,6 +54,7 @@ def binary_cross_entropy_with_logits(
     weight: Tensor | None = None,
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """`binary_cross_entropy` of `sigmoid(logit)`, exact for large logits.
 
@@ -54,7 +67,11 @@ def binary_cross_entropy_with_logits(
 
 
 def kl_div(
-    input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False
+    input: Tensor,
+    label: Tensor,
+    reduction: str = "mean",
+    log_target: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """`label * (log(label) - input)` for log probabilities `input`; 0 where `label` is 0.
 

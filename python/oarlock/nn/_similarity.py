@@ -5,7 +5,9 @@ from oarlock._layer_ops import dropout
 from oarlock._tensor import Tensor
 
 
-def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Tensor:
+def normalize(
+    x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, name: str | None = None
+) -> Tensor:
     """`x` divided by its `p`-norm along `axis`, or by `epsilon` where that is larger."""
     if not p > 0:
         raise ValueError(f"normalize: p must be positive, got {p}")
@@ -32,6 +34,7 @@ def scaled_dot_product_attention(
     dropout_p: float = 0.0,
     is_causal: bool = False,
     training: bool = True,
+    name: str | None = None,
 ) -> Tensor:
     """Attention over inputs of shape [batch, length, heads, size].
 

@@ -222,7 +222,6 @@ def _group_entries(group: Mapping[str, object], weight_decay: float) -> Iterable
             "a parameter group has 'params', and may have 'learning_rate' and 'weight_decay'; "
             f"got {list(group)}"
         )
-    factor = non_negative("learning_rate", group.get("learning_rate", 1.0))
     decay = non_negative("weight_decay", group.get("weight_decay", weight_decay))
     members = group["params"]
     for parameter in [members] if isinstance(members, Tensor) else cast(Iterable[object], members):
@@ -230,4 +229,5 @@ def _group_entries(group: Mapping[str, object], weight_decay: float) -> Iterable
             raise TypeError(f"a parameter must be a Tensor, got {type(parameter).__name__}")
         if not parameter.is_leaf:
             raise ValueError("a parameter must be a leaf, but this one is the result of an op")
-        yield Entry(parameter, factor * getattr(parameter, "learning_rate", 1.0), decay)
+        factor = group.get("learning_rate", getattr(parameter, "learning_rate", 1.0))
+        yield Entry(parameter, non_negative("learning_rate", factor), decay)
