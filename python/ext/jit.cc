@@ -1,15 +1,16 @@
 // Decides whether a traced program fits a call, without running any Python.
 //
-// A program's assumptions are a tuple of steps, built by oarlock/jit/_tracing/checks.py. Each step
-// loads one value, from a constant or from an earlier step's value, and tests it. The steps stay
-// ordinary tuples so that the garbage collector sees what they hold.
-#include <algorithm>
+// A program's assumptions are a list of steps, built by oarlock/jit/_tracing/checks.py. Each step
+// loads one value, from a constant or from an earlier step's value, and tests it. The objects that
+// steps name stay in an ordinary tuple, so that the garbage collector sees them.
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "cc/autograd/variable.h"
 #include "python/ext/casters.h"
+#include "python/ext/interpreter.h"
 #include "python/ext/tensor_object.h"
 
 namespace oarlock::python {
@@ -18,12 +19,11 @@ namespace {
 namespace py = pybind11;
 
 // The values are those of `Load` and `Test` in checks.py.
-enum class Load {
+enum class Load : int32_t {
   kArgs,
   kKwargs,
   kModes,
   kConstant,
-  kSame,
   kItem,
   kIndex,
   kCell,
@@ -31,11 +31,16 @@ enum class Load {
   kClassEntry,
   kCall
 };
-enum class Test { kAny, kEqual, kType, kLength, kKeys, kTensor, kAlias, kDistinct };
-enum StepField { kLoad, kSource, kKey, kTest, kExpected, kStepSize };
+enum class Test : int32_t { kAny, kEqual, kLength, kKeys, kTensor, kAlias };
 
-py::object borrow(PyObject* object) { return py::reinterpret_borrow<py::object>(object); }
-py::object steal(PyObject* object) { return py::reinterpret_steal<py::object>(object); }
+struct Step {
+  Load load;
+  int32_t source;
+  int32_t index;  // For kIndex.
+  Test test;
+  int32_t number;  // The length for kLength, and the other step for kAlias.
+};
+enum StepObject { kKey, kType, kExpected, kObjectsPerStep };
 
 // Stricter than ==: 1, 1.0 and True all differ, as do 0.0 and -0.0, and NaN equals itself.
 bool equal(PyObject* a, PyObject* b) {
@@ -65,7 +70,7 @@ bool has_keys(PyObject* container, PyObject* keys) {
     }
     return true;
   }
-  const py::object found = steal(PySequence_Tuple(container));
+  const auto found = py::reinterpret_steal<py::object>(PySequence_Tuple(container));
   if (!found) throw py::error_already_set();
   return equal(found.ptr(), keys);
 }
@@ -106,127 +111,153 @@ bool fits_pattern(PyObject* object, PyObject* pattern) {
 
 class Checker {
  public:
-  Checker(PyObject* args, PyObject* kwargs, size_t steps) : args_(args), kwargs_(kwargs) {
+  Checker(PyObject* args, PyObject* kwargs, size_t steps)
+      : args_(args), kwargs_(kwargs), met_(std::bit_ceil(2 * steps + 2)) {
     values_.reserve(steps);
-    types_checked_.reserve(steps);
+  }
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+  ~Checker() {
+    for (PyObject* value : values_) Py_DECREF(value);
   }
 
-  bool passes(PyObject* step) {
-    if (!PyTuple_Check(step) || PyTuple_GET_SIZE(step) != kStepSize) {
-      throw py::type_error("a step is (load, source, key, test, expected)");
-    }
-    const auto field = [&](StepField index) { return PyTuple_GET_ITEM(step, index); };
-    py::object value = load(static_cast<Load>(integer(field(kLoad))), field(kSource), field(kKey));
-    if (!value && PyErr_Occurred()) {
-      if (!PyErr_ExceptionMatches(PyExc_AttributeError)) throw py::error_already_set();
+  bool passes(const Step& step, PyObject* const* objects) {
+    PyObject* value = load(step, objects[kKey]);
+    if (!value) {
+      if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_AttributeError)) {
+        throw py::error_already_set();
+      }
       PyErr_Clear();
+      value = Py_NewRef(Py_NotImplemented);  // It stands for a value that is absent.
     }
-    // The NotImplemented singleton stands for a value that is absent.
-    values_.push_back(value ? std::move(value) : borrow(Py_NotImplemented));
-    return test(static_cast<Test>(integer(field(kTest))), values_.back().ptr(), field(kExpected));
+    values_.push_back(value);
+    if (objects[kType] != Py_None) {
+      if (reinterpret_cast<PyObject*>(Py_TYPE(value)) != objects[kType]) return false;
+      if (!PyTuple_Check(value) && !PyMethod_Check(value) && !is_first_sight(value)) return false;
+    }
+    return test(step, value, objects[kExpected]);
   }
 
-  const py::object& value_at(PyObject* step) const { return values_.at(integer(step)); }
+  PyObject* value_at(size_t step) const { return values_.at(step); }
 
  private:
-  static int integer(PyObject* object) {
-    const long value = PyLong_AsLong(object);
-    if (value == -1 && PyErr_Occurred()) throw py::error_already_set();
-    return static_cast<int>(value);
+  // A new reference, or null.
+  PyObject* load(const Step& step, PyObject* key) const {
+    switch (step.load) {
+      case Load::kArgs:
+        return Py_NewRef(args_);
+      case Load::kKwargs:
+        return Py_NewRef(kwargs_);
+      case Load::kModes:
+        return PyLong_FromLongLong(code_of(default_device()) << 1 | autograd::grad_enabled());
+      case Load::kConstant:
+        return Py_NewRef(key);
+      default:
+        return load_from(value_at(step.source), step, key);
+    }
   }
 
-  py::object load(Load kind, PyObject* source, PyObject* key) const {
-    if (kind == Load::kArgs) return borrow(args_);
-    if (kind == Load::kKwargs) return borrow(kwargs_);
-    if (kind == Load::kModes)
-      return py::int_(code_of(default_device()) << 1 | autograd::grad_enabled());
-    if (kind == Load::kConstant) return borrow(key);
-    PyObject* from = value_at(source).ptr();
-    switch (kind) {
-      case Load::kSame:
-        return borrow(from);
+  static PyObject* load_from(PyObject* from, const Step& step, PyObject* key) {
+    switch (step.load) {
       case Load::kItem:
-        return borrow(PyDict_Check(from) ? PyDict_GetItemWithError(from, key) : nullptr);
-      case Load::kIndex: {
-        const int index = integer(key);
-        const bool held = (PyList_Check(from) || PyTuple_Check(from)) && index >= 0 &&
-                          index < PySequence_Fast_GET_SIZE(from);
-        return borrow(held ? PySequence_Fast_GET_ITEM(from, index) : nullptr);
-      }
+        return Py_XNewRef(PyDict_Check(from) ? PyDict_GetItemWithError(from, key) : nullptr);
+      case Load::kIndex:
+        if (step.index < 0 || step.index >= length_of(from)) return nullptr;
+        return Py_NewRef(PySequence_Fast_GET_ITEM(from, step.index));
       case Load::kCell:
-        return borrow(PyCell_Check(from) ? PyCell_GET(from) : nullptr);
+        return Py_XNewRef(PyCell_Check(from) ? PyCell_GET(from) : nullptr);
       case Load::kAttribute:
-        return steal(PyObject_GenericGetAttr(from, key));
+        return PyObject_GenericGetAttr(from, key);
       case Load::kClassEntry:
-        if (!PyType_Check(from) || !PyUnicode_Check(key)) return {};
-        return borrow(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(from), key));
+        if (!PyType_Check(from) || !PyUnicode_Check(key)) return nullptr;
+        return Py_XNewRef(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(from), key));
       case Load::kCall:
-        return steal(PyObject_CallOneArg(key, from));
+        return PyObject_CallOneArg(key, from);
       default:
         throw py::value_error("unknown kind of load");
     }
   }
 
-  bool test(Test kind, PyObject* value, PyObject* expected) {
-    switch (kind) {
+  static Py_ssize_t length_of(PyObject* object) {
+    return PyList_Check(object) || PyTuple_Check(object) ? Py_SIZE(object) : -1;
+  }
+
+  bool test(const Step& step, PyObject* value, PyObject* expected) const {
+    switch (step.test) {
       case Test::kAny:
         return true;
       case Test::kEqual:
-        return equal(value, expected);
-      case Test::kType:
-        types_checked_.push_back(value);
-        return reinterpret_cast<PyObject*>(Py_TYPE(value)) == expected;
+        return value == expected || equal(value, expected);
       case Test::kLength:
-        return (PyList_Check(value) || PyTuple_Check(value)) &&
-               PySequence_Fast_GET_SIZE(value) == integer(expected);
+        return length_of(value) == step.number;
       case Test::kKeys:
         return has_keys(value, expected);
       case Test::kTensor:
         return fits_pattern(value, expected);
       case Test::kAlias:
-        return value == value_at(expected).ptr();
-      case Test::kDistinct:
-        return all_distinct();
+        return value == value_at(step.number);
     }
     throw py::value_error("unknown kind of test");
   }
 
-  // Objects that the trace saw apart must still be apart. Tuples and methods have no identity
-  // that matters.
-  bool all_distinct() {
-    std::erase_if(types_checked_,
-                  [](PyObject* o) { return PyTuple_Check(o) || PyMethod_Check(o); });
-    std::sort(types_checked_.begin(), types_checked_.end());
-    return std::adjacent_find(types_checked_.begin(), types_checked_.end()) == types_checked_.end();
+  // Objects that the trace saw apart must still be apart. The table is never over half full.
+  bool is_first_sight(PyObject* object) {
+    const size_t mask = met_.size() - 1;
+    size_t slot = (reinterpret_cast<uintptr_t>(object) * 0x9e3779b97f4a7c15 >> 32) & mask;
+    while (met_[slot] && met_[slot] != object) slot = (slot + 1) & mask;
+    return !std::exchange(met_[slot], object);
   }
 
   PyObject* args_;
   PyObject* kwargs_;
-  std::vector<py::object> values_;
-  std::vector<PyObject*> types_checked_;  // Owned by values_.
+  std::vector<PyObject*> values_;  // Owned.
+  std::vector<PyObject*> met_;
 };
 
-py::object run_checks(const py::tuple& steps, const py::tuple& wanted, const py::tuple& args,
-                      const py::dict& kwargs) {
-  const size_t count = steps.size();
-  Checker checker(args.ptr(), kwargs.ptr(), count);
-  for (size_t i = 0; i < count; ++i) {
-    if (!checker.passes(PyTuple_GET_ITEM(steps.ptr(), i))) return py::int_(i);
-  }
-  py::tuple values(wanted.size());
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(wanted.ptr()); ++i) {
-    PyTuple_SET_ITEM(values.ptr(), i,
-                     checker.value_at(PyTuple_GET_ITEM(wanted.ptr(), i)).inc_ref().ptr());
-  }
-  return values;
+PyObject* run_checks(PyObject*, PyObject* const* given, Py_ssize_t count) {
+  return guarded([&]() -> PyObject* {
+    OARLOCK_CHECK(count == 3 && PyTuple_Check(given[0]) && PyTuple_GET_SIZE(given[0]) == 3,
+                  TypeError, "run_checks takes (steps, objects, wanted), args and kwargs");
+    PyObject* steps = PyTuple_GET_ITEM(given[0], 0);
+    PyObject* objects = PyTuple_GET_ITEM(given[0], 1);
+    PyObject* wanted = PyTuple_GET_ITEM(given[0], 2);
+    OARLOCK_CHECK(PyBytes_Check(steps) && PyTuple_Check(objects) && PyTuple_Check(wanted),
+                  TypeError, "run_checks needs bytes and two tuples");
+    const size_t size = PyBytes_GET_SIZE(steps) / sizeof(Step);
+    OARLOCK_CHECK(std::cmp_equal(PyTuple_GET_SIZE(objects), size * kObjectsPerStep), ValueError,
+                  "run_checks needs a key, a type and an expected value for each step");
+
+    Checker checker(given[1], given[2], size);
+    for (size_t i = 0; i < size; ++i) {
+      Step step;
+      std::memcpy(&step, PyBytes_AS_STRING(steps) + i * sizeof step, sizeof step);
+      if (!checker.passes(step, &PyTuple_GET_ITEM(objects, i * kObjectsPerStep))) {
+        return PyLong_FromSize_t(i);
+      }
+    }
+    py::tuple values(PyTuple_GET_SIZE(wanted));
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(wanted); ++i) {
+      const size_t step = PyLong_AsSize_t(PyTuple_GET_ITEM(wanted, i));
+      if (step == SIZE_MAX && PyErr_Occurred()) return nullptr;
+      PyTuple_SET_ITEM(values.ptr(), i, Py_NewRef(checker.value_at(step)));
+    }
+    return values.release().ptr();
+  });
 }
+
+// Not through pybind11, whose dispatch would cost as much as a small model's checks.
+PyMethodDef functions[] = {
+    {"run_checks", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&run_checks)),
+     METH_FASTCALL,
+     "run_checks(checks, args, kwargs, /)\n--\n\n"
+     "The values of the wanted steps, or the number of the first step that fails."},
+    {},
+};
 
 }  // namespace
 
 void bind_jit(py::module_& m) {
-  m.def("run_checks", &run_checks, py::arg("steps"), py::arg("wanted"), py::arg("args"),
-        py::arg("kwargs"), py::pos_only(),
-        "The values of the wanted steps, or the number of the first step that fails.");
+  if (PyModule_AddFunctions(m.ptr(), functions) < 0) throw py::error_already_set();
   m.def("tensor_pattern", &tensor_pattern, py::arg("tensor"), py::pos_only(),
         "What a step expects of a tensor: its dtype, layout, device and known dimensions.");
 }

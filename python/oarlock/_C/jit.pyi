@@ -1,8 +1,7 @@
 from oarlock._tensor import Tensor
 
 def run_checks(
-    steps: tuple[tuple[int, int, object, int, object], ...],
-    wanted: tuple[int, ...],
+    checks: tuple[bytes, tuple[object, ...], tuple[int, ...]],
     args: tuple[object, ...],
     kwargs: dict[str, object],
     /,

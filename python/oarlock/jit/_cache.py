@@ -17,7 +17,7 @@ from oarlock.jit._switch import conversion, is_enabled
 from oarlock.jit._tracing import capture, objects
 from oarlock.jit._tracing.calls import call_wrapped
 from oarlock.jit._tracing.capture import Trace
-from oarlock.jit._tracing.checks import Checks
+from oarlock.jit._tracing.checks import Checks, pack
 from oarlock.jit._tracing.tracer import Tracer
 
 CAPACITY = 64
@@ -33,10 +33,8 @@ class Entry:
 
     def __init__(self, checks: Checks, trace: Trace | None, example: list[object] | None) -> None:
         self.checks = checks
-        self.steps = checks.finish()
-        self.wanted = () if trace is None else trace.wanted
+        self.packed = pack(checks.steps, () if trace is None else trace.wanted)
         self.trace = trace
-        self.run = None if trace is None else trace.run
         self.example = example  # An input_spec for the call that was traced.
 
 
@@ -70,14 +68,17 @@ class Cache:
             return self.function(*args, **kwargs)
         entries = self.entries
         for entry in entries:
-            found = _run_checks(entry.steps, entry.wanted, args, kwargs)
+            found = _run_checks(entry.packed, args, kwargs)
             if type(found) is tuple:
                 if entry is not entries[0]:
                     self._put_first(entry)
                 break
         else:
             entry, found = self._find_or_trace(args, kwargs, bound)
-        return self.function(*args, **kwargs) if entry.run is None else entry.run(found)
+        trace = entry.trace
+        if trace is None:
+            return self.function(*args, **kwargs)
+        return trace.program(*found)[0] if trace.is_plain else trace.run(found)
 
     def _put_first(self, entry: Entry) -> None:
         # A warm call never waits for a trace: the order matters less than that.
@@ -91,13 +92,13 @@ class Cache:
         with self._lock:
             reason = "it was the first call"
             for entry in reversed(self.entries):  # Another thread may have traced it meanwhile.
-                found = _run_checks(entry.steps, entry.wanted, args, kwargs)
+                found = _run_checks(entry.packed, args, kwargs)
                 if not isinstance(found, int):
                     return entry, found
                 if entry is self.entries[0]:
                     reason = entry.checks.explain(found, args, kwargs)
             entry = self._trace(args, kwargs, bound)
-            found = _run_checks(entry.steps, entry.wanted, args, kwargs)
+            found = _run_checks(entry.packed, args, kwargs)
             if isinstance(found, int):
                 error = self._refusal(
                     f"{entry.checks.explain(found, args, kwargs)}, though only conversion ran in "

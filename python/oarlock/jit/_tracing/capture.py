@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from oarlock import _C
@@ -119,13 +119,11 @@ class Trace:
         self.wanted = (*tracer.input_steps, *plan.outside_steps)
         self.guarded_lines = tracer.guarded_lines
         self._inputs = len(tracer.input_steps)
-        self.run: Callable[[tuple[object, ...]], object] = self._run
-        is_one_value = len(plan.operands) == 1 and plan.is_result(result)
-        if is_one_value and not (self._changes or plan.outside_steps or self.guarded_lines):
-            program = self.program
-            self.run = lambda inputs: program(*inputs)[0]
+        # Whether the program's only result is all that there is to the call.
+        self.is_plain = plan.is_result(result) and not (self._changes or self.guarded_lines)
 
-    def _run(self, found: tuple[object, ...]) -> object:
+    def run(self, found: tuple[object, ...]) -> object:
+        """`found` has the value of each `wanted` step."""
         try:
             results = self.program(*found[: self._inputs])
         except Exception as error:

@@ -2,22 +2,48 @@
 
 from __future__ import annotations
 
+import array
 import reprlib
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock.jit._tracing.objects import is_tensor
 from oarlock.jit._tracing.values import MISSING, describe
 
-Step = tuple[int, int, object, int, object]  # Load, source step, key, test, expected.
+Packed = tuple[bytes, tuple[object, ...], tuple[int, ...]]
 
 
 class Load:
-    ARGS, KWARGS, MODES, CONSTANT, SAME, ITEM, INDEX, CELL, ATTRIBUTE, CLASS_ENTRY, CALL = range(11)
+    ARGS, KWARGS, MODES, CONSTANT, ITEM, INDEX, CELL, ATTRIBUTE, CLASS_ENTRY, CALL = range(10)
 
 
 class Test:
-    ANY, EQUAL, TYPE, LENGTH, KEYS, TENSOR, ALIAS, DISTINCT = range(8)
+    ANY, EQUAL, LENGTH, KEYS, TENSOR, ALIAS = range(6)
+
+
+class Step(NamedTuple):
+    load: int
+    source: int  # The step whose value it loads from.
+    key: Any
+    test: int = Test.ANY
+    expected: Any = None
+    cls: type | None = None  # Its exact type. Two steps that give one must not load one object.
+
+
+def pack(steps: Sequence[Step], wanted: Sequence[int]) -> Packed:
+    """The form that `run_checks` takes. It returns the values of the `wanted` steps."""
+    numbers, objects = array.array("i"), []
+    for load, source, key, test, expected, cls in steps:
+        number = expected if test in (Test.LENGTH, Test.ALIAS) else 0
+        numbers.extend((load, source, key if load == Load.INDEX else 0, test, number))
+        objects += [key, cls, expected]
+    return numbers.tobytes(), tuple(objects), tuple(wanted)
+
+
+def _last_value(steps: Sequence[Step], args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+    found = _C.jit.run_checks(pack(steps, [len(steps) - 1]), args, kwargs)
+    return MISSING if isinstance(found, int) else found[0]
 
 
 class Checks:
@@ -27,53 +53,57 @@ class Checks:
         self.tensors: dict[int, str] = {}  # What each tensor step expects, in words.
 
     def add(
-        self, load: int, source: int, key: object, test: int = Test.ANY, expected: object = None
+        self,
+        load: int,
+        source: int,
+        key: object,
+        test: int = Test.ANY,
+        expected: object = None,
+        cls: type | None = None,
     ) -> int:
-        self.steps.append((load, source, key, test, expected))
+        self.steps.append(Step(load, source, key, test, expected, cls))
         return len(self.steps) - 1
+
+    def expect(self, step: int, test: int, expected: object) -> None:
+        """Give a test to a step that has none yet."""
+        self.steps[step] = self.steps[step]._replace(test=test, expected=expected)
 
     def add_modes(self) -> None:
         """Assume the thread's present gradient mode and default device."""
-        now = _C.jit.run_checks(((Load.MODES, 0, None, Test.ANY, None),), (0,), (), {})
-        assert isinstance(now, tuple)
-        self.add(Load.MODES, 0, None, Test.EQUAL, now[0])
-
-    def finish(self) -> tuple[Step, ...]:
-        self.add(Load.ARGS, 0, None, Test.DISTINCT)
-        return tuple(self.steps)
+        self.add(Load.MODES, 0, None, Test.EQUAL, _last_value([Step(Load.MODES, 0, None)], (), {}))
 
     def explain(self, failed: int, args: tuple[object, ...], kwargs: dict[str, object]) -> str:
         """Why step `failed` does not hold for this call."""
-        load, source, key, test, expected = self.steps[failed]
-        if test == Test.DISTINCT:
-            return "two tensors or objects that were distinct are now the same one"
+        load, source, key, test, expected, cls = self.steps[failed]
         if load == Load.MODES:
             return "the gradient mode or the default device changed"
-        name = self._name(failed)
+        name, before = self._name(failed), self.steps[:failed]
         if test == Test.ALIAS:
-            assert isinstance(expected, int)
             return f"{name} is no longer the same object as {self._name(expected)}"
-        unchecked = (*self.steps[:failed], (load, source, key, Test.ANY, None))
-        found = _C.jit.run_checks(unchecked, (failed,), args, kwargs)
-        if isinstance(found, int) or (load == Load.CALL and failed not in self.names):
+        if load == Load.CALL and failed not in self.names:
             return f"{name} changed"
-        now: Any = found[0]
+        now = _last_value([*before, Step(load, source, key)], args, kwargs)
+        if cls is not None and type(now) is not cls:
+            return f"{name} was of type {cls.__name__} and is now {show(now)}"
+        if (
+            cls
+            and _last_value([*before, Step(load, source, key, cls=cls)], args, kwargs) is MISSING
+        ):
+            return f"{name} is now the same object as another that is used"
         if test == Test.LENGTH:
             return f"the length of {name} was {expected} and is now {len(now)}"
         if test == Test.KEYS:
             return f"the keys of {name} changed"
-        if test == Test.TYPE:
-            return f"{name} was of type {getattr(expected, '__name__', '')} and is now {show(now)}"
         was = self.tensors[failed] if test == Test.TENSOR else show(expected)
         return f"{name} was {was} and is now {show(now)}"
 
     def _name(self, step: int) -> str:
         if step in self.names:
             return self.names[step]
-        load, source, key, _, _ = self.steps[step]
+        load, source, key, *_ = self.steps[step]
         if load == Load.CONSTANT:
             return str(getattr(key, "__name__", type(key).__name__))
-        if key == "__self__" and self.steps[source][0] == Load.CONSTANT:
+        if key == "__self__" and self.steps[source].load == Load.CONSTANT:
             return "self"
         owner = self._name(source)
         if load == Load.ITEM and owner.endswith("__dict__"):

@@ -31,7 +31,7 @@ _DESCRIPTOR_PARTS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
 }
-_LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forward reads these.
+LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forward reads these.
 
 
 def _array_fingerprint(array: Any) -> object:
@@ -53,7 +53,6 @@ class Reads:
         self._on_instance = on_instance
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._expanded: set[int] = set()
-        self._listed: set[int] = set()
         self._entered: set[int] = set()
         self._assigned: dict[tuple[int, str], object] = {}
 
@@ -114,37 +113,36 @@ class Reads:
         elif id(value) in self.steps:
             add(load, source, key, Test.ALIAS, self.steps[id(value)])
         elif cls in _PARTS:
-            step = add(load, source, key, Test.TYPE, cls)
+            step = add(load, source, key, cls=cls)
             if cls is not MethodType:
                 self._remember(value, step)
             for part in _PARTS[cls]:
                 self.reach(getattr(value, part), Load.ATTRIBUTE, step, part)
         elif objects.is_tensor(value):
             real = self.stands_for.get(id(value), value)
-            step = add(load, source, key, Test.TYPE, type(real))
+            step = add(load, source, key, Test.TENSOR, _C.jit.tensor_pattern(value), type(real))
             self.steps[id(real)] = self._remember(value, step)
-            pattern = add(Load.SAME, step, None, Test.TENSOR, _C.jit.tensor_pattern(value))
-            self.checks.tensors[pattern] = show(value)
+            self.checks.tensors[step] = show(value)
         elif objects.is_array(value):
-            step = self._remember(value, add(load, source, key, Test.TYPE, cls))
+            step = self._remember(value, add(load, source, key, cls=cls))
             add(Load.CALL, step, _array_fingerprint, Test.EQUAL, _array_fingerprint(value))
             self._heap.watch(value)
         elif cls is FunctionType:
-            self._remember(value, add(load, source, key, Test.TYPE, cls))
+            self._remember(value, add(load, source, key, cls=cls))
         elif layout_of(cls) is None:
             self._remember(value, add(load, source, key, Test.EQUAL, value))
             for part in _DESCRIPTOR_PARTS.get(cls, ()):
                 self.root(getattr(value, part))
         elif issubclass(cls, tuple):
-            step = add(load, source, key, Test.TYPE, cls)
+            step = add(load, source, key, cls=cls)
             self._heap.note_outside(value)
             self._sequence(list(tuple.__iter__(value)), step)
         else:
-            self._remember(value, add(load, source, key, Test.TYPE, cls))
+            self._remember(value, add(load, source, key, cls=cls))
             self._heap.watch(value)
             if objects.is_layer_class(cls):
                 # oarlock's own layers run as they are, so they do not report what they read.
-                self.fields(value, but=_LAYER_BOOKKEEPING)
+                self.fields(value, but=LAYER_BOOKKEEPING)
             elif objects.is_user_class(cls):
                 self._on_instance(value)
 
@@ -154,7 +152,7 @@ class Reads:
         return step
 
     def _sequence(self, items: list[object], step: int) -> None:
-        self.checks.add(Load.SAME, step, None, Test.LENGTH, len(items))
+        self.checks.expect(step, Test.LENGTH, len(items))
         for index, item in enumerate(items):
             self.reach(item, Load.INDEX, step, index)
 
@@ -170,7 +168,7 @@ class Reads:
         if layout.container is list:
             self._sequence(first.items, step)
         elif type(first.items) is dict:
-            self.checks.add(Load.SAME, step, None, Test.KEYS, tuple(first.items))
+            self.checks.expect(step, Test.KEYS, tuple(first.items))
             for key, item in first.items.items():
                 self.root(key)
                 self.reach(item, Load.ITEM, step, key)
@@ -209,11 +207,10 @@ class Reads:
         first, layout = self._heap.first_contents(instance), layout_of(type(instance))
         if first is None or layout is None:
             return
-        if layout.has_dict and id(instance) not in self._listed:
-            self._listed.add(id(instance))
+        if layout.has_dict:
             names = tuple(name for name in first.fields if name not in layout.slots)
             attributes = self._load(Load.ATTRIBUTE, self.steps[id(instance)], "__dict__")
-            self.checks.add(Load.SAME, attributes, None, Test.KEYS, names)
+            self.checks.expect(attributes, Test.KEYS, names)
         for name in [*first.fields, *layout.slots]:
             if name not in but:
                 self.field(instance, name, always=True)
@@ -275,9 +272,7 @@ class Reads:
         if id(cell) in self.steps:
             self.checks.add(Load.INDEX, closure, index, Test.ALIAS, self.steps[id(cell)])
         else:
-            step = self._remember(
-                cell, self.checks.add(Load.INDEX, closure, index, Test.TYPE, CellType)
-            )
+            step = self._remember(cell, self.checks.add(Load.INDEX, closure, index, cls=CellType))
             self.checks.names[step] = name
 
     def settle_assignments(self) -> None:

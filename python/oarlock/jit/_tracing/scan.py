@@ -10,7 +10,7 @@ import builtins
 import functools
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -58,7 +58,7 @@ def scan_operators(tracer: Tracer, instance: object) -> None:
         Scan(tracer, names=names, special_methods=False).add([instance])
 
 
-def assume_everything(tracer: Tracer, values: Iterable[object]) -> None:
+def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[str] = ()) -> None:
     """Assume all the data that can be reached from `values`, for code that may read any of it."""
     pending, met = list(values), {}
     while pending:
@@ -69,7 +69,7 @@ def assume_everything(tracer: Tracer, values: Iterable[object]) -> None:
         if type(value) in (Choice, Run):
             value.refuse()  # type: ignore[attr-defined]
         tracer.reads.items(value)
-        tracer.reads.fields(value)
+        tracer.reads.fields(value, but)
         contents = objects.contents_of(value)
         pending += [] if contents is None else contents.values()
 
