@@ -1,3 +1,4 @@
+import math
 import traceback
 from dataclasses import dataclass
 
@@ -106,7 +107,12 @@ def test_a_tensor_picks_a_function_a_key_and_an_index():
     def f(x):
         step = ol.exp if x.sum() > 0 else (lambda v: v * x)
         key = "up" if x[0] > 2 else "down"
-        return step(x) * {"up": 2, "down": 3}[key], ["a", 2.5][x.argmax()], key.upper() + "!"
+        return (
+            step(x) * {"up": 2, "down": 3}[key],
+            ["a", 2.5][x.argmax()],
+            f"{key:>5}!",
+            "-".join([key, "x"]),
+        )
 
     agree(f)
 
@@ -319,6 +325,7 @@ def test_builtins_on_tensors():
         return (
             (max(a, b), min(count, 3), any(v > 4 for v in x), all([a > 0, b > 0])),
             (count in (3, 4), divmod(count, 2), 2**count, abs(count) / 2, bool(a), x.tolist()),
+            (math.isnan(a), math.isinf(b.item() * 1e308), math.isfinite(count), math.floor(b)),
             ol.to_tensor([count, 1]),
         )
 

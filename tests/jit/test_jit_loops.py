@@ -273,3 +273,38 @@ def test_other_uses_of_a_growing_list_are_refused(use):
 
     with pytest.raises(jit.ConversionError, match="length of this list"):
         jit.to_static(f)(var([1]), ints(2))
+
+
+def test_a_list_that_each_round_replaces_is_traced_once():
+    def f(x, n):
+        caches = [(x, x)] * 2
+        for _ in range(n):
+            caches = [(ol.exp(k), v + w) for (k, v), w in zip(caches, (1, 2), strict=True)]
+        return caches
+
+    assert str(agree(f, counts(2, 0, 1)).program).count("exp(") == 2
+
+
+@pytest.mark.parametrize(
+    "use",
+    [lambda old, new: new.append(0) or len(old), lambda old, new: new is old, lambda old, new: old],
+)
+def test_a_replaced_list_is_still_the_old_one_after_no_rounds(use):
+    def f(x, n):
+        rows = first = []
+        for i in range(n):
+            rows = rows + [x * i]  # noqa: RUF005
+        for a, b in zip(rows, (2, 3), strict=False):
+            x = x + a * b
+        return x, use(first, rows), rows
+
+    converted = agree(f, counts())
+    _, old, new = converted(var([1, 2]), ints(0))
+    assert old is new or not isinstance(old, list)
+
+
+def test_generator_arguments_with_run_time_lengths():
+    agree(
+        lambda x, n: (sum(x * i for i in range(n)), max((i % 3 for i in range(n)), default=None)),
+        counts(),
+    )

@@ -97,7 +97,7 @@ class Cache:
                     return entry, found
                 if entry is self.entries[0]:
                     reason = entry.checks.explain(found, args, kwargs)
-            entry = self._trace(args, kwargs, bound)
+            entry = capture.with_tracer(lambda tracer: self._trace(tracer, args, kwargs, bound))
             found = _run_checks(entry.packed, args, kwargs)
             if isinstance(found, int):
                 error = self._refusal(
@@ -117,8 +117,7 @@ class Cache:
                 )
             return entry, found
 
-    def _trace(self, args: Args, kwargs: Kwargs, bound: int) -> Entry:
-        tracer = capture.new_tracer()
+    def _trace(self, tracer: Tracer, args: Args, kwargs: Kwargs, bound: int) -> Entry:
         names = parameter_names(self.function)
         traced_args, traced_kwargs = self._apply_spec(tracer, args, kwargs, names, bound)
         try:

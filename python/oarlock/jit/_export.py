@@ -42,21 +42,25 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
         value, tree = inputs.build(spec, names[index] if index < len(names) else f"input_{index}")
         args.append(value)
         trees += [tree] if len(inputs.specs) > count else []
-    tracer, location = capture.new_tracer(embeds_state=True), capture.definition_of(target)
-    with capture.tracing(tracer):
-        for placeholder in inputs.placeholders:
-            tracer.add_parameter(placeholder)
-        result = capture.trace_call(tracer, target, tuple(args), {}, names)
-        if type(result) is capture.Raised:
-            raise result.error
-        if tracer.heap.outside.changes():
-            raise refusal(
-                "this function changes Python objects, which a saved program cannot do. Return "
-                "the values instead, or write them into tensors in place",
-                location,
-            )
-        output_tree = _flatten(tracer, result, location)
-    return Exported(tracer.main, inputs.specs, tuple(trees), output_tree)
+    location = capture.definition_of(target)
+
+    def attempt(tracer: Tracer) -> Exported:
+        with capture.tracing(tracer):
+            for placeholder in inputs.placeholders:
+                tracer.add_parameter(placeholder)
+            result = capture.trace_call(tracer, target, tuple(args), {}, names)
+            if type(result) is capture.Raised:
+                raise result.error
+            if tracer.heap.outside.changes():
+                raise refusal(
+                    "this function changes Python objects, which a saved program cannot do. "
+                    "Return the values instead, or write them into tensors in place",
+                    location,
+                )
+            output_tree = _flatten(tracer, result, location)
+        return Exported(tracer.main, inputs.specs, tuple(trees), output_tree)
+
+    return capture.with_tracer(attempt, embeds_state=True)
 
 
 def _spec_of(function: object, input_spec: Sequence[object] | None) -> list[object]:

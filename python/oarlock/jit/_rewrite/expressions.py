@@ -20,6 +20,7 @@ _COMPARISONS = {
     ast.In: "in",
     ast.NotIn: "not in",
 }
+_CONSUMING = frozenset({"sum", "min", "max", "list", "tuple"})
 _REPORTING = frozenset({"print", "debug", "info", "warning", "warn", "error", "critical", "log"})
 
 
@@ -45,14 +46,7 @@ class ExpressionRewriter(ast.NodeTransformer):
         """Rewrite text that is only shown, and so may quote values known only at run time."""
         if not isinstance(node, ast.JoinedStr):
             return self.expression(node)
-        parts: list[ast.expr] = []
-        for part in node.values:
-            if isinstance(part, ast.FormattedValue):
-                conversion = ast.Constant("" if part.conversion < 0 else chr(part.conversion))
-                spec = self.expression(part.format_spec or ast.Constant(""))
-                part = ast.Tuple([self.expression(part.value), conversion, spec], ast.Load())
-            parts.append(part)
-        return operator(node, "text", *parts)
+        return self.visit_JoinedStr(node, through="text")
 
     def can_delay(self, node: ast.AST) -> bool:
         """Whether `node` means the same inside a lambda."""
@@ -117,10 +111,15 @@ class ExpressionRewriter(ast.NodeTransformer):
         node.slice = self.expression(node.slice)
         return node
 
-    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
-        self.generic_visit(node)
-        node.value = operator(node.value, "subject", node.value)
-        return node
+    def visit_JoinedStr(self, node: ast.JoinedStr, through: str = "formatted") -> ast.expr:
+        parts: list[ast.expr] = []
+        for part in node.values:
+            if isinstance(part, ast.FormattedValue):
+                conversion = ast.Constant("" if part.conversion < 0 else chr(part.conversion))
+                spec = self.expression(part.format_spec or ast.Constant(""))
+                part = ast.Tuple([self.expression(part.value), conversion, spec], ast.Load())
+            parts.append(part)
+        return operator(node, through, *parts)
 
     def visit_Starred(self, node: ast.Starred) -> ast.expr:
         node.value = self.expression(node.value)
@@ -135,6 +134,10 @@ class ExpressionRewriter(ast.NodeTransformer):
                 node.args = [load("__class__"), load(self._first_parameter)]
             self.generic_visit(node)
             return node
+        first = node.args[0] if node.args and isinstance(node.func, ast.Name) else None
+        if name in _CONSUMING and len(node.args) == 1 and isinstance(first, ast.GeneratorExp):
+            # These take every item anyway, and a list comprehension can be a loop of the program.
+            node.args[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
         rewrite = self.message if shows_text or name in _REPORTING else self.expression
         call = operator(node, "call", self.expression(node.func), *map(rewrite, node.args))
         call.keywords = [self.visit(keyword) for keyword in node.keywords]

@@ -156,11 +156,17 @@ def split(function: Callable[..., Any], *values: Any) -> Any:
 def _split_at(function: Callable[..., Any], values: tuple[Any, ...], position: int) -> Any:
     tracer, choice = current(), values[position]
 
+    # Each alternative is used on one path only, so one that is an iterator needs no rolling back.
+    branches = len(choice.alternatives) > 1 and id(choice) not in tracer.decided
+    iterators = tracer.heap.free_iterators(choice.alternatives) if branches else []
+
     def with_alternative(alternative: object) -> Any:
         outer = tracer.decided
         tracer.decided = {**outer, id(choice): alternative}
+        is_lent = any(alternative is iterator for iterator in iterators)
         try:
-            return split(function, *values[:position], alternative, *values[position + 1 :])
+            with tracer.heap.lending(alternative) if is_lent else contextlib.nullcontext():
+                return split(function, *values[:position], alternative, *values[position + 1 :])
         finally:
             tracer.decided = outer
 

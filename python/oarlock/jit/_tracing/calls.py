@@ -224,6 +224,8 @@ def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> obj
         look_into(tracer, values)
         return function(*args, **kwargs)
 
+    if type(getattr(function, "__self__", None)) is str:  # It changes none of its arguments.
+        return split_within(lambda args: with_alternatives(run, args, kwargs), args)
     return with_alternatives(run, args, kwargs)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import traceback
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
 from oarlock.jit._errors import ConversionError, quote, refusal
@@ -19,10 +19,27 @@ from oarlock.jit._tracing.rebuild import Materials, Plan, Text
 from oarlock.jit._tracing.scan import scan_operators
 from oarlock.jit._tracing.tracer import Modes, Tracer
 
+T = TypeVar("T")
 
-def new_tracer(*, embeds_state: bool = False) -> Tracer:
-    tracer: Tracer = Tracer(lambda value: scan_operators(tracer, value), embeds_state=embeds_state)
-    return tracer
+
+class _CopyNoticed(Exception):
+    """The trace let a copy stand for a list or a dict, and the difference turned out to matter."""
+
+
+def with_tracer(attempt: Callable[[Tracer], T], *, embeds_state: bool = False) -> T:
+    """`attempt(tracer)`, which traces inside `tracing`. It may have to be made twice."""
+
+    def new_tracer(may_copy: bool) -> Tracer:
+        tracer: Tracer = Tracer(
+            lambda value: scan_operators(tracer, value),
+            embeds_state=embeds_state,
+            may_copy=may_copy,
+        )
+        return tracer
+
+    with contextlib.suppress(_CopyNoticed):
+        return attempt(new_tracer(may_copy=True))
+    return attempt(new_tracer(may_copy=False))
 
 
 @contextlib.contextmanager
@@ -33,13 +50,15 @@ def tracing(tracer: Tracer) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if tracer.refusal is None or tracer.refusal is error:
+        if not tracer.heap.copy_was_noticed and tracer.refusal in (None, error):
             raise
     finally:
         _C.tracing.set_tracer(outer_hooks)
         conversion.tracer = outer
         tracer.heap.outside.roll_back()
         tracer.modes.restore()
+    if tracer.heap.copy_was_noticed:
+        raise _CopyNoticed
     if tracer.refusal is not None:
         raise tracer.refusal
 
@@ -71,7 +90,7 @@ def trace_call(
     try:
         result = operators.call(function, *args, **kwargs)
     except AlwaysRaises:
-        return None
+        result = None
     except Exception as error:
         if tracer.refusal is not None or isinstance(error, ConversionError | RecursionError):
             raise

@@ -40,6 +40,9 @@ def _identical(left: Any, right: Any) -> Any:
             return tracer.emit_number("is", bool, left, right)
     elif Number in (type(left), type(right)) and number_kind(left) is number_kind(right):
         return left == right
+    elif type(left) is type(right):
+        for side in (left, right):
+            tracer.heap.note_identity_matters(side, of_copies=True)
     return False
 
 

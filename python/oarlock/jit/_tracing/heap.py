@@ -5,6 +5,7 @@ Comparing catches every way of changing an object, in Python or in C, with or wi
 
 from __future__ import annotations
 
+import contextlib
 import gc
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
@@ -24,6 +25,7 @@ class Snapshot:
     def __init__(self) -> None:
         self.holders: dict[int, tuple[object, Contents]] = {}
         self.seen: dict[int, object] = {}  # Every object met, mutable or not.
+        self.lent: set[int] = set()  # The iterators among them that may be advanced after all.
 
     def changes(self) -> dict[int, Contents]:
         found = {}
@@ -42,7 +44,11 @@ class Snapshot:
 
 
 class Heap:
-    def __init__(self) -> None:
+    def __init__(self, may_copy: bool) -> None:
+        self.may_copy = may_copy  # Whether to assume that a copy can stand for a list or dict.
+        self.copy_was_noticed = False  # If so the trace is void, and must be made without copies.
+        self._copied = Snapshot()
+        self._originals: set[int] = set()
         # The objects that are older than the trace, with their contents when first reached.
         self.outside = Snapshot()
         self.open: list[Snapshot] = []  # One for each branch or loop being traced.
@@ -111,10 +117,34 @@ class Heap:
                 "this iterator was made outside the converted function, and a program cannot "
                 "advance it. Take its items outside and pass them in"
             )
-        if id(value) in self._spoiled or (self.open and id(value) in self.open[-1].seen):
+        if not self._may_advance(value):
             raise refusal(
                 "whether this iterator advances depends on a tensor. Make a list of it first"
             )
+
+    def _may_advance(self, iterator: object) -> bool:
+        if id(iterator) in self._spoiled:
+            return False
+        return (
+            not self.open
+            or id(iterator) not in self.open[-1].seen
+            or id(iterator) in self.open[-1].lent
+        )
+
+    def free_iterators(self, values: Iterable[object]) -> list[object]:
+        """Those of `values` that are iterators which the present path may advance."""
+        return [v for v in values if hasattr(type(v), "__next__") and self._may_advance(v)]
+
+    @contextlib.contextmanager
+    def lending(self, iterator: object) -> Iterator[None]:
+        """Let the branch being traced, and no other code after it, advance `iterator`."""
+        snapshot = self.open[-1]
+        snapshot.lent = {id(value) for value, _ in self.walk([iterator])}
+        try:
+            yield
+        finally:
+            snapshot.lent = set()
+            self.spoil(iterator)
 
     def spoil(self, iterator: object) -> None:
         """Note that how far `iterator`, and those it draws from, have got depends on a tensor."""
@@ -126,7 +156,20 @@ class Heap:
         if contents is not None:
             self._frozen.append((holder, contents, current_location()))
 
+    def note_copy(self, original: object, copy: object) -> None:
+        self._originals.add(id(original))
+        for holder in (original, copy):
+            contents = contents_of(holder)
+            assert contents is not None
+            self._copied.holders.setdefault(id(holder), (holder, contents))
+
+    def note_identity_matters(self, value: object, *, of_copies: bool) -> None:
+        self.copy_was_noticed |= id(value) in (
+            self._copied.holders if of_copies else self._originals
+        )
+
     def check_frozen(self) -> None:
+        self.copy_was_noticed |= bool(self._copied.changes())
         for holder, contents, location in self._frozen:
             now = contents_of(holder)
             if now is not None and not same_contents(contents, now):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oarlock.jit._errors import ConversionError, refusal
-from oarlock.jit._ir import Operand
+from oarlock.jit._ir import Node, Operand
 from oarlock.jit._tracing import objects, runs
 from oarlock.jit._tracing.heap import Snapshot
 from oarlock.jit._tracing.objects import Binding, Contents, is_tensor, layout_of
@@ -62,6 +62,7 @@ class Merge:
         a loop. With `loops`, everything that a path made is therefore replaced.
         """
         self._tracer, self._before, self._start, self._loops = tracer, before, start, loops
+        self._scopes = [path.scope for path in paths]
         self.symbols: list[Symbol] = []
         self.signature: list[object] = []  # Equal for two merges if their symbols mean the same.
         self._sources: list[Sequence[object]] = []  # What each symbol holds on each path.
@@ -70,7 +71,8 @@ class Merge:
         self._kept: list[object] = []
         self._writes: list[tuple[object, Contents]] = []
         self.result = self._join([path.result for path in paths])
-        for key in sorted({key for path in paths for key in path.changes}):
+        changed = {key for path in paths for key in path.changes}
+        for key in filter(changed.__contains__, list(before.holders)):
             holder, first = before.holders[key]
             states = [ABSENT if key in p.dead else p.changes.get(key, first) for p in paths]
             if any(state is not ABSENT for state in states):
@@ -155,7 +157,7 @@ class Merge:
         layout = layout_of(cls)
         if cls is Unusable:
             return "constant", value
-        if self._is_old(value) and not (layout is not None and layout.is_frozen):
+        if self._is_old(value) and not self._can_copy(value):
             return "same", id(value)
         if layout is None or layout.container in (set, frozenset):
             return ("lost", cls) if self._loops else ("same", id(value))
@@ -168,6 +170,19 @@ class Merge:
         else:
             items = tuple(type(item) is Run for item in contents.items or ())
         return "container", cls, items, tuple(contents.fields)
+
+    def _can_copy(self, old: object) -> bool:
+        """Whether a copy can stand for an object that is older than the paths.
+
+        A loop that replaces a list in each round would otherwise carry a Choice of the first list
+        and the later ones, and its body would hold whatever uses them twice.
+        """
+        heap, layout = self._tracer.heap, layout_of(type(old))
+        if layout is not None and layout.is_frozen:
+            return True
+        return (
+            self._loops and heap.may_copy and type(old) in (list, dict) and not heap.is_outside(old)
+        )
 
     def _join_alike(
         self, values: Sequence[Any], present: list[Any], key: tuple[int, ...]
@@ -200,30 +215,63 @@ class Merge:
         joined = objects.make_like(present[0])
         self._joined[key] = len(self.signature), joined  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
-        for source in set(map(id, present)):
-            self._copies[source].append(joined)
+        for source in {id(value): value for value in present}.values():
+            self._copies[id(source)].append(joined)
+            if self._is_old(source):
+                self._tracer.heap.note_copy(source, joined)
         return joined
 
     def _join_choice(self, values: Sequence[Any]) -> object:
         groups: dict[Hashable, list[object]] = {}
         selectors: list[object] = []
         for index, value in enumerate(values):
-            options = (
-                value.alternatives if type(value) is Choice else [value] * (value is not ABSENT)
-            )
-            table, taken = [], collections.Counter[Hashable]()
-            for option in options:
+            if value is ABSENT:
+                selectors.append(ABSENT)
+                continue
+            is_choice = type(value) is Choice
+            options = self._alternatives(value, self._scopes[index]) if is_choice else [value]
+            table: list[int] = []
+            taken = collections.Counter[Hashable]()
+            for position, option in enumerate(options):
+                earlier = next(i for i, other in enumerate(options) if other is option)
+                if earlier < position:
+                    table.append(table[earlier])
+                    continue
                 kind = self._kind(option)
                 name = kind, taken[kind]  # Alternatives of one path must stay apart.
                 taken[kind] += 1
                 groups.setdefault(name, [ABSENT] * len(values))[index] = option
                 table.append(list(groups).index(name))
-            is_choice = type(value) is Choice
-            selectors.append(
-                _Renumbered(value.selector, table) if is_choice else (table or [ABSENT])[0]
-            )
+            selectors.append(_Renumbered(value.selector, table) if is_choice else table[0])
         selector = self._slot(selectors, ("choice", len(groups)), filler=0)
         return Choice(selector, tuple(self._join(group) for group in groups.values()))
+
+    def _alternatives(self, choice: Choice, scope: Scope) -> list[object]:
+        """In a loop, those of one kind become one, or else each round might add another."""
+        options = list(choice.alternatives)
+        kinds = list(map(self._kind, options))
+        for kind in dict.fromkeys(kinds) if self._loops else ():
+            if kinds.count(kind) > 1:
+                paths = [
+                    Path(scope, o if k == kind else ABSENT, {})
+                    for o, k in zip(options, kinds, strict=True)
+                ]
+                merged = self._by_selector(choice.selector, paths, scope)
+                options = [merged if k == kind else o for o, k in zip(options, kinds, strict=True)]
+        return options
+
+    def _by_selector(self, selector: Symbol, paths: list[Path], scope: Scope) -> object:
+        """Join values that all exist in `scope`, of which `selector` picks one."""
+        tracer = self._tracer
+        with tracer.inside(scope):
+            merge = Merge(tracer, self._before, self._start, paths, loops=True)
+            rows = [merge.operands(index, scope) for index in range(len(paths))]
+            for symbol, column in zip(merge.symbols, zip(*rows, strict=True), strict=True):
+                tracer.add_node(
+                    Node("list.get", [list(column), tracer.operand(selector)], [symbol])
+                )
+        merge.apply()
+        return merge.result
 
     def _join_contents(self, holder: object, states: Sequence[Any]) -> Contents:
         present: list[Contents] = [state for state in states if state is not ABSENT]

@@ -14,7 +14,7 @@ from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing import library, objects, protocols  # noqa: F401 (adds overrides)
 from oarlock.jit._tracing.attributes import get_attribute, set_attribute
-from oarlock.jit._tracing.branches import branch, split
+from oarlock.jit._tracing.branches import branch, split, split_within
 from oarlock.jit._tracing.calls import call, user_method
 from oarlock.jit._tracing.comparisons import compare
 from oarlock.jit._tracing.loops import collect, for_, while_
@@ -145,12 +145,21 @@ def subject(value: Any) -> Any:
     return value
 
 
+def _fields(parts: tuple[Any, ...]) -> list[Any]:
+    return [(part, "", "") if type(part) is str else part for part in parts]
+
+
+def formatted(*parts: Any) -> Any:
+    """An f-string. Each part is a string, or a value with its conversion and its format."""
+    return split_within(
+        lambda fields: format_parts([(subject(value), how, spec) for value, how, spec in fields]),
+        _fields(parts),
+    )
+
+
 def text(*parts: Any) -> object:
     """An f-string that is printed, logged or raised."""
-    fields = [(part, "", "") if type(part) is str else part for part in parts]
-    if any(is_symbolic(field[0]) for field in fields):
-        return Text(fields)
-    return format_parts([(subject(value), how, spec) for value, how, spec in fields])
+    return Text(_fields(parts)) if is_symbolic(parts) else formatted(*parts)
 
 
 class _Access:

@@ -75,6 +75,16 @@ def _math(function: Any, *args: object) -> object:
     return compute(function.__name__, kind, number)
 
 
+@override(math.isnan, math.isinf, math.isfinite)
+def _classify(function: object, value: Any, /) -> object:
+    if not _is_number(value):
+        return _native(function, value)
+    number: Any = compute("float", float, value)
+    if function is math.isnan:
+        return number != number
+    return abs(number) == math.inf if function is math.isinf else abs(number) < math.inf
+
+
 @override(operator.index)
 def _index(_: object, value: object, /) -> object:
     return as_index(value)

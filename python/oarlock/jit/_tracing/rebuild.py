@@ -125,6 +125,7 @@ class Plan:
             return lambda materials: materials.built.setdefault(key, saved.copy())
         contents = objects.contents_of(value)
         if cls is not Unusable and contents is not None and objects.layout_of(cls) is not None:
+            self._tracer.heap.note_identity_matters(value, of_copies=False)
             self._tracer.reads.items(value)
             self._tracer.reads.fields(value)
             return self._container(value, contents, key)

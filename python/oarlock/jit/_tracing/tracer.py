@@ -41,8 +41,10 @@ class Handler(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, on_instance: Callable[[object], None], *, embeds_state: bool) -> None:
-        self.heap = Heap()
+    def __init__(
+        self, on_instance: Callable[[object], None], *, embeds_state: bool, may_copy: bool
+    ) -> None:
+        self.heap = Heap(may_copy)
         self.reads = Reads(self.heap, on_instance)
         self.main = self.scope = Scope(None)
         self.input_steps: list[int] = []  # The check that loads each of main's parameters.
