@@ -22,7 +22,6 @@ __all__ = [
     "outer",
     "std",
 ]
-TENSOR_METHODS = [name for name in __all__ if name != "add_n"]
 
 Axes = int | Sequence[int] | None
 

@@ -28,14 +28,14 @@ V finite_or_zero(V x) {
 OARLOCK_VECTOR_FUNCTION(sqrt, xsimd::sqrt)
 OARLOCK_VECTOR_FUNCTION(exp, vector_exp)
 OARLOCK_VECTOR_FUNCTION(expm1, vector_expm1)
-OARLOCK_VECTOR_FUNCTION(log, xsimd::log)
-OARLOCK_VECTOR_FUNCTION(log2, xsimd::log2)
-OARLOCK_VECTOR_FUNCTION(log10, xsimd::log10)
+OARLOCK_VECTOR_FUNCTION(log, vector_log)
+OARLOCK_VECTOR_FUNCTION(log2, vector_log2)
+OARLOCK_VECTOR_FUNCTION(log10, vector_log10)
 OARLOCK_VECTOR_FUNCTION(log1p, xsimd::log1p)
 OARLOCK_VECTOR_FUNCTION(sin, xsimd::sin)
 OARLOCK_VECTOR_FUNCTION(cos, xsimd::cos)
 OARLOCK_VECTOR_FUNCTION(tanh, vector_tanh)
-OARLOCK_VECTOR_FUNCTION(erf, xsimd::erf)
+OARLOCK_VECTOR_FUNCTION(erf, vector_erf)
 OARLOCK_VECTOR_FUNCTION(sigmoid, vector_sigmoid)
 OARLOCK_LIBRARY_FUNCTION(tan)
 OARLOCK_LIBRARY_FUNCTION(asin)
@@ -58,7 +58,8 @@ OARLOCK_LOOP(Loop::shifted_exp) {
                     [](auto x, auto shift) { return vector_exp(x - finite_or_zero(shift)); });
 }
 OARLOCK_LOOP(Loop::shifted_log) {
-  return float_loop(dtype, [](auto x, auto shift) { return log(x) + finite_or_zero(shift); });
+  return float_loop(dtype,
+                    [](auto x, auto shift) { return vector_log(x) + finite_or_zero(shift); });
 }
 
 OARLOCK_LOOP(Loop::relu6) {

@@ -10,7 +10,7 @@ constexpr int64_t kThinRows = 4;
 // How much of k is summed in registers before it is added to c.
 constexpr int64_t kDepth = 256;
 // The same where b streams from memory, which the prefetcher follows along only a few rows at once.
-constexpr int64_t kStreamingDepth = 8;
+constexpr int64_t kStreamingDepth = 16;
 constexpr int64_t kCachedBytes = 256 << 10;
 
 int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -107,6 +107,35 @@ void multiply_by_dots(const Product<T>& p) {
   }
 }
 
+// For a thin product whose b has long, contiguous rows: adds multiples of kLevels of them to c.
+template <int kLevels, class T>
+void add_rows(const Product<T>& p, int64_t level) {
+  const T* b = p.b.from(level, 0).data;
+  const int64_t b_row_stride = p.b.row_stride;
+  for (int64_t row = 0; row < p.m; ++row) {
+    Vec<T> factors[kLevels];
+#pragma GCC unroll 8
+    for (int i = 0; i < kLevels; ++i) factors[i] = *p.a.from(row, level + i).data;
+    T* c = p.c + row * p.c_row_stride;
+    for_vectors<T>(p.n, [&](auto at) {
+      Vec<T> sum = factors[0] * at.load(b);
+#pragma GCC unroll 8
+      for (int i = 1; i < kLevels; ++i) sum = fma(factors[i], at.load(b + i * b_row_stride), sum);
+      at.store(c, sum + at.load(c));
+    });
+  }
+}
+
+template <class T>
+void multiply_by_rows(const Product<T>& p) {
+  for (int64_t row = 0; row < p.m && !p.accumulate; ++row) {
+    std::memset(p.c + row * p.c_row_stride, 0, p.n * sizeof(T));
+  }
+  int64_t level = 0;
+  for (; level + 8 <= p.k; level += 8) add_rows<8>(p, level);
+  for (; level < p.k; ++level) add_rows<1>(p, level);
+}
+
 }  // namespace
 
 template <Isa isa, class T>
@@ -118,7 +147,8 @@ template <Isa isa, class T>
   constexpr int64_t kPanelWidth = 2 * kLanes<T>;
   const bool packs = p.b.col_stride != 1;
   const bool streams = !packs && p.n > 8 * kPanelWidth && p.k * p.n > kCachedBytes / int{sizeof(T)};
-  const int64_t depth = streams ? kStreamingDepth * (thin ? 1 : 2) : kDepth;
+  if (thin && streams) return multiply_by_rows(p);
+  const int64_t depth = streams ? kStreamingDepth : kDepth;
   alignas(64) T packed[kDepth * kPanelWidth];
   Product<T> panel = p;
   for (int64_t level = 0; level < p.k; level += depth) {

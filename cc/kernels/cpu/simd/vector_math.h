@@ -1,7 +1,8 @@
 // The exponential and the functions built on it, for vectors of float or double.
 //
-// xsimd's own exp overflows and underflows early, and its tanh and erf branch on their lanes.
-// Activations spend their time here, so these versions cover the whole range with no branches.
+// xsimd's own exp overflows and underflows early, its tanh and erf branch on their lanes, and its
+// double erf is off by tens of units in the last place. Activations spend their time here, so these
+// versions cover the whole range with no branches.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,7 @@ template <class V, size_t kCount>
 V polynomial(V x, const double (&c)[kCount]) {
   const V squared = x * x;
   V chains[2];
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (size_t step = 1; step <= kCount; ++step) {
     const size_t i = kCount - step;
     const V term = constant<V>(c[i]);
@@ -114,6 +115,28 @@ V vector_sigmoid(V x) {
   return select(x < constant<V>(0), small, one) / (one + small);
 }
 
+// xsimd's logarithms misread subnormal doubles, so those are scaled into the normal range first.
+template <class V, class Logarithm>
+V log_with(V x, double log_of_two, Logarithm logarithm) {
+  if constexpr (kIsFloat32<V>) return logarithm(x);
+  const auto tiny = x < constant<V>(0x1p-1022);
+  const V scaled = logarithm(select(tiny, x * constant<V>(0x1p54), x));
+  return select(tiny, scaled - constant<V>(54 * log_of_two), scaled);
+}
+
+template <class V>
+V vector_log(V x) {
+  return log_with(x, std::numbers::ln2, [](V y) { return xsimd::log(y); });
+}
+template <class V>
+V vector_log2(V x) {
+  return log_with(x, 1, [](V y) { return xsimd::log2(y); });
+}
+template <class V>
+V vector_log10(V x) {
+  return log_with(x, std::numbers::ln2 / std::numbers::ln10, [](V y) { return xsimd::log10(y); });
+}
+
 // log(1 + exp(x))
 template <class V>
 V vector_softplus(V x) {
@@ -129,28 +152,70 @@ V tanh_of_softplus(V x) {
   return numerator / (numerator + two);
 }
 
-// The standard normal distribution function.
+// The chance that a standard normal variable exceeds `size`, which is not negative.
 template <class V>
-V normal_cdf(V x) {
+V normal_tail(V size) {
+  const V one = constant<V>(1);
   if constexpr (kIsFloat32<V>) {
-    // Minimax fits of (log2(cdf(-a)) + 1) / a, which goes on falling beyond its range of [0, 7],
+    // Minimax fits of (log2(tail(a)) + 1) / a, which goes on falling beyond its range of [0, 7],
     // and of (2^r - 1) / r on [-1/2, 1/2].
     static constexpr double kLogTail[] = {-1.15111194,    -0.459135711,    -0.0527450576,
                                           0.00744795577,  -0.000440226377, -6.02004326e-05,
                                           1.33229383e-05, -7.3523663e-07};
     static constexpr double kExp2[] = {0.693146978, 0.24022242, 0.0555073376, 0.00967151798,
                                        0.00132647423};
-    const V one = constant<V>(1);
-    const V size = at_most(abs(x), 14);
+    size = at_most(size, 14);
     const V log_tail = at_least(fms(polynomial(size, kLogTail), size, one), -kExponentBias<V>);
     const V exponent = (log_tail + constant<V>(kRounder<V>)) - constant<V>(kRounder<V>);
     const V rest = log_tail - exponent;
-    const V tail = fma(polynomial(rest, kExp2), rest, one) * power_of_two(exponent);
-    return select(x < constant<V>(0), tail, one - tail);
+    return fma(polynomial(rest, kExp2), rest, one) * power_of_two(exponent);
   } else {
-    const V half = constant<V>(0.5);
-    return fma(xsimd::erf(x * constant<V>(1 / std::numbers::sqrt2)), half, half);
+    // A Chebyshev fit of tail(a) exp(a^2 / 2) (a + 5) in (a - 5) / (a + 5), for a in [0, 40].
+    static constexpr double kScaledTail[] = {
+        0.769193049750063,      -0.6653825028900567,     0.49530561596997386,
+        -0.31353315667129955,   0.16502036617051113,     -0.06911863870640436,
+        0.020795066797416595,   -0.0029933767701593532,  -0.0007978693739469138,
+        0.0005448990707733159,  -5.937586780212169e-05,  -4.976288868029808e-05,
+        1.6681694446690882e-05, 3.981274923141603e-06,   -2.770264894685992e-06,
+        -3.376318795644607e-07, 4.343124300104718e-07,   4.385236079192329e-08,
+        -6.65400740125251e-08,  -1.0623937439932971e-08, 7.573702456952603e-09,
+        2.2061860857956886e-09};
+    size = at_most(size, 40);
+    const V five = constant<V>(5);
+    const V inverse = one / (size + five);
+    return polynomial((size - five) * inverse, kScaledTail) * inverse *
+           exp_of_nonpositive(size * size * constant<V>(-0.5));
   }
+}
+
+template <class V>
+V normal_cdf(V x) {
+  const V tail = normal_tail(abs(x));
+  return select(x < constant<V>(0), tail, constant<V>(1) - tail);
+}
+
+template <class V>
+V vector_erf(V x) {
+  if constexpr (kIsFloat32<V>) return xsimd::erf(x);
+  static constexpr double kTaylor[] = {1.,
+                                       -1. / 3,
+                                       1. / 10,
+                                       -1. / 42,
+                                       1. / 216,
+                                       -1. / 1320,
+                                       1. / 9360,
+                                       -1. / 75600,
+                                       1. / 685440,
+                                       -1. / 6894720,
+                                       1. / 76204800,
+                                       -1. / 918086400,
+                                       1. / 11975040000,
+                                       -1. / 168129561600};
+  const V size = abs(x);
+  const V near_zero = size * constant<V>(2 * std::numbers::inv_sqrtpi) * polynomial(x * x, kTaylor);
+  const V tail = normal_tail(size * constant<V>(std::numbers::sqrt2));
+  return select(size < constant<V>(0.625), near_zero, constant<V>(1) - (tail + tail)) |
+         (x & constant<V>(-0.0));
 }
 
 // The tanh approximation of gelu is x * sigmoid(x * (kGeluLinear + kGeluCubic * x^2)).

@@ -41,7 +41,7 @@ OARLOCK_LOOP(GradLoop::pow_x) {
 OARLOCK_LOOP(GradLoop::pow_y) {
   return float_loop(dtype, []<class V>(V power, V x, V y, V g) {
     const V zero = constant<V>(0);
-    return g * zero_where((x == zero) & (y >= zero), power * log(x));
+    return g * zero_where((x == zero) & (y >= zero), power * vector_log(x));
   });
 }
 OARLOCK_LOOP(GradLoop::maximum_x) {

@@ -1,0 +1,84 @@
+"""Measures what has no peer: device guards, the generator, and memory over a long training run."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import timeit
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from statistics import median
+
+import oarlock
+from tools.bench import frameworks
+from tools.bench.cases import SMALL
+from tools.bench.report import duration
+from tools.bench.worker import memory
+from tools.bench.workloads import training_step
+
+Row = tuple[str, str]
+
+_YAML_KINDS = ("ops", "backward", "fused_ops", "fused_backward", "sparse_ops", "sparse_backward")
+_STEPS = 100_000
+
+
+def _median_seconds(work: Callable[[], object], calls: int) -> float:
+    return median(timeit.repeat(work, number=calls, repeat=9)) / calls
+
+
+def _guard_cost(make: Callable[[], AbstractContextManager[object]]) -> str:
+    def enter_and_leave() -> None:
+        with make():
+            pass
+
+    return duration(_median_seconds(enter_and_leave, 10_000))
+
+
+def _guards() -> Iterator[Row]:
+    output = subprocess.run(
+        ["tools/bench/guard_cost"], check=True, stdout=subprocess.PIPE, text=True
+    )
+    for line in output.stdout.splitlines():
+        name, _, seconds = line.rpartition(" ")
+        yield f"C++ guard, {name}", duration(float(seconds))
+    yield "Python guard, the CPU", _guard_cost(lambda: oarlock.device_guard("cpu"))
+    yield "Python guard, the current simulated NPU", _guard_cost(lambda: oarlock.npu.device(0))
+    yield "Python guard, another simulated NPU", _guard_cost(lambda: oarlock.npu.device(1))
+
+
+def _generator() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", "oarlock_codegen", "generate", "--strict"]
+        for kind in _YAML_KINDS:
+            command += [
+                f"--{kind.replace('_', '-')}",
+                *map(str, Path("cc/ops", kind).glob("*.yaml")),
+            ]
+
+        def generate() -> None:
+            subprocess.run([*command, "--out", tempfile.mkdtemp(dir=scratch)], check=True)
+
+        yield "generator, our YAML, whole process", duration(_median_seconds(generate, 1))
+
+
+def _memory_growth() -> Iterator[Row]:
+    for name, converted in (("eager", False), ("converted", True)):
+        step = training_step(*SMALL, converted=converted)(frameworks.load("oarlock"))
+        timeit.timeit(step, number=1000)
+        before = memory("VmRSS")
+        timeit.timeit(step, number=_STEPS)
+        growth = (memory("VmRSS") - before) // 1024
+        yield f"resident memory gained in {_STEPS:,} small MLP steps, {name}", f"{growth} KiB"
+
+
+def main() -> None:
+    os.environ["OARLOCK_NPU_SIMULATOR"] = "2"
+    print("| Measure | Figure |\n| --- | ---: |")
+    for rows in (_guards(), _generator(), _memory_growth()):
+        for name, figure in rows:
+            print(f"| {name} | {figure} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
