@@ -62,13 +62,13 @@ class Torch(PaddleStyle):
         return layer
 
     def adam(self, model: Any) -> tuple[Callable[[], None], Callable[[], None]]:
-        optimizer = self.module.optimizer.Adam(model.parameters(), 1e-3)
+        optimizer = self.module.optim.Adam(model.parameters(), 1e-3)
         return optimizer.step, optimizer.zero_grad
 
 
 class TorchWithFusedAdam(Torch):
     def adam(self, model: Any) -> tuple[Callable[[], None], Callable[[], None]]:
-        optimizer = self.module.optimizer.Adam(model.parameters(), 1e-3, fused=True)
+        optimizer = self.module.optim.Adam(model.parameters(), 1e-3, fused=True)
         return optimizer.step, optimizer.zero_grad
 
 
