@@ -22,6 +22,11 @@ ROOT = Path(__file__).resolve().parent.parent
 BAZEL = str(ROOT / "tools" / "bazel")
 # Checks that are kept outside the repository. They run when they are there.
 CONFORMANCE = ROOT.parent / "shared" / "conformance"
+SANITIZED = {
+    "asan": "//tests/npu:stress_test",
+    "asan-graph": "//tests/graph:saved_program_test",
+    "tsan": "//tests/npu:stress_test",
+}
 LINES_SHOWN = 120
 
 Tally = Counter[str]  # By outcome: "passed", "failed" or "skipped".
@@ -87,8 +92,8 @@ def steps() -> dict[str, Callable[[], Tally]]:
         found["conformance to_static"] = partial(python, *scripts)
     found["trials"] = partial(bazel_run, "//tests/trials")
     # Last, because another configuration makes Bazel discard its analysis.
-    for sanitizer in ("asan", "tsan"):
-        found[sanitizer] = partial(bazel_test, f"--config={sanitizer}", "//tests/npu:stress_test")
+    for config, target in SANITIZED.items():
+        found[config] = partial(bazel_test, f"--config={config}", target)
     return found
 
 

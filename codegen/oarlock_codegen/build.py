@@ -91,6 +91,8 @@ def _check_request(name: str, package: Path, file_lists: Sequence[Sequence[StrPa
     problem = names.problem(name, function=True)
     if names.python_name(name) != name or name in sys.stdlib_module_names:
         problem = "is a name that Python uses"
+    elif name in ("oarlock", "oarlock_codegen"):
+        problem = "is a name that oarlock uses"
     if problem:
         raise BuildError(f"the library's name, {quote(name)}, {problem}")
     for files in file_lists:

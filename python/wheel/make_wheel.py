@@ -1,24 +1,27 @@
 """Packs files into a wheel, with the platform tag that auditwheel finds them to deserve.
 
-make_wheel.py PYPROJECT MANIFEST FOLDER
+make_wheel.py PYPROJECT MANIFEST FOLDER PUBLIC_HEADER_PATTERN...
 
 Each line of the manifest has a path in the wheel, a tab, and the file to put there. A path may
 start with DIST_INFO or DATA, which stand for the folders that are named after the version.
 """
 
 import base64
+import fnmatch
 import hashlib
 import json
+import re
 import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from project import Project, read_project
 
 PYTHON_TAG = "cp{0}{1}-cp{0}{1}".format(*sys.version_info) + sys.abiflags
+INCLUDE = "oarlock/include/"
 FIXED_TIME = (1980, 1, 1, 0, 0, 0)
 
 
@@ -30,6 +33,19 @@ def read_members(project: Project, manifest: Path) -> dict[str, bytes]:
         top, _, rest = name.partition("/")
         members[f"{folders.get(top, top)}/{rest}"] = Path(source).read_bytes()
     return members
+
+
+def without_private_headers(
+    members: Mapping[str, bytes], public: Sequence[str]
+) -> dict[str, bytes]:
+    pending = [name for pattern in public for name in fnmatch.filter(members, INCLUDE + pattern)]
+    reached = set()
+    while pending:
+        if (name := pending.pop()) not in reached:
+            reached.add(name)
+            included = re.findall(r'^#include "(.+)"', members[name].decode(), re.MULTILINE)
+            pending += [INCLUDE + path for path in included]
+    return {n: data for n, data in members.items() if n in reached or not n.startswith(INCLUDE)}
 
 
 def write_wheel(
@@ -61,8 +77,10 @@ def audited_platform(project: Project, members: Mapping[str, bytes]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         draft = write_wheel(project, members, "linux_x86_64", Path(folder), zipfile.ZIP_STORED)
         command = [sys.executable, "-m", "auditwheel", "show", "--json", str(draft)]
-        report = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    return str(json.loads(report)["overall_tag"])
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(result.stdout + result.stderr)
+    return str(json.loads(result.stdout)["overall_tag"])
 
 
 def _digest(data: bytes) -> str:
@@ -70,9 +88,9 @@ def _digest(data: bytes) -> str:
 
 
 def main() -> None:
-    pyproject, manifest, folder = map(Path, sys.argv[1:])
+    pyproject, manifest, folder = map(Path, sys.argv[1:4])
     project = read_project(pyproject)
-    members = read_members(project, manifest)
+    members = without_private_headers(read_members(project, manifest), sys.argv[4:])
     write_wheel(project, members, audited_platform(project, members), folder, zipfile.ZIP_DEFLATED)
 
 

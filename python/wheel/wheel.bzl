@@ -16,8 +16,7 @@ def _members(ctx):
                 members[name] = file
     for library in ctx.attr.headers:
         for path, file in _own(library[CcInfo].compilation_context.headers.to_list()):
-            if not path.startswith("cc/kernels/"):
-                members["oarlock/include/" + path] = file
+            members["oarlock/include/" + path] = file
     for target, name in ctx.attr.files.items():
         for file in target.files.to_list():
             members[name + file.basename if name.endswith("/") else name] = file
@@ -30,9 +29,10 @@ def _wheel_impl(ctx):
 
     # The file's name has a tag that is known only once the libraries are linked.
     folder = ctx.actions.declare_directory("dist")
+    paths = [ctx.file.pyproject.path, manifest.path, folder.path]
     ctx.actions.run(
         executable = ctx.executable._make_wheel,
-        arguments = [ctx.file.pyproject.path, manifest.path, folder.path],
+        arguments = paths + ctx.attr.public_headers,
         inputs = members.values() + [manifest, ctx.file.pyproject, ctx.file.readme],
         outputs = [folder],
         mnemonic = "Wheel",
@@ -49,8 +49,9 @@ wheel = rule(
             doc = "Other files, each with its path in the wheel, or a folder that ends in `/`.",
             allow_files = True,
         ),
-        "headers": attr.label_list(doc = "Libraries whose headers ship.", providers = [CcInfo]),
+        "headers": attr.label_list(doc = "Libraries to take headers from.", providers = [CcInfo]),
         "packages": attr.label_list(doc = "Targets whose runfiles ship."),
+        "public_headers": attr.string_list(doc = "Patterns. These ship, with what they include."),
         "pyproject": attr.label(allow_single_file = True, mandatory = True),
         "readme": attr.label(allow_single_file = True, mandatory = True),
         "_make_wheel": attr.label(default = ":make_wheel", executable = True, cfg = "exec"),

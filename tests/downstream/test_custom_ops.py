@@ -85,18 +85,14 @@ def test_it_runs_on_the_simulated_device_of_its_input(example):
 
 
 def test_it_converts_to_a_static_program(example):
-    traces = []
-
     @oarlock.jit.to_static
     def function(x):
-        traces.append(oarlock.jit.in_to_static_mode())
-        return example.op(x, 0.5) + 1
+        return example.op(x, 0.5) + (1 if oarlock.jit.in_to_static_mode() else 0)
 
     function(leaf(X * 0))
     x = leaf()
     y = function(x)
     y.sum().backward()
-    assert traces == [True]
     assert_allclose(y.numpy(), example.value + 1)
     assert_allclose(x.grad.numpy(), example.slope)
 

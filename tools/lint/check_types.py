@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SCRIPT_FOLDERS = [".ci", "examples", "python/wheel", "tools"]
+SCRIPT_FOLDERS = [".ci", "cc/graph", "codegen/tools", "examples", "python/wheel", "tools"]
 # These import packages that exist only once an example is built. Their own tests check them.
 CHECKED_ELSEWHERE = "examples/custom_op_"
 

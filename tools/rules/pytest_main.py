@@ -1,5 +1,6 @@
 """The entry point of every `pytest_test`."""
 
+import importlib.util
 import os
 import sys
 
@@ -12,6 +13,8 @@ def main() -> int:
     hypothesis.settings.load_profile("bazel")
     # Hypothesis is imported too early for pytest to rewrite its assertions.
     options = ["--rootdir=.", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
+    if importlib.util.find_spec("oarlock"):
+        options += ["-p", "oarlock.testing.plugin"]  # Fails any test that leaks a guard's state.
     if scratch := os.environ.get("TEST_TMPDIR"):
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.join(scratch, "hypothesis")
         options.append(f"--basetemp={os.path.join(scratch, 'pytest')}")
