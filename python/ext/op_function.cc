@@ -30,11 +30,12 @@ size_t position_of(const OpFunction& function, PyObject* keyword) {
                 py::repr(function.parameters).cast<std::string>());
 }
 
-// `x.reshape(2, 3)`: a last argument that is a required list of integers may be spread out.
-bool has_spread_list(const OpInfo& op, PyObject* const* given, size_t positional) {
+// `x.reshape(2, 3)`: a last argument `shape` may be spread out. No other list may, since Paddle
+// gives `x.transpose(0, 1)` and the like another meaning.
+bool has_spread_shape(const OpInfo& op, PyObject* const* given, size_t positional) {
   const size_t count = op.arguments.size();
   return count > 0 && positional > count && op.arguments.back().type == ArgumentType::INT_LIST &&
-         !op.arguments.back().default_value && given[count] != Py_None &&
+         op.arguments.back().name == std::string_view("shape") && given[count] != Py_None &&
          !PyUnicode_Check(given[count]);
 }
 
@@ -45,7 +46,7 @@ PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* k
     BoundArguments arguments(PyTuple_GET_SIZE(function.parameters));
     py::object spread;
     size_t plain = positional;
-    if (has_spread_list(*function.op, given, positional)) {
+    if (has_spread_shape(*function.op, given, positional)) {
       plain = function.op->arguments.size() - 1;
       spread = py::tuple(positional - plain);
       for (size_t i = plain; i < positional; ++i) {
@@ -103,7 +104,7 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
   });
 }
 
-void deallocate(PyObject* self) {
+void deallocate_function(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   Py_XDECREF(function_of(self).parameters);
   Py_XDECREF(function_of(self).dict);
@@ -127,19 +128,19 @@ PyMemberDef members[] = {
     {"__dictoffset__", T_PYSSIZET, offsetof(OpFunction, dict), READONLY, nullptr},
     {},
 };
-PyMethodDef methods[] = {{"__reduce__", &reduce, METH_NOARGS, nullptr}, {}};
+PyMethodDef function_methods[] = {{"__reduce__", &reduce, METH_NOARGS, nullptr}, {}};
 
 }  // namespace
 
 void add_op_function(py::module_& module) {
   PyType_Slot slots[] = {
       slot(Py_tp_new, &create),
-      slot(Py_tp_dealloc, &deallocate),
+      slot(Py_tp_dealloc, &deallocate_function),
       slot(Py_tp_call, &PyVectorcall_Call),
       slot(Py_tp_descr_get, &bind_to_instance),
       slot(Py_tp_repr, &describe),
       slot(Py_tp_members, members),
-      slot(Py_tp_methods, methods),
+      slot(Py_tp_methods, function_methods),
       {},
   };
   PyType_Spec spec = {"oarlock._C.Op", sizeof(OpFunction), 0,

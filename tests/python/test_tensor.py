@@ -125,8 +125,10 @@ def test_bad_arguments_are_named(call, error, text):
         call(ol.to_tensor([1.0]))
 
 
-def test_a_last_list_of_integers_may_be_spread():
-    assert ol.ones([6]).reshape(2, 3).transpose(1, 0, name="ignored").shape == [3, 2]
+def test_only_a_shape_may_be_spread():
+    assert ol.ones([6]).reshape(2, 3, name="ignored").shape == [2, 3]
+    with pytest.raises(TypeError):
+        ol.ones([2, 3]).transpose(0, 1)
 
 
 def test_in_place_ops_return_their_target():
