@@ -49,12 +49,12 @@ def ways_to_decode(decoder: Decoder, program: str, scratch: Path) -> dict[str, D
 def decode_every_way(ways: dict[str, Decode], prompt: list[int], limit: int) -> list[int]:
     """Prints how long each way takes, and returns the tokens on which they all agree."""
     inputs = oarlock.to_tensor(prompt, "int64"), oarlock.to_tensor(limit)
-    results = {}
+    results: dict[str, list[int]] = {}
     for name, decode in ways.items():
         start = time.perf_counter()
-        results[name] = decode(*inputs).tolist()
+        results[name] = decode(*inputs).numpy().tolist()
         print(f"  {name:11} {len(results[name])} tokens in {time.perf_counter() - start:.2f} s")
-    tokens: list[int] = results["eager"]
+    tokens = results["eager"]
     if any(result != tokens for result in results.values()):
         raise ValueError(f"the results differ: {results}")
     return tokens

@@ -44,7 +44,7 @@ class Config:
             if entries.get(key, usual) != usual:
                 raise ValueError(f"{path} has an unusual {key!r}, which this example lacks")
         for field in fields(cls):
-            value, lowest = entries.get(field.name), 1 if field.name.startswith("n_") else 0
+            value, lowest = entries.get(field.name, -1), 1 if field.name.startswith("n_") else 0
             if type(value) is not field.type or value < lowest:
                 raise ValueError(f"{path} has no usable {field.name!r}")
         return cls(**{field.name: entries[field.name] for field in fields(cls)})

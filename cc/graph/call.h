@@ -17,6 +17,10 @@ struct Operand {
     if (last_use) return std::move(slots[slot]);
     return read(slots);
   }
+  void give_to(Datum& empty, Datum* slots) const {
+    if (last_use) return empty.fill_from(slots[slot]);
+    empty = read(slots);
+  }
 
   const Datum* constant = nullptr;  // Null if the value is in `slot`.
   Slot slot = 0;

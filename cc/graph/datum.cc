@@ -95,8 +95,7 @@ const std::vector<Datum>& Datum::items() const {
   throw_not_a("a list");
 }
 
-Scalar Datum::number() const {
-  if (const auto* number = as<Scalar>()) return *number;
+Scalar Datum::read_tensor() const {
   if (const auto* tensor = as<Tensor>()) return item_of(*tensor);
   throw_not_a("a number");
 }

@@ -33,6 +33,19 @@ class Datum {
   Datum& operator=(Datum&& other) noexcept;
   ~Datum();
 
+  // Quicker forms of assignment, for a datum that is None. The source is left as None.
+  void fill(Scalar number) { plain_.emplace<Scalar>(number); }
+  void fill_from(Datum& source) {
+    if (auto* tensor = std::get_if<Tensor>(&source.plain_)) {
+      plain_.emplace<Tensor>(std::move(*tensor));
+    } else if (const auto* number = source.as<Scalar>()) {
+      fill(*number);
+    } else {
+      *this = std::move(source);
+    }
+    source.clear();
+  }
+
   // Turns each kind of list that ops use into a list of data.
   static Datum from_value(Value value);
   static Datum list(std::vector<Datum> items);
@@ -53,7 +66,7 @@ class Datum {
   // These throw TypeError. Numbers may be given as tensors of one element.
   const Tensor& tensor() const;
   const std::vector<Datum>& items() const;
-  Scalar number() const;
+  Scalar number() const { return as<Scalar>() ? *as<Scalar>() : read_tensor(); }
   int64_t index() const;
   bool truth() const;
 
@@ -81,6 +94,7 @@ class Datum {
   enum class Form : uint8_t { PLAIN, UNDEFINED, LIST, OBJECT };
   struct List;
 
+  Scalar read_tensor() const;
   List& own_list();
   int list_depth() const;
 

@@ -37,12 +37,11 @@ class Executor {
       : slots_(slot_count), environment_(environment), current_(current) {}
 
   std::vector<Datum> run_main(const Routine& main, std::span<Datum> inputs) {
-    for (size_t i = 0; i < inputs.size(); ++i) slots_[main.params[i]] = std::move(inputs[i]);
+    for (size_t i = 0; i < inputs.size(); ++i) slots_[main.params[i]].fill_from(inputs[i]);
     run(main);
     current_ = nullptr;
-    std::vector<Datum> results;
-    results.reserve(main.results.size());
-    for (const Operand& result : main.results) results.push_back(result.take(slots_.data()));
+    std::vector<Datum> results(main.results.size());
+    for (size_t i = 0; i < results.size(); ++i) main.results[i].give_to(results[i], slots_.data());
     return results;
   }
 
@@ -99,7 +98,7 @@ class Executor {
     while (again) {
       environment_.check_interrupt();
       for (size_t i = 0; i < call.outputs.size(); ++i) {
-        slots_[body.params[i]] = std::move(call.output(i));
+        slots_[body.params[i]].fill_from(call.output(i));
       }
       run(body);
       current_ = step.node;
@@ -110,7 +109,7 @@ class Executor {
 
   void take_results(const Routine& routine, size_t first, const Call& call) {
     for (size_t i = 0; i < call.outputs.size(); ++i) {
-      call.output(i) = routine.results[first + i].take(call.slots);
+      routine.results[first + i].give_to(call.output(i), call.slots);
     }
     free(routine.free_at_end);
   }

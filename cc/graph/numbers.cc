@@ -124,6 +124,7 @@ Scalar shift_left(Scalar a, Scalar b) {
 
 template <class Comparison>
 Scalar compare(Scalar a, Scalar b) {
+  if (!any_floating(a, b)) return Comparison()(integer(a), integer(b));
   return Comparison()(exact(a), exact(b));
 }
 
@@ -183,12 +184,12 @@ bool equal(const Datum& a, const Datum& b) {
 
 template <bool kWanted>
 void run_equal(const Call& call) {
-  call.output() = Scalar(equal(call.input(0), call.input(1)) == kWanted);
+  call.output().fill(equal(call.input(0), call.input(1)) == kWanted);
 }
 
 template <bool kWanted>
 void run_truth(const Call& call) {
-  call.output() = Scalar(call.input(0).truth() == kWanted);
+  call.output().fill(call.input(0).truth() == kWanted);
 }
 
 // As with min and max, the result is one of the two, and the first unless the second beats it.
@@ -198,20 +199,18 @@ void run_choice(const Call& call) {
   call.output() = call.take(second ? 1 : 0);
 }
 
-void run_index(const Call& call) { call.output() = Scalar(call.input(0).index()); }
+void run_index(const Call& call) { call.output().fill(call.input(0).index()); }
 
 template <Scalar (*function)(Scalar)>
 constexpr Primitive unary(std::string_view name, const char* tensor_op = nullptr) {
-  const auto run = [](const Call& call) {
-    call.output().plain().emplace<Scalar>(function(call.input(0).number()));
-  };
+  const auto run = [](const Call& call) { call.output().fill(function(call.input(0).number())); };
   return {name, run, 1, 1, tensor_op ? Gives::LIKE_INPUTS : Gives::NO_TENSOR, tensor_op};
 }
 
 template <Scalar (*function)(Scalar, Scalar)>
 constexpr Primitive binary(std::string_view name, const char* tensor_op = nullptr) {
   const auto run = [](const Call& call) {
-    call.output().plain().emplace<Scalar>(function(call.input(0).number(), call.input(1).number()));
+    call.output().fill(function(call.input(0).number(), call.input(1).number()));
   };
   return {name, run, 2, 1, tensor_op ? Gives::LIKE_INPUTS : Gives::NO_TENSOR, tensor_op};
 }

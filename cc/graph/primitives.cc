@@ -37,7 +37,7 @@ void defined(const Call& call) {
 void is(const Call& call) {
   const Datum &a = call.input(0), &b = call.input(1);
   const bool same_tensor = a.as<Tensor>() && b.as<Tensor>() && a.tensor().is_same(b.tensor());
-  call.output() = Scalar(same_tensor || (a.is_none() && b.is_none()));
+  call.output().fill(same_tensor || (a.is_none() && b.is_none()));
 }
 
 void python_call(const Call& call) {
@@ -48,7 +48,7 @@ void python_call(const Call& call) {
     unpack_into_outputs(call, result);
 }
 
-void tensor_item(const Call& call) { call.output() = call.input(0).number(); }
+void tensor_item(const Call& call) { call.output().fill(call.input(0).number()); }
 
 // A variable that is a tensor on one path may be a number on another, which counts as 0-d.
 const TensorMeta& meta_of(const Datum& datum) {
@@ -61,14 +61,14 @@ void tensor_dim(const Call& call) {
   const int64_t axis = call.input(1).index(), rank = std::ssize(shape);
   OARLOCK_CHECK(axis >= -rank && axis < rank, IndexError, "a tensor of shape ", shape,
                 " has no axis ", axis);
-  call.output() = Scalar(shape[axis < 0 ? axis + rank : axis]);
+  call.output().fill(shape[axis < 0 ? axis + rank : axis]);
 }
 
 void tensor_shape(const Call& call) {
   call.output() = Datum::from_value(meta_of(call.input(0)).shape);
 }
-void tensor_numel(const Call& call) { call.output() = Scalar(meta_of(call.input(0)).numel()); }
-void tensor_rank(const Call& call) { call.output() = Scalar(meta_of(call.input(0)).rank()); }
+void tensor_numel(const Call& call) { call.output().fill(meta_of(call.input(0)).numel()); }
+void tensor_rank(const Call& call) { call.output().fill(meta_of(call.input(0)).rank()); }
 
 void tensor_from(const Call& call) {
   if (call.input(0).as<Tensor>()) {
@@ -91,7 +91,7 @@ void tensor_detach(const Call& call) {
   call.output() = call.environment.detach(call.input(0).tensor());
 }
 void tensor_stop_gradient(const Call& call) {
-  call.output() = Scalar(!call.environment.requires_grad(call.input(0).tensor()));
+  call.output().fill(!call.environment.requires_grad(call.input(0).tensor()));
 }
 void tensor_set_stop_gradient(const Call& call) {
   call.environment.set_requires_grad(call.input(0).tensor(), !call.input(1).truth());
@@ -106,7 +106,7 @@ size_t position_in_list(const Call& call) {
 }
 
 void list_make(const Call& call) { call.output() = Datum::list(take_inputs(call, 0)); }
-void list_len(const Call& call) { call.output() = Scalar(call.input(0).items().size()); }
+void list_len(const Call& call) { call.output().fill(call.input(0).items().size()); }
 void list_get(const Call& call) { call.output() = call.input(0).items()[position_in_list(call)]; }
 void list_unpack(const Call& call) { unpack_into_outputs(call, call.input(0)); }
 

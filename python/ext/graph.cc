@@ -41,12 +41,17 @@ void add_to_traceback(const graph::Location& location) {
 }
 
 template <class Run>
-py::tuple call(const py::args& arguments, const TensorObjects& captured, const Run& run) {
-  const std::span<PyObject* const> objects(PySequence_Fast_ITEMS(arguments.ptr()),
-                                           arguments.size());
+py::tuple call(PyObject* arguments, const TensorObjects* captured, const Run& run) {
+  const std::span<PyObject* const> objects(PySequence_Fast_ITEMS(arguments),
+                                           PyTuple_GET_SIZE(arguments));
   std::vector<Datum> inputs, results;
   inputs.reserve(objects.size());
-  for (PyObject* object : objects) inputs.push_back(to_datum(object));
+  for (PyObject* object : objects) {
+    if (is_tensor(object))
+      inputs.emplace_back(tensor_of(object));
+    else
+      inputs.push_back(to_datum(object));
+  }
   const graph::Location* failed_at = nullptr;
   try {
     results = run(inputs, &failed_at);
@@ -63,14 +68,30 @@ py::tuple call(const py::args& arguments, const TensorObjects& captured, const R
   return outputs;
 }
 
-py::tuple call_compiled(const CompiledProgram& self, const py::args& arguments) {
-  return call(arguments, self.captured,
-              [&](auto& inputs, auto failed_at) { return self.program.run(inputs, failed_at); });
+// A slot of the C API, since pybind11's dispatch would cost more than a small program.
+PyObject* call_compiled(PyObject* object, PyObject* arguments, PyObject* keywords) {
+  return guarded([&] {
+    OARLOCK_CHECK(!keywords || PyDict_GET_SIZE(keywords) == 0, TypeError,
+                  "a program takes its inputs by position");
+    const auto& self = py::handle(object).cast<const CompiledProgram&>();
+    const auto run = [&](auto& inputs, auto at) { return self.program.run(inputs, at); };
+    return call(arguments, &self.captured, run).release().ptr();
+  });
 }
 
 py::tuple call_saved(const graph::SavedProgram& self, const py::args& arguments) {
-  return call(arguments, {},
-              [&](auto& inputs, auto failed_at) { return self.call(inputs, failed_at); });
+  return call(arguments.ptr(), nullptr,
+              [&](auto& inputs, auto at) { return self.call(inputs, at); });
+}
+
+// An instance that Python made by itself would have no program in it.
+void forbid_construction(PyHeapTypeObject* type) {
+  type->ht_type.tp_flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION;
+}
+
+void set_up_program_type(PyHeapTypeObject* type) {
+  forbid_construction(type);
+  type->ht_type.tp_call = &call_compiled;
 }
 
 py::object compile(py::handle main, const py::type& value_class, bool optimize) {
@@ -137,8 +158,8 @@ void bind_graph(py::module_& module) {
   py::register_local_exception_translator(&translate_file_error);
   module.attr("UNDEFINED") = undefined_object();
 
-  py::class_<CompiledProgram>(module, "Program", py::dynamic_attr(), py::is_final())
-      .def("__call__", &call_compiled)
+  py::class_<CompiledProgram>(module, "Program", py::dynamic_attr(), py::is_final(),
+                              py::custom_type_setup(&set_up_program_type))
       .def("__str__",
            [](const CompiledProgram& self) { return to_string(self.program.optimized()); })
       .def("source", [](const CompiledProgram& self) { return to_string(self.program.source()); })
@@ -147,7 +168,8 @@ void bind_graph(py::module_& module) {
            arg("weights"), arg("device"));
   module.def("compile", &compile, arg("main"), arg("value_class"), arg("optimize"));
 
-  py::class_<graph::SavedProgram>(module, "SavedProgram", py::is_final())
+  py::class_<graph::SavedProgram>(module, "SavedProgram", py::is_final(),
+                                  py::custom_type_setup(&forbid_construction))
       .def("__call__", &call_saved)
       .def("__str__",
            [](const graph::SavedProgram& self) { return to_string(self.program().source()); })

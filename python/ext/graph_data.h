@@ -29,8 +29,8 @@ using TensorObjects = std::unordered_map<const void*, py::handle>;
 class ResultConverter {
  public:
   ResultConverter() = default;
-  ResultConverter(std::span<PyObject* const> inputs, const TensorObjects& captured)
-      : inputs_(inputs), captured_(&captured) {}
+  ResultConverter(std::span<PyObject* const> inputs, const TensorObjects* captured)
+      : inputs_(inputs), captured_(captured) {}
 
   py::object convert(const graph::Datum& datum);
 
