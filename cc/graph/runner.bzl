@@ -55,6 +55,8 @@ def oarlock_runner(name, programs, op_libraries = [], npu = False, **kwargs):
     devices = [Label("//cc/npu"), Label("//cc/kernels/npu:forward")] if npu else []
     native.cc_binary(
         name = name,
+        # So that it finds a copy of OpenBLAS that is deployed beside it.
+        linkopts = ["-Wl,-rpath,$$ORIGIN"] + kwargs.pop("linkopts", []),
         deps = [name + "_ops", Label("//cc/graph:run_main")] + devices,
         **kwargs
     )

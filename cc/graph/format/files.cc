@@ -15,6 +15,8 @@ namespace {
 
 // Small enough that the checksum finds the bytes still in the cache.
 constexpr size_t kChunkBytes = 256 << 10;
+// Another program may lock the folder for good. Without the lock, a race fails a checksum at worst.
+constexpr int kLockMilliseconds = 10'000;
 
 template <class SystemCall>
 auto checked(const std::string& path, SystemCall call) {
@@ -110,7 +112,10 @@ void OutputFile::publish_as(const std::string& path) {
 }
 
 FolderLock::FolderLock(const std::string& path, bool exclusive) : folder_(open_folder_of(path)) {
-  while (flock(folder_.number(), exclusive ? LOCK_EX : LOCK_SH) < 0 && errno == EINTR) {
+  const int operation = (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB;
+  for (int waited = 0; waited < kLockMilliseconds; ++waited) {
+    if (flock(folder_.number(), operation) == 0 || errno != EWOULDBLOCK) return;
+    usleep(1000);
   }
 }
 
