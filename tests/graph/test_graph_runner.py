@@ -99,6 +99,14 @@ def test_the_runner_for_the_digits_model_is_small_and_has_just_its_ops(run, tmp_
     assert os.path.getsize(DIGITS_RUNNER) <= 1_500_000
 
 
+def test_a_runner_with_a_library_of_ops_and_the_npu(run):
+    program, runner = "tests/graph/samples/lasso", "tests/graph/lasso_runner"
+    for device in ("cpu", "npu"):
+        outputs = run(program, {"x": X}, "--device", device, runner=runner)
+        assert outputs["output"].tolist() == [[1.5, 2.5], [-1.5, 1]]
+    assert "no op called 'soft_threshold'" in run(program, {"x": X})
+
+
 def test_one_decoding_loop_serves_prompts_of_any_length(run, tmp_path):
     oarlock.seed(3)
     sizes = {"vocab_size": 12, "n_positions": 24, "n_embd": 16, "n_head": 2, "n_layer": 2}

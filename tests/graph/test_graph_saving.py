@@ -74,6 +74,20 @@ def test_a_loaded_layer_can_be_trained(saved):
     np.testing.assert_allclose(*results, atol=1e-6)
 
 
+def test_every_way_to_name_a_layer_saves_its_weights_in_evaluation_mode(tmp_path):
+    class Decorated(Recurrent):
+        forward = jit.to_static(Recurrent.forward, SPEC)
+
+    called = jit.to_static(Recurrent())
+    called(noise(2, 3), steps(1))
+    targets = [(Recurrent().forward, SPEC), (jit.to_static(Recurrent().forward, SPEC), None)]
+    targets += [(Decorated(), None), (Decorated().forward, None), (called, None)]
+    for target, spec in targets:
+        jit.save(target, tmp_path / "model", spec)
+        loaded = jit.load(tmp_path / "model")
+        assert "cells.0.bias" in loaded.state_dict() and "dropout" not in loaded.program()
+
+
 def test_loading_onto_another_device(saved):
     layer, path = saved
     with oarlock.no_grad():

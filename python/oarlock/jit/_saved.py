@@ -12,8 +12,7 @@ from oarlock import _C
 from oarlock._device import PlaceLike
 from oarlock._tensor import Tensor
 from oarlock.jit import _nesting
-from oarlock.jit._errors import ConversionError
-from oarlock.jit._export import export
+from oarlock.jit._errors import refusal
 from oarlock.jit._input_spec import InputSpec
 from oarlock.jit._ir import compile_program
 from oarlock.nn import Layer, Parameter
@@ -30,11 +29,12 @@ def save(
     tensor, for each argument; a converted function that has its own, or has been called, needs
     none. If saving fails or is cut short, whatever was saved there before still loads.
     """
+    from oarlock.jit._export import export  # Here, to keep the tracer out of `import oarlock`.
+
     if isinstance(layer, TranslatedLayer):
         raise TypeError("a loaded program cannot be saved again; save its state_dict() instead")
     location = _checked_path(path)
-    owner = layer if isinstance(layer, Layer) else getattr(layer, "__self__", None)
-    owner = owner if isinstance(owner, Layer) else Layer()
+    owner = _owner_of(layer)
     with _evaluating(owner):
         exported = export(layer, input_spec)
     program = compile_program(exported.main)
@@ -85,7 +85,7 @@ class TranslatedLayer(Layer):
 
     def forward(self, *args: object) -> Any:
         if _C.tracing.get_tracer() is not None:
-            raise ConversionError("a loaded program cannot be converted again; call it directly")
+            raise refusal("a loaded program cannot be converted again; call it directly")
         inputs: list[object] = [None] * len(self._inputs)
         _nesting.flatten_into(inputs, self._input_tree, args, "the arguments")
         return _nesting.rebuild(self._output_tree, self._program(*inputs))
@@ -135,6 +135,13 @@ def _checked_path(path: str | os.PathLike[str]) -> bytes:
     if not os.path.basename(encoded) or b"\0" in encoded:
         raise ValueError(f"the path must be like 'folder/name', got {os.fspath(path)!r}")
     return encoded
+
+
+def _owner_of(target: object) -> Layer:
+    """The layer that `target` is, or is a method of, converted or not. Else an empty one."""
+    method = getattr(target, "dygraph_function", target)
+    candidates = (target, getattr(method, "__self__", None))
+    return next((each for each in candidates if isinstance(each, Layer)), Layer())
 
 
 @contextmanager
