@@ -16,9 +16,10 @@ from oarlock import Tensor, jit
 
 DEFAULT_MODEL = "distilbert/distilgpt2"
 PROMPTS = (
-    "The",
-    "The crew rowed across the lake",
-    "In a small town by the sea, an old boat builder told his apprentice that the secret was",
+    "Scientists have found",
+    "The history of rowing begins with the",
+    'When the old boat builder was asked for the secret of his craft, he said: "I have always',
+    "I think",  # The model ends this text early.
 )
 
 RUNNER = Path(oarlock.__file__).parent / "bin" / "oarlock-run"
