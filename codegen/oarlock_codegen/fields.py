@@ -40,13 +40,17 @@ class Fields:
     def items(self, key: str) -> list[Text]:
         """The pieces of `a, f(b, c)`, or the items of a YAML list."""
         node = self.values.get(key)
+        if node is None:
+            return []
         if isinstance(node, Sequence):
             return [text for item in node.items if (text := self._text(key, item))]
-        text = self.text(key)
+        text = self._text(key, node)
         return text.split() if text else []
 
     def words(self, key: str) -> list[Text]:
-        return [word for item in self.items(key) for word in item.words()]
+        node = self.values.get(key)
+        items = [node] if isinstance(node, Text) else self.items(key)
+        return [word for item in items for word in item.words()]
 
     def names(self, key: str, allowed: Collection[str], what: str) -> tuple[str, ...]:
         """The names under `key` that are among `allowed`. The others are errors."""

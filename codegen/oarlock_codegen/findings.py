@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 from .text import Text
@@ -13,6 +13,7 @@ TYPO_LIKENESS = 0.75  # From this likeness on, a name is taken to be a slip for 
 
 # A search for a near miss reads every name, so a file full of faults would be quadratic.
 _MAX_NAMES_SEARCHED = 200_000
+_UNCHANGED = nullcontext()
 _MAX_QUOTED = 80
 _MAX_SOURCE = 160
 _MAX_JSON_SOURCE = 4096
@@ -58,10 +59,13 @@ class Findings:
     def warning(self, at: Text, message: str, near: Iterable[str] = ()) -> None:
         self._add(at, "warning", message, near)
 
-    @contextmanager
-    def harmless(self, condition: bool = True) -> Iterator[None]:
+    def harmless(self, condition: bool = True) -> AbstractContextManager[None]:
         """Makes errors warnings, in a part of an entry that the output does not depend on."""
-        before, self._harmless = self._harmless, self._harmless or condition
+        return self._as_warnings() if condition else _UNCHANGED
+
+    @contextmanager
+    def _as_warnings(self) -> Iterator[None]:
+        before, self._harmless = self._harmless, True
         try:
             yield
         finally:

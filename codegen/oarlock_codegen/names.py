@@ -2,11 +2,9 @@
 
 import keyword
 import re
-from functools import lru_cache
 
 MAX_LENGTH = 128
 
-_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _CPP_KEYWORDS = frozenset(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
     char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
@@ -17,17 +15,18 @@ _CPP_KEYWORDS = frozenset(
     throw true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t
     while xor xor_eq""".split()
 )
-_MACROS = re.compile(
-    r"""errno|std(in|out|err)|linux|unix|math_errhandling|sched_priority|st_[acm]time|L_[a-z]+
-    |NULL|NAN|SNAN[FL]?|INFINITY|BUFSIZ|MAXFLOAT|NZERO|W?EOF|E[A-Z2]{3,}|SIG[A-Z0-9]+
-    |W(CONTINUED|EXITED|NOHANG|NOWAIT|STOPPED|UNTRACED)|[A-Z][A-Z0-9]+_[A-Z0-9_]+
-    |(PRI|SCN)[diouxX]\w+|M_[A-Z0-9]\w*|P_tmpdir""",
-    re.VERBOSE,
+_LOWER_CASE_MACROS = frozenset(
+    """errno stdin stdout stderr linux unix math_errhandling sched_priority st_atime st_ctime
+    st_mtime""".split()
 )
-_TYPES = re.compile(
-    r"""Tensor|TensorMeta|TensorArgument|Scalar|IntArray|DataType|DataLayout|Place|CPUPlace|Device
-    |OpCall|size_t|u?int\d+_t""",
-    re.VERBOSE,
+_OTHER_MACROS = (
+    r"NULL|NAN|SNAN[FL]?|INFINITY|BUFSIZ|MAXFLOAT|NZERO|W?EOF|E[A-Z2]{3,}|SIG[A-Z0-9]+"
+    r"|W(CONTINUED|EXITED|NOHANG|NOWAIT|STOPPED|UNTRACED)|[A-Z][A-Z0-9]+_[A-Z0-9_]+"
+    r"|(PRI|SCN)[diouxX]\w+|M_[A-Z0-9]\w*|L_[a-z]+|P_tmpdir"
+)
+_TYPES = frozenset(
+    """Tensor TensorMeta TensorArgument Scalar IntArray DataType DataLayout Place CPUPlace Device
+    OpCall size_t int8_t int32_t int64_t uint8_t uint32_t uint64_t""".split()
 )
 # An argument is never followed by a parenthesis or by `::`, so only functions must avoid these.
 _NOT_FUNCTIONS = frozenset(
@@ -37,18 +36,17 @@ _NOT_FUNCTIONS = frozenset(
 )
 
 
-@lru_cache(maxsize=4096)
 def problem(name: str, function: bool = False) -> str | None:
     """Why the name cannot be used, to follow it in a sentence; None if it can."""
-    if not _IDENTIFIER.fullmatch(name):
+    if not (name.isascii() and name.isidentifier()) or name[0] == "_":
         return "is not a name: use an ASCII letter, then letters, digits and underscores"
     if len(name) > MAX_LENGTH:
         return f"is longer than the limit of {MAX_LENGTH} characters"
     if name in _CPP_KEYWORDS:
         return "is a C++ keyword"
-    if _MACROS.fullmatch(name):
+    if name in _LOWER_CASE_MACROS or (name[0].isupper() and re.fullmatch(_OTHER_MACROS, name)):
         return "is, or is spelt like, a C macro"
-    if _TYPES.fullmatch(name) or (function and name in _NOT_FUNCTIONS):
+    if name in _TYPES or (function and name in _NOT_FUNCTIONS):
         return "is a name that the generated C++ needs"
     if function and name.endswith("_ad_func"):
         return "ends like the generated autograd functions"

@@ -23,10 +23,9 @@ _NODE_COST = 16  # What a node counts towards MAX_ALIASED, beside its characters
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|seq|map|bool|int|float|null|merge)")
-_LINE_END = re.compile("\r\n?")
-_INNER_BOM = re.compile("^\ufeff", re.MULTILINE)
-_OTHER_BREAKS = re.compile("[\x85\u2028\u2029]")
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+# YAML 1.1 would end a comment at the first three, where no editor ends the line.
+_REPLACED = {0x85: " ", 0x2028: " ", 0x2029: " ", 0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
 
 
 class Sequence(NamedTuple):
@@ -79,10 +78,10 @@ def decode(data: bytes) -> str:
         encoding = "utf-16"
     else:
         encoding = "utf-8"
-    content = _LINE_END.sub("\n", data.decode(encoding, errors="replace"))
+    content = data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     if not content.isascii():
-        # YAML 1.1 would end a comment at characters where no editor ends the line.
-        content = _OTHER_BREAKS.sub(" ", _INNER_BOM.sub("", content))
+        # Files that were joined have a byte order mark each.
+        content = content.removeprefix("\ufeff").replace("\n\ufeff", "\n").translate(_REPLACED)
     return content.removesuffix("\x1a")
 
 

@@ -69,15 +69,18 @@ def _faultless_arguments(text: str) -> tuple[Argument, ...] | None:
     if not (text.startswith("(") and text.endswith(")")):
         return None
     pieces = text[1:-1].split(",")
-    args = tuple(filter(None, map(_faultless_argument, pieces)))
+    args = tuple(filter(None, map(_faultless_argument, map(str.strip, pieces))))
     distinct = {arg.name.rstrip("_") for arg in args}
     return args if len(distinct) == len(pieces) <= MAX_ARGUMENTS else None
 
 
 @lru_cache(maxsize=8192)
 def _faultless_argument(text: str) -> Argument | None:
+    kind, _, name = text.partition(" ")
+    if kind == "Tensor" and not names.problem(name):
+        return Input(name)
     findings = Findings()
-    parsed = _argument(_NOWHERE.inner(text.strip(), 0), findings)
+    parsed = _argument(_NOWHERE.inner(text, 0), findings)
     return parsed[0] if parsed and not len(findings) else None
 
 
