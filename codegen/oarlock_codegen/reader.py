@@ -14,7 +14,7 @@ from .findings import Findings, quote
 from .text import Document, Text, new_text
 
 MAX_BYTES = 16 << 20
-MAX_NODES = 1_000_000
+MAX_NODES = 300_000
 MAX_DEPTH = 16
 MAX_SCALAR = 64 << 10
 MAX_ALIASED = 16 << 20
