@@ -1,3 +1,4 @@
+import contextlib
 import math
 import traceback
 from dataclasses import dataclass
@@ -353,3 +354,36 @@ def test_conditional_keys_are_refused():
 
     with refused("Put each key in beforehand"):
         jit.to_static(f)(var([1]))
+
+
+def test_suppress_is_a_handler():
+    @jit.to_static
+    def f(x, i):
+        with contextlib.suppress(IndexError):  # here
+            x[i]
+            x = x * 2
+        return x
+
+    assert f(const([1, 2]), ints(1)).tolist() == [2, 4]
+    with refused("if statement instead"):
+        f(const([1, 2]), ints(5))
+
+
+def test_a_run_time_bool_is_not_matched_by_identity():
+    def f(x):
+        match bool(x > 0), 1:  # here
+            case True, _:
+                return x
+        return -x
+
+    with refused("Python number"):
+        jit.to_static(f)(const(1))
+
+
+def test_sparse_tensors():
+    def f(x):
+        sparse = ol.diag(x.detach()).to_sparse_coo(2)
+        picked = sparse.detach() if x.sum() > 0 else ol.sparse.relu(sparse)
+        return picked.to_dense() * x
+
+    agree(f)

@@ -146,3 +146,10 @@ def test_input_spec_covers_nested_and_keyword_arguments():
 def test_there_is_no_program_before_a_call():
     with pytest.raises(RuntimeError, match="no program"):
         jit.to_static(lambda x: x).program  # noqa: B018
+
+
+def test_a_converted_method_as_an_argument():
+    f, x = jit.to_static(lambda step, x: step(x)), ol.ones([1, 2])
+    for model in (Decorated(), Decorated()):
+        assert f(model.forward, x).tolist() == Block.forward(model, x).tolist()
+    assert f.trace_count == 1

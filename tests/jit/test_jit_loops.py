@@ -308,3 +308,30 @@ def test_generator_arguments_with_run_time_lengths():
         lambda x, n: (sum(x * i for i in range(n)), max((i % 3 for i in range(n)), default=None)),
         counts(),
     )
+
+
+def test_loops_that_python_would_unroll_without_end():
+    def until_it_raises(x, n):
+        while True:
+            n = n - 1
+            assert n > -1500
+
+    def very_long(x, n):
+        for i in range(30000):
+            n = n + i
+        return n, i
+
+    agree(until_it_raises, counts(1), raises=True)
+    assert len(str(agree(very_long, counts(1)).program).splitlines()) < 2000
+
+
+def test_many_rows_and_a_break():
+    def f(x):
+        total = 0.0
+        for row in x:
+            total += row[0].item()
+            if total > 40:
+                break
+        return total, row
+
+    assert len(str(agree(f, sizes(200, 200)).program).splitlines()) < 100

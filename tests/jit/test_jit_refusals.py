@@ -60,6 +60,7 @@ CASES = [
     (lambda x: locals(), "outside"),  # here
     (lambda x: x * next(BATCHES), "made outside"),  # here
     (lambda x: x.register_hook(print), "outside"),  # here
+    (lambda x: setattr(ol.float32, "seen", x), "plain object"),  # here
     (lambda x: x.is_leaf, "outside"),  # here
     (lambda x: ol.nn.Linear(1, 1)(x), "beforehand|outside"),  # here
     (lambda x: jit.enable_to_static(False), "outside"),  # here
@@ -222,3 +223,14 @@ def test_bad_arguments():
         f(ol.ones([2, 3]))
     with pytest.raises(TypeError, match="x must be a Tensor"):
         f(x=1)
+
+
+def test_an_op_that_needs_an_unknown_size_is_not_taken_for_an_eager_error():
+    def f(x):
+        try:
+            return x.unbind(0)  # here
+        except ValueError:
+            return None
+
+    with refused("loop over the tensor"):
+        jit.to_static(f, [jit.InputSpec([None])])(ol.ones([2]))

@@ -3,10 +3,12 @@
 import collections
 import contextlib
 import dataclasses
+import enum
 import functools
 import logging
 import os
 import sys
+import threading
 import types
 import warnings
 
@@ -383,3 +385,135 @@ def test_gradients_inside_and_custom_gradients():
         return Reverse.apply(x) * slope, x.detach()
 
     agree(f)
+
+
+def test_attributes_of_a_function():
+    def scenario(convert):
+        def g(x):
+            g.calls += 1
+            return x * g.calls
+
+        g.calls = 0
+        f = convert(g)
+        yield f(const(1)), f(const(1)), g.calls
+
+    agree_over(scenario)
+
+
+def test_arguments_that_view_one_another():
+    def scenario(convert):
+        def g(whole, part):
+            before = whole * 2 + 1
+            part.add_(ol.tanh(part) * 3)
+            return before, whole * 2 + 1
+
+        f, whole = convert(g), const([1, 2, 3])
+        yield f(whole, const([1, 2])), f(whole, whole[1:]), whole
+
+    agree_over(scenario)
+
+
+class Level(enum.Enum):
+    LOW = 1
+
+
+class Meta(type):
+    pass
+
+
+class Made(metaclass=Meta):
+    pass
+
+
+class Rows(collections.abc.Sequence):
+    def __len__(self):
+        return 1
+
+    def __getitem__(self, index):
+        return [self.k][index]
+
+
+def matches(owner):
+    match 1:
+        case owner.k:
+            return 1
+    return 5
+
+
+def on_a_thread(owner):
+    seen = []
+    thread = threading.Thread(target=lambda: seen.append(owner.k))
+    thread.start()
+    thread.join()
+    return seen[0]
+
+
+def attribute(owner):
+    return owner.k
+
+
+@pytest.mark.parametrize(
+    ("owner", "read"),
+    [
+        (Level.LOW, attribute),
+        (type("Pair", (tuple,), {})(), attribute),
+        (KeyError(), attribute),
+        (threading.local(), attribute),
+        (Meta, lambda _: Made.k),
+        (Rows(), sum),
+        (types.SimpleNamespace(), matches),
+        (types.SimpleNamespace(), on_a_thread),
+        (types.SimpleNamespace(), lambda owner: int("{o.k}".format_map({"o": owner}))),
+    ],
+)
+def test_attributes_of_unusual_owners_and_readers(owner, read):
+    owner.k = 1
+    f = jit.to_static(lambda x: x * read(owner))
+    assert f(const(1)).item() == 1
+    owner.k = 5
+    assert f(const(1)).item() == 5
+
+
+@pytest.mark.parametrize("owner", [KeyError(), ol.ones([1]), types.SimpleNamespace()])
+def test_an_attribute_that_appears(owner):
+    f = jit.to_static(lambda x: x * getattr(owner, "k", 1))
+    assert f(const(1)).item() == 1
+    owner.k = 5
+    assert f(const(1)).item() == 5
+
+
+@pytest.mark.parametrize(
+    ("wrap", "read"),
+    [
+        (dict.values, sum),
+        (types.MappingProxyType, lambda table: table["k"]),
+        (collections.ChainMap, lambda table: table["k"]),
+        (lambda table: table.get, lambda get: get("k")),
+        (lambda table: np.array([table]), lambda array: array[0]["k"]),
+        (lambda t: collections.defaultdict(lambda: t["k"]), lambda d: (d[0], d.clear())[0]),
+    ],
+)
+def test_a_dict_seen_through_something_else(wrap, read):
+    table = {"k": 1}
+    wrapped = wrap(table)
+    f = jit.to_static(lambda x: x * read(wrapped))
+    assert [f(const(1)).item() for _ in range(2)] == [1, 1]
+    table["k"] = 5
+    assert f(const(1)).item() == 5
+
+
+def test_a_users_own_layer_list():
+    class Stack(nn.LayerList):
+        def forward(self, x):
+            for layer in self:
+                x = layer(x)
+            return x
+
+    def scenario(convert):
+        ol.seed(0)
+        stack = convert(Stack([nn.Linear(1, 1)]))
+        yield stack(ol.ones([1, 1]))
+        stack.append(nn.Tanh())
+        yield stack(ol.ones([1, 1]))
+
+    agree_over(scenario)

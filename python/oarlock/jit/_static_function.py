@@ -66,7 +66,7 @@ class StaticFunction(Generic[P, R_co]):
     def __get__(self, instance: object, owner: type | None = None, /) -> object:
         if instance is None or not isinstance(self._cache.function, FunctionType):
             return self
-        return _BoundFunction(self, instance)
+        return BoundFunction(self, instance)
 
     @property
     def dygraph_function(self) -> Callable[P, R_co]:
@@ -124,7 +124,7 @@ def _is_decorated(function: Any) -> bool:
     return found is function
 
 
-class _BoundFunction(StaticFunction[..., Any]):
+class BoundFunction(StaticFunction[..., Any]):
     """A converted method of one instance. All instances share the programs."""
 
     def __init__(self, function: StaticFunction[..., Any], instance: object) -> None:

@@ -149,6 +149,7 @@ class ExpressionRewriter(ast.NodeTransformer):
         return node
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        node.target = self.expression(node.target)
         node.iter = operator(node.iter, "unrolled", self.expression(node.iter))
         node.ifs = [operator(test, "decided", self.condition(test)) for test in node.ifs]
         return node
@@ -163,7 +164,9 @@ class ExpressionRewriter(ast.NodeTransformer):
                 nothing = thunk(ast.List([], ast.Load()))
                 items = operator(test, "if_", self.condition(test), thunk(items), nothing)
             source = self.expression(loop.iter)
-            items = operator(node, "collect", source, self._bind(loop.target, items))
+            items = operator(
+                node, "collect", source, self._bind(self.expression(loop.target), items)
+            )
         return items
 
     @staticmethod

@@ -7,6 +7,7 @@ ran to its end, else `jit__.BREAK`, `jit__.CONTINUE` or `jit__.Return(value)`.
 from __future__ import annotations
 
 import ast
+import copy
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -127,7 +128,14 @@ class FunctionRewriter:
             node.target = self._rewriter.expression(node.target)
             node.iter = operator(node, "unrolled", self._rewriter.expression(node.iter))
         elif isinstance(node, ast.Match):
-            node.subject = operator(node, "subject", self._rewriter.expression(node.subject))
+            constants = [
+                thunk(self._rewriter.expression(copy.deepcopy(part.value)))
+                for case in node.cases
+                for part in ast.walk(case.pattern)
+                if isinstance(part, ast.MatchValue) and isinstance(part.value, ast.Attribute)
+            ]
+            subject = self._rewriter.expression(node.subject)
+            node.subject = operator(node, "subject", subject, *constants)
             for case in node.cases:
                 if case.guard is not None:
                     case.guard = operator(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from oarlock._tensor import Tensor
@@ -11,6 +11,7 @@ from oarlock.jit._errors import refusal
 from oarlock.jit._tracing import objects
 from oarlock.jit._tracing.branches import branch, split
 from oarlock.jit._tracing.calls import call, user_method
+from oarlock.jit._tracing.checks import Test
 from oarlock.jit._tracing.rebuild import Text, call_later
 from oarlock.jit._tracing.tracer import Tracer
 from oarlock.jit._tracing.values import MISSING, Number, Run, current
@@ -30,12 +31,19 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         return getattr(owner, name)
     if objects.is_tensor(owner):
         return _tensor_attribute(tracer, owner, name)
+    if name == "__dict__" and objects.layout_of(cls) is None:
+        raise refusal("conversion cannot follow these attributes by name. Use them directly")
     if issubclass(cls, ModuleType):
         getattr(owner, name, None)  # It may be imported only now.
         reads.variable(vars(owner), name, lazily)
         return getattr(owner, name)
     if issubclass(cls, type):
         reads.class_attribute(owner, name, lazily)
+        if objects.is_user_class(cls):
+            reads.class_attribute(cls, name, lazily)
+        return getattr(owner, name)
+    if cls is FunctionType and id(owner) in reads.steps and not hasattr(cls, name):
+        reads.variable(_attributes_of(tracer, owner), name, lazily)
         return getattr(owner, name)
     if cls is super:
         return _inherited(tracer, owner, name)
@@ -57,6 +65,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
     try:
         value = getattr(owner, name) if fallback is None else object.__getattribute__(owner, name)
     except AttributeError:
+        if objects.layout_of(cls) is None and fallback is None:
+            reads.opaque_attribute(owner, name, MISSING)
         if fallback is None:
             raise
         return call(fallback, owner, name)
@@ -67,6 +77,12 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             raise refusal(f"{name} changes as the optimizer steps. Read it outside, and pass it in")
         reads.opaque_attribute(owner, name, value)
     return value
+
+
+def _attributes_of(tracer: Tracer, function: FunctionType) -> dict[str, object]:
+    """Like a module's, which needs it to be this very function at every call."""
+    tracer.reads.checks.expect(tracer.reads.steps[id(function)], Test.EQUAL, function)
+    return vars(function)
 
 
 def _cached(owner: object, name: str, entry: Any) -> object:
@@ -98,8 +114,8 @@ def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
         )
     if objects.is_user_class(type(tensor)):
         tracer.reads.class_attribute(type(tensor), name)
-    if name in vars(tensor):
-        tracer.reads.opaque_attribute(tensor, name, vars(tensor)[name])
+    if name in vars(tensor) or not hasattr(type(tensor), name):
+        tracer.reads.opaque_attribute(tensor, name, vars(tensor).get(name, MISSING))
     return getattr(tensor, name)
 
 
@@ -142,6 +158,8 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str) -> None:
     if issubclass(cls, type | ModuleType):
         namespace = owner if issubclass(cls, type) else vars(owner)
         tracer.reads.assigning(heap.binding(namespace, name), objects.VALUE)
+    elif cls is FunctionType and id(owner) in tracer.reads.steps and not hasattr(cls, name):
+        tracer.reads.assigning(heap.binding(_attributes_of(tracer, owner), name), objects.VALUE)
     elif objects.layout_of(cls) is not None:
         if heap.first_contents(owner) is not None:
             tracer.reads.assigning(owner, name)
@@ -149,7 +167,7 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str) -> None:
                 tracer.reads.field(owner, "_sub_layers")  # A Layer also files its sublayers there.
     elif not (objects.is_tensor(owner) and name in ("stop_gradient", "trainable")):
         is_older = heap.is_outside(owner) or (heap.open and id(owner) in heap.open[-1].seen)
-        if is_older or objects.is_tensor(owner):
+        if is_older or objects.is_tensor(owner) or objects.is_constant(owner):
             raise refusal(
                 f"a program cannot set {name} on this {cls.__name__}. Set it outside the "
                 "converted function, or keep the value in a plain object"

@@ -21,7 +21,7 @@ from oarlock.jit._tracing.branches import split, split_within
 from oarlock.jit._tracing.policy import Verdict
 from oarlock.jit._tracing.reads import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.rebuild import call_later
-from oarlock.jit._tracing.scan import Scan, assume_everything, look_into, scan_operators
+from oarlock.jit._tracing.scan import Scan, assume_everything, check_use, look_into, scan_operators
 from oarlock.jit._tracing.tracer import Tracer
 from oarlock.jit._tracing.values import Choice, Number, Run, Unusable
 
@@ -208,6 +208,8 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
 
 def _call_library(tracer: Tracer, function: Any, arguments: tuple[Args, Kwargs]) -> object:
     args, kwargs = arguments
+    for value in (*args, *kwargs.values()):
+        check_use(tracer, value)
     runs_layer = getattr(function, "__name__", "") in _LAYER_METHODS
     assume_everything(tracer, [*args, *kwargs.values()], LAYER_BOOKKEEPING if runs_layer else ())
     return function(*args, **kwargs)

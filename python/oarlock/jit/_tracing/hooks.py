@@ -41,6 +41,8 @@ _READS["repr"] = (
     "format it outside"
 )
 
+_UNDECIDABLE = "only at run time"  # What a shape rule says when it needs a size that is None.
+
 _schema = functools.cache(_C.tracing.op_schema)
 
 
@@ -76,7 +78,13 @@ class Hooks:
     def _infer(self, name: str, arguments: tuple[Any, ...], schema: Any) -> list[Any]:
         """Placeholders for the op's outputs."""
         stand_ins = _stand_in(arguments, 2)
-        models = list(_C.tracing.infer(name, tuple(stand_ins)))
+        try:
+            models = list(_C.tracing.infer(name, tuple(stand_ins)))
+        except ValueError as error:
+            # The eager call would not raise this, so no handler of the user's may see it.
+            if _UNDECIDABLE in str(error):
+                raise refusal(str(error)) from None
+            raise
         for position in (output["writes"] for output in schema["outputs"]):
             target = None if position is None else arguments[position]
             if is_tensor(target) and target._static_shape != stand_ins[position]._static_shape:  # type: ignore[union-attr]
@@ -129,7 +137,8 @@ class Hooks:
         ]
 
     def detach(self, tensor: Tensor) -> Tensor:
-        return self._tracer.emit_tensor("tensor.detach", tensor, tensor)
+        (symbol,) = self._tracer.emit("tensor.detach", [tensor])
+        return self._tracer.adopt(_stand_in(tensor, 0).detach(), symbol)
 
     def get_stop_gradient(self, tensor: Tensor) -> object:
         return self._tracer.emit_number("tensor.stop_gradient", bool, tensor)

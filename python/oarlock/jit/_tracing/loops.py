@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.branches import branch, region, split, trace_path
 from oarlock.jit._tracing.merge import Merge, Path
+from oarlock.jit._tracing.objects import is_tensor
 from oarlock.jit._tracing.protocols import Indexed, iterable, truth
 from oarlock.jit._tracing.values import Choice, Jump, Number, Run, Scope, current
 
 _MAX_PASSES = 8
 _SHORT_RANGE = 8  # With fewer rounds left, unrolling is as cheap as finding the loop's types.
+_PATIENCE = 1000  # Rounds to unroll before trying a loop of the program, though Python decides.
 _MAX_GUARDED_ROUNDS = 1000
 
 
@@ -46,11 +49,34 @@ def _goes_on(outcome: object, test: Callable[[], object]) -> bool | Number:
     return going
 
 
-def _run(test: Callable[[], object], body: Callable[[], object], outcome: object = None) -> object:
+def _run(
+    test: Callable[[], object],
+    body: Callable[[], object],
+    outcome: object = None,
+    patience: int = _PATIENCE,
+) -> object:
     """Run a while loop, of which a round has just ended with `outcome`. Returns the last one's."""
+    nodes = current().scope.nodes
+    rounds, size = 0, len(nodes)
     while (going := _goes_on(outcome, test)) is True:
+        if rounds == patience and (len(nodes) > size or rounds == 0):
+            for ended in _attempt(partial(_trace_loop, True, outcome, test, body)):
+                return ended
         outcome = _resumed(body())
+        rounds += 1
     return outcome if going is False else _trace_loop(going, outcome, test, body)
+
+
+def _attempt(loop: Callable[[], object]) -> list[object]:
+    """The outcome of `loop` in a list, which is empty if it is refused and has to be unrolled."""
+    tracer = current()
+    if tracer.refusal is not None:
+        raise tracer.refusal
+    try:
+        return [loop()]
+    except ConversionError:
+        tracer.refusal = None
+        return []
 
 
 def _trace_loop(
@@ -110,7 +136,9 @@ def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], obj
     return _leave(split(loop, source), orelse)
 
 
-def _counted(items: Indexed, body: Callable[[Any], object], outcome: object = None) -> object:
+def _counted(
+    items: Indexed, body: Callable[[Any], object], outcome: object = None, patience: int = _PATIENCE
+) -> object:
     position = 0
 
     def one_round() -> object:
@@ -119,21 +147,25 @@ def _counted(items: Indexed, body: Callable[[Any], object], outcome: object = No
         position += 1
         return body(item)
 
-    return _run(lambda: items.has(position), one_round, outcome)
+    return _run(lambda: items.has(position), one_round, outcome, patience)
 
 
 def _unrolled(items: Any, body: Callable[[Any], object]) -> object:
-    iterator = iter(items)
-    outcome = None
+    nodes = current().scope.nodes
+    iterator, outcome, size = iter(items), None, len(nodes)
     for done, item in enumerate(iterator, 1):
         outcome = _resumed(body(_single(item)))
         if type(outcome) is Choice:
             rest = _countable_rest(items, done)
-            if rest is not None and (attempt := _try_counted(rest, body, outcome)):
-                return attempt[0]
+            if rest is not None and rest.length is None:
+                return _counted(rest, body, outcome)
+            for ended in () if rest is None else _attempt(partial(_counted, rest, body, outcome)):
+                return ended
             return _guarded_rounds(iterator, body, outcome)
         if outcome is not None:
             break
+        if done == _PATIENCE and len(nodes) > size and (rest := _countable_rest(items, done)):
+            return _counted(rest, body, patience=0)
     return outcome
 
 
@@ -141,24 +173,15 @@ def _single(item: object) -> object:
     return item.refuse() if type(item) is Run else item
 
 
-def _countable_rest(items: object, done: int) -> Indexed | None:
+def _countable_rest(items: Any, done: int) -> Indexed | None:
+    """The items after the first `done`, if a counter can give them and there are many."""
+    if type(items) is itertools.count:
+        return Indexed.of(items)
     if type(items) is range and items[done + _SHORT_RANGE :]:
         return Indexed.of(items[done:])
-    return Indexed.of(items) if type(items) is itertools.count else None
-
-
-def _try_counted(rest: Indexed, body: Callable[[Any], object], outcome: object) -> list[object]:
-    """The loop's outcome in a list, which is empty if the body needs a Python int counter."""
-    tracer = current()
-    if tracer.refusal is not None:
-        raise tracer.refusal
-    try:
-        return [_counted(rest, body, outcome)]
-    except ConversionError:
-        if rest.length is None:
-            raise
-        tracer.refusal = None
-        return []
+    if is_tensor(items) and len(items) > done + _SHORT_RANGE:
+        return Indexed(lambda: len(items) - done, lambda position: items[done + position])
+    return None
 
 
 def _guarded_rounds(

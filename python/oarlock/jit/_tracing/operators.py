@@ -136,12 +136,21 @@ def unpack(source: Any, count: int | None) -> Any:
     return source if conversion.tracer is None else split(items_of, source)
 
 
-def subject(value: Any) -> Any:
-    """A value that Python is about to look into by itself, to match or to format it."""
+def subject(value: Any, *constants: Block) -> Any:
+    """A value that Python is about to look into by itself, to match or to format it.
+
+    `constants` read the dotted names in the patterns, which cannot be rewritten where they are.
+    """
+    for constant in constants:
+        with contextlib.suppress(AttributeError, NameError):
+            constant()
     if type(value) not in objects.PRIMITIVES and conversion.tracer is not None:
         if type(value) in (Choice, Run):
             value.refuse()
         look_into(conversion.tracer, [value])
+        for part, _ in conversion.tracer.heap.walk([value]):
+            if type(part) is Number and part.kind is bool:
+                bool(part)  # This refuses. `case True` would ask by identity, and not be refused.
     return value
 
 
@@ -222,6 +231,8 @@ def managed(manager: Any) -> Any:
         manager.refuse()
     if user_method(tracer, manager, "__enter__") or user_method(tracer, manager, "__exit__"):
         return _ConvertedManager(manager)
+    if type(manager) is contextlib.suppress:
+        return _suppressing(manager)
     check_use(tracer, manager)
     if type(manager).__module__.startswith("oarlock.npu"):
         raise refusal(
@@ -239,6 +250,12 @@ def catching(caught: Block) -> Iterator[None]:
         yield
     finally:
         handlers.pop()
+
+
+@contextlib.contextmanager
+def _suppressing(manager: Any) -> Iterator[None]:
+    with manager, catching(lambda: manager._exceptions):
+        yield
 
 
 def decorator(function: object) -> Callable[..., Any]:

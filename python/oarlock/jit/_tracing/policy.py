@@ -105,7 +105,7 @@ def refuse_call(function: object) -> ConversionError:
 def check_opaque(value: object) -> None:
     """Refuse to use an outside object whose state neither the checks nor the heap can see."""
     cls = type(value)
-    is_view = cls.__name__.endswith(("_keys", "_values", "_items", "proxy", "memoryview"))
+    is_view = cls.__name__.startswith(("memoryview", "odict_"))
     if is_view or not all(map(_is_harmless, cls.__mro__)):
         raise refusal(
             f"conversion cannot see when this {cls.__name__} changes. Take what is needed from it "

@@ -13,7 +13,7 @@ from oarlock.jit._tracing import objects, runs
 from oarlock.jit._tracing.branches import branch, select, split, split_within
 from oarlock.jit._tracing.calls import call, user_method
 from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.scan import check_use
+from oarlock.jit._tracing.scan import use_natively
 from oarlock.jit._tracing.values import (
     MISSING,
     Choice,
@@ -89,7 +89,11 @@ def truth(value: Any) -> Any:
         return length(value) > 0
     tracer = current()
     method = user_method(tracer, value, "__bool__") or user_method(tracer, value, "__len__")
-    return bool(value) if method is None else truth(call(method, value))
+    if method is not None:
+        return truth(call(method, value))
+    if hasattr(cls, "__len__") or hasattr(cls, "__bool__"):
+        use_natively(tracer, value)
+    return bool(value)
 
 
 def negation(condition: Any) -> Any:
@@ -106,7 +110,7 @@ def length(value: Any) -> Any:
     method = user_method(current(), value, "__len__")
     if method is not None:
         return call(method, value)
-    check_use(current(), value)
+    use_natively(current(), value)
     return len(value)
 
 
@@ -124,9 +128,10 @@ def iterable(value: Any) -> Any:
     if has_runs(value) or (is_tensor(value) and value._static_shape[:1] == (None,)):
         return Indexed.of(value)
     tracer = current()
-    check_use(tracer, value)
     if (method := user_method(tracer, value, "__iter__")) is not None:
         value = call(method, value)
+    elif hasattr(type(value), "__iter__"):
+        use_natively(tracer, value)
     if (method := user_method(tracer, value, "__next__")) is not None:
         return iter(functools.partial(call, method, value), MISSING)
     if not hasattr(type(value), "__iter__") and user_method(tracer, value, "__getitem__"):
@@ -177,7 +182,7 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
         )
     if (method := user_method(tracer, container, name)) is not None:
         return call(method, container, key, *item)
-    check_use(tracer, container)
+    use_natively(tracer, container)
     return split_within(lambda key: _access_builtin(name, container, key, *item), key)
 
 

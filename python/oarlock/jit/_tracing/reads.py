@@ -6,14 +6,17 @@ becomes an input, a container keeps its structure, an object keeps the attribute
 
 from __future__ import annotations
 
+import array
+import enum
 import functools
 import operator
 from collections.abc import Callable, Collection
-from types import CellType, FunctionType, MethodType
+from types import BuiltinMethodType, CellType, FunctionType, MappingProxyType, MethodType
 from typing import Any
 
 from oarlock import _C
 from oarlock.jit._rewrite.function import usage_of
+from oarlock.jit._static_function import BoundFunction
 from oarlock.jit._tracing import objects
 from oarlock.jit._tracing.checks import Checks, Load, Test, show
 from oarlock.jit._tracing.heap import Heap
@@ -23,21 +26,27 @@ from oarlock.jit._tracing.values import MISSING
 _PARTS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
     functools.partial: ("func", "args", "keywords"),
+    BoundFunction: ("_cache", "_bound"),
     slice: ("start", "stop", "step"),
 }
-_DESCRIPTOR_PARTS: dict[type, tuple[str, ...]] = {
+_OPAQUE_PARTS: dict[type, tuple[str, ...]] = {
+    BuiltinMethodType: ("__self__",),
     staticmethod: ("__func__",),
     classmethod: ("__func__",),
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
 }
+_VIEWS = (MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items())), array.array)
 LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forward reads these.
 
 
-def _array_fingerprint(array: Any) -> object:
-    if isinstance(array, bytearray):
-        return bytes(array)
-    return array.shape, array.dtype.str, array.tobytes()
+def _array_fingerprint(data: Any) -> object:
+    if isinstance(data, bytearray):
+        return bytes(data)
+    return data.shape, data.dtype.str, data.tobytes()
+
+
+_getter = functools.lru_cache(maxsize=256)(operator.attrgetter)
 
 
 def class_entry(cls: type, name: str) -> object:
@@ -127,13 +136,13 @@ class Reads:
             step = self._remember(value, add(load, source, key, cls=cls))
             add(Load.CALL, step, _array_fingerprint, Test.EQUAL, _array_fingerprint(value))
             self._heap.watch(value)
+            for item in value.flat if getattr(value, "dtype", None) == "object" else ():
+                self.root(item)
         elif cls is FunctionType:
             self._remember(value, add(load, source, key, cls=cls))
-        elif layout_of(cls) is None:
-            self._remember(value, add(load, source, key, Test.EQUAL, value))
-            for part in _DESCRIPTOR_PARTS.get(cls, ()):
-                self.root(getattr(value, part))
-        elif issubclass(cls, tuple):
+        elif (layout := layout_of(cls)) is None:
+            self._opaque(value, self._remember(value, add(load, source, key, Test.EQUAL, value)))
+        elif layout.is_frozen and issubclass(cls, tuple):
             step = add(load, source, key, cls=cls)
             self._heap.note_outside(value)
             self._sequence(list(tuple.__iter__(value)), step)
@@ -145,6 +154,15 @@ class Reads:
                 self.fields(value, but=LAYER_BOOKKEEPING)
             elif objects.is_user_class(cls):
                 self._on_instance(value)
+
+    def _opaque(self, value: Any, step: int) -> None:
+        """Follow what can be seen of an object that is held to its identity."""
+        cls = type(value)
+        for part in _OPAQUE_PARTS.get(cls, ()):
+            self.root(getattr(value, part))
+        if issubclass(cls, _VIEWS):
+            copy: Any = dict if cls is MappingProxyType else tuple
+            self.reach(copy(value), Load.CALL, step, copy)
 
     def _remember(self, value: object, step: int) -> int:
         self._heap.note_outside(value)
@@ -198,7 +216,8 @@ class Reads:
         owner = self._load(Load.CONSTANT, 0, binding.owner)
         if isinstance(binding.owner, dict):
             step = self.reach(value, Load.ITEM, owner, binding.name, lazily)
-            self.checks.names[step] = f"{binding.owner.get('__name__')}.{binding.name}"
+            module = binding.owner.get("__name__")
+            self.checks.names[step] = f"{module}.{binding.name}" if module else binding.name
         elif value is not MISSING:
             self.reach(value, Load.CLASS_ENTRY, owner, binding.name, lazily)
 
@@ -234,8 +253,11 @@ class Reads:
         return found
 
     def opaque_attribute(self, owner: object, name: str, value: object) -> None:
-        if id(owner) in self.steps:
-            step = self.reach(value, Load.CALL, self.steps[id(owner)], operator.attrgetter(name))
+        """Assume an attribute, or that it is MISSING, of an object that the heap does not watch."""
+        is_member = isinstance(owner, enum.Enum)
+        source = self._load(Load.CONSTANT, 0, owner) if is_member else self.steps.get(id(owner))
+        if source is not None:
+            step = self.reach(value, Load.CALL, source, _getter(name))
             self.checks.names[step] = f"{type(owner).__name__}.{name}"
 
     def assigning(self, holder: object, name: str) -> None:

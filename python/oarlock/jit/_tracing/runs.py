@@ -58,7 +58,8 @@ def _pattern(item: Any) -> Pattern | None:
     if cls is Choice:
         return common_pattern(item.alternatives)
     if objects.is_tensor(item):
-        return TensorPattern(item._static_shape, item.dtype, item.place)
+        is_dense = item._layout == "strided"
+        return TensorPattern(item._static_shape, item.dtype, item.place) if is_dense else None
     if cls is Unusable:
         return None
     if cls is dict or cls is list or issubclass(cls, tuple):

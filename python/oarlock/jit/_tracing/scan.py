@@ -7,6 +7,7 @@ reach. That is more than it really reads, which costs checks but never a wrong r
 from __future__ import annotations
 
 import builtins
+import collections
 import functools
 import os
 import sys
@@ -15,10 +16,12 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from oarlock import _C
+from oarlock.jit._errors import refusal
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
+from oarlock.jit._static_function import BoundFunction
 from oarlock.jit._tracing import objects, policy
 from oarlock.jit._tracing.policy import Verdict
-from oarlock.jit._tracing.reads import class_entry
+from oarlock.jit._tracing.reads import LAYER_BOOKKEEPING, class_entry
 from oarlock.jit._tracing.tracer import Tracer
 from oarlock.jit._tracing.values import MISSING, Choice, Number, Run
 
@@ -83,6 +86,20 @@ def check_use(tracer: Tracer, value: object) -> None:
         policy.check_opaque(value)
 
 
+def use_natively(tracer: Tracer, value: Any) -> None:
+    """Account for a length, truth, index or iteration that no method of the user's answers."""
+    check_use(tracer, value)
+    cls = type(value)
+    layout = objects.layout_of(cls)
+    if issubclass(cls, collections.defaultdict) and tracer.heap.is_outside(value):
+        tracer.reads.opaque_attribute(value, "default_factory", value.default_factory)
+        Scan(tracer).add([value.default_factory])
+    elif any(map(objects.is_layer_class, cls.__mro__)):
+        tracer.reads.fields(value, LAYER_BOOKKEEPING)
+    elif layout is not None and layout.container is None:
+        look_into(tracer, [value])  # A mixin from the standard library may answer.
+
+
 def look_into(tracer: Tracer, values: list[object]) -> None:
     """Account for built-in code that is given `values`, and may read or call whatever they hold."""
     for value in values:
@@ -99,8 +116,13 @@ class Scan:
         names: Iterable[str] = (),
         special_methods: bool = True,
         trusting: bool = False,
+        other_thread: bool = False,
     ) -> None:
-        """With `trusting`, only the functions that are known to be volatile are refused."""
+        """With `trusting`, only the functions that are known to be volatile are refused.
+
+        On an `other_thread` there is no tracer, so that even rewritten code reports nothing.
+        """
+        self._other_thread = other_thread
         self._tracer, self._trusting, self._special_methods = tracer, trusting, special_methods
         self._names = set(names)
         self._stored: set[str] = set()
@@ -134,6 +156,8 @@ class Scan:
         if cls is FunctionType:
             return self._function(value)
         if objects.is_tensor(value):
+            if self._other_thread:
+                raise refusal("another thread's ops cannot be converted. Start the thread outside")
             return [cls]
         if issubclass(cls, ModuleType):
             self._owners.append((value, set()))
@@ -166,6 +190,9 @@ class Scan:
     def _opaque(self, value: Any) -> list[object]:
         if objects.is_spelt(value):
             return []
+        if isinstance(value, BoundFunction):
+            self._tracer.reads.root(value._cache.function)
+            return [value._cache.function, *value._bound]
         wrapped = getattr(value, "__wrapped__", None) if callable(value) else None
         if wrapped is not None and objects.is_user_function(getattr(wrapped, "__func__", wrapped)):
             self._tracer.reads.root(wrapped)
@@ -187,7 +214,7 @@ class Scan:
             raise policy.refuse_call(function)
 
     def _function(self, function: FunctionType) -> list[object]:
-        if is_rewritten(function):
+        if is_rewritten(function) and not self._other_thread:
             return []
         reads, usage = self._tracer.reads, usage_of(function)
         cells = [objects.cell_value(cell) for cell in function.__closure__ or ()]
@@ -229,6 +256,8 @@ class Scan:
         if contents is not None:
             reads.field(owner, name)
             return [*found, contents.fields.get(name)]
+        if name in self._stored and name in getattr(owner, "__dict__", ()) and not self._trusting:
+            raise refusal(f"a program cannot set {name} on this {cls.__name__}. Set it outside")
         if class_entry(cls, name) is MISSING and name in getattr(owner, "__dict__", ()):
             reads.opaque_attribute(owner, name, vars(owner)[name])
             return [vars(owner)[name]]

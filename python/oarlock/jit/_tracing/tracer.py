@@ -95,9 +95,6 @@ class Tracer:
     def emit_number(self, kind: str, number_kind: type, *inputs: object) -> Number:
         return Number(self.emit(kind, inputs)[0], number_kind)
 
-    def emit_tensor(self, kind: str, model: Tensor, *inputs: object) -> Tensor:
-        return self.placeholder(model._static_shape, model, self.emit(kind, inputs)[0])
-
     def placeholder(self, shape: Sequence[int | None], model: Any, symbol: Symbol) -> Tensor:
         """A new tensor for `symbol`, with the dtype and place of `model`."""
         return self.adopt(_C.tracing.placeholder(shape, model.dtype, model.place), symbol)
