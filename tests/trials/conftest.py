@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-# Bazel takes these for its own when it finds them, and then ignores the user's cache folder.
-for name in [
-    name for name in os.environ if name.startswith(("TEST_", "RUNFILES_", "BUILD_WORKING"))
-]:
-    del os.environ[name]
+# What `bazel run` set for this process is not for the programs that it starts.
+for name in list(os.environ):
+    if name.startswith(("PYTHON", "RUNFILES_", "BUILD_WORKING")):
+        del os.environ[name]
 
 
 def git(folder, *arguments):

@@ -79,6 +79,7 @@ def test_a_bazel_of_ones_own_needs_no_wrapper(clone, tmp_path):
     command = [prefix / "bin/bazel-real", "--batch", f"--output_user_root={prefix}/share/bazel"]
     # The stand-ins take the place of the registry, which tests do not reach for.
     command += [f"--output_base={tmp_path}", f"--bazelrc={stand_ins.install()}"]
-    command += ["test", "--experimental_convenience_symlinks=ignore", "//tests/layers:all"]
+    command += ["test", f"--disk_cache={cache.root() / 'disk'}", "//tests/layers:all"]
+    command += ["--experimental_convenience_symlinks=ignore"]
     environment["JAVA_HOME"] = str(prefix / "lib/jvm")
     subprocess.run(command, cwd=clone, env=environment, check=True)

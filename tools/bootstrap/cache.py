@@ -9,7 +9,6 @@ Each form prints the folder that holds the result.
 
 import fcntl
 import hashlib
-import importlib.util
 import json
 import os
 import shutil
@@ -149,11 +148,10 @@ def _copy_licences(prefix: Path) -> None:
 
 
 def _pip(command: str) -> list[str]:
-    # A build that pip itself started cannot import pip, but the base interpreter can.
+    # A virtual environment may lack pip where the interpreter that made it has it, or the reverse.
     for interpreter in (sys.executable, base_python()):
-        found = interpreter == sys.executable and importlib.util.find_spec("pip")
-        probe = [interpreter, "-I", "-c", "import pip"]
-        if found or subprocess.run(probe, capture_output=True, check=False).returncode == 0:
+        probe = [interpreter, "-E", "-c", "import pip"]
+        if subprocess.run(probe, capture_output=True, check=False).returncode == 0:
             quiet = ["--quiet", "--disable-pip-version-check"]
             return [interpreter, "-E", "-m", "pip", command, *quiet, "--only-binary=:all:"]
     raise SetupError(f"{sys.executable} has no pip. On Debian or Ubuntu, install python3-pip.")
