@@ -27,7 +27,11 @@ def test_tensors_keep_their_dtype_shape_and_values(dtype, path):
     tensors = [grid, grid.t(), grid[1, 1], grid[:0]]
     oarlock.save(tensors, path)
     for loaded, tensor in zip(oarlock.load(path), tensors, strict=True):
-        assert (loaded.dtype, loaded.shape, loaded.tolist()) == (tensor.dtype, tensor.shape, tensor.tolist())
+        assert (loaded.dtype, loaded.shape, loaded.tolist()) == (
+            tensor.dtype,
+            tensor.shape,
+            tensor.tolist(),
+        )
 
 
 def test_containers_and_plain_values_round_trip(path):

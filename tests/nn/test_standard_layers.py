@@ -111,11 +111,15 @@ def test_convolutions_pad_and_correlate(mode, numpy_mode):
     windows = np.lib.stride_tricks.sliding_window_view
     conv = nn.Conv2D(3, 2, [3, 2], padding=[1, 2], padding_mode=mode).astype("float64")
     patches = windows(np.pad(IMAGES, [(0, 0), (0, 0), (1, 1), (2, 2)], numpy_mode), (3, 2), (2, 3))
-    assert_close(conv(to_tensor(IMAGES)), np.einsum("nchwij,mcij->nmhw", patches, conv.weight.numpy()))
+    assert_close(
+        conv(to_tensor(IMAGES)), np.einsum("nchwij,mcij->nmhw", patches, conv.weight.numpy())
+    )
 
     conv = nn.Conv1D(4, 2, 3, stride=2, padding=1, padding_mode=mode).astype("float64")
     patches = windows(np.pad(IMAGES[0], [(0, 0), (0, 0), (1, 1)], numpy_mode), 3, 2)[:, :, ::2]
-    assert_close(conv(to_tensor(IMAGES[0])), np.einsum("ncli,mci->nml", patches, conv.weight.numpy()))
+    assert_close(
+        conv(to_tensor(IMAGES[0])), np.einsum("ncli,mci->nml", patches, conv.weight.numpy())
+    )
 
 
 def test_batch_norm_evaluates_with_its_running_statistics():
@@ -172,7 +176,9 @@ def test_a_transformer_encoder_matches_its_definition(normalize_before):
         own = layer.self_attn
         q, k, v = (linear(p, x).reshape(3, 4, 2, 2) for p in (own.q_proj, own.k_proj, own.v_proj))
         scores = np.where(allowed, np.einsum("bqhd,bkhd->bhqk", q, k) / 2**0.5, -np.inf)
-        return linear(own.out_proj, np.einsum("bhqk,bkhd->bqhd", softmax(scores), v).reshape(x.shape))
+        return linear(
+            own.out_proj, np.einsum("bhqk,bkhd->bqhd", softmax(scores), v).reshape(x.shape)
+        )
 
     def feed(x):
         return linear(layer.linear2, np.maximum(linear(layer.linear1, x), 0))
