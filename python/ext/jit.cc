@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cc/autograd/variable.h"
+#include "cc/core/small_vector.h"
 #include "python/ext/casters.h"
 #include "python/ext/interpreter.h"
 #include "python/ext/tensor_object.h"
@@ -112,7 +113,7 @@ bool fits_pattern(PyObject* object, PyObject* pattern) {
 class Checker {
  public:
   Checker(PyObject* args, PyObject* kwargs, size_t steps)
-      : args_(args), kwargs_(kwargs), met_(std::bit_ceil(2 * steps + 2)) {
+      : args_(args), kwargs_(kwargs), met_(std::bit_ceil(steps + 1)) {
     values_.reserve(steps);
   }
   Checker(const Checker&) = delete;
@@ -138,7 +139,10 @@ class Checker {
     return test(step, value, objects[kExpected]);
   }
 
-  PyObject* value_at(size_t step) const { return values_.at(step); }
+  PyObject* value_at(size_t step) const {
+    OARLOCK_CHECK(step < values_.size(), IndexError, "a step may only use those before it");
+    return values_[step];
+  }
 
  private:
   // A new reference, or null.
@@ -200,7 +204,7 @@ class Checker {
     throw py::value_error("unknown kind of test");
   }
 
-  // Objects that the trace saw apart must still be apart. The table is never over half full.
+  // Objects that the trace saw apart must still be apart. The table always has a free slot.
   bool is_first_sight(PyObject* object) {
     const size_t mask = met_.size() - 1;
     size_t slot = (reinterpret_cast<uintptr_t>(object) * 0x9e3779b97f4a7c15 >> 32) & mask;
@@ -210,8 +214,8 @@ class Checker {
 
   PyObject* args_;
   PyObject* kwargs_;
-  std::vector<PyObject*> values_;  // Owned.
-  std::vector<PyObject*> met_;
+  SmallVector<PyObject*, 128> values_;  // Owned.
+  SmallVector<PyObject*, 128> met_;
 };
 
 PyObject* run_checks(PyObject*, PyObject* const* given, Py_ssize_t count) {

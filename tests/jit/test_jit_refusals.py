@@ -3,6 +3,7 @@
 import importlib.util
 import random
 import time
+import traceback
 import types
 
 import numpy as np
@@ -79,6 +80,12 @@ def test_refused(function, advice):
         jit.to_static(function)(var([1]))
     assert not jit.in_to_static_mode()
     assert (const(2) * 2).item() == 4
+
+
+def test_the_traceback_ends_at_the_users_line():
+    with pytest.raises(jit.ConversionError) as caught:
+        jit.to_static(lambda x: decides(x))(var([1]))
+    assert [frame.name for frame in traceback.extract_tb(caught.tb)[-2:]] == ["<lambda>", "decides"]
 
 
 def test_a_write_to_an_outside_array_is_refused_and_undone():

@@ -11,7 +11,7 @@ from typing import Any
 
 from oarlock import _C
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import ConversionError, ConversionWarning, quote
+from oarlock.jit._errors import ConversionError, ConversionWarning, quote, without_tracer_frames
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
 from oarlock.jit._switch import conversion, is_enabled
 from oarlock.jit._tracing import capture, objects
@@ -156,7 +156,7 @@ class Cache:
 
     def _fall_back(self, error: ConversionError, checks: Checks) -> Entry:
         if self.full_graph:
-            raise error
+            raise without_tracer_frames(error)
         if not self._has_fallen_back:
             self._has_fallen_back = True
             self._warn(f"runs eagerly, because {error}")

@@ -6,10 +6,13 @@ import linecache
 import sys
 import traceback
 from collections.abc import Iterable
-from types import FrameType
+from types import FrameType, TracebackType
+from typing import TypeVar
 
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
+
+E = TypeVar("E", bound=BaseException)
 
 
 class ConversionError(RuntimeError):
@@ -44,6 +47,19 @@ def current_location() -> Location | None:
 def location_of(error: BaseException) -> Location | None:
     """The innermost line of the user's code that `error` passed through."""
     return _first_user_line(reversed(list(traceback.walk_tb(error.__traceback__))))
+
+
+def without_tracer_frames(error: E) -> E:
+    """`error`, with the frames between the user's lines left out of its traceback."""
+    entries, entry = [], error.__traceback__
+    while entry is not None:
+        entries.append(entry)
+        entry = entry.tb_next
+    kept = None
+    for entry in reversed(entries):
+        if not entry.tb_frame.f_globals.get("__name__", "").startswith("oarlock.jit."):
+            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return error.with_traceback(kept)
 
 
 def quote(location: Location) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
-from oarlock.jit._errors import ConversionError, quote, refusal
+from oarlock.jit._errors import ConversionError, quote, refusal, without_tracer_frames
 from oarlock.jit._ir import Location, compile_program
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing import operators
@@ -156,7 +156,7 @@ class Trace:
             return result
         if result is not None:
             self.error.args, self.error.__dict__ = result
-        raise self.error
+        raise without_tracer_frames(self.error)
 
     def _check_not_caught(self, error: Exception) -> None:
         for frame, line in traceback.walk_tb(error.__traceback__):
