@@ -32,6 +32,9 @@ def getitem(x: Tensor, key: Key) -> Tensor:
     """A view for integers, slices, None and `...`; a copy for arrays and negative steps."""
     if type(key) is int:
         return _ops.subscript(x, "#", key)
+    if type(key) is slice and key.step is None:
+        numbers: list[Int] = []
+        return _ops.subscript(x, _spell(key, numbers), numbers)
     plan = _Plan(x, key)
     part = plan.view if plan.view is not x or plan.indices else _ops.subscript(x, "")
     if plan.backwards:

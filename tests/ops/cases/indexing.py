@@ -160,6 +160,9 @@ CASES = [
         )
         for flags in [(True, False), (False, False)]
     ),
+    # Large enough that threads start in the middle of a row.
+    case("index_select", gather, data(301, 7), integers(-7, 7, 701), 1, order=0),
+    case("index_select", gather, data(31, 7, 3), integers(-7, 7, 2001), 1, order=0),
     *(case("embedding", embedding, integers(0, 5, *shape), data(5, 3)) for shape in SHAPES),
     case("embedding", embedding, np.array([4, 0, 4, 1, 1], "int32"), data(5, 3), -1, dtypes=STORED),
     *(

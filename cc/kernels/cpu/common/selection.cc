@@ -237,13 +237,17 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
   const int64_t run = run_;
   int64_t pick = begin % pick_count;
   int64_t position = begin * after_count * run;
-  for (int64_t row = begin; row < end; ++row) {
-    const int64_t start = *before + picks[pick];
-    for (int64_t i = 0; i < after_count; ++i, position += run)
-      visit(start + after[i], position, run);
-    if (++pick == pick_count) {
-      pick = 0;
-      ++before;
+  for (int64_t left = end - begin; left > 0; pick = 0, ++before) {
+    const int64_t stop = std::min(pick_count, pick + left);
+    const int64_t base = *before;
+    left -= stop - pick;
+    if (run == 1 && after_count == 1) {
+      for (; pick < stop; ++pick) visit(base + picks[pick], position++, 1);
+    }
+    for (; pick < stop; ++pick) {
+      for (int64_t i = 0; i < after_count; ++i, position += run) {
+        visit(base + picks[pick] + after[i], position, run);
+      }
     }
   }
 }
