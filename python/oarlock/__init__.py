@@ -10,6 +10,7 @@ from oarlock import nn as nn
 from oarlock import npu as npu
 from oarlock import optimizer as optimizer
 from oarlock import sparse as sparse
+from oarlock import static as static
 from oarlock._creation import *
 from oarlock._device import CPUPlace as CPUPlace
 from oarlock._device import Place as Place
