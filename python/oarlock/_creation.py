@@ -22,12 +22,19 @@ def _first_leaf(data: object) -> object:
     return data
 
 
+def _holds_float64(data: object) -> bool:
+    """Whether some part of the data says so itself, which a Python float does not."""
+    if not isinstance(data, list | tuple):
+        return getattr(getattr(data, "dtype", None), "name", None) == "float64"
+    return not set(map(type, data)) <= {bool, int, float} and any(map(_holds_float64, data))
+
+
 def _default_dtype(data: object, array: NDArray[Any]) -> DType:
     """Arrays and tensors keep their dtype, and Python's floats become float32."""
     leaf = _first_leaf(data)
     if isinstance(leaf, Tensor) and numpy_stand_in(leaf.dtype).name == array.dtype.name:
         return leaf.dtype
-    if array.dtype == np.float64 and not hasattr(leaf, "dtype"):
+    if array.dtype == np.float64 and not (hasattr(data, "__array__") or _holds_float64(data)):
         return DType.float32
     if array.dtype == np.uint64 and isinstance(leaf, int):
         return DType.int64  # NumPy's choice for a large integer; the range check refuses it.
@@ -63,6 +70,8 @@ def host_tensor(data: TensorData, dtype: DType | None) -> Tensor:
         )
     dtype = dtype or _default_dtype(data, array)
     _check_fits(array, dtype)
+    if dtype is DType.int64 and array.dtype.kind == "f" and isinstance(data, list | tuple):
+        array = np.array(data, np.int64)  # One float among large integers had rounded them all.
     stand_in = numpy_stand_in(dtype)
     tensor = _C.exchange.from_bytes(
         np.ascontiguousarray(array, stand_in.name), array.shape, stand_in, "cpu"

@@ -24,6 +24,8 @@ DTYPES = ["bool", "uint8", "int32", "int64", "float16", "bfloat16", "float32", "
         (np.float64(1), ol.float64, []),
         (np.zeros((2, 0), "int32"), ol.int32, [2, 0]),
         (np.arange(6, dtype=">f4").reshape(2, 3).T, ol.float32, [3, 2]),
+        ([1, np.float64(2.1)], ol.float64, [2]),
+        ([np.float32(1), 2.0], ol.float32, [2]),
         ([np.ones(2), np.zeros(2)], ol.float64, [2, 2]),
     ],
 )
@@ -51,6 +53,10 @@ def test_to_tensor_infers_dtype_and_shape(data, dtype, shape):
 def test_to_tensor_names_what_is_wrong(data, dtype, error, text):
     with pytest.raises(error, match=text):
         ol.to_tensor(data, dtype)
+
+
+def test_a_float_in_a_list_does_not_round_its_integers():
+    assert ol.to_tensor([2**53 + 1, 1.0], "int64").tolist() == [2**53 + 1, 1]
 
 
 def test_to_tensor_and_numpy_both_copy():
