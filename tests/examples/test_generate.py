@@ -1,4 +1,4 @@
-"""distilgpt2's real weights, against the tokens that record_generate.py got from transformers 5.27.1."""
+"""distilgpt2's real weights, against what record_generate.py got from transformers 5.27.1."""
 
 import json
 from pathlib import Path
