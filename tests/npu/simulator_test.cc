@@ -18,6 +18,12 @@ const abi::Runtime& started() {
 
 void* allocated() { return driver::allocate(64); }
 
+// For functions that the adapter does not use.
+template <class... Arguments>
+int call(const char* name, Arguments... arguments) {
+  return reinterpret_cast<int (*)(Arguments...)>(simulator_symbol(name))(arguments...);
+}
+
 template <class Body>
 int code_from(const Body& body) {
   try {
@@ -87,6 +93,43 @@ UNCHECKED_SIM_TEST(Simulator, ABlockingCopyWaitsForNoStream) {
   driver::synchronize_stream(nullptr);
   driver::copy_to_host(&value, target, sizeof value);
   EXPECT_EQ(value, 5);
+}
+
+UNCHECKED_SIM_TEST(Simulator, QueuedCopiesAreLateOnlyWithPinnedMemory) {
+  const abi::Runtime& cann = started();
+  void* memory = allocated();
+  void* pinned = nullptr;
+  char pageable = 0;
+  ASSERT_EQ(call("aclrtMallocHost", &pinned, size_t{1}), 0);
+  EXPECT_EQ(call("aclrtMemsetAsync", memory, size_t{64}, 7, size_t{64}, nullptr), 0);
+  EXPECT_EQ(cann.aclrtMemcpyAsync(pinned, 1, memory, 1, abi::kDeviceToHost, nullptr), 0);
+  EXPECT_EQ(*static_cast<char*>(pinned), -1);
+  EXPECT_EQ(cann.aclrtMemcpyAsync(&pageable, 1, memory, 1, abi::kDeviceToHost, nullptr), 0);
+  EXPECT_TRUE(pageable == 7 && *static_cast<char*>(pinned) == 7);
+  EXPECT_EQ(call("aclrtMemset", &pageable, size_t{1}, 0, size_t{1}), 107000);
+  EXPECT_EQ(call("aclrtFreeHost", pinned) + SIM(Count)("host_allocations"), 0);
+}
+
+UNCHECKED_SIM_TEST(Simulator, AnExplicitContextHasItsOwnStreams) {
+  started();
+  const ContextHandle primary = driver::current_context();
+  const StreamHandle stream = driver::create_stream();
+  void* context = nullptr;
+  ASSERT_EQ(call("aclrtCreateContext", &context, 0), 0);
+  EXPECT_EQ(code_from([&] { driver::destroy_stream(stream); }), 107003);
+  EXPECT_EQ(call("aclrtDestroyContext", primary), 107002);
+  EXPECT_EQ(call("aclrtDestroyContext", context) + call("aclrtResetDeviceForce", 0), 0);
+  EXPECT_EQ(SIM(Count)("streams"), 0);
+}
+
+OARLOCK_ACLNN_OPERATOR(Gelu, Tensor, Tensor);
+
+SIM_TEST(Simulator, TheFirstGeluUsesTanhAsDevicesAreSaidTo) {
+  const Tensor x = tensor_on(0, {5}), first = tensor_on(0, {0}), exact = tensor_on(0, {0});
+  ASSERT_TRUE(launch(aclnn::kSubs, x, 2, 2, x) && launch(kGelu, x, first) &&
+              launch(aclnn::kGeluV2, x, 0, exact));
+  EXPECT_NEAR(values_of(first)[0], 0.841192, 1e-6);
+  EXPECT_NEAR(values_of(exact)[0], 0.841345, 1e-6);
 }
 
 UNCHECKED_SIM_TEST(Simulator, TheTwoKindsOfEventDiffer) {
