@@ -11,7 +11,7 @@ from tests.npu.simulator import Simulator
 
 @pytest.fixture
 def simulator():
-    if not npu.is_simulated():
+    if "OARLOCK_NPU_SIMULATOR" not in os.environ:
         pytest.skip("simulator only")
     return Simulator()
 
