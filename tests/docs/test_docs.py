@@ -30,7 +30,7 @@ def name_of(page):
     return page.name
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=name_of)
+@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=name_of)
 def test_the_examples_run(page, tmp_path):
     (tmp_path / "example.py").write_text(script_of(page))
     command = [sys.executable, "example.py"]
