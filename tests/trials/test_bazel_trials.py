@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ BACKWARD_SOURCES = "//cc/ops:backward_api_base_sources"
 def executed(bazel, log, *targets):
     """Builds, and returns each action in the execution log, which lists cache hits too."""
     bazel("build", f"--execution_log_json_file={log}", *targets)
-    entries = json.loads("[" + log.read_text().replace("\n}{", "\n},{") + "]")
+    entries = json.loads("[" + re.sub(r"\n}\s*{", "},{", log.read_text()) + "]")
     return {(entry["mnemonic"], entry["targetLabel"]) for entry in entries}
 
 

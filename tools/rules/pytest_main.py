@@ -13,7 +13,8 @@ def main() -> int:
     hypothesis.settings.load_profile("bazel")
     # Hypothesis is imported too early for pytest to rewrite its assertions.
     options = ["--rootdir=.", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
-    if importlib.util.find_spec("oarlock"):
+    # Under WORKSPACE the repository's folder has that name too, but it has no origin.
+    if (oarlock := importlib.util.find_spec("oarlock")) and oarlock.origin:
         options += ["-p", "oarlock.testing.plugin"]  # Fails any test that leaks a guard's state.
     if scratch := os.environ.get("TEST_TMPDIR"):
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.join(scratch, "hypothesis")
