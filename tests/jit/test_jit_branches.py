@@ -307,6 +307,31 @@ def test_return_inside_with_restores_the_gradient_mode():
     agree(f)
 
 
+def test_gradients_turned_back_on_inside_a_branch_or_a_loop():
+    def f(x):
+        y = z = x * 2
+        with ol.no_grad():
+            if x.sum() > 0:
+                with ol.enable_grad():
+                    y = y * x
+            while z.abs().sum() < 9:
+                with ol.enable_grad():
+                    z = z * 3
+        return y, z
+
+    agree(f)
+
+
+def test_a_variable_that_no_path_has_assigned():
+    def f(x, flag):
+        if flag:
+            y = x
+        if not flag:
+            return y
+
+    agree(f, [(var([1]), False)], raises=True, traces=0)
+
+
 def test_match_on_a_value_that_a_tensor_picks():
     def f(x):
         match ("pair", x, x) if x.sum() > 0 else None:

@@ -68,11 +68,18 @@ def trace_path(
     return Path(scope, result, changes)
 
 
+def as_in_eager(error: Exception) -> Exception:
+    """In a block, a function's local variables are free ones, which Python reports otherwise."""
+    if type(error) is NameError and "free variable" in str(error):
+        message = str(error).replace("free", "local", 1).removesuffix(" in enclosing scope")
+        return UnboundLocalError(message).with_traceback(error.__traceback__)
+    return error
+
+
 def raise_later(tracer: Tracer, error: Exception) -> None:
     """Make the program raise `error`, if it takes this path."""
+    error = as_in_eager(error)
     cls, arguments, location = type(error), error.args, location_of(error)
-    if cls is NameError and "free variable" in str(error):
-        cls, arguments = UnboundLocalError, (str(error).replace("free", "local"),)
     is_quoting = len(arguments) == 1 and type(arguments[0]) is Text and arguments[0].is_plain
     is_message = is_quoting or [type(part) for part in arguments] in ([], [str])
     if is_message and not vars(error) and not is_user_function(cls.__init__):

@@ -12,7 +12,7 @@ from oarlock.jit._errors import ConversionError, quote, refusal, without_tracer_
 from oarlock.jit._ir import Location, compile_program
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing import operators
-from oarlock.jit._tracing.branches import AlwaysRaises
+from oarlock.jit._tracing.branches import AlwaysRaises, as_in_eager
 from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.protocols import is_symbolic
 from oarlock.jit._tracing.rebuild import Materials, Plan, Text
@@ -94,7 +94,7 @@ def trace_call(
     except Exception as error:
         if tracer.refusal is not None or isinstance(error, ConversionError | RecursionError):
             raise
-        result = Raised(error)
+        result = Raised(as_in_eager(error))
     if Modes.now() != tracer.modes and type(result) is not Raised:
         raise refusal(
             "this function leaves the gradient mode or the default device changed. Use no_grad, "

@@ -76,7 +76,8 @@ class Tracer:
     def add_node(self, node: Node) -> Node:
         location = node.location = node.location or current_location()
         grad_enabled = _C.autograd.is_grad_enabled()
-        if grad_enabled != self.modes.grad_enabled:
+        # The nodes of a block would inherit its mode, and each of them has its own.
+        if grad_enabled != self.modes.grad_enabled and not node.blocks:
             node.record = grad_enabled
         self.scope.nodes.append(node)
         if self.handlers and location is not None:
