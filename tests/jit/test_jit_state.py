@@ -440,12 +440,19 @@ def matches(owner):
     return 5
 
 
-def on_a_thread(owner):
-    seen = []
-    thread = threading.Thread(target=lambda: seen.append(owner.k))
-    thread.start()
-    thread.join()
-    return seen[0]
+class Worker(threading.Thread):
+    def run(self):
+        pass
+
+
+@pytest.mark.parametrize("make", [threading.Thread, Worker, lambda: threading.Timer(0, int)])
+def test_starting_a_thread_is_refused_since_its_reads_are_not_seen(make):
+    def f(x):
+        make().start()
+        return x
+
+    with pytest.raises(jit.ConversionError, match=r"threading\.start"):
+        jit.to_static(f)(const(1))
 
 
 def attribute(owner):
@@ -462,7 +469,6 @@ def attribute(owner):
         (Meta, lambda _: Made.k),
         (Rows(), sum),
         (types.SimpleNamespace(), matches),
-        (types.SimpleNamespace(), on_a_thread),
         (types.SimpleNamespace(), lambda owner: int("{o.k}".format_map({"o": owner}))),
     ],
 )

@@ -7,7 +7,6 @@ import itertools
 import math
 import operator
 import os
-import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -26,7 +25,6 @@ from oarlock.jit._tracing.calls import (
 from oarlock.jit._tracing.loops import any_or_all, collect, for_
 from oarlock.jit._tracing.objects import is_tensor
 from oarlock.jit._tracing.protocols import Indexed, as_index, is_symbolic, iterable, length, truth
-from oarlock.jit._tracing.scan import Scan
 from oarlock.jit._tracing.values import MISSING, Number, Run, compute, current, has_runs
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -264,12 +262,6 @@ def _vars(_: object, *owner: object) -> object:
     if not owner:
         raise refusal("conversion cannot follow these variables by name. Use them directly")
     return get_attribute(owner[0], "__dict__")
-
-
-@override(threading.Thread)
-def _thread(cls: Any, *args: object, **kwargs: object) -> object:
-    Scan(current(), other_thread=True).add([*args, *kwargs.values()])
-    return cls(*args, **kwargs)
 
 
 @override(os.getenv)

@@ -47,7 +47,7 @@ _EXCEPTIONS = {
         builtins.breakpoint numpy.save numpy.savez numpy.savetxt numpy.tofile oarlock.save
         oarlock.set_rng_state oarlock.set_num_threads oarlock.npu oarlock.optimizer
         oarlock.autograd.register_hook oarlock.jit.enable_to_static oarlock.jit.enable
-        oarlock.jit.save oarlock.jit.load""",
+        oarlock.jit.save oarlock.jit.load threading.start thread.start_new_thread""",
 }
 _BY_NAME = {name: verdict for verdict, names in _EXCEPTIONS.items() for name in names.split()}
 

@@ -116,13 +116,8 @@ class Scan:
         names: Iterable[str] = (),
         special_methods: bool = True,
         trusting: bool = False,
-        other_thread: bool = False,
     ) -> None:
-        """With `trusting`, only the functions that are known to be volatile are refused.
-
-        On an `other_thread` there is no tracer, so that even rewritten code reports nothing.
-        """
-        self._other_thread = other_thread
+        """With `trusting`, only the functions that are known to be volatile are refused."""
         self._tracer, self._trusting, self._special_methods = tracer, trusting, special_methods
         self._names = set(names)
         self._stored: set[str] = set()
@@ -156,8 +151,6 @@ class Scan:
         if cls is FunctionType:
             return self._function(value)
         if objects.is_tensor(value):
-            if self._other_thread:
-                raise refusal("another thread's ops cannot be converted. Start the thread outside")
             return [cls]
         if issubclass(cls, ModuleType):
             self._owners.append((value, set()))
@@ -214,7 +207,7 @@ class Scan:
             raise policy.refuse_call(function)
 
     def _function(self, function: FunctionType) -> list[object]:
-        if is_rewritten(function) and not self._other_thread:
+        if is_rewritten(function):
             return []
         reads, usage = self._tracer.reads, usage_of(function)
         cells = [objects.cell_value(cell) for cell in function.__closure__ or ()]
