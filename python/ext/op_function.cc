@@ -32,11 +32,10 @@ size_t position_of(const OpFunction& function, PyObject* keyword) {
 
 // `x.reshape(2, 3)`: a last argument `shape` may be spread out. No other list may, since Paddle
 // gives `x.transpose(0, 1)` and the like another meaning.
-bool has_spread_shape(const OpInfo& op, PyObject* const* given, size_t positional) {
+bool has_spread_shape(const OpInfo& op, size_t positional) {
   const size_t count = op.arguments.size();
   return count > 0 && positional > count && op.arguments.back().type == ArgumentType::INT_LIST &&
-         op.arguments.back().name == std::string_view("shape") && given[count] != Py_None &&
-         !PyUnicode_Check(given[count]);
+         op.arguments.back().name == std::string_view("shape");
 }
 
 PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* keywords) {
@@ -44,18 +43,19 @@ PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* k
     const OpFunction& function = function_of(self);
     const size_t positional = PyVectorcall_NARGS(flags);
     BoundArguments arguments(PyTuple_GET_SIZE(function.parameters));
+    const size_t count = function.op->arguments.size();
     py::object spread;
     size_t plain = positional;
-    if (has_spread_shape(*function.op, given, positional)) {
-      plain = function.op->arguments.size() - 1;
+    if (has_spread_shape(*function.op, positional)) {
+      plain = count - 1;
       spread = py::tuple(positional - plain);
       for (size_t i = plain; i < positional; ++i) {
         PyTuple_SET_ITEM(spread.ptr(), i - plain, Py_NewRef(given[i]));
       }
       arguments[plain] = spread.ptr();
     }
-    OARLOCK_CHECK(plain <= arguments.size(), TypeError, function.op->name, ": expected at most ",
-                  arguments.size(), " arguments, got ", positional);
+    OARLOCK_CHECK(plain <= count, TypeError, function.op->name, ": expected at most ", count,
+                  " positional arguments, got ", positional);
     for (size_t i = 0; i < plain; ++i) arguments[i] = given[i];
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
       PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
@@ -64,13 +64,7 @@ PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* k
                     py::handle(keyword).cast<std::string>(), "' was given twice");
       bound = given[positional + i];
     }
-    if (arguments.size() > function.op->arguments.size()) {
-      // Checked, though unused, so that one positional argument too many is not swallowed.
-      PyObject* name = arguments.back();
-      OARLOCK_CHECK(!name || name == Py_None || PyUnicode_Check(name), TypeError, function.op->name,
-                    ": 'name' must be a str or None, got ", Py_TYPE(name)->tp_name);
-      arguments.pop_back();
-    }
+    arguments.resize(count);  // Drops `name`, which is only for compatibility.
     return call_op(*function.op, arguments);
   });
 }

@@ -113,7 +113,7 @@ def test_conversions_need_one_element():
     [
         (lambda x: ol.exp([1.0]), TypeError, "exp: 'x' must be a Tensor, got list"),
         (lambda x: ol.exp(), TypeError, "'x' is missing"),
-        (lambda x: ol.exp(x, 2), TypeError, "'name' must be a str"),
+        (lambda x: ol.scale(x, 2, 0, True, "relu"), TypeError, "at most 4 positional"),
         (lambda x: ol.exp(x, x=x), TypeError, "given twice"),
         (lambda x: ol.sum(x, dim=0), TypeError, "no argument 'dim'"),
         (lambda x: ol.sum(x, axis=0.5), TypeError, "'axis' must be an integer"),

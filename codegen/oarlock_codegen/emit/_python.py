@@ -41,6 +41,11 @@ class Parameter:
     name: str
     annotation: str
     default: str | None  # A literal.
+    keyword_only: bool = False
+
+    @property
+    def marked_name(self) -> str:
+        return f"*, {self.name}" if self.keyword_only else self.name
 
 
 def functions(library: Library) -> list[Function]:
@@ -92,9 +97,14 @@ def _annotation(function: Function, arg: Argument) -> str:
 
 @functools.cache
 def parameters(function: Function) -> tuple[Parameter, ...]:
-    """The op's arguments, then Paddle's unused `name`."""
+    """The op's arguments, then Paddle's unused `name`.
+
+    That is keyword-only, or it would swallow an argument that Paddle's op has and ours lacks.
+    """
     taken = set(function.op.arguments)
-    spelt = [] if "name" in taken else [Parameter("name", "_t.Str | None", "None")]
+    spelt = (
+        [] if "name" in taken else [Parameter("name", "_t.Str | None", "None", keyword_only=True)]
+    )
     may_default = True  # Only while every later parameter has a default.
     for arg in reversed(function.op.args):
         default = None
@@ -113,8 +123,8 @@ def parameters(function: Function) -> tuple[Parameter, ...]:
 
 
 def signature(spelt: tuple[Parameter, ...]) -> str:
-    """`(x, axis=None, name=None)`."""
-    return f"({', '.join(p.name + (f'={p.default}' if p.default else '') for p in spelt)})"
+    """`(x, axis=None, *, name=None)`."""
+    return f"({', '.join(p.marked_name + (f'={p.default}' if p.default else '') for p in spelt)})"
 
 
 def _output_type(function: Function, output: Output) -> str:

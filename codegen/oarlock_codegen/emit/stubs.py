@@ -26,7 +26,7 @@ def emit(library: Library, options: Options) -> Files:
 def _definition(function: Function, name: str, is_method: bool = False) -> list[str]:
     parameters = py.parameters(function)
     spelt = [
-        f"{parameter.name}: {parameter.annotation}"
+        f"{parameter.marked_name}: {parameter.annotation}"
         + (f" = {parameter.default}" if parameter.default else "")
         for parameter in parameters
     ]
