@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import uuid
 
 import pytest
 
@@ -13,22 +14,27 @@ from tools.bootstrap import cache, launcher, stand_ins
 BACKWARD_SOURCES = "//cc/ops:backward_api_base_sources"
 
 
-def executed(bazel, log, *targets):
-    """Builds, and returns each action in the execution log, which lists cache hits too."""
+def execution_log(bazel, log, *targets):
+    """Builds, and returns the actions that were run and those whose results the cache had."""
     bazel("build", f"--execution_log_json_file={log}", *targets)
-    entries = json.loads("[" + re.sub(r"\n}\s*{", "},{", log.read_text()) + "]")
-    return {(entry["mnemonic"], entry["targetLabel"]) for entry in entries}
+    run, cached = set(), set()
+    for entry in json.loads("[" + re.sub(r"\n}\s*{", "},{", log.read_text()) + "]"):
+        (cached if entry["cacheHit"] else run).add((entry["mnemonic"], entry["targetLabel"]))
+    return run, cached
 
 
 def test_a_backward_yaml_edit_runs_no_forward_action(bazel, edit, clone, tmp_path):
     targets = ["//python:forward", "//python:run", BACKWARD_SOURCES]
-    first = executed(bazel, tmp_path / "first.json", *targets)
-    assert ("CppCompile", "//cc/ops:forward_api") in first
+    run, cached = execution_log(bazel, tmp_path / "first.json", *targets)
+    assert ("CppCompile", "//cc/ops:forward_api") in run | cached
 
-    edit("cc/ops/backward/activation.yaml", "func : elu_grad", "func : renamed_elu_grad")
-    assert executed(bazel, tmp_path / "second.json", *targets) == {("Genrule", BACKWARD_SOURCES)}
+    # No cache has seen this edit, so every action that it affects has to run.
+    kernel = f"kernel_{uuid.uuid4().hex}"
+    edit("cc/ops/backward/activation.yaml", "func : elu_grad", f"func : {kernel}")
+    run, _ = execution_log(bazel, tmp_path / "second.json", *targets)
+    assert run == {("Genrule", BACKWARD_SOURCES)}
     generated = (clone / "bazel-bin/cc/ops").glob("backward_api_base*.cc")
-    assert any("renamed_elu_grad" in file.read_text() for file in generated)
+    assert any(kernel in file.read_text() for file in generated)
 
 
 @pytest.mark.parametrize(
@@ -67,10 +73,11 @@ def test_workspace_mode_has_the_same_targets_and_builds(bazel):
     bazel("test", "--config=workspace", *targets)
 
 
-def test_the_example_module_loads_as_the_root_module(clone, tmp_path):
+def test_the_example_module_compiles_as_the_root_module(clone, tmp_path):
     command = [sys.executable, clone / "tools/bazel", "--batch", f"--output_base={tmp_path}"]
-    # Analysis only, for the same reason. //tests/downstream builds it as a module below ours.
-    command += ["build", "--nobuild", "--experimental_convenience_symlinks=ignore", "//:demo"]
+    # One object, for the same reason. //tests/downstream builds all of it, as a module below ours.
+    command += ["build", "--output_groups=compilation_outputs", "//:lasso_ops_recording_table"]
+    command += ["//:demo", "--experimental_convenience_symlinks=ignore"]
     subprocess.run(command, cwd=clone / "examples/custom_op_bazel", check=True)
 
 
