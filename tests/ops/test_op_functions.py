@@ -161,6 +161,11 @@ def test_result(name, device):
         np.testing.assert_allclose(tensor.numpy(), array, rtol=1e-6, strict=True)
 
 
+def test_an_empty_tensor_may_have_a_vast_axis():
+    vast = ol.eye(0, 2**63 - 1)
+    assert (vast.shape, vast.diagonal(5).shape) == ([0, 2**63 - 1], [0])
+
+
 def test_copies_share_no_memory():
     x = ol.zeros([2, 1])
     for copy in (x.clone(), ol.assign(x), x.repeat_interleave(1, 0), x.diag(), *ol.meshgrid(x[0])):

@@ -30,6 +30,11 @@ std::optional<Shape> view_strides(const Tensor& x, const Shape& shape) {
   return strides;
 }
 
+// An empty tensor's strides can be too large to add up.
+Tensor empty_view(const Tensor& x, const Shape& shape) {
+  return x.as_strided(shape, contiguous_strides(shape), 0);
+}
+
 }  // namespace
 
 Tensor narrow(const Tensor& x, size_t axis, int64_t start, int64_t length) {
@@ -72,6 +77,7 @@ Tensor diagonal_view(const Tensor& x, int64_t offset, int axis1, int axis2) {
     strides.push_back(x.strides()[axis]);
   }
   shape.push_back(std::min(rows - first_row, columns - first_column));
+  if (numel_of(shape) == 0) return empty_view(x, shape);
   strides.push_back(x.strides()[down] + x.strides()[across]);
   const int64_t skipped = first_row * x.strides()[down] + first_column * x.strides()[across];
   return x.as_strided(shape, strides, x.offset() + skipped);
@@ -85,9 +91,12 @@ Tensor subscript_view(const Tensor& x, const std::string& key, const IntArray& n
 
 Tensor without_padding(const Tensor& padded, const IntArray& paddings) {
   Shape shape = padded.shape();
-  int64_t offset = padded.offset();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     shape[axis] -= paddings[2 * axis] + paddings[2 * axis + 1];
+  }
+  if (numel_of(shape) == 0) return empty_view(padded, shape);
+  int64_t offset = padded.offset();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
     offset += paddings[2 * axis] * padded.strides()[axis];
   }
   return padded.as_strided(shape, padded.strides(), offset);
