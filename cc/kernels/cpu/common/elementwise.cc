@@ -1,5 +1,7 @@
 #include "cc/kernels/cpu/common/elementwise.h"
 
+#include <xmmintrin.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -101,7 +103,31 @@ void gather_elements(Block from, int64_t rows, int64_t columns, std::byte* to) {
   }
 }
 
+// For four-byte elements whose columns are contiguous. Both sizes are multiples of four.
+void gather_squares(Block from, int64_t rows, int64_t columns, std::byte* to) {
+  const int64_t stride = from.column_stride;
+  for (int64_t column = 0; column < columns; column += 4) {
+    const float* source = reinterpret_cast<const float*>(from.data) + column * stride;
+    float* target = reinterpret_cast<float*>(to) + column;
+    for (int64_t row = 0; row < rows; row += 4, source += 4, target += 4 * columns) {
+      __m128 a = _mm_loadu_ps(source);
+      __m128 b = _mm_loadu_ps(source + stride);
+      __m128 c = _mm_loadu_ps(source + 2 * stride);
+      __m128 d = _mm_loadu_ps(source + 3 * stride);
+      _MM_TRANSPOSE4_PS(a, b, c, d);
+      _mm_storeu_ps(target, a);
+      _mm_storeu_ps(target + columns, b);
+      _mm_storeu_ps(target + 2 * columns, c);
+      _mm_storeu_ps(target + 3 * columns, d);
+    }
+  }
+}
+
 Block gather(Block from, int64_t rows, int64_t columns, int64_t element_size, std::byte* to) {
+  if (element_size == 4 && from.row_stride == 1 && rows % 4 == 0 && columns % 4 == 0) {
+    gather_squares(from, rows, columns, to);
+    return {to, columns, 1};
+  }
   const auto function = element_size == 4   ? &gather_elements<4>
                         : element_size == 8 ? &gather_elements<8>
                                             : &gather_elements<1>;

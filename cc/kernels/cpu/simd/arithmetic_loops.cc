@@ -80,13 +80,13 @@ V with_sign_of(V x, V rounded) {
 }  // namespace
 
 OARLOCK_LOOP(Loop::add) {
-  return vector_loop(dtype, Numbers{}, [](auto x, auto y) { return x + y; });
+  return unrolled_loop(dtype, [](auto x, auto y) { return x + y; });
 }
 OARLOCK_LOOP(Loop::subtract) {
-  return vector_loop(dtype, Numbers{}, [](auto x, auto y) { return x - y; });
+  return unrolled_loop(dtype, [](auto x, auto y) { return x - y; });
 }
 OARLOCK_LOOP(Loop::multiply) {
-  return vector_loop(dtype, Numbers{}, [](auto x, auto y) { return x * y; });
+  return unrolled_loop(dtype, [](auto x, auto y) { return x * y; });
 }
 OARLOCK_LOOP(Loop::divide) {
   return float_loop(dtype, [](auto x, auto y) { return x / y; });
@@ -109,7 +109,7 @@ OARLOCK_LOOP(Loop::minimum) {
   return vector_loop(dtype, Numbers{}, [](auto x, auto y) { return smaller(x, y); });
 }
 OARLOCK_LOOP(Loop::neg) {
-  return vector_loop(dtype, Numbers{}, [](auto x) { return -x; });
+  return unrolled_loop(dtype, [](auto x) { return -x; });
 }
 OARLOCK_LOOP(Loop::abs) {
   return vector_loop(dtype, Numbers{}, [](auto x) { return abs(x); });
@@ -120,7 +120,7 @@ OARLOCK_LOOP(Loop::sign) {
     return select(x > zero, constant<V>(1), select(x < zero, constant<V>(-1), zero));
   });
 }
-OARLOCK_LOOP(Loop::square) { return vector_loop(dtype, Numbers{}, kSquare); }
+OARLOCK_LOOP(Loop::square) { return unrolled_loop(dtype, kSquare); }
 OARLOCK_LOOP(Loop::scale) {
   return flagged_loop(
       dtype, Numbers{}, [](auto x, auto scale, auto bias) { return x * scale + bias; },
@@ -131,7 +131,7 @@ OARLOCK_LOOP(Loop::clip) {
                      [](auto x, auto low, auto high) { return smaller(larger(x, low), high); });
 }
 OARLOCK_LOOP(Loop::relu) {
-  return vector_loop(dtype, Numbers{}, [](auto x) { return at_least(x, 0); });
+  return unrolled_loop(dtype, [](auto x) { return at_least(x, 0); });
 }
 OARLOCK_LOOP(Loop::squared_difference) {
   return float_loop(dtype, [](auto x, auto y) { return (x - y) * (x - y); });

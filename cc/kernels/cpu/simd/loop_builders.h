@@ -64,20 +64,29 @@ struct BlockReader {
   int64_t index_mask;
 };
 
-// The formula takes and returns vectors.
-template <class Formula, class T, size_t... I>
+// The formula takes and returns vectors, kUnroll of them in each round.
+template <class Formula, class T, int kUnroll, size_t... I>
 [[gnu::flatten]] void run_vectors(const void* const* inputs, unsigned repeated, void* out,
                                   int64_t count) {
-  T copies[sizeof...(I)][kLanes<T>];
+  constexpr int64_t kBlock = kUnroll * kLanes<T>;
+  alignas(64) T copies[sizeof...(I)][kBlock];
   const BlockReader<T> readers[] = {{inputs[I], (repeated >> I & 1) != 0, copies[I]}...};
   T* results = static_cast<T*>(out);
+  const auto compute = [&](int64_t block, int64_t offset) -> Vec<T> {
+    return Formula{}(Vec<T>::load_unaligned(readers[I].at(block) + offset)...);
+  };
   int64_t i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) {
-    const Vec<T> result = Formula{}(Vec<T>::load_unaligned(readers[I].at(i))...);
-    result.store_unaligned(results + i);
+  for (; kUnroll > 1 && i + kBlock <= count; i += kBlock) {
+    // With every store last, the compiler is free to interleave the formulas.
+    Vec<T> values[kUnroll];
+#pragma GCC unroll 4
+    for (int v = 0; v < kUnroll; ++v) values[v] = compute(i, v * kLanes<T>);
+#pragma GCC unroll 4
+    for (int v = 0; v < kUnroll; ++v) values[v].store_unaligned(results + i + v * kLanes<T>);
   }
+  for (; i + kLanes<T> <= count; i += kLanes<T>) compute(i, 0).store_unaligned(results + i);
   if (i == count) return;
-  run_padded<T>(&run_vectors<Formula, T, I...>, sizeof...(I), inputs, repeated, results,
+  run_padded<T>(&run_vectors<Formula, T, kUnroll, I...>, sizeof...(I), inputs, repeated, results,
                 {i, count - i});
 }
 
@@ -98,9 +107,9 @@ template <class Formula, class T, int64_t kBlock, size_t... I>
   for (; i < count; ++i) results[i] = Formula{}(*readers[I].at(i)...);
 }
 
-template <class Formula, class T>
+template <class Formula, class T, int kUnroll = 1>
 constexpr SpanLoop kVectorLoop = []<size_t... I>(std::index_sequence<I...>) {
-  return &run_vectors<Formula, T, I...>;
+  return &run_vectors<Formula, T, kUnroll, I...>;
 }(std::make_index_sequence<arity_of<Formula, Vec<T>>()>());
 
 template <class Formula, class T, int64_t kBlock>
@@ -108,11 +117,18 @@ constexpr SpanLoop kElementLoop = []<size_t... I>(std::index_sequence<I...>) {
   return &run_elements<Formula, T, kBlock, I...>;
 }(std::make_index_sequence<arity_of<Formula, T>()>());
 
-template <class Formula, class... Ts>
+template <int kUnroll = 1, class Formula, class... Ts>
 SpanLoop vector_loop(DType dtype, Types<Ts...>, Formula) {
   SpanLoop loop = nullptr;
-  ((loop = dtype == dtype_of<Ts> ? kVectorLoop<Formula, Ts> : loop), ...);
+  ((loop = dtype == dtype_of<Ts> ? kVectorLoop<Formula, Ts, kUnroll> : loop), ...);
   return loop;
+}
+
+// For a common formula of one instruction, which the loop's own counting would hold back.
+template <class Formula>
+SpanLoop unrolled_loop(DType dtype, Formula formula) {
+  if (is_floating(dtype)) return vector_loop<4>(dtype, Floats{}, formula);
+  return vector_loop(dtype, Types<int32_t, int64_t>{}, formula);
 }
 
 template <class Formula>
