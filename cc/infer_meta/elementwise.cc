@@ -1,4 +1,6 @@
 // Arithmetic, comparison, logic, elementary functions and activations.
+#include <cmath>
+
 #include "cc/infer_meta/common.h"
 #include "cc/infer_meta/numeric.h"
 
@@ -78,6 +80,14 @@ void NumericUnaryInferMeta(const TensorMeta& x, TensorMeta* out) {
 
 void FloatUnaryInferMeta(const TensorMeta& x, TensorMeta* out) {
   *out = {x.shape, floating_type(x.dtype)};
+}
+
+void ClipInferMeta(const TensorMeta& x, const Scalar& min, const Scalar& max, TensorMeta* out) {
+  NumericUnaryInferMeta(x, out);
+  for (const Scalar& bound : {min, max}) {
+    const bool absent = bound.known() && std::isinf(bound.to<double>());
+    if (bound.is_floating() && !absent) out->dtype = floating_type(x.dtype);
+  }
 }
 
 void RoundInferMeta(const TensorMeta& x, int decimals, TensorMeta* out) {

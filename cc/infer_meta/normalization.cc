@@ -13,10 +13,10 @@ void check_parameter(const char* name, const TensorMeta* parameter, const Shape&
 
 }  // namespace
 
-void SoftmaxInferMeta(const TensorMeta& x, int axis, TensorMeta* out) {
-  check_float_dtype("x", x.dtype);
+void SoftmaxInferMeta(const TensorMeta& x, int axis, DType dtype, TensorMeta* out) {
+  *out = {x.shape, dtype_or(dtype, x.dtype)};
+  check_float_dtype(dtype == DType::UNDEFINED ? "x" : "dtype", out->dtype);
   normalize_axis(axis, x.rank());
-  *out = x;
 }
 
 void LayerNormInferMeta(const TensorMeta& x, const IntArray& normalized_shape,

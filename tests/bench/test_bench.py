@@ -36,12 +36,31 @@ def test_different_results_are_refused(other):
 
 def test_each_kind_of_row_runs(tmp_path, capsys):
     path = tmp_path / "samples.json"
-    words = ["recorded", "first call", "import", "memory, large"]
+    words = ["recorded", "first call", "import", "added memory, large"]
     assert main([*words, "--peers", "--rounds=1", f"--json={path}"]) == 0
     samples = json.loads(path.read_text())["samples"]
     assert len(samples) == len(words)
     assert all(row["oarlock"][0] > 0 for row in samples.values())
     assert "| import |" in capsys.readouterr().out
+
+
+def test_resuming_keeps_earlier_rows(tmp_path, capsys):
+    path = tmp_path / "samples.json"
+    path.write_text('{"version": 1, "samples": {"import": {"oarlock": [2.0], "torch": [3.0]}}}')
+    assert main(["import", "--peers", "--resume", f"--json={path}"]) == 0
+    assert "| import | 2.00 s | 3.00 s |  | 1.50x |" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"version": 2}', '{"version": 1, "samples": {"a": {}}}']
+)
+def test_resuming_leaves_a_foreign_file_alone(tmp_path, capsys, text):
+    path = tmp_path / "samples.json"
+    path.write_text(text)
+    with pytest.raises(SystemExit):
+        main(["--resume", f"--json={path}"])
+    assert "cannot resume" in capsys.readouterr().err
+    assert path.read_text() == text
 
 
 def test_an_unknown_row_is_a_usage_error(capsys):

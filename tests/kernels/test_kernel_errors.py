@@ -19,7 +19,6 @@ HEADS = ones([1, 2, 2, 4])
         (lambda: INTS % to_tensor([1, 0]), ZeroDivisionError, "remainder: "),
         (lambda: -to_tensor([True]), TypeError, "neg: .*bool"),
         (lambda: MATRIX & MATRIX, TypeError, "bitwise_and: .*float32"),
-        (lambda: INTS.clip(0.5), TypeError, "clip: min is 0.5"),
         (lambda: INTS.scale(0.5), TypeError, "scale: scale is 0.5"),
         (lambda: INTS.clone().divide_(2), TypeError, "float32 .* in place .* int64"),
         (lambda: MATRIX.sum(2), IndexError, "sum: axis 2"),

@@ -11,7 +11,12 @@ class Measure(Enum):
     STEADY = "the time of a call, once warm"
     FIRST_CALL = "the time of the first call, in a new process"
     IMPORT = "the time of a process that only imports the library"
-    MEMORY = "the peak resident memory of a process, above what it was after the import"
+    PEAK_MEMORY = "the most memory that a new process has had resident"
+    ADDED_MEMORY = "the same, less what was resident once the library was imported"
+
+    @property
+    def is_memory(self) -> bool:
+        return self in (Measure.PEAK_MEMORY, Measure.ADDED_MEMORY)
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,10 @@ CASES = (
     Case("import", None, 7, Measure.IMPORT),
     Case("MiniLM, 8 x 64 tokens", w.minilm, 1, libraries=WITH_TORCH),
     Case(f"distilgpt2, {w.NEW_TOKENS} tokens", w.distilgpt2, 1.3, libraries=WITH_TORCH),
-    Case("memory, large MLP step", w.training_step(*LARGE), 1, Measure.MEMORY),
-    Case("memory, MiniLM", w.minilm, 1, Measure.MEMORY, WITH_TORCH),
+    Case("peak memory, large MLP step", w.training_step(*LARGE), 1, Measure.PEAK_MEMORY),
+    Case("peak memory, MiniLM", w.minilm, 1, Measure.PEAK_MEMORY, WITH_TORCH),
+    Case("added memory, large MLP step", w.training_step(*LARGE), None, Measure.ADDED_MEMORY),
+    Case("added memory, MiniLM", w.minilm, None, Measure.ADDED_MEMORY, WITH_TORCH),
     # The same paths at other sizes, layouts and precisions.
     Case("small MLP step, PyTorch's fused Adam", w.training_step(*SMALL, fused_adam=True)),
     Case("large MLP step, PyTorch's fused Adam", w.training_step(*LARGE, fused_adam=True)),

@@ -62,6 +62,16 @@ def _generator() -> Iterator[Row]:
         yield "generator, our YAML, whole process", duration(_median_seconds(generate, 1))
 
 
+def _conversion() -> Iterator[Row]:
+    library = frameworks.load("oarlock")
+    eager, converted = (training_step(*SMALL, converted=flag)(library) for flag in (False, True))
+    # Short turns, since the difference is smaller than the drift between two rows of the table.
+    ratios = [
+        timeit.timeit(converted, number=100) / timeit.timeit(eager, number=100) for _ in range(101)
+    ]
+    yield "small MLP step, converted over eager", f"{median(ratios):.2f}"
+
+
 def _memory_growth() -> Iterator[Row]:
     for name, converted in (("eager", False), ("converted", True)):
         step = training_step(*SMALL, converted=converted)(frameworks.load("oarlock"))
@@ -75,7 +85,7 @@ def _memory_growth() -> Iterator[Row]:
 def main() -> None:
     os.environ["OARLOCK_NPU_SIMULATOR"] = "2"
     print("| Measure | Figure |\n| --- | ---: |")
-    for rows in (_guards(), _generator(), _memory_growth()):
+    for rows in (_guards(), _generator(), _conversion(), _memory_growth()):
         for name, figure in rows:
             print(f"| {name} | {figure} |", flush=True)
 

@@ -32,8 +32,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--list", action="store_true", help="print the names of the rows, and stop")
     parser.add_argument("--peers", nargs="*", choices=NAMES[1:], default=NAMES[1:])
     parser.add_argument("--threads", type=_positive, default=2)
-    parser.add_argument("--rounds", type=_positive, default=9, help="samples for each library")
+    parser.add_argument("--rounds", type=_positive, default=7, help="samples for each library")
     parser.add_argument("--json", type=_user_path, metavar="FILE", help="write every sample")
+    parser.add_argument(
+        "--resume", action="store_true", help="keep the rows that --json's file has"
+    )
     parser.add_argument("--chart", type=_user_path, metavar="FILE", help="write an SVG chart")
     return parser
 
@@ -42,6 +45,23 @@ def _processor() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
     return next(names, "an unknown processor")
+
+
+def _read_results(path: Path) -> dict[str, Samples]:
+    stored = json.loads(path.read_bytes())
+    try:
+        if stored["version"] != _RESULTS_VERSION:
+            raise ValueError(f"it has version {stored['version']!r}, not {_RESULTS_VERSION}")
+        results = {
+            case: {name: [float(value) for value in values] for name, values in samples.items()}
+            for case, samples in stored["samples"].items()
+        }
+    except (KeyError, TypeError, AttributeError):
+        raise ValueError("it was not written by this program") from None
+    for case, samples in results.items():
+        if "oarlock" not in samples or not all(min(v, default=0) > 0 for v in samples.values()):
+            raise ValueError(f"it has no usable samples for {case!r}")
+    return results
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -59,6 +79,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
 
     results: dict[str, Samples] = {}
+    if options.resume:
+        if options.json is None:
+            parser.error("--resume needs --json")
+        try:
+            results = _read_results(options.json) if options.json.exists() else {}
+        except (OSError, ValueError) as error:
+            parser.error(f"cannot resume from {options.json}: {error}")
+    cases = [case for case in cases if case.name not in results]
     with tempfile.TemporaryDirectory() as scratch:
         libraries = [name for name in NAMES if name in ("oarlock", *options.peers)]
         bench = Bench(libraries, options.threads, options.rounds, Path(scratch))
@@ -80,7 +108,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.json.write_text(json.dumps({"version": _RESULTS_VERSION, "samples": results}))
     if options.chart:
         options.chart.write_text(report.chart(results))
-    return 0 if len(results) == len(cases) else 1
+    return 0 if all(case.name in results for case in cases) else 1
 
 
 if __name__ == "__main__":

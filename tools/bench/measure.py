@@ -18,7 +18,13 @@ from tools.bench.frameworks import Array
 Samples = dict[str, list[float]]  # By library.
 
 SAMPLE_SECONDS = 0.08
-FRESH_ROUNDS = 3
+# A sample of these takes a new process. Memory hardly varies.
+_MOST_ROUNDS = {
+    Measure.FIRST_CALL: 3,
+    Measure.IMPORT: 3,
+    Measure.PEAK_MEMORY: 1,
+    Measure.ADDED_MEMORY: 1,
+}
 _THREAD_SETTINGS = ("OARLOCK", "OMP", "OPENBLAS", "MKL")
 
 
@@ -78,7 +84,10 @@ class Bench:
             **os.environ,
             **{f"{prefix}_NUM_THREADS": str(threads) for prefix in _THREAD_SETTINGS},
             "TORCHINDUCTOR_COMPILE_THREADS": "1",  # Or it leaves helper processes running.
+            # Every library gets bytecode, as pip would give it, though its folder is read-only.
+            "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
         }
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self.warm: dict[str, Process] = {}
 
     def close(self) -> None:
@@ -91,12 +100,14 @@ class Bench:
     def measure(self, case: Case) -> Samples:
         libraries = [name for name in self.libraries if name in case.libraries]
         samples: Samples = {name: [] for name in libraries}
-        steady = case.measure is Measure.STEADY
-        if steady:
+        if case.measure is Measure.STEADY:
             for name in libraries:
                 self._warm_process(name).ask("prepare", case.name, self._result_path(name))
                 self._sample(case, name)  # Settles how many calls make a sample.
-        for turn in range(self.rounds if steady else min(self.rounds, FRESH_ROUNDS)):
+        elif case.measure is not Measure.IMPORT:
+            for name in libraries:
+                self._sample(case, name)  # Fills the caches on disk, of bytecode and of kernels.
+        for turn in range(min(self.rounds, _MOST_ROUNDS.get(case.measure, self.rounds))):
             start = turn % len(libraries)
             for name in libraries[start:] + libraries[:start]:
                 samples[name].append(self._sample(case, name))
@@ -118,7 +129,7 @@ class Bench:
         try:
             first_call = process.ask("prepare", case.name, self._result_path(library))
             return float(
-                process.ask("peak_memory") if case.measure is Measure.MEMORY else first_call
+                process.ask(case.measure.name.lower()) if case.measure.is_memory else first_call
             )
         finally:
             process.close()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from statistics import median, quantiles
 
-from tools.bench.cases import CASES, Case, Measure
+from tools.bench.cases import CASES, Case
 from tools.bench.frameworks import NAMES
 from tools.bench.measure import Samples
 
@@ -32,7 +32,7 @@ def ratio(samples: Samples) -> float | None:
 
 def _cell(case: Case, values: Sequence[float]) -> str:
     middle = median(values)
-    text = f"{middle / 2**20:,.0f} MiB" if case.measure is Measure.MEMORY else duration(middle)
+    text = f"{middle / 2**20:,.0f} MiB" if case.measure.is_memory else duration(middle)
     if len(values) < 2:
         return text
     low, _, high = quantiles(values, method="inclusive")

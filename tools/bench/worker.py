@@ -57,7 +57,10 @@ class Worker:
         return self.call_seconds
 
     def peak_memory(self) -> int:
-        return memory("VmHWM") - self.imported_memory
+        return memory("VmHWM")
+
+    def added_memory(self) -> int:
+        return self.peak_memory() - self.imported_memory
 
 
 def main() -> None:

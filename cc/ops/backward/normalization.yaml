@@ -1,5 +1,5 @@
 - backward_op : softmax_grad
-  forward : softmax (Tensor x, int axis) -> Tensor(out)
+  forward : softmax (Tensor x, int axis, DataType dtype) -> Tensor(out)
   args : (Tensor out, Tensor out_grad, int axis)
   output : Tensor(x_grad)
   infer_meta :
@@ -10,7 +10,7 @@
   composite : softmax_grad(out, out_grad, axis, x_grad)
 
 - backward_op : log_softmax_grad
-  forward : log_softmax (Tensor x, int axis) -> Tensor(out)
+  forward : log_softmax (Tensor x, int axis, DataType dtype) -> Tensor(out)
   args : (Tensor out, Tensor out_grad, int axis)
   output : Tensor(x_grad)
   infer_meta :

@@ -187,12 +187,13 @@
   python : [oarlock, Tensor]
 
 - op : clip
-  description : Each element limited to the range from min to max, in the dtype of x.
+  description : >-
+    Each element limited to the range from min to max. Integers with a floating-point bound give
+    float32.
   args : (Tensor x, Scalar min = -INFINITY, Scalar max = INFINITY)
   output : Tensor(out)
   infer_meta :
-    func : NumericUnaryInferMeta
-    param : [x]
+    func : ClipInferMeta
   kernel :
     func : clip
   inplace : (x -> out)

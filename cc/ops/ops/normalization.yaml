@@ -1,22 +1,28 @@
 - op : softmax
-  description : exp(x) divided by its sum along axis. Safe for large values.
-  args : (Tensor x, int axis = -1)
+  description : >-
+    exp(x) divided by its sum along axis. Safe for large values. x is first converted to dtype, if
+    that is given.
+  args : (Tensor x, int axis = -1, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
   infer_meta :
     func : SoftmaxInferMeta
   kernel :
     func : softmax
+    param : [x, axis]
   backward : softmax_grad
   python : [nn.functional]
 
 - op : log_softmax
-  description : The logarithm of softmax, computed without overflow or underflow.
-  args : (Tensor x, int axis = -1)
+  description : >-
+    The logarithm of softmax, computed without overflow or underflow. x is first converted to dtype,
+    if that is given.
+  args : (Tensor x, int axis = -1, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
   infer_meta :
     func : SoftmaxInferMeta
   kernel :
     func : log_softmax
+    param : [x, axis]
   backward : log_softmax_grad
   python : [nn.functional]
 

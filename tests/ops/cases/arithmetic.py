@@ -100,7 +100,7 @@ CASES = [
     case("scale", scale, data(), scale=-1.5, bias=0.0),
     case("clip", clip, data(3, 7), min=-1, max=1, dtypes=NUMBERS),
     case("clip", clip, data(3, 7), min=0, dtypes=NUMBERS),
-    case("clip", clip, data(3, 7), max=0.5),
+    case("clip", clip, data(3, 7), max=0.5, dtypes=NUMBERS),
     case("clip", clip, data(5), min=1, max=-1),
     case("clip", clip, SPECIAL, min=-1, max=1, order=0),
     case("clip", clip, EXTREMES, max=2**62 + 1, order=0),

@@ -73,6 +73,9 @@ def softmaxes(op, reference):
     for shape, axis in [((), -1), ((0, 3), 1), ((3, 0), 1), ((2, 11), -1), ((2, 3, 2), 1)]:
         yield case(op, reference, data(*shape), axis=axis)
     yield case(op, reference, LOGITS, order=0)
+    yield case(
+        op, lambda x, dtype: reference(x), data(2, 3), dtype="float64", result_dtype="float64"
+    )
     yield case(op, reference, data(1, 100_000), order=0)
 
 

@@ -109,6 +109,12 @@ void gather_squares(Block from, int64_t rows, int64_t columns, std::byte* to) {
   for (int64_t column = 0; column < columns; column += 4) {
     const float* source = reinterpret_cast<const float*>(from.data) + column * stride;
     float* target = reinterpret_cast<float*>(to) + column;
+    // The processor cannot guess a stride this long.
+    for (int64_t ahead = 8; ahead < 12 && column + ahead < columns; ++ahead) {
+      for (int64_t row = 0; row < std::min<int64_t>(rows, 32); row += 16) {
+        __builtin_prefetch(source + ahead * stride + row);
+      }
+    }
     for (int64_t row = 0; row < rows; row += 4, source += 4, target += 4 * columns) {
       __m128 a = _mm_loadu_ps(source);
       __m128 b = _mm_loadu_ps(source + stride);

@@ -21,8 +21,7 @@ void check_whole_for_integers(const char* name, const Scalar& number, DType dtyp
 }
 
 // A bound beyond the range of an integer dtype, such as the default, is no bound.
-Scalar bound_for(const char* name, const Scalar& bound, DType dtype) {
-  check_whole_for_integers(name, bound, dtype);
+Scalar bound_for(const Scalar& bound, DType dtype) {
   if (is_floating(dtype)) return bound;
   Scalar result;
   visit_dtype<int64_t, int32_t, uint8_t>(dtype, [&]<class T>() {
@@ -75,7 +74,7 @@ void scale(const Tensor& x, const Scalar& scale, const Scalar& bias, bool bias_a
 }
 
 void clip(const Tensor& x, const Scalar& min, const Scalar& max, Tensor* out) {
-  map<Loop::clip>({x, bound_for("min", min, x.dtype()), bound_for("max", max, x.dtype())}, *out);
+  map<Loop::clip>({x, bound_for(min, out->dtype()), bound_for(max, out->dtype())}, *out);
 }
 
 }  // namespace oarlock::cpu

@@ -6,10 +6,10 @@ namespace oarlock::cpu {
 namespace {
 
 void softmax_along(const Tensor& x, int axis, bool logarithm, const Tensor& out) {
-  const Tensor rows = contiguous(with_axis_last(x, axis));
+  const Tensor rows = contiguous(with_axis_last(x, axis), out.dtype());
   const int64_t length = x.rank() == 0 ? 1 : x.size(axis);
   const RowsOutput results(out, axis);
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
+  visit_dtype<float, double>(out.dtype(), [&]<class T>() {
     const auto run = logarithm ? OARLOCK_SIMD(log_softmax_row, T) : OARLOCK_SIMD(softmax_row, T);
     for_each_row(x.numel(), length,
                  [&, from = rows.data<T>(), to = results.data<T>()](int64_t start) {
