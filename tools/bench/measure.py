@@ -84,9 +84,9 @@ class Bench:
             **os.environ,
             **{f"{prefix}_NUM_THREADS": str(threads) for prefix in _THREAD_SETTINGS},
             "TORCHINDUCTOR_COMPILE_THREADS": "1",  # Or it leaves helper processes running.
-            # Every library gets bytecode, as pip would give it, though its folder is read-only.
-            "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
         }
+        # Every library gets bytecode, as pip would give it, though its folder may be read-only.
+        self.environment.setdefault("PYTHONPYCACHEPREFIX", str(scratch / "bytecode"))
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self.warm: dict[str, Process] = {}
 

@@ -58,7 +58,7 @@ void layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
   const int64_t length = numel_of(normalized_shape);
   if (length == 0) return;
   const int64_t rows = x.numel() / length;
-  const int64_t chunks = (rows + kChunkRows - 1) / kChunkRows;
+  const int64_t chunks = divide_up(rows, kChunkRows);
   const Tensor values = contiguous(x);
   const Tensor grads = contiguous(out_grad);
   const Tensor factors = contiguous_if_given(weight);

@@ -7,6 +7,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
+#include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -18,8 +19,6 @@ constexpr int64_t kTileElements = 2048;
 constexpr int64_t kGatheredColumns = 64;
 // Rows shorter than this are joined, as a call of the loop for each would cost more.
 constexpr int64_t kShortRow = 32;
-
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // A loop with its operands, all of one dtype.
 struct Call {

@@ -10,6 +10,8 @@
 
 namespace oarlock::cpu {
 
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
 // A view in which `axis` comes last. The axis may count from the end.
 Tensor with_axis_last(const Tensor& x, int64_t axis);
 

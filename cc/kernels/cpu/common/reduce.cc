@@ -5,6 +5,7 @@
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/elementwise.h"
+#include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -15,8 +16,6 @@ constexpr int64_t kGrainElements = 65536;
 constexpr int64_t kChunkOfRow = 16384;
 constexpr int64_t kChunkOfColumn = 128;
 constexpr int64_t kColumnsAtOnce = 2048;
-
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // Dense memory as [outer, extent, inner], to be reduced along `extent`.
 struct Groups {

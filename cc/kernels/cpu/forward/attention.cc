@@ -4,6 +4,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
 
@@ -14,7 +15,7 @@ void fused_attention(const Tensor& query, const Tensor& key, const Tensor& value
   visit_dtype<float, double>(query.dtype(), [&]<class T>() {
     const Attention<T> attention(query, key, attn_mask, is_causal, scale);
     const int64_t block = std::min(attention.queries(), attention.kBlock);
-    const int64_t blocks = (attention.queries() + block - 1) / block;
+    const int64_t blocks = divide_up(attention.queries(), block);
     const int64_t size = value.size(3);
     parallel_for(attention.heads() * blocks, attention.grain(block),
                  [&](int64_t begin, int64_t end) {
