@@ -84,9 +84,11 @@ void FloatUnaryInferMeta(const TensorMeta& x, TensorMeta* out) {
 
 void ClipInferMeta(const TensorMeta& x, const Scalar& min, const Scalar& max, TensorMeta* out) {
   NumericUnaryInferMeta(x, out);
-  for (const Scalar& bound : {min, max}) {
-    const bool absent = bound.known() && std::isinf(bound.to<double>());
-    if (bound.is_floating() && !absent) out->dtype = floating_type(x.dtype);
+  const auto is_real_bound = [](const Scalar& bound, double no_bound) {
+    return bound.is_floating() && (!bound.known() || bound.to<double>() != no_bound);
+  };
+  if (is_real_bound(min, -INFINITY) || is_real_bound(max, INFINITY)) {
+    out->dtype = floating_type(x.dtype);
   }
 }
 
