@@ -39,6 +39,8 @@ async def install():
 
 try:
     asyncio.run(install())
+except KeyboardInterrupt:
+    os._exit(130)
 except Exception as error:
     print(error, file=sys.stderr, flush=True)
     os._exit(1)

@@ -20,7 +20,8 @@ def main() -> int:
         if not str(file.relative_to(checkout)).startswith(CHECKED_ELSEWHERE)
     ]
     # Module names count from these folders. Scripts in them import their neighbours by name.
-    roots = [package.parent for package in packages] + [checkout / "python/wheel", checkout]
+    roots = [package.parent for package in packages]
+    roots += [checkout / "codegen/tools", checkout / "python/wheel", checkout]
     own = str(Path.cwd())
     third_party = [path for path in sys.path if path != own and not path.startswith(own + "/")]
     environment = {
