@@ -21,7 +21,11 @@ PARTS = (
 
 # About half of the work. A second process does it, for a library that is large enough to gain.
 _BACKGROUND_PARTS = {
-    *("forward_table", "recording_table", "dygraph_functions", "dygraph_grad_functions"),
+    "bindings",
+    "stubs",
+    "reference",
+    "dygraph_functions",
+    "dygraph_grad_functions",
 }
 _LARGE_LIBRARY = 400
 
