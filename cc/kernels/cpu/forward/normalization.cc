@@ -1,12 +1,18 @@
 #include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/simd/rows.h"
 
 namespace oarlock::cpu {
 namespace {
 
+// The element-wise driver transposes in registers, several times faster than a plain copy.
+Tensor dense_rows(const Tensor& x) {
+  return x.is_contiguous() ? x : mapped<Loop::multiply>({x, 1}, x);
+}
+
 void softmax_along(const Tensor& x, int axis, bool logarithm, const Tensor& out) {
-  const Tensor rows = contiguous(with_axis_last(x, axis), out.dtype());
+  const Tensor rows = dense_rows(with_axis_last(to_dtype(x, out.dtype()), axis));
   const int64_t length = x.rank() == 0 ? 1 : x.size(axis);
   const RowsOutput results(out, axis);
   visit_dtype<float, double>(out.dtype(), [&]<class T>() {
@@ -23,7 +29,7 @@ void softmax_along(const Tensor& x, int axis, bool logarithm, const Tensor& out)
 void normalize(const Tensor& x, const Tensor& residual, int64_t length,
                const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
                double epsilon, const Tensor& out) {
-  const Tensor rows = contiguous(x);
+  const Tensor rows = dense_rows(x);
   const Tensor factors = contiguous_if_given(weight);
   const Tensor offsets = contiguous_if_given(bias);
   visit_dtype<float, double>(x.dtype(), [&]<class T>() {
@@ -52,7 +58,7 @@ void layer_norm(const Tensor& x, const IntArray& normalized_shape,
 void fused_add_layer_norm(const Tensor& x, const Tensor& residual,
                           const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
                           double epsilon, Tensor* out) {
-  normalize(x, contiguous(residual), x.size(-1), weight, bias, epsilon, *out);
+  normalize(x, dense_rows(residual), x.size(-1), weight, bias, epsilon, *out);
 }
 
 }  // namespace oarlock::cpu
