@@ -38,7 +38,9 @@ class Device {
   // The thread's current device of this type, at the time of use.
   constexpr explicit Device(DeviceType type) : type_(type) {}
   constexpr Device(DeviceType type, DeviceIndex index)
-      : type_(type), has_index_(type != DeviceType::CPU), index_(has_index_ ? index : DeviceIndex()) {}
+      : type_(type),
+        has_index_(type != DeviceType::CPU),
+        index_(has_index_ ? index : DeviceIndex()) {}
 
   static constexpr Device cpu() { return Device(DeviceType::CPU); }
   static Device parse(std::string_view text);  // "cpu", "TYPE" or "TYPE:1". Throws ValueError.

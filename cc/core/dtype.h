@@ -70,7 +70,7 @@ constexpr DType promote_types(DType a, DType b) {
   return low == DType::FLOAT16 && high == DType::BFLOAT16 ? DType::FLOAT32 : high;
 }
 
-std::string to_string(DType dtype);       // "float32"
+std::string to_string(DType dtype);        // "float32"
 DType parse_dtype(std::string_view name);  // Throws TypeError.
 
 // static_cast between any two element types.

@@ -14,8 +14,9 @@
 namespace oarlock {
 
 // An absent optional is std::monostate. Each ArgumentType below names what holds it.
-using Value = std::variant<std::monostate, Tensor, std::vector<Tensor>, Scalar, IntArray,
-                           std::vector<Scalar>, std::string, std::vector<std::string>, DType, Device>;
+using Value =
+    std::variant<std::monostate, Tensor, std::vector<Tensor>, Scalar, IntArray, std::vector<Scalar>,
+                 std::string, std::vector<std::string>, DType, Device>;
 
 enum class ArgumentType : uint8_t {
   TENSOR,       // Tensor

@@ -68,13 +68,15 @@ class Tensor {
 
   // The first element. They throw unless it is in host memory, and `data` unless it is a T.
   std::byte* bytes() const {
-    if (!impl_->host_data) [[unlikely]] throw_unreadable(dtype());
+    if (!impl_->host_data) [[unlikely]]
+      throw_unreadable(dtype());
     return impl_->host_data;
   }
   template <class T>
   T* data() const {
     constexpr DType wanted = dtype_of<std::remove_const_t<T>>;
-    if (!impl_->host_data || dtype() != wanted) [[unlikely]] throw_unreadable(wanted);
+    if (!impl_->host_data || dtype() != wanted) [[unlikely]]
+      throw_unreadable(wanted);
     return reinterpret_cast<T*>(impl_->host_data);
   }
   // The first element on any device, for back ends.

@@ -19,7 +19,7 @@ def run(tmp_path_factory):
     for script in ("well_typed.py", "ill_typed.py"):
         shutil.copy(HERE / script, folder)
     site = str(Path(oarlock.__file__).parent.parent)
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([site, *sys.path[1:]])}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(folder), site, *sys.path[1:]])}
 
     def run_module(*arguments):
         command = [sys.executable, "-m", *arguments]
