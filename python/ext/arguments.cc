@@ -17,6 +17,14 @@ bool is_instance(PyObject* object, PyObject* type) {
   return type && PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(type));
 }
 
+// By name, so that NumPy need not be imported.
+bool is_of_class(PyObject* object, std::string_view name) {
+  for (py::handle base : py::reinterpret_borrow<py::tuple>(Py_TYPE(object)->tp_mro)) {
+    if (reinterpret_cast<PyTypeObject*>(base.ptr())->tp_name == name) return true;
+  }
+  return false;
+}
+
 bool is_list_or_tuple(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
 
 // A tuple, so that nothing that runs during conversion can change it.
@@ -113,11 +121,10 @@ struct ValueToPython {
 }  // namespace
 
 bool is_number(PyObject* object) {
-  return PyLong_Check(object) || PyFloat_Check(object) ||
-         is_instance(object, python_types.numpy_scalar);
+  return PyLong_Check(object) || PyFloat_Check(object) || is_of_class(object, "numpy.generic");
 }
 
-bool is_array(PyObject* object) { return is_instance(object, python_types.numpy_array); }
+bool is_array(PyObject* object) { return is_of_class(object, "numpy.ndarray"); }
 
 Scalar to_scalar(PyObject* object, const char* name) {
   if (PyBool_Check(object)) return object == Py_True;

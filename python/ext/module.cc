@@ -72,10 +72,6 @@ void add_topic(py::module_& module, const char* name, void (*bind)(py::module_&)
 
 PYBIND11_MODULE(_C, module) {
   connect_core_to_interpreter();
-  const py::module_ numpy = py::module_::import("numpy");
-  python_types.numpy_array = keep(numpy.attr("ndarray"));
-  python_types.numpy_scalar = keep(numpy.attr("generic"));
-
   add_tensor_base(module);
   add_op_function(module);
   add_settings(module);

@@ -17,8 +17,6 @@ struct PythonTypes {
   PyObject* place = nullptr;
   std::array<PyObject*, std::size(kAllDTypes) + 1> dtypes = {};  // Indexed by DType.
   PyObject* as_dtype = nullptr;
-  PyObject* numpy_array = nullptr;
-  PyObject* numpy_scalar = nullptr;
 };
 inline constinit PythonTypes python_types;
 

@@ -1,14 +1,12 @@
 """Tensors from data that is outside oarlock."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TypeAlias
 
 from oarlock import _C, _ops
 from oarlock._device import PlaceLike
 from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
+from oarlock._numpy import Array, ArrayLike, np
 from oarlock._tensor import Tensor
 
 __all__ = ["from_dlpack", "is_tensor", "to_dlpack", "to_tensor"]
@@ -29,7 +27,7 @@ def _holds_float64(data: object) -> bool:
     return not set(map(type, data)) <= {bool, int, float} and any(map(_holds_float64, data))
 
 
-def _default_dtype(data: object, array: NDArray[Any]) -> DType:
+def _default_dtype(data: object, array: Array) -> DType:
     """Arrays and tensors keep their dtype, and Python's floats become float32."""
     leaf = _first_leaf(data)
     if isinstance(leaf, Tensor) and numpy_stand_in(leaf.dtype).name == array.dtype.name:
@@ -43,7 +41,7 @@ def _default_dtype(data: object, array: NDArray[Any]) -> DType:
     return DType[array.dtype.name]
 
 
-def _check_fits(array: NDArray[Any], dtype: DType) -> None:
+def _check_fits(array: Array, dtype: DType) -> None:
     if array.size == 0 or dtype.is_floating or dtype is DType.bool:
         return
     if np.can_cast(array.dtype, dtype.name):

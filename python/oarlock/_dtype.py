@@ -4,9 +4,8 @@ import builtins
 import enum
 from typing import TypeAlias
 
-import numpy as np
-
 from oarlock import _C
+from oarlock._numpy import NumpyDType, np
 
 
 class DType(enum.Enum):
@@ -36,7 +35,7 @@ class DType(enum.Enum):
     __repr__ = __str__
 
 
-DTypeLike: TypeAlias = DType | str | np.dtype[np.generic] | type[np.generic | bool | int | float]
+DTypeLike: TypeAlias = DType | str | NumpyDType | type[bool | int | float]
 
 _OF_PYTHON_TYPE: dict[type, DType] = {bool: DType.bool, int: DType.int64, float: DType.float32}
 

@@ -9,20 +9,17 @@ from collections.abc import Sequence
 from types import EllipsisType
 from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from oarlock import _ops
 from oarlock._creation import TensorData, to_tensor
 from oarlock._dtype import DType
+from oarlock._numpy import Array, NumpyInteger, np
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
 
-_Array: TypeAlias = Tensor | NDArray[Any] | Sequence["_Item"]
-_Item: TypeAlias = int | np.integer | np.bool_ | slice | EllipsisType | _Array | None
+_Array: TypeAlias = Tensor | Array | Sequence["_Item"]
+_Item: TypeAlias = int | NumpyInteger | slice | EllipsisType | _Array | None
 Key: TypeAlias = _Item | tuple[_Item, ...]
 
-_NUMBERS = (int, float, np.number, np.bool_)
 _SEQUENCES = (list, tuple, range)
 # Python's slices take any integer. No axis is this long, so larger bounds mean the same.
 _FAR = 2**62
@@ -110,7 +107,7 @@ class _Plan:
         return _ops.subscript(flipped, ",".join(parts), numbers)
 
     def write(self, target: Tensor, value: TensorData) -> None:
-        if isinstance(value, _NUMBERS):
+        if isinstance(value, int | float | np.number | np.bool_):
             source: Tensor | float | np.number | np.bool_ = value
         else:
             given = value if isinstance(value, Tensor) else _as_tensor(value, target, target.dtype)

@@ -10,17 +10,13 @@ import json
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
-
-import numpy as np
+from typing import Any, TypeAlias, TypeVar
 
 from oarlock import _C
 from oarlock._creation import host_tensor
 from oarlock._dtype import DType
+from oarlock._numpy import Array, np
 from oarlock._tensor import Tensor
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 __all__ = ["load", "save"]
 
@@ -116,7 +112,7 @@ def write_tensors(tensors: Mapping[str, Tensor], path: PathLike, metadata: dict[
     """Writes a safetensors file, atomically."""
     import safetensors  # Here, to keep it out of the time of `import oarlock`.
 
-    buffers: dict[str, NDArray[np.uint8]] = {}  # Alive while the specs point into them.
+    buffers: dict[str, Array] = {}  # Alive while the specs point into them.
     specs = {}
     for name, tensor in tensors.items():
         if tensor._layout != "strided":

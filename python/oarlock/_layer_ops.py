@@ -6,10 +6,9 @@ The ops behind them take channels on axis 1, two spatial axes and flat lists of 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, overload
 
-import numpy as np
-
 from oarlock import _ops
 from oarlock._dtype import DType
+from oarlock._numpy import np
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
 

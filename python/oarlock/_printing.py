@@ -1,8 +1,7 @@
 """How a tensor prints."""
 
-import numpy as np
-
 from oarlock import _C
+from oarlock._numpy import np
 from oarlock._tensor import Tensor
 
 _INDENT = " " * len("Tensor(")

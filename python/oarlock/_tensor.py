@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from numpy.typing import DTypeLike as NumpyDTypeLike
+from typing import TYPE_CHECKING, Self, TypeAlias, cast
 
 from oarlock import _C, _ops
 from oarlock._device import Place, PlaceLike
 from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
 from oarlock._generated.tensor import TensorOps
+from oarlock._numpy import Array, ArrayLike, NumpyDType, np
 
 if TYPE_CHECKING:
     from oarlock._tensor_methods import AttachedMethods as _Base
@@ -96,7 +93,7 @@ class Tensor(_Base):
         """This tensor on the CPU."""
         return self.to("cpu")
 
-    def numpy(self) -> NDArray[Any]:
+    def numpy(self) -> Array:
         """A copy as a NumPy array; bfloat16 becomes float32. `np.from_dlpack` shares instead."""
         _C.tracing.announce_read(self, "numpy")
         dtype = numpy_stand_in(self.dtype)
@@ -156,9 +153,7 @@ class Tensor(_Base):
     def __pos__(self) -> Self:
         return self
 
-    def __array__(
-        self, dtype: NumpyDTypeLike | None = None, copy: bool | None = None
-    ) -> NDArray[Any]:
+    def __array__(self, dtype: NumpyDType | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("converting a tensor copies it; np.from_dlpack shares its memory")
         return np.asarray(self.numpy(), dtype)

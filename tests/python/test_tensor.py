@@ -1,5 +1,6 @@
 import copy
 import pickle
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -229,6 +230,16 @@ def test_a_read_only_array_is_never_written():
     array.flags.writeable = False
     ol.from_dlpack(array).add_(1)
     assert array.tolist() == [0, 0]
+
+
+def test_numpy_is_imported_only_when_needed():
+    script = """if True:
+        import sys, oarlock
+        (oarlock.nn.Linear(2, 2)(oarlock.ones([1, 2])) * 2).sum().backward()
+        assert "numpy" not in sys.modules
+        assert oarlock.to_tensor([1, 2])[1].numpy() == 2
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_long_kernels_release_the_gil():

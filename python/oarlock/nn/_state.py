@@ -3,17 +3,15 @@
 import warnings
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-import numpy.typing as npt
-
 from oarlock import _ops
 from oarlock._creation import to_tensor
 from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike, as_dtype
+from oarlock._numpy import Array, np
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
 
-StateValue = Tensor | npt.NDArray[np.generic]
+StateValue = Tensor | Array
 
 
 def checked_value(key: str, value: object, target: Tensor) -> Tensor:

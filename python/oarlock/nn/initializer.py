@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-import numpy as np
-import numpy.typing as npt
-
 from oarlock import _ops
 from oarlock._creation import to_tensor
 from oarlock._dtype import DType, as_dtype
+from oarlock._numpy import ArrayLike, np
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
 
@@ -58,7 +56,7 @@ class Constant(Initializer):
 class Assign(Initializer):
     """A copy of `value`, which must have the parameter's shape."""
 
-    value: Tensor | npt.ArrayLike
+    value: Tensor | ArrayLike
 
     def values(self, shape: Sequence[int], dtype: DType) -> Tensor:
         given = self.value if isinstance(self.value, Tensor) else np.asarray(self.value)

@@ -1,11 +1,10 @@
 """Sparse tensors from their parts."""
 
-import numpy as np
-
 from oarlock import _ops
 from oarlock._creation import TensorData, to_tensor
 from oarlock._device import PlaceLike
 from oarlock._dtype import DType, DTypeLike
+from oarlock._numpy import np
 from oarlock._op_types import Ints
 from oarlock._tensor import Tensor
 

@@ -1,0 +1,28 @@
+"""NumPy, imported at first use, since it takes longer to import than all of oarlock.
+
+The aliases are for annotations, which would otherwise be that first use.
+"""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+__all__ = ["Array", "ArrayLike", "NumpyDType", "NumpyInteger", "NumpyScalar", "np"]
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+    Array: TypeAlias = NDArray[Any]
+    NumpyDType: TypeAlias = np.dtype[np.generic] | type[np.generic]
+    NumpyInteger: TypeAlias = np.integer | np.bool_
+    NumpyScalar: TypeAlias = np.generic
+else:
+
+    class _Deferred:
+        def __getattr__(self, name: str) -> object:
+            import numpy
+
+            vars(self)[name] = value = getattr(numpy, name)
+            return value
+
+    np = _Deferred()
+    Array = ArrayLike = NumpyDType = NumpyInteger = NumpyScalar = Any
