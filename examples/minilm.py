@@ -137,9 +137,10 @@ class SentenceEncoder(nn.Layer):
 
 def load_encoder(folder: Path) -> SentenceEncoder:
     """Reads config.json and model.safetensors, onto the default device."""
-    model = SentenceEncoder(Config.read(folder / "config.json"))
+    config = Config.read(folder / "config.json")
     path = folder / "model.safetensors"
-    weights = oarlock.load(path)
+    weights = oarlock.load(path)  # First, since loading briefly holds the file twice.
+    model = SentenceEncoder(config)
     for name, parameter, transposed in model.checkpoint_parameters():
         stored = weights.pop(name, None)
         expected = parameter.shape[::-1] if transposed else parameter.shape

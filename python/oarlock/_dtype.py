@@ -2,6 +2,7 @@
 
 import builtins
 import enum
+import string
 from typing import TypeAlias
 
 from oarlock import _C
@@ -23,7 +24,7 @@ class DType(enum.Enum):
     @property
     def itemsize(self) -> int:
         """The size of one element, in bytes."""
-        return 2 if self is DType.bfloat16 else np.dtype(self.name).itemsize
+        return 1 if self is DType.bool else int(self.name.lstrip(string.ascii_letters)) // 8
 
     @property
     def is_floating(self) -> builtins.bool:
@@ -46,7 +47,9 @@ def as_dtype(dtype: DTypeLike) -> DType:
         return dtype
     if isinstance(dtype, type) and dtype in _OF_PYTHON_TYPE:
         return _OF_PYTHON_TYPE[dtype]
-    if isinstance(dtype, np.dtype) or (isinstance(dtype, type) and issubclass(dtype, np.generic)):
+    if not isinstance(dtype, str) and (
+        isinstance(dtype, np.dtype) or (isinstance(dtype, type) and issubclass(dtype, np.generic))
+    ):
         dtype = np.dtype(dtype).name
     if isinstance(dtype, str) and dtype in DType.__members__:
         return DType[dtype]

@@ -166,6 +166,10 @@ def test_to_takes_a_device_a_dtype_or_a_tensor():
     assert (x.grad.place, x.grad.dtype, x.grad.item()) == ("cpu", ol.float32, 1)
 
 
+def test_item_sizes():
+    assert [ol.DType[name].itemsize for name in DTYPES] == [1, 1, 4, 8, 2, 2, 4, 8]
+
+
 def test_printing():
     assert repr(ol.to_tensor([[1.5, 2], [3, 4]])) == (
         "Tensor(shape=[2, 2], dtype=float32, place=cpu, stop_gradient=True,\n"
