@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import importlib
 import os
 import re
 import sys
@@ -31,8 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     args = _parser(with_build="build" in argv[:1]).parse_args(argv)
     if args.command == "build":
-        status: int = importlib.import_module(".build", __package__).run(args)
-        return status
+        from . import build
+
+        return build.run(args)
     # Nearly all that a run makes lives to its end, so collecting it would only cost time.
     collecting = gc.isenabled()
     gc.disable()
@@ -54,9 +54,11 @@ def _parser(with_build: bool) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     generate = commands.add_parser("generate", help="check definitions and write the code")
     check = commands.add_parser("check", help="check definitions and write nothing")
-    build = commands.add_parser("build", help="compile your own operators into a Python module")
+    builder = commands.add_parser("build", help="compile your own operators into a Python module")
     if with_build:
-        importlib.import_module(".build", __package__).add_arguments(build)
+        from . import build  # Slow to import, and it imports this module.
+
+        build.add_arguments(builder)
 
     generate.add_argument("--out", required=True, metavar="DIR", help="where to write")
     generate.add_argument(

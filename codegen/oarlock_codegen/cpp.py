@@ -5,7 +5,7 @@ with a function (`scale`), so generated calls are qualified.
 """
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 
 from .model import (
@@ -19,6 +19,8 @@ from .model import (
     Op,
     Output,
 )
+
+DETAIL = "::oarlock::detail"  # The namespace of cc/core/api_support.h.
 
 _ATTRIBUTE_TYPES = {
     AttrType.BOOL: "bool",
@@ -83,10 +85,6 @@ def parameter_type(arg: Argument, written: bool = False) -> str:
     return arg.spelling if arg.spelling in _INTEGER_ALIASES else _PARAMETER_TYPES[arg.type]
 
 
-def parameters(function: Function, defaults: bool = False) -> str:
-    return _parameter_lists(function)[defaults]
-
-
 @cache
 def _parameter_lists(function: Function) -> tuple[str, str]:
     """Without and with defaults. C++ allows one only where every later parameter has one."""
@@ -126,9 +124,11 @@ def return_type(function: Function) -> str:
     return types[0] if len(types) == 1 else f"std::tuple<{', '.join(types)}>"
 
 
-def signature(function: Function, suffix: str = "", defaults: bool = False) -> str:
-    """`Tensor relu(const Tensor& x)`, with `suffix` after the name."""
-    return f"{return_type(function)} {function.name}{suffix}({parameters(function, defaults)})"
+def signature(function: Function, name: str | None = None, defaults: bool = False) -> str:
+    """`Tensor relu(const Tensor& x)`, or the same under another `name`."""
+    return (
+        f"{return_type(function)} {name or function.name}({_parameter_lists(function)[defaults]})"
+    )
 
 
 def output_pointer_type(output: Output) -> str:
@@ -145,11 +145,11 @@ def pointer_name(arguments: Container[str], output: str) -> str:
     return f"_output_{output}" if output in arguments else output
 
 
-def base_signature(op: Op) -> str:
-    """`void relu_grad(const Tensor& out, const Tensor& out_grad, Tensor* x_grad)`."""
+def base_signature(op: Op, name: str | None = None) -> str:
+    """`void relu_grad(const Tensor& out, const Tensor& out_grad, Tensor* x_grad)`, or as `name`."""
     spelt = [f"{parameter_type(arg)} {arg.name}" for arg in op.args]
     spelt += [f"{output_pointer_type(out)} {output_name(op, out)}" for out in op.outputs]
-    return f"void {op.name}({', '.join(spelt)})"
+    return f"void {name or op.name}({', '.join(spelt)})"
 
 
 def namespace(library: Library, family: Family) -> str:
@@ -160,11 +160,6 @@ def qualified(library: Library, op: Op, name: str | None = None) -> str:
     """`::oarlock::sparse::relu`: the op, or `name` beside it. The op may be a built-in one."""
     root = library.name if op.key in library.by_key else "oarlock"
     return f"::{root}{'::sparse' * (op.family is Family.SPARSE)}::{name or op.name}"
-
-
-def expressions(texts: Iterable[str]) -> str:
-    """The arguments of a `Call`, for use where the op's parameters are in scope."""
-    return ", ".join(texts)
 
 
 def passed_type(type_name: str) -> str:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from .cpp import string_literal
+from .cpp import DETAIL, string_literal
 from .model import Argument, AttrType, Input
 
 MAX_DEPTH = 24
@@ -47,7 +47,6 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul},
     **{"||": lambda a, b: bool(a or b), "&&": lambda a, b: bool(a and b)},
 }
-DETAIL = "::oarlock::detail::"
 _FLOAT_MAX = 3.4028234663852886e38
 
 INTEGERS = ("bool", "int", "int64_t", "size_t")
@@ -231,7 +230,7 @@ class _Parser:
         if right.constant and mark in ("<<", ">>") and not 0 <= right.value < width:
             raise self._fault(f"it shifts {result} by {right.value} bits", at)
         if mark in ("/", "%") and result in INTEGERS and not right.constant:
-            text = f"{left.text} {mark} {DETAIL}divisor({right.text})"
+            text = f"{left.text} {mark} {DETAIL}::divisor({right.text})"
         if not (left.constant and right.constant):
             return Expression(text, result)
         return self._constant(text, result, _evaluate(mark, left.value, right.value, result), at)
@@ -266,7 +265,7 @@ class _Parser:
                 element = element_type(owner.type)
                 if element is None or index.type not in INTEGERS:
                     raise self._fault(f"{owner.type} cannot be indexed by {index.type}", at)
-                owner = Expression(f"{DETAIL}element({owner.text}, {index.text})", element)
+                owner = Expression(f"{DETAIL}::element({owner.text}, {index.text})", element)
             elif self._take("."):
                 owner = self._method(owner)
             else:
@@ -285,8 +284,8 @@ class _Parser:
         self._expect("(")
         self._expect(")")
         if name == "size":
-            return Expression(f"{DETAIL}length({owner.text})", "int64_t")
-        return Expression(f"{DETAIL}required({owner.text}).{name}()", methods[name])
+            return Expression(f"{DETAIL}::length({owner.text})", "int64_t")
+        return Expression(f"{DETAIL}::required({owner.text}).{name}()", methods[name])
 
     def _primary(self) -> Expression:
         at = self._at

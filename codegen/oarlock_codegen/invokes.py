@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from . import cpp
+from .cpp import DETAIL, output_name
 from .entries import Entry
-from .expressions import DETAIL, NUMBERS, element_type, type_of
+from .expressions import NUMBERS, element_type, type_of
 from .findings import Findings, quote
 from .model import OUTPUT, Argument, Attribute, Call, Family, Function, Library, Op
 from .signatures import print_argument, print_arguments, print_outputs
@@ -48,7 +48,7 @@ def _completed(entry: Entry, op: Op, call: Call, target: Function, findings: Fin
     assert entry.invoke is not None
     wanted = target.op.args
     # A gradient op is called in its base form, whether or not the entry passes the outputs.
-    outputs = [cpp.output_name(op, out) for out in op.outputs] if target.op.is_backward else []
+    outputs = [output_name(op, out) for out in op.outputs] if target.op.is_backward else []
     count = len(call.args)
     if outputs and list(call.args[-len(outputs) :]) == outputs:
         count -= len(outputs)
@@ -81,9 +81,9 @@ def _passed(
         if text not in always_written or given != expected:
             findings.error(at, f"'{target.name}' would write {quote(at)}, which is read-only here")
     elif given == f"{expected}?":
-        return f"{DETAIL}required({text})"
+        return f"{DETAIL}::required({text})"
     elif (given, expected) == ("IntArray", "int64_t[]"):
-        return f"{DETAIL}to_vector({text})"
+        return f"{DETAIL}::to_vector({text})"
     elif given.startswith("Tensor") and expected in ("Scalar", "IntArray"):
         findings.warning(at, f"'{op.name}' is left out: {mismatch}")
         entry.left_out = True

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from .cpp import DETAIL
 from .entries import Entry
 from .findings import Findings, quote
 from .gradients import check_backward, gradient_names
@@ -143,7 +144,7 @@ def _finished(entry: Entry, op: Op, findings: Findings) -> Op:
 def _with_gradient_sizes(entry: Entry, op: Op, findings: Findings) -> Op:
     """A list of gradients with no size is as long as the list that they belong to."""
     sizes = {
-        name: f"::oarlock::detail::length({arg.name})"
+        name: f"{DETAIL}::length({arg.name})"
         for arg in op.args
         if isinstance(arg, Input) and arg.is_list
         for name in gradient_names(arg.name)

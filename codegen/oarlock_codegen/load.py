@@ -45,16 +45,6 @@ def load(
     return link(entries if complete else (), name, builtins, forward_only, findings)
 
 
-def load_text(name: str = "oarlock", builtins: Sequence[Op] = (), **texts: str) -> Library:
-    """`load_text(ops="...", backward="...")`. Raises ValueError if there are errors."""
-    findings = Findings()
-    files = [InputFile(kind, f"{kind}.yaml", text.encode()) for kind, text in texts.items()]
-    library = load(files, findings, name, builtins)
-    if findings.failed:
-        raise ValueError("\n".join(map(str, findings.in_order())))
-    return library
-
-
 def _entries(
     root: reader.Node, family: Family, is_backward: bool, findings: Findings
 ) -> Iterator[Entry]:

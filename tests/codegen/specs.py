@@ -42,14 +42,21 @@ BACKWARD = """\
 """
 
 
-def check(strict=False, **texts):
+def check(strict=False, name="oarlock", builtins=(), **texts):
     """The library and the findings of files given by kind, as text or bytes."""
     findings = Findings(strict)
     files = [
         InputFile(kind, f"{kind}.yaml", text if isinstance(text, bytes) else text.encode())
         for kind, text in texts.items()
     ]
-    return load(files, findings), findings.in_order()
+    return load(files, findings, name, builtins), findings.in_order()
+
+
+def load_text(name="oarlock", builtins=(), **texts):
+    """The library of definitions that have no errors."""
+    library, found = check(name=name, builtins=builtins, **texts)
+    assert [each for each in found if each.severity == "error"] == []
+    return library
 
 
 def entry(name="f", args="(Tensor x)", output="Tensor(out)", extra=""):

@@ -3,7 +3,7 @@
 import pytest
 
 from oarlock_codegen.emit import Options, emit
-from oarlock_codegen.load import load_text
+from tests.codegen.specs import load_text
 
 RULES = "infer_meta: {func: AnyInferMeta}, kernel: {func: any}"
 OPS = f"""

@@ -8,10 +8,9 @@ import pytest
 from oarlock_codegen import cpp
 from oarlock_codegen.emit import FORWARD_PARTS, _background, emit
 from oarlock_codegen.emit.files import Options
-from oarlock_codegen.load import load_text
 from oarlock_codegen.model import Role, Source
 from oarlock_codegen.names import python_name
-from tests.codegen.specs import BACKWARD, OPS, check, entry
+from tests.codegen.specs import BACKWARD, OPS, check, entry, load_text
 
 
 def only_op(**parts):
@@ -134,8 +133,8 @@ def test_a_library_invokes_built_in_ops_and_cannot_take_their_names():
     source = emit(load_text("mine", builtins, ops=mine), Options("mine"))["api.cc"]
     assert '#include "cc/ops/api.h"' in source
     assert "return ::oarlock::halve(x, 1);" in source
-    with pytest.raises(ValueError, match="a built-in op"):
-        load_text("mine", builtins, ops=entry("halve"))
+    (found,) = check(name="mine", builtins=builtins, ops=entry("halve"))[1]
+    assert (found.severity, found.message[-13:]) == ("error", "a built-in op")
 
 
 @pytest.mark.parametrize("text", ["a\\", "a\\  ", "a??/", "*/ x /*", "a\rb", "a\u202eb", "a\x0cb"])

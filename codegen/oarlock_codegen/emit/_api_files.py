@@ -8,6 +8,7 @@ from . import _dispatch, files
 
 Printer = Callable[[Op], Iterable[str]]
 
+_TYPES_HEADER = "cc/core/api_types.h"
 # A rule or a kernel need not take every argument.
 _ALLOW_UNUSED = '#pragma GCC diagnostic ignored "-Wunused-parameter"'
 
@@ -28,11 +29,11 @@ def api_files(
         members = [op for op in ops if op.family is family]
         declared = [line for op in members for line in (*cpp.comment(op.description), *declare(op))]
         written[f"{stem}.h"] = files.header(
-            library, [_dispatch.TYPES_HEADER], cpp.in_namespace(scope, declared)
+            library, [_TYPES_HEADER], cpp.in_namespace(scope, declared)
         )
         count = options.shards if family is Family.DENSE else 1
         for path, shard in files.shards(stem, members, count).items():
-            paths = [options.include(f"{stem}.h"), _dispatch.SUPPORT_HEADER]
+            paths = [options.include(f"{stem}.h"), files.SUPPORT_HEADER]
             lines = [_ALLOW_UNUSED, ""]
             if calls:
                 paths.append(options.include(f"{files.stem(family, calls)}.h"))

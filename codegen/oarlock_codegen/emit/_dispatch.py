@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from .. import cpp
+from ..cpp import DETAIL
 from ..model import (
     OUTPUT,
     Call,
@@ -15,10 +16,6 @@ from ..model import (
     Output,
     key_of,
 )
-
-SUPPORT_HEADER = "cc/core/api_support.h"
-TYPES_HEADER = "cc/core/api_types.h"
-DETAIL = "::oarlock::detail"
 
 _LETTERS = {"dense": "d", "sparse_coo": "o", "sparse_csr": "r"}
 
@@ -143,7 +140,7 @@ def invocation(library: Library, op: Op) -> str:
     assert op.invoke is not None
     target = library.invoked(op)
     callee = cpp.qualified(library, target.op if target else op, op.invoke.func)
-    return f"{callee}({cpp.expressions(op.invoke.args)})"
+    return f"{callee}({', '.join(op.invoke.args)})"
 
 
 def _kernel_namespace(library: Library, op: Op) -> str:

@@ -24,10 +24,8 @@ def grad_ad_name(op: Op) -> str:
     return f"{op.name}_ad_func"
 
 
-def records(inputs: Sequence[Input]) -> str:
-    """The condition under which a call with these inputs goes on the tape."""
-    required = " || ".join(f"autograd::any_requires_grad({arg.name})" for arg in inputs)
-    return f"autograd::grad_enabled() && ({required})"
+def recorder(key: str) -> str:
+    return f"  autograd::Recorder _record({cpp.string_literal(key)});"
 
 
 def differentiable_inputs(op: Op, gradient: Gradient) -> list[Input]:

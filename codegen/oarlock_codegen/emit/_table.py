@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .. import cpp
 from ..model import Argument, Attribute, AttrType, Function, Library, Op, Output
-from . import _dispatch, files
+from . import files
 
 # An attribute's ArgumentType, and how its value is taken from `{}`, a Value.
 _BOXES = {
@@ -69,7 +69,7 @@ def table_files(
             library, ["cc/core/op_table.h"], cpp.in_namespace(library.name, header)
         ),
         f"{name}.cc": files.source(
-            library, [options.include(f"{name}.h"), _dispatch.SUPPORT_HEADER, *paths], lines
+            library, [options.include(f"{name}.h"), files.SUPPORT_HEADER, *paths], lines
         ),
     }
 

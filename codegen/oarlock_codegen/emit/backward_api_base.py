@@ -52,4 +52,4 @@ def _holder(op: Op, output: Output, name: str) -> str:
     if isinstance(target, Input):
         optional = f"{target.name} ? &*{target.name} : nullptr"
         arguments += f", {optional if target.optional else '&' + target.name}"
-    return f"{_dispatch.DETAIL}::GradientOutput{'s' * output.is_list} {name}({arguments});"
+    return f"{cpp.DETAIL}::GradientOutput{'s' * output.is_list} {name}({arguments});"

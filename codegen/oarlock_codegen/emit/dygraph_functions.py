@@ -1,9 +1,9 @@
 """`relu_ad_func`: runs a forward op, and records it if an input requires a gradient."""
 
-from collections.abc import Iterable
+from functools import partial
 
 from .. import cpp
-from ..model import Family, Function, Gradient, Input, Library, Op, Role
+from ..model import Function, Gradient, Input, Library, Op, Role
 from . import _dygraph, files
 from .files import Files, Options
 
@@ -11,36 +11,30 @@ _NAME = "dygraph_functions"
 
 
 def emit(library: Library, options: Options) -> Files:
-    paths = [*files.includes(library, options, "api"), "cc/autograd/variable.h"]
+    paths = [*files.includes(options, "api"), "cc/autograd/variable.h"]
     if not library.is_builtin:
         paths.append(f"{files.BUILTIN_PREFIX}/{_NAME}.h")
-    declarations = []
-    for family in Family:
-        functions = _functions(library.forward_ops, family)
-        lines = [f"{_signature(function, defaults=True)};" for function in functions]
-        declarations += cpp.in_namespace(cpp.namespace(library, family), lines)
+    declarations = files.in_namespaces(library, library.forward_ops, _declare)
     emitted = {f"{_NAME}.h": files.header(library, paths, declarations)}
 
     paths = [options.include(f"{_NAME}.h"), options.include("dygraph_grad_functions.h")]
-    paths += [_dygraph.RECORDER_HEADER, "cc/core/api_support.h"]
+    paths += [_dygraph.RECORDER_HEADER, files.SUPPORT_HEADER]
     for path, ops in files.shards(_NAME, library.forward_ops, options.shards).items():
-        definitions = []
-        for family in Family:
-            lines = []
-            for function in _functions(ops, family):
-                lines += [f"{_signature(function)} {{", *_body(library, function), "}", ""]
-            definitions += cpp.in_namespace(cpp.namespace(library, family), lines[:-1])
+        definitions = files.in_namespaces(library, ops, partial(_define, library))
         emitted[path] = files.source(library, paths, definitions)
     return emitted
 
 
-def _functions(ops: Iterable[Op], family: Family) -> list[Function]:
-    return [function for op in ops if op.family is family for function in op.functions]
+def _declare(op: Op) -> list[str]:
+    return [f"{cpp.signature(f, _dygraph.ad_name(f), defaults=True)};" for f in op.functions]
 
 
-def _signature(function: Function, defaults: bool = False) -> str:
-    parameters = cpp.parameters(function, defaults)
-    return f"{cpp.return_type(function)} {_dygraph.ad_name(function)}({parameters})"
+def _define(library: Library, op: Op) -> list[str]:
+    lines = []
+    for function in op.functions:
+        signature = cpp.signature(function, _dygraph.ad_name(function))
+        lines += [f"{signature} {{", *_body(library, function), "}", ""]
+    return lines
 
 
 def _body(library: Library, function: Function) -> list[str]:
@@ -49,7 +43,7 @@ def _body(library: Library, function: Function) -> list[str]:
     invoked = library.invoked(op) if gradient is None else None
     if invoked and op.invoke and invoked.inplace == function.inplace:
         callee = cpp.qualified(library, invoked.op, _dygraph.ad_name(invoked))
-        return [f"  return {callee}({cpp.expressions(op.invoke.args)});"]
+        return [f"  return {callee}({', '.join(op.invoke.args)});"]
 
     unrecorded = _unrecorded(library, function)
     if gradient is None and not function.inplace:
@@ -70,7 +64,7 @@ def _body(library: Library, function: Function) -> list[str]:
 
     lines = [f"  if (!autograd::grad_enabled() || !({' || '.join(conditions)})) {{"]
     lines += [f"  {line}" for line in unrecorded]
-    lines += ["  }", f"  autograd::Recorder _record({cpp.string_literal(function.key)});"]
+    lines += ["  }", _dygraph.recorder(function.key)]
     for arg in written:
         lines.append(f"  _record.{'reshaped_' * (arg.name in reshaped)}target({arg.name});")
     for arg in refused:

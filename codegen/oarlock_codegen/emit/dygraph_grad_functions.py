@@ -5,6 +5,8 @@ own `backward`, else its `composite`, else the op that it invokes. With none of 
 recorded as a step that refuses to be differentiated.
 """
 
+from functools import partial
+
 from .. import cpp
 from ..model import Call, Family, Function, Gradient, Input, Library, Op, Role
 from . import _dygraph, files
@@ -26,22 +28,20 @@ def emit(library: Library, options: Options) -> Files:
         paths.append(f"{files.BUILTIN_PREFIX}/{_NAME}.h")
     emitted = {f"{_NAME}.h": files.header(library, paths, declarations)}
 
-    paths = [options.include(f"{_NAME}.h"), *files.includes(library, options, "backward_api_base")]
-    paths += [_dygraph.RECORDER_HEADER, "cc/core/api_support.h"]
+    paths = [options.include(f"{_NAME}.h"), *files.includes(options, "backward_api_base")]
+    paths += [_dygraph.RECORDER_HEADER, files.SUPPORT_HEADER]
     for path, ops in files.shards(_NAME, library.backward_ops, options.shards).items():
-        definitions = []
-        for family in Family:
-            lines = []
-            for op in ops:
-                if op.family is family:
-                    lines += [f"{_signature(op)} {{", *_body(library, op), "}", ""]
-            definitions += cpp.in_namespace(cpp.namespace(library, family), lines[:-1])
+        definitions = files.in_namespaces(library, ops, partial(_define, library))
         emitted[path] = files.source(library, paths, definitions)
     return emitted
 
 
 def _signature(op: Op) -> str:
-    return cpp.base_signature(op).replace(f"{op.name}(", f"{_dygraph.grad_ad_name(op)}(", 1)
+    return cpp.base_signature(op, _dygraph.grad_ad_name(op))
+
+
+def _define(library: Library, op: Op) -> list[str]:
+    return [f"{_signature(op)} {{", *_body(library, op), "}", ""]
 
 
 def _output_names(op: Op) -> list[str]:
@@ -77,24 +77,21 @@ def _body(library: Library, op: Op) -> list[str]:
     watched = _dygraph.differentiable_inputs(op, gradient) if gradient else read
     if not watched:
         return [f"  {base_call}"]
-    lines = [f"  if (!({_dygraph.records(watched)})) return {base_call}"]
+    required = " || ".join(f"autograd::any_requires_grad({arg.name})" for arg in watched)
+    lines = [f"  if (!(autograd::grad_enabled() && ({required}))) return {base_call}"]
     if gradient:
         return lines + _recorded(library, op, gradient, base_call)
     if composite:
         return [*lines, f"  {composite}"]
     invoked = library.invoked(op)
-    if invoked and op.invoke and (through := _through(library, op, op.invoke, invoked)):
-        return lines + through
+    if invoked and op.invoke:
+        return lines + _through(library, op, op.invoke, invoked)
     return lines + _refusing(op, read, base_call)
 
 
 def _unused(op: Op, call: Call) -> list[str]:
     names = [*(arg.name for arg in op.args), *_output_names(op)]
     return [f"  static_cast<void>({name});" for name in names if name not in call.args]
-
-
-def _recorder(op: Op) -> str:
-    return f"  autograd::Recorder _record({cpp.string_literal(op.key)});"
 
 
 def _recorded(library: Library, op: Op, gradient: Gradient, base_call: str) -> list[str]:
@@ -108,7 +105,7 @@ def _recorded(library: Library, op: Op, gradient: Gradient, base_call: str) -> l
         and (arg.is_list or not arg.optional)
     }
     return [
-        _recorder(op),
+        _dygraph.recorder(op.key),
         *(f"  _record.require({outputs[index]});" for index in sorted(required)),
         *_dygraph.before_call(op, gradient),
         f"  {base_call}",
@@ -117,14 +114,12 @@ def _recorded(library: Library, op: Op, gradient: Gradient, base_call: str) -> l
     ]
 
 
-def _through(library: Library, op: Op, call: Call, invoked: Function) -> list[str] | None:
-    """Calls the recorded form of the op that this one invokes, if their outputs agree."""
-    arguments, outputs = cpp.expressions(call.args), _output_names(op)
+def _through(library: Library, op: Op, call: Call, invoked: Function) -> list[str]:
+    """Calls the recorded form of the op that this one invokes."""
+    arguments, outputs = ", ".join(call.args), _output_names(op)
     if invoked.op.is_backward:  # The call already ends with the output pointers.
         callee = cpp.qualified(library, invoked.op, _dygraph.grad_ad_name(invoked.op))
         return [f"  {callee}({arguments});"]
-    if invoked.inplace or [o.is_list for o in invoked.outputs] != [o.is_list for o in op.outputs]:
-        return None
     callee = cpp.qualified(library, invoked.op, _dygraph.ad_name(invoked))
     if len(outputs) == 1:
         return [f"  autograd::deliver({callee}({arguments}), {outputs[0]});"]
@@ -137,7 +132,7 @@ def _through(library: Library, op: Op, call: Call, invoked: Function) -> list[st
 def _refusing(op: Op, read: list[Input], base_call: str) -> list[str]:
     reason = "it has no `backward` or `composite`, so this order of gradient is not available"
     return [
-        _recorder(op),
+        _dygraph.recorder(op.key),
         *_dygraph.refuse(reason, read),
         f"  {base_call}",
         *(f"  _record.output({slot}, {name});" for slot, name in enumerate(_output_names(op))),

@@ -51,7 +51,7 @@ def _run(library: Library, function: Function) -> list[str]:
         lines.append(f"{owner} {local} = _call.{made};")
         pointers.append(f"::oarlock::pointers_to({local})" if output.is_list else f"&{local}")
         if target and output.view_of:
-            finish.append(f"{_dispatch.DETAIL}::write_result({target}, {local}, true);")
+            finish.append(f"{cpp.DETAIL}::write_result({target}, {local}, true);")
         elif target:
             finish.append(f"_call.finish_in_place({target}, {local});")
         values.append(target or local)
@@ -67,7 +67,7 @@ def _invoke(library: Library, function: Function) -> list[str]:
     for output, result in zip(op.outputs, _dispatch.results(op), strict=True):
         if output.inplace_of:
             view = ", true" if output.view_of else ""
-            lines.append(f"{_dispatch.DETAIL}::write_result({output.inplace_of}, {result}{view});")
+            lines.append(f"{cpp.DETAIL}::write_result({output.inplace_of}, {result}{view});")
         values.append(output.inplace_of or result)
     return [*lines, _dispatch.returned(values)]
 

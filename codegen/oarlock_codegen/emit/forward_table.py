@@ -6,5 +6,5 @@ from .files import Files, Options, includes
 
 
 def emit(library: Library, options: Options) -> Files:
-    paths = includes(library, options, "api")
+    paths = includes(options, "api")
     return table_files(library, options, "forward_table", "FORWARD", paths, lambda f: f.name)
