@@ -7,13 +7,14 @@ import re
 import sys
 from collections.abc import Sequence
 
-from . import names, reader
+from . import names
 from .emit import FORWARD_PARTS, PARTS, emit
 from .emit.files import BUILTIN_PREFIX, Options
 from .findings import JSON_VERSION, Findings, nearest, quote
 from .load import KINDS, InputFile, load
 from .model import Library, Op
 from .output import write_files
+from .parse import reader
 from .selection import UnknownOps, select
 
 MAX_SHARDS = 256

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from . import reader
-from .entries import Entry, read_entry
 from .findings import Findings
-from .link import link
 from .model import Family, Library, Op
+from .parse import reader
+from .parse.entries import Entry, read_entry
+from .parse.link import link
 
 # Each kind of input, by the name of its flag: its family, and whether it holds backward entries.
 KINDS = {

@@ -7,11 +7,12 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oarlock_codegen import cpp, names, signatures
+from oarlock_codegen import cpp, names
 from oarlock_codegen.emit import emit
 from oarlock_codegen.emit.files import Options
 from oarlock_codegen.findings import Findings
 from oarlock_codegen.model import Attribute, AttrType, Default, Input, Output
+from oarlock_codegen.parse import signatures
 from oarlock_codegen.text import loose
 from tests.codegen.specs import check
 

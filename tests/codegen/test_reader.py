@@ -5,7 +5,7 @@ import codecs
 import pytest
 import yaml
 
-from oarlock_codegen import reader
+from oarlock_codegen.parse import reader
 from tests.codegen.specs import BACKWARD, OPS, check, entry
 
 SAVED_AS = {

@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from . import expressions, names
+from .. import names
+from ..findings import Findings, quote
+from ..model import Argument, Attribute, AttrType, Default, Input, Output, Signature, Value
+from ..text import Text, loose
+from . import expressions
 from .expressions import INTEGERS, NUMBERS, BadExpression, Expression
-from .findings import Findings, quote
-from .model import Argument, Attribute, AttrType, Default, Input, Output, Signature, Value
-from .text import Text, loose
 
 MAX_ARGUMENTS = 127  # The op tables index arguments with one signed byte.
 

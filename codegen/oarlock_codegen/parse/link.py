@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from .cpp import DETAIL
+from ..cpp import DETAIL
+from ..findings import Findings, quote
+from ..model import Gradient, Input, Library, Op, key_of
+from ..names import python_name
 from .entries import Entry
-from .findings import Findings, quote
 from .gradients import check_backward, gradient_names
 from .invokes import check_cycles, check_invoke
-from .model import Gradient, Input, Library, Op, key_of
-from .names import python_name
 
 
 def link(

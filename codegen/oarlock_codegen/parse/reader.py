@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from .findings import Findings, quote
-from .text import Document, Text, new_text
+from ..findings import Findings, quote
+from ..text import Document, Text, new_text
 
 MAX_BYTES = 16 << 20
 MAX_NODES = 300_000

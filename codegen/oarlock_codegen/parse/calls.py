@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from . import expressions, names
-from .cpp import pointer_name
+from .. import names
+from ..cpp import pointer_name
+from ..findings import Findings, quote
+from ..model import OUTPUT, Argument, AttrType, Call, Input, Kernel, KernelVariant, Output
+from ..text import Text
+from . import expressions
 from .expressions import DATA_TYPES, INTEGERS, PADDLE_DATA_TYPES, BadExpression, Expression
 from .fields import Fields
-from .findings import Findings, quote
-from .model import OUTPUT, Argument, AttrType, Call, Input, Kernel, KernelVariant, Output
 from .signatures import check_name, report
-from .text import Text
 
 LAYOUTS = ("dense", "sparse_coo", "sparse_csr", "selected_rows")
 

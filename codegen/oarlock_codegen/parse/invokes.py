@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from .cpp import DETAIL, output_name
+from ..cpp import DETAIL, output_name
+from ..findings import Findings, quote
+from ..model import OUTPUT, Argument, Attribute, Call, Family, Function, Library, Op
 from .entries import Entry
 from .expressions import NUMBERS, element_type, type_of
-from .findings import Findings, quote
-from .model import OUTPUT, Argument, Attribute, Call, Family, Function, Library, Op
 from .signatures import print_argument, print_arguments, print_outputs
 
 _IMPLICIT = {

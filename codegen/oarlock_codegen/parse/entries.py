@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from ..findings import Findings, quote
+from ..model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
+from ..text import Text
 from . import reader
 from .calls import Calls
 from .fields import Fields
-from .findings import Findings, quote
-from .model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
 from .signatures import (
     check_name,
     locate_arguments,
@@ -17,7 +18,6 @@ from .signatures import (
     parse_forward,
     parse_outputs,
 )
-from .text import Text
 
 PYTHON_HOMES = ("oarlock", "Tensor", "nn.functional", "sparse")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ..findings import TYPO_LIKENESS, Findings, nearest, quote
+from ..model import Attribute, Input, Op, Output, Role, Signature, Source
+from ..text import Text
 from .entries import Entry
 from .expressions import NUMBERS
-from .findings import TYPO_LIKENESS, Findings, nearest, quote
-from .model import Attribute, Input, Op, Output, Role, Signature, Source
 from .signatures import print_argument, print_arguments, print_outputs
-from .text import Text
 
 # Attributes of one kind convert to one another.
 _CONVERTIBLE = (

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from .findings import TYPO_LIKENESS, Findings, nearest, quote
+from ..findings import TYPO_LIKENESS, Findings, nearest, quote
+from ..text import Text
 from .reader import Mapping, Node, Sequence, start_of
-from .text import Text
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

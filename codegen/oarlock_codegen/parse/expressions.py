@@ -9,8 +9,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from .cpp import DETAIL, string_literal
-from .model import Argument, AttrType, Input
+from ..cpp import DETAIL, string_literal
+from ..model import Argument, AttrType, Input
 
 MAX_DEPTH = 24
 MAX_TOKENS = 1024
