@@ -1,6 +1,6 @@
 // Decides whether a traced program fits a call, without running any Python.
 //
-// A program's assumptions are a list of steps, built by oarlock/jit/_tracing/checks.py. Each step
+// A program's assumptions are a list of steps, built by _tracing/outside/checks.py. Each step
 // loads one value, from a constant or from an earlier step's value, and tests it. The objects that
 // steps name stay in an ordinary tuple, so that the garbage collector sees them.
 #include <bit>

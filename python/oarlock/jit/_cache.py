@@ -14,11 +14,12 @@ from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, ConversionWarning, quote, without_tracer_frames
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
 from oarlock.jit._switch import conversion, is_enabled
-from oarlock.jit._tracing import capture, objects
-from oarlock.jit._tracing.calls import call_wrapped
-from oarlock.jit._tracing.capture import Trace
-from oarlock.jit._tracing.checks import Checks, pack
-from oarlock.jit._tracing.tracer import Tracer
+from oarlock.jit._tracing import capture
+from oarlock.jit._tracing.language.calls import call_wrapped
+from oarlock.jit._tracing.outside.checks import Checks, pack
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.traced_call import TracedCall
+from oarlock.jit._tracing.values import objects
 
 CAPACITY = 64
 
@@ -31,7 +32,9 @@ _run_checks = _C.jit.run_checks
 class Entry:
     """A trace and its assumptions. Without a trace, calls that fit run eagerly."""
 
-    def __init__(self, checks: Checks, trace: Trace | None, example: list[object] | None) -> None:
+    def __init__(
+        self, checks: Checks, trace: TracedCall | None, example: list[object] | None
+    ) -> None:
         self.checks = checks
         self.packed = pack(checks.steps, () if trace is None else trace.wanted)
         self.trace = trace
@@ -121,7 +124,7 @@ class Cache:
         names = parameter_names(self.function)
         traced_args, traced_kwargs = self._apply_spec(tracer, args, kwargs, names, bound)
         try:
-            trace = Trace(tracer, self.function, traced_args, traced_kwargs, names)
+            trace = TracedCall(tracer, self.function, traced_args, traced_kwargs, names)
         except ConversionError as error:
             return self._fall_back(error, tracer.reads.checks)
         if trace.error is not None and not self.full_graph:

@@ -13,10 +13,11 @@ from oarlock.jit._errors import refusal
 from oarlock.jit._input_spec import InputSpec, like, normalized
 from oarlock.jit._ir import Block, Location
 from oarlock.jit._static_function import StaticFunction
-from oarlock.jit._tracing import capture, objects
-from oarlock.jit._tracing.runs import GroupPattern
-from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import Choice, Number, Run, describe, has_runs
+from oarlock.jit._tracing import capture
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.runs import GroupPattern
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Run, describe, has_runs
 from oarlock.nn import Layer
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from oarlock._guard import Guard
 
 if TYPE_CHECKING:
-    from oarlock.jit._tracing.tracer import Tracer
+    from oarlock.jit._tracing.program.tracer import Tracer
 
 _process_default = True
 _scoped: ContextVar[bool | None] = ContextVar("oarlock.jit.enable_to_static", default=None)

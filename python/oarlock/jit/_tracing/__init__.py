@@ -1,6 +1,15 @@
 """Runs rewritten code once on symbolic values, recording a program and what it assumed.
 
-`capture` drives a trace. `operators` is what rewritten code calls, and `hooks` is what the
-extension calls. Three records make a trace sound: `tracer` holds the ops, `reads` holds every piece
-of outside state that was read, and `heap` finds every Python object that was changed.
+Start at `capture`, which drives a trace. `hooks` is what the extension calls meanwhile, and
+`traced_call` is what a trace leaves for later calls. Each folder builds on those above it:
+
+    values/    what traced code holds: stand-ins for run-time values, and Python objects
+    outside/   state that is older than the trace: what was read of it, and what was changed
+    program/   the ops recorded so far, and the recipes that make Python objects of their results
+    native/    code that runs as it is: whether it may, and what it might read
+    paths/     both sides of a condition on a tensor, and the join of their states
+    language/  what each construct of Python does; `operators` is what rewritten code calls
+
+Two imports go the other way, inside functions: a stand-in's operators may branch, and a call
+hands `operators` to the function that it rewrites.
 """

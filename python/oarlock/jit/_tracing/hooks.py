@@ -14,11 +14,11 @@ from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import refusal
 from oarlock.jit._ir import Node
-from oarlock.jit._tracing import runs
-from oarlock.jit._tracing.branches import split_within
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import Number, Run, Symbol, has_runs
+from oarlock.jit._tracing.paths.branches import split_within
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values import runs
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import Number, Run, Symbol, has_runs
 
 _UNKNOWN = {
     bool: _C.tracing.UnknownNumber(DType.bool),

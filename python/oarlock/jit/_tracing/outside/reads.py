@@ -17,11 +17,11 @@ from typing import Any
 from oarlock import _C
 from oarlock.jit._rewrite.function import usage_of
 from oarlock.jit._static_function import BoundFunction
-from oarlock.jit._tracing import objects
-from oarlock.jit._tracing.checks import Checks, Load, Test, show
-from oarlock.jit._tracing.heap import Heap
-from oarlock.jit._tracing.objects import VALUE, Binding, layout_of
-from oarlock.jit._tracing.values import MISSING
+from oarlock.jit._tracing.outside.checks import Checks, Load, Test, show
+from oarlock.jit._tracing.outside.heap import Heap
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.objects import VALUE, Binding, layout_of
+from oarlock.jit._tracing.values.symbolic import MISSING
 
 _PARTS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),

@@ -12,17 +12,31 @@ from typing import Any
 
 from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing import library, objects, protocols  # noqa: F401 (adds overrides)
-from oarlock.jit._tracing.attributes import get_attribute, set_attribute
-from oarlock.jit._tracing.branches import branch, split, split_within
-from oarlock.jit._tracing.calls import call, user_method
-from oarlock.jit._tracing.comparisons import compare
-from oarlock.jit._tracing.loops import collect, for_, while_
-from oarlock.jit._tracing.protocols import Indexed, is_symbolic, iterable, negation, truth
-from oarlock.jit._tracing.rebuild import Text, format_parts
-from oarlock.jit._tracing.scan import check_use, look_into
-from oarlock.jit._tracing.tracer import Handler
-from oarlock.jit._tracing.values import Choice, Jump, Number, Return, Run, current, has_runs
+from oarlock.jit._tracing.language import (
+    builtin_functions,  # noqa: F401 (registers overrides)
+    oarlock_functions,  # noqa: F401 (registers overrides)
+    protocols,
+)
+from oarlock.jit._tracing.language.attributes import get_attribute, set_attribute
+from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.comparisons import compare
+from oarlock.jit._tracing.language.loops import collect, for_, while_
+from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
+from oarlock.jit._tracing.native.scan import check_use, look_into
+from oarlock.jit._tracing.paths.branches import branch, split, split_within
+from oarlock.jit._tracing.program.rebuild import format_parts
+from oarlock.jit._tracing.program.tracer import Handler
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.symbolic import (
+    Choice,
+    Jump,
+    Number,
+    Return,
+    Run,
+    Text,
+    current,
+    has_runs,
+)
 
 __all__ = ["Return", "call", "collect", "compare", "for_", "split", "truth", "while_"]
 

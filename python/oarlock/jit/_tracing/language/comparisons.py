@@ -6,14 +6,21 @@ import operator
 from typing import Any
 
 from oarlock import _ops
-from oarlock.jit._tracing import objects
-from oarlock.jit._tracing.branches import branch, split
-from oarlock.jit._tracing.calls import call, user_method
-from oarlock.jit._tracing.loops import any_or_all
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.protocols import Indexed, get_item, is_symbolic, length, negation, truth
-from oarlock.jit._tracing.scan import check_use
-from oarlock.jit._tracing.values import Number, current, has_runs, number_kind
+from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.loops import any_or_all
+from oarlock.jit._tracing.language.protocols import (
+    Indexed,
+    get_item,
+    is_symbolic,
+    length,
+    negation,
+    truth,
+)
+from oarlock.jit._tracing.native.scan import check_use
+from oarlock.jit._tracing.paths.branches import branch, split
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import Number, current, has_runs, number_kind
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

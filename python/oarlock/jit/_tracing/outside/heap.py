@@ -12,9 +12,9 @@ from types import CodeType, FrameType, FunctionType
 
 from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._ir import Location
-from oarlock.jit._tracing import objects
-from oarlock.jit._tracing.objects import Binding, Contents, contents_of, same_contents
-from oarlock.jit._tracing.values import Choice
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of, same_contents
+from oarlock.jit._tracing.values.symbolic import Choice
 
 _TRANSPARENT_MODULES = frozenset({"builtins", "itertools", "functools", "contextlib"})
 

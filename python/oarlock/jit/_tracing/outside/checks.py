@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oarlock import _C
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.values import MISSING, describe
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import MISSING, describe
 
 Packed = tuple[bytes, tuple[object, ...], tuple[int, ...]]
 

@@ -9,12 +9,20 @@ from typing import Any
 
 from oarlock.jit._errors import ConversionError, location_of, refusal
 from oarlock.jit._ir import Node
-from oarlock.jit._tracing.heap import Snapshot
-from oarlock.jit._tracing.merge import Merge, Path
-from oarlock.jit._tracing.objects import is_user_function
-from oarlock.jit._tracing.rebuild import Text, call_later
-from oarlock.jit._tracing.tracer import Modes, Tracer
-from oarlock.jit._tracing.values import Choice, Number, Return, Scope, Unusable, current
+from oarlock.jit._tracing.outside.heap import Snapshot
+from oarlock.jit._tracing.paths.merge import Merge, Path
+from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.tracer import Modes, Tracer
+from oarlock.jit._tracing.values.objects import is_user_function
+from oarlock.jit._tracing.values.symbolic import (
+    Choice,
+    Number,
+    Return,
+    Scope,
+    Text,
+    Unusable,
+    current,
+)
 
 _MAX_DEPTH = 60
 

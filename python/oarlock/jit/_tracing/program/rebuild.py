@@ -5,44 +5,25 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from types import MethodType
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Location, Node, Operand
-from oarlock.jit._tracing import objects, runs
-from oarlock.jit._tracing.objects import Binding, Contents
-from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import MISSING, Choice, Number, Run, Symbol, Unusable, describe
-
-
-class Text:
-    """An f-string that is only shown, and that quotes values known only at run time."""
-
-    _holds_traced_values = True
-
-    def __init__(self, parts: list[tuple[Any, str, str]]) -> None:
-        self.parts = parts  # Each is a value, its conversion and its format.
-
-    @property
-    def is_plain(self) -> bool:
-        return all(
-            type(value) in (str, Number) and not conversion and not spec
-            for value, conversion, spec in self.parts
-        )
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return str
-
-    def refuse(self, *_: object) -> NoReturn:
-        raise refusal(
-            "this text quotes a value that depends on a tensor, so it can only be printed, "
-            "logged or raised"
-        )
-
-    __repr__ = __eq__ = __hash__ = __len__ = __add__ = __radd__ = __getattr__ = refuse
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.values.objects import Binding, Contents
+from oarlock.jit._tracing.values.symbolic import (
+    MISSING,
+    Choice,
+    Number,
+    Run,
+    Symbol,
+    Text,
+    Unusable,
+    describe,
+)
 
 
 def format_parts(parts: Sequence[tuple[object, str, str]]) -> str:

@@ -10,16 +10,15 @@ from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
 from oarlock.autograd import PyLayer, PyLayerContext, grad, no_grad
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing import runs
-from oarlock.jit._tracing.attributes import get_attribute
-from oarlock.jit._tracing.branches import AlwaysRaises, region, split_within, trace_path
-from oarlock.jit._tracing.calls import call, call_native
-from oarlock.jit._tracing.loops import collect
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.overrides import override
-from oarlock.jit._tracing.protocols import is_symbolic
-from oarlock.jit._tracing.rebuild import call_later
-from oarlock.jit._tracing.values import Number, Run, Scope, current, has_runs, number_kind
+from oarlock.jit._tracing.language.attributes import get_attribute
+from oarlock.jit._tracing.language.calls import call, call_native, override
+from oarlock.jit._tracing.language.loops import collect
+from oarlock.jit._tracing.language.protocols import is_symbolic
+from oarlock.jit._tracing.paths.branches import AlwaysRaises, region, split_within, trace_path
+from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.values import runs
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, current, has_runs, number_kind
 
 _DEFAULT_DTYPES = {bool: DType.bool, int: DType.int64, float: DType.float32}
 

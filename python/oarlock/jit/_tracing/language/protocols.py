@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing import objects, runs
-from oarlock.jit._tracing.branches import branch, select, split, split_within
-from oarlock.jit._tracing.calls import call, user_method
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.scan import use_natively
-from oarlock.jit._tracing.values import (
+from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.native.scan import use_natively
+from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
+from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import (
     MISSING,
     Choice,
     Number,

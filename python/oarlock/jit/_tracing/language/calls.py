@@ -9,27 +9,35 @@ import itertools
 import warnings
 from collections.abc import Callable
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from oarlock import _C
 from oarlock.jit._errors import current_location
 from oarlock.jit._rewrite.function import is_rewritten, rewrite
 from oarlock.jit._static_function import NOT_TO_STATIC, StaticFunction
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing import objects, policy
-from oarlock.jit._tracing.branches import split, split_within
-from oarlock.jit._tracing.policy import Verdict
-from oarlock.jit._tracing.reads import LAYER_BOOKKEEPING
-from oarlock.jit._tracing.rebuild import call_later
-from oarlock.jit._tracing.scan import Scan, assume_everything, check_use, look_into, scan_operators
-from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import Choice, Number, Run, Unusable
+from oarlock.jit._tracing.native import policy
+from oarlock.jit._tracing.native.policy import Verdict
+from oarlock.jit._tracing.native.scan import (
+    Scan,
+    assume_everything,
+    check_use,
+    look_into,
+    scan_operators,
+)
+from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING
+from oarlock.jit._tracing.paths.branches import split, split_within
+from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Run, Unusable
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
+F = TypeVar("F", bound=Callable[..., object])
 
-# Replacements, by the id of the function that they replace. `overrides.py` fills this in.
-OVERRIDES: dict[int, Callable[..., object]] = {}
+# Replacements, which `builtin_functions` and `oarlock_functions` register.
+_OVERRIDES: dict[int, Callable[..., object]] = {}  # By the id of the function replaced.
 METHOD_OVERRIDES: dict[str, Callable[..., object]] = {}  # For the methods of built-in containers.
 
 # These keep or pass on their arguments, without looking into them.
@@ -48,14 +56,25 @@ _INSTANTIATE = vars(type)["__call__"]
 _LRU_CACHE = type(functools.lru_cache(id))
 
 
+def override(*originals: object) -> Callable[[F], F]:
+    """Use the decorated function in place of each original, which it is given first."""
+
+    def register(replacement: F) -> F:
+        for original in originals:
+            _OVERRIDES[id(original)] = functools.partial(replacement, original)
+        return replacement
+
+    return register
+
+
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     tracer, cls = conversion.tracer, type(function)
     if tracer is None:
         return function(*args, **kwargs)
     if Run in map(type, args):
         Run.refuse()
-    if id(function) in OVERRIDES:
-        return with_alternatives(OVERRIDES[id(function)], args, kwargs)
+    if id(function) in _OVERRIDES:
+        return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
     if cls is _C.Op:
         return function(*args, **kwargs)
     if cls is MethodType:
@@ -150,7 +169,7 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
             return function(*args, **kwargs)
 
         return with_alternatives(run, args, kwargs)
-    from oarlock.jit._tracing import operators
+    from oarlock.jit._tracing.language import operators
 
     tracer.reads.enter(function)
     return rewritten.bind(function, operators)(*args, **kwargs)

@@ -12,10 +12,10 @@ from oarlock import _C
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Location, Node, Operand
-from oarlock.jit._tracing.heap import Heap
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.reads import Reads
-from oarlock.jit._tracing.values import Choice, Number, Run, Scope, Symbol, has_runs
+from oarlock.jit._tracing.outside.heap import Heap
+from oarlock.jit._tracing.outside.reads import Reads
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Run, Scope, Symbol, has_runs
 
 
 class Modes(NamedTuple):

@@ -8,13 +8,13 @@ from typing import Any
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing import objects
-from oarlock.jit._tracing.branches import branch, split
-from oarlock.jit._tracing.calls import call, user_method
-from oarlock.jit._tracing.checks import Test
-from oarlock.jit._tracing.rebuild import Text, call_later
-from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import MISSING, Number, Run, current
+from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.outside.checks import Test
+from oarlock.jit._tracing.paths.branches import branch, split
+from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, Text, current
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})

@@ -19,11 +19,12 @@ from oarlock import _C
 from oarlock.jit._errors import refusal
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
 from oarlock.jit._static_function import BoundFunction
-from oarlock.jit._tracing import objects, policy
-from oarlock.jit._tracing.policy import Verdict
-from oarlock.jit._tracing.reads import LAYER_BOOKKEEPING, class_entry
-from oarlock.jit._tracing.tracer import Tracer
-from oarlock.jit._tracing.values import MISSING, Choice, Number, Run
+from oarlock.jit._tracing.native import policy
+from oarlock.jit._tracing.native.policy import Verdict
+from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING, class_entry
+from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run
 
 # Python calls these by itself. Other special methods are converted where they are used.
 _OPERATORS = frozenset(

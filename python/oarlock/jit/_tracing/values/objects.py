@@ -22,7 +22,8 @@ from oarlock import _C
 from oarlock._device import Place
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import is_user_module
-from oarlock.jit._tracing.values import MISSING
+from oarlock.jit._tracing.values import symbolic
+from oarlock.jit._tracing.values.symbolic import MISSING
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ _SPELT = (complex, range, Place, np.generic, np.dtype)
 _SINGLETONS = (type, ModuleType, enum.Enum, _C.Op, type(...), type(MISSING), np.ufunc)
 _CONTAINERS = (collections.OrderedDict, dict, list, collections.deque, set, frozenset, tuple)
 _PLAIN_MODULES = frozenset(
-    {"collections", "collections.abc", "typing", "abc", "argparse", "oarlock.jit._tracing.values"}
+    {"collections", "collections.abc", "typing", "abc", "argparse", symbolic.__name__}
 )
 _IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 
@@ -141,7 +142,7 @@ def same(a: object, b: object) -> bool:
 @cached_by_class
 def layout_of(cls: type) -> Layout | None:
     """None if instances hold state that cannot be seen, or that is not the user's to roll back."""
-    if cls.__module__ == "oarlock.jit._tracing.values" and not issubclass(cls, tuple):
+    if cls.__module__ == symbolic.__name__ and not issubclass(cls, tuple):
         return None
     slots: dict[str, MemberDescriptorType] = {}
     for base in cls.__mro__:

@@ -18,8 +18,8 @@ from oarlock.jit._ir import UNDEFINED, Block, Node, Operand, Value
 from oarlock.jit._switch import conversion
 
 if TYPE_CHECKING:
-    from oarlock.jit._tracing.runs import Pattern
-    from oarlock.jit._tracing.tracer import Tracer
+    from oarlock.jit._tracing.program.tracer import Tracer
+    from oarlock.jit._tracing.values.runs import Pattern
 
 # What a variable, key or attribute holds when it has no value. The extension's checks use it too.
 MISSING: Any = NotImplemented
@@ -168,7 +168,7 @@ def _binary(name: str, left: Any, right: Any) -> object:
         return NotImplemented
     if name == "pow" and float not in kinds:
         # An int to a negative power is a float.
-        from oarlock.jit._tracing.branches import branch
+        from oarlock.jit._tracing.paths.branches import branch
 
         return branch(
             right < 0,
@@ -208,7 +208,7 @@ class Choice:
 
 
 def _on_each(function: Callable[..., object], *operands: object) -> object:
-    from oarlock.jit._tracing.branches import split
+    from oarlock.jit._tracing.paths.branches import split
 
     return split(function, *operands)
 
@@ -252,6 +252,34 @@ class Run:
         "indexed, looped over, stacked, concatenated and returned, but not used like this"
     )
     __bool__ = __eq__ = __hash__ = __repr__ = __getattr__ = __iter__ = __array__ = refuse
+
+
+class Text:
+    """An f-string that is only shown, and that quotes values known only at run time."""
+
+    _holds_traced_values = True
+
+    def __init__(self, parts: list[tuple[Any, str, str]]) -> None:
+        self.parts = parts  # Each is a value, its conversion and its format.
+
+    @property
+    def is_plain(self) -> bool:
+        return all(
+            type(value) in (str, Number) and not conversion and not spec
+            for value, conversion, spec in self.parts
+        )
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return str
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise refusal(
+            "this text quotes a value that depends on a tensor, so it can only be printed, "
+            "logged or raised"
+        )
+
+    __repr__ = __eq__ = __hash__ = __len__ = __add__ = __radd__ = __getattr__ = refuse
 
 
 def has_runs(value: object) -> bool:

@@ -7,38 +7,35 @@ import itertools
 import math
 import operator
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing import objects, runs
-from oarlock.jit._tracing.attributes import get_attribute, prepare_assignment, set_attribute
-from oarlock.jit._tracing.branches import branch, split, split_within
-from oarlock.jit._tracing.calls import (
+from oarlock.jit._tracing.language.attributes import (
+    get_attribute,
+    prepare_assignment,
+    set_attribute,
+)
+from oarlock.jit._tracing.language.calls import (
     METHOD_OVERRIDES,
-    OVERRIDES,
     call,
     call_native,
+    override,
     user_method,
     with_alternatives,
 )
-from oarlock.jit._tracing.loops import any_or_all, collect, for_
-from oarlock.jit._tracing.objects import is_tensor
-from oarlock.jit._tracing.protocols import Indexed, as_index, is_symbolic, iterable, length, truth
-from oarlock.jit._tracing.values import MISSING, Number, Run, compute, current, has_runs
-
-F = TypeVar("F", bound=Callable[..., object])
-
-
-def override(*originals: object) -> Callable[[F], F]:
-    """Use the decorated function in place of each original, which it is given first."""
-
-    def register(replacement: F) -> F:
-        for original in originals:
-            OVERRIDES[id(original)] = functools.partial(replacement, original)
-        return replacement
-
-    return register
+from oarlock.jit._tracing.language.loops import any_or_all, collect, for_
+from oarlock.jit._tracing.language.protocols import (
+    Indexed,
+    as_index,
+    is_symbolic,
+    iterable,
+    length,
+    truth,
+)
+from oarlock.jit._tracing.paths.branches import branch, split, split_within
+from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, compute, current, has_runs
 
 
 def _native(function: object, *args: object, **kwargs: object) -> Any:

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing import objects
-from oarlock.jit._tracing.values import (
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.symbolic import (
     Choice,
     Number,
     Run,

@@ -12,7 +12,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from oarlock.jit._errors import ConversionError, refusal
-from oarlock.jit._tracing import objects
+from oarlock.jit._tracing.values import objects
 
 
 class Verdict(enum.Enum):

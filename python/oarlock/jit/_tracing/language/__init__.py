@@ -1,0 +1,1 @@
+"""What each construct of Python does while tracing. Start at `operators`."""

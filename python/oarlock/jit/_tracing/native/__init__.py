@@ -1,0 +1,1 @@
+"""Code that runs without being rewritten: whether it may, and what it might read."""

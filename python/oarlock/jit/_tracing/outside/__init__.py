@@ -1,0 +1,1 @@
+"""State that is older than the trace: what was read of it, and what was changed."""

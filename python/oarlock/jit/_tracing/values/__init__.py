@@ -1,0 +1,1 @@
+"""What traced code holds: stand-ins for run-time values, and Python objects."""
