@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "cc/autograd/gradient_math.h"
 #include "cc/autograd/history.h"
 #include "cc/autograd/hooks.h"
+#include "cc/autograd/selection.h"
 #include "cc/autograd/variable.h"
 #include "cc/core/copy.h"
 #include "cc/core/stream_guard.h"
@@ -26,64 +25,6 @@ Stream stream_of(const Node* node, Device device) {
 std::optional<Stream> unless_cpu(Stream stream) {
   return stream.device.is_cpu() ? std::nullopt : std::optional(stream);
 }
-
-// Which edges lead to the inputs of a `gradients` call.
-class Selection {
- public:
-  Selection(const std::vector<Edge>& roots, std::vector<Edge> inputs, std::vector<Edge> constants)
-      : inputs_(std::move(inputs)), constants_(std::move(constants)) {
-    uint64_t oldest = UINT64_MAX;
-    for (size_t index = 0; index < inputs_.size(); ++index) {
-      inputs_by_node_[inputs_[index].node.get()].push_back(index);
-      oldest = std::min(oldest, inputs_[index].node->sequence);
-    }
-    for (const Node* node : reachable(roots, oldest)) {
-      const auto leads_on = [&](const Node::Input& input) { return wants(input.edge); };
-      if (std::ranges::any_of(node->inputs, leads_on)) leading_on_.insert(node);
-    }
-  }
-
-  bool wants(const Edge& edge) const {
-    if (!edge) return false;
-    const auto is_edge = [&](const Edge& other) {
-      return other.node.get() == edge.node.get() && other.output == edge.output;
-    };
-    if (std::ranges::any_of(constants_, is_edge)) return false;
-    return leading_on_.contains(edge.node.get()) ||
-           std::ranges::any_of(inputs_at(edge.node.get()),
-                               [&](size_t index) { return is_edge(inputs_[index]); });
-  }
-
-  // The positions of the inputs that `node` made.
-  std::span<const size_t> inputs_at(const Node* node) const {
-    const auto found = inputs_by_node_.find(node);
-    return found == inputs_by_node_.end() ? std::span<const size_t>() : found->second;
-  }
-  const Edge& input(size_t index) const { return inputs_[index]; }
-
- private:
-  // Oldest first, which puts each node after those that it points at.
-  static std::vector<const Node*> reachable(const std::vector<Edge>& roots, uint64_t oldest) {
-    std::vector<const Node*> nodes;
-    std::unordered_set<const Node*> seen;
-    const auto visit = [&](const Edge& edge) {
-      if (edge && edge.node->sequence > oldest && seen.insert(edge.node.get()).second) {
-        nodes.push_back(edge.node.get());
-      }
-    };
-    for (const Edge& root : roots) visit(root);
-    for (size_t next = 0; next < nodes.size(); ++next) {
-      for (const Node::Input& input : nodes[next]->inputs) visit(input.edge);
-    }
-    std::ranges::sort(nodes, {}, [](const Node* node) { return node->sequence; });
-    return nodes;
-  }
-
-  std::vector<Edge> inputs_;
-  std::vector<Edge> constants_;
-  std::unordered_map<const Node*, std::vector<size_t>> inputs_by_node_;
-  std::unordered_set<const Node*> leading_on_;
-};
 
 // One backward pass. It runs nodes newest first, so that all the gradients of a node's outputs have
 // arrived by its turn, with no need to count them beforehand.

@@ -214,6 +214,19 @@ Value to_value(PyObject* object, const ArgumentInfo& argument) {
   OARLOCK_THROW(Error, "'", name, "' has a type that this version of oarlock does not know");
 }
 
+Tensor tensor_or_none(py::handle object, const char* what) {
+  if (object.is_none()) return {};
+  OARLOCK_CHECK(is_tensor(object.ptr()), TypeError, what, " must be a Tensor or None, got ",
+                Py_TYPE(object.ptr())->tp_name);
+  return tensor_of(object.ptr());
+}
+
+std::vector<Tensor> tensors_or_none(const py::list& objects, const char* what) {
+  std::vector<Tensor> tensors;
+  for (const py::handle object : objects) tensors.push_back(tensor_or_none(object, what));
+  return tensors;
+}
+
 PyObject* from_scalar(const Scalar& scalar) {
   if (scalar.is_bool()) return PyBool_FromLong(scalar.to<bool>());
   return checked(scalar.is_floating() ? PyFloat_FromDouble(scalar.to<double>())

@@ -17,6 +17,10 @@ Device to_device(PyObject* object, const char* name);
 // Null or None gives the default, or an absent optional. Numbers are not made into tensors here.
 Value to_value(PyObject* object, const ArgumentInfo& argument);
 
+// None gives an undefined tensor. `what` starts the message of the TypeError for anything else.
+Tensor tensor_or_none(py::handle object, const char* what);
+std::vector<Tensor> tensors_or_none(const py::list& objects, const char* what);
+
 // These return new references, and throw on failure.
 PyObject* from_scalar(const Scalar& scalar);
 PyObject* from_shape(const Shape& shape);  // A list, with None for unknown sizes.

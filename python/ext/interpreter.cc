@@ -3,7 +3,7 @@
 #include <cxxabi.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <utility>
 
 #include "cc/core/dispatch.h"
 #include "cc/core/warnings.h"
@@ -57,6 +57,14 @@ void connect_core_to_interpreter() {
   py::register_local_exception_translator(&translate);
   set_warning_handler(&warn_in_python);
   set_long_kernel_hooks({&release_gil, &retake_gil});
+}
+
+std::shared_ptr<py::object> hold(py::object object) {
+  return {new py::object(std::move(object)), [](py::object* held) {
+            if (!Py_IsInitialized()) return;
+            const py::gil_scoped_acquire gil;
+            delete held;
+          }};
 }
 
 void raise_current_exception() noexcept { py::detail::try_translate_exceptions(); }

@@ -1,12 +1,17 @@
 // Core's errors, warnings and long kernels, as the interpreter needs them.
 #pragma once
 
+#include <memory>
+
 #include "python/ext/python_types.h"
 
 namespace oarlock::python {
 
 // Installs the exception translator, the warning handler and the hooks that release the GIL.
 void connect_core_to_interpreter();
+
+// A reference that may be let go on any thread, or after the interpreter has ended.
+std::shared_ptr<py::object> hold(py::object object);
 
 // Sets Python's error from the exception being handled.
 void raise_current_exception() noexcept;

@@ -14,10 +14,12 @@ namespace oarlock::python {
 
 // Each is in the file of its name.
 void bind_autograd(py::module_& module);
+void bind_dlpack(py::module_& module);
 void bind_exchange(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_jit(py::module_& module);
 void bind_npu(py::module_& module);
+void bind_py_layer(py::module_& module);
 void bind_random(py::module_& module);
 
 namespace {
@@ -55,7 +57,6 @@ void add_settings(py::module_& module) {
   module.def("set_num_threads", &set_num_threads, arg("count"));
   module.def("simd_level", &cpu::simd_level);
   module.def("blas_description", &cpu::blas_description);
-  module.def("empty_host_cache", &empty_host_cache);
   module.def("host_memory_stats", [] {
     const HostMemoryStats stats = host_memory_stats();
     return py::dict(py::arg("in_use") = stats.in_use, py::arg("peak_in_use") = stats.peak_in_use,
@@ -63,9 +64,9 @@ void add_settings(py::module_& module) {
   });
 }
 
-void add_topic(py::module_& module, const char* name, void (*bind)(py::module_&)) {
+void add_topic(py::module_& module, const char* name, auto... bind) {
   py::module_ topic = module.def_submodule(name);
-  bind(topic);
+  (bind(topic), ...);
 }
 
 }  // namespace
@@ -83,9 +84,9 @@ PYBIND11_MODULE(_C, module) {
       py::arg("cls"));
 
   add_topic(module, "tracing", &bind_tracing);
-  add_topic(module, "exchange", &bind_exchange);
+  add_topic(module, "exchange", &bind_exchange, &bind_dlpack);
   add_topic(module, "random", &bind_random);
-  add_topic(module, "autograd", &bind_autograd);
+  add_topic(module, "autograd", &bind_autograd, &bind_py_layer);
   add_topic(module, "npu", &bind_npu);
   add_topic(module, "graph", &bind_graph);
   add_topic(module, "jit", &bind_jit);

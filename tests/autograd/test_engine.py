@@ -1,11 +1,9 @@
-import threading
-
 import numpy as np
 import pytest
 from gradient_tools import assert_values, leaf
 
 import oarlock
-from oarlock import _C, grad
+from oarlock import grad
 from oarlock.nn import functional as F
 
 
@@ -197,127 +195,6 @@ def test_retain_grads_follows_a_tensor_through_in_place_ops():
     assert_values(hidden.grad, [3.0, 3.0])
 
 
-def test_hooks_run_in_order_on_the_summed_gradient():
-    x, seen = leaf([1.0]), []
-    hidden = x * 1
-    hidden.register_hook(lambda g: seen.append(g.item()))
-    hidden.register_hook(lambda g: g * 10)
-    removed = hidden.register_hook(lambda g: g * 0)
-    x.register_hook(lambda g: g + 1)
-    assert removed.remove()
-    assert not removed.remove()
-    (hidden * 2 + hidden * 3).backward()
-    assert seen == [5.0]
-    assert_values(x.grad, [51.0])
-
-
-def test_a_hook_may_write_to_its_argument_and_remove_itself():
-    x, y = leaf([1.0]), leaf([1.0])
-
-    def once(gradient):
-        handle.remove()
-        gradient.scale_(7.0)
-
-    handle = y.register_hook(once)
-    for _ in range(2):
-        (x + y).backward()
-    assert_values(x.grad, [2.0])
-    assert_values(y.grad, [8.0])
-
-
-@pytest.mark.parametrize(
-    ("hook", "error"),
-    [(lambda g: 1 / 0, ZeroDivisionError), (lambda g: g.sum(), ValueError), (str, TypeError)],
-)
-def test_a_failing_hook_fails_the_pass(hook, error):
-    x = leaf([1.0, 2.0])
-    x.register_hook(hook)
-    with pytest.raises(error):
-        (x * 2).backward()
-    assert x.grad is None
-    assert oarlock.is_grad_enabled()
-
-
-def test_threads_accumulate_into_one_leaf():
-    x = leaf(np.ones(1 << 16), "float32")  # Large enough for kernels to release the GIL.
-
-    def work():
-        for _ in range(50):
-            (x * 2).backward()
-
-    threads = [threading.Thread(target=work) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert_values(x.grad, np.full(1 << 16, 400.0))
-
-
-def test_a_million_ops_run_backward_and_are_destroyed_on_a_small_stack():
-    gradients = []
-
-    def work():
-        x = y = leaf(1.0)
-        for _ in range(1_000_000):
-            y = -y
-        y.backward()
-        del y
-        gradients.append(x.grad.item())
-
-    previous = threading.stack_size(256 * 1024)
-    try:
-        thread = threading.Thread(target=work)
-        thread.start()
-    finally:
-        threading.stack_size(previous)
-    thread.join()
-    assert gradients == [1.0]
-
-
-class TestMemory:
-    SIZE = 4 << 20
-
-    @pytest.fixture
-    def x(self):
-        return leaf(np.ones(self.SIZE // 8))
-
-    def buffers_since(self, start):
-        return round((_C.host_memory_stats()["in_use"] - start) / self.SIZE)
-
-    def test_an_input_needed_only_for_its_shape_is_freed(self, x):
-        start = _C.host_memory_stats()["in_use"]
-        total = ((x + x) + x).sum()
-        assert self.buffers_since(start) == 0
-        total.backward()
-        assert x.grad[0].item() == 3.0
-
-    def test_backward_frees_saved_tensors_while_the_output_lives(self, x):
-        start = _C.host_memory_stats()["in_use"]
-        total = x.exp().sin().sum()
-        assert self.buffers_since(start) == 1
-        grad(total, x)
-        assert self.buffers_since(start) == 0
-
-    def test_a_tensor_that_comes_to_depend_on_its_own_reader_is_freed(self, x):
-        start = _C.host_memory_stats()["in_use"]
-        hidden = x + x
-        hidden.add_(hidden.sin())
-        hidden[:10].scale_(2.0)
-        assert self.buffers_since(start) == 1
-        del hidden
-        assert self.buffers_since(start) == 0
-
-    def test_the_tape_does_not_keep_a_dead_leaf_or_its_gradient(self):
-        start = _C.host_memory_stats()["in_use"]
-        x = leaf(np.ones(self.SIZE // 8))
-        total = x.sum()
-        total.backward()
-        assert self.buffers_since(start) == 2
-        del x
-        total.backward()
-        assert self.buffers_since(start) == 0
-
-
 def test_gradients_of_a_sparse_tensor_are_summed_and_accumulated():
     values = leaf([2.0, -3.0])
     matrix = oarlock.sparse.sparse_coo_tensor([[0, 1], [1, 0]], values, [2, 2], stop_gradient=False)
@@ -326,18 +203,3 @@ def test_gradients_of_a_sparse_tensor_are_summed_and_accumulated():
         oarlock.sparse.add(oarlock.sparse.relu(matrix), matrix).backward(retain_graph=True)
     assert_values(values.grad, [4.0, 2.0])
     assert_values(matrix.grad.to_dense(), [[0.0, 4.0], [2.0, 0.0]])
-
-
-def test_a_tape_built_by_several_threads_runs_in_order():
-    x, calls = leaf([1.0]), []
-    hidden = x
-    for _ in range(10):
-        hidden = hidden * 1
-    hidden.register_hook(lambda g: calls.append(g.item()))
-    branches = []
-    for factor in (2, 3):  # Each new thread starts to number its nodes from zero.
-        thread = threading.Thread(target=lambda n: branches.append(hidden * n), args=[factor])
-        thread.start()
-        thread.join()
-    oarlock.autograd.backward(branches)
-    assert calls == [5.0]

@@ -1,5 +1,4 @@
-// Gradients of reductions, softmax and matrix products, written with recorded ops. g is the
-// gradient of the output.
+// Gradients of reductions and softmax, written with recorded ops. g is the gradient of the output.
 #include "cc/autograd/composite/formula.h"
 #include "cc/infer_meta/numeric.h"
 
@@ -41,10 +40,6 @@ Tensor product_of_others(const Tensor& x, AxisSet axes) {
   const Tensor rows = with_shape(grouped, {-1, reduced_count(x.shape(), axes)});
   const Tensor after = flip_ad_func(product_before(flip_ad_func(rows, {1})), {1});
   return transpose_ad_func(with_shape(product_before(rows) * after, grouped.shape()), inverse);
-}
-
-Tensor as_rows(const Tensor& x) {
-  return with_shape(x, {numel_of(Shape(x.shape().begin(), x.shape().end() - 1)), x.size(-1)});
 }
 
 }  // namespace
@@ -91,41 +86,6 @@ void softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) 
 
 void log_softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) {
   if (x_grad) *x_grad = g - exp_ad_func(out) * total(g, {axis});
-}
-
-void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, bool transpose_x,
-                 bool transpose_y, Tensor* x_grad, Tensor* y_grad) {
-  // Vectors become a row and a column.
-  Tensor a = x;
-  Tensor b = y;
-  Tensor g = out_grad;
-  if (y.rank() == 1) {
-    b = unsqueeze_ad_func(y, {-1});
-    g = unsqueeze_ad_func(g, {-1});
-    transpose_y = false;
-  }
-  if (x.rank() == 1) {
-    a = unsqueeze_ad_func(x, {-2});
-    g = unsqueeze_ad_func(g, {-2});
-    transpose_x = false;
-  }
-  if (x_grad) {
-    const Tensor products = transpose_x ? matmul_ad_func(b, g, transpose_y, true)
-                                        : matmul_ad_func(g, b, false, !transpose_y);
-    *x_grad = with_shape(summed_to(products, a.shape()), x.shape());
-  }
-  if (y_grad) {
-    const Tensor products = transpose_y ? matmul_ad_func(g, a, true, transpose_x)
-                                        : matmul_ad_func(a, g, !transpose_x, false);
-    *y_grad = with_shape(summed_to(products, b.shape()), y.shape());
-  }
-}
-
-void linear_grad(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
-                 const Tensor& g, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
-  if (x_grad) *x_grad = matmul_ad_func(g, weight, false, true);
-  if (weight_grad) *weight_grad = matmul_ad_func(as_rows(x), as_rows(g), true, false);
-  if (bias_grad && bias) *bias_grad = summed_to(g, bias->shape());
 }
 
 }  // namespace oarlock::composite
