@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar, SupportsIndex
 
 from oarlock import _layer_ops
-from oarlock._layer_ops import Padding, Sizes
+from oarlock._layer_ops._layout import Padding, Sizes
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer, positive_size
 from oarlock.nn._parameter import OptionalAttr, WeightAttr

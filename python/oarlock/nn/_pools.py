@@ -1,7 +1,7 @@
 """Pooling layers. Each is the function of `nn.functional` that its docstring names."""
 
 from oarlock import _layer_ops
-from oarlock._layer_ops import OutputSize, Padding, Sizes
+from oarlock._layer_ops._layout import OutputSize, Padding, Sizes
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer
 

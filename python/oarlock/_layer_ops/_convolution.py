@@ -1,0 +1,59 @@
+"""Convolution over one or two spatial axes."""
+
+from oarlock import _ops
+from oarlock._layer_ops._layout import Layout, Padding, Sizes
+from oarlock._tensor import Tensor
+
+
+def _convolve(
+    layout: Layout,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: Sizes,
+    padding: Padding,
+    dilation: Sizes,
+    groups: int,
+) -> Tensor:
+    sides, same = layout.padding(padding)
+    images, filters = layout.images(x), layout.planar("weight", weight)
+    strides, dilations = layout.sizes(stride), layout.sizes(dilation)
+    return layout.result(
+        _ops.conv2d(images, filters, bias, strides, sides, dilations, groups, same)
+    )
+
+
+def conv1d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    data_format: str = "NCL",
+    name: str | None = None,
+) -> Tensor:
+    """As `conv2d`, for `x` [N, C, L] and `weight` [M, C / groups, k]."""
+    layout = Layout("conv1d", 1, data_format)
+    return _convolve(layout, x, weight, bias, stride, padding, dilation, groups)
+
+
+def conv2d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """Cross-correlates `x` [N, C, H, W] with `weight` [M, C / groups, kH, kW].
+
+    `padding` is "SAME", "VALID", one number, one for each spatial axis, two for each (top, bottom,
+    left, right), or a pair for each axis of `x`.
+    """
+    layout = Layout("conv2d", 2, data_format)
+    return _convolve(layout, x, weight, bias, stride, padding, dilation, groups)

@@ -1,0 +1,47 @@
+"""Dropout of elements, and of whole channels."""
+
+from oarlock import _ops
+from oarlock._layer_ops._layout import Layout, Sizes
+from oarlock._tensor import Tensor
+
+
+def dropout(
+    x: Tensor,
+    p: float = 0.5,
+    axis: Sizes | None = None,
+    training: bool = True,
+    inplace: bool = False,
+    mode: str = "upscale_in_train",
+    name: str | None = None,
+) -> Tensor:
+    """When `training`, zeroes each element with probability `p`.
+
+    The expected value is kept by dividing by `1 - p` in training (`upscale_in_train`), or by
+    multiplying by it otherwise (`downscale_in_infer`). With `axis`, the draw varies along those
+    axes only.
+    """
+    if mode not in ("upscale_in_train", "downscale_in_infer"):
+        raise ValueError(
+            f"dropout: mode must be upscale_in_train or downscale_in_infer, got {mode!r}"
+        )
+    constant = type(p) in (int, float)
+    if constant and not 0 <= p <= 1:
+        raise ValueError(f"dropout: p must be between 0 and 1, got {p}")
+    upscale = mode == "upscale_in_train"
+    if (constant and p == 0) or (upscale and not training):
+        return x
+    out = _ops.dropout(x, p, axis, upscale) if training else x * (1 - p)
+    return _ops.copy_(x, out) if inplace else out
+
+
+def dropout2d(
+    x: Tensor,
+    p: float = 0.5,
+    training: bool = True,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """`dropout` of whole channels of a batch of images."""
+    if x.ndim != 4:
+        raise ValueError(f"dropout2d: x must be 4-d, got the shape {x.shape}")
+    return dropout(x, p, [0, 3] if Layout("dropout2d", 2, data_format).last else [0, 1], training)
