@@ -25,6 +25,8 @@ namespace {
 
 constexpr std::string_view kStampStart = "built for oarlock ";
 constexpr size_t kLongestStamp = 80;
+// A backward library needs a symbol of this name and a digest; see BUILD.bazel.
+constexpr std::string_view kTapeStampStart = "oarlock_tape_stamp_";
 
 std::string read_library(const std::string& path) {
   std::FILE* file = std::fopen(path.c_str(), "rb");
@@ -62,6 +64,9 @@ void check_stamp(const std::string& path) {
 // dlerror(), with the name of a missing symbol as C++ spells it.
 std::string load_failure() {
   std::string message = dlerror();
+  if (message.find(kTapeStampStart) != std::string::npos) {
+    return "it was built against other autograd headers than this oarlock has. Build it again.";
+  }
   const size_t symbol = message.rfind(" _Z");
   if (symbol == std::string::npos) return message;
   const std::unique_ptr<char, decltype(&std::free)> readable(

@@ -35,6 +35,8 @@ _PARTS = {
         "recording_table",
     ],
 }
+# Sources from the wheel, by which loading knows a library that was built against other headers.
+_STAMPS = {"forward": ["build_stamp.cc"], "backward": ["build_stamp.cc", "needs_tape_stamp.cc"]}
 _PYTHON_PARTS = ["bindings", "package", "stubs"]
 _CXXFLAGS = ["-std=c++20", "-O2", "-fPIC", "-fno-plt", "-fno-semantic-interposition"]
 _LDFLAGS = ["-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions", "-Wl,-rpath,$ORIGIN"]
@@ -152,7 +154,8 @@ def _compile(
         unit = scratch / half / "generated.cc"
         generated = sorted(file.relative_to(unit.parent) for file in unit.parent.glob("*/*.cc"))
         unit.write_text("".join(f'#include "{file}"\n' for file in generated))
-        for index, file in enumerate([unit, oarlock / "share" / "build_stamp.cc", *files]):
+        stamps = [oarlock / "share" / stamp for stamp in _STAMPS[half]]
+        for index, file in enumerate([unit, *stamps, *files]):
             objects[half].append(scratch / half / f"{index}.o")
             # The "." keeps a name that starts with a dash from being read as an option.
             paths: list[StrPath] = ["-c", os.path.join(".", file), "-o", objects[half][-1]]

@@ -87,6 +87,14 @@ def test_a_library_built_for_another_version_is_refused(user, example, half):
     )
 
 
+def test_a_library_built_for_other_autograd_headers_is_refused(user, example):
+    library = example / "snake_ops/libsnake_ops_backward.so"
+    edit(library, rb"(?<=oarlock_tape_stamp_)[0-9a-f]{12}", b"0" * 12)
+    result = user.run("python", "-c", "import snake_ops", cwd=example, check=False)
+    assert result.returncode == 1
+    assert re.search(r"ImportError: .*backward\.so: .*other autograd headers.*again", result.stderr)
+
+
 def test_a_name_that_another_library_took_is_refused_every_time(user, example):
     shutil.copytree(example / "snake_ops", example / "rival_ops")
     script = """

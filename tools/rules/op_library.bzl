@@ -99,17 +99,14 @@ def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
 
 def _python_package(library, yaml, visibility):
     name = library.name
-    for half, deps, below in [
-        ("forward", ["forward_table"], []),
-        ("backward", ["backward_api", "recording_table"], [name + "_forward"]),
+    build_stamp, tape_stamp = Label("//cc/ops:build_stamp.cc"), Label("//cc/ops:needs_tape_stamp.cc")
+    for half, deps, below, stamps in [
+        ("forward", ["forward_table"], [], [build_stamp]),
+        ("backward", ["backward_api", "recording_table"], [name + "_forward"], [build_stamp, tape_stamp]),
     ]:
-        # Each library has a copy of its own, for `load_op_library` to check.
+        # Each library has copies of its own, for `load_op_library` to check.
         stamp = "%s_%s_stamp" % (name, half)
-        native.cc_library(
-            name = stamp,
-            srcs = [Label("//cc/ops:build_stamp.cc")],
-            visibility = _PRIVATE,
-        )
+        native.cc_library(name = stamp, srcs = stamps, visibility = _PRIVATE)
         shared_library(
             name = "%s_%s" % (name, half),
             out = "%s/lib%s_%s.so" % (name, name, half),
