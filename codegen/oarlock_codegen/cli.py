@@ -28,6 +28,7 @@ class UsageError(Exception):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    is_program = argv is None
     argv = sys.argv[1:] if argv is None else argv
     args = _parser(with_build="build" in argv[:1]).parse_args(argv)
     if args.command == "build":
@@ -43,7 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"oarlock-gen: error: {error}", file=sys.stderr)
         return 2
     finally:
-        gc.freeze()
+        if is_program:
+            gc.freeze()  # Spares the collection at exit.
         if collecting:
             gc.enable()
 
@@ -111,7 +113,7 @@ def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _shards(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 1 <= int(text[:9]) <= MAX_SHARDS):
+    if not (re.fullmatch("[0-9]{1,32}", text) and 1 <= int(text) <= MAX_SHARDS):
         raise argparse.ArgumentTypeError(f"{quote(text)} is not a number from 1 to {MAX_SHARDS}")
     return int(text)
 

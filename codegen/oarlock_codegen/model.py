@@ -101,7 +101,7 @@ class Call(NamedTuple):
 
 
 class KernelVariant(NamedTuple):
-    """One kernel, with the layouts (dense, sparse_coo, ...) that select it. None takes any."""
+    """One kernel, with the layouts (dense, sparse_coo, ...) that select it, if it gives them."""
 
     func: str
     inputs: tuple[str, ...] | None = None

@@ -89,6 +89,17 @@ TEST(Forward, HelpersTakeLiterals) {
   EXPECT_EQ(last_call(), "two");
 }
 
+TEST(Forward, AnInvokeConvertsItsArguments) {
+  EXPECT_EQ(note_twice(filled(1), {4, 5}).dtype(), DType::FLOAT64);
+  EXPECT_EQ(last_call(), "2 5 -2147483648");
+}
+
+TEST(Forward, ASizeEvaluatesOnlyTheBranchThatItTakes) {
+  const Tensor x = filled(1, {2, 6});
+  EXPECT_EQ(repeat_along(x, 0).size(), 2);
+  EXPECT_EQ(repeat_along(x, -1).size(), 6);
+}
+
 TEST(Forward, SizeExpressionsAreChecked) {
   const Tensor x = filled(1, {2, 6});
   EXPECT_EQ(repeat(x, 1, 2).size(), 3);
@@ -180,6 +191,8 @@ TEST(Gradient, InPlaceFormsReuseTheirInput) {
 }
 
 TEST(Gradient, OneMayInvokeAnother) { EXPECT_EQ(first(shift_triple_grad(filled(1), 2)), 5); }
+
+TEST(Gradient, AHelperFillsTheOutputs) { EXPECT_EQ(first(shift_by_hand_grad(filled(4))), 4); }
 
 TEST(Table, DescribesAndCallsInPlaceForms) {
   const OpInfo* op = find_op(OpTable::FORWARD, "shift_");

@@ -64,3 +64,12 @@ def entry(name="f", args="(Tensor x)", output="Tensor(out)", extra=""):
         f"- op : {name}\n  args : {args}\n  output : {output}\n"
         f"  infer_meta :\n    func : Rule\n  kernel :\n    func : work\n  {extra}\n"
     )
+
+
+def only_op(**parts):
+    (op,) = load_text(ops=entry(**parts)).ops
+    return op
+
+
+def invoking(name, call, args="(Tensor x)", output="Tensor(out)", extra=""):
+    return f"- op : {name}\n  args : {args}\n  output : {output}\n  invoke : {call}\n  {extra}\n"

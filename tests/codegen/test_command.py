@@ -1,5 +1,6 @@
 """`oarlock-gen`, as its users run it."""
 
+import gc
 import json
 import os
 import subprocess
@@ -65,6 +66,13 @@ def test_it_imports_neither_numpy_nor_the_extension():
     modules = python("-c", script).stdout.split()
     assert "oarlock_codegen.emit.stubs" in modules
     assert not {"numpy", "oarlock"} & set(modules)
+
+
+def test_a_caller_keeps_its_garbage_collection():
+    frozen = gc.get_freeze_count()
+    assert main(GENERATE) == 0
+    assert gc.isenabled()
+    assert gc.get_freeze_count() == frozen
 
 
 def test_a_backward_edit_rewrites_only_the_file_that_changes(folder):
@@ -157,6 +165,7 @@ def test_only_ops_keeps_what_they_need(folder, choice, kept):
         (["--out", "ops.yaml"], "cannot write"),
         (["--parts", "forward_ap"], "did you mean 'forward_api'?"),
         (["--shards", "0"], "from 1 to"),
+        (["--shards", "0000000010000"], "from 1 to"),
         (["--library", "class"], "C++ keyword"),
         (["--include-prefix", 'a"b'], "#include"),
         (["--builtin-ops", "ops.yaml"], "--library"),

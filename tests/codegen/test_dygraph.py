@@ -74,3 +74,16 @@ def test_a_gradient_op_is_recorded_in_the_first_way_that_it_offers(gradient, exp
     recorded = body("warp_grad_ad_func", gradient)
     assert expected in recorded
     assert sum(way in recorded for way in ways) == 1
+
+
+def test_a_composite_alone_gives_every_order():
+    assert "_record" not in body("warp_grad_ad_func", COMPOSITE)
+    assert "composite::warp_grad(out, out_grad, x_grad);" in body("warp_grad_ad_func", COMPOSITE)
+
+
+def test_a_composite_may_take_an_argument_twice():
+    library = load_text(ops=OPS, backward=WARP_GRAD + "  composite: square(out, out)\n")
+    files = emit(library, Options(), ["dygraph_grad_functions"])
+    declaration = "void square(const Tensor& out, const Tensor&, Tensor* x_grad);"
+    assert declaration in files["dygraph_grad_functions.h"]
+    assert "composite::square(out, out, x_grad);" in files["dygraph_grad_functions.cc"]

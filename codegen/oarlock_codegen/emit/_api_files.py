@@ -50,6 +50,8 @@ def _invoked_headers(library: Library, options: files.Options, ops: Iterable[Op]
     for target in filter(None, map(library.invoked, ops)):
         api = "backward_api_base" if target.op.is_backward else "api"
         header = f"{files.stem(target.op.family, api)}.h"
-        is_own = target.op.key in library.by_key
-        paths.add(options.include(header) if is_own else f"{files.BUILTIN_PREFIX}/{header}")
+        if target.op.key in library.by_key:
+            paths.add(options.include(header))
+        else:  # `--builtin-ops` does not tell fused ops from dense ones.
+            paths.update(files.includes(files.Options(), api))
     return sorted(paths)

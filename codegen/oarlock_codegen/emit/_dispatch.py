@@ -37,17 +37,19 @@ def undefined_body(library: Library, op: Op, signature: str) -> list[str]:
 def usable_variants(op: Op) -> list[KernelVariant]:
     """oarlock has no selected_rows, so kernels for it are skipped unless there are no others."""
     assert op.kernel is not None
-    if len(op.kernel.variants) == 1 and op.kernel.variants[0].inputs is None:
-        return [op.kernel.variants[0]]
+    variants = op.kernel.variants
+    if all(variant.inputs is None for variant in variants):
+        return [variants[0]]
+    dense = ("dense",) * len(op.inputs), ("dense",) * len(op.outputs)
     typed = [
-        variant
-        for variant in op.kernel.variants
-        if variant.inputs is not None
-        and "selected_rows" not in (*variant.inputs, *(variant.outputs or ()))
+        KernelVariant(variant.func, *dense) if variant.inputs is None else variant
+        for variant in variants
+        if "selected_rows" not in (*(variant.inputs or ()), *(variant.outputs or ()))
     ]
-    if any(set(_letters(each.inputs) + _letters(each.outputs)) - {"d"} for each in typed):
+    is_sparse = any(set(_letters(each.inputs) + _letters(each.outputs)) - {"d"} for each in typed)
+    if is_sparse or (typed and op.family is Family.SPARSE):
         return typed
-    return [KernelVariant((typed or op.kernel.variants)[0].func)]
+    return [KernelVariant((typed or variants)[0].func)]
 
 
 def _letters(layouts: Sequence[str] | None) -> str:

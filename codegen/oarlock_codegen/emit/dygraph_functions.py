@@ -43,7 +43,7 @@ def _body(library: Library, function: Function) -> list[str]:
     invoked = library.invoked(op) if gradient is None else None
     if invoked and op.invoke and invoked.inplace == function.inplace:
         callee = cpp.qualified(library, invoked.op, _dygraph.ad_name(invoked))
-        return [f"  return {callee}({', '.join(op.invoke.args)});"]
+        return _through(function, f"{callee}({', '.join(op.invoke.args)})")
 
     unrecorded = _unrecorded(library, function)
     if gradient is None and not function.inplace:
@@ -80,6 +80,16 @@ def _body(library: Library, function: Function) -> list[str]:
     lines += _dygraph.after_call(op, gradient, [f"_out_{out.name}" for out in op.outputs])
     lines += _dygraph.finish(library, op, gradient)
     return lines + _return(function, complete)
+
+
+def _through(function: Function, call: str) -> list[str]:
+    """Returns the results of the recorded op that this one invokes, but for the intermediate."""
+    outputs = function.op.outputs
+    if len(function.outputs) == len(outputs):
+        return [f"  return {call};"]
+    values = [f"std::get<{i}>(_result)" for i, out in enumerate(outputs) if not out.intermediate]
+    value = values[0] if len(values) == 1 else f"{{{', '.join(values)}}}"
+    return [f"  auto _result = {call};", f"  return {value};"]
 
 
 def _refused(op: Op, gradient: Gradient | None) -> list[Input]:

@@ -49,22 +49,23 @@ def _output_names(op: Op) -> list[str]:
 
 
 def _composite_declaration(op: Op) -> str | None:
-    """None without a composite, or if it passes an expression, whose type we cannot spell."""
     if op.composite is None:
         return None
     types = {arg.name: cpp.parameter_type(arg) for arg in op.args}
     types |= {cpp.output_name(op, out): cpp.output_pointer_type(out) for out in op.outputs}
     names = op.composite.args
-    if not all(name in types for name in names) or len(set(names)) < len(names):
-        return None
-    return f"void {op.composite.func}({', '.join(f'{types[name]} {name}' for name in names)});"
+    parameters = [
+        types[name] if name in names[:index] else f"{types[name]} {name}"
+        for index, name in enumerate(names)
+    ]
+    return f"void {op.composite.func}({', '.join(parameters)});"
 
 
 def _body(library: Library, op: Op) -> list[str]:
     arguments = ", ".join([*(arg.name for arg in op.args), *_output_names(op)])
     base_call = f"{cpp.qualified(library, op)}({arguments});"
     composite = None
-    if op.composite and _composite_declaration(op):
+    if op.composite:
         namespace = cpp.namespace(library, op.family)
         composite = (
             f"::{namespace}::composite::{op.composite.func}({', '.join(op.composite.args)});"

@@ -9,6 +9,7 @@ from .files import NOTICE, Files, Options
 
 _CODE_SPAN = re.compile(r"(`[^`\n]+`)")
 _MARKUP = re.compile(r"[\\`*_\[\]#|~]")
+_LIST_MARK = re.compile(r"^([0-9]+(?=[.)](?: |$))|(?=[-+]))")
 
 
 def emit(library: Library, options: Options) -> Files:
@@ -28,9 +29,10 @@ def emit(library: Library, options: Options) -> Files:
 
 def _as_text(description: str) -> str:
     """Keeps code spans, and lets nothing else be read as Markdown or HTML."""
-    pieces = _CODE_SPAN.split(" ".join(description.split()))
+    printable = "".join(char if char.isprintable() else " " for char in description)
+    pieces = _CODE_SPAN.split(" ".join(printable.split()))
     pieces[::2] = [_MARKUP.sub(r"\\\g<0>", html.escape(p, quote=False)) for p in pieces[::2]]
-    return "".join(pieces)
+    return _LIST_MARK.sub(r"\1\\", "".join(pieces))
 
 
 def _entry(op: Op) -> list[str]:

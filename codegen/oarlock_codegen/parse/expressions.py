@@ -81,6 +81,7 @@ _CONSTANT_CALLS: dict[str, tuple[str, Any]] = {
     "std::numeric_limits<float>::infinity": ("float", math.inf),
     "std::numeric_limits<double>::infinity": ("double", math.inf),
 }
+_CASTS = ("static_cast", "const_cast", "dynamic_cast", "reinterpret_cast")
 _TENSOR_TYPES = (("Tensor", "Tensor?"), ("Tensor[]", "Tensor[]?"))
 _ATTRIBUTE_TYPES = {member: member.value for member in AttrType}
 _TENSOR_METHODS = {
@@ -202,6 +203,10 @@ class _Parser:
             raise self._fault(f"'?' cannot test {test.type}", at)
         constant = test.constant and first.constant and second.constant
         value = (first if test.value else second).value
+        if constant and result in NUMBERS:
+            value = (
+                bool(value) if result == "bool" else (int if result in INTEGERS else float)(value)
+            )
         return Expression(f"{test.text} ? {first.text} : {second.text}", result, constant, value)
 
     def _binary(self, lowest: int) -> Expression:
@@ -329,7 +334,9 @@ class _Parser:
         value = int(digits, 16 if "x" in digits else 8 if digits[0] == "0" else 10)
         narrow = not suffix and fits(value, "int")
         result = "size_t" if "u" in suffix else "int" if narrow else "int64_t"
-        return self._constant(word, result, value, at)
+        # C++ would make `1u` and `0x80000000` 32-bit and unsigned, which is none of our types.
+        is_unsigned = suffix == "u" or (not suffix and not narrow and digits[0] == "0")
+        return self._constant(word + "l" * is_unsigned, result, value, at)
 
     def _string(self, word: str, at: int) -> Expression:
         def unescape(match: re.Match[bytes]) -> bytes:
@@ -348,7 +355,7 @@ class _Parser:
         return Expression(string_literal(value), "str", True, value)
 
     def _name(self, name: str, at: int) -> Expression:
-        if name.endswith("_cast") or self._take("("):
+        if name in _CASTS or self._take("("):
             if name not in _CONSTANT_CALLS or not self._take(")"):
                 near = [*_CONSTANT_CALLS]
                 raise self._fault(f"oarlock has no '{name}' to call", at, near, foreign=True)

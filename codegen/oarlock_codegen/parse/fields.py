@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from ..findings import TYPO_LIKENESS, Findings, nearest, quote
 from ..text import Text
-from .reader import Mapping, Node, Sequence, start_of
+from .reader import Mapping, Node, Sequence, plain, start_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -28,8 +28,7 @@ class Fields:
                 with findings.harmless(nearest(name, known, TYPO_LIKENESS) is None):
                     findings.error(key, f"unknown key {quote(key)} in {where}", [*known, *ignored])
         for key, value in mapping.repeated:
-            first = mapping.values.get(key.value)
-            same = isinstance(first, Text) and isinstance(value, Text) and first[0] == value[0]
+            same = plain(mapping.values.get(key.value)) == plain(value)
             harmless = same or key.value in ignored
             message = f"the key {quote(key)} is given twice in {where}"
             (findings.warning if harmless else findings.error)(key, message)

@@ -1,4 +1,4 @@
-"""Checks each `invoke` against the op that it calls."""
+"""Checks each `invoke` against the op that it calls, and works out what follows from the call."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -75,21 +75,29 @@ def _passed(
     text, given, at = call.args[index], call.types[index], entry.invoke_args[index]
     arg = target.op.args[index]
     expected = type_of(arg)
-    mismatch = f"'{target.name}' takes '{print_argument(arg)}', and {quote(at)} is {given}"
+    items = entry.invoke_items.get(index, ())
+    kind = f"a list of {' and '.join(dict.fromkeys(items))}" if items else given
+    mismatch = f"'{target.name}' takes '{print_argument(arg)}', and {quote(at)} is {kind}"
     if arg.name in target.written:
         always_written = () if op.is_backward else op.functions[0].written
         if text not in always_written or given != expected:
             findings.error(at, f"'{target.name}' would write {quote(at)}, which is read-only here")
     elif given == f"{expected}?":
-        return f"{DETAIL}::required({text})"
+        return _required(text)
     elif (given, expected) == ("IntArray", "int64_t[]"):
         return f"{DETAIL}::to_vector({text})"
     elif given.startswith("Tensor") and expected in ("Scalar", "IntArray"):
         findings.warning(at, f"'{op.name}' is left out: {mismatch}")
         entry.left_out = True
-    elif not _converts(given, expected, entry.invoke_items.get(index, ())):
+    elif not _converts(given, expected, items):
         findings.error(at, mismatch)
+    elif items and expected == "Tensor[]?":
+        return f"std::vector<Tensor>{text}"
     return text
+
+
+def _required(tensor: str) -> str:
+    return f"{DETAIL}::required({tensor})"
 
 
 def _converts(given: str, expected: str, items: Sequence[str]) -> bool:
@@ -116,3 +124,35 @@ def check_cycles(entries: Mapping[str, Entry], library: Library, findings: Findi
             op = target.op if target else None
         if op and walk_of.get(op.key) == first.key and (at := entries[op.key].invoke):
             findings.error(at, f"'{op.name}' invokes itself, through {quote(at)}")
+
+
+def inherit_effects(ops: Mapping[str, Op], library: Library) -> dict[str, Op]:
+    """An op draws random numbers, or returns a view, if the op that it invokes does.
+
+    Autograd and the passes over a program rely on both facts.
+    """
+    done: dict[str, Op] = {}
+    for first in ops.values():
+        waiting: list[tuple[Op, Function | None]] = []
+        op: Op | None = first
+        while op and op.key not in done:
+            done[op.key] = op
+            target = None if op.is_backward else library.invoked(op)
+            waiting.append((op, target))
+            op = ops.get(target.op.key) if target else None
+        for op, target in reversed(waiting):
+            if target:
+                done[op.key] = _inheriting(op, done.get(target.op.key, target.op), target.inplace)
+    return {key: done[key] for key in ops}
+
+
+def _inheriting(op: Op, invoked: Op, inplace: bool) -> Op:
+    assert op.invoke is not None
+    passed = dict(zip(invoked.arguments, op.invoke.args, strict=False))
+    own = {text: arg.name for arg in op.inputs for text in (arg.name, _required(arg.name))}
+    returned = [output for output in invoked.outputs if not output.intermediate]
+    outputs = list(op.outputs)
+    for index, (mine, theirs) in enumerate(zip(op.outputs, returned, strict=False)):
+        if theirs.view_of and not (inplace or mine.view_of or mine.inplace_of):
+            outputs[index] = replace(mine, view_of=own.get(passed.get(theirs.view_of, "")))
+    return replace(op, outputs=tuple(outputs), random=op.random or invoked.random)

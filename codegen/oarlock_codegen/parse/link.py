@@ -9,7 +9,7 @@ from ..model import Gradient, Input, Library, Op, key_of
 from ..names import python_name
 from .entries import Entry
 from .gradients import check_backward, gradient_names
-from .invokes import check_cycles, check_invoke
+from .invokes import check_cycles, check_invoke, inherit_effects
 
 
 def link(
@@ -32,6 +32,7 @@ def link(
     check_cycles(entries, draft, findings)
 
     ops = {entry.key: _finished(entry, entry.op, findings) for entry in generated if entry.op}
+    ops = inherit_effects(ops, draft)
     gradients = {}
     unclaimed = {key: entry for key, entry in entries.items() if entry.is_backward}
     for entry in () if forward_only else entries.values():

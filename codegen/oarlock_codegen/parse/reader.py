@@ -57,6 +57,15 @@ def is_null(node: Node) -> bool:
     return isinstance(node, Text) and node.value in _NULLS and not node.event.style
 
 
+def plain(node: Node | None) -> object:
+    """The node without its positions, for comparing."""
+    if isinstance(node, Sequence):
+        return [plain(item) for item in node.items]
+    if isinstance(node, Mapping):
+        return {key: plain(value) for key, value in node.values.items()}
+    return None if node is None or is_null(node) else node.value
+
+
 def read(path: str, data: bytes, findings: Findings) -> list[Node] | None:
     """The root of each YAML document in the file, or None if it cannot be read."""
     if len(data) > MAX_BYTES:

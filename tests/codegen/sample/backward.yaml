@@ -25,6 +25,12 @@
   output : Tensor(grad_grad_x_grad)
   invoke : shift_grad(grad_grad_out_grad, by * 2)
 
+- backward_op : shift_by_hand_grad
+  forward : shift_by_hand (Tensor x) -> Tensor(out)
+  args : (Tensor out_grad)
+  output : Tensor(x_grad)
+  invoke : shift_by_hand_grad_impl(out_grad, x_grad)
+
 - backward_op : weigh_grad
   forward : weigh (Tensor[] xs, Tensor weight) -> Tensor(out)
   args : (Tensor[] xs, Tensor weight, Tensor out_grad)

@@ -43,6 +43,16 @@ Tensor shift_by_hand_impl(const Tensor& x, int by, const std::string& word) {
   return scalar_tensor(*x.data<double>() + by, DType::FLOAT64);
 }
 
+void shift_by_hand_grad_impl(const Tensor& out_grad, Tensor* x_grad) {
+  if (x_grad) *x_grad = out_grad;
+}
+
+Tensor note_impl(const std::optional<std::vector<Tensor>>& xs, const std::vector<int64_t>& sizes,
+                 DataType dtype, int64_t low) {
+  sample::last_call() = join_message({xs->size(), " ", sizes.at(1), " ", low});
+  return scalar_tensor(0, dtype);
+}
+
 namespace cpu {
 
 void shift(const Tensor& x, double by, Tensor* out) {

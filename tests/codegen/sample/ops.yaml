@@ -28,6 +28,7 @@
   args : (Tensor x)
   output : Tensor
   invoke : shift_by_hand_impl(x, 2, "two")
+  backward : shift_by_hand_grad
 
 - op : shift_and_keep
   args : (Tensor x)
@@ -57,6 +58,25 @@
   kernel :
     func : repeat
     param : [x]
+
+- op : repeat_along
+  args : (Tensor x, int axis)
+  output : Tensor[]{axis<0 ? x.dims()[x.dims().size()+axis]:x.dims()[axis]}
+  infer_meta : *like_x
+  kernel :
+    func : repeat
+    param : [x]
+
+- op : note
+  args : (Tensor[] xs, int64_t[] sizes, DataType dtype, int64_t low = -0x80000000)
+  output : Tensor
+  optional : xs
+  invoke : note_impl(xs, sizes, dtype, low)
+
+- op : note_twice
+  args : (Tensor x, IntArray sizes)
+  output : Tensor
+  invoke : note({x, x}, sizes, x.dtype())
 
 - op : same
   args : (Tensor x)
