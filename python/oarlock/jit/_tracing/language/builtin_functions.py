@@ -131,6 +131,8 @@ def _zip(_: object, *sources: object, strict: bool = False) -> object:
     def mismatch() -> None:
         raise ValueError("zip() arguments differ in length")
 
+    if strict and len(lengths) < len(parts):
+        raise refusal("a strict zip of an endless iterator always ends in an error. Drop strict")
     for other in lengths[1:] if strict else ():
         branch(lengths[0] == other, lambda: None, mismatch)
     shortest = functools.reduce(functools.partial(compute, "min", int), lengths)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType
@@ -144,7 +145,7 @@ def unpack(source: Any, count: int | None) -> Any:
             return tuple(map(items.get, range(count)))
         if option is source:
             return items
-        items = tuple(items)
+        items = tuple(itertools.islice(items, None if count is None else count + 1))
         return items if count in (None, len(items)) else mismatch()
 
     return source if conversion.tracer is None else split(items_of, source)

@@ -25,6 +25,8 @@ from oarlock.jit._tracing.values.symbolic import (
     has_runs,
 )
 
+_MAX_UNSIZED_ITEMS = 20_000
+
 
 class Indexed:
     """An iterable of unknown length, which a loop of the program walks by position."""
@@ -50,13 +52,33 @@ class Indexed:
             return items
         if type(items) is range:
             return Indexed.of_range(items.start, items.stop, items.step)
-        if type(items) is itertools.count:
-            first = next(items)
-            step = next(items) - first
+        if is_tensor(items) or isinstance(items, list | tuple):
+            return Indexed(functools.partial(length, items), functools.partial(get_item, items))
+        # The items are taken now, though only the program knows how many the loop will use.
+        heap, iterator = current().heap, iter(items)
+        heap.check_iterator(iterator)
+        drawn_from = [value for value, _ in heap.walk([iterator])]
+        indexed = Indexed._of_iterator(iterator)
+        heap.spoil(drawn_from)
+        return indexed
+
+    @staticmethod
+    def _of_iterator(iterator: Any) -> Indexed:
+        if type(iterator) is itertools.count:
+            first = next(iterator)
+            step = next(iterator) - first
             return Indexed(None, lambda position: first + position * step)
-        if not is_tensor(items) and not isinstance(items, list | tuple):
-            items = list(items)
-        return Indexed(functools.partial(length, items), functools.partial(get_item, items))
+        if type(iterator) is itertools.repeat and operator.length_hint(iterator, -1) < 0:
+            item = next(iterator)
+            return Indexed(None, lambda _: item)
+        limit = operator.length_hint(iterator) + _MAX_UNSIZED_ITEMS
+        items = list(itertools.islice(iterator, limit + 1))
+        if len(items) > limit:
+            raise refusal(
+                "this iterator seems endless, and a tensor decides how many of its items are used. "
+                "Use itertools.count or repeat, or index a list by the loop's counter"
+            )
+        return Indexed.of(items)
 
     @staticmethod
     def of_range(start: Any, stop: Any, step: Any) -> Indexed:

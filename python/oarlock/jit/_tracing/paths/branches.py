@@ -207,13 +207,9 @@ def split_within(function: Callable[[Any], Any], value: Any) -> Any:
 def _parts(value: Any) -> Sequence[object]:
     if type(value) is slice:
         return value.start, value.stop, value.step
-    return (
-        list(value.values())
-        if type(value) is dict
-        else value
-        if type(value) in (list, tuple)
-        else ()
-    )
+    if type(value) is dict:
+        return list(value.values())
+    return value if type(value) in (list, tuple) else ()
 
 
 def _choices_in(value: object) -> Iterator[object]:
