@@ -30,7 +30,7 @@ Storage Storage::allocate(size_t bytes, Device device) {
     auto* memory = static_cast<std::byte*>(host_allocate(kHostAlignment + bytes));
     return Storage(new (memory) Block{memory + kHostAlignment, bytes, device});
   }
-  if (bytes == 0) return Storage(nullptr, 0, device, nullptr, nullptr);
+  if (bytes == 0) return Storage(nullptr, 0, resolve_device(device), nullptr, nullptr);
   const DeviceGuard guard(device);
   return backend_for(device.type()).allocate(bytes, guard.current_device().index());
 }

@@ -5,11 +5,11 @@
 namespace oarlock {
 namespace {
 
-// Returns the stream that was current on the same device.
+// Returns the stream that was current on the same device. That one's device has an index.
 Stream exchange_stream(Stream stream) {
   const Stream previous = current_stream(stream.device);
-  if (!stream.device.is_cpu() && stream != previous) {
-    backend_for(stream.device.type()).set_stream(stream);
+  if (!stream.device.is_cpu() && stream.id != previous.id) {
+    backend_for(stream.device.type()).set_stream({previous.device, stream.id});
   }
   return previous;
 }
@@ -27,7 +27,9 @@ Stream current_stream(Device device) {
 }
 
 StreamGuard::StreamGuard(Stream stream)
-    : device_guard_(stream.device), original_(exchange_stream(stream)), current_(stream) {}
+    : device_guard_(stream.device),
+      original_(exchange_stream(stream)),
+      current_{original_.device, stream.id} {}
 
 StreamGuard::~StreamGuard() { restore_stream(original_); }
 
@@ -43,7 +45,7 @@ void StreamGuard::reset_stream(Stream stream) {
     restore_stream(original_);
     original_ = previous;
   }
-  current_ = stream;
+  current_ = {previous.device, stream.id};
 }
 
 void OptionalStreamGuard::reset_stream(Stream stream) {

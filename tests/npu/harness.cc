@@ -48,13 +48,13 @@ void expect_clean_shutdown() {
   }
 }
 
-Tensor tensor_on(int index, const std::vector<float>& values) {
+Tensor tensor_on(int index, const Floats& values) {
   const Tensor host = Tensor::empty({std::ssize(values)}, DType::FLOAT32);
   std::copy(values.begin(), values.end(), host.data<float>());
   return to_device(host, device(index));
 }
 
-std::vector<float> values_of(const Tensor& tensor) {
+Floats values_of(const Tensor& tensor) {
   const Tensor host = contiguous(to_device(tensor, Device::cpu()), DType::FLOAT32);
   return {host.data<float>(), host.data<float>() + host.numel()};
 }

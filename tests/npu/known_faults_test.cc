@@ -13,8 +13,6 @@
 namespace oarlock::npu {
 namespace {
 
-using Floats = std::vector<float>;
-
 // pytorch/pytorch 91122 and 94864
 SIM_TEST(KnownFault, LeavingAGuardCreatesNoContext) {
   {

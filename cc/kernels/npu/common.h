@@ -50,22 +50,4 @@ bool average_to(const Tensor& x, const Tensor& out);
 // With NumPy's rules for vectors and batches.
 bool multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& out);
 
-// What a device does with a bad index is not documented, so indices are read and checked here.
-// Returns them as int64 on the host, or throws IndexError.
-Tensor checked_rows(const Tensor& indices, int64_t rows);
-
-// The settings of cross_entropy.
-struct CrossEntropyOptions {
-  bool has_weight;
-  int64_t ignore_index;
-  bool soft_label;
-  int axis;
-  bool use_softmax;
-  double label_smoothing;
-};
-// Where each label's logit lies in the flattened `input`, on its device. Undefined unless this is
-// the plain case: one valid class index a row along the last axis, none of them ignored.
-Tensor label_positions(const Tensor& input, const Tensor& label,
-                       const CrossEntropyOptions& options);
-
 }  // namespace oarlock::npu

@@ -125,6 +125,7 @@ struct Machine {
   std::map<uintptr_t, size_t> host_allocations;
   int64_t descriptors = 0;
   int64_t executors = 0;
+  int64_t rejections = 0;
   int next_task_fault = 0;
 };
 

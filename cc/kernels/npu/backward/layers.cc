@@ -2,11 +2,10 @@
 
 #include "cc/infer_meta/numeric.h"
 #include "cc/kernels/npu/backward/gradients.h"
+#include "cc/kernels/npu/indices.h"
 
 namespace oarlock::npu {
 namespace {
-
-constexpr uint64_t kNoPaddingRow = UINT64_MAX;
 
 Shape product_shape(const Tensor& a, const Tensor& b) {
   Shape shape = broadcast_shapes(Shape(a.shape().begin(), a.shape().end() - 2),
@@ -140,8 +139,8 @@ bool embedding_grad(const Tensor& x, const Tensor& grad, const IntArray& padding
   return compute_gradients(grad, {weight_grad}, [&] {
     const int64_t rows = weight_grad->size(0);
     checked_rows(x, rows);
-    const uint64_t padding = padding_idx.empty() ? kNoPaddingRow : (padding_idx[0] + rows) % rows;
-    return launch(aclnn::kEmbeddingDenseBackward, grad, x, rows, padding, false, *weight_grad);
+    return launch(aclnn::kEmbeddingDenseBackward, grad, x, rows, padding_row(padding_idx, rows),
+                  false, *weight_grad);
   });
 }
 

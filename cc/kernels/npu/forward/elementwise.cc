@@ -31,16 +31,17 @@ bool unary(const Tensor& x, Tensor* out) {
 }
 
 template <const auto& kOp>
-bool product(const Tensor& x, const Tensor& y, Tensor* out) {
+bool binary(const Tensor& x, const Tensor& y, Tensor* out) {
   return compute_output(*out, [&] { return launch(kOp, as_float(x), as_float(y), *out); });
 }
 
+// For an operator that scales `y` by a factor, which is 1 here.
 template <const auto& kOp>
-bool sum(const Tensor& x, const Tensor& y, Tensor* out) {
+bool binary_with_alpha(const Tensor& x, const Tensor& y, Tensor* out) {
   return compute_output(*out, [&] { return launch(kOp, as_float(x), as_float(y), 1, *out); });
 }
 
-bool square(const Tensor& x, Tensor* out) { return product<aclnn::kMul>(x, x, out); }
+bool square(const Tensor& x, Tensor* out) { return binary<aclnn::kMul>(x, x, out); }
 
 bool scale(const Tensor& x, const Scalar& factor, const Scalar& bias, bool bias_after_scale,
            Tensor* out) {
@@ -48,11 +49,11 @@ bool scale(const Tensor& x, const Scalar& factor, const Scalar& bias, bool bias_
     const auto times = factor.to<double>();
     const auto plus = bias.to<double>();
     if (plus == 0) return launch(aclnn::kMuls, as_float(x), times, *out);
-    const Tensor half = empty_like(*out);
-    return bias_after_scale ? launch(aclnn::kMuls, as_float(x), times, half) &&
-                                  launch(aclnn::kAdds, half, plus, 1, *out)
-                            : launch(aclnn::kAdds, as_float(x), plus, 1, half) &&
-                                  launch(aclnn::kMuls, half, times, *out);
+    const Tensor partial = empty_like(*out);
+    return bias_after_scale ? launch(aclnn::kMuls, as_float(x), times, partial) &&
+                                  launch(aclnn::kAdds, partial, plus, 1, *out)
+                            : launch(aclnn::kAdds, as_float(x), plus, 1, partial) &&
+                                  launch(aclnn::kMuls, partial, times, *out);
   });
 }
 
@@ -67,10 +68,10 @@ bool gelu(const Tensor& x, bool approximate, Tensor* out) {
   add_kernel("copy", assign);
   add_kernel("full", full);
   add_kernel("shape", shape);
-  add_kernel("add", sum<aclnn::kAdd>);
-  add_kernel("subtract", sum<aclnn::kSub>);
-  add_kernel("multiply", product<aclnn::kMul>);
-  add_kernel("divide", product<aclnn::kDiv>);
+  add_kernel("add", binary_with_alpha<aclnn::kAdd>);
+  add_kernel("subtract", binary_with_alpha<aclnn::kSub>);
+  add_kernel("multiply", binary<aclnn::kMul>);
+  add_kernel("divide", binary<aclnn::kDiv>);
   add_kernel("square", square);
   add_kernel("scale", scale);
   add_kernel("neg", unary<aclnn::kNeg>);

@@ -4,6 +4,7 @@
 
 #include "cc/infer_meta/numeric.h"
 #include "cc/kernels/npu/common.h"
+#include "cc/kernels/npu/indices.h"
 
 namespace oarlock::npu {
 namespace {
@@ -78,15 +79,16 @@ bool embedding(const Tensor& x, const Tensor& weight, const IntArray& padding_id
   const int64_t rows = weight.size(0);
   const Tensor ids = checked_rows(x, rows);
   return compute_output(*out, [&] {
-    Tensor table = weight;
-    for (const int64_t given : padding_idx) {
-      const int64_t padding = given < 0 ? given + rows : given;
-      if (std::count(ids.data<int64_t>(), ids.data<int64_t>() + ids.numel(), padding) == 0) break;
-      // aclnn has no padding row, so it reads from a copy in which that row is zero.
-      table = copy_of(weight);
-      if (!fill_zero(table.as_strided({table.size(1)}, {1}, padding * table.size(1)))) return false;
+    const int64_t padding = padding_row(padding_idx, rows);
+    const int64_t* first = ids.data<int64_t>();
+    if (std::count(first, first + ids.numel(), padding) == 0) {
+      return launch(aclnn::kEmbedding, weight, x, *out);
     }
-    return launch(aclnn::kEmbedding, table, x, *out);
+    // aclnn has no padding row, so it reads from a copy in which that row is zero.
+    const Tensor table = copy_of(weight);
+    const int64_t width = table.size(1);
+    return fill_zero(table.as_strided({width}, {1}, padding * width)) &&
+           launch(aclnn::kEmbedding, table, x, *out);
   });
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,12 @@ _UNDECIDABLE = "only at run time"  # What a shape rule says when it needs a size
 _schema = functools.cache(_C.tracing.op_schema)
 
 
+@functools.cache
+def _current_index_of(device_type: str) -> Callable[[], int | None]:
+    """One function for each type, so that a program checks each type once."""
+    return lambda: _C.resolve_device(device_type).index
+
+
 class Hooks:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
@@ -60,9 +66,8 @@ class Hooks:
         places = [model.place for model in models if is_tensor(model)]
         place = places[0] if places else None
         if place is not None and place != "cpu":
-            self._tracer.reads.result_of(
-                sys.modules["oarlock.npu"].current_device, "the current NPU"
-            )
+            name_of_state = f"the current {place.type.upper()}"
+            self._tracer.reads.result_of(_current_index_of(place.type), name_of_state)
         inputs = [
             self._plain(value, kind, place) for value, kind in zip(arguments, kinds, strict=True)
         ]

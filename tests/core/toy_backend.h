@@ -1,5 +1,7 @@
-// A second back end, for tests: four pretend devices whose memory is the host's.
+// A whole back end, for tests and as an example: four pretend devices whose memory is the host's.
 #pragma once
+
+#include <cstdint>
 
 #include "cc/core/device.h"
 
@@ -7,7 +9,7 @@ namespace oarlock::toy {
 
 DeviceType device_type();
 // How often this thread made the back end switch device.
-int switches();
+int64_t switches();
 // Makes this thread's next switch throw.
 void fail_next_switch();
 

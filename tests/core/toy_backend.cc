@@ -1,10 +1,13 @@
-#include "tests/npu/toy_backend.h"
+#include "tests/core/toy_backend.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "cc/core/backend.h"
+#include "cc/core/kernel_registry.h"
+#include "cc/core/tensor.h"
 
 namespace oarlock::toy {
 namespace {
@@ -15,7 +18,7 @@ constexpr int kStreams = 8;
 struct ThreadState {
   DeviceIndex device;
   int64_t streams[kDevices] = {};
-  int switches = 0;
+  int64_t switches = 0;
   bool fail = false;
 };
 thread_local ThreadState state;
@@ -62,14 +65,25 @@ class ToyBackend final : public DeviceBackend {
   }
 };
 
+bool relu(const Tensor& x, Tensor* out) {
+  if (x.dtype() != DType::FLOAT32 || !x.is_contiguous()) return false;
+  const auto* from = static_cast<const float*>(x.address());
+  auto* to = static_cast<float*>(out->address());
+  for (int64_t i = 0; i < x.numel(); ++i) to[i] = std::max(from[i], 0.0f);
+  return true;
+}
+
+[[gnu::constructor]] void add_kernels() { register_kernel("relu", device_type(), relu); }
+
 }  // namespace
 
 DeviceType device_type() {
   static const DeviceType type = register_backend("toy", new ToyBackend);
   return type;
 }
+[[maybe_unused]] const DeviceType registered = device_type();
 
-int switches() { return state.switches; }
+int64_t switches() { return state.switches; }
 void fail_next_switch() { state.fail = true; }
 
 }  // namespace oarlock::toy
