@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 from oarlock import _ops
 from oarlock._creation import TensorData, to_tensor
 from oarlock._dtype import DType
-from oarlock._numpy import Array, NumpyInteger, np
+from oarlock._numpy import IntegerArray, NumpyInteger, NumpyReal, np
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
 
-_Array: TypeAlias = Tensor | Array | Sequence["_Item"]
+_Array: TypeAlias = Tensor | IntegerArray | Sequence["_Item"]
 _Item: TypeAlias = int | NumpyInteger | slice | EllipsisType | _Array | None
 Key: TypeAlias = _Item | tuple[_Item, ...]
 
@@ -107,8 +107,8 @@ class _Plan:
         return _ops.subscript(flipped, ",".join(parts), numbers)
 
     def write(self, target: Tensor, value: TensorData) -> None:
-        if isinstance(value, int | float | np.number | np.bool_):
-            source: Tensor | float | np.number | np.bool_ = value
+        if isinstance(value, int | float | np.integer | np.floating | np.bool_):
+            source: Tensor | float | NumpyReal = value
         else:
             given = value if isinstance(value, Tensor) else _as_tensor(value, target, target.dtype)
             source = _without_leading_ones(given, self._selected_rank(target))

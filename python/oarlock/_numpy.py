@@ -5,16 +5,28 @@ The aliases are for annotations, which would otherwise be that first use.
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-__all__ = ["Array", "ArrayLike", "NumpyDType", "NumpyInteger", "NumpyScalar", "np"]
+__all__ = [
+    "Array",
+    "ArrayLike",
+    "IntegerArray",
+    "NumpyDType",
+    "NumpyInteger",
+    "NumpyReal",
+    "RealArray",
+    "np",
+]
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-    Array: TypeAlias = NDArray[Any]
     NumpyDType: TypeAlias = np.dtype[np.generic] | type[np.generic]
-    NumpyInteger: TypeAlias = np.integer | np.bool_
-    NumpyScalar: TypeAlias = np.generic
+    NumpyInteger: TypeAlias = np.integer | np.bool_  # As Python's bool is an int.
+    NumpyReal: TypeAlias = NumpyInteger | np.floating
+
+    Array: TypeAlias = NDArray[Any]
+    IntegerArray: TypeAlias = NDArray[NumpyInteger]
+    RealArray: TypeAlias = NDArray[NumpyReal]
 else:
 
     class _Deferred:
@@ -25,4 +37,5 @@ else:
             return value
 
     np = _Deferred()
-    Array = ArrayLike = NumpyDType = NumpyInteger = NumpyScalar = Any
+    NumpyDType = NumpyInteger = NumpyReal = Any
+    Array = ArrayLike = IntegerArray = RealArray = Any

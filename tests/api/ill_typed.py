@@ -1,5 +1,7 @@
 """Wrong calls. mypy must reject each marked line, and no other."""
 
+import numpy as np
+
 import oarlock
 from oarlock import Tensor, jit, nn
 
@@ -28,3 +30,14 @@ guarded(1)  # rejected
 nn.Linear(2, 2)("text")  # rejected
 oarlock.device_guard(0.5)  # rejected
 oarlock.npu.set_device([0])  # rejected
+
+floats = np.ones(1, np.float32)
+x.reshape(floats)  # rejected
+oarlock.zeros(floats)  # rejected
+oarlock.zeros([np.float32(2)])  # rejected
+x.sum(keepdim=np.float32(1))  # rejected
+x.scale(np.complex64(2))  # rejected
+x.fill_(np.str_("2"))  # rejected
+complexes = np.ones(2, np.complex64)
+oarlock.add(x, complexes)  # rejected
+x[floats]  # rejected

@@ -16,8 +16,8 @@ HERE = Path(__file__).parent
 def run(tmp_path_factory):
     """Runs a module where oarlock is found as an installed package is: on the path, by py.typed."""
     folder = tmp_path_factory.mktemp("user")
-    for script in ("well_typed.py", "ill_typed.py"):
-        shutil.copy(HERE / script, folder)
+    for script in HERE.glob("*_typed.py"):
+        shutil.copy(script, folder)
     site = str(Path(oarlock.__file__).parent.parent)
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(folder), site, *sys.path[1:]])}
 
@@ -32,6 +32,13 @@ def test_a_user_s_script_has_no_any_and_runs(run):
     checked = run("mypy", "--strict", "--disallow-any-expr", "well_typed.py")
     assert checked.returncode == 0, checked.stdout
     ran = run("well_typed")
+    assert ran.returncode == 0, ran.stderr
+
+
+def test_numpy_s_values_are_accepted(run):
+    checked = run("mypy", "--strict", "numpy_typed.py")
+    assert checked.returncode == 0, checked.stdout
+    ran = run("numpy_typed")
     assert ran.returncode == 0, ran.stderr
 
 

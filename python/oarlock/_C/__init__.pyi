@@ -1,12 +1,11 @@
 from collections.abc import Callable
 from typing import Any, Self, TypeAlias, final
 
-import numpy as np
-from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 from oarlock._device import Place, PlaceLike
 from oarlock._dtype import DType, DTypeLike
+from oarlock._numpy import NumpyReal, RealArray
 from oarlock._tensor import Tensor
 
 from . import autograd as autograd
@@ -17,7 +16,7 @@ from . import npu as npu
 from . import random as random
 from . import tracing as tracing
 
-_Operand: TypeAlias = Tensor | float | np.generic | NDArray[np.generic]
+_Operand: TypeAlias = Tensor | float | NumpyReal | RealArray
 
 @disjoint_base
 class TensorBase:
