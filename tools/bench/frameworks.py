@@ -12,8 +12,8 @@ Layers = Sequence[tuple[Array, Array]]  # The weight, [in, out], and the bias of
 NAMES = ("oarlock", "torch", "paddle")
 
 
-class PaddleStyle:
-    """oarlock and Paddle, which share their names."""
+class Framework:
+    """oarlock or Paddle, which share their names. `Torch` replaces what differs."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -46,7 +46,7 @@ class PaddleStyle:
         return nn.Sequential(*parts[:-1])
 
 
-class Torch(PaddleStyle):
+class Torch(Framework):
     def tensor(self, array: Array, *, recorded: bool = False) -> Any:
         return self.module.tensor(array, requires_grad=recorded)
 
@@ -72,8 +72,5 @@ class TorchWithFusedAdam(Torch):
         return optimizer.step, optimizer.zero_grad
 
 
-Framework = PaddleStyle
-
-
 def load(name: str) -> Framework:
-    return Torch(name) if name == "torch" else PaddleStyle(name)
+    return Torch(name) if name == "torch" else Framework(name)

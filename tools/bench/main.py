@@ -1,19 +1,16 @@
 """Measures oarlock beside PyTorch and Paddle, after checking that their results agree."""
 
 import argparse
-import json
 import os
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.bench import report
+from tools.bench import report, results_file
 from tools.bench.cases import CASES
 from tools.bench.frameworks import NAMES
 from tools.bench.measure import Bench, BenchError, Samples
-
-_RESULTS_VERSION = 1
 
 
 def _positive(text: str) -> int:
@@ -47,23 +44,6 @@ def _processor() -> str:
     return next(names, "an unknown processor")
 
 
-def _read_results(path: Path) -> dict[str, Samples]:
-    stored = json.loads(path.read_bytes())
-    try:
-        if stored["version"] != _RESULTS_VERSION:
-            raise ValueError(f"it has version {stored['version']!r}, not {_RESULTS_VERSION}")
-        results = {
-            case: {name: [float(value) for value in values] for name, values in samples.items()}
-            for case, samples in stored["samples"].items()
-        }
-    except (KeyError, TypeError, AttributeError):
-        raise ValueError("it was not written by this program") from None
-    for case, samples in results.items():
-        if "oarlock" not in samples or not all(min(v, default=0) > 0 for v in samples.values()):
-            raise ValueError(f"it has no usable samples for {case!r}")
-    return results
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
@@ -83,7 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.json is None:
             parser.error("--resume needs --json")
         try:
-            results = _read_results(options.json) if options.json.exists() else {}
+            if options.json.exists():
+                results = results_file.read(options.json, options.threads)
         except (OSError, ValueError) as error:
             parser.error(f"cannot resume from {options.json}: {error}")
     cases = [case for case in cases if case.name not in results]
@@ -96,7 +77,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             for number, case in enumerate(cases, 1):
                 print(f"[{number}/{len(cases)}] {case.name}", file=sys.stderr)
                 results[case.name] = bench.measure(case)
-        except BenchError as error:
+                if options.json:
+                    results_file.write(options.json, results, options.threads)
+        except (BenchError, OSError) as error:
             print(f"bench: {error}", file=sys.stderr)
         except KeyboardInterrupt:
             print("bench: interrupted", file=sys.stderr)
@@ -104,8 +87,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             bench.close()
 
     print(report.table(results))
-    if options.json:
-        options.json.write_text(json.dumps({"version": _RESULTS_VERSION, "samples": results}))
     if options.chart:
         options.chart.write_text(report.chart(results))
     return 0 if all(case.name in results for case in cases) else 1

@@ -123,7 +123,9 @@ class Bench:
         if case.measure is Measure.IMPORT:
             command = [sys.executable, "-c", f"import {library}"]
             start = time.perf_counter()
-            subprocess.run(command, env=self.environment, check=True, capture_output=True)
+            result = subprocess.run(command, env=self.environment, capture_output=True, text=True)
+            if result.returncode != 0:
+                raise BenchError(f"{library} cannot be imported:\n{result.stderr[-3000:]}")
             return time.perf_counter() - start
         process = Process(library, self.environment, self.scratch / "fresh.log")
         try:

@@ -8,7 +8,7 @@ import pytest
 
 from tools.bench import report
 from tools.bench.main import main
-from tools.bench.measure import BenchError, check_agreement
+from tools.bench.measure import Bench, BenchError, check_agreement
 
 RESULTS = {
     "a + b, 16 elements": {"oarlock": [1e-6, 1e-6, 9e-6], "torch": [2e-6], "paddle": [5e-6]},
@@ -51,8 +51,31 @@ def test_resuming_keeps_earlier_rows(tmp_path, capsys):
     assert "| import | 2.00 s | 3.00 s |  | 1.50x |" in capsys.readouterr().out
 
 
+def test_a_row_is_stored_before_the_next_is_measured(tmp_path, monkeypatch):
+    path = tmp_path / "samples.json"
+    seen = []
+
+    def measure(self, case):
+        seen.append(list(json.loads(path.read_text())["samples"]) if path.exists() else [])
+        return {"oarlock": [1.0]}
+
+    monkeypatch.setattr(Bench, "measure", measure)
+    assert main(["recorded", "import", "--peers", f"--json={path}"]) == 0
+    assert [len(rows) for rows in seen] == [0, 1]
+    assert list(tmp_path.iterdir()) == [path]
+
+
 @pytest.mark.parametrize(
-    "text", ["", "[]", '{"version": 2}', '{"version": 1, "samples": {"a": {}}}']
+    "text",
+    [
+        "",
+        "[]",
+        '{"version": 2}',
+        '{"version": 1, "samples": {"a": {}}}',
+        '{"version": 1, "samples": {"import": {"oarlock": [1, NaN]}}}',
+        '{"version": 1, "samples": {"import": {"oarlock": "12"}}}',
+        '{"version": 1, "threads": 8, "samples": {}}',
+    ],
 )
 def test_resuming_leaves_a_foreign_file_alone(tmp_path, capsys, text):
     path = tmp_path / "samples.json"
