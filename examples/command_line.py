@@ -21,6 +21,13 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def utf8_text(text: str) -> str:
+    """Python keeps the bytes of an argument that are not UTF-8, and a tokenizer refuses them."""
+    if text != text.encode(errors="ignore").decode():
+        raise argparse.ArgumentTypeError(f"{text!a} is not valid UTF-8")
+    return text
+
+
 def user_path(text: str) -> str:
     """A path from where the user stands, which is not where `bazel run` starts a program."""
     return os.path.join(os.environ.get("BUILD_WORKING_DIRECTORY", ""), os.path.expanduser(text))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import oarlock
-from examples.command_line import device
+from examples.command_line import device, utf8_text
 from examples.minilm import SentenceEncoder, load_encoder
 from examples.pretrained import find_model, read_tokenizer
 from oarlock import Tensor
@@ -54,14 +54,12 @@ def fine_tune_once(model: SentenceEncoder, ids: Tensor, mask: Tensor) -> tuple[f
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="embed", description=__doc__)
-    parser.add_argument("sentences", nargs="*", default=SENTENCES, help="in pairs that go together")
+    parser.add_argument(
+        "sentences", nargs="*", type=utf8_text, default=SENTENCES, help="in pairs that go together"
+    )
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name, or a folder")
     parser.add_argument("--device", type=device, default="cpu", help="cpu, npu or npu:N")
     options = parser.parse_args(arguments)
-    if not all(
-        sentence == sentence.encode(errors="ignore").decode() for sentence in options.sentences
-    ):
-        parser.error("a sentence is not valid UTF-8")
 
     with oarlock.device_guard(options.device):
         try:

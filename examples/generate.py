@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import oarlock
-from examples.command_line import positive_int, user_path
+from examples.command_line import positive_int, user_path, utf8_text
 from examples.gpt2 import Decoder, load_decoder
 from examples.pretrained import find_model, read_tokenizer
 from oarlock import Tensor, jit
@@ -63,13 +63,11 @@ def decode_every_way(ways: dict[str, Decode], prompt: list[int], limit: int) -> 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="generate", description=__doc__)
-    parser.add_argument("prompts", nargs="*", default=PROMPTS)
+    parser.add_argument("prompts", nargs="*", type=utf8_text, default=PROMPTS)
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name, or a folder")
     parser.add_argument("--tokens", type=positive_int, default=32, help="at most, for each prompt")
     parser.add_argument("--save", type=user_path, metavar="PATH", help="keep the saved program")
     options = parser.parse_args(arguments)
-    if any(prompt != prompt.encode(errors="ignore").decode() for prompt in options.prompts):
-        parser.error("a prompt is not valid UTF-8")
 
     try:
         folder = find_model(options.model)
@@ -80,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 print(repr(prompt))
                 tokens = decode_every_way(ways, tokenizer.encode(prompt).ids, options.tokens)
                 print(f"  all give    {tokenizer.decode(tokens)!r}")
-    except (OSError, ValueError, OverflowError, AssertionError) as error:
+    except (OSError, ValueError, MemoryError, OverflowError, AssertionError) as error:
         print(f"generate: {error}", file=sys.stderr)
         return 1
     print("The time of oarlock-run includes loading the weights.")

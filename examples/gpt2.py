@@ -1,11 +1,10 @@
 """GPT-2 and a greedy decoding loop, written as ordinary eager code."""
 
-import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import oarlock
+from examples.checkpoint import read_config, take_weights
 from oarlock import Tensor, nn
 from oarlock.nn import functional as F
 
@@ -32,22 +31,9 @@ class Config:
     layer_norm_epsilon: float
     eos_token_id: int
 
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            entries = json.loads(path.read_bytes())
-        except ValueError as error:
-            raise ValueError(f"{path} is not JSON: {error}") from error
-        if not isinstance(entries, dict) or entries.get("model_type") != "gpt2":
-            raise ValueError(f"{path} does not describe a GPT-2 model")
-        for key, usual in _USUAL_SETTINGS.items():
-            if entries.get(key, usual) != usual:
-                raise ValueError(f"{path} has an unusual {key!r}, which this example lacks")
-        for field in fields(cls):
-            value, lowest = entries.get(field.name, -1), 1 if field.name.startswith("n_") else 0
-            if type(value) is not field.type or value < lowest:
-                raise ValueError(f"{path} has no usable {field.name!r}")
-        return cls(**{field.name: entries[field.name] for field in fields(cls)})
+    def __post_init__(self) -> None:
+        if self.n_embd % self.n_head:
+            raise ValueError("n_head must divide n_embd")
 
 
 # Attributes have the names that the published weights use.
@@ -133,12 +119,8 @@ class Decoder(nn.Layer):
 
 def load_decoder(folder: Path) -> Decoder:
     """Reads config.json and model.safetensors, onto the default device."""
-    decoder = Decoder(Config.read(folder / "config.json"))
+    decoder = Decoder(read_config(Config, folder / "config.json", "GPT2", _USUAL_SETTINGS))
     path = folder / "model.safetensors"
     weights = {key.removeprefix("transformer."): value for key, value in oarlock.load(path).items()}
-    for name, parameter in decoder.named_parameters():
-        stored = weights.pop(name, None)
-        if stored is None or stored.shape != parameter.shape:
-            raise ValueError(f"{path} has no tensor {name!r} of shape {parameter.shape}")
-        parameter.set_value(stored)
+    take_weights([(name, each, False) for name, each in decoder.named_parameters()], weights, path)
     return decoder.eval()

@@ -1,12 +1,14 @@
 """A BERT sentence encoder, such as MiniLM, written in oarlock. It has no dropout."""
 
-import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import oarlock
+from examples.checkpoint import StoredParameter, read_config, take_weights
 from oarlock import Tensor, nn
 from oarlock.nn import functional as F
+
+_USUAL_SETTINGS = {"hidden_act": "gelu", "position_embedding_type": "absolute"}
 
 
 @dataclass(frozen=True)
@@ -22,25 +24,9 @@ class Config:
     num_hidden_layers: int
     layer_norm_eps: float
 
-    @staticmethod
-    def read(path: Path) -> "Config":
-        try:
-            entries = json.loads(path.read_bytes())
-        except ValueError as error:
-            raise ValueError(f"{path} is not JSON: {error}") from None
-        supported = {"model_type": "bert", "hidden_act": "gelu"}
-        if not isinstance(entries, dict) or not supported.items() <= entries.items():
-            raise ValueError(f"{path} does not describe a BERT model with GELU activations")
-        if entries.get("position_embedding_type", "absolute") != "absolute":
-            raise ValueError(f"{path}: only absolute position embeddings are supported")
-        for field in fields(Config):
-            value = entries.get(field.name)
-            if not (isinstance(value, int | float) and type(value) is field.type and value > 0):
-                kind = "an int" if field.type is int else "a float"
-                raise ValueError(f"{path}: {field.name} must be {kind} above 0, got {value!r}")
-        if entries["hidden_size"] % entries["num_attention_heads"]:
-            raise ValueError(f"{path}: num_attention_heads must divide hidden_size")
-        return Config(**{field.name: entries[field.name] for field in fields(Config)})
+    def __post_init__(self) -> None:
+        if self.hidden_size % self.num_attention_heads:
+            raise ValueError("num_attention_heads must divide hidden_size")
 
 
 # Every weight is about to be loaded, so there is no point in drawing random ones.
@@ -126,8 +112,7 @@ class SentenceEncoder(nn.Layer):
             layers |= {f"encoder.layer.{index}.{name}": layer for name, layer in parts.items()}
         return layers
 
-    def checkpoint_parameters(self) -> list[tuple[str, nn.Parameter, bool]]:
-        """Each parameter, its name in a checkpoint, and whether it is stored transposed there."""
+    def checkpoint_parameters(self) -> list[StoredParameter]:
         return [
             (f"{path}.{name}", parameter, isinstance(layer, nn.Linear) and name == "weight")
             for path, layer in self.checkpoint_layers().items()
@@ -137,14 +122,9 @@ class SentenceEncoder(nn.Layer):
 
 def load_encoder(folder: Path) -> SentenceEncoder:
     """Reads config.json and model.safetensors, onto the default device."""
-    config = Config.read(folder / "config.json")
+    config = read_config(Config, folder / "config.json", "BERT", _USUAL_SETTINGS)
     path = folder / "model.safetensors"
     weights = oarlock.load(path)  # First, since loading briefly holds the file twice.
     model = SentenceEncoder(config)
-    for name, parameter, transposed in model.checkpoint_parameters():
-        stored = weights.pop(name, None)
-        expected = parameter.shape[::-1] if transposed else parameter.shape
-        if stored is None or stored.shape != expected:
-            raise ValueError(f"{path} has no tensor {name!r} of shape {expected}")
-        parameter.set_value(stored.t() if transposed else stored)
+    take_weights(model.checkpoint_parameters(), weights, path)
     return model

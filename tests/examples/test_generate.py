@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from examples import generate
 from examples.gpt2 import load_decoder
-from examples.pretrained import find_model, read_tokenizer
+from examples.pretrained import FILES, find_model, read_tokenizer
 
 
 def test_every_way_gives_the_tokens_of_transformers(tmp_path):
@@ -23,3 +25,27 @@ def test_every_way_gives_the_tokens_of_transformers(tmp_path):
 def test_a_folder_with_no_model_is_named(tmp_path, capsys):
     assert generate.main(["--model", str(tmp_path)]) == 1
     assert f"{tmp_path} has no config.json" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"n_head": 5}, "n_head must divide n_embd"),
+        ({"n_layer": 0}, "n_layer must be an int above 0"),
+        ({"scale_attn_weights": False}, "needs scale_attn_weights to be True"),
+    ],
+)
+def test_a_config_that_does_not_fit_is_explained(change, message, tmp_path, capsys):
+    folder = find_model(generate.DEFAULT_MODEL)
+    for name in set(FILES) - {"config.json"}:
+        (tmp_path / name).symlink_to(folder / name)
+    config = json.loads((folder / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config | change))
+    assert generate.main(["--model", str(tmp_path)]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_a_prompt_that_is_not_utf8_is_a_usage_error(capsys):
+    with pytest.raises(SystemExit):
+        generate.main(["caf\udce9"])
+    assert "not valid UTF-8" in capsys.readouterr().err
