@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import uuid
@@ -69,16 +70,27 @@ def test_workspace_mode_has_the_same_targets_and_builds(bazel):
     assert bazel("query", "--config=workspace", "//...").stdout == everything
     bazel("build", "--config=workspace", "--nobuild", "//...")
     # Third-party paths differ, so the cache is no help, and building it all would double CI.
-    targets = ["//cc/core", "//cc/ops:forward_api_sources", "//tests/tools:all"]
+    targets = ["//cc/core", "//cc/ops:forward_api_sources", "//tests/tools:bootstrap_test"]
     bazel("test", "--config=workspace", *targets)
 
 
-def test_the_example_module_compiles_as_the_root_module(clone, tmp_path):
-    command = [sys.executable, clone / "tools/bazel", "--batch", f"--output_base={tmp_path}"]
-    # One object, for the same reason. //tests/downstream builds all of it, as a module below ours.
-    command += ["build", "--output_groups=compilation_outputs", "//:lasso_ops_recording_table"]
-    command += ["//:demo", "--experimental_convenience_symlinks=ignore"]
-    subprocess.run(command, cwd=clone / "examples/custom_op_bazel", check=True)
+def test_the_example_module_runs_as_a_project_of_its_own(clone, tmp_path):
+    project = shutil.copytree(clone / "examples/custom_op_bazel", tmp_path / "project")
+    head = ["git", "-C", clone, "rev-parse", "HEAD"]
+    commit = subprocess.run(head, capture_output=True, text=True, check=True).stdout.strip()
+    module, _, _ = (project / "MODULE.bazel").read_text().partition("local_path_override(")
+    source = f'module_name = "oarlock", remote = "{clone.as_uri()}", commit = "{commit}"'
+    (project / "MODULE.bazel").write_text(f"{module}git_override({source})\n")
+
+    command = [sys.executable, clone / "tools/bazel", "--batch", f"--output_base={tmp_path}/output"]
+    result = subprocess.run(
+        [*command, "run", "//:demo"], cwd=project, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert result.stdout.splitlines() == [
+        "soft_threshold(x): [-1.5, 0.0, 0.0, 1.5]",
+        "its gradient:      [1.0, 0.0, 0.0, 1.0]",
+    ]
 
 
 def test_a_bazel_of_ones_own_needs_no_wrapper(clone, tmp_path):
