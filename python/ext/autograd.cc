@@ -77,7 +77,6 @@ void bind_autograd(py::module_& module) {
       .def("remove", &autograd::HookHandle::remove,
            "Removes the hook. Returns False if it was gone already.");
   module.def("register_hook", &register_hook, arg("tensor"), arg("hook"));
-
 }
 
 }  // namespace oarlock::python

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -59,6 +60,11 @@ def test_it_holds_libraries_headers_programs_and_licences(members):
     }
     licensed = {name.split("/")[2] for name in members if name.startswith("dist-info/licenses/")}
     assert licensed >= {"dlpack", "nlohmann_json", "openblas", "pybind11", "xsimd"}
+
+
+def test_it_holds_every_header_that_a_release_has_held(members):
+    released = Path("tests/downstream/released_headers.txt").read_text().split()
+    assert [name for name in released if f"oarlock/include/{name}" not in members] == []
 
 
 def test_its_headers_include_only_each_other_and_the_standard_library(members):
