@@ -1,7 +1,7 @@
 #include "cc/graph/program.h"
 
-#include "cc/graph/passes.h"
-#include "cc/graph/plan.h"
+#include "cc/graph/executor/plan.h"
+#include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
 

@@ -1,7 +1,7 @@
 // Everything that passes and the executor take for granted about a graph is checked here.
-#include "cc/graph/bound_op.h"
+#include "cc/graph/executor/bound_op.h"
+#include "cc/graph/executor/primitives.h"
 #include "cc/graph/ir.h"
-#include "cc/graph/primitives.h"
 
 namespace oarlock::graph {
 namespace {

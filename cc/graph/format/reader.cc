@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cc/core/copy.h"
-#include "cc/graph/bound_op.h"
+#include "cc/graph/executor/bound_op.h"
 #include "cc/graph/format/files.h"
 #include "cc/graph/format/json.h"
 #include "cc/graph/format/layout.h"

@@ -9,7 +9,7 @@
 #include "cc/graph/format/layout.h"
 #include "cc/graph/format/program_file.h"
 #include "cc/graph/format/safetensors.h"
-#include "cc/graph/passes.h"
+#include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
 namespace {

@@ -1,4 +1,4 @@
-#include "cc/graph/primitives.h"
+#include "cc/graph/executor/primitives.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "cc/graph/bound_op.h"
+#include "cc/graph/executor/bound_op.h"
 
 #include <algorithm>
 #include <functional>

@@ -2,9 +2,9 @@
 #include <numeric>
 
 #include "cc/core/dispatch.h"
-#include "cc/graph/bound_op.h"
-#include "cc/graph/elementwise_kernel.h"
-#include "cc/graph/passes.h"
+#include "cc/graph/executor/bound_op.h"
+#include "cc/graph/passes/elementwise_kernel.h"
+#include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
 namespace {

@@ -1,4 +1,4 @@
-#include "cc/graph/passes.h"
+#include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
 namespace {

@@ -1,4 +1,4 @@
-#include "cc/graph/elementwise_kernel.h"
+#include "cc/graph/passes/elementwise_kernel.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-#include "cc/graph/plan.h"
-#include "cc/graph/primitives.h"
+#include "cc/graph/executor/plan.h"
+#include "cc/graph/executor/primitives.h"
 
 namespace oarlock::graph {
 namespace {

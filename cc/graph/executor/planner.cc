@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "cc/graph/plan.h"
+#include "cc/graph/executor/plan.h"
 
 namespace oarlock::graph {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "cc/graph/primitives.h"
+#include "cc/graph/executor/primitives.h"
 
 namespace oarlock::graph {
 namespace {

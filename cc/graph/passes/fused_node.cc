@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include "cc/graph/passes.h"
+#include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
 

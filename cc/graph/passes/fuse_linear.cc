@@ -1,5 +1,5 @@
-#include "cc/graph/bound_op.h"
-#include "cc/graph/passes.h"
+#include "cc/graph/executor/bound_op.h"
+#include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cc/graph/bound_op.h"
+#include "cc/graph/executor/bound_op.h"
 #include "cc/graph/ir.h"
 
 namespace oarlock::graph {
