@@ -110,7 +110,6 @@ void bind_tracing(py::module_& module) {
   module.def("announce_read", &announce_read, arg("tensor"), arg("what"));
   module.def("placeholder", &make_placeholder, arg("shape"), arg("dtype"), arg("place"));
   module.def("infer", &infer, arg("name"), arg("arguments"));
-  module.def("promoted_dtype", &promote_with_number, arg("dtype"), arg("number"));
   module.def("op_schema", &op_schema, arg("name"));
   module.def("op_names", &op_names);
 }

@@ -11,7 +11,6 @@ from oarlock.jit._rewrite.source import RUNTIME
 NodeT = TypeVar("NodeT", bound=ast.AST)
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 JUMPS = (ast.Return, ast.Break, ast.Continue)
 
 
