@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+CHECKOUT = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"])
+
 # What `bazel run` set for this process is not for the programs that it starts.
 for name in list(os.environ):
-    if name.startswith(("PYTHON", "RUNFILES_", "BUILD_WORKING")):
+    if name.startswith(("PYTHON", "RUNFILES_", "BUILD_")):
         del os.environ[name]
 
 
@@ -21,13 +23,12 @@ def git(folder, *arguments):
 @pytest.fixture(scope="session")
 def clone(tmp_path_factory):
     """The checkout as it is now, committed to a new repository. Trials must leave it clean."""
-    checkout = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"])
     folder = tmp_path_factory.mktemp("clone") / "oarlock"
-    listing = git(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listing = git(CHECKOUT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for name in listing.split("\0"):
-        if (checkout / name).is_file():
+        if (CHECKOUT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(checkout / name, folder / name)
+            shutil.copy(CHECKOUT / name, folder / name)
     git(folder, "init")
     git(folder, "add", "--all")
     git(folder, "commit", "--message=Snapshot")
