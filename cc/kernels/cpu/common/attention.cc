@@ -6,7 +6,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
-#include "cc/kernels/cpu/simd/rows.h"
+#include "cc/kernels/cpu/simd/normalization_rows.h"
 #include "cc/kernels/cpu/simd/span_loop.h"
 
 namespace oarlock::cpu {

@@ -3,7 +3,7 @@
 
 #include "cc/core/tensor.h"
 #include "cc/infer_meta/numeric.h"
-#include "cc/kernels/cpu/simd/rows.h"
+#include "cc/kernels/cpu/simd/reduction_loops.h"
 
 namespace oarlock::cpu {
 

@@ -4,7 +4,7 @@
 #include "cc/kernels/cpu/common/class_loss.h"
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
-#include "cc/kernels/cpu/simd/rows.h"
+#include "cc/kernels/cpu/simd/normalization_rows.h"
 
 namespace oarlock::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
-#include "cc/kernels/cpu/simd/rows.h"
+#include "cc/kernels/cpu/simd/normalization_rows.h"
 
 namespace oarlock::cpu {
 namespace {

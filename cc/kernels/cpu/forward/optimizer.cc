@@ -5,7 +5,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
-#include "cc/kernels/cpu/simd/rows.h"
+#include "cc/kernels/cpu/simd/optimizer_rows.h"
 
 namespace oarlock::cpu {
 namespace {

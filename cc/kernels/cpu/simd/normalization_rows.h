@@ -1,0 +1,22 @@
+// Softmax and layer normalisation of a contiguous row. Call them through OARLOCK_SIMD. T is float
+// or double.
+#pragma once
+
+#include <cstdint>
+
+#include "cc/kernels/cpu/simd/isa.h"
+
+namespace oarlock::cpu {
+
+// In these two, `out` may be `x`.
+template <Isa isa, class T>
+void softmax_row(const T* x, int64_t length, T* out);
+template <Isa isa, class T>
+void log_softmax_row(const T* x, int64_t length, T* out);
+
+// `residual`, which is added to x first, `weight` and `bias` may each be null.
+template <Isa isa, class T>
+void layer_norm_row(const T* x, const T* residual, const T* weight, const T* bias, double epsilon,
+                    int64_t length, T* out);
+
+}  // namespace oarlock::cpu
