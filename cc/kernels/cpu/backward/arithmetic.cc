@@ -1,7 +1,7 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/backward/simd/gradient_loops.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/elementwise.h"
-#include "cc/kernels/cpu/common/reduce.h"
 
 namespace oarlock::cpu {
 namespace {

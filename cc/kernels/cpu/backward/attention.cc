@@ -4,8 +4,8 @@
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/backward/simd/gradient_loops.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/gemm.h"
-#include "cc/kernels/cpu/common/reduce.h"
 
 namespace oarlock::cpu {
 namespace {

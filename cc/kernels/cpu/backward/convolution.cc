@@ -1,17 +1,27 @@
+#include "cc/kernels/cpu/common/convolution.h"
+
 #include <algorithm>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/gemm.h"
-#include "cc/kernels/cpu/common/reduce.h"
 #include "cc/kernels/cpu/common/views.h"
-#include "cc/kernels/cpu/common/windows.h"
 
 namespace oarlock::cpu {
 namespace {
 
 // The batch is summed in this many parts whatever the thread count, so that results repeat.
 constexpr int64_t kBatchParts = 4;
+
+// Adds each column of `patches` to its window of `image`.
+template <class T>
+void fold(const Convolution& conv, const T* patches, T* image) {
+  const int64_t step = conv.windows.columns.stride;
+  for_each_stretch(conv, [=](int64_t to, int64_t from, int64_t length) {
+    for (int64_t i = 0; i < length; ++i) image[to + i * step] += patches[from + i];
+  });
+}
 
 template <class T>
 void input_grad(const Convolution& conv, int groups, const Tensor& weights, const Tensor& incoming,
@@ -23,7 +33,7 @@ void input_grad(const Convolution& conv, int groups, const Tensor& weights, cons
       const T* gradients = incoming.data<T>() + item * conv.filters * conv.pixels;
       gemm<T>(conv.taps, conv.pixels, conv.filters, {filters, 1, conv.taps},
               {gradients, conv.pixels, 1}, scratch.data<T>(), conv.pixels);
-      conv.fold(scratch.data<T>(), x_grad.data<T>() + item * conv.image_size);
+      fold(conv, scratch.data<T>(), x_grad.data<T>() + item * conv.image_size);
     }
   });
 }

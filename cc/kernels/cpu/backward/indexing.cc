@@ -1,5 +1,5 @@
 #include "cc/core/copy.h"
-#include "cc/kernels/cpu/common/reduce.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
 

@@ -1,6 +1,6 @@
 #include "cc/core/copy.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/choose.h"
-#include "cc/kernels/cpu/common/reduce.h"
 #include "cc/kernels/cpu/common/selection.h"
 
 namespace oarlock::cpu {

@@ -1,4 +1,5 @@
 #include "cc/kernels/cpu/backward/simd/gradient_loops.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/matrices.h"

@@ -1,7 +1,8 @@
+#include "cc/kernels/cpu/common/pooling.h"
+
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/views.h"
-#include "cc/kernels/cpu/common/windows.h"
 
 namespace oarlock::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include "cc/kernels/cpu/common/views.h"
 
 #include "cc/core/copy.h"
-#include "cc/kernels/cpu/common/reduce.h"
+#include "cc/kernels/cpu/backward/sum_to.h"
 
 namespace oarlock::cpu {
 

@@ -13,9 +13,6 @@
 
 namespace oarlock::cpu {
 
-// What a loss's input holds.
-enum class ScoreKind : uint8_t { kLogits, kProbabilities, kLogProbabilities };
-
 class ClassLabels {
  public:
   // Throws IndexError for a label that is neither a class nor `ignore_index`.

@@ -143,21 +143,6 @@ Tensor mean_of(const Tensor& x, AxisSet axes, DType dtype) {
   return mean;
 }
 
-void sum_to(const Tensor& x, Tensor* out) {
-  AxisSet axes = 0;
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    const size_t back = x.rank() - axis;
-    const int64_t wanted = back <= out->rank() ? out->shape()[out->rank() - back] : 1;
-    OARLOCK_CHECK(wanted == 1 || wanted == x.shape()[axis], ValueError, "the shape ", out->shape(),
-                  " does not broadcast to ", x.shape());
-    if (wanted != x.shape()[axis]) axes |= AxisSet{1} << axis;
-  }
-  if (axes == 0) {
-    return copy_into(out->as_strided(x.shape(), contiguous_strides(x.shape()), out->offset()), x);
-  }
-  reduce<Reduction::kSum>(x, axes, *out);
-}
-
 bool all_true(const Tensor& x) {
   return *reduced<Reduction::kMin>(truth_of(x), ~AxisSet{0}, DType::BOOL).data<bool>();
 }

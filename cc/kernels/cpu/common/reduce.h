@@ -27,9 +27,6 @@ Tensor reduced(const Tensor& x, AxisSet axes, DType dtype) {
 // The axes are kept with size 1.
 Tensor mean_of(const Tensor& x, AxisSet axes, DType dtype);
 
-// Undoes broadcasting: sums x down to the shape of `*out`, which is allocated already.
-void sum_to(const Tensor& x, Tensor* out);
-
 bool all_true(const Tensor& x);
 
 }  // namespace oarlock::cpu

@@ -1,10 +1,11 @@
+#include "cc/kernels/cpu/common/convolution.h"
+
 #include <optional>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/views.h"
-#include "cc/kernels/cpu/common/windows.h"
 
 namespace oarlock::cpu {
 

@@ -9,6 +9,9 @@
 namespace oarlock::cpu {
 namespace {
 
+// What a loss's input holds.
+enum class ScoreKind : uint8_t { kLogits, kProbabilities, kLogProbabilities };
+
 template <class T>
 void score_samples(const ClassLabels& labels, const T* scores, ScoreKind kind, int64_t begin,
                    int64_t end, T* losses) {

@@ -1,6 +1,7 @@
+#include "cc/kernels/cpu/common/pooling.h"
+
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
-#include "cc/kernels/cpu/common/windows.h"
 
 namespace oarlock::cpu {
 namespace {
