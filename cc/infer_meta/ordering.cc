@@ -40,12 +40,4 @@ void SearchsortedInferMeta(const TensorMeta& sorted_sequence, const TensorMeta& 
   *out = {values.shape, out_int32 ? DType::INT32 : DType::INT64};
 }
 
-void ScanInferMeta(const TensorMeta& x, const IntArray& axis, DType dtype, TensorMeta* out) {
-  OARLOCK_CHECK(axis.size() <= 1, ValueError, "expected one axis or none, got ", axis);
-  distinct_axes(axis, x.rank());
-  *out = {axis.empty() ? Shape{x.numel()} : x.shape,
-          dtype_or(dtype, is_floating(x.dtype) ? x.dtype : DType::INT64)};
-  check_number_dtype("the result", out->dtype);
-}
-
 }  // namespace oarlock

@@ -1,4 +1,4 @@
-# Sorting, searching and running totals. NaN sorts after every number.
+# Sorting and searching. NaN sorts after every number.
 
 - op : sort
   args : (Tensor x, int axis=-1, bool descending=false, bool stable=false)
@@ -57,31 +57,3 @@
   kernel :
     func : searchsorted
     param : [sorted_sequence, values, right]
-
-- op : cumsum
-  args : (Tensor x, IntArray axis={}, DataType dtype=DataType::UNDEFINED)
-  output : Tensor(out)
-  description : >-
-    Running sums along `axis`, or over the flattened tensor. By default, bool and integer inputs
-    give int64.
-  python : [oarlock, Tensor]
-  infer_meta :
-    func : ScanInferMeta
-  kernel :
-    func : cumsum
-    param : [x, axis]
-  backward : cumsum_grad
-
-- op : cumprod
-  args : (Tensor x, IntArray dim={}, DataType dtype=DataType::UNDEFINED)
-  output : Tensor(out)
-  description : >-
-    Running products along `dim`, or over the flattened tensor. By default, bool and integer inputs
-    give int64.
-  python : [oarlock, Tensor]
-  infer_meta :
-    func : ScanInferMeta
-  kernel :
-    func : cumprod
-    param : [x, dim]
-  backward : cumprod_grad

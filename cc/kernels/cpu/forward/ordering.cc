@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <utility>
 
 #include "cc/core/copy.h"
@@ -25,41 +24,6 @@ Tensor order_keys(const Tensor& x) {
     keys[i] = values[i] != values[i] ? INT64_MAX : bits < 0 ? INT64_MIN - bits : bits;
   }
   return result;
-}
-
-// Floats are carried as double, so that a long sum stays accurate, and integers as unsigned, so
-// that overflow wraps.
-template <class T, class Combine>
-void scan_block(const T* values, T* results, const Lanes& lanes, int identity, Combine combine) {
-  using Total = std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>;
-  const auto advance = [=](Total& total, int64_t at) {
-    total = combine(total, static_cast<Total>(values[at]));
-    results[at] = static_cast<T>(total);
-  };
-  if (lanes.inner == 1) {
-    Total total = identity;
-    for (int64_t i = 0; i < lanes.size; ++i) advance(total, i);
-    return;
-  }
-  std::vector<Total> totals(lanes.inner, identity);
-  for (int64_t i = 0; i < lanes.size; ++i) {
-    for (int64_t j = 0; j < lanes.inner; ++j) advance(totals[j], i * lanes.inner + j);
-  }
-}
-
-template <class Combine>
-void scan(const Tensor& x, const IntArray& axis, int identity, Combine combine, const Tensor& out) {
-  if (out.numel() == 0) return;
-  const Tensor input = contiguous(x, out.dtype());
-  const Lanes lanes(x.shape(), axis);
-  const int64_t block = lanes.size * lanes.inner;
-  visit_dtype<float, double, int64_t, int32_t>(out.dtype(), [&]<class T>() {
-    parallel_for(lanes.outer, kMoveGrain / block + 1, [&](int64_t begin, int64_t end) {
-      for (int64_t at = begin * block; at < end * block; at += block) {
-        scan_block(input.data<T>() + at, out.data<T>() + at, lanes, identity, combine);
-      }
-    });
-  });
 }
 
 }  // namespace
@@ -113,14 +77,6 @@ void searchsorted(const Tensor& sorted_sequence, const Tensor& values, bool righ
     }
   });
   copy_into(*out, found);
-}
-
-void cumsum(const Tensor& x, const IntArray& axis, Tensor* out) {
-  scan(x, axis, 0, std::plus<>(), *out);
-}
-
-void cumprod(const Tensor& x, const IntArray& dim, Tensor* out) {
-  scan(x, dim, 1, std::multiplies<>(), *out);
 }
 
 }  // namespace oarlock::cpu

@@ -1,0 +1,29 @@
+# Running totals.
+
+- op : cumsum
+  args : (Tensor x, IntArray axis={}, DataType dtype=DataType::UNDEFINED)
+  output : Tensor(out)
+  description : >-
+    Running sums along `axis`, or over the flattened tensor. By default, bool and integer inputs
+    give int64.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : ScanInferMeta
+  kernel :
+    func : cumsum
+    param : [x, axis]
+  backward : cumsum_grad
+
+- op : cumprod
+  args : (Tensor x, IntArray dim={}, DataType dtype=DataType::UNDEFINED)
+  output : Tensor(out)
+  description : >-
+    Running products along `dim`, or over the flattened tensor. By default, bool and integer inputs
+    give int64.
+  python : [oarlock, Tensor]
+  infer_meta :
+    func : ScanInferMeta
+  kernel :
+    func : cumprod
+    param : [x, dim]
+  backward : cumprod_grad
