@@ -1,4 +1,4 @@
-"""Measures what has no peer: device guards, the generator, and memory over a long training run."""
+"""Measures what has no peer: guards, the generator, a user's op, and memory over a long run."""
 
 import os
 import subprocess
@@ -7,10 +7,14 @@ import tempfile
 import timeit
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import lasso_ops
+
 import oarlock
+from oarlock.nn.functional import leaky_relu
 from tools.bench import frameworks
 from tools.bench.cases import SMALL
 from tools.bench.report import duration
@@ -25,6 +29,14 @@ _STEPS = 100_000
 
 def _median_seconds(work: Callable[[], object], calls: int) -> float:
     return median(timeit.repeat(work, number=calls, repeat=9)) / calls
+
+
+def _median_ratio(work: Callable[[], object], other: Callable[[], object], calls: int) -> str:
+    # Short turns, since the difference is smaller than the drift between two rows of the table.
+    ratios = [
+        timeit.timeit(work, number=calls) / timeit.timeit(other, number=calls) for _ in range(101)
+    ]
+    return f"{median(ratios):.2f}"
 
 
 def _guard_cost(make: Callable[[], AbstractContextManager[object]]) -> str:
@@ -62,14 +74,18 @@ def _generator() -> Iterator[Row]:
         yield "generator, our YAML, whole process", duration(_median_seconds(generate, 1))
 
 
+def _users_op() -> Iterator[Row]:
+    for name, stop_gradient in (("", True), (", recorded", False)):
+        x = oarlock.to_tensor([0.25] * 16, stop_gradient=stop_gradient)
+        # Both take a tensor and a number, and at this size the call is nearly all of the cost.
+        theirs, ours = partial(lasso_ops.soft_threshold, x, 0.5), partial(leaky_relu, x, 0.5)
+        yield f"a user's op over a built-in one{name}", _median_ratio(theirs, ours, 10_000)
+
+
 def _conversion() -> Iterator[Row]:
     library = frameworks.load("oarlock")
     eager, converted = (training_step(*SMALL, converted=flag)(library) for flag in (False, True))
-    # Short turns, since the difference is smaller than the drift between two rows of the table.
-    ratios = [
-        timeit.timeit(converted, number=100) / timeit.timeit(eager, number=100) for _ in range(101)
-    ]
-    yield "small MLP step, converted over eager", f"{median(ratios):.2f}"
+    yield "small MLP step, converted over eager", _median_ratio(converted, eager, 100)
 
 
 def _memory_growth() -> Iterator[Row]:
@@ -85,7 +101,7 @@ def _memory_growth() -> Iterator[Row]:
 def main() -> None:
     os.environ["OARLOCK_NPU_SIMULATOR"] = "2"
     print("| Measure | Figure |\n| --- | ---: |")
-    for rows in (_guards(), _generator(), _conversion(), _memory_growth()):
+    for rows in (_guards(), _generator(), _users_op(), _conversion(), _memory_growth()):
         for name, figure in rows:
             print(f"| {name} | {figure} |", flush=True)
 
