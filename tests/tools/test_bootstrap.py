@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -84,3 +85,14 @@ def test_everything_that_is_missing_is_named_at_once(tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match=r"(?s)g\+\+.*Python\.h.*python3-dev"):
         launcher.main(["build", "//..."])
     assert not cache.root().exists()
+
+
+@pytest.mark.parametrize("in_tmp", [None, "cache", "python", "compiler"])
+def test_the_sandbox_shows_tmp_only_if_a_tool_is_there(monkeypatch, in_tmp):
+    def place(tool):
+        return f"/tmp/{tool}" if tool == in_tmp else f"/tmpl/{tool}"
+
+    monkeypatch.setenv("OARLOCK_CACHE", place("cache"))
+    monkeypatch.setattr(cache, "base_python", lambda: place("python"))
+    monkeypatch.setattr(shutil, "which", lambda name: place("compiler"))
+    assert launcher.sandbox_options() == (["--sandbox_add_mount_pair=/tmp"] if in_tmp else [])

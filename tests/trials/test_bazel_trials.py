@@ -100,6 +100,6 @@ def test_a_bazel_of_ones_own_needs_no_wrapper(clone, tmp_path):
     # The stand-ins take the place of the registry, which tests do not reach for.
     command += [f"--output_base={tmp_path}", f"--bazelrc={stand_ins.install()}"]
     command += ["test", f"--disk_cache={cache.root() / 'disk'}", "//tests/layers:all"]
-    command += ["--experimental_convenience_symlinks=ignore"]
+    command += ["--experimental_convenience_symlinks=ignore", *launcher.sandbox_options()]
     environment["JAVA_HOME"] = str(prefix / "lib/jvm")
     subprocess.run(command, cwd=clone, env=environment, check=True)

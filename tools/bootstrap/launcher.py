@@ -32,10 +32,21 @@ def missing_prerequisites() -> list[str]:
     return missing
 
 
+def _compiler() -> str:
+    return os.environ.get("CC") or "g++"
+
+
 def _is_reference_compiler() -> bool:
-    command = [os.environ.get("CC") or "g++", "-dumpversion"]
+    command = [_compiler(), "-dumpversion"]
     version = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     return version.strip().partition(".")[0] == REFERENCE_GCC
+
+
+def sandbox_options() -> list[str]:
+    """Bazel gives each action an empty /tmp, which would hide the tools that are kept there."""
+    tools = [cache.root(), cache.base_python(), shutil.which(_compiler())]
+    hidden = any(tool and Path(tool).resolve().is_relative_to("/tmp") for tool in tools)
+    return ["--sandbox_add_mount_pair=/tmp"] if hidden else []
 
 
 def _machine_options() -> Path:
@@ -44,6 +55,7 @@ def _machine_options() -> Path:
         f"build '--disk_cache={cache.root() / 'disk'}'",
         # Python compiles third-party modules as they are first imported, and keeps the result.
         f"build '--sandbox_writable_path={cache.root() / 'packages'}'",
+        *(f"build {option}" for option in sandbox_options()),
     ]
     if not _is_reference_compiler():
         # Each compiler has warnings of its own, which should not stop a user's build.
