@@ -44,7 +44,7 @@ def _is_reference_compiler() -> bool:
 
 def sandbox_options() -> list[str]:
     """Bazel gives each action an empty /tmp, which would hide the tools that are kept there."""
-    tools = [cache.root(), cache.base_python(), shutil.which(_compiler())]
+    tools = [str(cache.root()), cache.base_python(), shutil.which(_compiler())]
     hidden = any(tool and Path(tool).resolve().is_relative_to("/tmp") for tool in tools)
     return ["--sandbox_add_mount_pair=/tmp"] if hidden else []
 
