@@ -14,12 +14,6 @@ namespace {
 
 using TensorList = std::vector<Tensor>;
 
-// A traced program cannot hold these actions, so the tracer gets the chance to refuse them.
-void announce(std::span<const Tensor> tensors, const char* action) {
-  if (!tracing()) return;
-  for (const Tensor& tensor : tensors) announce_read(py::cast(tensor), action);
-}
-
 void backward(const TensorList& outputs, const py::list& output_grads, bool retain_graph) {
   announce(outputs, "backward");
   autograd::backward(outputs, tensors_or_none(output_grads, "a gradient"), retain_graph);

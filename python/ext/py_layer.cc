@@ -20,9 +20,7 @@ using autograd::Slot;
 using TensorList = std::vector<Tensor>;
 
 bool is_recorded(const TensorList& inputs) {
-  if (tracing()) {
-    for (const Tensor& input : inputs) announce_read(py::cast(input), "PyLayer");
-  }
+  announce(inputs, "PyLayer");
   return autograd::grad_enabled() && autograd::any_requires_grad(inputs);
 }
 

@@ -97,6 +97,11 @@ py::object announce_read(py::handle tensor, const char* what) {
   return tracing() ? ask_tracer("read", {tensor, py::str(what)}) : py::none();
 }
 
+void announce(std::span<const Tensor> tensors, const char* action) {
+  if (!tracing()) return;
+  for (const Tensor& tensor : tensors) announce_read(py::cast(tensor), action);
+}
+
 void bind_tracing(py::module_& module) {
   using py::arg;
   py::class_<UnknownNumber>(module, "UnknownNumber")

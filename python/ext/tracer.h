@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 
 #include "python/ext/python_types.h"
 
@@ -17,6 +18,8 @@ py::object ask_tracer(const char* method, std::initializer_list<py::handle> argu
 
 // Lets the tracer refuse a read of the tensor's data, or answer it. None means go ahead.
 py::object announce_read(py::handle tensor, const char* what);
+// For an action that a traced program cannot hold, so that the tracer can refuse it.
+void announce(std::span<const Tensor> tensors, const char* action);
 
 // The class of stand-ins for numbers that are known only when a traced program runs.
 struct UnknownNumber {
