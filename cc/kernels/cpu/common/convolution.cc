@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cc/kernels/cpu/common/gemm.h"
+
 namespace oarlock::cpu {
 
 Convolution::Convolution(const Shape& x, const Shape& weight, int groups, const Windows& windows)
@@ -32,9 +34,6 @@ void Convolution::unfold(const T* image, T* patches) const {
 template void Convolution::unfold(const float*, float*) const;
 template void Convolution::unfold(const double*, double*) const;
 
-int64_t Convolution::grain() const {
-  constexpr int64_t kMultiplications = 1 << 19;
-  return kMultiplications / filters / taps / pixels + 1;
-}
+int64_t Convolution::grain() const { return kGemmGrain / filters / taps / pixels + 1; }
 
 }  // namespace oarlock::cpu
