@@ -1,13 +1,12 @@
 #include "tests/core/backend_suite.h"
 
-#include <algorithm>
 #include <thread>
-#include <vector>
 
 #include "cc/core/backend.h"
 #include "cc/core/copy.h"
 #include "cc/core/dispatch.h"
 #include "cc/core/stream_guard.h"
+#include "tests/core/floats.h"
 #include "tests/core/toy_backend.h"
 
 namespace oarlock {
@@ -173,19 +172,6 @@ TEST_P(Guards, BelongToTheirThread) {
     backend().set_device(2);
   }).join();
   EXPECT_EQ(current(), 1);
-}
-
-using Floats = std::vector<float>;
-
-Tensor tensor_on(Device device, const Floats& values) {
-  const Tensor host = Tensor::empty({std::ssize(values)}, DType::FLOAT32);
-  std::copy(values.begin(), values.end(), host.data<float>());
-  return to_device(host, device);
-}
-
-Floats values_of(const Tensor& tensor) {
-  const Tensor host = contiguous(to_device(tensor, Device::cpu()), DType::FLOAT32);
-  return {host.data<float>(), host.data<float>() + host.numel()};
 }
 
 TEST_P(Tensors, TravelBetweenDevices) {

@@ -3,11 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
-#include "cc/core/copy.h"
 #include "cc/npu/adapter/loader.h"
 #include "cc/npu/guard.h"
 #include "cc/npu/launch.h"
@@ -49,14 +47,7 @@ void expect_clean_shutdown() {
 }
 
 Tensor tensor_on(int index, const Floats& values) {
-  const Tensor host = Tensor::empty({std::ssize(values)}, DType::FLOAT32);
-  std::copy(values.begin(), values.end(), host.data<float>());
-  return to_device(host, device(index));
-}
-
-Floats values_of(const Tensor& tensor) {
-  const Tensor host = contiguous(to_device(tensor, Device::cpu()), DType::FLOAT32);
-  return {host.data<float>(), host.data<float>() + host.numel()};
+  return oarlock::tensor_on(device(index), values);
 }
 
 void queue_add(const Tensor& x, double amount, const Tensor& out) {

@@ -4,10 +4,10 @@
 #include <gtest/gtest.h>
 
 #include <string>
-#include <vector>
 
 #include "cc/core/tensor.h"
 #include "cc/npu/sim/control.h"
+#include "tests/core/floats.h"
 
 namespace oarlock::npu {
 
@@ -20,9 +20,7 @@ void run_in_child(void (*body)());
 // Finalises, and expects that the simulator saw no misuse and has nothing left.
 void expect_clean_shutdown();
 
-using Floats = std::vector<float>;
 Tensor tensor_on(int device, const Floats& values);
-Floats values_of(const Tensor& tensor);
 // Queues out = x + amount on the current stream of x's device.
 void queue_add(const Tensor& x, double amount, const Tensor& out);
 // The device that CANN itself has this thread bound to, or -1.
