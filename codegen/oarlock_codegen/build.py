@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cli, names
+from . import generate, names
 from .emit.files import NOTICE
 from .findings import quote
 from .load import KINDS
@@ -130,14 +130,17 @@ def _generate(
         "builtin_ops": builtin("ops", "fused_ops"),
         "builtin_sparse_ops": builtin("sparse_ops"),
     }
-    command = ["generate", "--strict", "--library", name]
+    parser = argparse.ArgumentParser(prog="oarlock-gen")
+    generate.add_generate_arguments(parser)
+    command = ["--strict", "--library", name]
     for kind, files in inputs.items():
         command += [f"--{kind.replace('_', '-')}={os.fspath(file)}" for file in files]
 
     # Headers are included as "NAME/api.h", from either half's folder.
     runs = {scratch / half / name: parts for half, parts in _PARTS.items()}
     for folder, parts in {**runs, scratch / "package": _PYTHON_PARTS}.items():
-        if cli.main([*command, "--parts", ",".join(parts), f"--out={folder}"]) != 0:
+        args = parser.parse_args([*command, "--parts", ",".join(parts), f"--out={folder}"])
+        if generate.run(args) != 0:
             raise BuildError("the definitions were refused")
 
 
