@@ -3,7 +3,7 @@
 # A generated module holds the ops whose YAML exports them here; the others each have `__all__`.
 # ruff: noqa: F403
 
-from oarlock import _tensor_methods
+from oarlock import _moved, _tensor_methods
 from oarlock import autograd as autograd
 from oarlock import jit as jit
 from oarlock import nn as nn
@@ -11,23 +11,23 @@ from oarlock import npu as npu
 from oarlock import optimizer as optimizer
 from oarlock import sparse as sparse
 from oarlock import static as static
-from oarlock._creation import *
 from oarlock._device import CPUPlace as CPUPlace
 from oarlock._device import Place as Place
 from oarlock._device import device_guard as device_guard
 from oarlock._device import get_device as get_device
 from oarlock._device import set_device as set_device
 from oarlock._dtype import DType as DType
-from oarlock._factories import *
+from oarlock._functions.from_sizes import *
+from oarlock._functions.manipulation import *
+from oarlock._functions.math import *
+from oarlock._functions.random import *
+from oarlock._functions.saving import load as load
+from oarlock._functions.saving import save as save
+from oarlock._functions.threads import get_num_threads as get_num_threads
+from oarlock._functions.threads import set_num_threads as set_num_threads
 from oarlock._generated.top import *
-from oarlock._io import load as load
-from oarlock._io import save as save
-from oarlock._manipulation import *
-from oarlock._math import *
-from oarlock._random import *
 from oarlock._tensor import Tensor as Tensor
-from oarlock._threads import get_num_threads as get_num_threads
-from oarlock._threads import set_num_threads as set_num_threads
+from oarlock._tensor.from_data import *
 from oarlock.autograd import enable_grad as enable_grad
 from oarlock.autograd import grad as grad
 from oarlock.autograd import is_grad_enabled as is_grad_enabled
@@ -49,3 +49,4 @@ float32 = DType.float32
 float64 = DType.float64
 
 _tensor_methods.attach()
+_moved.install()

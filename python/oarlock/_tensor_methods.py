@@ -4,59 +4,60 @@ Those modules need Tensor, so it cannot inherit from this class, as type checker
 does. `attach` copies the methods over instead.
 """
 
-from oarlock import _factories, _indexing, _manipulation, _math, _pickling, _printing, _random, npu
+from oarlock import npu
+from oarlock._functions import from_sizes, manipulation, math, random
 from oarlock._generated.tensor import TensorOps
-from oarlock._tensor import Tensor
+from oarlock._tensor import Tensor, indexing, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
 from oarlock.sparse import _methods as _sparse
 
 
 class AttachedMethods(TensorOps):
-    __getitem__ = _indexing.getitem
-    __setitem__ = _indexing.setitem
-    __repr__ = _printing.describe
-    __reduce__ = _pickling.reduce
-    __deepcopy__ = _pickling.deep_copy
+    __getitem__ = indexing.getitem
+    __setitem__ = indexing.setitem
+    __repr__ = printing.describe
+    __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
 
-    astype = _manipulation.astype
-    broadcast_to = _manipulation.broadcast_to
-    clone = _manipulation.clone
-    expand_as = _manipulation.expand_as
-    index_add = _manipulation.index_add
-    index_add_ = _manipulation.index_add_
-    index_put = _manipulation.index_put
-    index_put_ = _manipulation.index_put_
-    moveaxis = _manipulation.moveaxis
-    nonzero = _manipulation.nonzero
-    numel = _manipulation.numel
-    repeat_interleave = _manipulation.repeat_interleave
-    slice = _manipulation.slice
-    split = _manipulation.split
-    strided_slice = _manipulation.strided_slice
-    swapaxes = _manipulation.swapaxes
-    t = _manipulation.t
-    unstack = _manipulation.unstack
-    where = _manipulation.where
-    zero_ = _manipulation.zero_
+    astype = manipulation.astype
+    broadcast_to = manipulation.broadcast_to
+    clone = manipulation.clone
+    expand_as = manipulation.expand_as
+    index_add = manipulation.index_add
+    index_add_ = manipulation.index_add_
+    index_put = manipulation.index_put
+    index_put_ = manipulation.index_put_
+    moveaxis = manipulation.moveaxis
+    nonzero = manipulation.nonzero
+    numel = manipulation.numel
+    repeat_interleave = manipulation.repeat_interleave
+    slice = manipulation.slice
+    split = manipulation.split
+    strided_slice = manipulation.strided_slice
+    swapaxes = manipulation.swapaxes
+    t = manipulation.t
+    unstack = manipulation.unstack
+    where = manipulation.where
+    zero_ = manipulation.zero_
 
-    diag = _factories.diag
+    diag = from_sizes.diag
 
-    normal_ = _random.normal_
-    uniform_ = _random.uniform_
+    normal_ = random.normal_
+    uniform_ = random.uniform_
 
-    addmm = _math.addmm
-    bmm = _math.bmm
-    count_nonzero = _math.count_nonzero
-    dot = _math.dot
-    floor_mod = _math.floor_mod
-    lerp = _math.lerp
-    mm = _math.mm
-    mod = _math.mod
-    mv = _math.mv
-    nan_to_num = _math.nan_to_num
-    norm = _math.norm
-    outer = _math.outer
-    std = _math.std
+    addmm = math.addmm
+    bmm = math.bmm
+    count_nonzero = math.count_nonzero
+    dot = math.dot
+    floor_mod = math.floor_mod
+    lerp = math.lerp
+    mm = math.mm
+    mod = math.mod
+    mv = math.mv
+    nan_to_num = math.nan_to_num
+    norm = math.norm
+    outer = math.outer
+    std = math.std
 
     coalesce = _sparse.coalesce
     cols = _sparse.cols

@@ -2,9 +2,10 @@
 
 import operator
 
-from oarlock import _layer_ops, _ops
+from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
+from oarlock.nn import functional
 from oarlock.nn._layer import Layer
 from oarlock.nn._parameter import OptionalAttr, WeightAttr
 
@@ -113,7 +114,7 @@ class Dropout(StandardLayer):
         self.mode = mode
 
     def forward(self, input: Tensor) -> Tensor:
-        return _layer_ops.dropout(input, self.p, self.axis, training=self.training, mode=self.mode)
+        return functional.dropout(input, self.p, self.axis, training=self.training, mode=self.mode)
 
 
 class Dropout2D(StandardLayer):
@@ -125,7 +126,7 @@ class Dropout2D(StandardLayer):
         self.data_format = data_format
 
     def forward(self, input: Tensor) -> Tensor:
-        return _layer_ops.dropout2d(input, self.p, self.training, self.data_format)
+        return functional.dropout2d(input, self.p, self.training, self.data_format)
 
 
 class Flatten(StandardLayer):

@@ -5,11 +5,11 @@ import operator
 from collections.abc import Sequence
 from typing import ClassVar, SupportsIndex
 
-from oarlock import _layer_ops
-from oarlock._layer_ops._layout import Padding, Sizes
 from oarlock._tensor import Tensor
+from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer, positive_size
 from oarlock.nn._parameter import OptionalAttr, WeightAttr
+from oarlock.nn.functional._layout import Padding, Sizes
 from oarlock.nn.initializer import Normal
 
 
@@ -68,9 +68,9 @@ class _Convolution(StandardLayer):
     def forward(self, x: Tensor) -> Tensor:
         padding = self.padding
         if self._margins:
-            x = _layer_ops.pad(x, self._margins, self.padding_mode, data_format=self.data_format)
+            x = functional.pad(x, self._margins, self.padding_mode, data_format=self.data_format)
             padding = 0
-        convolve = _layer_ops.conv1d if len(self.kernel_size) == 1 else _layer_ops.conv2d
+        convolve = functional.conv1d if len(self.kernel_size) == 1 else functional.conv2d
         return convolve(
             x,
             self.weight,

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from oarlock import _layer_ops, _ops
+from oarlock import _ops
 from oarlock._tensor import Tensor
+from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer, positive_size, probability
 from oarlock.nn._parameter import OptionalAttr
 from oarlock.nn.initializer import Constant
@@ -64,7 +65,7 @@ class _BatchNorm(StandardLayer):
         if input.ndim not in self._RANKS:
             ranks = " or ".join(map(str, self._RANKS))
             raise ValueError(f"{type(self).__name__} takes {ranks} axes, got shape {input.shape}")
-        return _layer_ops.batch_norm(
+        return functional.batch_norm(
             input,
             self._mean,
             self._variance,

@@ -1,9 +1,9 @@
 """Pooling layers. Each is the function of `nn.functional` that its docstring names."""
 
-from oarlock import _layer_ops
-from oarlock._layer_ops._layout import OutputSize, Padding, Sizes
 from oarlock._tensor import Tensor
+from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer
+from oarlock.nn.functional._layout import OutputSize, Padding, Sizes
 
 
 class _Pool(StandardLayer):
@@ -31,7 +31,7 @@ class MaxPool1D(_Pool):
         super().__init__(kernel_size, stride, padding, ceil_mode)
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.max_pool1d(
+        return functional.max_pool1d(
             x, self.kernel_size, self.stride, self.padding, ceil_mode=self.ceil_mode
         )
 
@@ -52,7 +52,7 @@ class MaxPool2D(_Pool):
         self.data_format = data_format
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.max_pool2d(
+        return functional.max_pool2d(
             x,
             self.kernel_size,
             self.stride,
@@ -78,7 +78,7 @@ class AvgPool1D(_Pool):
         self.exclusive = exclusive
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.avg_pool1d(
+        return functional.avg_pool1d(
             x,
             self.kernel_size,
             self.stride,
@@ -106,7 +106,7 @@ class AvgPool2D(_Pool):
         self.data_format = data_format
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.avg_pool2d(
+        return functional.avg_pool2d(
             x,
             self.kernel_size,
             self.stride,
@@ -125,7 +125,7 @@ class AdaptiveAvgPool1D(StandardLayer):
         self.output_size = output_size
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.adaptive_avg_pool1d(x, self.output_size)
+        return functional.adaptive_avg_pool1d(x, self.output_size)
 
 
 class AdaptiveAvgPool2D(StandardLayer):
@@ -137,7 +137,7 @@ class AdaptiveAvgPool2D(StandardLayer):
         self.data_format = data_format
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.adaptive_avg_pool2d(x, self.output_size, data_format=self.data_format)
+        return functional.adaptive_avg_pool2d(x, self.output_size, data_format=self.data_format)
 
 
 class AdaptiveMaxPool2D(StandardLayer):
@@ -148,4 +148,4 @@ class AdaptiveMaxPool2D(StandardLayer):
         self.output_size = output_size
 
     def forward(self, x: Tensor) -> Tensor:
-        return _layer_ops.adaptive_max_pool2d(x, self.output_size)
+        return functional.adaptive_max_pool2d(x, self.output_size)

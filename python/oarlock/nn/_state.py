@@ -4,11 +4,11 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 from oarlock import _ops
-from oarlock._creation import to_tensor
 from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._numpy import Array, np
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import to_tensor
 from oarlock.autograd import no_grad
 
 StateValue = Tensor | Array

@@ -9,7 +9,7 @@ from oarlock.nn._containers import LayerList
 from oarlock.nn._layer import Layer
 from oarlock.nn._norms import LayerNorm
 from oarlock.nn._parameter import OptionalAttr, WeightAttr
-from oarlock.nn._similarity import scaled_dot_product_attention
+from oarlock.nn.functional import scaled_dot_product_attention
 
 
 class MultiHeadAttention(StandardLayer):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from oarlock import _ops
-from oarlock._creation import to_tensor
 from oarlock._dtype import DType, as_dtype
 from oarlock._numpy import ArrayLike, np
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import to_tensor
 from oarlock.autograd import no_grad
 
 __all__ = [

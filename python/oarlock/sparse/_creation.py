@@ -1,12 +1,12 @@
 """Sparse tensors from their parts."""
 
 from oarlock import _ops
-from oarlock._creation import TensorData, to_tensor
 from oarlock._device import PlaceLike
 from oarlock._dtype import DType, DTypeLike
 from oarlock._numpy import np
 from oarlock._op_types import Ints
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import TensorData, to_tensor
 
 
 def _values(data: TensorData, dtype: DTypeLike | None, place: PlaceLike | None) -> Tensor:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from oarlock import _C
-from oarlock._creation import to_tensor
 from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._errors import refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.paths.branches import split_within

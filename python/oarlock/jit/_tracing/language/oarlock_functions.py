@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from oarlock import _C, _ops
-from oarlock._creation import to_tensor
 from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import to_tensor
 from oarlock.autograd import PyLayer, PyLayerContext, grad, no_grad
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.language.attributes import get_attribute

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from oarlock import _ops
-from oarlock._layer_ops._layout import is_channels_last
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
+from oarlock.nn.functional._layout import is_channels_last
 
 
 def pad(

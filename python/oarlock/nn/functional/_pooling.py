@@ -4,8 +4,8 @@ from typing import Literal, overload
 
 from oarlock import _ops
 from oarlock._dtype import DType
-from oarlock._layer_ops._layout import Layout, OutputSize, Padding, Sizes
 from oarlock._tensor import Tensor
+from oarlock.nn.functional._layout import Layout, OutputSize, Padding, Sizes
 
 
 def _with_mask(

@@ -109,7 +109,7 @@ class Tensor(_Base):
 
     def set_value(self, value: Tensor | ArrayLike) -> None:
         """Overwrites the elements with those of `value`, which has the same shape, unrecorded."""
-        from oarlock._creation import host_tensor
+        from oarlock._tensor.from_data import host_tensor
 
         _C.tracing.announce_read(self, "set_value")
         if not self.is_leaf:

@@ -1,8 +1,8 @@
 """Batch normalisation, and the update of its running statistics."""
 
 from oarlock import _ops
-from oarlock._layer_ops._layout import is_channels_last, to_channels_first, to_channels_last
 from oarlock._tensor import Tensor
+from oarlock.nn.functional._layout import is_channels_last, to_channels_first, to_channels_last
 
 
 def batch_norm(

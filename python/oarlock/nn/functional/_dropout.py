@@ -1,8 +1,8 @@
 """Dropout of elements, and of whole channels."""
 
 from oarlock import _ops
-from oarlock._layer_ops._layout import Layout, Sizes
 from oarlock._tensor import Tensor
+from oarlock.nn.functional._layout import Layout, Sizes
 
 
 def dropout(

@@ -1,8 +1,8 @@
 """Functions that compare vectors: norms, cosines and attention."""
 
 from oarlock import _ops
-from oarlock._layer_ops import dropout
 from oarlock._tensor import Tensor
+from oarlock.nn.functional._dropout import dropout
 
 
 def normalize(

@@ -10,11 +10,11 @@ from types import EllipsisType
 from typing import Any, TypeAlias
 
 from oarlock import _ops
-from oarlock._creation import TensorData, to_tensor
 from oarlock._dtype import DType
 from oarlock._numpy import IntegerArray, NumpyInteger, NumpyReal, np
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import TensorData, to_tensor
 
 _Array: TypeAlias = Tensor | IntegerArray | Sequence["_Item"]
 _Item: TypeAlias = int | NumpyInteger | slice | EllipsisType | _Array | None

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Literal, overload
 
 from oarlock import _ops
-from oarlock._creation import TensorData, to_tensor
 from oarlock._dtype import DType, DTypeLike, as_dtype
-from oarlock._indexing import getitem
 from oarlock._op_types import Int, Ints, Operand
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import TensorData, to_tensor
+from oarlock._tensor.indexing import getitem
 
 __all__ = [
     "assign",

@@ -13,10 +13,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from oarlock import _C
-from oarlock._creation import host_tensor
 from oarlock._dtype import DType
 from oarlock._numpy import Array, np
 from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import host_tensor
 
 __all__ = ["load", "save"]
 

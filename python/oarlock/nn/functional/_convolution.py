@@ -1,8 +1,8 @@
 """Convolution over one or two spatial axes."""
 
 from oarlock import _ops
-from oarlock._layer_ops._layout import Layout, Padding, Sizes
 from oarlock._tensor import Tensor
+from oarlock.nn.functional._layout import Layout, Padding, Sizes
 
 
 def _convolve(

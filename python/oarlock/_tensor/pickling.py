@@ -23,12 +23,10 @@ def restore(version: int, record: dict[str, Any]) -> Tensor:
 
 
 def _sparse_from(layout: str, parts: dict[str, Tensor], shape: list[int], place: str) -> Tensor:
-    from oarlock import sparse
-
+    parts = {name: part.to(place) for name, part in parts.items()}
     if layout == "sparse_coo":
-        return sparse.sparse_coo_tensor(parts["indices"], parts["values"], shape, place=place)
-    crows, cols, values = parts["crows"], parts["cols"], parts["values"]
-    return sparse.sparse_csr_tensor(crows, cols, values, shape, place=place)
+        return _ops.sparse_coo_tensor(parts["indices"], parts["values"], shape)
+    return _ops.sparse_csr_tensor(parts["crows"], parts["cols"], parts["values"], shape)
 
 
 def reduce(tensor: Tensor) -> tuple[object, ...]:

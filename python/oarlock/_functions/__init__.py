@@ -1,0 +1,1 @@
+"""The functions of `oarlock` that are not ops, by topic."""
