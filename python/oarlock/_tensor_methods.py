@@ -7,7 +7,7 @@ does. `attach` copies the methods over instead.
 from oarlock import npu
 from oarlock._functions import from_sizes, manipulation, math, random
 from oarlock._generated.tensor import TensorOps
-from oarlock._tensor import Tensor, indexing, pickling, printing
+from oarlock._tensor import Tensor, from_data, indexing, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
 from oarlock.sparse import _methods as _sparse
 
@@ -18,6 +18,7 @@ class AttachedMethods(TensorOps):
     __repr__ = printing.describe
     __reduce__ = pickling.reduce
     __deepcopy__ = pickling.deep_copy
+    set_value = from_data.set_value
 
     astype = manipulation.astype
     broadcast_to = manipulation.broadcast_to

@@ -107,6 +107,20 @@ def to_tensor(
     return tensor
 
 
+def set_value(self: Tensor, value: Tensor | ArrayLike) -> None:
+    """Overwrites the elements with those of `value`, which has the same shape, unrecorded."""
+    _C.tracing.announce_read(self, "set_value")
+    if not self.is_leaf:
+        raise ValueError("set_value: gradients would miss this write; use copy_, or detach")
+    if not isinstance(value, Tensor):
+        value = host_tensor(value, self.dtype if self.dtype.is_floating else None)
+    if value._static_shape != self._static_shape:
+        raise ValueError(f"set_value: expected the shape {self.shape}, got {value.shape}")
+    if value.dtype.is_floating and not self.dtype.is_floating:
+        raise TypeError(f"set_value: {value.dtype} values do not fit in {self.dtype}")
+    _C.exchange.overwrite(self, value)
+
+
 def is_tensor(x: object) -> bool:
     """Whether `x` is a Tensor."""
     return isinstance(x, Tensor)

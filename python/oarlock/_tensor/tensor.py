@@ -10,7 +10,7 @@ from oarlock import _C, _ops
 from oarlock._device import Place, PlaceLike
 from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
 from oarlock._generated.tensor import TensorOps
-from oarlock._numpy import Array, ArrayLike, NumpyDType, np
+from oarlock._numpy import Array, NumpyDType, np
 
 if TYPE_CHECKING:
     from oarlock._tensor_methods import AttachedMethods as _Base
@@ -106,21 +106,6 @@ class Tensor(_Base):
         _C.tracing.announce_read(self, "tolist")
         elements: NestedList = self.numpy().tolist()
         return elements
-
-    def set_value(self, value: Tensor | ArrayLike) -> None:
-        """Overwrites the elements with those of `value`, which has the same shape, unrecorded."""
-        from oarlock._tensor.from_data import host_tensor
-
-        _C.tracing.announce_read(self, "set_value")
-        if not self.is_leaf:
-            raise ValueError("set_value: gradients would miss this write; use copy_, or detach")
-        if not isinstance(value, Tensor):
-            value = host_tensor(value, self.dtype if self.dtype.is_floating else None)
-        if value._static_shape != self._static_shape:
-            raise ValueError(f"set_value: expected the shape {self.shape}, got {value.shape}")
-        if value.dtype.is_floating and not self.dtype.is_floating:
-            raise TypeError(f"set_value: {value.dtype} values do not fit in {self.dtype}")
-        _C.exchange.overwrite(self, value)
 
     def _rebind(self, other: Tensor) -> None:
         """Makes this very tensor view the memory of `other`, as moving a layer needs."""
