@@ -16,7 +16,7 @@ from oarlock.jit._static_function import StaticFunction
 from oarlock.jit._tracing import capture
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.runs import GroupPattern
+from oarlock.jit._tracing.values.patterns import GroupPattern
 from oarlock.jit._tracing.values.symbolic import Choice, Number, Run, describe, has_runs
 from oarlock.nn import Layer
 

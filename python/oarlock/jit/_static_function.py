@@ -18,10 +18,12 @@ from typing import (
     overload,
 )
 
+from oarlock.jit._converted import NOT_TO_STATIC, BoundConverted, Converted
 from oarlock.jit._input_spec import normalized
 from oarlock.nn import Layer
 
 if TYPE_CHECKING:
+    from oarlock.jit._cache import Cache
     from oarlock.jit._ir import Program
 
 P = ParamSpec("P")
@@ -32,15 +34,13 @@ S = TypeVar("S")
 L = TypeVar("L", bound=Layer)
 F = TypeVar("F", bound=Callable[..., object])
 
-NOT_TO_STATIC = "_oarlock_not_to_static"
 
-
-class StaticFunction(Generic[P, R_co]):
+class StaticFunction(Converted, Generic[P, R_co]):
     """A converted function. Call it as you would the original."""
 
     __module__ = "oarlock.jit"
     __name__: str
-    _bound: tuple[object, ...] = ()
+    _cache: Cache
 
     def __init__(
         self,
@@ -124,7 +124,7 @@ def _is_decorated(function: Any) -> bool:
     return found is function
 
 
-class BoundFunction(StaticFunction[..., Any]):
+class BoundFunction(StaticFunction[..., Any], BoundConverted):
     """A converted method of one instance. All instances share the programs."""
 
     def __init__(self, function: StaticFunction[..., Any], instance: object) -> None:

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import threading
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import Any
 
 from oarlock._guard import Guard
-
-if TYPE_CHECKING:
-    from oarlock.jit._tracing.program.tracer import Tracer
 
 _process_default = True
 _scoped: ContextVar[bool | None] = ContextVar("oarlock.jit.enable_to_static", default=None)
@@ -17,7 +14,7 @@ _scoped: ContextVar[bool | None] = ContextVar("oarlock.jit.enable_to_static", de
 
 class _Conversion(threading.local):
     # A conversion never awaits, so no other task of the thread can see it.
-    tracer: Tracer | None = None
+    tracer: Any = None
 
 
 conversion = _Conversion()

@@ -10,6 +10,6 @@ Start at `capture`, which drives a trace. `hooks` is what the extension calls me
     paths/     both sides of a condition on a tensor, and the join of their states
     language/  what each construct of Python does; `operators` is what rewritten code calls
 
-Two imports go the other way, inside functions: a stand-in's operators may branch, and a call
-hands `operators` to the function that it rewrites.
+No import goes the other way. A stand-in and a rewritten function reach `operators` through the
+tracer, which `capture` gives it to.
 """

@@ -28,6 +28,7 @@ def with_tracer(attempt: Callable[[Tracer], T], *, embeds_state: bool = False) -
 
     def new_tracer(may_copy: bool) -> Tracer:
         tracer: Tracer = Tracer(
+            operators,
             lambda value: scan_operators(tracer, value),
             embeds_state=embeds_state,
             may_copy=may_copy,

@@ -15,9 +15,10 @@ from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._errors import refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.paths.branches import split_within
+from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
-from oarlock.jit._tracing.values import runs
 from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.patterns import TensorPattern
 from oarlock.jit._tracing.values.symbolic import Number, Run, Symbol, has_runs
 
 _UNKNOWN = {
@@ -164,7 +165,7 @@ def _stand_in(value: Any, run_length: int) -> Any:
     cls = type(value)
     if cls is Number:
         return _UNKNOWN[value.kind]
-    if cls is runs.TensorPattern:
+    if cls is TensorPattern:
         return _C.tracing.placeholder(*value)
     if is_tensor(value) and value._layout == "strided":
         return _C.tracing.placeholder(value._static_shape, value.dtype, value.place)
@@ -172,7 +173,7 @@ def _stand_in(value: Any, run_length: int) -> Any:
         return value
     items = []
     for item in value:
-        if type(item) is Run and type(item.pattern) is not runs.TensorPattern:
+        if type(item) is Run and type(item.pattern) is not TensorPattern:
             item.refuse()
         items += [item.pattern] * run_length if type(item) is Run else [item]
     return [_stand_in(item, run_length) for item in items]

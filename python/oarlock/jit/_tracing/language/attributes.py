@@ -12,9 +12,9 @@ from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.outside.checks import Test
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.rebuild import call_later
-from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, Text, current
+from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, Text
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})

@@ -24,6 +24,7 @@ from oarlock.jit._tracing.language.calls import (
     with_alternatives,
 )
 from oarlock.jit._tracing.language.loops import any_or_all, collect, for_
+from oarlock.jit._tracing.language.numbers import compute
 from oarlock.jit._tracing.language.protocols import (
     Indexed,
     as_index,
@@ -33,9 +34,11 @@ from oarlock.jit._tracing.language.protocols import (
     truth,
 )
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
-from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.program import runs
+from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, compute, current, has_runs
+from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, has_runs
 
 
 def _native(function: object, *args: object, **kwargs: object) -> Any:

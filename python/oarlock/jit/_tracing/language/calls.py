@@ -12,9 +12,9 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 
 from oarlock import _C
+from oarlock.jit._converted import NOT_TO_STATIC, Converted
 from oarlock.jit._errors import current_location
 from oarlock.jit._rewrite.function import is_rewritten, rewrite
-from oarlock.jit._static_function import NOT_TO_STATIC, StaticFunction
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
@@ -87,7 +87,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     if cls is functools.partial:
         return call(function.func, *function.args, *args, **(function.keywords | kwargs))
-    if issubclass(cls, StaticFunction):
+    if issubclass(cls, Converted):
         return call_wrapped(tracer, function._cache.function, *function._bound, *args, **kwargs)
     if cls is _LRU_CACHE and objects.is_user_function(function.__wrapped__):
         # Not through its cache, which would be left holding placeholders.
@@ -95,7 +95,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     method = tracer.reads.class_attribute(cls, "__call__")
     if method is _INSTANTIATE and objects.is_user_class(function):
         return _construct(tracer, function, args, kwargs)
-    if isinstance(method, FunctionType | StaticFunction) and not issubclass(cls, enum.EnumType):
+    if isinstance(method, FunctionType | Converted) and not issubclass(cls, enum.EnumType):
         return call(method, function, *args, **kwargs)
     if not callable(function):
         return function(*args, **kwargs)
@@ -130,7 +130,7 @@ def _runs_user_code(function: object) -> bool:
     """Whether it is the user's function, or a decorator's wrapper around one."""
     while type(function) is FunctionType and not objects.is_user_function(function):
         function = vars(function).get("__wrapped__")
-    return type(function) is FunctionType or issubclass(type(function), StaticFunction)
+    return type(function) is FunctionType or issubclass(type(function), Converted)
 
 
 def _carries_user_code(tracer: Tracer, values: Args) -> bool:
@@ -169,10 +169,8 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
             return function(*args, **kwargs)
 
         return with_alternatives(run, args, kwargs)
-    from oarlock.jit._tracing.language import operators
-
     tracer.reads.enter(function)
-    return rewritten.bind(function, operators)(*args, **kwargs)
+    return rewritten.bind(function, tracer.operators)(*args, **kwargs)
 
 
 def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:

@@ -18,9 +18,10 @@ from oarlock.jit._tracing.language.protocols import (
 )
 from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.paths.branches import branch, split
+from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import Number, current, has_runs, number_kind
+from oarlock.jit._tracing.values.symbolic import Number, has_runs, number_kind
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

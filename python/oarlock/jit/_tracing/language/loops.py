@@ -12,8 +12,9 @@ from oarlock.jit._ir import Node
 from oarlock.jit._tracing.language.protocols import Indexed, iterable, truth
 from oarlock.jit._tracing.paths.branches import branch, region, split, trace_path
 from oarlock.jit._tracing.paths.merge import Merge, Path
+from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Run, Scope, current
+from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Run, Scope
 
 _MAX_PASSES = 8
 _SHORT_RANGE = 8  # With fewer rounds left, unrolling is as cheap as finding the loop's types.

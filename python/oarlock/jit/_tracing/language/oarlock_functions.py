@@ -15,10 +15,12 @@ from oarlock.jit._tracing.language.calls import call, call_native, override
 from oarlock.jit._tracing.language.loops import collect
 from oarlock.jit._tracing.language.protocols import is_symbolic
 from oarlock.jit._tracing.paths.branches import AlwaysRaises, region, split_within, trace_path
+from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.rebuild import call_later
-from oarlock.jit._tracing.values import runs
+from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, current, has_runs, number_kind
+from oarlock.jit._tracing.values.patterns import TensorPattern
+from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, has_runs, number_kind
 
 _DEFAULT_DTYPES = {bool: DType.bool, int: DType.int64, float: DType.float32}
 
@@ -79,7 +81,7 @@ def _stacked(data: Any, dtype: DType, place: Any) -> Tensor:
     # Unlike stack, to_tensor takes an empty list.
     rows: Any = collect(data, lambda item: [_ops.unsqueeze(_stacked(item, dtype, place), 0)])
     pattern = runs.required_pattern(rows)
-    assert isinstance(pattern, runs.TensorPattern)
+    assert isinstance(pattern, TensorPattern)
     return _ops.concat(
         [_ops.full([0], 0, dtype, place), *rows] if len(pattern.shape) == 1 else rows
     )

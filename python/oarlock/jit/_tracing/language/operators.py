@@ -22,24 +22,16 @@ from oarlock.jit._tracing.language.attributes import get_attribute, set_attribut
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.loops import collect, for_, while_
+from oarlock.jit._tracing.language.numbers import operate
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.native.scan import check_use, look_into
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
 from oarlock.jit._tracing.program.rebuild import format_parts
-from oarlock.jit._tracing.program.tracer import Handler
+from oarlock.jit._tracing.program.tracer import Handler, current
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import (
-    Choice,
-    Jump,
-    Number,
-    Return,
-    Run,
-    Text,
-    current,
-    has_runs,
-)
+from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Return, Run, Text, has_runs
 
-__all__ = ["Return", "call", "collect", "compare", "for_", "split", "truth", "while_"]
+__all__ = ["Return", "call", "collect", "compare", "for_", "operate", "split", "truth", "while_"]
 
 BREAK, CONTINUE = Jump.BREAK, Jump.CONTINUE
 

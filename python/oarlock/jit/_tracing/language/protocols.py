@@ -10,20 +10,15 @@ from typing import Any, NoReturn
 
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.numbers import compute
 from oarlock.jit._tracing.native.scan import use_natively
 from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
-from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.program import runs
+from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import (
-    MISSING,
-    Choice,
-    Number,
-    Run,
-    Unusable,
-    compute,
-    current,
-    has_runs,
-)
+from oarlock.jit._tracing.values.patterns import GroupPattern
+from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run, Unusable, has_runs
 
 _MAX_UNSIZED_ITEMS = 20_000
 
@@ -222,7 +217,7 @@ def _access_builtin(name: str, container: Any, key: Any, *item: object) -> objec
         name == "__getitem__"
         and not is_layers
         and len(items) > 0
-        and not isinstance(runs.common_pattern(items), runs.GroupPattern | None)
+        and not isinstance(runs.common_pattern(items), GroupPattern | None)
         and type(items[0]) is not str
     )
     if type(key) is not slice and not has_runs(container) and not holds_data:

@@ -16,9 +16,9 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from oarlock import _C
+from oarlock.jit._converted import BoundConverted
 from oarlock.jit._errors import refusal
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
-from oarlock.jit._static_function import BoundFunction
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING, class_entry
@@ -184,7 +184,7 @@ class Scan:
     def _opaque(self, value: Any) -> list[object]:
         if objects.is_spelt(value):
             return []
-        if isinstance(value, BoundFunction):
+        if isinstance(value, BoundConverted):
             self._tracer.reads.root(value._cache.function)
             return [value._cache.function, *value._bound]
         wrapped = getattr(value, "__wrapped__", None) if callable(value) else None

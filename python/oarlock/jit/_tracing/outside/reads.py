@@ -15,8 +15,8 @@ from types import BuiltinMethodType, CellType, FunctionType, MappingProxyType, M
 from typing import Any
 
 from oarlock import _C
+from oarlock.jit._converted import BoundConverted
 from oarlock.jit._rewrite.function import usage_of
-from oarlock.jit._static_function import BoundFunction
 from oarlock.jit._tracing.outside.checks import Checks, Load, Test, show
 from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.values import objects
@@ -26,7 +26,7 @@ from oarlock.jit._tracing.values.symbolic import MISSING
 _PARTS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
     functools.partial: ("func", "args", "keywords"),
-    BoundFunction: ("_cache", "_bound"),
+    BoundConverted: ("_cache", "_bound"),
     slice: ("start", "stop", "step"),
 }
 _OPAQUE_PARTS: dict[type, tuple[str, ...]] = {
@@ -121,11 +121,11 @@ class Reads:
             add(load, source, key, Test.EQUAL, value)
         elif id(value) in self.steps:
             add(load, source, key, Test.ALIAS, self.steps[id(value)])
-        elif cls in _PARTS:
+        elif parts := _PARTS.get(BoundConverted if issubclass(cls, BoundConverted) else cls):
             step = add(load, source, key, cls=cls)
             if cls is not MethodType:
                 self._remember(value, step)
-            for part in _PARTS[cls]:
+            for part in parts:
                 self.reach(getattr(value, part), Load.ATTRIBUTE, step, part)
         elif objects.is_tensor(value):
             real = self.stands_for.get(id(value), value)

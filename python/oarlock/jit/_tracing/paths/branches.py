@@ -12,17 +12,9 @@ from oarlock.jit._ir import Node
 from oarlock.jit._tracing.outside.heap import Snapshot
 from oarlock.jit._tracing.paths.merge import Merge, Path
 from oarlock.jit._tracing.program.rebuild import call_later
-from oarlock.jit._tracing.program.tracer import Modes, Tracer
+from oarlock.jit._tracing.program.tracer import Modes, Tracer, current
 from oarlock.jit._tracing.values.objects import is_user_function
-from oarlock.jit._tracing.values.symbolic import (
-    Choice,
-    Number,
-    Return,
-    Scope,
-    Text,
-    Unusable,
-    current,
-)
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Scope, Text, Unusable
 
 _MAX_DEPTH = 60
 

@@ -16,8 +16,9 @@ import numpy as np
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node, Operand
 from oarlock.jit._tracing.outside.heap import Snapshot
+from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
-from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import Binding, Contents, is_tensor, layout_of
 from oarlock.jit._tracing.values.symbolic import (
     MISSING,

@@ -11,8 +11,9 @@ import numpy as np
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Location, Node, Operand
+from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
-from oarlock.jit._tracing.values import objects, runs
+from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import Binding, Contents
 from oarlock.jit._tracing.values.symbolic import (
     MISSING,

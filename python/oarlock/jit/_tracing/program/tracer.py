@@ -5,17 +5,26 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from types import CellType
+from types import CellType, ModuleType
 from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Location, Node, Operand
+from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import Choice, Number, Run, Scope, Symbol, has_runs
+from oarlock.jit._tracing.values.symbolic import (
+    OUTSIDE_ITS_TRACE,
+    Choice,
+    Number,
+    Run,
+    Scope,
+    Symbol,
+    has_runs,
+)
 
 
 class Modes(NamedTuple):
@@ -42,8 +51,14 @@ class Handler(NamedTuple):
 
 class Tracer:
     def __init__(
-        self, on_instance: Callable[[object], None], *, embeds_state: bool, may_copy: bool
+        self,
+        operators: ModuleType,
+        on_instance: Callable[[object], None],
+        *,
+        embeds_state: bool,
+        may_copy: bool,
     ) -> None:
+        self.operators = operators  # What rewritten code and stand-ins call. It builds on this.
         self.heap = Heap(may_copy)
         self.reads = Reads(self.heap, on_instance)
         self.main = self.scope = Scope(None)
@@ -176,3 +191,10 @@ class Tracer:
         while around is not None and around is not scope:
             around = around.parent
         return around is not None
+
+
+def current() -> Tracer:
+    tracer: Tracer | None = conversion.tracer
+    if tracer is None:
+        raise ConversionError(OUTSIDE_ITS_TRACE)
+    return tracer

@@ -6,29 +6,20 @@ Tensors need none here: the extension has placeholders for them.
 from __future__ import annotations
 
 import enum
+import math
 import operator
 from collections.abc import Callable, Iterator
-from functools import partial, partialmethod
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
-
-import numpy as np
+from typing import Any, NamedTuple, NoReturn
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import UNDEFINED, Block, Node, Operand, Value
 from oarlock.jit._switch import conversion
-
-if TYPE_CHECKING:
-    from oarlock.jit._tracing.program.tracer import Tracer
-    from oarlock.jit._tracing.values.runs import Pattern
+from oarlock.jit._tracing.values.patterns import Pattern
 
 # What a variable, key or attribute holds when it has no value. The extension's checks use it too.
 MISSING: Any = NotImplemented
 
-
-def current() -> Tracer:
-    if conversion.tracer is None:
-        raise ConversionError("a value from a conversion was used outside it, or on another thread")
-    return conversion.tracer
+OUTSIDE_ITS_TRACE = "a value from a conversion was used outside it, or on another thread"
 
 
 class Scope(Block):
@@ -74,7 +65,7 @@ def _refusing(problem: str) -> Callable[..., NoReturn]:
     return method
 
 
-_NEEDS_NUMBER = (
+NEEDS_NUMBER = (
     "this needs a Python number while converting, but the number depends on a tensor's value or on "
     "a dimension that is None. Do the computation with tensors, or pass the number in"
 )
@@ -94,8 +85,8 @@ class Number:
     def __class__(self) -> type:
         return self.kind
 
-    __bool__ = __index__ = __int__ = __float__ = __hash__ = _refusing(_NEEDS_NUMBER)
-    __array__ = __reduce_ex__ = _refusing(_NEEDS_NUMBER)
+    __bool__ = __index__ = __int__ = __float__ = __hash__ = _refusing(NEEDS_NUMBER)
+    __array__ = __reduce_ex__ = _refusing(NEEDS_NUMBER)
     __repr__ = __format__ = _refusing(
         "this number depends on a tensor's value, so it cannot become text while converting. "
         "Return it and format it outside, or give it straight to print"
@@ -103,7 +94,7 @@ class Number:
 
     def __getattr__(self, name: str) -> NoReturn:
         getattr(self.kind(), name)
-        raise refusal(_NEEDS_NUMBER)
+        raise refusal(NEEDS_NUMBER)
 
     def __copy__(self) -> Number:
         return self
@@ -111,72 +102,11 @@ class Number:
     def __deepcopy__(self, memo: object) -> Number:
         return self
 
-    def __neg__(self) -> Number:
-        return compute("neg", self._arithmetic_kind, self)
-
-    def __pos__(self) -> Number:
-        return compute(self._arithmetic_kind.__name__, self._arithmetic_kind, self)
-
-    def __abs__(self) -> Number:
-        return compute("abs", self._arithmetic_kind, self)
-
-    def __invert__(self) -> Number:
-        return compute("invert", type(~self._arithmetic_kind(1)), self)
-
-    def __floor__(self) -> Number:
-        return compute("floor", int, self)
-
-    def __ceil__(self) -> Number:
-        return compute("ceil", int, self)
-
-    def __trunc__(self) -> Number:
-        return compute("int", int, self)
-
-    def __round__(self, digits: int | None = None) -> Number:
-        if digits is not None:
-            raise refusal(_NEEDS_NUMBER)
-        return compute("round", int, self)
-
-    def __divmod__(self, other: Any) -> tuple[object, object]:
-        return self // other, self % other
-
-    def __rdivmod__(self, other: Any) -> tuple[object, object]:
-        return other // self, other % self
-
-    @property
-    def _arithmetic_kind(self) -> type:
-        return float if self.kind is float else int
-
-
-def compute(name: str, kind: type, *operands: object) -> Number:
-    """The result of the program's primitive `num.<name>`."""
-    return current().emit_number(f"num.{name}", kind, *operands)
-
 
 def number_kind(value: object) -> type | None:
     if type(value) is Number:
         return value.kind
     return type(value) if type(value) in (bool, int, float) else None
-
-
-def _binary(name: str, left: Any, right: Any) -> object:
-    left, right = (x.item() if issubclass(type(x), np.generic) else x for x in (left, right))
-    kinds = number_kind(left), number_kind(right)
-    if kinds[0] is None or kinds[1] is None:
-        if any(issubclass(type(x), np.ndarray) for x in (left, right)):
-            raise refusal(_NEEDS_NUMBER)
-        return NotImplemented
-    if name == "pow" and float not in kinds:
-        # An int to a negative power is a float.
-        from oarlock.jit._tracing.paths.branches import branch
-
-        return branch(
-            right < 0,
-            lambda: compute(name, float, left, right),
-            lambda: compute(name, int, left, right),
-        )
-    sample = getattr(operator, f"__{name}__")(kinds[0](1), kinds[1](1))
-    return compute(name, type(sample), left, right)
 
 
 class Choice:
@@ -203,36 +133,36 @@ class Choice:
     __repr__ = __format__ = __getattr__ = __call__ = __getitem__ = __reduce_ex__ = refuse
 
     def __iter__(self) -> Iterator[object]:
-        items = _on_each(tuple, self)
+        items = _operate(tuple, self)
         return iter(items) if type(items) is tuple else self.refuse()
 
 
-def _on_each(function: Callable[..., object], *operands: object) -> object:
-    from oarlock.jit._tracing.paths.branches import split
+def _operate(function: Callable[..., object], *operands: object) -> object:
+    """An operator may have to branch, so the trace under way works it out."""
+    if conversion.tracer is None:
+        raise ConversionError(OUTSIDE_ITS_TRACE)
+    return conversion.tracer.operators.operate(function, *operands)
 
-    return split(function, *operands)
 
+def _define(cls: type, name: str, function: Callable[..., object], reflected: bool = False) -> None:
+    def method(*operands: object) -> object:
+        return _operate(function, *(reversed(operands) if reflected else operands))
 
-def _unary(choice: Choice, function: Callable[[Any], object]) -> object:
-    return _on_each(function, choice)
+    setattr(cls, f"__{name}__", method)
 
 
 def _define_operators() -> None:
-    def define(cls: type, name: str, function: Callable[[Any, Any], object], reflect: bool) -> None:
-        setattr(cls, f"__{name}__", lambda self, other: function(self, other))
-        if reflect:
-            setattr(cls, f"__r{name}__", lambda self, other: function(other, self))
-
     arithmetic = "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
-    for name in [*arithmetic, "lt", "le", "gt", "ge", "eq", "ne"]:
-        define(Number, name, partial(_binary, name), name in arithmetic)
-    for name in [*arithmetic, "matmul", "lt", "le", "gt", "ge", "eq", "ne"]:
-        reflect = hasattr(operator, f"__i{name}__")
-        define(Choice, name, partial(_on_each, getattr(operator, f"__{name}__")), reflect)
-        if reflect:
-            define(Choice, f"i{name}", partial(_on_each, getattr(operator, f"__i{name}__")), False)
-    for name in ("neg", "pos", "abs", "invert"):
-        setattr(Choice, f"__{name}__", partialmethod(_unary, getattr(operator, name)))
+    for cls, binary in ((Number, arithmetic), (Choice, [*arithmetic, "matmul"])):
+        for name in [*binary, *"lt le gt ge eq ne neg pos abs invert".split()]:
+            _define(cls, name, getattr(operator, f"__{name}__"))
+        for name in binary:
+            _define(cls, f"r{name}", getattr(operator, f"__{name}__"), reflected=True)
+    for name in [*arithmetic, "matmul"]:
+        _define(Choice, f"i{name}", getattr(operator, f"__i{name}__"))
+    for function in (math.floor, math.ceil, math.trunc, round, divmod):
+        _define(Number, function.__name__, function)
+    _define(Number, "rdivmod", divmod, reflected=True)
 
 
 _define_operators()

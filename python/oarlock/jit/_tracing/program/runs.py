@@ -7,42 +7,21 @@ items that only the program will know, and the program keeps those in a list of 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from oarlock.jit._errors import refusal
+from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.patterns import GroupPattern, Pattern, TensorPattern
 from oarlock.jit._tracing.values.symbolic import (
     Choice,
     Number,
     Run,
     Symbol,
     Unusable,
-    current,
     describe,
     number_kind,
 )
-
-
-class TensorPattern(NamedTuple):
-    shape: tuple[int | None, ...]
-    dtype: Any
-    place: Any
-
-
-class GroupPattern(NamedTuple):
-    """A tuple, list or dict, which the program holds as a list."""
-
-    cls: type
-    keys: tuple[object, ...] | None
-    parts: tuple[Pattern, ...]
-
-    def assemble(self, parts: Iterable[object]) -> object:
-        if self.keys is not None:
-            return dict(zip(self.keys, parts, strict=True))
-        return list(parts) if self.cls is list else tuple.__new__(self.cls, parts)
-
-
-Pattern = TensorPattern | GroupPattern | type  # A type is bool, int, float, str or NoneType.
 
 
 def widen(shapes: Iterable[Sequence[int | None]]) -> tuple[int | None, ...]:
