@@ -35,6 +35,15 @@ const Tensor& required(const Tensor& tensor) {
   return tensor;
 }
 
+void throw_wrong_dtype(const char* name, DType given, DTypeSet allowed) {
+  OARLOCK_THROW(TypeError, "the dtype of '", name, "' must be ", to_string(allowed), ", got ",
+                given);
+}
+
+void check_dtypes(const char* name, const std::vector<Tensor>& tensors, DTypeSet allowed) {
+  for (const Tensor& tensor : tensors) check_dtypes(name, tensor, allowed);
+}
+
 size_t list_size(int64_t size) {
   OARLOCK_CHECK(is_known(size), Error, "the number of outputs must be known when tracing");
   OARLOCK_CHECK(size >= 0 && size <= kMaxListSize, ValueError,
@@ -187,6 +196,16 @@ std::vector<Tensor*> GradientOutputs::make(const OpCall& call, const std::vector
 
 void GradientOutputs::commit(const OpCall& call) {
   for (GradientOutput& output : outputs_) output.commit(call);
+}
+
+std::vector<Tensor*> GradientOutputs::slot() {
+  std::vector<Tensor*> slots;
+  for (GradientOutput& output : outputs_) slots.push_back(output.slot());
+  return slots;
+}
+
+void GradientOutputs::commit_slot() {
+  for (GradientOutput& output : outputs_) output.commit_slot();
 }
 
 void GradientOutputs::commit(std::vector<Tensor> results) {

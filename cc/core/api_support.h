@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "cc/core/api_types.h"
+#include "cc/core/composite_call.h"
 #include "cc/core/dispatch.h"
+#include "cc/core/dtype_set.h"
 
 namespace oarlock::detail {
 
@@ -45,6 +47,21 @@ Integer divisor(Integer value) {
 }
 
 inline std::vector<int64_t> to_vector(const IntArray& list) { return {list.begin(), list.end()}; }
+
+// The `dtypes` key. What is absent or undefined passes, to be judged where it is used.
+[[noreturn]] void throw_wrong_dtype(const char* name, DType given, DTypeSet allowed);
+inline void check_dtypes(const char* name, DType dtype, DTypeSet allowed) {
+  if (!allowed.contains(dtype) && dtype != DType::UNDEFINED)
+    throw_wrong_dtype(name, dtype, allowed);
+}
+inline void check_dtypes(const char* name, const Tensor& tensor, DTypeSet allowed) {
+  if (tensor.defined()) check_dtypes(name, tensor.dtype(), allowed);
+}
+void check_dtypes(const char* name, const std::vector<Tensor>& tensors, DTypeSet allowed);
+template <class T>
+void check_dtypes(const char* name, const std::optional<T>& optional, DTypeSet allowed) {
+  if (optional) check_dtypes(name, *optional, allowed);
+}
 
 // The value of a size expression, as the number of tensors in a list.
 size_t list_size(int64_t size);
@@ -89,6 +106,9 @@ class GradientOutput {
   Tensor* make(const OpCall& call, const TensorMeta& meta, bool is_view = false);
   void commit(const OpCall& call);
   void commit(Tensor result);  // Of an `invoke`.
+  // For a composite rule to assign: null if it is not wanted.
+  Tensor* slot() { return wanted_ ? &result_ : nullptr; }
+  void commit_slot() { commit(std::move(result_)); }
 
  private:
   Tensor* wanted_;
@@ -109,6 +129,8 @@ class GradientOutputs {
                             bool is_view = false);
   void commit(const OpCall& call);
   void commit(std::vector<Tensor> results);
+  std::vector<Tensor*> slot();
+  void commit_slot();
 
  private:
   void check_count(size_t results) const;

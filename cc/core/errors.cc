@@ -9,6 +9,8 @@ Error::Error(std::string message) : message_(std::move(message)) {}
 Error::~Error() = default;
 
 void Error::name_op(std::string_view op) {
+  constexpr std::string_view kBuiltIn = "oarlock.";  // How the op tables qualify our own ops.
+  if (op.starts_with(kBuiltIn)) op.remove_prefix(kBuiltIn.size());
   const std::string prefix = std::string(op) + ": ";
   message_ = prefix + message_.substr(op_prefix_length_);
   op_prefix_length_ = prefix.size();

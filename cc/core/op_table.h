@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "cc/core/dtype_set.h"
 #include "cc/core/tensor.h"
 
 namespace oarlock {
@@ -39,6 +40,16 @@ struct ArgumentInfo {
   bool optional = false;               // Of tensors.
   bool promoted = false;               // Python may pass a number for this tensor.
   Value (*default_value)() = nullptr;  // Of attributes that have one.
+  DTypeSet dtypes = {};                // Empty if the entry does not limit them.
+};
+
+// The dtype of the 0-d tensor that stands for a number, beside another promoted tensor. Where it
+// is wider than that tensor's, `TensorMeta::is_number` keeps it from widening the result.
+enum class NumberRule : uint8_t {
+  LIKE_TENSOR,  // That of promote_with_number.
+  ARITHMETIC,   // The same, but float32 beside narrower floats, so that it is not rounded first.
+  DIVISION,     // As ARITHMETIC, and float32 beside integers too.
+  COMPARISON,   // As LIKE_TENSOR, but an integer is int64 if the tensor's dtype cannot hold it.
 };
 
 struct OutputInfo {
@@ -49,13 +60,17 @@ struct OutputInfo {
 };
 
 struct OpInfo {
-  const char* name;  // "relu", "relu_", "sparse.relu". An in-place form is an op of its own.
+  // "relu", "relu_", "sparse.relu", or "LIBRARY.relu" if its entry is `qualified`. An in-place form
+  // is an op of its own.
+  const char* name;
   std::span<const ArgumentInfo> arguments;
   std::span<const OutputInfo> outputs;  // Without the intermediate ones.
   bool random;
   // Takes one value for each argument, and writes one for each output. A value of the wrong type
   // is a TypeError.
   void (*call)(const Value* const* arguments, Value* results);
+  bool side_effects = false;  // A program never folds, drops or reorders it.
+  NumberRule numbers = NumberRule::LIKE_TENSOR;
 };
 
 enum class OpTable : uint8_t {

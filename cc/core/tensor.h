@@ -91,6 +91,9 @@ class Tensor {
   // Makes this tensor, through all its handles, view what `other` views. Autograd state stays.
   void rebind(const Tensor& other) const;
 
+  // Sets TensorMeta::is_number, on a 0-d tensor that was just made for one.
+  void mark_as_number() const { impl_->meta.is_number = true; }
+
   // See Storage::version. A sparse tensor has that of its values, and a placeholder has 0.
   uint64_t version() const;
   void bump_version() const;

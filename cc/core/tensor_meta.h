@@ -14,6 +14,7 @@ struct TensorMeta {
   Shape shape;
   DType dtype = DType::UNDEFINED;  // Left so by a rule, the output is not made.
   Layout layout = Layout::STRIDED;
+  bool is_number = false;  // It stands for a number, and widens no tensor of its own kind.
 
   size_t rank() const { return shape.size(); }
   int64_t numel() const { return numel_of(shape); }

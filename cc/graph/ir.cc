@@ -20,7 +20,7 @@ bool has_effects(const Node& node) {
   if (node.form == Form::PRIMITIVE) return node.primitive->has_effects;
   if (node.form != Form::OP) return node.form == Form::WHILE;  // A loop may never end.
   // An in-place form may write to an intermediate output, which the table does not list.
-  return node.op->random || node.kind.ends_with('_') ||
+  return node.op->random || node.op->side_effects || node.kind.ends_with('_') ||
          std::any_of(node.op->outputs.begin(), node.op->outputs.end(),
                      [](const OutputInfo& output) { return output.writes >= 0; });
 }

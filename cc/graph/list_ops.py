@@ -36,12 +36,12 @@ def main() -> None:
 
     files = [InputFile(k, str(path), path.read_bytes()) for k in KINDS for path in getattr(args, k)]
     library = load(files, Findings(), forward_only=True)
-    builtin = {function.key for op in library.ops for function in op.functions}
+    builtin = {library.table_name(f): f.key for op in library.ops for f in op.functions}
     needed = {op for path in args.programs for op in ops_of(path)}
-    if needed - builtin and not args.allow_others:
-        others = sorted(needed - builtin)
+    if needed - builtin.keys() and not args.allow_others:
+        others = sorted(needed - builtin.keys())
         sys.exit(f"the ops {others} are not built in; name their library in op_libraries")
-    args.out.write_text("".join(f"{op}\n" for op in sorted(needed & builtin)))
+    args.out.write_text("".join(f"{builtin[op]}\n" for op in sorted(needed & builtin.keys())))
 
 
 if __name__ == "__main__":

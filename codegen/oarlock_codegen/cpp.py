@@ -68,6 +68,11 @@ _META_TYPES_BY_SPELLING = {
     "Tensor[]": "const std::vector<TensorMeta>&",
     "Tensor[]?": "const std::vector<TensorMeta>&",
 }
+_DTYPE_GROUPS = {
+    "floating": "::oarlock::kFloatingDTypes",
+    "integer": "::oarlock::kIntegerDTypes",
+    "any": "::oarlock::kAnyDType",
+}
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\?]')
 
 
@@ -152,6 +157,11 @@ def base_signature(op: Op, name: str | None = None) -> str:
     return f"void {name or op.name}({', '.join(spelt)})"
 
 
+def base_arguments(op: Op) -> str:
+    """The arguments that forward the parameters of `base_signature` unchanged."""
+    return ", ".join([*op.arguments, *(output_name(op, out) for out in op.outputs)])
+
+
 def namespace(library: Library, family: Family) -> str:
     return f"{library.name}::sparse" if family is Family.SPARSE else library.name
 
@@ -170,6 +180,14 @@ def passed_type(type_name: str) -> str:
 def meta_type(type_name: str) -> str:
     """How a shape rule takes it."""
     return _META_TYPES_BY_SPELLING[type_name]
+
+
+def dtype_set(names: Sequence[str]) -> str:
+    """The `DTypeSet` of some dtypes and groups."""
+    return " | ".join(
+        _DTYPE_GROUPS.get(name) or f"::oarlock::DTypeSet(::oarlock::DType::{name.upper()})"
+        for name in names
+    )
 
 
 def string_literal(text: str) -> str:

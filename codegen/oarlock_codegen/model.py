@@ -42,7 +42,17 @@ class AttrType(Enum):
     SCALAR_LIST = "Scalar[]"
 
 
+class NumberRule(Enum):
+    """The dtype in which a number is passed for a promoted tensor. See cc/core/op_table.h."""
+
+    LIKE_TENSOR = "like_tensor"
+    ARITHMETIC = "arithmetic"
+    DIVISION = "division"
+    COMPARISON = "comparison"
+
+
 OUTPUT = "output"
+DTYPE_GROUPS = ("floating", "integer", "any")
 
 Atom = bool | int | float | str
 Value = Atom | tuple[Atom, ...] | None
@@ -122,13 +132,19 @@ class Signature(NamedTuple):
     outputs: tuple[Output, ...]
 
 
+class PythonParameter(NamedTuple):
+    argument: str | None  # None for Paddle's `name`, which is taken and not used.
+    names: tuple[str, ...]  # The one that its signature shows, then other keywords for it.
+    keyword_only: bool = False
+
+
 def _derived() -> Any:
     return field(init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
 class Op:
-    """One entry. With neither `invoke` nor `kernel`, its API function throws."""
+    """One entry. With no `kernel`, `invoke` or `composite`, its API function throws."""
 
     name: str
     family: Family
@@ -140,11 +156,18 @@ class Op:
     kernel: Kernel | None = None
     invoke: Call | None = None
     composite: Call | None = None
+    composite_inplace: str | None = None  # The function for a forward op's in-place form.
     any_device: tuple[str, ...] = ()  # Inputs under `skip_transform`.
     description: str = ""
     python: tuple[str, ...] = ()
+    python_names: tuple[str, ...] = ()  # In place of `name`, if there are any.
+    python_args: tuple[PythonParameter, ...] | None = None
     random: bool = False
+    side_effects: bool = False
+    qualified: bool = False  # Whether the op tables put the library's name before the op's.
     promote: tuple[str, ...] = ()
+    numbers: NumberRule = NumberRule.LIKE_TENSOR
+    dtypes: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Arguments, and the dtypes of each.
 
     # These follow from the above.
     is_backward: bool = _derived()
@@ -168,6 +191,11 @@ class Op:
             forms = (True,) if self.name.endswith("_") else (False, True)
         vars(self)["functions"] = tuple([Function(self, inplace) for inplace in forms])
 
+    @property
+    def is_recorded_in_parts(self) -> bool:
+        """Whether it is a composite forward op with no gradient of its own."""
+        return self.composite is not None and not self.is_backward and self.backward is None
+
 
 @dataclass(frozen=True, eq=False)
 class Function:
@@ -177,7 +205,7 @@ class Function:
     inplace: bool = False
     intermediate: bool = False  # Whether it returns the intermediate outputs too.
     name: str = _derived()  # relu, relu_, dropout_intermediate or dropout_intermediate_.
-    key: str = _derived()  # Its name in the op tables: "relu_", "sparse.relu".
+    key: str = _derived()  # The name that is unique in a library: "relu_", "sparse.relu".
     outputs: tuple[Output, ...] = _derived()
     written: frozenset[str] = _derived()  # The names of the inputs that it changes.
 
@@ -191,6 +219,14 @@ class Function:
             outputs=tuple([o for o in op.outputs if self.intermediate or not o.intermediate]),
             written=frozenset([o.inplace_of for o in op.outputs if o.inplace_of and inplace]),
         )
+
+    @property
+    def python_names(self) -> tuple[str, ...]:
+        """What Python calls it, before keywords are escaped."""
+        if not self.op.python_names:
+            return (self.name,)
+        adds_underscore = self.inplace and len(self.op.functions) > 1
+        return tuple([name + "_" * adds_underscore for name in self.op.python_names])
 
     @property
     def with_intermediates(self) -> "Function":
@@ -252,6 +288,10 @@ class Library:
     @cached_property
     def backward_ops(self) -> tuple[Op, ...]:
         return tuple(op for op in self.ops if op.is_backward)
+
+    def table_name(self, function: Function) -> str:
+        """Its name in the op tables and in saved programs."""
+        return f"{self.name}.{function.key}" if function.op.qualified else function.key
 
     def gradient(self, op: Op) -> Gradient | None:
         """None if the op has no `backward`, or one that cannot be used."""

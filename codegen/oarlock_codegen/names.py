@@ -36,12 +36,19 @@ _NOT_FUNCTIONS = frozenset(
 )
 
 
-def problem(name: str, function: bool = False) -> str | None:
+def python_problem(name: str) -> str | None:
     """Why the name cannot be used, to follow it in a sentence; None if it can."""
     if not (name.isascii() and name.isidentifier()) or name[0] == "_":
         return "is not a name: use an ASCII letter, then letters, digits and underscores"
     if len(name) > MAX_LENGTH:
         return f"is longer than the limit of {MAX_LENGTH} characters"
+    return None
+
+
+def problem(name: str, function: bool = False) -> str | None:
+    """The same for a name that C++ uses too."""
+    if found := python_problem(name):
+        return found
     if name in _CPP_KEYWORDS:
         return "is a C++ keyword"
     if name in _LOWER_CASE_MACROS or (name[0].isupper() and re.fullmatch(_OTHER_MACROS, name)):

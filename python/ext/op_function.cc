@@ -8,90 +8,121 @@
 namespace oarlock::python {
 namespace {
 
+constexpr int kUnused = -1;  // In place of an argument's position, for Paddle's `name`.
+using Positions = SmallVector<int, 8>;
+
 struct OpFunction {
   PyObject_HEAD vectorcallfunc vectorcall;
   const OpInfo* op;
-  PyObject* parameters;  // The op's arguments as Python names them, then perhaps "name".
+  Positions positional;  // For each positional parameter, the op's argument that it gives.
+  PyObject* keywords;    // A dict with the same for each keyword, with None for kUnused.
   PyObject* dict;        // Holds __name__, __doc__ and the like.
 };
 
 OpFunction& function_of(PyObject* self) { return *reinterpret_cast<OpFunction*>(self); }
 
-size_t position_of(const OpFunction& function, PyObject* keyword) {
-  const Py_ssize_t count = PyTuple_GET_SIZE(function.parameters);
-  for (Py_ssize_t i = 0; i < count; ++i) {
-    if (PyTuple_GET_ITEM(function.parameters, i) == keyword) return i;  // Both are interned.
-  }
-  for (Py_ssize_t i = 0; i < count; ++i) {
-    if (PyUnicode_Compare(PyTuple_GET_ITEM(function.parameters, i), keyword) == 0) return i;
-  }
-  OARLOCK_THROW(TypeError, function.op->name, ": there is no argument '",
-                py::handle(keyword).cast<std::string>(), "'; the arguments are ",
-                py::repr(function.parameters).cast<std::string>());
+int to_position(PyObject* entry) {
+  return entry == Py_None ? kUnused : static_cast<int>(PyLong_AsLong(entry));
 }
 
-// `x.reshape(2, 3)`: a last argument `shape` may be spread out. No other list may, since Paddle
+int position_of(const OpFunction& function, PyObject* keyword) {
+  PyObject* entry = PyDict_GetItem(function.keywords, keyword);
+  OARLOCK_CHECK(entry, TypeError, "there is no argument '", py::handle(keyword).cast<std::string>(),
+                "'; the arguments are ",
+                py::repr(checked(PySequence_Tuple(function.keywords))).cast<std::string>());
+  return to_position(entry);
+}
+
+// `x.reshape(2, 3)`: a last parameter `shape` may be spread out. No other list may, since Paddle
 // gives `x.transpose(0, 1)` and the like another meaning.
-bool has_spread_shape(const OpInfo& op, size_t positional) {
-  const size_t count = op.arguments.size();
-  return count > 0 && positional > count && op.arguments.back().type == ArgumentType::INT_LIST &&
-         op.arguments.back().name == std::string_view("shape");
+bool has_spread_shape(const OpFunction& function, size_t given) {
+  const Positions& positional = function.positional;
+  if (given <= positional.size() || positional.empty() || positional.back() == kUnused)
+    return false;
+  const ArgumentInfo& last = function.op->arguments[positional.back()];
+  return last.type == ArgumentType::INT_LIST && last.name == std::string_view("shape");
+}
+
+// `spread` keeps the tuple alive that gathers a shape.
+void bind_arguments(const OpFunction& function, PyObject* const* given, size_t positional,
+                    PyObject* keywords, BoundArguments& arguments, py::object& spread) try {
+  const size_t count = function.positional.size();
+  size_t plain = positional;
+  if (has_spread_shape(function, positional)) {
+    plain = count - 1;
+    spread = py::tuple(positional - plain);
+    for (size_t i = plain; i < positional; ++i) {
+      PyTuple_SET_ITEM(spread.ptr(), i - plain, Py_NewRef(given[i]));
+    }
+    arguments[function.positional.back()] = spread.ptr();
+  }
+  OARLOCK_CHECK(plain <= count, TypeError, "expected at most ", count,
+                " positional arguments, got ", positional);
+  for (size_t i = 0; i < plain; ++i) {
+    if (function.positional[i] != kUnused) {
+      arguments[function.positional[i]] = given[i];
+    } else {
+      // Anything else was meant for an argument that is not there.
+      OARLOCK_CHECK(given[i] == Py_None || PyUnicode_Check(given[i]), TypeError,
+                    "'name' must be a str or None, got ", Py_TYPE(given[i])->tp_name);
+    }
+  }
+  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+    PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
+    const int position = position_of(function, keyword);
+    if (position == kUnused) continue;
+    OARLOCK_CHECK(!arguments[position], TypeError, "the argument '",
+                  py::handle(keyword).cast<std::string>(), "' was given twice");
+    arguments[position] = given[positional + i];
+  }
+} catch (Error& error) {
+  error.name_op(function.op->name);
+  throw;
 }
 
 PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* keywords) {
   return guarded([&] {
     const OpFunction& function = function_of(self);
-    const size_t positional = PyVectorcall_NARGS(flags);
-    BoundArguments arguments(PyTuple_GET_SIZE(function.parameters));
-    const size_t count = function.op->arguments.size();
+    BoundArguments arguments(function.op->arguments.size());
     py::object spread;
-    size_t plain = positional;
-    if (has_spread_shape(*function.op, positional)) {
-      plain = count - 1;
-      spread = py::tuple(positional - plain);
-      for (size_t i = plain; i < positional; ++i) {
-        PyTuple_SET_ITEM(spread.ptr(), i - plain, Py_NewRef(given[i]));
-      }
-      arguments[plain] = spread.ptr();
-    }
-    OARLOCK_CHECK(plain <= count, TypeError, function.op->name, ": expected at most ", count,
-                  " positional arguments, got ", positional);
-    for (size_t i = 0; i < plain; ++i) arguments[i] = given[i];
-    for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
-      PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
-      PyObject*& bound = arguments[position_of(function, keyword)];
-      OARLOCK_CHECK(!bound, TypeError, function.op->name, ": the argument '",
-                    py::handle(keyword).cast<std::string>(), "' was given twice");
-      bound = given[positional + i];
-    }
-    arguments.resize(count);  // Drops `name`, which is only for compatibility.
+    bind_arguments(function, given, PyVectorcall_NARGS(flags), keywords, arguments, spread);
     return call_op(*function.op, arguments);
   });
+}
+
+int checked_position(const OpInfo& op, PyObject* entry) {
+  const int position = entry == Py_None ? kUnused : py::handle(entry).cast<int>();
+  OARLOCK_CHECK(position >= kUnused && position < std::ssize(op.arguments), ValueError,
+                "the binding of '", op.name,
+                "' was generated from another definition than its library");
+  return position;
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
   return guarded([&]() -> PyObject* {
     const char* key;
-    PyObject *module, *name, *parameters, *signature, *doc;
-    if (!PyArg_ParseTuple(arguments, "sUUO!UU", &key, &module, &name, &PyTuple_Type, &parameters,
-                          &signature, &doc)) {
+    PyObject *module, *qualname, *name, *positional, *keywords, *signature, *doc;
+    if (!PyArg_ParseTuple(arguments, "sUUUO!O!UU", &key, &module, &qualname, &name, &PyTuple_Type,
+                          &positional, &PyDict_Type, &keywords, &signature, &doc)) {
       return nullptr;
     }
     const OpInfo& op = op_named(OpTable::RECORDING, key);
-    const size_t extra = PyTuple_GET_SIZE(parameters) - op.arguments.size();
-    OARLOCK_CHECK(extra <= 1, ValueError, "the binding of '", key,
-                  "' was generated from another definition than its library");
-    for (py::handle parameter : py::handle(parameters)) {
-      OARLOCK_CHECK(PyUnicode_Check(parameter.ptr()), TypeError, "a parameter must be a str");
+    Positions positions;
+    for (py::handle entry : py::handle(positional)) {
+      positions.push_back(checked_position(op, entry.ptr()));
+    }
+    for (const auto entry : py::reinterpret_borrow<py::dict>(keywords)) {
+      checked_position(op, entry.second.ptr());
     }
     py::object self = checked(type->tp_alloc(type, 0));
     OpFunction& function = function_of(self.ptr());
     function.vectorcall = &call;
     function.op = &op;
-    function.parameters = Py_NewRef(parameters);
+    new (&function.positional) Positions(std::move(positions));
+    function.keywords = Py_NewRef(keywords);
     self.attr("__module__") = py::handle(module);
     self.attr("__name__") = py::handle(name);
-    self.attr("__qualname__") = py::handle(name);
+    self.attr("__qualname__") = py::handle(qualname);
     self.attr("__text_signature__") = py::handle(signature);
     self.attr("__doc__") = py::handle(doc);
     return self.release().ptr();
@@ -100,7 +131,8 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
 
 void deallocate_function(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  Py_XDECREF(function_of(self).parameters);
+  function_of(self).positional.~Positions();
+  Py_XDECREF(function_of(self).keywords);
   Py_XDECREF(function_of(self).dict);
   type->tp_free(self);
   Py_DECREF(type);

@@ -63,11 +63,13 @@ py::dict op_schema(std::string_view name) {
   py::list arguments;
   for (const ArgumentInfo& argument : op.arguments) {
     const Value fallback = argument.default_value ? argument.default_value() : Value();
+    py::list dtypes;
+    for (const DType dtype : argument.dtypes.members()) dtypes.append(checked(from_dtype(dtype)));
     arguments.append(py::dict("name"_a = argument.name,
                               "type"_a = kTypes[static_cast<size_t>(argument.type)],
                               "optional"_a = argument.optional, "promoted"_a = argument.promoted,
                               "has_default"_a = argument.default_value != nullptr,
-                              "default"_a = checked(from_value(fallback))));
+                              "default"_a = checked(from_value(fallback)), "dtypes"_a = dtypes));
   }
   py::list outputs;
   for (const OutputInfo& output : op.outputs) {
@@ -75,7 +77,8 @@ py::dict op_schema(std::string_view name) {
                             "writes"_a = index_or_none(output.writes),
                             "views"_a = index_or_none(output.views)));
   }
-  return py::dict("arguments"_a = arguments, "outputs"_a = outputs, "random"_a = op.random);
+  return py::dict("arguments"_a = arguments, "outputs"_a = outputs, "random"_a = op.random,
+                  "side_effects"_a = op.side_effects);
 }
 
 py::list op_names() {

@@ -16,7 +16,7 @@ GRADIENT_CODE = {
     "gradient kernels": r"^oarlock::(cpu|npu)::.*\b\w+_grad[(<]",
     "gradient shape rules": r"GradInferMeta\(",
     "recording functions": r"_ad_func\(",
-    "composite rules": r"oarlock::composite::",
+    "composite rules": r"oarlock::composite::\w+_grad\(",
     "the tape": r"oarlock::autograd::",
 }
 

@@ -55,9 +55,15 @@ def _cc(library, part, files, deps, visibility, builtin_deps = [], alwayslink = 
         alwayslink = alwayslink,
     )
 
-def _forward_libraries(library, yaml, deps, visibility):
+def _headers(files):
+    return struct(hdrs = files.hdrs, srcs = [])
+
+def _forward_libraries(library, yaml, deps, composite_op_srcs, visibility):
     here = ":" + library.prefix
     api = _generate(library, "forward_api", yaml)
+
+    # Composite ops call the API and are called by it, so one library holds both.
+    api = struct(hdrs = api.hdrs, srcs = api.srcs + composite_op_srcs)
     _cc(library, "forward_api", api, deps + [Label("//cc/core")], visibility, ["forward_api"])
     table = _generate(library, "forward_table", yaml)
     _cc(library, "forward_table", table, [here + "forward_api"], visibility, alwayslink = True)
@@ -65,34 +71,35 @@ def _forward_libraries(library, yaml, deps, visibility):
 def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
     here = ":" + library.prefix
     base = _generate(library, "backward_api_base", yaml)
-    base_deps = deps + [here + "forward_api"]
-    _cc(library, "backward_api_base", base, base_deps, visibility, ["backward_api_base"])
+    _cc(library, "base_objects", base, deps + [here + "forward_api"], _PRIVATE, ["backward_api"])
     api = _generate(library, "backward_api", yaml)
-    _cc(library, "backward_api", api, [here + "backward_api_base"], visibility)
+    _cc(library, "backward_objects", api, [here + "base_objects"], _PRIVATE)
 
-    # Recorded ops, recorded gradients and composite rules all call each other. The lowest target
-    # offers both headers, and `alwayslink` spares the linker from finding an order for them.
+    # The base API calls composite rules, which call the APIs. `alwayslink` spares the linker from
+    # finding an order for them. A user's rules may also call the recording functions by name.
+    recording = composite_srcs and not library.is_builtin
+    rule_deps = [here + "backward_objects"] + ([here + "dygraph_grad_objects"] if recording else [])
+    rules = struct(hdrs = [], srcs = composite_srcs)
+    _cc(library, "composite_rules", rules, rule_deps, _PRIVATE, alwayslink = True)
+    _cc(library, "backward_api_base", _headers(base), [here + "composite_rules"], visibility)
+    _cc(library, "backward_api", _headers(api), [here + "backward_api_base"], visibility)
+
+    # Recorded ops and recorded gradients call each other too. The lowest target offers both headers.
     ops = _generate(library, "dygraph_functions", yaml)
     grads = _generate(library, "dygraph_grad_functions", yaml)
     _cc(
         library,
         "dygraph_objects",
         struct(hdrs = ops.hdrs + grads.hdrs, srcs = ops.srcs),
-        [here + "backward_api_base", Label("//cc/autograd")],
+        [here + "base_objects", Label("//cc/autograd")],
         _PRIVATE,
         ["dygraph_functions"],
         alwayslink = True,
     )
-    _cc(
-        library,
-        "dygraph_grad_functions",
-        struct(hdrs = grads.hdrs, srcs = grads.srcs + composite_srcs),
-        [here + "dygraph_objects"],
-        visibility,
-        alwayslink = True,
-    )
-    headers = struct(hdrs = ops.hdrs, srcs = [])
-    _cc(library, "dygraph_functions", headers, [here + "dygraph_grad_functions"], visibility)
+    _cc(library, "dygraph_grad_objects", grads, [here + "dygraph_objects"], _PRIVATE, alwayslink = True)
+    grad_deps = [here + "dygraph_grad_objects", here + "backward_api_base"]
+    _cc(library, "dygraph_grad_functions", _headers(grads), grad_deps, visibility)
+    _cc(library, "dygraph_functions", _headers(ops), [here + "dygraph_grad_functions"], visibility)
     table = _generate(library, "recording_table", yaml)
     table_deps = [here + "dygraph_functions"]
     _cc(library, "recording_table", table, table_deps, visibility, alwayslink = True)
@@ -145,7 +152,8 @@ def op_library(
         composite_srcs = [],
         shards = 1,
         visibility = None,
-        backward_visibility = None):
+        backward_visibility = None,
+        composite_op_srcs = []):
     """Builds a library of operators.
 
     It declares these targets:
@@ -168,10 +176,11 @@ def op_library(
       sparse_backward: like `backward`, for sparse operators.
       forward_deps: C++ libraries with the forward kernels and shape rules.
       backward_deps: C++ libraries with the gradient kernels and shape rules.
-      composite_srcs: C++ sources of the rules that `composite` keys name.
+      composite_srcs: C++ sources of the gradient rules that backward entries name as `composite`.
       shards: how many files to split each large source into, to compile them in parallel.
       visibility: of the targets.
       backward_visibility: of the C++ targets that hold gradient code. By default, `visibility`.
+      composite_op_srcs: C++ sources of the functions that forward entries name as `composite`.
     """
     is_builtin = native.package_relative_label(name) == Label("//cc/ops:oarlock")
     forward_yaml = {"ops": ops, "fused_ops": fused_ops, "sparse_ops": sparse_ops}
@@ -194,7 +203,7 @@ def op_library(
         options = options,
         shards = shards,
     )
-    _forward_libraries(library, forward_yaml, forward_deps, visibility)
+    _forward_libraries(library, forward_yaml, forward_deps, composite_op_srcs, visibility)
     backward_visibility = backward_visibility or visibility
     _backward_libraries(library, yaml, backward_deps, composite_srcs, backward_visibility)
     if not is_builtin:

@@ -1,26 +1,26 @@
-// Gradients of element-wise ops, written with recorded ops. g is the gradient of the output.
+// Gradients of element-wise ops. g is the gradient of the output.
 #include <numbers>
 
-#include "cc/autograd/composite/formula.h"
+#include "cc/composite/notation.h"
 
 namespace oarlock::composite {
 namespace {
 
 Tensor share_of_larger(const Tensor& x, const Tensor& y, const Tensor& g) {
-  return zero_where(less_than_ad_func(x, y), where_ad_func(equal_ad_func(x, y), g * 0.5, g));
+  return zero_where(less_than(x, y), where(equal(x, y), g * 0.5, g));
 }
 
 Tensor gelu_slope(const Tensor& x) {
   using std::numbers::sqrt2;
-  const Tensor density = exp_ad_func(x * x * -0.5) * (std::numbers::inv_sqrtpi / sqrt2);
-  return erf_ad_func(x * (1 / sqrt2)) * 0.5 + 0.5 + x * density;
+  const Tensor density = exp(x * x * -0.5) * (std::numbers::inv_sqrtpi / sqrt2);
+  return erf(x * (1 / sqrt2)) * 0.5 + 0.5 + x * density;
 }
 
 Tensor approximate_gelu_slope(const Tensor& x) {
   constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   constexpr double kCubic = 0.044715 * kLinear;
   const Tensor squared = x * x;
-  const Tensor gate = sigmoid_ad_func(x * (squared * kCubic + kLinear));
+  const Tensor gate = sigmoid(x * (squared * kCubic + kLinear));
   return gate + x * gate * (1 - gate) * (squared * (3 * kCubic) + kLinear);
 }
 
@@ -52,7 +52,7 @@ void divide_grad(const Tensor& x, const Tensor& y, const Tensor& g, Tensor* x_gr
 void remainder_grad(const Tensor& x, const Tensor& y, const Tensor& g, Tensor* x_grad,
                     Tensor* y_grad) {
   if (x_grad) *x_grad = summed_to(g, x.shape());
-  if (y_grad) *y_grad = summed_to(-g * floor_divide_ad_func(x, y), y.shape());
+  if (y_grad) *y_grad = summed_to(-g * floor_divide(x, y), y.shape());
 }
 
 void pow_grad(const Tensor& x, const Tensor& y, const Tensor& g, Tensor* x_grad, Tensor* y_grad) {
@@ -60,15 +60,15 @@ void pow_grad(const Tensor& x, const Tensor& y, const Tensor& g, Tensor* x_grad,
   const Tensor exponent = with_dtype_of(g, y);
   // Where the gradient is 0 by definition, a base of 1 gives that, and no infinity at any order.
   const auto base_unless = [&](const Tensor& flat) {
-    return where_ad_func(equals(base, 0) & flat, number(1, g), base);
+    return where(equals(base, 0) & flat, number(1, g), base);
   };
   if (x_grad) {
-    const Tensor power = pow_ad_func(base_unless(equals(exponent, 0)), exponent + -1.0);
+    const Tensor power = pow(base_unless(equals(exponent, 0)), exponent + -1.0);
     *x_grad = summed_to(g * (exponent * power), x.shape());
   }
   if (y_grad) {
-    const Tensor safe = base_unless(logical_not_ad_func(exponent < 0));
-    *y_grad = summed_to(g * (pow_ad_func(safe, exponent) * log_ad_func(safe)), y.shape());
+    const Tensor safe = base_unless(logical_not(exponent < 0));
+    *y_grad = summed_to(g * (pow(safe, exponent) * log(safe)), y.shape());
   }
 }
 
@@ -85,18 +85,18 @@ void minimum_grad(const Tensor& x, const Tensor& y, const Tensor& g, Tensor* x_g
 }
 
 void atan2_grad(const Tensor& x, const Tensor& y, const Tensor& g, Tensor* x_grad, Tensor* y_grad) {
-  const Tensor squares = square_ad_func(with_dtype_of(g, x)) + square_ad_func(with_dtype_of(g, y));
-  const Tensor share = g / where_ad_func(equals(squares, 0), number(1, g), squares);
+  const Tensor squares = square(with_dtype_of(g, x)) + square(with_dtype_of(g, y));
+  const Tensor share = g / where(equals(squares, 0), number(1, g), squares);
   if (x_grad) *x_grad = summed_to(share * y, x.shape());
   if (y_grad) *y_grad = summed_to(-share * x, y.shape());
 }
 
 void step_grad(const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = full_like_ad_func(g, 0, g.dtype());
+  if (x_grad) *x_grad = full_like(g, 0, g.dtype());
 }
 
 void abs_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * sign_ad_func(x);
+  if (x_grad) *x_grad = g * sign(x);
 }
 
 void square_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
@@ -106,8 +106,7 @@ void square_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
 void clip_grad(const Tensor& x, const Tensor& g, const Scalar& min, const Scalar& max,
                Tensor* x_grad) {
   if (!x_grad) return;
-  const Tensor inside =
-      less_equal_ad_func(number(min, x), x) & less_equal_ad_func(x, number(max, x));
+  const Tensor inside = less_equal(number(min, x), x) & less_equal(x, number(max, x));
   *x_grad = only_where(inside, g);
 }
 
@@ -148,11 +147,11 @@ void log1p_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
 }
 
 void sin_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * cos_ad_func(x);
+  if (x_grad) *x_grad = g * cos(x);
 }
 
 void cos_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = -g * sin_ad_func(x);
+  if (x_grad) *x_grad = -g * sin(x);
 }
 
 void tan_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
@@ -160,11 +159,11 @@ void tan_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
 }
 
 void asin_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * rsqrt_ad_func(1 - x * x);
+  if (x_grad) *x_grad = g * rsqrt(1 - x * x);
 }
 
 void acos_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = -g * rsqrt_ad_func(1 - x * x);
+  if (x_grad) *x_grad = -g * rsqrt(1 - x * x);
 }
 
 void atan_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
@@ -172,11 +171,11 @@ void atan_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
 }
 
 void sinh_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * cosh_ad_func(x);
+  if (x_grad) *x_grad = g * cosh(x);
 }
 
 void cosh_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * sinh_ad_func(x);
+  if (x_grad) *x_grad = g * sinh(x);
 }
 
 void tanh_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
@@ -184,7 +183,7 @@ void tanh_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
 }
 
 void erf_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * exp_ad_func(-(x * x)) * (2 * std::numbers::inv_sqrtpi);
+  if (x_grad) *x_grad = g * exp(-(x * x)) * (2 * std::numbers::inv_sqrtpi);
 }
 
 void relu_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
@@ -196,13 +195,13 @@ void relu6_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
 }
 
 void leaky_relu_grad(const Tensor& x, const Tensor& g, double negative_slope, Tensor* x_grad) {
-  if (x_grad) *x_grad = where_ad_func(x > 0, g, g * negative_slope);
+  if (x_grad) *x_grad = where(x > 0, g, g * negative_slope);
 }
 
 void elu_grad(const Tensor& x, const Tensor& g, double alpha, Tensor* x_grad) {
   if (!x_grad) return;
   const Tensor positive = x > 0;
-  *x_grad = where_ad_func(positive, g, g * exp_ad_func(zero_where(positive, x)) * alpha);
+  *x_grad = where(positive, g, g * exp(zero_where(positive, x)) * alpha);
 }
 
 void gelu_grad(const Tensor& x, const Tensor& g, bool approximate, Tensor* x_grad) {
@@ -214,24 +213,24 @@ void sigmoid_grad(const Tensor& out, const Tensor& g, Tensor* x_grad) {
 }
 
 void log_sigmoid_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = g * sigmoid_ad_func(-x);
+  if (x_grad) *x_grad = g * sigmoid(-x);
 }
 
 void silu_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
   if (!x_grad) return;
-  const Tensor gate = sigmoid_ad_func(x);
+  const Tensor gate = sigmoid(x);
   *x_grad = g * gate * (x * (1 - gate) + 1);
 }
 
 void mish_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
   if (!x_grad) return;
-  const Tensor gate = tanh_ad_func(-log_sigmoid_ad_func(-x));
-  *x_grad = g * (gate + x * sigmoid_ad_func(x) * (1 - gate * gate));
+  const Tensor gate = tanh(-log_sigmoid(-x));
+  *x_grad = g * (gate + x * sigmoid(x) * (1 - gate * gate));
 }
 
 void softplus_grad(const Tensor& x, const Tensor& g, double beta, double threshold,
                    Tensor* x_grad) {
-  if (x_grad) *x_grad = where_ad_func(x * beta > threshold, g, g * sigmoid_ad_func(x * beta));
+  if (x_grad) *x_grad = where(x * beta > threshold, g, g * sigmoid(x * beta));
 }
 
 void hardtanh_grad(const Tensor& x, const Tensor& g, double min, double max, Tensor* x_grad) {
@@ -243,7 +242,7 @@ void hardsigmoid_grad(const Tensor& out, const Tensor& g, double slope, double, 
 }
 
 void hardswish_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
-  if (x_grad) *x_grad = only_where(x > -3, where_ad_func(x < 3, g * (x * (1.0 / 3) + 0.5), g));
+  if (x_grad) *x_grad = only_where(x > -3, where(x < 3, g * (x * (1.0 / 3) + 0.5), g));
 }
 
 }  // namespace oarlock::composite

@@ -1,5 +1,5 @@
-// Gradients of matrix products, written with recorded ops. g is the gradient of the output.
-#include "cc/autograd/composite/formula.h"
+// Gradients of matrix products. g is the gradient of the output.
+#include "cc/composite/notation.h"
 
 namespace oarlock::composite {
 namespace {
@@ -17,31 +17,31 @@ void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, bool 
   Tensor b = y;
   Tensor g = out_grad;
   if (y.rank() == 1) {
-    b = unsqueeze_ad_func(y, {-1});
-    g = unsqueeze_ad_func(g, {-1});
+    b = unsqueeze(y, {-1});
+    g = unsqueeze(g, {-1});
     transpose_y = false;
   }
   if (x.rank() == 1) {
-    a = unsqueeze_ad_func(x, {-2});
-    g = unsqueeze_ad_func(g, {-2});
+    a = unsqueeze(x, {-2});
+    g = unsqueeze(g, {-2});
     transpose_x = false;
   }
   if (x_grad) {
-    const Tensor products = transpose_x ? matmul_ad_func(b, g, transpose_y, true)
-                                        : matmul_ad_func(g, b, false, !transpose_y);
+    const Tensor products =
+        transpose_x ? matmul(b, g, transpose_y, true) : matmul(g, b, false, !transpose_y);
     *x_grad = with_shape(summed_to(products, a.shape()), x.shape());
   }
   if (y_grad) {
-    const Tensor products = transpose_y ? matmul_ad_func(g, a, true, transpose_x)
-                                        : matmul_ad_func(a, g, !transpose_x, false);
+    const Tensor products =
+        transpose_y ? matmul(g, a, true, transpose_x) : matmul(a, g, !transpose_x, false);
     *y_grad = with_shape(summed_to(products, b.shape()), y.shape());
   }
 }
 
 void linear_grad(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
                  const Tensor& g, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
-  if (x_grad) *x_grad = matmul_ad_func(g, weight, false, true);
-  if (weight_grad) *weight_grad = matmul_ad_func(as_rows(x), as_rows(g), true, false);
+  if (x_grad) *x_grad = matmul(g, weight, false, true);
+  if (weight_grad) *weight_grad = matmul(as_rows(x), as_rows(g), true, false);
   if (bias_grad && bias) *bias_grad = summed_to(g, bias->shape());
 }
 

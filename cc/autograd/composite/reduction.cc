@@ -1,5 +1,5 @@
-// Gradients of reductions and softmax, written with recorded ops. g is the gradient of the output.
-#include "cc/autograd/composite/formula.h"
+// Gradients of reductions and softmax. g is the gradient of the output.
+#include "cc/composite/notation.h"
 #include "cc/infer_meta/numeric.h"
 
 namespace oarlock::composite {
@@ -14,15 +14,13 @@ double group_size(const Tensor& x, const IntArray& axis) {
   return static_cast<double>(reduced_count(x.shape(), reduced_axes(axis, x.rank())));
 }
 
-Tensor total(const Tensor& x, const IntArray& axis) {
-  return sum_ad_func(x, axis, DType::UNDEFINED, true);
-}
+Tensor total(const Tensor& x, const IntArray& axis) { return sum(x, axis, DType::UNDEFINED, true); }
 
 // For each element, the product of those before it in its row.
 Tensor product_before(const Tensor& rows) {
-  const Tensor ones = full_ad_func({rows.size(0), 1}, 1, rows.dtype(), rows.device());
-  const Tensor products = cumprod_ad_func(concat_ad_func({ones, rows}, 1), {1}, DType::UNDEFINED);
-  return split_ad_func(products, {rows.size(1), 1}, 1)[0];
+  const Tensor ones = full({rows.size(0), 1}, 1, rows.dtype(), rows.device());
+  const Tensor products = cumprod(concat({ones, rows}, 1), {1}, DType::UNDEFINED);
+  return split(products, {rows.size(1), 1}, 1)[0];
 }
 
 // For each element, the product of the rest of its group. No division, so zeros need no care.
@@ -36,20 +34,20 @@ Tensor product_of_others(const Tensor& x, AxisSet axes) {
       order.push_back(axis);
     }
   }
-  const Tensor grouped = transpose_ad_func(x, order);
+  const Tensor grouped = transpose(x, order);
   const Tensor rows = with_shape(grouped, {-1, reduced_count(x.shape(), axes)});
-  const Tensor after = flip_ad_func(product_before(flip_ad_func(rows, {1})), {1});
-  return transpose_ad_func(with_shape(product_before(rows) * after, grouped.shape()), inverse);
+  const Tensor after = flip(product_before(flip(rows, {1})), {1});
+  return transpose(with_shape(product_before(rows) * after, grouped.shape()), inverse);
 }
 
 }  // namespace
 
 void sum_grad(const Tensor& x, const Tensor& g, const IntArray& axis, DType, bool, Tensor* x_grad) {
-  if (x_grad) *x_grad = expand_ad_func(spread(g, x, axis), x.shape());
+  if (x_grad) *x_grad = expand(spread(g, x, axis), x.shape());
 }
 
 void mean_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool, Tensor* x_grad) {
-  if (x_grad) *x_grad = expand_ad_func(spread(g, x, axis) * (1 / group_size(x, axis)), x.shape());
+  if (x_grad) *x_grad = expand(spread(g, x, axis) * (1 / group_size(x, axis)), x.shape());
 }
 
 void prod_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool, DType,
@@ -63,21 +61,20 @@ void prod_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool, DTy
 void extremum_grad(const Tensor& x, const Tensor& out, const Tensor& g, const IntArray& axis, bool,
                    Tensor* x_grad) {
   if (!x_grad) return;
-  const Tensor chosen =
-      logical_or_ad_func(equal_ad_func(x, spread(out, x, axis)), isnan_ad_func(x));
+  const Tensor chosen = logical_or(equal(x, spread(out, x, axis)), isnan(x));
   *x_grad = only_where(chosen, spread(g, x, axis) / total(chosen, axis));
 }
 
 void logsumexp_grad(const Tensor& x, const Tensor& out, const Tensor& g, const IntArray& axis, bool,
                     Tensor* x_grad) {
-  if (x_grad) *x_grad = spread(g, x, axis) * exp_ad_func(x - spread(out, x, axis));
+  if (x_grad) *x_grad = spread(g, x, axis) * exp(x - spread(out, x, axis));
 }
 
 void var_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool unbiased, bool,
               Tensor* x_grad) {
   if (!x_grad) return;
   const double factor = 2 / (group_size(x, axis) - unbiased);
-  *x_grad = spread(g, x, axis) * factor * (x - mean_ad_func(x, axis, true));
+  *x_grad = spread(g, x, axis) * factor * (x - mean(x, axis, true));
 }
 
 void softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) {
@@ -85,7 +82,7 @@ void softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) 
 }
 
 void log_softmax_grad(const Tensor& out, const Tensor& g, int axis, Tensor* x_grad) {
-  if (x_grad) *x_grad = g - exp_ad_func(out) * total(g, {axis});
+  if (x_grad) *x_grad = g - exp(out) * total(g, {axis});
 }
 
 }  // namespace oarlock::composite

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from .. import cpp
 from ..model import Family, Library, Op
-from . import _dispatch, files
+from . import _composite, _dispatch, files
 
 Printer = Callable[[Op], Iterable[str]]
 
@@ -40,6 +40,10 @@ def api_files(
             else:
                 paths += _invoked_headers(library, options, shard)
                 lines += _dispatch.declarations(library, shard)
+                composites = [line for op in shard for line in _composite.declarations(op)]
+                lines += cpp.in_namespace(f"{scope}::composite", [*dict.fromkeys(composites)])
+                if any(op.composite and not op.is_backward for op in shard):
+                    paths.append(_composite.builtin_header(library, options))
             lines += cpp.in_namespace(scope, [line for op in shard for line in define(op)])
             written[path] = files.source(library, [*dict.fromkeys(paths)] if shard else [], lines)
     return written

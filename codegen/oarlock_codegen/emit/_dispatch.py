@@ -30,7 +30,7 @@ def undefined_body(library: Library, op: Op, signature: str) -> list[str]:
     if op.key in library.left_out:
         reason = "its entry embeds C++ that oarlock lacks; oarlock-gen check says what"
     else:
-        reason = "it has only a composite rule, which runs through autograd"
+        reason = "its composite rule cannot be called; oarlock-gen check says why"
     return [f"{signature} {{", f'  {DETAIL}::throw_not_defined("{op.key}", "{reason}");', "}", ""]
 
 
@@ -56,13 +56,17 @@ def _letters(layouts: Sequence[str] | None) -> str:
     return "".join(_LETTERS[layout] for layout in layouts or ())
 
 
+def tensor_arguments(op: Op) -> list[str]:
+    return [f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs]
+
+
 def prepare(op: Op, written: frozenset[str]) -> list[str]:
     """Takes the device guard as `_call`, and leaves the outputs' shapes in `_meta0` and on."""
     assert op.kernel is not None
     variants = usable_variants(op)
     chooses = variants[0].inputs is not None
     any_layout = chooses or op.family is Family.SPARSE
-    held = [f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs]
+    held = tensor_arguments(op)
     if op.any_device and not any_layout:
         held = _exempted(op, held, written)
     lines = [f"const TensorArgument _inputs[] = {{{', '.join(held)}}};"] if held else []

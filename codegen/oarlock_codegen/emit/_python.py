@@ -2,9 +2,21 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..model import Argument, Attribute, AttrType, Family, Function, Input, Library, Output
+from ..model import (
+    Argument,
+    Attribute,
+    AttrType,
+    Family,
+    Function,
+    Input,
+    Library,
+    Op,
+    Output,
+    PythonParameter,
+)
 from ..names import python_name
 from .files import NOTICE
 
@@ -40,12 +52,10 @@ _ATTRIBUTE_TYPES = {
 class Parameter:
     name: str
     annotation: str
-    default: str | None  # A literal.
-    keyword_only: bool = False
-
-    @property
-    def marked_name(self) -> str:
-        return f"*, {self.name}" if self.keyword_only else self.name
+    default: str  # A literal, or empty.
+    position: int | None  # Among the op's arguments. None if it is not used.
+    keyword_only: bool
+    other_names: tuple[str, ...]
 
 
 def functions(library: Library) -> list[Function]:
@@ -58,8 +68,28 @@ def private_name(function: Function) -> str:
     return python_name(prefix + function.name)
 
 
-def public_name(function: Function) -> str:
-    return python_name(function.name)
+def public_names(function: Function) -> list[str]:
+    return [python_name(name) for name in function.python_names]
+
+
+def _package_names(library: Library, function: Function) -> list[str]:
+    """What `_ops` exports it as. For a user's library that is the package's interface."""
+    if library.is_builtin or not function.op.python_names:
+        return [private_name(function)]
+    return public_names(function)
+
+
+def package_exports(library: Library) -> str:
+    return all_list([name for f in functions(library) for name in _package_names(library, f)])
+
+
+def package_aliases(library: Library) -> list[str]:
+    return [
+        f"{name} = {private_name(function)}"
+        for function in functions(library)
+        for name in _package_names(library, function)
+        if name != private_name(function)
+    ]
 
 
 def exported(library: Library, place: str) -> list[Function]:
@@ -95,36 +125,71 @@ def _annotation(function: Function, arg: Argument) -> str:
     return "_t.Operand" if takes_numbers else "_t.Tensor"
 
 
-@functools.cache
-def parameters(function: Function) -> tuple[Parameter, ...]:
-    """The op's arguments, then Paddle's unused `name`.
+def _declared(op: Op) -> tuple[PythonParameter, ...]:
+    """The entry's `python_args`, or its arguments, and Paddle's unused `name` if they lack it.
 
     That is keyword-only, or it would swallow an argument that Paddle's op has and ours lacks.
     """
-    taken = set(function.op.arguments)
-    spelt = (
-        [] if "name" in taken else [Parameter("name", "_t.Str | None", "None", keyword_only=True)]
-    )
-    may_default = True  # Only while every later parameter has a default.
-    for arg in reversed(function.op.args):
-        default = None
-        if isinstance(arg, Input):
-            default = "None" if arg.optional else None
-        elif arg.default:
-            default = _literal(arg)
-        annotation = _annotation(function, arg) + " | None" * (default is not None)
-        may_default = may_default and default is not None
-        name = python_name(arg.name)
-        while name != arg.name and name in taken:
-            name += "_"
-        taken.add(name)
-        spelt.append(Parameter(name, annotation, default if may_default else None))
+    declared = op.python_args
+    if declared is None:
+        declared = tuple([PythonParameter(name, (name,)) for name in op.arguments])
+    if any("name" in parameter.names for parameter in declared):
+        return declared
+    return (*declared, PythonParameter(None, ("name",), keyword_only=True))
+
+
+@functools.cache
+def parameters(function: Function) -> tuple[Parameter, ...]:
+    op = function.op
+    declared = _declared(op)
+    taken = {name for parameter in declared for name in parameter.names}
+    positions = {name: position for position, name in enumerate(op.arguments)}
+    spelt = []
+    may_default = True  # Only while every later positional parameter has a default.
+    for parameter in reversed(declared):
+        annotation, default = "_t.Str", "None"
+        if parameter.argument:
+            arg = op.arguments[parameter.argument]
+            annotation, default = _annotation(function, arg), _default(arg)
+        annotation += " | None" * bool(default)
+        if not parameter.keyword_only:
+            may_default = may_default and bool(default)
+            default = default if may_default else ""
+        names = [_escaped(name, taken) for name in parameter.names]
+        position = positions.get(parameter.argument or "")
+        spelt.append(
+            Parameter(
+                names[0], annotation, default, position, parameter.keyword_only, (*names[1:],)
+            )
+        )
     return tuple(reversed(spelt))
+
+
+def _default(arg: Argument) -> str:
+    if isinstance(arg, Input):
+        return "None" if arg.optional else ""
+    return _literal(arg) if arg.default else ""
+
+
+def _escaped(name: str, taken: set[str]) -> str:
+    escaped = python_name(name)
+    while escaped != name and escaped in taken:
+        escaped += "_"
+    taken.add(escaped)
+    return escaped
+
+
+def parameter_list(spelt: Sequence[Parameter], texts: Sequence[str]) -> str:
+    """Joins the text of each parameter, with `*` before those that are keyword-only."""
+    positional = sum(not parameter.keyword_only for parameter in spelt)
+    rest = texts[positional:]
+    return ", ".join([*texts[:positional], *["*"] * bool(rest), *rest])
 
 
 def signature(spelt: tuple[Parameter, ...]) -> str:
     """`(x, axis=None, *, name=None)`."""
-    return f"({', '.join(p.marked_name + (f'={p.default}' if p.default else '') for p in spelt)})"
+    texts = [p.name + (f"={p.default}" if p.default else "") for p in spelt]
+    return f"({parameter_list(spelt, texts)})"
 
 
 def _output_type(function: Function, output: Output) -> str:

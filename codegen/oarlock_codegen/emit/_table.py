@@ -47,7 +47,8 @@ def table_files(
     callee: Callable[[Function], str],
 ) -> files.Files:
     """`name.h` and `name.cc`, which registers the forward ops in OpTable::`table` as it loads."""
-    constants, entries = _entries(tuple(f for op in library.forward_ops for f in op.functions))
+    functions = [function for op in library.forward_ops for function in op.functions]
+    constants, entries = _entries(tuple((library.table_name(f), f) for f in functions))
     calls = [
         f"{before}{cpp.qualified(library, function.op, callee(function))}{after}"
         for function, _, before, after in entries
@@ -84,17 +85,22 @@ class _Entry(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def _entries(functions: tuple[Function, ...]) -> tuple[list[str], list[_Entry]]:
+def _entries(functions: tuple[tuple[str, Function], ...]) -> tuple[list[str], list[_Entry]]:
     """What the two tables have in common, which is all but the names that they call."""
     constants = _Constants()
     entries: list[_Entry] = []
-    for function in functions:
+    for key, function in functions:
         op, name = function.op, f"call{len(entries)}"
         arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
         outputs = constants.array("OutputInfo", [_output(function, o) for o in function.outputs])
-        row = f'    {{"{function.key}", {arguments}, {outputs}, {_BOOLS[op.random]}, {name}}},'
+        fields = [f'"{key}"', arguments, outputs, _BOOLS[op.random], name, *_traits(op)]
+        row = f"    {{{', '.join(fields)}}},"
         entries.append(_Entry(function, row, *_call(name, function)))
     return constants.lines, entries
+
+
+def _traits(op: Op) -> list[str]:
+    return [_BOOLS[op.side_effects], f"NumberRule::{op.numbers.name}"]
 
 
 class _Constants:
@@ -121,13 +127,15 @@ class _Constants:
 
 def _argument(op: Op, arg: Argument, constants: _Constants) -> str:
     if isinstance(arg, Attribute):
-        fields = _BOXES[arg.type][0]
+        fields = [_BOXES[arg.type][0]]
         if arg.default:
-            fields += f", false, false, {constants.default(_boxed_default(arg))}"
+            fields.append(f".default_value = {constants.default(_boxed_default(arg))}")
     else:
-        flags = f"{_BOOLS[arg.optional]}, {_BOOLS[arg.name in op.promote]}"
-        fields = f"{'TENSOR_LIST' if arg.is_list else 'TENSOR'}, {flags}"
-    return f'{{"{arg.name}", ArgumentType::{fields}}}'
+        fields = ["TENSOR_LIST" if arg.is_list else "TENSOR"]
+        fields += [".optional = true"] * arg.optional
+        fields += [".promoted = true"] * (arg.name in op.promote)
+    fields += [f".dtypes = {cpp.dtype_set(names)}" for name, names in op.dtypes if name == arg.name]
+    return f'{{.name = "{arg.name}", .type = ArgumentType::{", ".join(fields)}}}'
 
 
 def _boxed_default(attribute: Attribute) -> str:

@@ -12,8 +12,9 @@ from .files import Files, Options
 def emit(library: Library, options: Options) -> Files:
     functions = py.functions(library)
     lines = ["from oarlock._C import Op as _Op", ""]
-    lines += [py.all_list([py.private_name(function) for function in functions]), ""]
-    files = {"_ops.py": py.module(lines + [_binding(function) for function in functions])}
+    lines += [py.package_exports(library), ""]
+    lines += [_binding(library, function) for function in functions]
+    files = {"_ops.py": py.module(lines + py.package_aliases(library))}
     if library.is_builtin:
         files["_generated/__init__.py"] = py.module([])
         files["_generated/tensor.py"] = _methods(py.exported(library, py.METHOD))
@@ -22,24 +23,27 @@ def emit(library: Library, options: Options) -> Files:
     return files
 
 
-def _binding(function: Function) -> str:
+def _binding(library: Library, function: Function) -> str:
     name, parameters = py.private_name(function), py.parameters(function)
-    names = tuple(parameter.name for parameter in parameters)
+    shown = py.public_names(function)[0] if function.op.python_names else name
+    positional = tuple(p.position for p in parameters if not p.keyword_only)
+    keywords = {keyword: p.position for p in parameters for keyword in (p.name, *p.other_names)}
     return (
-        f"{name} = _Op({function.key!r}, __name__, {name!r}, {names!r}, "
-        f"{py.signature(parameters)!a}, {py.description(function)!a})"
+        f"{name} = _Op({library.table_name(function)!r}, __name__, {name!r}, {shown!r}, "
+        f"{positional!r}, {keywords!r}, {py.signature(parameters)!a}, "
+        f"{py.description(function)!a})"
     )
 
 
 def _exports(functions: list[Function]) -> str:
-    lines = [
-        f"from oarlock._ops import {py.private_name(f)} as {py.public_name(f)}" for f in functions
-    ]
-    return py.module([*lines, "", py.all_list([py.public_name(f) for f in functions])])
+    private = {name: py.private_name(f) for f in functions for name in py.public_names(f)}
+    lines = [f"from oarlock._ops import {private[name]} as {name}" for name in private]
+    return py.module([*lines, "", py.all_list(list(private))])
 
 
 def _methods(functions: list[Function]) -> str:
     lines = ["from oarlock import _C, _ops", "", "", "class TensorOps(_C.TensorBase):"]
     lines.append("    __slots__ = ()")
-    lines += [f"    {py.public_name(f)} = _ops.{py.private_name(f)}" for f in functions]
+    for function in functions:
+        lines += [f"    {n} = _ops.{py.private_name(function)}" for n in py.public_names(function)]
     return py.module(lines)

@@ -4,7 +4,7 @@ from functools import partial
 
 from .. import cpp
 from ..model import Function, Gradient, Input, Library, Op, Role
-from . import _dygraph, files
+from . import _composite, _dygraph, files
 from .files import Files, Options
 
 _NAME = "dygraph_functions"
@@ -33,7 +33,12 @@ def _define(library: Library, op: Op) -> list[str]:
     lines = []
     for function in op.functions:
         signature = cpp.signature(function, _dygraph.ad_name(function))
-        lines += [f"{signature} {{", *_body(library, function), "}", ""]
+        if op.is_recorded_in_parts:
+            body = [f"  {line}" for line in _composite.recorded_body(library, function)]
+        else:
+            lines.append(_composite.store_twin(function, _dygraph.ad_name(function)))
+            body = [f"  {_composite.recorded_calls(False)}", *_body(library, function)]
+        lines += [f"{signature} {{", *body, "}", ""]
     return lines
 
 

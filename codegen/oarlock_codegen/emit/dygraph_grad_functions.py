@@ -9,7 +9,7 @@ from functools import partial
 
 from .. import cpp
 from ..model import Call, Family, Function, Gradient, Input, Library, Op, Role
-from . import _dygraph, files
+from . import _composite, _dygraph, files
 from .files import Files, Options
 
 _NAME = "dygraph_grad_functions"
@@ -20,7 +20,7 @@ def emit(library: Library, options: Options) -> Files:
     for family in Family:
         ops = [op for op in library.backward_ops if op.family is family]
         namespace = cpp.namespace(library, family)
-        composites = dict.fromkeys(filter(None, map(_composite_declaration, ops)))
+        composites = dict.fromkeys(line for op in ops for line in _composite.declarations(op))
         declarations += cpp.in_namespace(namespace, [f"{_signature(op)};" for op in ops])
         declarations += cpp.in_namespace(f"{namespace}::composite", list(composites))
     paths = [options.include("dygraph_functions.h")]
@@ -41,39 +41,19 @@ def _signature(op: Op) -> str:
 
 
 def _define(library: Library, op: Op) -> list[str]:
-    return [f"{_signature(op)} {{", *_body(library, op), "}", ""]
+    twin = _composite.store_twin(op, _dygraph.grad_ad_name(op))
+    opening = f"  {_composite.recorded_calls(False)}"
+    return [twin, f"{_signature(op)} {{", opening, *_body(library, op), "}", ""]
 
 
 def _output_names(op: Op) -> list[str]:
     return [cpp.output_name(op, out) for out in op.outputs]
 
 
-def _composite_declaration(op: Op) -> str | None:
-    if op.composite is None:
-        return None
-    types = {arg.name: cpp.parameter_type(arg) for arg in op.args}
-    types |= {cpp.output_name(op, out): cpp.output_pointer_type(out) for out in op.outputs}
-    names = op.composite.args
-    parameters = [
-        types[name] if name in names[:index] else f"{types[name]} {name}"
-        for index, name in enumerate(names)
-    ]
-    return f"void {op.composite.func}({', '.join(parameters)});"
-
-
 def _body(library: Library, op: Op) -> list[str]:
-    arguments = ", ".join([*(arg.name for arg in op.args), *_output_names(op)])
-    base_call = f"{cpp.qualified(library, op)}({arguments});"
-    composite = None
-    if op.composite:
-        namespace = cpp.namespace(library, op.family)
-        composite = (
-            f"::{namespace}::composite::{op.composite.func}({', '.join(op.composite.args)});"
-        )
-        if op.kernel is None and op.invoke is None:
-            return [*_unused(op, op.composite), f"  {composite}"]
-
-    gradient = library.gradient(op)
+    base_call = f"{cpp.qualified(library, op)}({cpp.base_arguments(op)});"
+    # A rule that stands alone is recorded in parts, whatever `backward` says.
+    gradient = library.gradient(op) if op.kernel or op.invoke or not op.composite else None
     read = [arg for arg in op.inputs if arg.needs_buffer]
     watched = _dygraph.differentiable_inputs(op, gradient) if gradient else read
     if not watched:
@@ -82,17 +62,13 @@ def _body(library: Library, op: Op) -> list[str]:
     lines = [f"  if (!(autograd::grad_enabled() && ({required}))) return {base_call}"]
     if gradient:
         return lines + _recorded(library, op, gradient, base_call)
-    if composite:
-        return [*lines, f"  {composite}"]
+    if op.composite:
+        rule = _composite.call(library, op, op.composite.func, op.composite.args)
+        return [*lines, f"  {_composite.recorded_calls(True, '_parts')}", f"  {rule};"]
     invoked = library.invoked(op)
     if invoked and op.invoke:
         return lines + _through(library, op, op.invoke, invoked)
     return lines + _refusing(op, read, base_call)
-
-
-def _unused(op: Op, call: Call) -> list[str]:
-    names = [*(arg.name for arg in op.args), *_output_names(op)]
-    return [f"  static_cast<void>({name});" for name in names if name not in call.args]
 
 
 def _recorded(library: Library, op: Op, gradient: Gradient, base_call: str) -> list[str]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from .. import cpp
 from ..model import Function, Library, Op
-from . import _dispatch
+from . import _composite, _dispatch
 from ._api_files import api_files
 from .files import Files, Options
 
@@ -27,14 +27,34 @@ def _define(library: Library, op: Op) -> Iterator[str]:
     for function in op.functions:
         whole = function.with_intermediates
         signature = cpp.signature(whole)
-        if op.kernel:
-            yield from _dispatch.checked_body(signature, function.key, _run(library, whole))
-        elif op.invoke:
-            yield from _dispatch.checked_body(signature, function.key, _invoke(library, whole))
+        handing_over, opening = [], []
+        if not op.is_recorded_in_parts:
+            yield _composite.define_twin(function)
+            handing_over = [_composite.hand_over(function, cpp.arguments(op))]
+            opening = (
+                [_composite.refuse_recording(whole.key)] if whole.intermediate else handing_over
+            )
+        compute = _run if op.kernel else _invoke if op.invoke else _composite.forward_body
+        if op.kernel or op.invoke or op.composite:
+            statements = [*opening, *_checks(op), *compute(library, whole)]
+            yield from _dispatch.checked_body(signature, function.key, statements)
         else:
             yield from _dispatch.undefined_body(library, op, signature)
         if whole.intermediate:
-            yield from _without_intermediates(library, function)
+            yield from _without_intermediates(library, function, handing_over)
+
+
+def _checks(op: Op) -> list[str]:
+    """What the entry's traits ask of a call."""
+    lines = [
+        f'{cpp.DETAIL}::check_dtypes("{name}", {name}, {cpp.dtype_set(allowed)});'
+        for name, allowed in op.dtypes
+    ]
+    # Of a composite, only the calls that it really makes count: dropout may draw nothing.
+    if (op.random or op.side_effects) and not op.composite:
+        trait = "side_effects" if op.side_effects else "random"
+        lines.append(f'{cpp.DETAIL}::check_effects_are_declared("{op.key}", "{trait}");')
+    return lines
 
 
 def _run(library: Library, function: Function) -> list[str]:
@@ -72,7 +92,7 @@ def _invoke(library: Library, function: Function) -> list[str]:
     return [*lines, _dispatch.returned(values)]
 
 
-def _without_intermediates(library: Library, function: Function) -> list[str]:
+def _without_intermediates(library: Library, function: Function, opening: list[str]) -> list[str]:
     op = function.op
     callee = cpp.qualified(library, op, function.with_intermediates.name)
     values = [
@@ -82,6 +102,7 @@ def _without_intermediates(library: Library, function: Function) -> list[str]:
     ]
     return [
         f"{cpp.signature(function)} {{",
+        *(f"  {line}" for line in opening),
         f"  [[maybe_unused]] auto _result = {callee}({cpp.arguments(op)});",
         f"  {_dispatch.returned(values)}",
         "}",

@@ -37,11 +37,20 @@ def _as_text(description: str) -> str:
 
 def _entry(op: Op) -> list[str]:
     lines = ["", f"### `{op.key}`", ""]
-    lines += [f"    {py.public_name(f)}{py.signature(py.parameters(f))}" for f in op.functions]
+    for function in op.functions:
+        signature = py.signature(py.parameters(function))
+        lines += [f"    {name}{signature}" for name in py.public_names(function)]
     if op.description:
         lines += ["", _as_text(op.description)]
     facts = []
     if op.python:
         facts.append(f"In {', '.join(f'`{place}`' for place in op.python)}.")
-    facts.append("Has a gradient." if op.backward else "Has no gradient of its own.")
+    for parameter in py.parameters(op.functions[0]):
+        facts += [f"`{name}` also names `{parameter.name}`." for name in parameter.other_names]
+    facts += [f"Dtypes of `{name}`: {', '.join(dtypes)}." for name, dtypes in op.dtypes]
+    if op.is_recorded_in_parts:
+        facts.append("A composite, with the gradients of its parts.")
+    else:
+        facts.append("Has a gradient." if op.backward else "Has no gradient of its own.")
+    facts += ["Has side effects."] * op.side_effects
     return [*lines, "", " ".join(facts)]

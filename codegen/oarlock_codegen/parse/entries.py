@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from ..findings import Findings, quote
 from ..model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
 from ..text import Text
-from . import reader
+from . import exports, reader, traits
 from .calls import Calls
+from .composites import read_composite
 from .fields import Fields
 from .signatures import (
     check_name,
@@ -19,17 +20,20 @@ from .signatures import (
     parse_outputs,
 )
 
-PYTHON_HOMES = ("oarlock", "Tensor", "nn.functional", "sparse")
-
 # The first of each pair names an entry today; Paddle 2.3 and 2.4 used the second.
 _NAME_KEYS = {False: ("op", "api"), True: ("backward_op", "backward_api")}
 _SHARED_KEYS = (
     *("args", "output", "infer_meta", "kernel", "invoke", "backward", "optional", "inplace"),
     *("view", "no_need_buffer", "data_transform", "support_dygraph_mode", "description"),
+    "composite",
+)
+_FORWARD_KEYS = (
+    *("intermediate", "python", "python_names", "python_args", "random", "side_effects"),
+    *("qualified", "promote", "numbers", "dtypes"),
 )
 _KEYS = {
-    False: {*_NAME_KEYS[False], *_SHARED_KEYS, "intermediate", "python", "random", "promote"},
-    True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward", "composite"},
+    False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS},
+    True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward"},
 }
 _IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
 _MARK_KEYS = ("optional", "no_need_buffer", "intermediate", "inplace", "view")
@@ -127,10 +131,10 @@ class _EntryReader:
         calls = Calls(self._name, args, outputs, self._findings)
         if "{" in entry.output.value:
             outputs = self._sized(outputs, entry.output, calls)
-        infer_meta, kernel, invoke, composite = self._computation(calls)
+        infer_meta, kernel, invoke = self._computation(calls)
         entry.left_out, entry.invoke_items = calls.foreign, calls.list_items
         description = fields.text("description")
-        return Op(
+        op = Op(
             self._name,
             entry.family,
             args,
@@ -140,12 +144,40 @@ class _EntryReader:
             infer_meta=infer_meta,
             kernel=kernel,
             invoke=invoke,
-            composite=composite,
+            composite=self._rule(calls) if entry.is_backward else None,
             any_device=self._data_transform(args) if "data_transform" in fields.values else (),
             description=description.value if description else "",
-            python=self._python(args) if "python" in fields.values else (),
+        )
+        if entry.is_backward or fields.values.keys().isdisjoint((*_FORWARD_KEYS, "composite")):
+            return op
+        return self._with_forward_keys(op)
+
+    def _rule(self, calls: Calls) -> Call | None:
+        text = self._fields.text("composite")
+        return calls.composite(text) if text else None
+
+    def _with_forward_keys(self, op: Op) -> Op:
+        name, args, fields, findings = self._name, op.args, self._fields, self._findings
+        composite, composite_inplace = read_composite(op, fields, findings)
+        promote = traits.read_promote(name, args, fields)
+        python_args = exports.read_parameters(name, args, fields, findings)
+        first = args[0] if args else None
+        if python_args is not None:
+            positional = [each.argument for each in python_args if not each.keyword_only]
+            first = op.arguments.get(positional[0] or "") if positional else None
+        return replace(
+            op,
+            composite=composite,
+            composite_inplace=composite_inplace,
+            python=exports.read_homes(name, first, fields, findings),
+            python_names=exports.read_names(fields, findings),
+            python_args=python_args,
             random=fields.flag("random", default=False),
-            promote=self._promoted(args) if "promote" in fields.values else (),
+            side_effects=fields.flag("side_effects", default=False),
+            qualified=fields.flag("qualified", default=composite is not None),
+            promote=promote,
+            numbers=traits.read_numbers(fields, findings),
+            dtypes=traits.read_dtypes(name, args, promote, fields, findings),
         )
 
     def _required(self, key: str) -> Text | None:
@@ -219,40 +251,25 @@ class _EntryReader:
                     pairs[target.value] = source.value
         return pairs
 
-    def _computation(
-        self, calls: Calls
-    ) -> tuple[Call | None, Kernel | None, Call | None, Call | None]:
+    def _computation(self, calls: Calls) -> tuple[Call | None, Kernel | None, Call | None]:
         entry, fields = self._entry, self._fields
         with self._findings.harmless("invoke" in fields.values or not entry.generated):
             infer_meta, kernel = calls.infer_meta(fields), calls.kernel(fields)
-        invoke = composite = None
+        invoke = None
         if (text := fields.text("invoke")) and (found := calls.invoke(text, entry.is_backward)):
             invoke, entry.invoke, entry.invoke_args = found
-        if text := fields.text("composite"):
-            composite = calls.composite(text)
 
         if "invoke" in fields.values:
             if "kernel" in fields.values:
                 message = f"the 'kernel' of '{self._name}' is not used, since it has an 'invoke'"
                 self._findings.warning(fields.keys["kernel"], message)
-            return None, None, invoke, composite
+            return None, None, invoke
         if "kernel" not in fields.values and "composite" not in fields.values:
             self._findings.error(entry.name, f"'{self._name}' has no 'kernel' and no 'invoke'")
         elif "kernel" in fields.values and "infer_meta" not in fields.values:
             if entry.family is not Family.SPARSE:
                 self._findings.error(entry.name, f"'{self._name}' has no 'infer_meta'")
-        return infer_meta, kernel, None, composite
-
-    def _python(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
-        homes = self._fields.names("python", PYTHON_HOMES, f"one of {', '.join(PYTHON_HOMES)}")
-        if "Tensor" in homes and not (args and isinstance(args[0], Input) and not args[0].is_list):
-            message = f"'{self._name}' cannot be a method, since its first argument is no Tensor"
-            self._findings.error(self._fields.keys["python"], message)
-        return homes
-
-    def _promoted(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
-        single = [arg.name for arg in args if isinstance(arg, Input) and not arg.is_list]
-        return self._fields.names("promote", single, f"a Tensor argument of '{self._name}'")
+        return infer_meta, kernel, None
 
     def _data_transform(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
         inputs = [arg.name for arg in args if isinstance(arg, Input)]

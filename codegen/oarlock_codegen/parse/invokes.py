@@ -127,9 +127,9 @@ def check_cycles(entries: Mapping[str, Entry], library: Library, findings: Findi
 
 
 def inherit_effects(ops: Mapping[str, Op], library: Library) -> dict[str, Op]:
-    """An op draws random numbers, or returns a view, if the op that it invokes does.
+    """An op draws random numbers, has side effects or returns a view if the op that it invokes does.
 
-    Autograd and the passes over a program rely on both facts.
+    Autograd and the passes over a program rely on these facts.
     """
     done: dict[str, Op] = {}
     for first in ops.values():
@@ -155,4 +155,9 @@ def _inheriting(op: Op, invoked: Op, inplace: bool) -> Op:
     for index, (mine, theirs) in enumerate(zip(op.outputs, returned, strict=False)):
         if theirs.view_of and not (inplace or mine.view_of or mine.inplace_of):
             outputs[index] = replace(mine, view_of=own.get(passed.get(theirs.view_of, "")))
-    return replace(op, outputs=tuple(outputs), random=op.random or invoked.random)
+    return replace(
+        op,
+        outputs=tuple(outputs),
+        random=op.random or invoked.random,
+        side_effects=op.side_effects or invoked.side_effects,
+    )

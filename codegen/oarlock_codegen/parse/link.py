@@ -67,7 +67,9 @@ def _check_function_names(
     entries: Iterable[Entry], builtins: Iterable[Op], findings: Findings
 ) -> None:
     """Two ops with different names can still ask for one function: `add_` and `add` in place."""
-    owners: dict[str, Entry | None] = {name: None for op in builtins for name in _spellings(op)}
+    # A qualified built-in op reserves nothing, so that adding one breaks no user's library.
+    reserved = [name for op in builtins if not op.qualified for name in _spellings(op)]
+    owners: dict[str, Entry | None] = dict.fromkeys(reserved)
     for entry in entries:
         for name in _spellings(entry.op) if entry.op else ():
             owner = owners.setdefault(name, entry)
@@ -89,8 +91,10 @@ def _spellings(op: Op) -> list[str]:
             names.append(function.with_intermediates.key)
         if not op.is_backward:
             names.append(f"{python_name(function.key.replace('.', '_'))} in Python")
-            for home in op.python:
-                names.append(f"{home}.{python_name(name)} in Python")
+            for public in function.python_names:
+                names += [f"{home}.{python_name(public)} in Python" for home in op.python]
+                if op.python_names and not op.python:
+                    names.append(f"{python_name(public)} in Python")
     return names
 
 

@@ -18,6 +18,7 @@ class ArgumentSchema(TypedDict):
     promoted: bool
     has_default: bool
     default: Any
+    dtypes: list[DType]
 
 @type_check_only
 class OutputSchema(TypedDict):
@@ -31,6 +32,7 @@ class OpSchema(TypedDict):
     arguments: list[ArgumentSchema]
     outputs: list[OutputSchema]
     random: bool
+    side_effects: bool
 
 def set_tracer(tracer: object) -> Any: ...
 def get_tracer() -> Any: ...
