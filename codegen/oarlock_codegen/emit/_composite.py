@@ -111,7 +111,7 @@ def recorded_body(library: Library, function: Function) -> list[str]:
 
 
 def _write_from_copy(library: Library, function: Function, output: Output) -> list[str]:
-    """The parts may save the target for their gradients, so they must not see what is overwritten."""
+    """The parts may save the target for their gradients, so they get a copy of it."""
     op, target = function.op, output.inplace_of
     assert target is not None and op.composite is not None
     inputs = [arg for arg in op.args if isinstance(arg, Input)]

@@ -50,7 +50,7 @@ def read_parameters(
             keyword_only = True
             continue
         spellings = _alternatives(piece)
-        if not all([_is_name(spelling, findings) for spelling in spellings]):
+        if not all(_is_name(spelling, findings) for spelling in spellings):
             continue
         for spelling in spellings:
             if spelling.value in taken:

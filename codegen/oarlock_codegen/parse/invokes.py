@@ -127,7 +127,7 @@ def check_cycles(entries: Mapping[str, Entry], library: Library, findings: Findi
 
 
 def inherit_effects(ops: Mapping[str, Op], library: Library) -> dict[str, Op]:
-    """An op draws random numbers, has side effects or returns a view if the op that it invokes does.
+    """An op is random, has side effects or returns a view if the op that it invokes does.
 
     Autograd and the passes over a program rely on these facts.
     """
