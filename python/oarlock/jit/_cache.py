@@ -11,7 +11,7 @@ from typing import Any
 
 from oarlock import _C
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import ConversionError, ConversionWarning, quote, without_tracer_frames
+from oarlock.jit._errors import ConversionError, ConversionWarning, as_refusal, for_the_user, quote
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
 from oarlock.jit._switch import conversion, is_enabled
 from oarlock.jit._tracing import capture
@@ -77,7 +77,11 @@ class Cache:
                     self._put_first(entry)
                 break
         else:
-            entry, found = self._find_or_trace(args, kwargs, bound)
+            try:
+                entry, found = self._find_or_trace(args, kwargs, bound)
+            except ConversionError as error:
+                for_the_user(error)
+                raise
         trace = entry.trace
         if trace is None:
             return self.function(*args, **kwargs)
@@ -125,8 +129,11 @@ class Cache:
         traced_args, traced_kwargs = self._apply_spec(tracer, args, kwargs, names, bound)
         try:
             trace = TracedCall(tracer, self.function, traced_args, traced_kwargs, names)
-        except ConversionError as error:
-            return self._fall_back(error, tracer.reads.checks)
+        except MemoryError:
+            raise
+        except Exception as error:  # The function's own errors are part of the trace.
+            refused = as_refusal(error, capture.definition_of(self.function))
+            return self._fall_back(refused, tracer.reads.checks)
         if trace.error is not None and not self.full_graph:
             return Entry(tracer.reads.checks, None, None)  # Let the eager call raise it.
         if trace.guarded_lines and not self.full_graph:
@@ -142,6 +149,7 @@ class Cache:
         def stand_in(spec: InputSpec, tensor: Tensor) -> Tensor:
             if None in spec.shape and id(tensor) not in placeholders:
                 placeholder = _C.tracing.placeholder(spec.shape, spec.dtype, tensor.place)
+                placeholder = _of_the_class_of(tensor, placeholder)
                 placeholders[id(tensor)] = placeholder
                 tracer.reads.stands_for[id(placeholder)] = tensor
             return placeholders.get(id(tensor), tensor)
@@ -159,7 +167,7 @@ class Cache:
 
     def _fall_back(self, error: ConversionError, checks: Checks) -> Entry:
         if self.full_graph:
-            raise without_tracer_frames(error)
+            raise error
         if not self._has_fallen_back:
             self._has_fallen_back = True
             self._warn(f"runs eagerly, because {error}")
@@ -177,6 +185,13 @@ class Cache:
         location = capture.definition_of(self.function)
         file, line = ("<unknown>", 0) if location is None else (location.file, location.line)
         warnings.warn_explicit(f"{self._name} {text}", ConversionWarning, file, line)
+
+
+def _of_the_class_of(tensor: Tensor, placeholder: Tensor) -> Tensor:
+    twin = Tensor.__new__(type(tensor))
+    Tensor.__init__(twin, placeholder)
+    vars(twin).update(vars(tensor))
+    return twin
 
 
 def _example(args: Args, kwargs: Kwargs, names: list[str]) -> list[object] | None:

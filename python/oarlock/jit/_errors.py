@@ -6,13 +6,24 @@ import linecache
 import sys
 import traceback
 from collections.abc import Iterable
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import TypeVar
 
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
 
 E = TypeVar("E", bound=BaseException)
+
+# These only keep the trace's books, so the eager call has no counterpart of an error from them.
+_BOOKKEEPING = (
+    "oarlock.jit._ir",
+    "oarlock.jit._rewrite.",
+    "oarlock.jit._tracing.native.scan",
+    "oarlock.jit._tracing.outside.",
+    "oarlock.jit._tracing.paths.merge",
+    "oarlock.jit._tracing.program.tracer",
+    "oarlock.jit._tracing.values.objects",
+)
 
 
 class ConversionError(RuntimeError):
@@ -49,6 +60,10 @@ def location_of(error: BaseException) -> Location | None:
     return _first_user_line(reversed(list(traceback.walk_tb(error.__traceback__))))
 
 
+def _module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
 def without_tracer_frames(error: E) -> E:
     """`error`, with the frames between the user's lines left out of its traceback."""
     entries, entry = [], error.__traceback__
@@ -57,9 +72,17 @@ def without_tracer_frames(error: E) -> E:
         entry = entry.tb_next
     kept = None
     for entry in reversed(entries):
-        if not entry.tb_frame.f_globals.get("__name__", "").startswith("oarlock.jit."):
-            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+        module, frame = _module_of(entry.tb_frame), entry.tb_frame
+        if module.startswith("oarlock.jit.") or module == "contextlib":
+            continue
+        # The blocks of a rewritten function have frames of their own, under its name.
+        if kept is None or not _is_block_of(kept.tb_frame.f_code, frame.f_code):
+            kept = TracebackType(kept, frame, entry.tb_lasti, entry.tb_lineno)
     return error.with_traceback(kept)
+
+
+def _is_block_of(inner: CodeType, outer: CodeType) -> bool:
+    return inner.co_name == outer.co_name and any(inner is part for part in outer.co_consts)
 
 
 def quote(location: Location) -> str:
@@ -75,3 +98,42 @@ def refusal(problem: str, location: Location | None = None) -> ConversionError:
     if conversion.tracer is not None and conversion.tracer.refusal is None:
         conversion.tracer.refusal = error
     return error
+
+
+def as_refusal(error: Exception, location: Location | None = None) -> ConversionError:
+    """What the user is told of an error that only conversion meets."""
+    if isinstance(error, ConversionError):
+        return error
+    if isinstance(error, RecursionError):
+        return refusal(
+            "calls or containers are nested too deep to convert, which takes several frames for "
+            "each level. Write the recursion as a loop, or raise sys.setrecursionlimit",
+            location_of(error) or location,
+        )
+    refused = refusal(
+        f"conversion cannot follow this ({type(error).__name__}: {error}). Do it outside the "
+        "converted function",
+        location_of(error) or location,
+    )
+    refused.__cause__ = without_tracer_frames(error)
+    return refused
+
+
+def raise_if_ours(error: BaseException | None) -> None:
+    """Call it before treating `error` as one that the eager call raises too."""
+    if conversion.tracer is None or not isinstance(error, Exception):
+        return
+    if conversion.tracer.refusal is not None:
+        raise conversion.tracer.refusal
+    if isinstance(error, ConversionError | MemoryError):
+        raise error
+    modules = [_module_of(frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    innermost = next((name for name in reversed(modules) if name.startswith("oarlock.jit.")), "")
+    if isinstance(error, RecursionError) or innermost.startswith(_BOOKKEEPING):
+        raise as_refusal(error)
+
+
+def for_the_user(error: ConversionError) -> ConversionError:
+    """A refusal as it leaves the package: what the tracer was handling is of no interest."""
+    error.__suppress_context__ = True
+    return without_tracer_frames(error)

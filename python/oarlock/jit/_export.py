@@ -9,7 +9,7 @@ from typing import Any
 from oarlock import _C
 from oarlock._tensor import Tensor
 from oarlock.jit._cache import parameter_names
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import ConversionError, as_refusal, for_the_user, refusal
 from oarlock.jit._input_spec import InputSpec, like, normalized
 from oarlock.jit._ir import Block, Location
 from oarlock.jit._static_function import StaticFunction
@@ -61,7 +61,11 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
             output_tree = _flatten(tracer, result, location)
         return Exported(tracer.main, inputs.specs, tuple(trees), output_tree)
 
-    return capture.with_tracer(attempt, embeds_state=True)
+    try:
+        return capture.with_tracer(attempt, embeds_state=True)
+    except (ConversionError, RecursionError) as error:
+        refused = as_refusal(error, location)
+    raise for_the_user(refused)
 
 
 def _spec_of(function: object, input_spec: Sequence[object] | None) -> list[object]:

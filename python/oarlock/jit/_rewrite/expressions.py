@@ -129,11 +129,11 @@ class ExpressionRewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call, shows_text: bool = False) -> ast.expr:
         name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
-        if isinstance(node.func, ast.Name) and name == "super":
-            if not node.args and self._first_parameter:
-                node.args = [load("__class__"), load(self._first_parameter)]
-            self.generic_visit(node)
-            return node
+        if isinstance(node.func, ast.Name) and name == "super" and not (node.args or node.keywords):
+            if self._first_parameter is None:
+                return node
+            implied = ast.Tuple([load("__class__"), load(self._first_parameter)], ast.Load())
+            return operator(node, "bare_super", node.func, thunk(implied))
         first = node.args[0] if node.args and isinstance(node.func, ast.Name) else None
         if name in _CONSUMING and len(node.args) == 1 and isinstance(first, ast.GeneratorExp):
             # These take every item anyway, and a list comprehension can be a loop of the program.

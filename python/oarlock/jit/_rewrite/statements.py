@@ -278,6 +278,8 @@ class FunctionRewriter:
             caught = [handler.type or load("BaseException") for handler in node.handlers]
             catching = operator(node, "catching", thunk(ast.Tuple(caught, ast.Load())))
             body = [at(node, ast.With([ast.withitem(catching, None)], body))]
+            screen = ast.ExceptHandler(operator(node, "screen"), None, [ast.Pass()])
+            node.handlers.insert(0, ast.copy_location(screen, node))
         node.body = body
         if outcomes and syntax.jumps_out(node.finalbody):
             final: Body = []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
-from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.hooks import Hooks
@@ -19,7 +19,7 @@ from oarlock.jit._tracing.program.tracer import Modes, Tracer
 T = TypeVar("T")
 
 
-class _CopyNoticed(Exception):
+class _CopyNoticed(BaseException):
     """The trace let a copy stand for a list or a dict, and the difference turned out to matter."""
 
 
@@ -90,8 +90,7 @@ def trace_call(
     except AlwaysRaises:
         result = None
     except Exception as error:
-        if tracer.refusal is not None or isinstance(error, ConversionError | RecursionError):
-            raise
+        raise_if_ours(error)
         result = Raised(as_in_eager(error))
     if Modes.now() != tracer.modes and type(result) is not Raised:
         raise refusal(
@@ -99,6 +98,8 @@ def trace_call(
             "enable_grad or device_guard in a with statement",
             definition_of(function),
         )
+    for check in tracer.final_checks:
+        check()
     tracer.heap.check_frozen()
     tracer.reads.settle_assignments()
     return result

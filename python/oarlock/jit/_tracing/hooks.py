@@ -164,7 +164,7 @@ def _stand_in(value: Any, run_length: int) -> Any:
     """`value` without any data, so that a shape rule can neither read nor change a real tensor."""
     cls = type(value)
     if cls is Number:
-        return _UNKNOWN[value.kind]
+        return _UNKNOWN[value.python_kind]
     if cls is TensorPattern:
         return _C.tracing.placeholder(*value)
     if is_tensor(value) and value._layout == "strided":

@@ -41,7 +41,9 @@ _OVERRIDES: dict[int, Callable[..., object]] = {}  # By the id of the function r
 METHOD_OVERRIDES: dict[str, Callable[..., object]] = {}  # For the methods of built-in containers.
 
 # These keep or pass on their arguments, without looking into them.
-_STORING = frozenset(map(id, (isinstance, issubclass, callable, id, slice, functools.partial)))
+_STORING = frozenset(
+    map(id, (isinstance, issubclass, callable, id, slice, super, functools.partial))
+)
 _HIGHER_ORDER = frozenset(
     map(
         id,

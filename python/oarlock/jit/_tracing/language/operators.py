@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
-from oarlock.jit._errors import current_location, refusal
+from oarlock.jit._errors import current_location, raise_if_ours, refusal
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
     builtin_functions,  # noqa: F401 (registers overrides)
@@ -263,6 +263,17 @@ def catching(caught: Block) -> Iterator[None]:
 def _suppressing(manager: Any) -> Iterator[None]:
     with manager, catching(lambda: manager._exceptions):
         yield
+
+
+def screen() -> tuple[()]:
+    """The classes of a first except clause: it catches nothing, but our errors skip the others."""
+    raise_if_ours(sys.exception())
+    return ()
+
+
+def bare_super(function: object, implied: Block) -> Any:
+    """`super()`, which could not find its class and instance from inside a block."""
+    return super(*implied()) if function is super else call(function)
 
 
 def decorator(function: object) -> Callable[..., Any]:

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from oarlock.jit._errors import ConversionError, location_of, refusal
+from oarlock.jit._errors import ConversionError, location_of, raise_if_ours, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.outside.heap import Snapshot
 from oarlock.jit._tracing.paths.merge import Merge, Path
@@ -51,10 +51,7 @@ def trace_path(
             except AlwaysRaises:
                 return None
             except Exception as error:
-                if tracer.refusal is not None:
-                    raise tracer.refusal from None
-                if isinstance(error, ConversionError | RecursionError | MemoryError):
-                    raise
+                raise_if_ours(error)
                 raise_later(tracer, error)
                 return None
         if Modes.now() != modes:

@@ -14,6 +14,7 @@ from oarlock.jit._ir import Location, Node, Operand
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import Binding, Contents
 from oarlock.jit._tracing.values.symbolic import (
     MISSING,
@@ -24,6 +25,7 @@ from oarlock.jit._tracing.values.symbolic import (
     Text,
     Unusable,
     describe,
+    number_kind,
 )
 
 
@@ -69,7 +71,8 @@ class Plan:
 
     def is_result(self, value: object) -> bool:
         """Whether the program returns `value` itself."""
-        is_traced = type(value) is Number or objects.is_tensor(value)
+        is_traced = number_kind(value) in (bool, int, float) and type(value) is Number
+        is_traced = is_traced or objects.is_tensor(value)
         return is_traced and id(value) not in self._tracer.reads.steps
 
     def _result(self, value: object) -> Builder:
@@ -85,6 +88,12 @@ class Plan:
             index = len(self.outside_steps)
             self.outside_steps.append(step)
             return lambda materials: materials.outside[index]
+        if cls is Number and value.kind is not value.python_kind:
+            number, kind = self._result(value), value.kind
+            return lambda materials: kind(number(materials))
+        if cls is Array:
+            tensor = self.builder(value.tensor)
+            return lambda materials: materials.built.setdefault(key, tensor(materials).numpy())
         if cls in (Number, Symbol) or objects.is_tensor(value):
             return self._result(value)
         if cls is Choice:

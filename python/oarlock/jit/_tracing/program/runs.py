@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -120,7 +122,9 @@ def finished(value: Any, pattern: Pattern) -> object:
     """An item that the program returned, as the caller sees it."""
     if isinstance(pattern, GroupPattern):
         return pattern.assemble(map(finished, value, pattern.parts))
-    return value
+    return (
+        pattern(value) if isinstance(pattern, type) and issubclass(pattern, np.generic) else value
+    )
 
 
 def length(sequence: Sequence[Any]) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from types import CellType, ModuleType
+from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from oarlock import _C
@@ -69,6 +69,8 @@ class Tracer:
         self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
         self.handlers: list[Handler] = []
         self.guarded_lines: dict[tuple[str, int], list[tuple[Any, Location | None]]] = {}
+        self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
+        self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
         self._embeds_state = embeds_state
         self._serials = itertools.count(1)
         self._tensors: dict[int, tuple[Tensor, Symbol]] = {}
@@ -118,6 +120,10 @@ class Tracer:
     def adopt(self, tensor: Tensor, symbol: Symbol) -> Tensor:
         self._tensors[id(tensor)] = tensor, symbol
         return tensor
+
+    def tensors(self) -> dict[Symbol, Tensor]:
+        """The tensor that traced code holds for each symbol that has one."""
+        return {symbol: tensor for tensor, symbol in self._tensors.values()}
 
     def add_parameter(self, tensor: Tensor) -> Symbol:
         symbol = Symbol(self.main, 0)

@@ -22,7 +22,7 @@ from oarlock import _C
 from oarlock._device import Place
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import is_user_module
-from oarlock.jit._tracing.values import symbolic
+from oarlock.jit._tracing.values import arrays, symbolic
 from oarlock.jit._tracing.values.symbolic import MISSING
 
 T = TypeVar("T")
@@ -34,7 +34,15 @@ _SPELT = (complex, range, Place, np.generic, np.dtype)
 _SINGLETONS = (type, ModuleType, enum.Enum, _C.Op, type(...), type(MISSING), np.ufunc)
 _CONTAINERS = (collections.OrderedDict, dict, list, collections.deque, set, frozenset, tuple)
 _PLAIN_MODULES = frozenset(
-    {"collections", "collections.abc", "typing", "abc", "argparse", symbolic.__name__}
+    {
+        "collections",
+        "collections.abc",
+        "typing",
+        "abc",
+        "argparse",
+        symbolic.__name__,
+        arrays.__name__,
+    }
 )
 _IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 

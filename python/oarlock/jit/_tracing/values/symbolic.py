@@ -85,6 +85,11 @@ class Number:
     def __class__(self) -> type:
         return self.kind
 
+    @property
+    def python_kind(self) -> type:
+        """What the program holds. `kind` may also be a NumPy scalar type."""
+        return self.kind if self.kind in (bool, int, float) else type(self.kind().item())
+
     __bool__ = __index__ = __int__ = __float__ = __hash__ = _refusing(NEEDS_NUMBER)
     __array__ = __reduce_ex__ = _refusing(NEEDS_NUMBER)
     __repr__ = __format__ = _refusing(
@@ -195,7 +200,9 @@ class Text:
     @property
     def is_plain(self) -> bool:
         return all(
-            type(value) in (str, Number) and not conversion and not spec
+            (type(value) is str or number_kind(value) in (bool, int, float))
+            and not conversion
+            and not spec
             for value, conversion, spec in self.parts
         )
 
