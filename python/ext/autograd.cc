@@ -7,6 +7,7 @@
 #include "cc/autograd/variable.h"
 #include "python/ext/casters.h"
 #include "python/ext/interpreter.h"
+#include "python/ext/settings.h"
 #include "python/ext/tracer.h"
 
 namespace oarlock::python {
@@ -16,6 +17,7 @@ using TensorList = std::vector<Tensor>;
 
 void backward(const TensorList& outputs, const py::list& output_grads, bool retain_graph) {
   announce(outputs, "backward");
+  const LentSetting recording(gradient_setting());
   autograd::backward(outputs, tensors_or_none(output_grads, "a gradient"), retain_graph);
 }
 
@@ -23,6 +25,7 @@ TensorList gradients(const TensorList& outputs, const TensorList& inputs,
                      const py::list& output_grads, bool retain_graph, bool create_graph,
                      bool allow_unused, const TensorList& constants) {
   announce(outputs, "backward");
+  const LentSetting recording(gradient_setting());
   return autograd::gradients(outputs, inputs, tensors_or_none(output_grads, "a gradient"),
                              {retain_graph, create_graph, allow_unused, constants});
 }
@@ -39,7 +42,7 @@ autograd::HookHandle register_hook(const Tensor& tensor, py::object hook) {
 
 void bind_autograd(py::module_& module) {
   using py::arg;
-  module.def("is_grad_enabled", &autograd::grad_enabled);
+  module.def("is_grad_enabled", &autograd::grad_enabled, py::call_guard<FollowsTask>());
   module.def(
       "set_grad_enabled",
       [](bool enabled) {
@@ -47,7 +50,7 @@ void bind_autograd(py::module_& module) {
         autograd::set_grad_enabled(enabled);
         return previous;
       },
-      arg("enabled"));
+      arg("enabled"), py::call_guard<FollowsTask>());
 
   module.def("backward", &backward, arg("outputs"), arg("output_grads"), arg("retain_graph"));
   module.def("gradients", &gradients, arg("outputs"), arg("inputs"), arg("output_grads"),

@@ -1,7 +1,9 @@
-// Lets functions bound with pybind11 take and return core's types.
+// Lets functions bound with pybind11 take and return core's types. A function that takes one
+// may use the thread's settings, so loading an argument makes them the running task's.
 #pragma once
 
 #include "python/ext/arguments.h"
+#include "python/ext/blocks.h"
 #include "python/ext/tensor_object.h"
 
 namespace pybind11::detail {
@@ -12,6 +14,7 @@ struct type_caster<oarlock::Tensor> {
   PYBIND11_TYPE_CASTER(oarlock::Tensor, const_name("Tensor"));
   bool load(handle source, bool) {
     if (!oarlock::python::is_tensor(source.ptr())) return false;
+    oarlock::python::follow_task();
     value = oarlock::python::tensor_of(source.ptr());
     return true;
   }
@@ -26,6 +29,7 @@ struct type_caster<oarlock::Tensor> {
   struct type_caster<Type> {                                              \
     PYBIND11_TYPE_CASTER(Type, const_name(python_name));                  \
     bool load(handle source, bool) {                                      \
+      oarlock::python::follow_task();                                     \
       value = oarlock::python::to(source.ptr(), python_name);             \
       return true;                                                        \
     }                                                                     \

@@ -6,6 +6,7 @@
 #include "python/ext/casters.h"
 #include "python/ext/graph_data.h"
 #include "python/ext/interpreter.h"
+#include "python/ext/settings.h"
 
 // It needs Python.h first.
 #include <frameobject.h>
@@ -54,6 +55,7 @@ py::tuple call(PyObject* arguments, const TensorObjects* captured, const Run& ru
   }
   const graph::Location* failed_at = nullptr;
   try {
+    const LentSetting recording(gradient_setting());
     results = run(inputs, &failed_at);
   } catch (const std::exception&) {
     raise_current_exception();

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "python/ext/blocks.h"
 #include "python/ext/python_types.h"
 
 namespace oarlock::python {
@@ -19,6 +20,7 @@ void raise_current_exception() noexcept;
 // Runs `body` for a slot of the C API, which reports an error by returning `failure`.
 template <class Result, class Body>
 Result guarded(Result failure, const Body& body) noexcept {
+  follow_task();
   try {
     return body();
   } catch (...) {

@@ -17,6 +17,7 @@ void bind_autograd(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_exchange(py::module_& module);
 void bind_graph(py::module_& module);
+void bind_guards(py::module_& module);
 void bind_jit(py::module_& module);
 void bind_npu(py::module_& module);
 void bind_py_layer(py::module_& module);
@@ -49,7 +50,7 @@ void load_library(const std::string& path) {
 
 void add_settings(py::module_& module) {
   using py::arg;
-  module.def("default_device", &default_device);
+  module.def("default_device", &default_device, py::call_guard<FollowsTask>());
   module.def("set_default_device", &set_default_device, arg("place"));
   module.def("resolve_device", &resolve_device, arg("place"));
   module.def("canonical_device", [](Device device) { return to_string(device); }, arg("place"));
@@ -83,6 +84,7 @@ PYBIND11_MODULE(_C, module) {
       "register_place_class", [](const py::type& type) { python_types.place = keep(type); },
       py::arg("cls"));
 
+  add_topic(module, "guards", &bind_guards);
   add_topic(module, "tracing", &bind_tracing);
   add_topic(module, "exchange", &bind_exchange, &bind_dlpack);
   add_topic(module, "random", &bind_random);

@@ -55,14 +55,8 @@ void bind_devices(py::module_& m) {
     return py::make_tuple(info.found, info.simulated, py::bytes(info.library),
                           py::bytes(info.version), searched, py::bytes(info.problem));
   });
-  m.def("check_device", [](int64_t device) { npu::check_device(device); }, arg("device"));
   m.def("device_name", [](int64_t device) { return npu::device_name(device); }, arg("device"));
-  m.def("current_device", [] { return int{npu::current_device()}; });
   m.def("set_device", [](int64_t device) { npu::set_device(device); }, arg("device"));
-  m.def(
-      "exchange_device", [](int64_t device) { return int{npu::exchange_device(device)}; },
-      arg("device"));
-  m.def("restore_device", [](int64_t device) { npu::restore_device(device); }, arg("device"));
   m.def(
       "synchronize", [](int64_t device) { npu::device_synchronize(device); }, arg("device"),
       Waits());
@@ -90,10 +84,7 @@ void bind_streams(py::module_& m) {
       arg("device"));
   m.def(
       "current_stream", [](int64_t device) { return npu::current_stream(device).id(); },
-      arg("device"));
-  m.def(
-      "set_stream", [](int64_t device, int64_t id) { set_current_stream(stream_at(device, id)); },
-      arg("device"), arg("id"));
+      arg("device"), py::call_guard<FollowsTask>());
   m.def(
       "query_stream", [](int64_t device, int64_t id) { return stream_at(device, id).query(); },
       arg("device"), arg("id"), Waits());

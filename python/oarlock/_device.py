@@ -59,7 +59,7 @@ def CPUPlace() -> Place:
 
 def set_device(device: PlaceLike) -> Place:
     """Makes this thread create its tensors on `device`. Every thread starts with the CPU."""
-    _C.set_default_device(device)
+    _C.guards.DEFAULT_DEVICE.set(device)
     return _C.default_device()
 
 
@@ -69,18 +69,9 @@ def get_device() -> str:
 
 
 class device_guard(Guard):
-    """A scope, or a decorator, in which this thread creates tensors on `device`."""
+    """A scope, or a decorator, in which tensors are created on `device`."""
+
+    _switch = _C.guards.DEFAULT_DEVICE
 
     def __init__(self, device: PlaceLike) -> None:
-        self._device = Place(device)
-
-    def _enter(self) -> Place:
-        previous = _C.default_device()
-        _C.set_default_device(self._device)
-        return previous
-
-    def _exit(self, token: Place, /) -> None:
-        _C.set_default_device(token)
-
-    def _for_current_state(self) -> Guard:
-        return device_guard(_C.default_device())
+        self._value = (Place._named(device) if type(device) is str else Place(device))._name

@@ -2,125 +2,105 @@
 
 import functools
 import inspect
-import sys
-import threading
 import types
-from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, ClassVar, ParamSpec, TypeVar, cast
+
+from oarlock import _C
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-
-def _caller() -> tuple[int, int]:
-    """Tells apart the threads, and the asyncio tasks of one thread."""
-    asyncio = sys.modules.get("asyncio")
-    task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
-    return threading.get_ident(), id(task)
+# What stored pickles of guards call `_value`.
+_STORED_NAMES = frozenset({"_device", "_enabled", "_flag", "_stream"})
 
 
-class Guard(ABC):
-    """Changes nothing until entered, and restores on every way out.
+class Guard(_C.guards.GuardBase):
+    """Changes nothing until entered, and restores on every way out, in any order.
 
     One guard may be nested in itself, and shared by threads and tasks. On a generator or a
     coroutine it holds only while that is running, so it never leaks into the caller's code.
+
+    A subclass names its `_switch`, and keeps in `_value` what to set it to. It must not override
+    `__enter__` or `__exit__`: python/ext/guards.cc says why.
     """
 
-    # True where the state belongs to the task, and so can stay set across an `await`.
-    _per_task: ClassVar[bool] = False
-
-    @abstractmethod
-    def _enter(self) -> Any:
-        """Changes the state, and returns what `_exit` needs to restore it."""
-
-    @abstractmethod
-    def _exit(self, token: Any, /) -> None: ...
-
-    def _for_current_state(self) -> "Guard":
-        """A guard for the state as it is now, which a suspended function may have changed."""
-        return self
-
-    def __enter__(self) -> None:
-        entries = self.__dict__.setdefault("_entries", {})
-        caller = _caller()
-        token = self._enter()
-        entries.setdefault(caller, []).append(token)
-
-    def __exit__(self, *exception: object) -> None:
-        entries = self.__dict__.get("_entries")
-        if not entries:
-            raise RuntimeError(f"{type(self).__name__} was left more often than entered")
-        caller = _caller()
-        if caller not in entries:  # A generator may be finished by another task than began it.
-            caller = next(reversed(entries))
-        token = entries[caller].pop()
-        if not entries[caller]:
-            del entries[caller]
-        self._exit(token)
+    _switch: ClassVar[_C.guards.Switch]
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
+        self._take_back()
+        if isinstance(function, staticmethod | classmethod):
+            return cast(Callable[P, R], type(function)(self(function.__func__)))
         if not callable(function) or isinstance(function, type):
             raise TypeError(f"{type(self).__name__} decorates a function, got {function!r}")
-        return cast(Callable[P, R], functools.wraps(function)(self._wrapper(function)))
+        wrapper = functools.wraps(function)(_wrapper(self, function))
+        if inspect.ismethod(function) or not hasattr(type(function), "__get__"):
+            # In a class the original would not be given `self`, and a function would.
+            wrapper = functools.wraps(function)(functools.partial(wrapper))
+        return cast(Callable[P, R], wrapper)
 
-    def _wrapper(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            token = self._enter()
-            try:
-                return function(*args, **kwargs)
-            finally:
-                self._exit(token)
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_value": self._value}
 
-        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-            return (yield from _Steps(self).drive(function(*args, **kwargs)))
-
-        async def run(*args: Any, **kwargs: Any) -> Any:
-            if not self._per_task:
-                return await _Steps(self).drive(function(*args, **kwargs))
-            with self:
-                return await function(*args, **kwargs)
-
-        async def generate_async(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-            steps, inner = _Steps(self), function(*args, **kwargs)
-            advance, given = inner.asend, None
-            while True:
-                try:
-                    item = await steps.drive(advance(given))
-                except StopAsyncIteration:
-                    return
-                try:
-                    advance, given = inner.asend, (yield item)
-                except BaseException as error:
-                    advance, given = inner.athrow, error
-
-        if inspect.isgeneratorfunction(function):
-            return generate
-        if inspect.iscoroutinefunction(function):
-            return run
-        return generate_async if inspect.isasyncgenfunction(function) else call
+    def __setstate__(self, state: dict[str, object]) -> None:
+        for name, value in state.items():
+            setattr(self, "_value" if name in _STORED_NAMES else name, value)
 
 
-class _Steps:
-    """Runs something that suspends itself, with a guard held during each step alone."""
+def _wrapper(guard: Guard, function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with guard:
+            return function(*args, **kwargs)
 
-    def __init__(self, guard: Guard) -> None:
-        self._guard = guard
+    def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        return (yield from _drive(guard._steps(), function(*args, **kwargs)))
 
-    @types.coroutine
-    def drive(self, inner: Any) -> Generator[Any, Any, Any]:
-        advance, given = inner.send, None
+    async def run(*args: Any, **kwargs: Any) -> Any:
+        return await _drive(guard._steps(), function(*args, **kwargs))
+
+    async def generate_async(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        steps, inner = guard._steps(), function(*args, **kwargs)
+        advance, given = inner.asend, None
         while True:
-            guard = self._guard
-            token = guard._enter()
+            try:
+                item = await _drive(steps, advance(given))
+            except StopAsyncIteration:
+                return
+            try:
+                advance, given = inner.asend, (yield item)
+            except BaseException as error:
+                advance, given = inner.athrow, error
+
+    code = _code_run_by(function)
+    if inspect.isgeneratorfunction(code):
+        return generate
+    if inspect.iscoroutinefunction(code):
+        return run
+    return generate_async if inspect.isasyncgenfunction(code) else call
+
+
+def _code_run_by(function: Any) -> object:
+    """The function behind a partial, a callable object or a layer."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    if inspect.isroutine(function):
+        return function
+    method = type(function).__call__
+    is_layer = getattr(method, "__module__", "").startswith("oarlock.nn")
+    return function.forward if is_layer and hasattr(function, "forward") else method
+
+
+@types.coroutine
+def _drive(steps: _C.guards.Steps, inner: Any) -> Generator[Any, Any, Any]:
+    """Runs something that suspends itself, with the guard held during each step alone."""
+    advance, given = inner.send, None
+    while True:
+        with steps:
             try:
                 item = advance(given)
             except StopIteration as stop:
                 return stop.value
-            finally:
-                self._guard = guard._for_current_state()
-                guard._exit(token)
-            try:
-                advance, given = inner.send, (yield item)
-            except BaseException as error:
-                advance, given = inner.throw, error
+        try:
+            advance, given = inner.send, (yield item)
+        except BaseException as error:
+            advance, given = inner.throw, error

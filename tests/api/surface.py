@@ -8,6 +8,7 @@ import importlib
 import inspect
 import pkgutil
 import re
+import types
 
 import oarlock
 
@@ -58,7 +59,8 @@ def describe_class(path, cls):
     yield f"class {path}({', '.join(bases)})"
     for name, member in members(cls).items():
         if isinstance(member, staticmethod | classmethod) or inspect.isroutine(member):
-            if inspect.ismethoddescriptor(member) and name.startswith("__"):
+            is_slot = inspect.ismethoddescriptor(member) and name.startswith("__")
+            if is_slot and not isinstance(member, types.MethodDescriptorType):
                 yield f"{path}.{name}"
             else:
                 yield f"{path}.{name}{signature(getattr(cls, name))}"

@@ -3,6 +3,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from agreement import agree
 
 import oarlock as ol
 from oarlock import jit
@@ -174,3 +175,22 @@ def test_the_plugin_fails_the_very_test_that_leaks(pytester):
     assert failed.keys() == leaks.keys()
     assert all(text in failed[name] for name, text in leaks.items())
     assert {"test_twice[to_static]", "test_twice[eager]"} <= {r.head_line for r in reports}
+
+
+def test_guards_convert_in_every_form():
+    shared = ol.no_grad()
+
+    @ol.no_grad()
+    def halves(x):
+        yield x / 2
+
+    doubled = ol.no_grad(lambda x: x * 2)
+
+    def f(x):
+        with shared, ol.set_grad_enabled(True), ol.device_guard("cpu"):
+            recorded = x * 3
+        with shared:
+            frozen = x * 4 if x.sum() > 0 else -x
+        return recorded, frozen, doubled(x), *halves(x), x * 5
+
+    agree(f)

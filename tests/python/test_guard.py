@@ -1,5 +1,9 @@
 import asyncio
+import contextvars
+import copy
+import functools
 import inspect
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -71,3 +75,70 @@ def test_coroutines_on_one_thread_do_not_see_each_other():
         return await asyncio.gather(ol.device_guard("npu:1")(place)(), place(), collect())
 
     assert asyncio.run(main()) == ["npu:1", "cpu", [("npu:0", "cpu")]]
+
+
+def test_decorated_methods_of_every_kind_bind_as_before():
+    def describe(*args):
+        return args, ol.is_grad_enabled()
+
+    class Recorder:
+        __call__ = describe
+
+    recorder = Recorder()
+
+    class Holder:
+        plain = ol.no_grad(describe)
+        static = ol.no_grad(staticmethod(describe))
+        of_class = ol.no_grad(classmethod(describe))
+        bound = ol.no_grad(recorder.__call__)
+        instance = ol.no_grad(recorder)
+
+    holder = Holder()
+    assert holder.plain(1) == ((holder, 1), False)
+    assert holder.static(1) == ((1,), False)
+    assert holder.of_class(1) == ((Holder, 1), False)
+    assert holder.bound(1) == holder.instance(1) == ((recorder, 1), False)
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, functools.partial, staticmethod])
+def test_a_callable_that_suspends_itself_is_guarded_while_it_runs(wrap):
+    class Awaits:
+        async def __call__(self):
+            await asyncio.sleep(0)
+            return ol.is_grad_enabled()
+
+    class Yields(ol.nn.Layer):
+        def forward(self):
+            yield ol.is_grad_enabled()
+
+    assert asyncio.run(ol.no_grad(wrap(Awaits()))()) is False
+    assert [(x, ol.is_grad_enabled()) for x in ol.no_grad(wrap(Yields()))()] == [(False, True)]
+
+
+@pytest.mark.parametrize("target", [int, property(len), 3])
+def test_what_is_not_a_function_is_refused(target):
+    with pytest.raises(TypeError, match="decorates a function"):
+        ol.no_grad()(target)
+
+
+def test_leaving_a_guard_that_was_not_entered_is_an_error():
+    with pytest.raises(RuntimeError, match="left more often than entered"):
+        ol.no_grad().__exit__(None, None, None)
+
+
+def test_a_guard_that_is_entered_and_dropped_stays_on():
+    def enter():
+        ol.device_guard("npu:1").__enter__()
+        return ol.get_device()
+
+    assert contextvars.Context().run(enter) == "npu:1"
+    assert ol.get_device() == "cpu"
+
+
+def test_guards_are_copied_and_unpickled():
+    # What the first release wrote for `no_grad()`.
+    stored = (
+        b"\x80\x02coarlock.autograd._grad_mode\nGradMode\n)\x81}X\x08\x00\x00\x00_enabled\x89sb."
+    )
+    with pickle.loads(stored), copy.deepcopy(ol.device_guard("npu:1")):
+        assert (ol.is_grad_enabled(), ol.get_device()) == (False, "npu:1")

@@ -54,9 +54,13 @@ def _guards() -> Iterator[Row]:
     for line in output.stdout.splitlines():
         name, _, seconds = line.rpartition(" ")
         yield f"C++ guard, {name}", duration(float(seconds))
+    yield "Python guard, no_grad", _guard_cost(oarlock.no_grad)
+    yield "Python guard, the switch", _guard_cost(lambda: oarlock.jit.enable_to_static_guard(False))
     yield "Python guard, the CPU", _guard_cost(lambda: oarlock.device_guard("cpu"))
     yield "Python guard, the current simulated NPU", _guard_cost(lambda: oarlock.npu.device(0))
     yield "Python guard, another simulated NPU", _guard_cost(lambda: oarlock.npu.device(1))
+    stream = oarlock.npu.Stream(0)
+    yield "Python guard, a simulated stream", _guard_cost(lambda: oarlock.npu.stream(stream))
 
 
 def _generator() -> Iterator[Row]:

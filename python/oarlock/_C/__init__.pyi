@@ -11,6 +11,7 @@ from oarlock._tensor import Tensor
 from . import autograd as autograd
 from . import exchange as exchange
 from . import graph as graph
+from . import guards as guards
 from . import jit as jit
 from . import npu as npu
 from . import random as random

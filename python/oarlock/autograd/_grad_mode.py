@@ -1,4 +1,4 @@
-"""The switch that turns recording on and off. It belongs to the thread."""
+"""The switch that turns recording on and off."""
 
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, overload
@@ -13,17 +13,7 @@ R = TypeVar("R")
 class GradMode(Guard):
     """A scope, or a decorator, in which recording is on or off."""
 
-    def __init__(self, enabled: bool) -> None:
-        self._enabled = enabled
-
-    def _enter(self) -> bool:
-        return _C.autograd.set_grad_enabled(self._enabled)
-
-    def _exit(self, token: bool, /) -> None:
-        _C.autograd.set_grad_enabled(token)
-
-    def _for_current_state(self) -> Guard:
-        return GradMode(is_grad_enabled())
+    _switch = _C.guards.GRADIENTS
 
 
 @overload
@@ -53,23 +43,14 @@ class set_grad_enabled(GradMode):
     def __init__(self, mode: bool) -> None:
         if not isinstance(mode, bool):
             raise TypeError(f"set_grad_enabled takes a bool, got {type(mode).__name__}")
-        super().__init__(mode)
-        self._replaced: bool | None = self._enter()
-
-    def __enter__(self) -> None:
-        self._undo_setting()
-        super().__enter__()
-
-    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
-        self._undo_setting()
-        return super().__call__(function)
-
-    def _undo_setting(self) -> None:
-        if self._replaced is not None:
-            self._exit(self._replaced)
-            self._replaced = None
+        self._value = mode
+        try:
+            self._set_at_once()
+        except BaseException:  # Ctrl-C, as the call returns.
+            self._take_back()
+            raise
 
 
 def is_grad_enabled() -> bool:
-    """Whether this thread records ops."""
+    """Whether ops are recorded."""
     return _C.autograd.is_grad_enabled()

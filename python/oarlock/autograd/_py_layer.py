@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast
 
 from oarlock import _C
+from oarlock.autograd._grad_mode import no_grad
 
 if TYPE_CHECKING:
     from oarlock._tensor import Tensor
@@ -77,11 +78,8 @@ class PyLayer:
         recorded = _C.autograd.is_recorded(inputs)
         versions = [tensor._version for tensor in inputs]
         context = PyLayerContext()
-        previous = _C.autograd.set_grad_enabled(False)
-        try:
+        with no_grad():
             result = cls.forward(context, *args, **kwargs)
-        finally:
-            _C.autograd.set_grad_enabled(previous)
         if not recorded:
             return result
         changed = [t for t, version in zip(inputs, versions, strict=True) if t._version != version]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import threading
-from contextvars import ContextVar
 from typing import Any
 
+from oarlock import _C
 from oarlock._guard import Guard
 
-_process_default = True
-_scoped: ContextVar[bool | None] = ContextVar("oarlock.jit.enable_to_static", default=None)
+_ENABLED = _C.guards.flag(True)
+is_enabled = _ENABLED.is_on
 
 
 class _Conversion(threading.local):
@@ -26,42 +26,22 @@ def _checked(flag: bool) -> bool:
     return flag
 
 
-def is_enabled() -> bool:
-    scoped = _scoped.get()
-    return _process_default if scoped is None else scoped
-
-
 def enable_to_static(flag: bool) -> None:
     """Turn conversion on or off. While it is off, converted functions run eagerly.
 
     Outside any `enable_to_static_guard` this sets the default of the process. Inside one it
     changes that scope alone, until the scope ends.
     """
-    global _process_default
-    if _scoped.get() is None:
-        _process_default = _checked(flag)
-    else:
-        _scoped.set(_checked(flag))
+    _ENABLED.set(_checked(flag))
 
 
 class enable_to_static_guard(Guard):
     """Turn conversion on or off for a block or a function, in this thread or asyncio task."""
 
-    _per_task = True
+    _switch = _ENABLED
 
     def __init__(self, flag: bool) -> None:
-        self._flag = _checked(flag)
-
-    def _enter(self) -> bool | None:
-        previous = _scoped.get()
-        _scoped.set(self._flag)
-        return previous
-
-    def _exit(self, token: bool | None, /) -> None:
-        _scoped.set(token)
-
-    def _for_current_state(self) -> Guard:
-        return enable_to_static_guard(is_enabled())
+        self._value = _checked(flag)
 
 
 def in_to_static_mode() -> bool:

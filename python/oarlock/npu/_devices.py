@@ -1,10 +1,10 @@
 """Counting, choosing and waiting for NPUs."""
 
-import operator
 import os
 from dataclasses import dataclass
 from typing import SupportsIndex, TypeAlias
 
+from oarlock._C import guards as _guards
 from oarlock._C import npu as _npu
 from oarlock._device import Place
 from oarlock._guard import Guard
@@ -12,26 +12,10 @@ from oarlock._tensor import Tensor
 
 DeviceLike: TypeAlias = SupportsIndex | str | Place
 
-_INT64_MAX = 2**63 - 1
-
 
 def index_of(device: DeviceLike | None) -> int:
     """The index of an NPU that exists. None and "npu" mean the current one."""
-    if isinstance(device, str | Place):
-        place = Place(device)
-        if place.type != "npu":
-            raise ValueError(f"expected an NPU device, got {place}")
-        device = place.index
-    if device is None:
-        index = _npu.current_device()
-    elif isinstance(device, bool) or not hasattr(device, "__index__"):
-        raise TypeError(f"a device is an index, a name such as 'npu:0' or a Place, got {device!r}")
-    else:
-        index = operator.index(device)
-    if abs(index) > _INT64_MAX:
-        raise IndexError(f"device index {index} is out of range")
-    _npu.check_device(index)
-    return index
+    return _guards.npu_index(device)
 
 
 @dataclass(frozen=True)
@@ -104,7 +88,9 @@ def set_device(device: DeviceLike) -> None:
     """Makes an NPU current on this thread. `oarlock.set_device` chooses where tensors are made."""
     if device is None:
         raise TypeError("set_device needs a device, got None")
-    _npu.set_device(index_of(device))
+    index = index_of(device)
+    _guards.NPU.set(index)
+    _npu.set_device(index)  # It opens the device even if that was current already.
 
 
 def synchronize(device: DeviceLike | None = None) -> None:
@@ -115,18 +101,10 @@ def synchronize(device: DeviceLike | None = None) -> None:
 class device(Guard):
     """A scope, or a decorator, in which an NPU is current. With None it does nothing."""
 
+    _switch = _guards.NPU
+
     def __init__(self, device: DeviceLike | None) -> None:
-        self._device = device
-
-    def _enter(self) -> int | None:
-        return None if self._device is None else _npu.exchange_device(index_of(self._device))
-
-    def _exit(self, token: int | None, /) -> None:
-        if token is not None:
-            _npu.restore_device(token)
-
-    def _for_current_state(self) -> Guard:
-        return self if self._device is None else device(_npu.current_device())
+        self._value = device
 
 
 class device_of(device):
@@ -135,4 +113,5 @@ class device_of(device):
     def __init__(self, tensor: Tensor) -> None:
         if not isinstance(tensor, Tensor):
             raise TypeError(f"device_of takes a tensor, got {type(tensor).__name__}")
-        super().__init__(tensor.place if tensor.place.type == "npu" else None)
+        place = tensor.place
+        self._value = place.index if place.type == "npu" else None

@@ -1,5 +1,6 @@
 """Streams, which queue work on an NPU, and events, which mark points in them."""
 
+from oarlock._C import guards as _guards
 from oarlock._C import npu as _npu
 from oarlock._device import Place
 from oarlock._guard import Guard
@@ -121,28 +122,13 @@ def default_stream(device: DeviceLike | None = None) -> Stream:
 
 def set_stream(stream: Stream) -> None:
     """Makes a stream current on its device, and that device current."""
-    index, stream_id = key_of(stream)
-    _npu.exchange_device(index)
-    _npu.set_stream(index, stream_id)
+    _guards.STREAM.set(_checked_stream(stream))
 
 
 class stream(Guard):
     """`set_stream` for a scope, or as a decorator. With None it does nothing."""
 
+    _switch = _guards.STREAM
+
     def __init__(self, stream: Stream | None) -> None:
-        self._stream = None if stream is None else _checked_stream(stream)
-
-    def _enter(self) -> tuple[int, Stream] | None:
-        if self._stream is None:
-            return None
-        previous = _npu.current_device(), current_stream(self._stream._index)
-        set_stream(self._stream)
-        return previous
-
-    def _exit(self, token: tuple[int, Stream] | None, /) -> None:
-        if token is not None:
-            _npu.set_stream(*key_of(token[1]))
-            _npu.restore_device(token[0])
-
-    def _for_current_state(self) -> Guard:
-        return self if self._stream is None else stream(current_stream())
+        self._value = None if stream is None else _checked_stream(stream)

@@ -1,0 +1,134 @@
+#include "python/ext/settings.h"
+
+#include <array>
+
+#include "cc/autograd/variable.h"
+#include "cc/npu/functions.h"
+#include "cc/npu/stream.h"
+#include "python/ext/arguments.h"
+
+namespace oarlock::python {
+namespace {
+
+struct ThreadSetting : Setting {
+  ThreadSetting() : Setting(Home::kThread) {}
+};
+
+struct Gradients final : ThreadSetting {
+  int64_t read() const noexcept override { return autograd::grad_enabled(); }
+  void restore(int64_t value) noexcept override { autograd::set_grad_enabled(value); }
+};
+
+struct DefaultDevice final : ThreadSetting {
+  static constexpr int64_t kIndices = DeviceIndex::kMax + 1;
+
+  static int64_t number_of(Device device) {
+    return static_cast<int64_t>(device.type()) * kIndices + device.index();
+  }
+  int64_t read() const noexcept override { return number_of(default_device()); }
+  // It cannot throw, since the device was checked before it became a number.
+  void restore(int64_t value) noexcept override {
+    set_default_device(Device(static_cast<DeviceType>(value / kIndices), value % kIndices));
+  }
+};
+
+struct CurrentNpu final : ThreadSetting {
+  int64_t read() const noexcept override { return npu::current_device(); }
+  void restore(int64_t value) noexcept override { npu::restore_device(value); }
+  void choose(int64_t value) override { npu::exchange_device(value); }
+};
+
+struct CurrentStream final : ThreadSetting {
+  int64_t read() const noexcept override { return npu::current_stream(device).id(); }
+  void restore(int64_t value) noexcept override {
+    set_current_stream(npu::NPUStream({npu::device(device), value}));
+  }
+
+  DeviceIndex device;
+};
+
+struct Flag final : Setting {
+  explicit Flag(bool on) : Setting(Home::kProcess), on(on) {}
+  int64_t read() const noexcept override { return on; }
+  void restore(int64_t value) noexcept override { on = value; }
+
+  bool on;
+};
+
+// Never destroyed: a thread may still be inside a block while the process exits.
+template <class T>
+T& lasting() {
+  static T& instance = *new T;
+  return instance;
+}
+
+Changes gradient_changes(PyObject* argument) { return flag_changes(gradient_setting(), argument); }
+
+Changes default_device_changes(PyObject* argument) {
+  const Device device = resolve_device(to_device(argument, "place"));
+  return {{&lasting<DefaultDevice>(), DefaultDevice::number_of(device)}};
+}
+
+Changes npu_changes(PyObject* argument) {
+  if (argument == Py_None) return {};
+  return {{&lasting<CurrentNpu>(), npu_index(argument)}};
+}
+
+Changes stream_changes(PyObject* argument) {
+  if (argument == Py_None) return {};
+  static const py::handle index = PyUnicode_InternFromString("_index");
+  static const py::handle id = PyUnicode_InternFromString("_id");
+  const auto field = [&](py::handle name) { return py::getattr(argument, name).cast<int64_t>(); };
+  const npu::NPUStream stream({npu::device(field(index)), field(id)});
+  CurrentStream& setting =
+      lasting<std::array<CurrentStream, npu::kMaxDevices>>()[stream.device_index()];
+  setting.device = stream.device_index();
+  return {{&lasting<CurrentNpu>(), setting.device}, {&setting, stream.id()}};
+}
+
+DeviceIndex unchecked_npu_index(py::handle device) {
+  if (device.is_none()) return npu::current_device();
+  if (PyIndex_Check(device.ptr()) && !PyBool_Check(device.ptr())) {
+    const py::object number = checked(PyNumber_Index(device.ptr()));
+    int overflow = 0;
+    const int64_t index = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+    OARLOCK_CHECK(!overflow, IndexError, "device index ", std::string(py::str(number)),
+                  " is out of range");
+    return index;
+  }
+  OARLOCK_CHECK(PyUnicode_Check(device.ptr()) || py::isinstance(device, python_types.place),
+                TypeError, "a device is an index, a name such as 'npu:0' or a Place, got ",
+                std::string(py::repr(device)));
+  return npu::index_of(to_device(device.ptr(), "place"));
+}
+
+}  // namespace
+
+std::span<const NamedSwitch> thread_switches() {
+  static const auto& switches = *new std::vector<NamedSwitch>{
+      {"GRADIENTS", &gradient_changes},
+      {"DEFAULT_DEVICE", &default_device_changes},
+      {"NPU", &npu_changes},
+      {"STREAM", &stream_changes},
+  };
+  return switches;
+}
+
+Setting& gradient_setting() { return lasting<Gradients>(); }
+
+Setting& new_flag(bool on) { return *new Flag(on); }
+
+Changes flag_changes(Setting& flag, PyObject* argument) {
+  OARLOCK_CHECK(PyBool_Check(argument), TypeError, "expected True or False, got ",
+                Py_TYPE(argument)->tp_name);
+  return {{&flag, argument == Py_True}};
+}
+
+int npu_index(py::handle device) {
+  follow_task();
+  const DeviceIndex index = unchecked_npu_index(device);
+  npu::check_device(index);
+  return index;
+}
+
+}  // namespace oarlock::python
