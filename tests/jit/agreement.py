@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import linecache
+import math
 import re
 
 import numpy as np
@@ -29,6 +30,20 @@ def signs():
     return [(var([1, 2]),), (var([-3, 1]),), (var([5, 0.5]),)]
 
 
+def is_close(a, b, tolerance):
+    has_same_bits = a.dtype == b.dtype and a.tobytes() == b.tobytes()  # Usual, and quick to see.
+    return has_same_bits or np.allclose(a, b, tolerance, tolerance, equal_nan=True)
+
+
+class _Float(float):
+    def __eq__(self, other):
+        return isinstance(other, float) and (
+            repr(self) == repr(other) or math.isclose(self, other, rel_tol=1e-6, abs_tol=1e-12)
+        )
+
+    __hash__ = None
+
+
 class _Values:
     def __init__(self, tensor):
         self.form = tensor.dtype, tensor.shape, tensor.stop_gradient, str(tensor.place)
@@ -39,7 +54,7 @@ class _Values:
         return (
             isinstance(other, _Values)
             and self.form == other.form
-            and np.allclose(self.array, other.array, tolerance, tolerance, equal_nan=True)
+            and is_close(self.array, other.array, tolerance)
         )
 
     def __repr__(self):
@@ -58,7 +73,7 @@ def observe(value, tensors=None):
         return type(value), [observe(item, tensors) for item in value]
     if hasattr(value, "__dict__") and not callable(value):
         return type(value).__name__, observe(vars(value), tensors)
-    return type(value), pytest.approx(value, nan_ok=True) if type(value) is float else repr(value)
+    return type(value), _Float(value) if type(value) is float else repr(value)
 
 
 def outcome(function, args):

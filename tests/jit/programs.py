@@ -1,114 +1,131 @@
-"""Writes random functions with control flow. Every one ends, and none overflows."""
+"""Writes random programs from program_grammar.py, and simpler ones that are like a given one."""
 
+import dataclasses
+import itertools
 import random
+import re
 
-TENSORS = ("x", "y", "z")
-NUMBERS = ("k", "m")
+from program_grammar import CORE, FUNCTION, THEMES
 
-HEADER = """\
-import oarlock as ol
-
-def helper(v, limit):
-    for i in range(2):
-        if v[i] > limit:
-            return v * 0.5
-    return v + 0.25
-
-def f(x, y, n, buffer, notes):
-    z, k, m, maybe, rows = x * y, 0, 1, None, [y]
-"""
-FOOTER = "    return x, y, z, k, m, maybe, ol.stack(rows)\n"
+_SLOT = re.compile(r"<([A-Z_]+)>")
+_STATEMENTS = {"BODY", "BLOCK", "LOOP", "COMPOUND", "SIMPLE"}
+# These only choose among other names, so they use up no depth.
+_FREE = {"BLOCK", "LOOP", "VALUE", "VARIABLE", "ERROR", "FAILURE", "RANGE", "LOOP_JUMP"}
 
 
-class Writer:
-    def __init__(self, seed):
-        self._random = random.Random(seed)
-        self._loops = 0
+@dataclasses.dataclass(frozen=True)
+class Form:
+    """One choice for a name of the grammar, with a choice for each slot in it."""
 
-    def function(self):
-        body = self._block(depth=3, in_loop=False, length=4)
-        return HEADER + "".join(f"    {line}\n" for line in body) + FOOTER
+    name: str
+    text: str
+    parts: tuple["Form", ...] = ()
 
-    def _pick(self, *options):
-        """One of the options. Those that are functions are called only if picked."""
-        option = self._random.choice(options)
-        return option() if callable(option) else option
+    def source(self, numbers):
+        parts, text = iter(self.parts), self.text.replace("#", str(next(numbers)))
 
-    def _number(self):
-        name = self._pick(*NUMBERS)
-        return self._pick(
-            name, "1", "2", f"({name} + 1) % 5", "len(rows)", "int(n)", f"min({name}, 2)"
-        )
+        def fill(line):
+            indent = line[: len(line) - len(line.lstrip())]
+            filled = _SLOT.sub(lambda _: next(parts).source(numbers), line)
+            return filled.replace("\n", f"\n{indent}")
 
-    def _tensor(self):
-        a, b = self._pick(*TENSORS), self._pick(*TENSORS)
-        return self._pick(
-            a,
-            f"ol.tanh({a} + {b})",
-            f"ol.tanh({a} * {b}) - 0.3",
-            lambda: f"ol.sin({a} * ({self._number()}))",
-            lambda: f"({a} if {self._condition()} else -{b})",
-            f"helper({a}, 0.1)",
-            f"({a} if maybe is None else ol.tanh({a} + maybe))",
-            f"ol.tanh({a} + buffer * 1)",
-            "rows[-1]",
-        )
+        return "\n".join(map(fill, text.split("\n")))
 
-    def _condition(self):
-        a = self._pick(*TENSORS)
-        return self._pick(
-            f"{a}.sum() > 0.11",
-            f"{a}[0] < 0.23",
-            f"-0.41 < {a}.mean() <= 0.37",
-            lambda: f"{self._number()} > {self._number()}",
-            lambda: f"not {self._condition()}",
-            lambda: f"({self._condition()} {self._pick('and', 'or')} {self._condition()})",
-            "maybe is None",
-        )
+    def inside(self):
+        for part in self.parts:
+            yield part
+            yield from part.inside()
 
-    def _simple(self):
-        return self._pick(
-            lambda: f"{self._pick(*TENSORS)} = {self._tensor()}",
-            lambda: f"{self._pick(*TENSORS)}, z = z, {self._tensor()}",
-            lambda: f"{self._pick(*NUMBERS)} = {self._number()}",
-            lambda: f"maybe = {self._pick('None', '0.5', '2', self._tensor)}",
-            lambda: f"rows.append({self._tensor()})",
-            lambda: f"buffer[({self._number()}) % 2] = {self._tensor()}.detach().sum()",
-            lambda: f"notes['last'] = {self._pick(self._tensor, self._number)}",
-        )
+    def simpler(self):
+        """Each form that is this one with one piece cut down."""
+        kinds = _STATEMENTS if self.name in _STATEMENTS else {self.name}
+        if self.name in CORE or self.name in _STATEMENTS:
+            simplest = _simplest("SIMPLE" if self.name in _STATEMENTS else self.name)
+            if (simplest.text, simplest.parts) != (self.text, self.parts):
+                yield simplest
+        yield from (form for form in self.inside() if form.name in kinds)
+        for index, part in enumerate(self.parts):
+            for simpler in part.simpler():
+                parts = (*self.parts[:index], simpler, *self.parts[index + 1 :])
+                yield dataclasses.replace(self, parts=parts)
 
-    def _jump(self, in_loop):
-        leaves = [lambda: f"return {self._tensor()}, {self._number()}", "raise KeyError"]
-        return self._pick(*leaves, *["break", "continue"] * 3 * in_loop)
 
-    def _block(self, depth, in_loop, length=2):
-        count = self._random.randint(length - 1, length)
-        return [line for _ in range(count) for line in self._statement(depth, in_loop)]
+def _simplest(name):
+    text = CORE[name][0]
+    return Form(name, text, tuple(map(_simplest, _SLOT.findall(text))))
 
-    def _suite(self, head, lines):
-        return [head, *(f"    {line}" for line in lines)]
 
-    def _statement(self, depth, in_loop):
-        kinds = ["simple"] * 3 + ["jump"] + ["if", "if", "for", "while", "with"] * (depth > 0)
-        kind = self._pick(*kinds)
-        if kind == "simple":
-            return [self._simple()]
-        if kind == "jump":
-            return self._suite(f"if {self._condition()}:", [self._simple(), self._jump(in_loop)])
-        if kind == "with":
-            head = self._pick("with ol.no_grad():", "with ol.enable_grad():")
-            return self._suite(head, self._block(depth - 1, in_loop))
-        body = self._block(depth - 1, in_loop or kind != "if")
-        self._loops += 1
-        counter = f"i{self._loops}"
-        if kind == "if":
-            lines = self._suite(f"if {self._condition()}:", body)
-        elif kind == "for":
-            source = self._pick("range(n)", "range(2)", "range(k % 3)", "(1, 0)")
-            lines = self._suite(f"for {counter} in {source}:", [f"m = {counter}", *body])
-        else:
-            head = f"while {counter} < 3 and {self._condition()}:"
-            lines = [f"{counter} = 0", *self._suite(head, [f"{counter} += 1", *body])]
-        if self._random.random() < 0.4:
-            lines += self._suite("else:", self._block(depth - 1, in_loop))
-        return lines
+@dataclasses.dataclass(frozen=True)
+class Program:
+    seed: int
+    themes: tuple[str, ...]
+    functions: Form
+
+    def text(self):
+        """`f`, and the `change` that its caller makes between two calls."""
+        return self.functions.source(itertools.count())
+
+    def shrunk(self, still_fails):
+        """A program that fails too, and of which no simpler one does."""
+        for functions in self.functions.simpler():
+            candidate = dataclasses.replace(self, functions=functions)
+            if still_fails(candidate):
+                return candidate.shrunk(still_fails)
+        return self
+
+
+class _Writer:
+    def __init__(self, chance, themes, nesting):
+        self._chance, self._nesting = chance, nesting
+        self._themes = [THEMES[name] for name in themes]
+
+    def _options(self, name):
+        """A theme's forms come up often, however many the core has."""
+        themed = [theme[name] for theme in self._themes if name in theme]
+        if themed and (name not in CORE or name == "CHANGE" or self._chance.random() < 0.45):
+            return self._chance.choice(themed)
+        return CORE[name]
+
+    def fill(self, name, text, *, depth, nesting, in_loop):
+        parts = [self._form(slot, depth, nesting, in_loop) for slot in _SLOT.findall(text)]
+        return Form(name, text, tuple(parts))
+
+    def _form(self, name, depth, nesting, in_loop):
+        """`depth` is how far expressions may yet nest, and `nesting` the same for statements."""
+        if name == "BODY":
+            text = "\n".join(["<BLOCK>"] * self._nesting)
+            return self.fill(name, text, depth=depth, nesting=nesting, in_loop=False)
+        if name == "LOOP":
+            name, in_loop = "BLOCK", True
+        elif name == "COMPOUND" and nesting == 0:
+            name = "SIMPLE"
+        elif name == "JUMP" and in_loop:
+            name, in_loop = "LOOP_JUMP", False
+        options = self._options(name)
+        if name in _STATEMENTS or name == "JUMP":
+            depth, nesting = 2, nesting - (name == "COMPOUND")
+        elif name not in _FREE:
+            if depth <= 0:
+                options = [text for text in options if set(_SLOT.findall(text)) <= {"VARIABLE"}]
+            depth -= 1
+        options = [text for text in options if text != "pass"] or CORE[name][:1]
+        text = self._chance.choice(options)
+        return self.fill(name, text, depth=depth, nesting=nesting, in_loop=in_loop)
+
+
+def deep_program(seed):
+    """Control flow alone, nested three deep."""
+    return _program(seed, random.Random(seed), themes=(), nesting=3)
+
+
+def themed_program(seed):
+    """A short program with one theme or two, so that one refusal does not hide the rest."""
+    chance = random.Random(seed)
+    themes = tuple(chance.sample(sorted(THEMES), chance.choice([1, 2])))
+    return _program(seed, chance, themes, nesting=chance.choice([1] * 9 + [2]))
+
+
+def _program(seed, chance, themes, nesting):
+    writer = _Writer(chance, themes, nesting)
+    functions = writer.fill("FUNCTION", FUNCTION, depth=2, nesting=nesting, in_loop=False)
+    return Program(seed, themes, functions)

@@ -1,25 +1,14 @@
-"""Set OARLOCK_RANDOM_PROGRAMS to try more seeds than the default."""
+"""A few seeds of what random_runs.py tries by the thousand."""
 
-import os
-import runpy
-
-import numpy as np
 import pytest
-from agreement import const, ints, outcome, var
-from programs import Writer
-
-from oarlock import jit
+from programs import deep_program
+from random_runs import check
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OARLOCK_RANDOM_PROGRAMS", "60"))))
-def test_a_random_program_agrees_with_eager(seed, tmp_path):
-    path = tmp_path / "program.py"
-    path.write_text(source := Writer(seed).function())
-    print(source)
-    f = runpy.run_path(str(path))["f"]
-    converted, values = jit.to_static(f), np.random.default_rng(seed)
-    for n in (2, 0, 1, 3, 2, 3):
-        x, y, buffer = values.uniform(-1, 1, (3, 2))
-        args = var(x), var(y), ints(n), const(buffer), {"last": None}
-        assert outcome(converted, args) == outcome(f, args)
-    assert converted.trace_count <= 1
+@pytest.mark.parametrize("seed", range(40))
+def test_deep_control_flow_is_one_program_that_agrees_with_eager(seed, tmp_path):
+    program = deep_program(seed)
+    print(program.text())
+    report = check(program, tmp_path, saves=seed % 4 == 0)
+    assert report.refusal is None
+    assert report.traces <= 1
