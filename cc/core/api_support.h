@@ -11,7 +11,7 @@
 #include "cc/core/api_types.h"
 #include "cc/core/composite_call.h"
 #include "cc/core/dispatch.h"
-#include "cc/core/dtype_set.h"
+#include "cc/core/dtype.h"
 
 namespace oarlock::detail {
 

@@ -137,7 +137,7 @@ Tensor to_device(const Tensor& tensor, Device device) {
 
 Tensor scalar_tensor(const Scalar& value, DType dtype, Device device) {
   Tensor host = Tensor::empty({}, dtype);
-  visit_any_dtype(dtype, [&]<class T>() { *host.data<T>() = value.to<T>(); });
+  visit_element_type(dtype, [&]<class T>() { *host.data<T>() = value.to<T>(); });
   return device.is_cpu() ? host : to_device(host, device);
 }
 
@@ -145,7 +145,7 @@ Scalar item_of(const Tensor& tensor) {
   OARLOCK_CHECK(tensor.numel() == 1, ValueError, "expected a tensor of one element, got ", tensor);
   const Tensor host = to_device(tensor, Device::cpu());
   Scalar value;
-  visit_any_dtype(host.dtype(), [&]<class T>() {
+  visit_element_type(host.dtype(), [&]<class T>() {
     using Wide = std::conditional_t<is_floating(dtype_of<T>), double, T>;
     value = convert_element<Wide>(*host.data<T>());
   });

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "cc/core/dtype_set.h"
+#include "cc/core/dtype.h"
 #include "cc/core/tensor.h"
 
 namespace oarlock {

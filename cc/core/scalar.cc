@@ -12,15 +12,15 @@ Scalar Scalar::unknown(DType dtype) {
   return scalar;
 }
 
-int64_t Scalar::to_integer(DType target, int64_t lowest, int64_t highest) const {
+int64_t Scalar::to_integer(DType target) const {
   if (!known_) {
     if (target != DType::INT64) throw_unknown();
     return kUnknownDim;
   }
   const bool convertible = !is_floating() || (real_ >= -0x1p63 && real_ < 0x1p63);
   const int64_t value = !convertible ? 0 : is_floating() ? static_cast<int64_t>(real_) : integer_;
-  OARLOCK_CHECK(convertible && value >= lowest && value <= highest, OverflowError, *this,
-                " does not fit in ", target);
+  OARLOCK_CHECK(convertible && value >= lowest_integer(target) && value <= highest_integer(target),
+                OverflowError, *this, " does not fit in ", target);
   return value;
 }
 
@@ -29,7 +29,7 @@ void Scalar::throw_unknown() {
 }
 
 DType promote_with_number(DType tensor, const Scalar& number) {
-  if (number.is_floating() && !is_floating(tensor)) return DType::FLOAT32;
+  if (number.is_floating() && !is_floating(tensor)) return promote_types(tensor, DType::FLOAT32);
   if (number.is_integer() && tensor == DType::BOOL) return DType::INT64;
   return tensor;
 }

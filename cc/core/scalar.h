@@ -39,11 +39,9 @@ class Scalar {
   template <class T>
   T to() const {
     if constexpr (std::is_same_v<T, int64_t>) {
-      return is_integer() && known_ ? integer_ : to_integer(DType::INT64, INT64_MIN, INT64_MAX);
-    } else if constexpr (std::is_same_v<T, int32_t>) {
-      return static_cast<T>(to_integer(DType::INT32, INT32_MIN, INT32_MAX));
-    } else if constexpr (std::is_same_v<T, uint8_t>) {
-      return static_cast<T>(to_integer(DType::UINT8, 0, UINT8_MAX));
+      return is_integer() && known_ ? integer_ : to_integer(DType::INT64);
+    } else if constexpr (oarlock::is_integer(dtype_of<T>)) {
+      return static_cast<T>(to_integer(dtype_of<T>));
     } else {
       static_assert(dtype_of<T> != DType::UNDEFINED, "T must be an element type");
       if (!known_) throw_unknown();
@@ -52,7 +50,7 @@ class Scalar {
   }
 
  private:
-  int64_t to_integer(DType target, int64_t lowest, int64_t highest) const;
+  int64_t to_integer(DType target) const;
   [[noreturn]] static void throw_unknown();
 
   union {

@@ -1,36 +1,39 @@
-// A vector of plain values that needs no heap while it is short.
+// A vector that needs no heap while it is short.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
+#include <memory>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace oarlock {
 
 template <class T, size_t kInline>
 class SmallVector {
-  static_assert(std::is_trivially_copyable_v<T>);
-
  public:
   using value_type = T;
   using iterator = T*;
   using const_iterator = const T*;
 
-  SmallVector() = default;
-  SmallVector(std::initializer_list<T> values) { append(values.begin(), values.end()); }
-  explicit SmallVector(size_t size, T value = T()) { resize(size, value); }
+  SmallVector() {
+    // Plain values are copied as a whole array, used or not.
+    if constexpr (is_plain()) std::memset(inline_, 0, sizeof inline_);
+  }
+  SmallVector(std::initializer_list<T> values) : SmallVector(values.begin(), values.end()) {}
+  explicit SmallVector(size_t size, T value = T()) : SmallVector() { resize(size, value); }
   template <class Iterator>
     requires(!std::is_arithmetic_v<Iterator>)
-  SmallVector(Iterator first, Iterator last) {
+  SmallVector(Iterator first, Iterator last) : SmallVector() {
     append(first, last);
   }
   template <class U>
   SmallVector(const std::vector<U>& values) : SmallVector(values.begin(), values.end()) {}
-  SmallVector(const SmallVector& other) { copy_from(other); }
-  SmallVector(SmallVector&& other) noexcept { take_from(other); }
+  SmallVector(const SmallVector& other) : SmallVector() { copy_from(other); }
+  SmallVector(SmallVector&& other) noexcept : SmallVector() { take_from(other); }
   SmallVector& operator=(const SmallVector& other) {
     if (this != &other) copy_from(other);
     return *this;
@@ -39,7 +42,7 @@ class SmallVector {
     if (this != &other) take_from(other);
     return *this;
   }
-  ~SmallVector() { free_heap(); }
+  ~SmallVector() { release(); }
 
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -57,34 +60,56 @@ class SmallVector {
   const T& back() const { return data_[size_ - 1]; }
 
   void reserve(size_t capacity) {
-    if (capacity > capacity_) grow(capacity);
+    if (capacity > capacity_) [[unlikely]]
+      grow(capacity);
   }
   void resize(size_t size, T value = T()) {
     reserve(size);
-    for (size_t i = size_; i < size; ++i) data_[i] = value;
+    for (size_t i = size; i < size_; ++i) data_[i].~T();
+    for (size_t i = size_; i < size; ++i) new (data_ + i) T(value);
     size_ = static_cast<uint32_t>(size);
   }
-  void clear() { size_ = 0; }
-  void push_back(T value) {
-    reserve(size_t{size_} + 1);
-    data_[size_++] = value;
+  // Never shrinks, and needs no copy of a T.
+  void grow_to(size_t size) {
+    while (size_ < size) emplace_back();
   }
-  void pop_back() { --size_; }
+  void clear() {
+    std::destroy(begin(), end());
+    size_ = 0;
+  }
+
+  // Builds `make()` in place. Neither it nor emplace_back's arguments may refer to elements, which
+  // may move.
+  template <class Make>
+  T& append_result_of(const Make& make) {
+    reserve(size_t{size_} + 1);
+    T* element = new (end()) T(make());
+    ++size_;
+    return *element;
+  }
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    reserve(size_t{size_} + 1);
+    T* element = new (end()) T(std::forward<Arguments>(arguments)...);
+    ++size_;
+    return *element;
+  }
+  void push_back(T value) { emplace_back(std::move(value)); }
+  void pop_back() { data_[--size_].~T(); }
   template <class Iterator>
   void append(Iterator first, Iterator last) {
     for (; first != last; ++first) push_back(static_cast<T>(*first));
   }
   T* insert(const T* position, T value) {
     const size_t index = static_cast<size_t>(position - data_);
-    push_back(value);
-    for (size_t i = size_ - 1; i > index; --i) data_[i] = data_[i - 1];
-    data_[index] = value;
+    push_back(std::move(value));
+    for (size_t i = size_ - 1; i > index; --i) std::swap(data_[i], data_[i - 1]);
     return data_ + index;
   }
   T* erase(const T* position) {
     const size_t index = static_cast<size_t>(position - data_);
-    for (size_t i = index + 1; i < size_; ++i) data_[i - 1] = data_[i];
-    --size_;
+    for (size_t i = index + 1; i < size_; ++i) data_[i - 1] = std::move(data_[i]);
+    pop_back();
     return data_ + index;
   }
 
@@ -97,46 +122,55 @@ class SmallVector {
   }
 
  private:
+  static constexpr bool is_plain() { return std::is_trivially_copyable_v<T>; }
+
+  T* inline_elements() { return reinterpret_cast<T*>(inline_); }
   bool on_heap() const { return capacity_ > kInline; }
-  void free_heap() {
-    if (on_heap()) delete[] data_;
+  void release() {
+    std::destroy(begin(), end());
+    if (on_heap()) std::allocator<T>().deallocate(data_, capacity_);
   }
   [[gnu::noinline]] void grow(size_t at_least) {
     const size_t capacity = at_least > 2 * size_t{capacity_} ? at_least : 2 * size_t{capacity_};
-    T* grown = new T[capacity];
-    std::memcpy(grown, data_, size_ * sizeof(T));
-    free_heap();
+    T* grown = std::allocator<T>().allocate(capacity);
+    std::uninitialized_move(begin(), end(), grown);
+    release();
     data_ = grown;
     capacity_ = static_cast<uint32_t>(capacity);
   }
-  [[gnu::noinline]] void copy_long(const SmallVector& other) {
+  [[gnu::noinline]] void copy_each(const SmallVector& other) {
+    clear();
     reserve(other.size_);
-    std::memcpy(data_, other.data_, other.size_ * sizeof(T));
+    std::uninitialized_copy(other.begin(), other.end(), data_);
   }
   void copy_from(const SmallVector& other) {
-    if (other.on_heap()) [[unlikely]] {
-      copy_long(other);
+    if (is_plain() && !other.on_heap()) [[likely]] {
+      // A fixed size needs no call.
+      std::memcpy(static_cast<void*>(data_), other.inline_, sizeof inline_);
     } else {
-      std::memcpy(data_, other.inline_, sizeof inline_);  // A fixed size needs no call.
+      copy_each(other);
     }
     size_ = other.size_;
   }
   void take_from(SmallVector& other) noexcept {
+    const uint32_t size = other.size_;
     if (other.on_heap()) [[unlikely]] {
-      free_heap();
-      data_ = other.data_;
-      capacity_ = other.capacity_;
-      other.data_ = other.inline_;
-      other.capacity_ = kInline;
+      release();
+      data_ = std::exchange(other.data_, other.inline_elements());
+      capacity_ = std::exchange(other.capacity_, kInline);
+    } else if constexpr (is_plain()) {
+      std::memcpy(static_cast<void*>(data_), other.inline_, sizeof inline_);
     } else {
-      std::memcpy(data_, other.inline_, sizeof inline_);
+      clear();
+      std::uninitialized_move(other.begin(), other.end(), data_);
+      other.clear();
     }
-    size_ = other.size_;
+    size_ = size;
     other.size_ = 0;
   }
 
-  T inline_[kInline] = {};
-  T* data_ = inline_;
+  alignas(T) std::byte inline_[kInline * sizeof(T)];
+  T* data_ = inline_elements();
   uint32_t size_ = 0;
   uint32_t capacity_ = kInline;
 };

@@ -156,7 +156,7 @@ IntArray to_int_array(PyObject* object, const char* name) {
 }
 
 DType to_dtype(PyObject* object, const char* name) {
-  for (DType dtype : kAllDTypes) {
+  for (DType dtype : kDTypes) {
     if (object == python_types.dtypes[static_cast<size_t>(dtype)]) return dtype;
   }
   if (PyUnicode_Check(object)) return parse_dtype(to_text(object, name));

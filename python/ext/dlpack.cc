@@ -10,17 +10,28 @@
 namespace oarlock::python {
 namespace {
 
+DLDataTypeCode dlpack_code(DType dtype) {
+  switch (traits_of(dtype).kind) {
+    case DTypeKind::BOOLEAN:
+      return kDLBool;
+    case DTypeKind::UNSIGNED:
+      return kDLUInt;
+    case DTypeKind::SIGNED:
+      return kDLInt;
+    case DTypeKind::FLOATING:
+      return dtype == DType::BFLOAT16 ? kDLBfloat : kDLFloat;
+    case DTypeKind::NONE:
+      break;
+  }
+  OARLOCK_THROW(TypeError, "DLPack has no dtype ", dtype);
+}
+
 DLDataType dlpack_type(DType dtype) {
-  const DLDataTypeCode code = dtype == DType::BOOL       ? kDLBool
-                              : dtype == DType::UINT8    ? kDLUInt
-                              : dtype == DType::BFLOAT16 ? kDLBfloat
-                              : is_floating(dtype)       ? kDLFloat
-                                                         : kDLInt;
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+  return {static_cast<uint8_t>(dlpack_code(dtype)), static_cast<uint8_t>(8 * size_of(dtype)), 1};
 }
 
 DType dtype_from(DLDataType type) {
-  for (DType dtype : kAllDTypes) {
+  for (DType dtype : kDTypes) {
     const DLDataType known = dlpack_type(dtype);
     if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return dtype;
   }

@@ -34,10 +34,18 @@ void register_tensor_class(const py::type& type) {
 }
 
 void register_dtypes(const py::type& type, const py::function& as_dtype) {
-  for (DType dtype : kAllDTypes) {
+  for (DType dtype : kDTypes) {
     python_types.dtypes[static_cast<size_t>(dtype)] = keep(type.attr(to_string(dtype).c_str()));
   }
   python_types.as_dtype = keep(as_dtype);
+}
+
+py::dict dtype_traits(DType dtype) {
+  using py::arg;
+  return py::dict(arg("size") = size_of(dtype), arg("is_floating") = is_floating(dtype),
+                  arg("is_integer") = is_integer(dtype), arg("computed_in") = compute_dtype(dtype),
+                  arg("largest") = is_floating(dtype) ? py::cast(largest_finite(dtype))
+                                                      : py::cast(highest_integer(dtype)));
 }
 
 void load_library(const std::string& path) {
@@ -80,6 +88,8 @@ PYBIND11_MODULE(_C, module) {
   module.def("load_library", &load_library, py::arg("path"));
   module.def("register_tensor_class", &register_tensor_class, py::arg("cls"));
   module.def("register_dtypes", &register_dtypes, py::arg("cls"), py::arg("as_dtype"));
+  module.def("dtype_traits", &dtype_traits, py::arg("dtype"));
+  module.def("promote_types", &promote_types, py::arg("a"), py::arg("b"));
   module.def(
       "register_place_class", [](const py::type& type) { python_types.place = keep(type); },
       py::arg("cls"));

@@ -1,7 +1,5 @@
 #include "python/ext/op_call.h"
 
-#include <memory>
-
 #include "cc/core/copy.h"
 #include "cc/core/dispatch.h"
 #include "python/ext/arguments.h"
@@ -10,39 +8,6 @@
 
 namespace oarlock::python {
 namespace {
-
-// The values of one call. Most calls have few, and then this allocates nothing.
-class Values {
- public:
-  explicit Values(size_t capacity)
-      : data_(capacity <= kInline ? inline_ : std::allocator<Value>().allocate(capacity)),
-        capacity_(capacity) {}
-  Values(const Values&) = delete;
-  Values& operator=(const Values&) = delete;
-  ~Values() {
-    std::destroy_n(data_, size_);
-    if (capacity_ > kInline) std::allocator<Value>().deallocate(data_, capacity_);
-  }
-
-  // Takes a function, so that its result is built in place.
-  template <class Make>
-  Value* add(const Make& make) {
-    Value* value = new (data_ + size_) Value(make());
-    ++size_;
-    return value;
-  }
-  Value* end() { return data_ + size_; }
-
- private:
-  static constexpr size_t kInline = 12;
-
-  union {
-    Value inline_[kInline];
-  };
-  Value* data_;
-  size_t capacity_;
-  size_t size_ = 0;
-};
 
 PyObject* trace(const OpInfo& op, const BoundArguments& arguments) {
   py::tuple packed(arguments.size());
@@ -114,12 +79,13 @@ PyObject* call_op(const OpInfo& op, const BoundArguments& arguments) {
   if (tracing()) [[unlikely]] {
     return trace(op, arguments);
   }
-  Values values(arguments.size() + op.outputs.size());
+  SmallVector<Value, 12> values;
+  values.reserve(arguments.size() + op.outputs.size());  // So that none of them moves.
   SmallVector<const Value*, 8> inputs;
   Value* results = nullptr;
   try {
     for (size_t i = 0; i < arguments.size(); ++i) {
-      inputs.push_back(values.add([&] { return convert(op, arguments, i); }));
+      inputs.push_back(&values.append_result_of([&] { return convert(op, arguments, i); }));
     }
     for (const OutputInfo& output : op.outputs) {
       PyObject* target = output.writes >= 0 ? arguments[output.writes] : nullptr;
@@ -128,7 +94,7 @@ PyObject* call_op(const OpInfo& op, const BoundArguments& arguments) {
                     "' is written in place, so it must be a Tensor");
     }
     results = values.end();
-    for (size_t i = 0; i < op.outputs.size(); ++i) values.add([] { return Value(); });
+    for (size_t i = 0; i < op.outputs.size(); ++i) values.emplace_back();
     op.call(inputs.data(), results);
   } catch (Error& error) {
     error.name_op(op.name);

@@ -15,7 +15,7 @@ namespace py = pybind11;
 struct PythonTypes {
   PyTypeObject* tensor = nullptr;
   PyObject* place = nullptr;
-  std::array<PyObject*, std::size(kAllDTypes) + 1> dtypes = {};  // Indexed by DType.
+  std::array<PyObject*, kDTypeTraits.size()> dtypes = {};  // Indexed by DType.
   PyObject* as_dtype = nullptr;
 };
 inline constinit PythonTypes python_types;

@@ -64,7 +64,9 @@ py::dict op_schema(std::string_view name) {
   for (const ArgumentInfo& argument : op.arguments) {
     const Value fallback = argument.default_value ? argument.default_value() : Value();
     py::list dtypes;
-    for (const DType dtype : argument.dtypes.members()) dtypes.append(checked(from_dtype(dtype)));
+    for (const DType dtype : kDTypes) {
+      if (argument.dtypes.contains(dtype)) dtypes.append(checked(from_dtype(dtype)));
+    }
     arguments.append(py::dict("name"_a = argument.name,
                               "type"_a = kTypes[static_cast<size_t>(argument.type)],
                               "optional"_a = argument.optional, "promoted"_a = argument.promoted,

@@ -2,7 +2,7 @@
 
 import builtins
 import enum
-import string
+import functools
 from typing import TypeAlias
 
 from oarlock import _C
@@ -14,6 +14,8 @@ class DType(enum.Enum):
 
     bool = "bool"
     uint8 = "uint8"
+    int8 = "int8"
+    int16 = "int16"
     int32 = "int32"
     int64 = "int64"
     float16 = "float16"
@@ -21,14 +23,18 @@ class DType(enum.Enum):
     float32 = "float32"
     float64 = "float64"
 
+    @functools.cached_property
+    def _traits(self) -> "_C._DTypeTraits":
+        return _C.dtype_traits(self)
+
     @property
     def itemsize(self) -> int:
         """The size of one element, in bytes."""
-        return 1 if self is DType.bool else int(self.name.lstrip(string.ascii_letters)) // 8
+        return self._traits["size"]
 
     @property
     def is_floating(self) -> builtins.bool:
-        return "float" in self.name
+        return self._traits["is_floating"]
 
     def __str__(self) -> str:
         return f"oarlock.{self.name}"

@@ -46,6 +46,45 @@ TEST(SmallVector, KeepsItsValuesAcrossTheMoveToTheHeap) {
   EXPECT_EQ(copy, Shape{5});
 }
 
+TEST(SmallVector, DestroysEachElementOnce) {
+  const auto shared = std::make_shared<int>(7);
+  for (const int count : {2, 9}) {
+    SmallVector<std::shared_ptr<int>, 4> owners(count, shared);
+    auto copy = owners;
+    const auto moved = std::move(owners);
+    copy.erase(copy.begin());
+    EXPECT_EQ(shared.use_count(), 2 * count);
+    copy = moved;
+    copy.resize(1);
+    EXPECT_EQ(shared.use_count(), count + 2);
+  }
+  EXPECT_EQ(shared.use_count(), 1);
+}
+
+// As a user of release 0.1 may have written it: there is no overload for a later dtype.
+template <class T>
+  requires(!std::is_same_v<T, int8_t> && !std::is_same_v<T, int16_t>)
+size_t released_size() {
+  return sizeof(T);
+}
+
+TEST(DType, ReleasedVisitsSeeTheReleasedDTypes) {
+  for (DType dtype : kAllDTypes) {
+    visit_any_dtype(dtype, [&]<class T>() { EXPECT_EQ(released_size<T>(), size_of(dtype)); });
+  }
+  EXPECT_THROW(visit_any_dtype(DType::INT8, []<class T>() {}), TypeError);
+  EXPECT_EQ(static_cast<int>(DType::FLOAT64), 8);
+}
+
+TEST(DType, TheTableAgreesWithTheTypes) {
+  for (DType dtype : kDTypes) {
+    visit_element_type(dtype, [&]<class T>() {
+      EXPECT_EQ(sizeof(T), size_of(dtype));
+      EXPECT_EQ(dtype_of<ComputeType<T>>, compute_dtype(dtype));
+    });
+  }
+}
+
 TEST(Shape, BroadcastsUnknownSizes) {
   EXPECT_EQ(broadcast_shapes({kUnknownDim, 1}, {3}), (Shape{kUnknownDim, 3}));
   EXPECT_EQ(broadcast_shapes({kUnknownDim}, {4}), Shape{4});
@@ -124,6 +163,14 @@ TEST(Copy, AgreesWithIndexArithmeticOnRandomViews) {
     ASSERT_EQ(elements_of<int32_t>(copy_of(view)), expected);
     ASSERT_EQ(elements_of<double>(to_dtype(view, DType::FLOAT64)),
               std::vector<double>(expected.begin(), expected.end()));
+
+    Shape column_major;
+    for (int64_t stride = 1; int64_t size : shape) {
+      column_major.push_back(std::exchange(stride, stride * size));
+    }
+    const Tensor target = Tensor::empty(shape, DType::INT32).as_strided(shape, column_major, 0);
+    copy_into(target, view);
+    ASSERT_EQ(elements_of<int32_t>(target), expected);
   }
 }
 

@@ -147,5 +147,5 @@ def test_pickles_and_unknown_dtypes_are_refused(path):
     with pytest.raises(ValueError, match="never loads"):
         oarlock.load(path)
     safetensors.numpy.save_file({"x": np.ones(1, "int16")}, path)
-    with pytest.raises(ValueError, match="'x' has unsupported dtype I16"):
+    with pytest.raises(ValueError, match="'x' has unsupported dtype U16"):
         oarlock.load(path)

@@ -10,7 +10,7 @@ import pytest
 
 import oarlock as ol
 
-DTYPES = ["bool", "uint8", "int32", "int64", "float16", "bfloat16", "float32", "float64"]
+DTYPES = [dtype.name for dtype in ol.DType]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_to_tensor_infers_dtype_and_shape(data, dtype, shape):
         (2**63, None, OverflowError, "int64"),
         ([300], "uint8", OverflowError, "300"),
         ([float("nan")], "int32", OverflowError, "nan"),
-        (np.zeros(1, "int8"), None, TypeError, "dtype="),
+        (np.zeros(1, "uint16"), None, TypeError, "dtype="),
         (1, "float128", TypeError, "float128"),
     ],
 )
@@ -167,7 +167,7 @@ def test_to_takes_a_device_a_dtype_or_a_tensor():
 
 
 def test_item_sizes():
-    assert [ol.DType[name].itemsize for name in DTYPES] == [1, 1, 4, 8, 2, 2, 4, 8]
+    assert [ol.DType[name].itemsize for name in DTYPES] == [1, 1, 1, 2, 4, 8, 2, 2, 4, 8]
 
 
 def test_printing():

@@ -18,7 +18,8 @@ constexpr std::string_view kMetadataKey = "__metadata__";
 constexpr std::pair<DType, std::string_view> kDTypeNames[] = {
     {DType::BOOL, "BOOL"},   {DType::UINT8, "U8"},    {DType::INT32, "I32"},
     {DType::INT64, "I64"},   {DType::FLOAT16, "F16"}, {DType::BFLOAT16, "BF16"},
-    {DType::FLOAT32, "F32"}, {DType::FLOAT64, "F64"},
+    {DType::FLOAT32, "F32"}, {DType::FLOAT64, "F64"}, {DType::INT8, "I8"},
+    {DType::INT16, "I16"},
 };
 
 DType dtype_named(const std::string& name) {

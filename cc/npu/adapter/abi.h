@@ -42,8 +42,10 @@ struct PackageVersion {
   X(Package, kCannPackage, ACL_PKG_NAME_CANN, 0)                            \
   X(DataType, kFloat32, ACL_FLOAT, 0)                                       \
   X(DataType, kFloat16, ACL_FLOAT16, 1)                                     \
+  X(DataType, kInt8, ACL_INT8, 2)                                           \
   X(DataType, kInt32, ACL_INT32, 3)                                         \
   X(DataType, kUint8, ACL_UINT8, 4)                                         \
+  X(DataType, kInt16, ACL_INT16, 6)                                         \
   X(DataType, kInt64, ACL_INT64, 9)                                         \
   X(DataType, kFloat64, ACL_DOUBLE, 11)                                     \
   X(DataType, kBool, ACL_BOOL, 12)                                          \

@@ -133,6 +133,10 @@ abi::DataType Call::lower(DType dtype) {
       return abi::kBool;
     case DType::UINT8:
       return abi::kUint8;
+    case DType::INT8:
+      return abi::kInt8;
+    case DType::INT16:
+      return abi::kInt16;
     case DType::INT32:
       return abi::kInt32;
     case DType::INT64:

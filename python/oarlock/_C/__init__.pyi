@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, TypedDict, final, type_check_only
 
 from typing_extensions import disjoint_base
 
@@ -18,6 +18,14 @@ from . import random as random
 from . import tracing as tracing
 
 _Operand: TypeAlias = Tensor | float | NumpyReal | RealArray
+
+@type_check_only
+class _DTypeTraits(TypedDict):
+    size: int
+    is_floating: bool
+    is_integer: bool
+    computed_in: DType
+    largest: float
 
 @disjoint_base
 class TensorBase:
@@ -117,5 +125,7 @@ def blas_description() -> str: ...
 def host_memory_stats() -> dict[str, int]: ...
 def load_library(path: str) -> None: ...
 def register_tensor_class(cls: type[TensorBase]) -> None: ...
+def dtype_traits(dtype: DTypeLike) -> _DTypeTraits: ...
+def promote_types(a: DTypeLike, b: DTypeLike) -> DType: ...
 def register_dtypes(cls: type[DType], as_dtype: Callable[[DTypeLike], DType]) -> None: ...
 def register_place_class(cls: type[Place]) -> None: ...

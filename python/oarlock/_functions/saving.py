@@ -29,6 +29,8 @@ _MAX_DEPTH = 100
 _DTYPES = {
     "BOOL": DType.bool,
     "U8": DType.uint8,
+    "I8": DType.int8,
+    "I16": DType.int16,
     "I32": DType.int32,
     "I64": DType.int64,
     "F16": DType.float16,

@@ -46,9 +46,10 @@ void visit_word(DType dtype, Body&& body) {
       return body.template operator()<uint16_t>();
     case 4:
       return body.template operator()<uint32_t>();
-    default:
+    case 8:
       return body.template operator()<uint64_t>();
   }
+  static_assert(kMaxElementSize == 8, "a wider dtype needs a word of its own");
 }
 
 template <class Word>
