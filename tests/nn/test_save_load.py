@@ -146,6 +146,6 @@ def test_pickles_and_unknown_dtypes_are_refused(path):
     path.write_bytes(pickle.dumps({"a": 1}))
     with pytest.raises(ValueError, match="never loads"):
         oarlock.load(path)
-    safetensors.numpy.save_file({"x": np.ones(1, "int16")}, path)
+    safetensors.numpy.save_file({"x": np.ones(1, "uint16")}, path)
     with pytest.raises(ValueError, match="'x' has unsupported dtype U16"):
         oarlock.load(path)
