@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, SupportsIndex
+from typing import Literal, Self
 
 from oarlock import _ops
 from oarlock._dtype import DTypeLike
-from oarlock._tensor import Tensor
+from oarlock._tensor import Tensor, pickling
 from oarlock.nn.initializer import Constant, Initializer, XavierUniform
 
 _counters: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
@@ -50,14 +49,11 @@ class Parameter(Tensor):
     def __repr__(self) -> str:
         return f"Parameter containing:\n{self.detach()!r}"
 
-    def __reduce_ex__(self, protocol: SupportsIndex, /) -> tuple[object, ...]:
-        return type(self), (self.detach(), self.trainable), vars(self)
+    def __copy__(self) -> Self:
+        return pickling.shallow_copy(self)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        duplicate = type(self)(_ops.assign(self.detach()), self.trainable, self.name)
-        memo[id(self)] = duplicate
-        vars(duplicate).update(copy.deepcopy(vars(self), memo))
-        return duplicate
+        return pickling.deep_copy(self, memo)
 
 
 @dataclass(frozen=True)
