@@ -16,6 +16,7 @@ namespace oarlock::python {
 void bind_autograd(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_exchange(py::module_& module);
+void bind_files(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_jit(py::module_& module);
@@ -100,6 +101,7 @@ PYBIND11_MODULE(_C, module) {
   add_topic(module, "random", &bind_random);
   add_topic(module, "autograd", &bind_autograd, &bind_py_layer);
   add_topic(module, "npu", &bind_npu);
+  add_topic(module, "files", &bind_files);
   add_topic(module, "graph", &bind_graph);
   add_topic(module, "jit", &bind_jit);
 }

@@ -57,7 +57,7 @@ def test_every_dtype_passes_through(run, tmp_path, dtype):
         ({"x": X, "steps": np.array(1), "y": X}, "inputs are 'x', 'steps', but"),
         ({"x": X[0], "steps": np.array(1)}, "'x' must have the shape [?, 2], but has [2]"),
         ({"x": X.astype("float64"), "steps": np.array(1)}, "'x' must be a tensor of float32"),
-        ({"x": X.astype("int16"), "steps": np.array(1)}, 'no dtype like "I16"'),
+        ({"x": X.astype("uint16"), "steps": np.array(1)}, "'x' has unsupported dtype U16"),
         ({"x": X, "steps": np.array(11)}, 'too many steps: 11\n  File "sample.py", line 3'),
     ],
 )

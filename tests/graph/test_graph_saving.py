@@ -184,6 +184,39 @@ def test_a_save_that_is_killed_between_its_renames_loads_as_old_or_new(saved, tm
         assert weight.tolist() == layer.cells[0].weight.tolist()
 
 
+@pytest.mark.parametrize("linked", [[".json", ".safetensors"], [".json"]], ids=["both", "one"])
+def test_a_save_goes_through_links_and_keeps_permissions(saved, linked, tmp_path):
+    path, links, new = saved[1], tmp_path / "links", Recurrent()
+    links.mkdir()
+    for suffix in linked:
+        (links / f"latest{suffix}").symlink_to(f"../model{suffix}")
+    path.with_suffix(".safetensors").chmod(0o666)
+    jit.save(new, links / "latest", SPEC)
+    for name in (path, links / "latest"):
+        weight = jit.load(name).state_dict()["cells.0.weight"]
+        assert weight.tolist() == new.cells[0].weight.tolist()
+    assert [each.is_symlink() for each in links.iterdir()] == [True] * len(linked)
+    assert sorted(os.listdir(tmp_path)) == ["links", "model.json", "model.safetensors"]
+    assert path.with_suffix(".safetensors").stat().st_mode & 0o777 == 0o666
+
+
+def test_links_that_loop_or_meet_are_refused(tmp_path):
+    (tmp_path / "loop.json").symlink_to("loop.json")
+    with pytest.raises(OSError, match="symbolic links"):
+        jit.save(Recurrent(), tmp_path / "loop", SPEC)
+    (tmp_path / "meet.safetensors").symlink_to("meet.json")
+    with pytest.raises(ValueError, match="lead to the same file"):
+        jit.save(Recurrent(), tmp_path / "meet", SPEC)
+    assert sorted(os.listdir(tmp_path)) == ["loop.json", "meet.safetensors"]
+
+
+@pytest.mark.parametrize("suffix", [".json", ".safetensors"])
+def test_a_git_lfs_pointer_is_named(sample, suffix):
+    sample.with_suffix(suffix).write_text("version https://git-lfs.github.com/spec/v1\nsize 9\n")
+    with pytest.raises(ValueError, match=f"sample{suffix} is a Git LFS pointer"):
+        jit.load(sample)
+
+
 def test_the_sample_of_version_1():
     loaded = jit.load(SAMPLE)
     weight, bias = np.array([[0.5, -1], [0.25, 2]]), np.array([1, -1])

@@ -12,6 +12,8 @@ namespace {
 // Builds the tree from the parser's events, and so can stop as soon as a limit is passed.
 class Builder {
  public:
+  explicit Builder(size_t max_values) : max_values_(max_values) {}
+
   Json result;
 
   bool null() {
@@ -70,7 +72,7 @@ class Builder {
 
  private:
   Json& add(Json::Type type) {
-    OARLOCK_CHECK(++count_ <= Json::kMaxValues, ValueError, "it has more than ", Json::kMaxValues,
+    OARLOCK_CHECK(++count_ <= max_values_, ValueError, "it has more than ", max_values_,
                   " JSON values");
     Json& value = open_.empty() ? result : open_.back()->items.emplace_back();
     value.type = type;
@@ -85,6 +87,7 @@ class Builder {
   }
 
   std::vector<Json*> open_;
+  size_t max_values_;
   size_t count_ = 0;
 };
 
@@ -99,13 +102,13 @@ const Json& expect(const Json& json, Json::Type type, std::string_view what) {
 
 }  // namespace
 
-Json Json::parse(std::string_view text) {
-  OARLOCK_CHECK(text.size() <= kMaxBytes, ValueError, "its JSON is over ", kMaxBytes,
+Json Json::parse(std::string_view text, size_t max_bytes, size_t max_values) {
+  OARLOCK_CHECK(text.size() <= max_bytes, ValueError, "its JSON is over ", max_bytes,
                 " bytes long");
   // The parser would take one as the end of the text.
   OARLOCK_CHECK(text.find('\0') == text.npos, ValueError,
                 "it is not JSON in UTF-8: it holds a zero byte");
-  Builder builder;
+  Builder builder(max_values);
   // `sax_parse` would also link the readers of five binary formats.
   auto input = nlohmann::detail::input_adapter(text.data(), text.data() + text.size());
   nlohmann::detail::parser<nlohmann::json, decltype(input)>(std::move(input)).sax_parse(&builder);

@@ -17,7 +17,8 @@ struct Json {
   enum class Type : uint8_t { NONE, BOOL, INTEGER, REAL, STRING, ARRAY, OBJECT };
 
   // Throws ValueError, also for a repeated key, an integer past 64 bits or one of the limits.
-  static Json parse(std::string_view text);
+  static Json parse(std::string_view text, size_t max_bytes = kMaxBytes,
+                    size_t max_values = kMaxValues);
 
   // These throw ValueError for another type. `what` names the value in the message.
   bool boolean(std::string_view what) const;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cc/graph/format/checksum.h"
+#include "cc/graph/format/files.h"
 
 namespace oarlock::graph {
 
@@ -28,12 +29,17 @@ struct ProgramPaths {
     if (path.ends_with(".json")) path.remove_suffix(5);
     program = std::string(path) + ".json";
     weights = std::string(path) + ".safetensors";
+    // A link to the JSON alone stands for both files.
+    const std::string target = follow_links(program);
+    if (target.ends_with(".json") && !file_exists(weights) && follow_links(weights) == weights) {
+      weights = target.substr(0, target.size() - 5) + ".safetensors";
+    }
   }
 
   // Two files cannot be replaced in one step. New weights wait under this name until the JSON that
   // holds their checksum is in place, and a reader looks here first.
   std::string pending_weights(const std::string& checksum) const {
-    return weights + "." + checksum;
+    return follow_links(weights) + "." + checksum;
   }
 
   std::string program;

@@ -61,13 +61,14 @@ Json read_document(InputFile& file) {
 TensorsByName read_stored_tensors(const ProgramPaths& paths, const std::string& checksum) {
   const std::string pending = paths.pending_weights(checksum);
   const std::string& path = file_exists(pending) ? pending : paths.weights;
-  InputFile file(path);
+  Checksum found;
+  InputFile file(path, [&](std::string_view bytes) { found.add(bytes); });
   return reading(path, [&] {
     TensorsByName tensors;
     for (NamedTensor& entry : read_safetensors(file)) tensors[entry.name] = std::move(entry.tensor);
-    OARLOCK_CHECK(file.checksum().text() == checksum, ValueError,
+    OARLOCK_CHECK(found.text() == checksum, ValueError,
                   "it is corrupt, or was saved with another program: its checksum is ",
-                  file.checksum().text(), ", and ", paths.program, " expects ", checksum);
+                  found.text(), ", and ", paths.program, " expects ", checksum);
     return tensors;
   });
 }

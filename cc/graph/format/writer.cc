@@ -178,9 +178,10 @@ void check_names(const std::vector<std::string>& names, size_t count, const char
                 json_array(names, json_string));
 }
 
-void publish(const ProgramPaths& paths, OutputFile& program, OutputFile& weights) {
+void publish(const ProgramPaths& paths, OutputFile& program, OutputFile& weights,
+             const Checksum& checksum) {
   const FolderLock lock(paths.program, /*exclusive=*/true);
-  const std::string pending = paths.pending_weights(weights.checksum().text());
+  const std::string pending = paths.pending_weights(checksum.text());
   const bool was_pending = file_exists(pending);
   weights.publish_as(pending);
   try {
@@ -189,7 +190,7 @@ void publish(const ProgramPaths& paths, OutputFile& program, OutputFile& weights
     if (!was_pending) remove_file(pending);
     throw;
   }
-  rename_file(pending, paths.weights);
+  rename_file(pending, weights.target());
 }
 
 }  // namespace
@@ -219,7 +220,11 @@ void write_program(const std::string& path, ProgramFile file) {
   WeightWriter weights(used, signature.device);
 
   const ProgramPaths paths(path);
-  OutputFile program_file(paths.program), weights_file(paths.weights);
+  Checksum checksum;
+  OutputFile program_file(paths.program);
+  OutputFile weights_file(paths.weights, [&](std::string_view bytes) { checksum.add(bytes); });
+  OARLOCK_CHECK(program_file.target() != weights_file.target(), ValueError, paths.program, " and ",
+                paths.weights, " lead to the same file");
   write_safetensors(weights_file, std::move(weights.tensors));
 
   const std::pair<const char*, std::string> fields[] = {
@@ -230,7 +235,7 @@ void write_program(const std::string& path, ProgramFile file) {
       {"nesting", json_string(signature.nesting)},
       {"ops", json_array(ops, json_string)},
       {"weights", lines(weights.entries, "  ")},
-      {"weights_crc32", json_string(weights_file.checksum().text())},
+      {"weights_crc32", json_string(checksum.text())},
       {"main", main},
   };
   std::string text = "{\n  ";
@@ -242,7 +247,7 @@ void write_program(const std::string& path, ProgramFile file) {
     OARLOCK_THROW(ValueError, "the program is too large to load again: ", error.what());
   }
   program_file.write(text);
-  publish(paths, program_file, weights_file);
+  publish(paths, program_file, weights_file, checksum);
 }
 
 }  // namespace oarlock::graph

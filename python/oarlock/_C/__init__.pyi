@@ -10,6 +10,7 @@ from oarlock._tensor import Tensor
 
 from . import autograd as autograd
 from . import exchange as exchange
+from . import files as files
 from . import graph as graph
 from . import guards as guards
 from . import jit as jit
