@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy
 import pytest
-import safetensors
 import yaml
 
 from tests.downstream.environment import Environment
@@ -19,7 +18,7 @@ def wheel():
 def user(wheel, tmp_path_factory):
     """An environment with the wheel, and with nothing else but the three packages that it needs."""
     environment = Environment(tmp_path_factory.mktemp("user") / "environment")
-    environment.lend(numpy, safetensors, yaml)
+    environment.lend(numpy, yaml)
     environment.install("--no-index", wheel)
     return environment
 

@@ -40,7 +40,7 @@ def user(clone, tmp_path_factory):
 
 def test_pip_install_dot_brings_three_more_packages(user):
     installed = {folder.name.split("-")[0].lower() for folder in user.site.glob("*.dist-info")}
-    assert installed == {"numpy", "oarlock", "pyyaml", "safetensors"}
+    assert installed == {"numpy", "oarlock", "pyyaml"}
 
 
 def test_pip_install_from_git(clone, tmp_path):

@@ -1,4 +1,4 @@
-"""Saving tensors, alone or in containers, as safetensors files. Nothing is ever unpickled.
+"""Saving tensors, alone or in containers, as safetensors files, and loading them.
 
 The tensors are stored under their dotted paths, so a state dict is an ordinary safetensors file.
 The metadata entry "oarlock" holds JSON: {"version": 1, "value": V}, where V is null, a bool, a
@@ -6,14 +6,17 @@ number, a string, {"tensor": name}, {"list": [V...]}, {"tuple": [V...]} or {"dic
 """
 
 import contextlib
+import io
 import json
 import os
 import stat
-from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias, TypeVar
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 from oarlock import _C
 from oarlock._dtype import DType
+from oarlock._functions.sharded import listing, read_sharded
 from oarlock._numpy import Array, np
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import host_tensor
@@ -21,23 +24,16 @@ from oarlock._tensor.from_data import host_tensor
 __all__ = ["load", "save"]
 
 PathLike: TypeAlias = str | os.PathLike[str]
-T = TypeVar("T")
+Warn: TypeAlias = Callable[[str], None]
 
 _FORMAT_VERSION = 1
 _METADATA_KEY = "oarlock"
 _MAX_DEPTH = 100
-_DTYPES = {
-    "BOOL": DType.bool,
-    "U8": DType.uint8,
-    "I8": DType.int8,
-    "I16": DType.int16,
-    "I32": DType.int32,
-    "I64": DType.int64,
-    "F16": DType.float16,
-    "BF16": DType.bfloat16,
-    "F32": DType.float32,
-    "F64": DType.float64,
-}
+_MAX_INDEX_BYTES = 100_000_000
+
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_PYTORCH_STARTS = (b"PK\x03\x04", b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46")  # Since 1.6, and before.
+_BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # White space and byte order marks.
 
 
 def save(obj: object, path: PathLike) -> None:
@@ -47,25 +43,117 @@ def save(obj: object, path: PathLike) -> None:
     """
     tensors: dict[str, Tensor] = {}
     description = {"version": _FORMAT_VERSION, "value": _describe(obj, (), tensors)}
-    write_tensors(tensors, path, {_METADATA_KEY: json.dumps(description)})
+    target = os.path.realpath(path)
+    if os.fspath(path).endswith(os.sep) or (os.path.exists(target) and not os.path.isfile(target)):
+        raise ValueError(f"cannot save to {os.fspath(path)!r}, which is not a regular file")
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    _C.files.write_tensors(os.fsencode(target), tensors, {_METADATA_KEY: json.dumps(description)})
 
 
 def load(path: PathLike) -> Any:
-    """Reads what `save` wrote, or any safetensors file as a dict, onto the default device."""
-    tensors, metadata = read_tensors(path)
-    if _METADATA_KEY not in metadata:
-        return tensors
+    """Reads what `save` or `paddle.save` wrote, onto the default device. It runs no code.
+
+    Any other safetensors file, or the index of a model in several, gives a dict of tensors.
+    """
+    notes: list[str] = []
+    value: Any
+    with _opened(path) as (file, name):
+        if _is_json(file):
+            index = file.read(min(os.fstat(file.fileno()).st_size, _MAX_INDEX_BYTES + 1))
+            if len(index) > _MAX_INDEX_BYTES:
+                raise ValueError(f"{name} is over {_MAX_INDEX_BYTES} bytes, too long for an index")
+            value = read_sharded(index, name, _read_shard, notes.append)
+        else:
+            value, metadata = _read_file(file, name)
+            if _METADATA_KEY in metadata:
+                value = _as_described(metadata[_METADATA_KEY], value, name, notes.append)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return value
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator[tuple[io.BufferedIOBase, str]]:
+    """A file that can be read at any position, and its name."""
+    with open(path, "rb") as file:
+        name = os.fsdecode(file.name) if isinstance(file.name, bytes) else str(file.name)
+        mode = os.fstat(file.fileno()).st_mode
+        if stat.S_ISREG(mode):
+            yield file, name
+        elif stat.S_ISFIFO(mode):
+            import shutil  # Here, to keep them out of the time of `import oarlock`.
+            import tempfile
+
+            with tempfile.TemporaryFile() as spooled:
+                shutil.copyfileobj(file, spooled)
+                spooled.seek(0)
+                yield spooled, name
+        else:
+            raise ValueError(f"{name} is not a regular file")
+
+
+def _start_unless_safetensors(file: io.BufferedIOBase) -> bytes:
+    """Such a file starts with a length, whose low bytes could pass for the start of anything."""
+    start = os.pread(file.fileno(), 4096, 0)
+    return b"" if start[4:8] == bytes(4) and start[8:9] != b"\0" else start
+
+
+def _is_json(file: io.BufferedIOBase) -> bool:
+    return _start_unless_safetensors(file).lstrip(_BEFORE_JSON).startswith(b"{")
+
+
+def _read_file(file: io.BufferedIOBase, name: str) -> tuple[Any, dict[str, str]]:
+    """What it holds, and its metadata."""
+    start = _start_unless_safetensors(file)
+    if start.startswith(_PYTORCH_STARTS):
+        raise ValueError(
+            f"{name} is a zip archive or PyTorch's pickle, which oarlock never loads; use a "
+            "safetensors file, or give set_state_dict the result of torch.load"
+        )
+    if start.startswith(_PICKLE_STARTS):
+        from oarlock._functions.paddle_pickle import read_paddle_pickle
+
+        return read_paddle_pickle(file, name), {}
+    tensors, metadata = _C.files.read_tensors(file.fileno(), os.fsencode(name), _C.default_device())
+    return dict(sorted(tensors.items())), metadata
+
+
+def _read_shard(path: str) -> Mapping[str, object]:
+    with _opened(path) as (file, name):
+        content, _ = _read_file(file, name)
+    if not isinstance(content, dict):
+        raise ValueError(f"{path} holds a {type(content).__name__}, and a shard must be a dict")
+    return content
+
+
+def _as_described(text: str, tensors: dict[str, Tensor], path: str, warn: Warn) -> object:
+    unlisted = dict(tensors)
+
+    def take(name: str) -> Tensor:
+        if name not in tensors:
+            raise ValueError(f"it lists the tensor {name!r}, which the file lacks")
+        unlisted.pop(name, None)
+        return tensors[name]
+
     try:
-        description = json.loads(metadata[_METADATA_KEY])
+        description = json.loads(text)
         version = description["version"]
-        if version == _FORMAT_VERSION:
-            return _rebuild(description["value"], tensors)
+        value = _rebuild(description["value"], take) if version == _FORMAT_VERSION else None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise ValueError(f"{os.fspath(path)} has a corrupt description: {error!r:.200}") from None
-    raise ValueError(
-        f"{os.fspath(path)} has format version {version!r:.20}, and this oarlock reads version "
-        f"{_FORMAT_VERSION}; upgrade oarlock"
-    )
+        raise ValueError(f"{path} has a corrupt description: {error!r:.200}") from None
+    if version != _FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format version {version!r:.20}, and this oarlock reads version "
+            f"{_FORMAT_VERSION}; upgrade oarlock"
+        )
+    if unlisted:
+        problem = f"the metadata of {path} does not list {listing(unlisted)}"
+        if isinstance(value, dict) and not value.keys() & unlisted.keys():
+            value.update(unlisted)
+            warn(f"{problem}; added to the dict all the same")
+        else:
+            warn(f"{problem}; left out, as there is no place for that in what was saved")
+    return value
 
 
 def _describe(value: object, path: tuple[str, ...], tensors: dict[str, Tensor]) -> object:
@@ -80,7 +168,7 @@ def _describe(value: object, path: tuple[str, ...], tensors: dict[str, Tensor]) 
         name = ".".join(path).encode(errors="backslashreplace").decode() or "tensor"
         while name in tensors or name == "__metadata__":
             name += "_"
-        tensors[name] = value if isinstance(value, Tensor) else host_tensor(value, None)
+        tensors[name] = _dense(value, name) if isinstance(value, Tensor) else _over(value)
         return {"tensor": name}
     if isinstance(value, list | tuple):
         items = [_describe(item, (*path, str(index)), tensors) for index, item in enumerate(value)]
@@ -95,93 +183,34 @@ def _describe(value: object, path: tuple[str, ...], tensors: dict[str, Tensor]) 
     return {"dict": [[k, _describe(v, (*path, str(k)), tensors)] for k, v in value.items()]}
 
 
-def _rebuild(description: object, tensors: Mapping[str, Tensor]) -> object:
+def _dense(tensor: Tensor, name: str) -> Tensor:
+    if tensor._layout != "strided":
+        raise TypeError(f"save: {name!r} is sparse; save its indices and values, or to_dense()")
+    _C.tracing.announce_read(tensor, "numpy")
+    tensor._known_shape()  # Raises if it has no data.
+    return tensor
+
+
+def _over(array: Array) -> Tensor:
+    """A tensor on the array's own memory, unless no tensor can be laid out like that."""
+    dtype = array.dtype
+    if dtype.kind in "biuf" and dtype.name in DType.__members__:
+        regular = all(stride >= 0 and stride % dtype.itemsize == 0 for stride in array.strides)
+        if regular and dtype.isnative and array.flags.aligned:
+            return _C.files.view_of_array(array, DType[dtype.name])
+    return host_tensor(array, None)
+
+
+def _rebuild(description: object, take: Callable[[str], Tensor]) -> object:
     match description:
         case None | bool() | int() | float() | str():
             return description
         case {"tensor": str(name)}:
-            return tensors[name]
+            return take(name)
         case {"list": list(items)}:
-            return [_rebuild(item, tensors) for item in items]
+            return [_rebuild(item, take) for item in items]
         case {"tuple": list(items)}:
-            return tuple(_rebuild(item, tensors) for item in items)
+            return tuple(_rebuild(item, take) for item in items)
         case {"dict": list(pairs)}:
-            return {key: _rebuild(item, tensors) for key, item in pairs}
+            return {key: _rebuild(item, take) for key, item in pairs}
     raise ValueError(f"unknown value {description}")
-
-
-def write_tensors(tensors: Mapping[str, Tensor], path: PathLike, metadata: dict[str, str]) -> None:
-    """Writes a safetensors file, atomically."""
-    import safetensors  # Here, to keep it out of the time of `import oarlock`.
-
-    buffers: dict[str, Array] = {}  # Alive while the specs point into them.
-    specs = {}
-    for name, tensor in tensors.items():
-        if tensor._layout != "strided":
-            raise TypeError(f"save: {name!r} is sparse; save its indices and values, or to_dense()")
-        buffers[name] = np.frombuffer(tensor._bytes(), np.uint8)
-        specs[name] = safetensors.TensorSpec(
-            dtype=tensor.dtype.name,
-            shape=tensor.shape,
-            data_ptr=buffers[name].ctypes.data,
-            data_len=buffers[name].size,
-        )
-    with atomic_write(path) as temporary, open(temporary, "wb") as file:
-        file.write(safetensors.serialize(specs, metadata))
-
-
-def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
-    """The tensors of a safetensors file, on the default device, and its metadata."""
-    import safetensors
-
-    with open(path, "rb") as file:
-        content = file.read()
-    try:
-        entries = safetensors.deserialize(content)  # type: ignore[no-untyped-call]
-    except safetensors.SafetensorError as error:
-        is_pickle = content[:2] == b"PK" or (content[:1] == b"\x80" and content[-1:] == b".")
-        cause = "it is a pickle, which oarlock never loads" if is_pickle else error
-        raise ValueError(f"{os.fspath(path)} is not a whole safetensors file: {cause}") from None
-    # From the same bytes, in case the file is being replaced. `deserialize` has checked them.
-    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    del content
-
-    tensors = {}
-    while entries:
-        name, entry = entries.pop()
-        if entry["dtype"] not in _DTYPES:
-            raise ValueError(f"{os.fspath(path)}: {name!r} has unsupported dtype {entry['dtype']}")
-        dtype, place = _DTYPES[entry["dtype"]], _C.default_device()
-        tensors[name] = _C.exchange.from_bytes(entry["data"], entry["shape"], dtype, place)
-    return dict(sorted(tensors.items())), header.get("__metadata__") or {}
-
-
-@contextlib.contextmanager
-def atomic_write(path: PathLike) -> Iterator[str]:
-    """Gives the name of a new file to fill, which replaces `path` if the block succeeds."""
-    target = os.path.realpath(path)  # A link stays a link.
-    if os.fspath(path).endswith(os.sep) or (os.path.exists(target) and not os.path.isfile(target)):
-        raise ValueError(f"cannot save to {os.fspath(path)!r}, which is not a regular file")
-    folder = os.path.dirname(target)
-    os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, f".oarlock-{os.urandom(8).hex()}.tmp")
-    os.close(os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666))
-    try:
-        yield temporary
-        _flush(temporary)
-        with contextlib.suppress(FileNotFoundError):
-            os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-        os.replace(temporary, target)
-    except BaseException:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(temporary)
-        raise
-    _flush(folder)
-
-
-def _flush(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -2,22 +2,47 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from oarlock import _ops
 from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._numpy import Array, np
 from oarlock._tensor import Tensor
-from oarlock._tensor.from_data import to_tensor
+from oarlock._tensor.from_data import from_dlpack, to_tensor
 from oarlock.autograd import no_grad
+from oarlock.nn._parameter import Parameter
 
-StateValue = Tensor | Array
+
+class ForeignTensor(Protocol):
+    """One of Paddle's or PyTorch's tensors, on any device."""
+
+    def detach(self) -> Any: ...
+    def __dlpack__(self) -> Any: ...
 
 
-def checked_value(key: str, value: object, target: Tensor) -> Tensor:
+StateValue = Tensor | Array | ForeignTensor
+
+
+def as_tensor_or_array(key: str, value: object) -> Tensor | Array:
+    if isinstance(value, Tensor | np.ndarray):
+        return value
+    if hasattr(value, "detach") and hasattr(value, "__dlpack__"):
+        try:
+            return from_dlpack(value.detach().cpu())  # NumPy would lose bfloat16.
+        except (BufferError, RuntimeError, TypeError) as error:
+            raise TypeError(f"{key!r} cannot be read: {error}") from error
+    raise TypeError(f"{key!r} must be a Tensor or an array, got {type(value).__name__}")
+
+
+def stored_name(parameter: Tensor) -> str | None:
+    """What Paddle called the weights that it was given, or else its own name."""
+    return vars(parameter).get("_paddle_name") or getattr(parameter, "name", None)
+
+
+def checked_value(key: str, entry: object, target: Tensor) -> Tensor:
     """A copy of a state dict's entry, with the dtype and device of the tensor that it is for."""
-    if not isinstance(value, Tensor | np.ndarray):
-        raise TypeError(f"{key!r} must be a Tensor or an array, got {type(value).__name__}")
+    value = as_tensor_or_array(key, entry)
     if list(value.shape) != target.shape:
         raise ValueError(f"{key!r} must have shape {target.shape}, got {list(value.shape)}")
     return to_tensor(value, dtype=target.dtype, place=target.place)
@@ -42,6 +67,9 @@ def load_tensors(
         warnings.warn(f"set_state_dict: {'; '.join(problems)}", stacklevel=4)
     for key, value in values.items():
         _ops.copy_(targets[key], value)
+        name = None if isinstance(state[key], Parameter) else getattr(state[key], "name", None)
+        if name:
+            vars(targets[key])["_paddle_name"] = name
     return missing, unexpected
 
 

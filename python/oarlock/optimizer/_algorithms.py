@@ -1,10 +1,13 @@
 """The update rules."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 
 from oarlock import _ops
+from oarlock._numpy import np
 from oarlock._tensor import Tensor
 from oarlock.nn._clip import GradientClip
+from oarlock.nn._state import as_tensor_or_array
 from oarlock.optimizer._optimizer import Batch, Optimizer, Parameters, non_negative
 from oarlock.optimizer.lr import LRScheduler
 
@@ -59,6 +62,7 @@ class Adam(Optimizer):
     """Steps scaled by running means of the gradient and of its square, corrected for bias."""
 
     _STATE_NAMES = ("moment1", "moment2")
+    _PADDLE_COUNTERS = ("beta1_pow_acc", "beta2_pow_acc")
     _DECOUPLED_DECAY = False
 
     def __init__(
@@ -90,6 +94,18 @@ class Adam(Optimizer):
             self._epsilon,
             batch.weight_decay,
         )
+
+    def _steps_in_paddle(self, accumulators: Mapping[str, object]) -> int:
+        """Paddle keeps beta ** (steps + 1). Once that underflows, the count has no effect."""
+        beta, name = max(zip((self._beta1, self._beta2), self._PADDLE_COUNTERS, strict=True))
+        power = float(as_tensor_or_array(name, accumulators[name]).item())
+        if not 0 <= power < 1:
+            raise ValueError(f"{name} must be from 0 to 1, got {power}")
+        if beta == 0:
+            return 1
+        power = max(power, float(np.finfo(np.float32).tiny))
+        # Paddle rounds beta to float32, which adds up to a whole step in some thousands.
+        return max(1, round(math.log(power) / math.log(np.float32(beta))) - 1)
 
 
 class AdamW(Adam):

@@ -13,6 +13,7 @@ from oarlock import _C, _ops
 from oarlock._tensor import Tensor
 from oarlock.nn._clip import GradientClip
 from oarlock.nn._state import checked_value
+from oarlock.optimizer import _paddle_state
 from oarlock.optimizer.lr import LRScheduler
 
 _SCHEDULER_KEY = "LR_Scheduler"
@@ -56,6 +57,7 @@ class Optimizer(ABC):
     """The base class. Parameters with `stop_gradient`, or with no `grad`, are left as they are."""
 
     _STATE_NAMES: ClassVar[tuple[str, ...]] = ()
+    _PADDLE_COUNTERS: ClassVar[tuple[str, ...]] = ()  # What Paddle stores in place of the step.
 
     def __init__(
         self,
@@ -161,11 +163,16 @@ class Optimizer(ABC):
         return state
 
     def set_state_dict(self, state_dict: Mapping[str, object]) -> None:
-        """Restores what `state_dict` gave. If that does not fit, it raises and changes nothing."""
+        """Restores what `state_dict` gave, here or in Paddle.
+
+        If that does not fit, it raises and changes nothing.
+        """
         if not isinstance(state_dict, Mapping):
             raise TypeError(f"a state dict must be a mapping, got {type(state_dict).__name__}")
         unread = dict(state_dict)
         schedule = unread.pop(_SCHEDULER_KEY, None)
+        if _paddle_state.is_paddle_state(unread):
+            unread = self._from_paddle(unread)
         entries = [self._restored(index, unread) for index in range(len(self._entries))]
         if unread:
             raise ValueError(f"{self._mismatch()}: it also has {', '.join(map(repr, unread))}")
@@ -174,6 +181,19 @@ class Optimizer(ABC):
                 raise ValueError(f"{self._mismatch()}: it has no {_SCHEDULER_KEY!r}")
             self._learning_rate.set_state_dict(schedule)
         self._entries = entries
+
+    def _from_paddle(self, state: Mapping[str, object]) -> dict[str, object]:
+        kinds, counters = self._STATE_NAMES, self._PADDLE_COUNTERS
+        try:
+            return _paddle_state.by_position(
+                state, self._parameter_list, kinds, counters, self._steps_in_paddle
+            )
+        except ValueError as error:
+            raise ValueError(f"{self._mismatch()}: {error}") from None
+
+    def _steps_in_paddle(self, accumulators: Mapping[str, object]) -> int:
+        """How many steps Paddle took. Where no update depends on that, any count above 0 does."""
+        return 1
 
     def _restored(self, index: int, unread: dict[str, object]) -> Entry:
         def take(name: str) -> object:
