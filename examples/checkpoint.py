@@ -1,4 +1,4 @@
-"""Reads a model as Hugging Face stores it: config.json and model.safetensors."""
+"""Reads a model as Hugging Face stores it: config.json, and weights in one file or in shards."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 Config = TypeVar("Config", bound="DataclassInstance")
+
+WEIGHTS = "model.safetensors"
+INDEX = "model.safetensors.index.json"
 
 # A parameter, its name in the file, and whether it is stored transposed there.
 StoredParameter = tuple[str, nn.Parameter, bool]
@@ -40,6 +43,12 @@ def read_config(
         return kind(**{field.name: entries[field.name] for field in fields(kind)})
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def weights_path(folder: Path) -> Path:
+    """What to give `oarlock.load`: the one file of weights, or else the index of several."""
+    is_sharded = (folder / INDEX).is_file() and not (folder / WEIGHTS).is_file()
+    return folder / (INDEX if is_sharded else WEIGHTS)
 
 
 def take_weights(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import oarlock
-from examples.checkpoint import read_config, take_weights
+from examples.checkpoint import read_config, take_weights, weights_path
 from oarlock import Tensor, nn
 from oarlock.nn import functional as F
 
@@ -118,9 +118,9 @@ class Decoder(nn.Layer):
 
 
 def load_decoder(folder: Path) -> Decoder:
-    """Reads config.json and model.safetensors, onto the default device."""
+    """Reads config.json and the weights, onto the default device."""
     decoder = Decoder(read_config(Config, folder / "config.json", "GPT2", _USUAL_SETTINGS))
-    path = folder / "model.safetensors"
+    path = weights_path(folder)
     weights = {key.removeprefix("transformer."): value for key, value in oarlock.load(path).items()}
     take_weights([(name, each, False) for name, each in decoder.named_parameters()], weights, path)
     return decoder.eval()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import oarlock
-from examples.checkpoint import StoredParameter, read_config, take_weights
+from examples.checkpoint import StoredParameter, read_config, take_weights, weights_path
 from oarlock import Tensor, nn
 from oarlock.nn import functional as F
 
@@ -121,10 +121,10 @@ class SentenceEncoder(nn.Layer):
 
 
 def load_encoder(folder: Path) -> SentenceEncoder:
-    """Reads config.json and model.safetensors, onto the default device."""
+    """Reads config.json and the weights, onto the default device."""
     config = read_config(Config, folder / "config.json", "BERT", _USUAL_SETTINGS)
-    path = folder / "model.safetensors"
-    weights = oarlock.load(path)  # First, since loading briefly holds the file twice.
+    path = weights_path(folder)
+    weights = oarlock.load(path)
     model = SentenceEncoder(config)
     take_weights(model.checkpoint_parameters(), weights, path)
     return model

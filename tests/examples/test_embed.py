@@ -4,11 +4,13 @@ import json
 import re
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from examples import embed
+from examples.minilm import load_encoder
 from examples.pretrained import FILES, find_model
 from tests.examples.embed_results import embeddings_and_gradients
 
@@ -35,6 +37,28 @@ def test_a_step_of_fine_tuning_from_a_folder_lowers_the_loss(folder, capsys):
     assert embed.main(["--model", str(folder)]) == 0
     before, after = re.search(r"from ([\d.]+) to ([\d.]+)\.", capsys.readouterr().out).groups()
     assert float(after) < float(before)
+
+
+def test_a_sharded_model_is_downloaded_and_loaded(folder, tmp_path, monkeypatch):
+    weights = safetensors.numpy.load_file(folder / "model.safetensors")
+    shard_of = {name: f"part-{number % 2}.safetensors" for number, name in enumerate(weights)}
+
+    def download(model, file):
+        if file in shard_of.values():
+            part = {name: weights[name] for name in weights if shard_of[name] == file}
+            safetensors.numpy.save_file(part, tmp_path / file)
+        elif file == "model.safetensors.index.json":
+            (tmp_path / file).write_text(json.dumps({"weight_map": shard_of}))
+        elif file == "model.safetensors":
+            raise huggingface_hub.errors.EntryNotFoundError(file)
+        else:
+            (tmp_path / file).symlink_to(folder / file)
+        return str(tmp_path / file)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    sharded, whole = load_encoder(find_model("someone/sharded")), load_encoder(folder)
+    for ours, expected in zip(sharded.parameters(), whole.parameters(), strict=True):
+        np.testing.assert_array_equal(ours.numpy(), expected.numpy())
 
 
 @pytest.mark.parametrize(
