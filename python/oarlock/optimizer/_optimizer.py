@@ -11,6 +11,7 @@ from typing import ClassVar, Required, TypedDict, cast
 
 from oarlock import _C, _ops
 from oarlock._tensor import Tensor
+from oarlock.autograd import no_grad
 from oarlock.nn._clip import GradientClip
 from oarlock.nn._state import checked_value
 from oarlock.optimizer import _paddle_state
@@ -81,11 +82,8 @@ class Optimizer(ABC):
 
     def step(self) -> None:
         """Updates the parameters from their gradients."""
-        recording = _C.autograd.set_grad_enabled(False)
-        try:
+        with no_grad():
             self._step(self.get_lr())
-        finally:
-            _C.autograd.set_grad_enabled(recording)
 
     def _step(self, learning_rate: float) -> None:
         active = [
