@@ -259,6 +259,9 @@ def test_files_of_other_kinds_are_named(path):
     path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 90868376\n")
     with pytest.raises(ValueError, match="is a Git LFS pointer"):
         oarlock.load(path)
+    path.write_text("<!DOCTYPE html><title>404</title>")
+    with pytest.raises(ValueError, match='it is text, which starts with "<!DOCTYP"'):
+        oarlock.load(path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("model/data.pkl", "")
     with pytest.raises(ValueError, match="PyTorch's pickle, which oarlock never loads"):

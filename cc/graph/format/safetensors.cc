@@ -83,6 +83,11 @@ Entry read_entry(const std::string& name, const Json& json) try {
 Header read_header(InputFile& file) try {
   uint64_t length;
   file.read(&length, sizeof length);
+  // Such as the error page that a failed download leaves.
+  const std::string_view start(reinterpret_cast<const char*>(&length), sizeof length);
+  const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\r'; };
+  OARLOCK_CHECK(!std::ranges::all_of(start, is_text), ValueError, "it is text, which starts with ",
+                json_string(start));
   OARLOCK_CHECK(length <= std::min(file.remaining(), kMaxHeaderBytes), ValueError,
                 "its header claims ", length, " bytes");
   const Json json = Json::parse(file.read(length), kMaxHeaderBytes, kMaxHeaderValues);
