@@ -24,24 +24,18 @@ constexpr size_t kMaxHeaderValues = 12'000'000;
 constexpr size_t kSlabBytes = 4 << 20;
 constexpr size_t kMaxNamesShown = 10;
 
-constexpr std::pair<DType, std::string_view> kDTypeNames[] = {
-    {DType::BOOL, "BOOL"},   {DType::UINT8, "U8"},    {DType::INT32, "I32"},
-    {DType::INT64, "I64"},   {DType::FLOAT16, "F16"}, {DType::BFLOAT16, "BF16"},
-    {DType::FLOAT32, "F32"}, {DType::FLOAT64, "F64"}, {DType::INT8, "I8"},
-    {DType::INT16, "I16"},
-};
+// "U8", "I32", "F16" and so on.
+std::string name_of(DType dtype) {
+  if (dtype == DType::BOOL) return "BOOL";
+  if (dtype == DType::BFLOAT16) return "BF16";
+  const auto initial = static_cast<char>(traits_of(dtype).name[0] - 'a' + 'A');
+  return join_message({initial, 8 * size_of(dtype)});
+}
 
 // UNDEFINED for one that we lack.
 DType dtype_named(const std::string& name) {
-  for (const auto& [dtype, known] : kDTypeNames) {
-    if (known == name) return dtype;
-  }
-  return DType::UNDEFINED;
-}
-
-std::string_view name_of(DType dtype) {
-  return std::ranges::find(kDTypeNames, dtype, [](const auto& entry) { return entry.first; })
-      ->second;
+  const auto found = std::ranges::find(kDTypes, name, name_of);
+  return found == kDTypes.end() ? DType::UNDEFINED : *found;
 }
 
 struct Entry {
