@@ -13,14 +13,11 @@ namespace {
 
 bool is_recorded(const Tensor& gradient) { return grad_enabled() && requires_grad(gradient); }
 
-bool is_exclusive(const Tensor& gradient) {
-  return gradient.use_count() == 1 && gradient.storage().use_count() == 1 &&
-         gradient.is_contiguous() && !gradient.autograd_state();
-}
-
-// A view that a gradient op made keeps its base, and so the memory, shared.
-void drop_history(Tensor& gradient) {
-  if (gradient.autograd_state() && !is_recorded(gradient)) gradient = detach(gradient);
+// A view that a gradient op made would keep its base, and so the memory, shared. A handle that the
+// user has too may be that of some tensor's `grad`, which this pass is about to change.
+void take_own_handle(Tensor& gradient) {
+  if (!gradient.autograd_state() && gradient.use_count() == 1) return;
+  if (!is_recorded(gradient)) gradient = detach(gradient);
 }
 
 Tensor sum_of(const Tensor& a, const Tensor& b) {
@@ -30,7 +27,7 @@ Tensor sum_of(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 Tensor exclusive(const Tensor& gradient) {
-  if (gradient.is_sparse() || is_exclusive(gradient)) return gradient;
+  if (gradient.is_sparse() || gradient.is_unshared()) return gradient;
   return is_recorded(gradient) ? assign_ad_func(gradient) : copy_of(gradient);
 }
 
@@ -38,7 +35,7 @@ Tensor conform(Tensor gradient, const Node::Output& tensor) {
   OARLOCK_CHECK(gradient.shape() == tensor.meta.shape && gradient.device() == tensor.device,
                 ValueError, "got the gradient ", gradient, " for a tensor that is ", tensor.meta,
                 " on ", tensor.device);
-  drop_history(gradient);
+  take_own_handle(gradient);
   if (gradient.dtype() == tensor.meta.dtype) return gradient;
   return cast_ad_func(gradient, tensor.meta.dtype);
 }
@@ -46,9 +43,9 @@ Tensor conform(Tensor gradient, const Node::Output& tensor) {
 void add_gradient(Tensor& total, Tensor gradient) {
   if (!total.defined()) {
     total = std::move(gradient);
-  } else if (is_exclusive(total) && !is_recorded(gradient)) {
+  } else if (total.is_unshared() && !is_recorded(gradient)) {
     add_(total, gradient);
-  } else if (is_exclusive(gradient) && !is_recorded(total)) {
+  } else if (gradient.is_unshared() && !is_recorded(total)) {
     total = add_(gradient, total);
   } else {
     total = sum_of(total, gradient);
@@ -65,10 +62,12 @@ void accumulate(Accumulator& accumulator, Tensor gradient) {
     return accumulate(accumulator, std::move(gradient));
   }
   try {
-    if (total.is_sparse() || repeats_elements(total)) {
+    if (total.is_sparse()) {
       total = sum_of(total, gradient);
-    } else {
+    } else if (total.owns_memory()) {
       add_(total, gradient);
+    } else {
+      total.rebind(sum_of(total, gradient));
     }
   } catch (...) {
     accumulator.offer(total);

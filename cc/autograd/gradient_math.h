@@ -15,7 +15,7 @@ Tensor conform(Tensor gradient, const Node::Output& tensor);
 // `total += gradient`, reusing the memory of either if nobody else can see it.
 void add_gradient(Tensor& total, Tensor gradient);
 
-// Adds to a tensor's `grad`, in place.
+// Adds to a tensor's `grad`. Its handles see the sum, but nothing else that shares its memory does.
 void accumulate(Accumulator& accumulator, Tensor gradient);
 
 // Makes a gradient that is computed on one stream safe to use on another.

@@ -1,6 +1,7 @@
 #include "cc/autograd/history.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "cc/autograd/hooks.h"
@@ -63,15 +64,27 @@ History::~History() {
   accumulator()->take();
 }
 
+// A leaf may be moved or converted after its accumulator was made.
+void History::rebound(const TensorMeta& meta, Device device) {
+  if (grad_holder) grad_holder->outputs[0] = {meta, device, 0};
+}
+
 // See Note [Writes through views].
 void update_view(const Tensor& view, History& history) {
-  const uint64_t rewrites = rewrites_of(history.base);
-  if (history.rewrites != rewrites && history.view_kind != ViewKind::CONSTANT) {
-    set_edge(history, rebuilt_edge(view, history));
+  // These outlast the lock, since freeing a hook or imported memory may wait for Python's.
+  Edge outdated;
+  Tensor former_base;
+  const std::lock_guard guard(history.lock);
+  if (!history.base.defined()) return;
+  if (const uint64_t rewrites = rewrites_of(history.base); history.rewrites != rewrites) {
+    if (history.view_kind != ViewKind::CONSTANT) {
+      outdated = history.edge;
+      set_edge(history, rebuilt_edge(view, history));
+    }
+    history.rewrites = rewrites;
   }
-  history.rewrites = rewrites;
   // One of them may have been given other memory, as by a `reshape_` that had to copy.
-  if (!share_memory(view, history.base)) history.base = Tensor();
+  if (!share_memory(view, history.base)) former_base = std::move(history.base);
 }
 
 History& history_of(const Tensor& tensor) {
@@ -82,15 +95,7 @@ History& history_of(const Tensor& tensor) {
 
 Edge edge_of(const Tensor& tensor) {
   const History* history = find_history(tensor);
-  if (!history || !history->edge) return {};
-  if (history->edge.node.get() == history->grad_holder.get()) {
-    // A leaf may have been moved or converted since its accumulator was made.
-    Node::Output& known = history->grad_holder->outputs[0];
-    if (known.meta != tensor.meta() || known.device != tensor.device()) [[unlikely]] {
-      known = {tensor.meta(), tensor.device(), 0};
-    }
-  }
-  return history->edge;
+  return history ? history->edge : Edge();
 }
 
 void set_edge(History& history, Edge edge) {
@@ -148,6 +153,7 @@ void link_view(const Tensor& view, const Tensor& parent, ViewKind kind) {
   history.base = parent_is_view ? inherited->base : parent;
   history.view_kind = parent_is_view ? std::max(kind, inherited->view_kind) : kind;
   history.rewrites = rewrites_of(history.base);
+  history.has_had_base = true;
 }
 
 }  // namespace oarlock::autograd

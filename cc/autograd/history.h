@@ -5,6 +5,9 @@
 // any view, gives the *base* a new history and counts as a rewrite. A view that has missed a
 // rewrite takes a new history when it is next used: "this region of the base". Regions are found
 // from strides, so this needs nothing from the op that made the view.
+//
+// Several threads may read one view. The first of them catches up, under the history's lock, and
+// from then on nothing is written, so all may go on to read the history without it.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +25,7 @@ enum class ViewKind : uint8_t {
 
 struct History final : AutogradState {
   ~History() override;
+  void rebound(const TensorMeta& meta, Device device) override;
 
   Accumulator* accumulator() const { return static_cast<Accumulator*>(grad_holder.get()); }
 
@@ -31,6 +35,8 @@ struct History final : AutogradState {
   uint64_t rewrites = 0;     // For a view, how many of its base's it has seen.
   ViewKind view_kind = ViewKind::TRACKED;
   bool retains_grad = false;
+  bool has_had_base = false;  // Unlike `base`, catching up leaves this alone.
+  SpinLock lock;
 };
 
 // Catches up with the rewrites of its base.
@@ -39,7 +45,7 @@ void update_view(const Tensor& view, History& history);
 // Null if the tensor has none. A view's is brought up to date first.
 inline History* find_history(const Tensor& tensor) {
   auto* history = static_cast<History*>(tensor.autograd_state());
-  if (history && history->base.defined()) update_view(tensor, *history);
+  if (history && history->has_had_base) update_view(tensor, *history);
   return history;
 }
 History& history_of(const Tensor& tensor);

@@ -37,6 +37,7 @@ void make_leaf(const Tensor& tensor) {
   History& history = history_of(tensor);
   accumulator_of(tensor, history).open = true;
   history.base = Tensor();  // A leaf is a variable of its own, wherever its memory is.
+  history.has_had_base = false;
   history.retains_grad = false;
   history.edge = {history.grad_holder};
 }

@@ -17,6 +17,7 @@ Storage::Storage(void* data, size_t bytes, Device device, Release release, void*
   if (!release) release = &release_nothing;
   try {
     block_ = Shared(new Block{data, bytes, device, release, context});
+    block_->borrowed = true;
   } catch (...) {
     release(context);
     throw;
@@ -32,7 +33,9 @@ Storage Storage::allocate(size_t bytes, Device device) {
   }
   if (bytes == 0) return Storage(nullptr, 0, resolve_device(device), nullptr, nullptr);
   const DeviceGuard guard(device);
-  return backend_for(device.type()).allocate(bytes, guard.current_device().index());
+  Storage storage = backend_for(device.type()).allocate(bytes, guard.current_device().index());
+  storage.block_->borrowed = false;
+  return storage;
 }
 
 void Storage::Block::destroy(Block* block) noexcept {

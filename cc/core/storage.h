@@ -27,6 +27,9 @@ class Storage {
   uint32_t use_count() const { return block_.use_count(); }
   const void* identity() const { return block_.get(); }
 
+  // Whether this handle is the only way to the memory. That is never known of borrowed memory.
+  bool is_unshared() const { return use_count() == 1 && !block_->borrowed; }
+
   // Addresses decide, since two imports of one array are two storages. A null storage is apart.
   bool is_apart_from(const Storage& other) const {
     if (!*this || !other) return true;
@@ -54,6 +57,7 @@ class Storage {
     void* context = nullptr;
     std::atomic<uint64_t> version = 0;
     std::atomic<uint32_t> references = 1;
+    bool borrowed = false;  // It did not come from `allocate`.
   };
   explicit Storage(Block* block) : block_(block) {}
 

@@ -102,6 +102,10 @@ const SparseParts& Tensor::sparse() const {
   return *impl_->sparse;
 }
 
+bool Tensor::owns_memory() const {
+  return storage().is_unshared() && is_contiguous() && storage().bytes() == nbytes();
+}
+
 void* Tensor::address() const {
   if (!storage()) throw_unreadable(dtype());
   return static_cast<std::byte*>(storage().data()) + offset() * element_size();
@@ -147,6 +151,7 @@ Tensor Tensor::broadcast_to(const Shape& target) const {
 
 void Tensor::rebind(const Tensor& other) const {
   static_cast<View&>(*impl_.get()) = *other.impl_.get();
+  if (impl_->autograd) impl_->autograd->rebound(meta(), device());
 }
 
 uint64_t Tensor::version() const {

@@ -20,6 +20,8 @@ struct SparseParts;
 // What autograd attaches to a tensor. Core only owns it, and so needs no gradient code.
 struct AutogradState {
   virtual ~AutogradState() = default;
+  // Called once `rebind` has given its tensor this description.
+  virtual void rebound(const TensorMeta&, Device) {}
 };
 
 // A handle: copies refer to one tensor, and a const handle does not make the elements const.
@@ -65,6 +67,11 @@ class Tensor {
   bool is_contiguous() const { return impl_->contiguous; }
   const Storage& storage() const { return impl_->storage; }  // Null if sparse or a placeholder.
   const SparseParts& sparse() const;                         // Throws if there are none.
+
+  // Whether it is contiguous and fills memory that no other tensor, or other library, can reach.
+  bool owns_memory() const;
+  // Whether nothing but this handle could see a write to it, so that its memory may be reused.
+  bool is_unshared() const { return use_count() == 1 && !autograd_state() && owns_memory(); }
 
   // The first element. They throw unless it is in host memory, and `data` unless it is a T.
   std::byte* bytes() const {

@@ -49,13 +49,6 @@ int64_t row_length(const Tensor& part, const Tensor& whole, View& view) {
   return is_suffix ? part.numel() : is_prefix ? whole.numel() / part.numel() : 0;
 }
 
-// Whether nothing else can see the tensor or its memory. Foreign memory has a context.
-bool is_unshared(const Tensor& tensor) {
-  const Storage& storage = tensor.storage();
-  return tensor.use_count() == 1 && storage.use_count() == 1 && !tensor.autograd_state() &&
-         !storage.context() && storage.bytes() == tensor.nbytes();
-}
-
 }  // namespace
 
 // How one call's values lie in memory. The arrays are filled only as far as they are used.
@@ -178,7 +171,7 @@ void ElementwiseKernel::make_outputs(const Call& call, Layout& layout) const {
     // By the last stage, a tile of each input has been read for the last time.
     for (size_t i = 0; index + 1 == stages_.size() && i < input_count_ && !output.defined(); ++i) {
       const auto* tensor = call.input(i).as<Tensor>();
-      if (call.inputs[i].last_use && tensor && is_unshared(*tensor) &&
+      if (call.inputs[i].last_use && tensor && tensor->is_unshared() &&
           tensor->shape() == whole.shape()) {
         output = *tensor;
       }
