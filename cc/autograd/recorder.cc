@@ -106,6 +106,13 @@ void Recorder::add_input(Slot slot, const Tensor& tensor, Edge edge) {
   inputs_.emplace_back(tensor.identity());
 }
 
+bool Recorder::wants(Slot slot) const {
+  for (const Node::Input& input : node_->inputs) {
+    if (input.slot == slot && input.edge) return true;
+  }
+  return false;
+}
+
 void Recorder::save(Slot slot, Tensors tensors) {
   for (const Tensor& tensor : tensors) {
     if (!tensor.defined()) continue;

@@ -129,6 +129,7 @@ class Recorder {
   // Before the op.
   void input(Slot slot, Tensors inputs);
   void refuse(Tensors inputs, const char* reason);  // Asking for their gradients is an error.
+  bool wants(Slot slot) const;  // Whether an input with this slot requires a gradient.
   void save(Slot slot, Tensors tensors);
   void save_meta(Slot slot, Tensors tensors);  // Shape, dtype and device, and not the buffer.
 
@@ -144,6 +145,9 @@ class Recorder {
     finish(GradientFunction::from(std::move(gradient_function)));
   }
   void finish(GradientFunction function = {});
+
+  // Until `finish`, the node that is being built.
+  const Node& node() const { return *node_; }
 
  private:
   struct Target {

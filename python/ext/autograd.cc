@@ -3,11 +3,13 @@
 #include <pybind11/stl.h>
 
 #include "cc/autograd/engine.h"
+#include "cc/autograd/history.h"
 #include "cc/autograd/hooks.h"
 #include "cc/autograd/variable.h"
 #include "python/ext/casters.h"
 #include "python/ext/interpreter.h"
 #include "python/ext/settings.h"
+#include "python/ext/tape_cycles.h"
 #include "python/ext/tracer.h"
 
 namespace oarlock::python {
@@ -32,7 +34,9 @@ TensorList gradients(const TensorList& outputs, const TensorList& inputs,
 
 autograd::HookHandle register_hook(const Tensor& tensor, py::object hook) {
   announce({&tensor, 1}, "register_hook");
-  return autograd::register_hook(tensor, [held = hold(std::move(hook))](const Tensor& gradient) {
+  const autograd::Edge edge = autograd::edge_of(tensor);  // Without one, registering throws.
+  const auto held = edge ? hold_for(*edge.node.get(), std::move(hook)) : nullptr;
+  return autograd::register_hook(tensor, [held](const Tensor& gradient) {
     const py::gil_scoped_acquire gil;
     return tensor_or_none((*held)(gradient), "what a hook returns");
   });

@@ -10,7 +10,7 @@
 #include "cc/autograd/history.h"
 #include "cc/autograd/recorder.h"
 #include "python/ext/casters.h"
-#include "python/ext/interpreter.h"
+#include "python/ext/tape_cycles.h"
 #include "python/ext/tracer.h"
 
 namespace oarlock::python {
@@ -99,8 +99,8 @@ TensorList record_function(const std::string& name, const TensorList& inputs,
       record.save_output(slot, results[static_cast<size_t>(output - outputs.begin())]);
     }
   }
-  record.finish(PythonGradient{hold(std::move(gradient)), inputs.size(), outputs.size(),
-                               saved.size(), materialize_grads});
+  record.finish(PythonGradient{hold_for(record.node(), std::move(gradient)), inputs.size(),
+                               outputs.size(), saved.size(), materialize_grads});
 
   forbid_writes_to_aliases(results, inputs, outputs, written);
   for (size_t index = 0; index < results.size(); ++index) {

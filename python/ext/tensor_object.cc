@@ -6,6 +6,7 @@
 #include "cc/core/copy.h"
 #include "python/ext/arguments.h"
 #include "python/ext/interpreter.h"
+#include "python/ext/tape_cycles.h"
 #include "python/ext/tensor_operators.h"
 #include "python/ext/tracer.h"
 
@@ -29,9 +30,19 @@ int initialise(PyObject* self, PyObject* arguments, PyObject* keywords) {
 
 void deallocate(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  if (!tensor_mirrors.empty()) tensor_mirrors.extract(self);  // Frees it once the map is in order.
   slot_of(self).~Tensor();
   type->tp_free(self);
   Py_DECREF(type);
+}
+
+// See Note [Mirrors of the tape].
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  const auto mirror = tensor_mirrors.find(self);
+  if (mirror != tensor_mirrors.end()) Py_VISIT(mirror->second.ptr());
+  return 0;
 }
 
 template <PyObject* (*read)(const Tensor&)>
@@ -195,6 +206,7 @@ void add_tensor_base(py::module_& module) {
   slots.insert(slots.end(), {slot(Py_tp_new, &PyType_GenericNew),
                              slot(Py_tp_init, &initialise),
                              slot(Py_tp_dealloc, &deallocate),
+                             slot(Py_tp_traverse, &traverse),
                              slot(Py_tp_hash, PyBaseObject_Type.tp_hash),
                              slot(Py_tp_getset, properties),
                              slot(Py_tp_methods, methods),
@@ -204,7 +216,7 @@ void add_tensor_base(py::module_& module) {
                              slot(Py_nb_index, &as_index),
                              {}});
   PyType_Spec spec = {"oarlock._C.TensorBase", sizeof(TensorObject), 0,
-                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots.data()};
   const py::object type = checked(PyType_FromSpec(&spec));
   python_types.tensor = tensor_base_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   module.attr("TensorBase") = type;
