@@ -69,12 +69,27 @@ class Default(NamedTuple):
     value: Value
 
 
+class Condition(NamedTuple):
+    """That a bool attribute is true or, with `values`, that a str attribute is one of them."""
+
+    attribute: str
+    values: tuple[str, ...] = ()
+
+
+class Use(NamedTuple):
+    """An output of a gradient op that is computed from the elements of some input."""
+
+    output: str
+    condition: Condition | None = None
+
+
 @dataclass(frozen=True)
 class Input:
     name: str
     is_list: bool = False
     optional: bool = False
     needs_buffer: bool = True  # False if only its shape, dtype and device are read.
+    read_for: tuple[Use, ...] = ()  # If there are any, its elements are read for these alone.
 
 
 @dataclass(frozen=True)

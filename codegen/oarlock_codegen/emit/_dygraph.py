@@ -8,7 +8,7 @@ own position. See cc/autograd/recorder.h.
 from collections.abc import Sequence
 
 from .. import cpp
-from ..model import Argument, Attribute, Function, Gradient, Input, Library, Op, Role, Source
+from ..model import Argument, Attribute, Function, Gradient, Input, Library, Op, Role, Source, Use
 
 RECORDER_HEADER = "cc/autograd/recorder.h"
 
@@ -46,8 +46,7 @@ def before_call(op: Op, gradient: Gradient) -> list[str]:
     ]
     for slot, (arg, source) in enumerate(zip(gradient.op.args, gradient.sources, strict=True)):
         if source.role is Role.INPUT:
-            method = "save" if _needs_buffer(arg) else "save_meta"
-            lines.append(f"  _record.{method}({slot}, {op.inputs[source.index].name});")
+            lines += _save(op, gradient, arg, "save", f"{slot}, {op.inputs[source.index].name}")
     return lines
 
 
@@ -59,8 +58,7 @@ def after_call(op: Op, gradient: Gradient, results: Sequence[str]) -> list[str]:
     ]
     for slot, (arg, source) in enumerate(zip(gradient.op.args, gradient.sources, strict=True)):
         if source.role is Role.OUTPUT:
-            method = "save_output" if _needs_buffer(arg) else "save_meta"
-            lines.append(f"  _record.{method}({slot}, {results[source.index]});")
+            lines += _save(op, gradient, arg, "save_output", f"{slot}, {results[source.index]}")
     return lines
 
 
@@ -81,8 +79,27 @@ def finish(library: Library, op: Op, gradient: Gradient) -> list[str]:
     ]
 
 
-def _needs_buffer(arg: Argument) -> bool:
-    return isinstance(arg, Input) and arg.needs_buffer
+def _save(op: Op, gradient: Gradient, arg: Argument, method: str, arguments: str) -> list[str]:
+    """Keeps the elements for the gradient op's `arg` only if a wanted gradient reads them."""
+    assert isinstance(arg, Input)
+    whole, described = f"_record.{method}({arguments});", f"_record.save_meta({arguments});"
+    if not arg.read_for or not arg.needs_buffer:
+        return [f"  {whole if arg.needs_buffer else described}"]
+    is_read = " || ".join(_is_wanted(op, gradient, use) for use in arg.read_for)
+    return [f"  if ({is_read}) {whole}", f"  else {described}"]
+
+
+def _is_wanted(op: Op, gradient: Gradient, use: Use) -> str:
+    slot = [output.name for output in gradient.op.outputs].index(use.output)
+    if use.condition is None:
+        return f"_record.wants({slot})"
+    arg = gradient.op.arguments[use.condition.attribute]
+    assert isinstance(arg, Attribute)
+    source = gradient.sources[gradient.op.args.index(arg)]
+    is_given = source.role is Role.ATTRIBUTE
+    value = op.attributes[source.index].name if is_given else cpp.default_value(arg)
+    tests = [f"std::string_view({value}) == {cpp.string_literal(v)}" for v in use.condition.values]
+    return f"(_record.wants({slot}) && ({' || '.join(tests) or value}))"
 
 
 def _converted(attribute: Attribute, wanted: Argument) -> str:

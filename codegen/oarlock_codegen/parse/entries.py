@@ -19,6 +19,7 @@ from .signatures import (
     parse_forward,
     parse_outputs,
 )
+from .uses import with_uses
 
 # The first of each pair names an entry today; Paddle 2.3 and 2.4 used the second.
 _NAME_KEYS = {False: ("op", "api"), True: ("backward_op", "backward_api")}
@@ -33,7 +34,7 @@ _FORWARD_KEYS = (
 )
 _KEYS = {
     False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS},
-    True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward"},
+    True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward", "read_for"},
 }
 _IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
 _MARK_KEYS = ("optional", "no_need_buffer", "intermediate", "inplace", "view")
@@ -128,6 +129,8 @@ class _EntryReader:
 
         if not fields.values.keys().isdisjoint(_MARK_KEYS):
             args, outputs = self._marked(args, outputs)
+        if entry.is_backward and "read_for" in fields.values:
+            args = with_uses(self._name, args, outputs, fields, self._findings)
         calls = Calls(self._name, args, outputs, self._findings)
         if "{" in entry.output.value:
             outputs = self._sized(outputs, entry.output, calls)

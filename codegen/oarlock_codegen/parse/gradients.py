@@ -47,7 +47,24 @@ def check_backward(entry: Entry, forward: Op | None, findings: Findings) -> Wiri
         else _attribute_source(arg, entry, clause, forward, findings)
         for arg in entry.op.args
     )
+    if forward:
+        _check_skipped_outputs(entry, entry.op, sources, forward, findings)
     return sources, _targets(entry, entry.op, clause, inputs, findings)
+
+
+def _check_skipped_outputs(
+    entry: Entry, op: Op, sources: Sequence[Source], forward: Op, findings: Findings
+) -> None:
+    """An output that `read_for` names cannot be computed just because the next order takes it."""
+    skipped = {use.output for arg in forward.inputs for use in arg.read_for}
+    for arg, source in zip(op.args, sources, strict=True) if skipped else ():
+        if source.role not in (Role.OUTPUT, Role.OUTPUT_GRAD) or not isinstance(arg, Input):
+            continue
+        output = forward.outputs[source.index].name
+        if output in skipped and (arg.is_list or not arg.optional):
+            at = entry.argument_at(arg.name)
+            reason = f"the 'read_for' of '{forward.name}' lets it leave out '{output}'"
+            findings.error(at, f"{quote(at)} must be an optional Tensor, since {reason}")
 
 
 def _check_clause(clause: Signature, at: Text, op: Op, findings: Findings) -> bool:
