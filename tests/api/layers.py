@@ -1,0 +1,73 @@
+"""One instance of each public layer, and inputs for it."""
+
+import numpy as np
+
+from oarlock import nn
+from tests.ops.case import data, uniform
+
+ROWS, OTHER_ROWS = data(3, 4), data(3, 4, seed=1)
+SIGNALS, IMAGES = data(2, 2, 4), data(2, 2, 5, 6)
+CHANCES, OTHER_CHANCES = uniform(0.1, 0.9, 3, 4), uniform(0.1, 0.9, 3, 4, seed=1)
+CLASSES = np.array([3, 0, 1])
+
+
+class Chain(nn.Layer):
+    """Uses the containers that cannot be called themselves. The stored pickle names it."""
+
+    def __init__(self, parts):
+        super().__init__()
+        self.parts = parts
+
+    def forward(self, x):
+        for part in self.parts.values() if isinstance(self.parts, nn.LayerDict) else self.parts:
+            x = part(x) if isinstance(part, nn.Layer) else x * part
+        return x
+
+
+def encoder_layer():
+    return nn.TransformerEncoderLayer(4, 2, 3, activation="gelu")
+
+
+def layer(make, *inputs):
+    return make, inputs
+
+
+ACTIVATIONS = """ELU GELU Hardsigmoid Hardswish Hardtanh Identity LeakyReLU LogSigmoid LogSoftmax
+    Mish ReLU ReLU6 Sigmoid Silu Softmax Softplus Tanh""".split()
+
+LAYERS = {
+    **{name: layer(getattr(nn, name), ROWS) for name in ACTIVATIONS},
+    "AdaptiveAvgPool1D": layer(lambda: nn.AdaptiveAvgPool1D(3), SIGNALS),
+    "AdaptiveAvgPool2D": layer(lambda: nn.AdaptiveAvgPool2D([None, 2]), IMAGES),
+    "AdaptiveMaxPool2D": layer(lambda: nn.AdaptiveMaxPool2D(2), IMAGES),
+    "AvgPool1D": layer(lambda: nn.AvgPool1D(2), SIGNALS),
+    "AvgPool2D": layer(lambda: nn.AvgPool2D(2, padding="SAME"), IMAGES),
+    "BCELoss": layer(nn.BCELoss, CHANCES, OTHER_CHANCES),
+    "BCEWithLogitsLoss": layer(nn.BCEWithLogitsLoss, ROWS, CHANCES),
+    "BatchNorm1D": layer(lambda: nn.BatchNorm1D(2), SIGNALS),
+    "BatchNorm2D": layer(lambda: nn.BatchNorm2D(2), IMAGES),
+    "Conv1D": layer(lambda: nn.Conv1D(2, 3, 2, padding=1, padding_mode="reflect"), SIGNALS),
+    "Conv2D": layer(lambda: nn.Conv2D(2, 3, 2, padding="SAME"), IMAGES),
+    "CrossEntropyLoss": layer(nn.CrossEntropyLoss, ROWS, CLASSES),
+    "Dropout": layer(nn.Dropout, ROWS),
+    "Dropout2D": layer(nn.Dropout2D, IMAGES),
+    "Embedding": layer(lambda: nn.Embedding(4, 2), CLASSES),
+    "Flatten": layer(nn.Flatten, IMAGES),
+    "KLDivLoss": layer(lambda: nn.KLDivLoss("batchmean"), ROWS, CHANCES),
+    "L1Loss": layer(nn.L1Loss, ROWS, OTHER_ROWS),
+    "Layer": layer(lambda: Chain(()), ROWS),
+    "LayerDict": layer(lambda: Chain(nn.LayerDict({"first": nn.Linear(4, 2)})), ROWS),
+    "LayerList": layer(lambda: Chain(nn.LayerList([nn.Linear(4, 2), nn.Tanh()])), ROWS),
+    "LayerNorm": layer(lambda: nn.LayerNorm(4), ROWS),
+    "Linear": layer(lambda: nn.Linear(4, 2), ROWS),
+    "MSELoss": layer(nn.MSELoss, ROWS, OTHER_ROWS),
+    "MaxPool1D": layer(lambda: nn.MaxPool1D(2), SIGNALS),
+    "MaxPool2D": layer(lambda: nn.MaxPool2D(2), IMAGES),
+    "MultiHeadAttention": layer(lambda: nn.MultiHeadAttention(4, 2, dropout=0.5), SIGNALS),
+    "NLLLoss": layer(nn.NLLLoss, ROWS, CLASSES),
+    "ParameterList": layer(lambda: Chain(nn.ParameterList(nn.Linear(1, 4).parameters()[:1])), ROWS),
+    "Sequential": layer(lambda: nn.Sequential(nn.Linear(4, 2), nn.ReLU()), ROWS),
+    "SmoothL1Loss": layer(nn.SmoothL1Loss, ROWS, OTHER_ROWS),
+    "TransformerEncoder": layer(lambda: nn.TransformerEncoder(encoder_layer(), 2), SIGNALS),
+    "TransformerEncoderLayer": layer(encoder_layer, SIGNALS),
+}
