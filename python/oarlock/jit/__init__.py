@@ -6,6 +6,7 @@ from oarlock.jit._saved import TranslatedLayer, load, save
 from oarlock.jit._static_function import StaticFunction, not_to_static, to_static
 from oarlock.jit._switch import (
     ProgramTranslator,
+    check_to_static_guard,
     enable_to_static,
     enable_to_static_guard,
     in_to_static_mode,
@@ -18,6 +19,7 @@ __all__ = [
     "ProgramTranslator",
     "StaticFunction",
     "TranslatedLayer",
+    "check_to_static_guard",
     "enable_to_static",
     "enable_to_static_guard",
     "in_to_static_mode",

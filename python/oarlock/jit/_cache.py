@@ -11,9 +11,10 @@ from typing import Any
 
 from oarlock import _C
 from oarlock._tensor import Tensor
+from oarlock.jit._check.both_ways import check_call
 from oarlock.jit._errors import ConversionError, ConversionWarning, as_refusal, for_the_user, quote
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
-from oarlock.jit._switch import conversion, is_enabled
+from oarlock.jit._switch import conversion, is_checking, is_enabled
 from oarlock.jit._tracing import capture
 from oarlock.jit._tracing.language.calls import call_wrapped
 from oarlock.jit._tracing.outside.checks import Checks, pack
@@ -85,6 +86,8 @@ class Cache:
         trace = entry.trace
         if trace is None:
             return self.function(*args, **kwargs)
+        if is_checking():
+            check_call(self.function, args, kwargs, trace, found)
         return trace.program(*found)[0] if trace.is_plain else trace.run(found)
 
     def _put_first(self, entry: Entry) -> None:

@@ -1,7 +1,8 @@
-"""Whether `to_static` converts, and whether it is converting right now."""
+"""Whether `to_static` converts, whether its calls are checked, and whether it is converting now."""
 
 from __future__ import annotations
 
+import os
 import threading
 from typing import Any
 
@@ -10,6 +11,17 @@ from oarlock._guard import Guard
 
 _ENABLED = _C.guards.flag(True)
 is_enabled = _ENABLED.is_on
+
+
+def _checks_by_default() -> bool:
+    setting = os.environ.get("OARLOCK_CHECK_TO_STATIC") or "0"
+    if setting not in ("0", "1"):
+        raise ValueError(f"OARLOCK_CHECK_TO_STATIC must be 0 or 1, got {setting!r}")
+    return setting == "1"
+
+
+CHECKING = _C.guards.flag(_checks_by_default())
+is_checking = CHECKING.is_on
 
 
 class _Conversion(threading.local):
@@ -41,6 +53,18 @@ class enable_to_static_guard(Guard):
     _switch = _ENABLED
 
     def __init__(self, flag: bool) -> None:
+        self._value = _checked(flag)
+
+
+class check_to_static_guard(Guard):
+    """In a block or a function, compare each converted call with the eager one before making it.
+
+    A difference raises ConversionError, at the line where the two part ways.
+    """
+
+    _switch = CHECKING
+
+    def __init__(self, flag: bool = True) -> None:
         self._value = _checked(flag)
 
 

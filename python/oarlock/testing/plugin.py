@@ -2,7 +2,8 @@
 
 `@pytest.mark.to_static_on_and_off` runs a test once with conversion on and once with it off. Any
 test that leaves the conversion switch, the gradient mode, a device or a stream changed fails, and
-the setting is put back, so that the tests after it are not affected.
+the setting is put back, so that the tests after it are not affected. `--check-to-static`
+compares each converted call with the eager one, as `jit.check_to_static_guard` does.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import pytest
 
 import oarlock
 from oarlock import jit, npu
-from oarlock.jit._switch import is_enabled
+from oarlock.jit._switch import CHECKING, is_checking, is_enabled
 
 __all__ = ["to_static_enabled"]
 
@@ -69,8 +70,19 @@ def _fail_if_leaked(before: dict[str, object]) -> None:
         pytest.fail(f"this test leaked state: {'; '.join(leaks)}. Use a guard.", pytrace=False)
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("oarlock").addoption(
+        "--check-to-static",
+        action="store_true",
+        help="run each converted call both ways, and fail at the first difference",
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{_MARKER}: run with conversion on, and with it off")
+    if config.getoption("--check-to-static"):
+        config.add_cleanup(functools.partial(CHECKING.set, is_checking()))
+        CHECKING.set(True)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -6,6 +6,7 @@ import traceback
 
 from oarlock.jit._errors import ConversionError, quote, without_tracer_frames
 from oarlock.jit._ir import compile_program
+from oarlock.jit._switch import is_checking
 from oarlock.jit._tracing.capture import Raised, definition_of, trace_call, tracing
 from oarlock.jit._tracing.language.protocols import is_symbolic
 from oarlock.jit._tracing.program.rebuild import Materials, Plan
@@ -42,6 +43,7 @@ class TracedCall:
             ]
         tracer.main.results = plan.operands
         self.program = compile_program(tracer.main)
+        self.block = tracer.main if is_checking() else None  # For the check to find a line.
         self.wanted = (*tracer.input_steps, *plan.outside_steps)
         self.guarded_lines = tracer.guarded_lines
         self._inputs = len(tracer.input_steps)
