@@ -37,7 +37,6 @@ void ArangeInferMeta(const Scalar& start, const Scalar& end, const Scalar& step,
                      TensorMeta* out) {
   const bool real = start.is_floating() || end.is_floating() || step.is_floating();
   *out = {{kUnknownDim}, dtype_or(dtype, real ? DType::FLOAT32 : DType::INT64)};
-  OARLOCK_CHECK(out->dtype != DType::BOOL, TypeError, "dtype must be a number type, got bool");
   OARLOCK_CHECK(!step.known() || step.to<double>() != 0, ValueError, "step must not be 0");
   if (!start.known() || !end.known() || !step.known()) return;
   out->shape[0] =
@@ -47,7 +46,6 @@ void ArangeInferMeta(const Scalar& start, const Scalar& end, const Scalar& step,
 
 void LinspaceInferMeta(const Scalar& num, DType dtype, TensorMeta* out) {
   *out = {{size_attribute("num", num)}, dtype_or(dtype, DType::FLOAT32)};
-  OARLOCK_CHECK(out->dtype != DType::BOOL, TypeError, "dtype must be a number type, got bool");
 }
 
 void EyeInferMeta(const Scalar& num_rows, const IntArray& num_columns, DType dtype,
@@ -59,7 +57,6 @@ void EyeInferMeta(const Scalar& num_rows, const IntArray& num_columns, DType dty
 }
 
 void OneHotInferMeta(const TensorMeta& x, const Scalar& num_classes, TensorMeta* out) {
-  check_index_dtype("x", x.dtype);
   *out = {x.shape, DType::FLOAT32};
   const bool from_data = num_classes.is_integer() && num_classes.to<int64_t>() == -1;
   out->shape.push_back(from_data ? kUnknownDim : size_attribute("num_classes", num_classes));

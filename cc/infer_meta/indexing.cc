@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cc/infer_meta/common.h"
+#include "cc/infer_meta/dtypes.h"
 
 namespace oarlock {
 namespace {
@@ -23,7 +24,7 @@ Shape indexed_shape(const TensorMeta& x, const std::vector<TensorMeta>& indices,
       OARLOCK_CHECK(shapes_agree(index.shape, masked), IndexError, "a mask of shape ", index.shape,
                     " does not match ", x.shape, " from axis ", first);
     } else {
-      check_index_dtype("an index that is not a mask", index.dtype);
+      check_dtype_among("an index that is not a mask", index.dtype, kIndexDTypes);
     }
     for (size_t axis = first; axis < end; ++axis) covered.push_back(static_cast<int64_t>(axis));
     picked = broadcast_shapes(picked, is_mask ? Shape{kUnknownDim} : index.shape);
@@ -43,7 +44,6 @@ Shape indexed_shape(const TensorMeta& x, const std::vector<TensorMeta>& indices,
 }
 
 Shape coordinate_shape(const TensorMeta& x, const TensorMeta& index) {
-  check_index_dtype("index", index.dtype);
   check_rank_at_least("index", index, 1);
   const int64_t depth = index.shape.back();
   OARLOCK_CHECK(is_known(depth) && static_cast<size_t>(depth) <= x.rank(), ValueError,
@@ -55,7 +55,6 @@ Shape coordinate_shape(const TensorMeta& x, const TensorMeta& index) {
 }
 
 Shape along_axis_shape(const TensorMeta& arr, const TensorMeta& indices, int axis, bool broadcast) {
-  check_index_dtype("indices", indices.dtype);
   check_rank_is("indices", indices, arr.rank());
   const size_t along = normalize_axis(axis, arr.rank());
   Shape shape = indices.shape;
@@ -81,14 +80,13 @@ void IndexInferMeta(const TensorMeta& x, const std::vector<TensorMeta>& indices,
 void IndexPutInferMeta(const TensorMeta& x, const std::vector<TensorMeta>& indices,
                        const TensorMeta& value, const IntArray& axes, int position, bool accumulate,
                        TensorMeta* out) {
-  if (accumulate) check_number_dtype("x", x.dtype);
+  if (accumulate) check_dtype_among("x", x.dtype, kNumberDTypes);
   check_broadcasts_to("value", value.shape, indexed_shape(x, indices, axes, position));
   *out = x;
 }
 
 void GatherInferMeta(const TensorMeta& x, const TensorMeta& index, int axis, TensorMeta* out) {
   check_rank_at_least("x", x, 1);
-  check_index_dtype("index", index.dtype);
   OARLOCK_CHECK(index.rank() <= 1 || (index.rank() == 2 && dims_agree(index.shape[1], 1)),
                 ValueError, "index must be 0-d, 1-d or one column, got the shape ", index.shape);
   *out = x;
@@ -111,7 +109,7 @@ void GatherNdInferMeta(const TensorMeta& x, const TensorMeta& index, TensorMeta*
 
 void ScatterInferMeta(const TensorMeta& x, const TensorMeta& index, const TensorMeta& updates,
                       bool overwrite, TensorMeta* out) {
-  if (!overwrite) check_number_dtype("x", x.dtype);
+  if (!overwrite) check_dtype_among("x", x.dtype, kNumberDTypes);
   TensorMeta rows;
   GatherInferMeta(x, index, 0, &rows);
   check_dtype_is("updates", updates.dtype, x.dtype);
@@ -121,7 +119,6 @@ void ScatterInferMeta(const TensorMeta& x, const TensorMeta& index, const Tensor
 
 void ScatterNdAddInferMeta(const TensorMeta& x, const TensorMeta& index, const TensorMeta& updates,
                            TensorMeta* out) {
-  check_number_dtype("x", x.dtype);
   check_dtype_is("updates", updates.dtype, x.dtype);
   check_shape_is("updates", updates, coordinate_shape(x, index));
   *out = x;
@@ -137,14 +134,13 @@ void PutAlongAxisInferMeta(const TensorMeta& arr, const TensorMeta& indices,
                            bool broadcast, TensorMeta* out) {
   OARLOCK_CHECK(reduce == "assign" || reduce == "add", ValueError,
                 "reduce must be assign or add, got '", reduce, "'");
-  if (reduce == "add") check_number_dtype("arr", arr.dtype);
+  if (reduce == "add") check_dtype_among("arr", arr.dtype, kNumberDTypes);
   check_broadcasts_to("values", values.shape, along_axis_shape(arr, indices, axis, broadcast));
   *out = arr;
 }
 
 void EmbeddingInferMeta(const TensorMeta& x, const TensorMeta& weight, const IntArray& padding_idx,
                         TensorMeta* out) {
-  check_index_dtype("x", x.dtype);
   check_rank_is("weight", weight, 2);
   OARLOCK_CHECK(padding_idx.size() <= 1, ValueError, "padding_idx must be one number, got ",
                 padding_idx);

@@ -1,4 +1,5 @@
 #include "cc/infer_meta/common.h"
+#include "cc/infer_meta/dtypes.h"
 #include "cc/infer_meta/numeric.h"
 
 namespace oarlock {
@@ -7,11 +8,9 @@ namespace {
 // Floating-point labels are distributions over the classes; others are indices.
 void set_class_loss(const TensorMeta& input, const TensorMeta& label, const TensorMeta* weight,
                     const std::string& reduction, int64_t axis, TensorMeta* out) {
-  check_float_dtype("input", input.dtype);
   check_rank_at_least("input", input, 1);
   axis = normalize_axis(axis, input.rank());
   if (weight != nullptr) {
-    check_float_dtype("weight", weight->dtype);
     check_shape_is("weight", *weight, {input.shape[axis]});
   }
   const bool soft = is_floating(label.dtype);
@@ -40,21 +39,19 @@ void CrossEntropyInferMeta(const TensorMeta& input, const TensorMeta& label,
                 "label_smoothing must be from 0 to 1, got ", label_smoothing);
   // With smoothing, Paddle takes either kind of label whatever soft_label says.
   if (label_smoothing > 0 ? is_floating(label.dtype) : soft_label) {
-    check_float_dtype("a soft label", label.dtype);
+    check_dtype_among("a soft label", label.dtype, kFloatingDTypes);
   } else {
-    check_index_dtype("label, unless soft_label is set,", label.dtype);
+    check_dtype_among("label, unless soft_label is set,", label.dtype, kIndexDTypes);
   }
   set_class_loss(input, label, weight, reduction, axis, out);
 }
 
 void NllLossInferMeta(const TensorMeta& input, const TensorMeta& label, const TensorMeta* weight,
                       int64_t, const std::string& reduction, TensorMeta* out) {
-  check_index_dtype("label", label.dtype);
   set_class_loss(input, label, weight, reduction, input.rank() > 1 ? 1 : 0, out);
 }
 
 void BceLossInferMeta(const TensorMeta& input, const TensorMeta& label, TensorMeta* out) {
-  check_float_dtype("input", input.dtype);
   check_shape_is("label", label, input.shape);
   *out = input;
 }

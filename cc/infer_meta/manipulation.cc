@@ -64,7 +64,6 @@ void TileInferMeta(const TensorMeta& x, const IntArray& repeat_times, TensorMeta
 }
 
 void RepeatIndicesInferMeta(const TensorMeta& repeats, TensorMeta* out) {
-  check_index_dtype("repeats", repeats.dtype);
   check_rank_is("repeats", repeats, 1);
   *out = {{kUnknownDim}, DType::INT64};
 }

@@ -5,18 +5,15 @@ namespace oarlock {
 
 void WhereInferMeta(const TensorMeta& condition, const TensorMeta& x, const TensorMeta& y,
                     TensorMeta* out) {
-  check_dtype_is("condition", condition.dtype, DType::BOOL);
   *out = {broadcast_shapes(condition.shape, broadcast_shapes(x.shape, y.shape)), result_type(x, y)};
 }
 
 void MaskedFillInferMeta(const TensorMeta& x, const TensorMeta& mask, const TensorMeta& value,
                          TensorMeta* out) {
-  check_dtype_is("mask", mask.dtype, DType::BOOL);
   *out = {broadcast_shapes(broadcast_shapes(x.shape, mask.shape), value.shape), x.dtype};
 }
 
 void MaskedSelectInferMeta(const TensorMeta& x, const TensorMeta& mask, TensorMeta* out) {
-  check_dtype_is("mask", mask.dtype, DType::BOOL);
   broadcast_shapes(x.shape, mask.shape);
   *out = {{kUnknownDim}, x.dtype};
 }

@@ -24,7 +24,6 @@ Activation parse_activation(const std::string& name) {
 
 void MatmulInferMeta(const TensorMeta& x, const TensorMeta& y, bool transpose_x, bool transpose_y,
                      TensorMeta* out) {
-  check_number_dtype("x", x.dtype);
   check_dtype_is("y", y.dtype, x.dtype);
   check_rank_at_least("x", x, 1);
   check_rank_at_least("y", y, 1);
@@ -41,7 +40,6 @@ void MatmulInferMeta(const TensorMeta& x, const TensorMeta& y, bool transpose_x,
 
 void LinearInferMeta(const TensorMeta& x, const TensorMeta& weight, const TensorMeta* bias,
                      TensorMeta* out) {
-  check_number_dtype("x", x.dtype);
   check_dtype_is("weight", weight.dtype, x.dtype);
   check_rank_at_least("x", x, 1);
   check_rank_is("weight", weight, 2);
@@ -57,7 +55,6 @@ void LinearInferMeta(const TensorMeta& x, const TensorMeta& weight, const Tensor
 void FusedLinearActivationInferMeta(const TensorMeta& x, const TensorMeta& weight,
                                     const TensorMeta* bias, const std::string& activation,
                                     TensorMeta* out, TensorMeta* pre_activation) {
-  check_float_dtype("x", x.dtype);
   LinearInferMeta(x, weight, bias, out);
   *pre_activation = {needs_input(parse_activation(activation)) ? out->shape : Shape{0}, x.dtype};
 }
@@ -65,7 +62,6 @@ void FusedLinearActivationInferMeta(const TensorMeta& x, const TensorMeta& weigh
 void FusedAttentionInferMeta(const TensorMeta& query, const TensorMeta& key,
                              const TensorMeta& value, const TensorMeta* attn_mask, bool, double,
                              TensorMeta* out) {
-  check_float_dtype("query", query.dtype);
   check_dtype_is("key", key.dtype, query.dtype);
   check_dtype_is("value", value.dtype, query.dtype);
   check_rank_is("query", query, 4);

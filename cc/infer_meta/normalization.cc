@@ -1,4 +1,5 @@
 #include "cc/infer_meta/common.h"
+#include "cc/infer_meta/dtypes.h"
 
 namespace oarlock {
 namespace {
@@ -7,7 +8,7 @@ namespace {
 void check_parameter(const char* name, const TensorMeta* parameter, const Shape& shape,
                      DType dtype) {
   if (parameter == nullptr) return;
-  check_dtype_is(name, parameter->dtype, dtype);
+  check_dtype_suits(name, parameter->dtype, dtype);
   check_shape_is(name, *parameter, parameter->rank() == 1 ? Shape{numel_of(shape)} : shape);
 }
 
@@ -15,14 +16,13 @@ void check_parameter(const char* name, const TensorMeta* parameter, const Shape&
 
 void SoftmaxInferMeta(const TensorMeta& x, int axis, DType dtype, TensorMeta* out) {
   *out = {x.shape, dtype_or(dtype, x.dtype)};
-  check_float_dtype(dtype == DType::UNDEFINED ? "x" : "dtype", out->dtype);
+  if (dtype == DType::UNDEFINED) check_dtype_among("x", x.dtype, kFloatingDTypes);
   normalize_axis(axis, x.rank());
 }
 
 void LayerNormInferMeta(const TensorMeta& x, const IntArray& normalized_shape,
                         const TensorMeta* weight, const TensorMeta* bias, double epsilon,
                         TensorMeta* out) {
-  check_float_dtype("x", x.dtype);
   const size_t count = normalized_shape.size();
   OARLOCK_CHECK(count >= 1 && count <= x.rank() &&
                     shapes_agree(Shape(x.shape.end() - count, x.shape.end()), normalized_shape),

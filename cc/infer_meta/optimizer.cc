@@ -5,12 +5,17 @@ namespace {
 
 using Metas = std::vector<TensorMeta>;
 
-void check_matches_params(const char* name, const Metas& list, const Metas& params) {
+enum class Role { kGradient, kState };
+
+void check_matches_params(const char* name, const Metas& list, const Metas& params,
+                          Role role = Role::kState) {
   OARLOCK_CHECK(list.size() == params.size(), ValueError, "there are ", params.size(),
                 " params but ", list.size(), " ", name);
   for (size_t i = 0; i < list.size(); ++i) {
-    OARLOCK_CHECK(list[i].dtype == params[i].dtype, TypeError, name, "[", i, "] is ", list[i],
-                  " but its parameter is ", params[i]);
+    const bool is_wide_state =
+        role == Role::kState && list[i].dtype == compute_dtype(params[i].dtype);
+    OARLOCK_CHECK(list[i].dtype == params[i].dtype || is_wide_state, TypeError, name, "[", i,
+                  "] is ", list[i], " but its parameter is ", params[i]);
     OARLOCK_CHECK(shapes_agree(list[i].shape, params[i].shape), ValueError, name, "[", i, "] is ",
                   list[i], " but its parameter is ", params[i]);
   }
@@ -19,8 +24,7 @@ void check_matches_params(const char* name, const Metas& list, const Metas& para
 }  // namespace
 
 void SgdInferMeta(const Metas& params, const Metas& grads, Metas* params_out) {
-  for (const TensorMeta& param : params) check_float_dtype("each parameter", param.dtype);
-  check_matches_params("grads", grads, params);
+  check_matches_params("grads", grads, params, Role::kGradient);
   *params_out = params;
 }
 

@@ -63,11 +63,11 @@ void ExtremumInferMeta(const TensorMeta& x, const IntArray& axis, bool keepdim, 
 void ArgExtremumInferMeta(const TensorMeta& x, const IntArray& axis, bool keepdim, DType dtype,
                           TensorMeta* out) {
   OARLOCK_CHECK(axis.size() <= 1, ValueError, "expected one axis or None, got ", axis);
-  check_index_dtype("dtype", dtype);
+  OARLOCK_CHECK(dtype != DType::UNDEFINED, TypeError, "dtype must be given");
   ExtremumInferMeta(x, axis, keepdim, out);
   const int64_t count = reduced_count(x.shape, reduced_axes(axis, x.rank()));
-  OARLOCK_CHECK(dtype == DType::INT64 || count <= INT32_MAX, OverflowError, "an index among ",
-                count, " elements may not fit in ", dtype);
+  OARLOCK_CHECK(!is_known(count) || count - 1 <= highest_integer(dtype), OverflowError,
+                "an index among ", count, " elements may not fit in ", dtype);
   out->dtype = dtype;
 }
 

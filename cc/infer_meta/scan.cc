@@ -7,7 +7,6 @@ void ScanInferMeta(const TensorMeta& x, const IntArray& axis, DType dtype, Tenso
   distinct_axes(axis, x.rank());
   *out = {axis.empty() ? Shape{x.numel()} : x.shape,
           dtype_or(dtype, is_floating(x.dtype) ? x.dtype : DType::INT64)};
-  check_number_dtype("the result", out->dtype);
 }
 
 }  // namespace oarlock

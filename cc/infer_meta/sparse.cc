@@ -14,7 +14,6 @@ void check_layout(const char* name, const TensorMeta& meta, Layout layout) {
 
 void check_index_part(const char* name, const TensorMeta& meta, size_t rank) {
   check_layout(name, meta, Layout::STRIDED);
-  check_index_dtype(name, meta.dtype);
   check_rank_is(name, meta, rank);
 }
 
@@ -33,7 +32,6 @@ Shape values_shape(const Shape& shape, int64_t sparse_dim, int64_t entries) {
 
 void check_values(const TensorMeta& values, const Shape& expected) {
   check_layout("values", values, Layout::STRIDED);
-  check_number_dtype("values", values.dtype);
   check_shape_is("values", values, expected);
 }
 
@@ -63,13 +61,11 @@ void SparseToDenseInferMeta(const TensorMeta& x, TensorMeta* out) {
 }
 
 void SparseToCooInferMeta(const TensorMeta& x, int sparse_dim, TensorMeta* out) {
-  check_number_dtype("x", x.dtype);
   check_sparse_dim(sparse_dim, x.shape);
   *out = {x.shape, x.dtype, Layout::SPARSE_COO};
 }
 
 void SparseToCsrInferMeta(const TensorMeta& x, TensorMeta* out) {
-  check_number_dtype("x", x.dtype);
   check_rank_is("x", x, 2);
   *out = {x.shape, x.dtype, Layout::SPARSE_CSR};
 }
@@ -110,7 +106,6 @@ void SparseAddInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* ou
 void SparseMatmulInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* out) {
   check_sparse("x", x);
   check_layout("y", y, Layout::STRIDED);
-  check_float_dtype("x", x.dtype);
   check_dtype_is("y", y.dtype, x.dtype);
   OARLOCK_CHECK(
       x.rank() == 2 && (y.rank() == 1 || y.rank() == 2) && dims_agree(x.shape[1], y.shape[0]),

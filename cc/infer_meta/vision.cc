@@ -1,17 +1,13 @@
 #include "cc/infer_meta/common.h"
+#include "cc/infer_meta/dtypes.h"
 #include "cc/infer_meta/windows.h"
 
 namespace oarlock {
 namespace {
 
-void check_images(const TensorMeta& x) {
-  check_float_dtype("x", x.dtype);
-  check_rank_is("x", x, 4);
-}
-
 void check_per_channel(const char* name, const TensorMeta* values, int64_t channels, DType dtype) {
   if (!values) return;
-  check_dtype_is(name, values->dtype, dtype);
+  check_dtype_suits(name, values->dtype, dtype);
   check_shape_is(name, *values, {channels});
 }
 
@@ -20,11 +16,14 @@ void check_per_channel(const char* name, const TensorMeta* values, int64_t chann
 void Conv2dInferMeta(const TensorMeta& x, const TensorMeta& weight, const TensorMeta* bias,
                      const IntArray& stride, const IntArray& padding, const IntArray& dilation,
                      int groups, bool same, TensorMeta* out) {
-  check_images(x);
+  check_rank_is("x", x, 4);
   check_rank_is("weight", weight, 4);
   check_dtype_is("weight", weight.dtype, x.dtype);
   const int64_t filters = weight.shape[0];
-  check_per_channel("bias", bias, filters, x.dtype);
+  if (bias) {
+    check_dtype_is("bias", bias->dtype, x.dtype);
+    check_shape_is("bias", *bias, {filters});
+  }
   OARLOCK_CHECK(groups > 0 && (!is_known(filters) || filters % groups == 0), ValueError,
                 "groups must be positive and divide the ", filters, " filters, got ", groups);
   OARLOCK_CHECK(dims_agree(x.shape[1], multiply_dims(weight.shape[1], groups)), ValueError,
@@ -37,7 +36,7 @@ void Conv2dInferMeta(const TensorMeta& x, const TensorMeta& weight, const Tensor
 
 void AvgPool2dInferMeta(const TensorMeta& x, const IntArray& kernel_size, const IntArray& stride,
                         const IntArray& padding, bool ceil_mode, bool same, TensorMeta* out) {
-  check_images(x);
+  check_rank_is("x", x, 4);
   const Windows windows = pooling_windows(x.shape, kernel_size, stride, padding, ceil_mode, same);
   *out = {{x.shape[0], x.shape[1], windows.rows.output, windows.columns.output}, x.dtype};
 }
@@ -50,7 +49,7 @@ void MaxPool2dInferMeta(const TensorMeta& x, const IntArray& kernel_size, const 
 }
 
 void AdaptiveAvgPool2dInferMeta(const TensorMeta& x, const IntArray& output_size, TensorMeta* out) {
-  check_images(x);
+  check_rank_is("x", x, 4);
   OARLOCK_CHECK(x.shape[2] != 0 && x.shape[3] != 0, ValueError,
                 "the height and width of x must not be 0, got the shape ", x.shape);
   OARLOCK_CHECK(output_size.size() == 1 || output_size.size() == 2, ValueError,
@@ -69,7 +68,6 @@ void BatchNormInferMeta(const TensorMeta& x, const TensorMeta& running_mean,
                         const TensorMeta* bias, bool training, double epsilon, TensorMeta* out,
                         TensorMeta* next_mean, TensorMeta* next_var, TensorMeta* mean,
                         TensorMeta* inv_std) {
-  check_float_dtype("x", x.dtype);
   check_rank_at_least("x", x, 2);
   const int64_t channels = x.shape[1];
   check_per_channel("running_mean", &running_mean, channels, x.dtype);
@@ -80,7 +78,9 @@ void BatchNormInferMeta(const TensorMeta& x, const TensorMeta& running_mean,
   OARLOCK_CHECK(!training || channels <= 0 || x.numel() != channels, ValueError,
                 "training needs more than one value for each channel, got the shape ", x.shape);
   *out = x;
-  *next_mean = *next_var = *mean = *inv_std = {{channels}, x.dtype};
+  *next_mean = {{channels}, running_mean.dtype};
+  *next_var = {{channels}, running_var.dtype};
+  *mean = *inv_std = {{channels}, compute_dtype(x.dtype)};
 }
 
 }  // namespace oarlock

@@ -45,9 +45,12 @@ void count_windows(WindowAxis& axis, bool ceil_mode, bool same) {
     axis.pad_after = missing - axis.pad_before;
   }
   const int64_t padded = add_dims(axis.input, axis.pad_before + axis.pad_after);
-  OARLOCK_CHECK(span <= padded, ValueError, "a window of ", span, " does not fit in a size of ",
-                axis.input, " padded to ", padded);
-  axis.output = (padded - span) / axis.stride + 1;
+  // With ceil_mode the first window, like any last one, may overhang by less than a stride.
+  OARLOCK_CHECK(span - (ceil_mode ? axis.stride - 1 : 0) <= padded, ValueError, "a window of ",
+                span, " does not fit in a size of ", axis.input, " padded to ", padded);
+  axis.output = 1;
+  if (span > padded) return;
+  axis.output += (padded - span) / axis.stride;
   // A partial window counts only if it holds some of the input.
   if (ceil_mode && (padded - span) % axis.stride != 0 &&
       axis.start(axis.output - 1) < axis.input - axis.stride) {

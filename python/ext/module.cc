@@ -2,7 +2,7 @@
 
 #include "cc/core/host_allocator.h"
 #include "cc/core/parallel.h"
-#include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/common/blas.h"
 #include "cc/kernels/cpu/simd/isa.h"
 #include "cc/ops/load_library.h"
 #include "python/ext/casters.h"

@@ -1,5 +1,9 @@
 """Bad arguments to the numeric ops, and the dtypes of their results."""
 
+import subprocess
+import sys
+import textwrap
+
 import numpy as np
 import pytest
 
@@ -28,6 +32,11 @@ HEADS = ones([1, 2, 2, 4])
         (lambda: MATRIX @ MATRIX, ValueError, "matmul: .*3 and 2 differ"),
         (lambda: MATRIX @ ones([3], "float64"), TypeError, "matmul: .*float64"),
         (lambda: F.linear(MATRIX, ones([3, 4]), ones([3])), ValueError, "linear: bias"),
+        (lambda: F.max_pool2d(HEADS, 4, 2, ceil_mode=True), ValueError, "window of 4 .* size of 2"),
+        (lambda: F.softmax(INTS), TypeError, "softmax: x must be float16, .* got int64"),
+        (lambda: _ops.randperm(2050, "float16"), OverflowError, "float16 cannot hold"),
+        (lambda: _ops.randint(0, 129, [1], "int8"), OverflowError, "does not fit in int8"),
+        (lambda: ones([129]).argmax(dtype="int8"), OverflowError, "among 129"),
         (lambda: F.softmax(MATRIX, 2), IndexError, "softmax: axis 2"),
         (lambda: F.layer_norm(MATRIX, [2]), ValueError, "layer_norm: normalized_shape"),
         (lambda: F.layer_norm(MATRIX, [3], ones([2])), ValueError, "layer_norm: weight"),
@@ -47,6 +56,23 @@ HEADS = ones([1, 2, 2, 4])
 def test_error_names_its_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
+def test_a_product_goes_without_blas_when_memory_is_short(limit):
+    """OpenBLAS would end the process for want of its work buffer."""
+    program = f"""
+        import resource
+        import oarlock
+
+        x = oarlock.ones([300, 300])
+        with open("/proc/self/statm") as file:
+            mapped, *_, data, _ = map(int, file.read().split())
+        used = (mapped if "{limit}" == "RLIMIT_AS" else data) * resource.getpagesize()
+        resource.setrlimit(resource.{limit}, (used + (20 << 20),) * 2)
+        assert (x @ x).min().item() == 300
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(program)], check=True)
 
 
 def test_a_failed_division_in_place_writes_nothing():

@@ -128,20 +128,24 @@ class _Recorder:
         return tensor.stop_gradient
 
 
+def calls_of(case, dtype):
+    """The name and the arguments of each call that the case makes of its own operator."""
+    arguments = arguments_of(case, dtype)
+    recorder = _Recorder()
+    previous = _C.tracing.set_tracer(recorder)
+    try:
+        run(case, arguments)
+    finally:
+        _C.tracing.set_tracer(previous)
+    return [(name, given) for name, given in recorder.calls if name.replace(".", "_") == case.op]
+
+
 @functools.cache
 def recorded_calls():
     """For each operator, the argument tuples that its cases call it with."""
     calls = {}
     for case in CASES:
         dtypes = dtypes_of(case)
-        arguments = arguments_of(case, "float32" if "float32" in dtypes else dtypes[0])
-        recorder = _Recorder()
-        previous = _C.tracing.set_tracer(recorder)
-        try:
-            run(case, arguments)
-        finally:
-            _C.tracing.set_tracer(previous)
-        for name, given in recorder.calls:
-            if name.replace(".", "_") == case.op:
-                calls.setdefault(name, []).append(given)
+        for name, given in calls_of(case, "float32" if "float32" in dtypes else dtypes[0]):
+            calls.setdefault(name, []).append(given)
     return calls

@@ -21,7 +21,7 @@ def is_differentiable(case):
     return case.order > 0 and "float64" in case.dtypes and variables_of(case)
 
 
-def as_function(case, dtype="float64", operator=None):
+def as_function(case, dtype="float64", operator=None, arguments=None):
     """The case as a function from its variables to its float outputs."""
     is_variable = [table.is_variable(leaf) for leaf in table.leaves((case.args, case.kwargs))]
     writes = operator is not None or case.op.endswith("_")
@@ -30,10 +30,11 @@ def as_function(case, dtype="float64", operator=None):
         # A leaf cannot be written to, but a copy of it can.
         given = iter(map(_ops.assign, variables) if writes else variables)
         flags = iter(is_variable)
-        arguments = table.map_leaves(
-            lambda leaf: next(given) if next(flags) else leaf, table.arguments_of(case, dtype)
+        filled = table.map_leaves(
+            lambda leaf: next(given) if next(flags) else leaf,
+            arguments or table.arguments_of(case, dtype),
         )
-        return [out for out in table.run(case, arguments, operator) if out.dtype.is_floating]
+        return [out for out in table.run(case, filled, operator) if out.dtype.is_floating]
 
     return function
 

@@ -62,7 +62,7 @@ def test_a_product_large_enough_for_threads():
     [
         (lambda: sparse_coo_tensor([[2]], [1.0], [2]), IndexError, "index 2 is out of range"),
         (lambda: sparse_coo_tensor([[-1]], [1.0]), IndexError, "index -1 is out of range"),
-        (lambda: sparse_coo_tensor([[0.5]], [1.0], [2]), TypeError, "indices must be int32"),
+        (lambda: sparse_coo_tensor([[0.5]], [1.0], [2]), TypeError, "'indices' must be int8"),
         (lambda: sparse_coo_tensor([0], [1.0], [2]), ValueError, "indices must be 2-d"),
         (
             lambda: sparse_coo_tensor([[0, 1]], [1.0]),

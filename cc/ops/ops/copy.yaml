@@ -5,6 +5,7 @@
   output : Tensor(out)
   description : >-
     A contiguous copy of `x`, through which gradients flow.
+  dtypes : [any]
   infer_meta :
     func : UnchangedInferMeta
     param : [x]
@@ -17,6 +18,7 @@
   output : Tensor(out)
   description : >-
     A view of `x` if its elements are already in row-major order, and otherwise such a copy.
+  dtypes : [any]
   infer_meta :
     func : UnchangedInferMeta
     param : [x]
@@ -31,6 +33,7 @@
   description : >-
     A copy of `x` converted to `dtype`.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : CastInferMeta
   kernel :
@@ -43,6 +46,7 @@
   output : Tensor(out)
   description : >-
     `x` on the device `place`. If it is there already, the result shares its memory.
+  dtypes : [any]
   infer_meta :
     func : UnchangedInferMeta
     param : [x]
@@ -59,6 +63,7 @@
   description : >-
     Overwrites `x` with `src`, which is broadcast and converted to fit.
   python : [Tensor]
+  dtypes : [any]
   infer_meta :
     func : CopyInferMeta
   kernel :
@@ -73,6 +78,7 @@
   description : >-
     Sets every element of `x` to `value`.
   python : [Tensor]
+  dtypes : [any]
   infer_meta :
     func : UnchangedInferMeta
     param : [x]

@@ -7,6 +7,7 @@
     A tensor of `shape` filled with `fill_value`. The default dtype is bool for a bool, and float32
     for any other number.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : FullInferMeta
     param : [shape, fill_value, dtype]
@@ -21,6 +22,7 @@
   description : >-
     A tensor filled with `fill_value`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : FullLikeInferMeta
     param : [x, dtype]
@@ -35,6 +37,7 @@
   description : >-
     The numbers from `start` up to but not including `end`, `step` apart. The default dtype is int64
     if all three are integers, else float32.
+  dtypes : [integer, floating]
   infer_meta :
     func : ArangeInferMeta
     param : [start, end, step, dtype]
@@ -50,6 +53,7 @@
   description : >-
     `num` evenly spaced numbers from `start` to `stop`, both included. The default dtype is float32.
   python : [oarlock]
+  dtypes : [integer, floating]
   infer_meta :
     func : LinspaceInferMeta
     param : [num, dtype]
@@ -65,6 +69,7 @@
   description : >-
     A matrix with ones on the diagonal and zeros elsewhere, square and float32 by default.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : EyeInferMeta
     param : [num_rows, num_columns, dtype]
@@ -80,6 +85,7 @@
     Adds a last axis of size `num_classes` that is 1 at each index in `x` and 0 elsewhere, as
     float32. -1 stands for one more than the largest index.
   python : [nn.functional]
+  dtypes : [int8, int16, int32, int64]
   infer_meta :
     func : OneHotInferMeta
   kernel :
@@ -92,6 +98,7 @@
   description : >-
     The sizes of `input` as a 1-d int64 tensor.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : ShapeInferMeta
   kernel :

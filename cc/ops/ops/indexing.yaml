@@ -7,6 +7,7 @@
     NumPy's advanced indexing. Each of `indices` applies at its entry of `axes`; a mask covers as
     many axes as it has. The indices are broadcast together, and their axes are put at `position`
     among those that remain.
+  dtypes : [any]
   infer_meta :
     func : IndexInferMeta
   kernel :
@@ -20,6 +21,7 @@
   description : >-
     Writes `value`, or with `accumulate` adds it, to the elements that `index` would read. Of
     several writes to one element, the last stays.
+  dtypes : [any]
   infer_meta :
     func : IndexPutInferMeta
     param : [x, indices, value, axes, position, accumulate]
@@ -35,6 +37,7 @@
   description : >-
     The slices of `x` along `axis` that the vector `index` names.
   python : [oarlock, Tensor]
+  dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : IndexSelectInferMeta
   kernel :
@@ -48,6 +51,7 @@
     The slices of `x` along `axis` that `index` names: a vector, a column, or a 0-d tensor, which
     drops the axis.
   python : [oarlock, Tensor]
+  dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : GatherInferMeta
   kernel :
@@ -60,6 +64,7 @@
   description : >-
     The elements or slices of `x` at the coordinates held along the last axis of `index`.
   python : [oarlock, Tensor]
+  dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : GatherNdInferMeta
   kernel :
@@ -73,6 +78,7 @@
     Replaces the rows of `x` that `index` names with the rows of `updates`. A row named twice takes
     its last update, or with `overwrite` false the sum of its updates.
   python : [oarlock, Tensor]
+  dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : ScatterInferMeta
     param : [x, index, updates, overwrite]
@@ -87,6 +93,7 @@
   description : >-
     Adds `updates` to `x` at the coordinates held along the last axis of `index`.
   python : [oarlock, Tensor]
+  dtypes : {x : [integer, floating], index : [int8, int16, int32, int64]}
   infer_meta :
     func : ScatterNdAddInferMeta
   kernel :
@@ -100,6 +107,7 @@
     Picks elements of `arr` along `axis`, by `indices` of the same rank. With `broadcast`, the other
     axes of the two are broadcast together; without, the result has the shape of `indices`.
   python : [oarlock, Tensor]
+  dtypes : {arr : [any], indices : [int8, int16, int32, int64]}
   infer_meta :
     func : TakeAlongAxisInferMeta
   kernel :
@@ -114,6 +122,7 @@
     Writes `values` to the elements that `take_along_axis` would read. `reduce` is assign or add;
     with `include_self` false, a sum leaves out the old element.
   python : [oarlock, Tensor]
+  dtypes : {arr : [any], indices : [int8, int16, int32, int64]}
   infer_meta :
     func : PutAlongAxisInferMeta
     param : [arr, indices, values, axis, reduce, broadcast]
@@ -130,6 +139,7 @@
     The rows of the matrix `weight` that `x` names; a negative id is an error. Row `padding_idx`
     reads as zeros and gets no gradient. The gradient is dense, whatever `sparse` says.
   python : [nn.functional]
+  dtypes : {x : [int8, int16, int32, int64], weight : [any]}
   infer_meta :
     func : EmbeddingInferMeta
     param : [x, weight, padding_idx]

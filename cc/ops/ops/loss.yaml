@@ -7,6 +7,7 @@
     str reduction = "mean", bool soft_label = false, int axis = -1, bool use_softmax = true,
     double label_smoothing = 0.0)
   output : Tensor(out)
+  dtypes : {input : [floating], weight : [floating]}
   infer_meta :
     func : CrossEntropyInferMeta
   kernel :
@@ -20,6 +21,7 @@
   args : (Tensor input, Tensor label, Tensor weight, int64_t ignore_index = -100,
     str reduction = "mean")
   output : Tensor(out)
+  dtypes : {input : [floating], label : [int8, int16, int32, int64], weight : [floating]}
   infer_meta :
     func : NllLossInferMeta
   kernel :
@@ -34,6 +36,7 @@
     outside the range from 0 to 1 is an error.
   args : (Tensor input, Tensor label)
   output : Tensor(out)
+  dtypes : [floating]
   infer_meta :
     func : BceLossInferMeta
   kernel :

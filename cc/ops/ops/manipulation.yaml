@@ -6,6 +6,7 @@
   description : >-
     Joins tensors of one dtype along an existing axis.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : ConcatInferMeta
   kernel :
@@ -18,6 +19,7 @@
   description : >-
     Joins tensors of one shape and dtype along a new axis.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : StackInferMeta
   kernel :
@@ -31,6 +33,7 @@
     Repeats `x` along each axis. The shorter of its shape and `repeat_times` is padded with leading
     ones.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : TileInferMeta
   kernel :
@@ -43,6 +46,7 @@
   output : Tensor(out)
   description : >-
     An int64 vector that holds each `i` as many times as `repeats[i]` says.
+  dtypes : [int8, int16, int32, int64]
   infer_meta :
     func : RepeatIndicesInferMeta
   kernel :
@@ -54,6 +58,7 @@
   description : >-
     A copy of `x` in reverse order along each axis in `axis`.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : FlipInferMeta
   kernel :
@@ -67,6 +72,7 @@
     Moves elements `shifts` places along each axis in `axis`, wrapping around. With no axis, `x` is
     rolled as if flattened.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : RollInferMeta
   kernel :
@@ -79,6 +85,7 @@
   description : >-
     Pads `x`. `paddings` holds a before and an after count for every axis, from the first. `mode` is
     constant, reflect, replicate or circular.
+  dtypes : [any]
   infer_meta :
     func : PadInferMeta
     param : [x, paddings, mode]
@@ -93,6 +100,7 @@
     Zeroes the elements above a diagonal of the last two axes. A positive `diagonal` lies above the
     main one.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : TriangleInferMeta
     param : [x]
@@ -108,6 +116,7 @@
     Zeroes the elements below a diagonal of the last two axes. A positive `diagonal` lies above the
     main one.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : TriangleInferMeta
     param : [x]

@@ -5,6 +5,7 @@
   output : Tensor(out)
   description : >-
     `x` where `condition` is true and `y` elsewhere, with broadcasting and type promotion.
+  dtypes : {condition : [bool], x : [any], y : [any]}
   infer_meta :
     func : WhereInferMeta
   kernel :
@@ -19,6 +20,7 @@
     `x` with `value`, converted to its dtype, where `mask` is true. All three are broadcast
     together.
   python : [oarlock, Tensor]
+  dtypes : {x : [any], mask : [bool]}
   infer_meta :
     func : MaskedFillInferMeta
   kernel :
@@ -33,6 +35,7 @@
   description : >-
     A vector of the elements of `x` where `mask` is true. The two are broadcast together.
   python : [oarlock, Tensor]
+  dtypes : {x : [any], mask : [bool]}
   infer_meta :
     func : MaskedSelectInferMeta
   kernel :
@@ -44,6 +47,7 @@
   output : Tensor(out)
   description : >-
     An int64 matrix with the coordinates of one non-zero element of `x` in each row.
+  dtypes : [any]
   infer_meta :
     func : NonzeroInferMeta
   kernel :

@@ -4,6 +4,7 @@
     that is given.
   args : (Tensor x, int axis = -1, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
+  dtypes : {dtype : [floating]}
   infer_meta :
     func : SoftmaxInferMeta
   kernel :
@@ -18,6 +19,7 @@
     if that is given.
   args : (Tensor x, int axis = -1, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
+  dtypes : {dtype : [floating]}
   infer_meta :
     func : SoftmaxInferMeta
   kernel :
@@ -32,6 +34,7 @@
     then multiplies by weight and adds bias.
   args : (Tensor x, IntArray normalized_shape, Tensor weight, Tensor bias, double epsilon = 1e-5)
   output : Tensor(out)
+  dtypes : [floating]
   infer_meta :
     func : LayerNormInferMeta
   kernel :

@@ -2,6 +2,7 @@
   description : One step of gradient descent on every parameter, with L2 weight decay.
   args : (Tensor[] params, Tensor[] grads, double learning_rate, double weight_decay = 0.0)
   output : Tensor[](params_out){params.size()}
+  dtypes : [floating]
   infer_meta :
     func : SgdInferMeta
     param : [params, grads]
@@ -15,6 +16,7 @@
   args : (Tensor[] params, Tensor[] grads, Tensor[] velocities, double learning_rate,
     double mu = 0.9, bool use_nesterov = false, double weight_decay = 0.0)
   output : Tensor[](params_out){params.size()}, Tensor[](velocities_out){params.size()}
+  dtypes : [floating]
   infer_meta :
     func : MomentumInferMeta
     param : [params, grads, velocities]
@@ -30,6 +32,7 @@
     double weight_decay = 0.0)
   output : Tensor[](params_out){params.size()}, Tensor[](moments1_out){params.size()},
     Tensor[](moments2_out){params.size()}
+  dtypes : [floating]
   infer_meta :
     func : AdamInferMeta
     param : [params, grads, moments1, moments2, step]
@@ -44,6 +47,7 @@
     double weight_decay = 0.01)
   output : Tensor[](params_out){params.size()}, Tensor[](moments1_out){params.size()},
     Tensor[](moments2_out){params.size()}
+  dtypes : [floating]
   infer_meta :
     func : AdamInferMeta
     param : [params, grads, moments1, moments2, step]

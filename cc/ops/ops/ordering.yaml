@@ -6,6 +6,7 @@
   description : >-
     Sorts along `axis`. Equal elements always keep their order, whatever `stable` says.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : SortInferMeta
     param : [x, axis]
@@ -21,6 +22,7 @@
   description : >-
     The int64 indices that sort `x` along `axis`. Equal elements always keep their order.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : ArgsortInferMeta
     param : [x, axis]
@@ -35,6 +37,7 @@
     The `k` largest or smallest elements along `axis`, and their int64 indices. The result is always
     sorted; of equal elements the first comes first.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : TopkInferMeta
     param : [x, k, axis]
@@ -51,6 +54,7 @@
     before equal elements, or with `right` after them. The sequence is a vector, or has the leading
     axes of `values`.
   python : [oarlock]
+  dtypes : [any]
   infer_meta :
     func : SearchsortedInferMeta
     param : [sorted_sequence, values, out_int32]

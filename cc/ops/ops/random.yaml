@@ -8,6 +8,7 @@
     Numbers drawn uniformly from [`min`, `max`), float32 by default. A `seed` other than 0 is used
     in place of the global generator.
   python : [oarlock]
+  dtypes : [floating]
   infer_meta :
     func : UniformInferMeta
     param : [shape, dtype, min, max]
@@ -23,6 +24,7 @@
   output : Tensor(out)
   description : >-
     Numbers drawn from a normal distribution, float32 by default.
+  dtypes : [floating]
   infer_meta :
     func : GaussianInferMeta
     param : [shape, std, dtype]
@@ -38,6 +40,7 @@
   output : Tensor(out)
   description : >-
     Integers drawn uniformly from [`low`, `high`), int64 by default.
+  dtypes : [integer]
   infer_meta :
     func : RandintInferMeta
     param : [low, high, shape, dtype]
@@ -53,6 +56,7 @@
   description : >-
     The integers from 0 to `n - 1` in random order, int64 by default.
   python : [oarlock]
+  dtypes : [integer, floating]
   infer_meta :
     func : RandpermInferMeta
     param : [n, dtype]
@@ -67,6 +71,7 @@
   output : Tensor(out)
   description : >-
     1 with the probability given by each element of `x`, else 0.
+  dtypes : [floating]
   infer_meta :
     func : BernoulliInferMeta
   kernel :
@@ -80,6 +85,7 @@
     Draws `num_samples` int64 indices from each row of `x`, a vector or matrix of non-negative
     weights.
   python : [oarlock, Tensor]
+  dtypes : [floating]
   infer_meta :
     func : MultinomialInferMeta
     param : [x, num_samples]
@@ -94,6 +100,7 @@
   description : >-
     Zeroes each element with probability `p`, and with `upscale` divides the others by `1 - p`. If
     `axis` is given, the draw varies along those axes only.
+  dtypes : [floating]
   infer_meta :
     func : DropoutInferMeta
     param : [x, p, axis]

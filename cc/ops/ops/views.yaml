@@ -7,6 +7,7 @@
     `x` with a new shape: a view where its strides allow, else a copy. One size may be -1, and is
     inferred. Unless `x` is empty, a size of 0 keeps the size that `x` has on that axis.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : ReshapeInferMeta
   kernel :
@@ -21,6 +22,7 @@
   description : >-
     Merges the axes from `start_axis` to `stop_axis`, both included: a view where possible.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : FlattenInferMeta
   kernel :
@@ -35,6 +37,7 @@
   description : >-
     A view without those axes in `axis` (by default, any) that have size 1.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : SqueezeInferMeta
   kernel :
@@ -49,6 +52,7 @@
   description : >-
     A view with an axis of size 1 inserted at each position in `axis`, in turn.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : UnsqueezeInferMeta
   kernel :
@@ -63,6 +67,7 @@
   description : >-
     A view whose axis `i` is axis `perm[i]` of `x`.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : TransposeInferMeta
   kernel :
@@ -76,6 +81,7 @@
   description : >-
     A view of `x` broadcast to `shape`. A size of -1 keeps the size that `x` has there.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : ExpandInferMeta
   kernel :
@@ -91,6 +97,7 @@
     A view of the diagonals of the planes spanned by `axis1` and `axis2`, as the last axis. A
     positive `offset` is above the main diagonal.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : DiagonalInferMeta
   kernel :
@@ -104,6 +111,7 @@
   description : >-
     The view `x[key]`. `key` is written as in Python, without spaces and with `#` standing for each
     of `numbers` in turn, as in `#,...,#::#,None`. Steps are positive.
+  dtypes : [any]
   infer_meta :
     func : SubscriptInferMeta
   kernel :
@@ -117,6 +125,7 @@
   description : >-
     Views of consecutive parts of `x` along `axis`, with the sizes in `sections`. One size may be
     -1, and takes the rest.
+  dtypes : [any]
   infer_meta :
     func : SplitInferMeta
   kernel :
@@ -131,6 +140,7 @@
   description : >-
     Views of `chunks` equal parts of `x` along `axis`, whose size must be divisible by `chunks`.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : ChunkInferMeta
   kernel :
@@ -145,6 +155,7 @@
   description : >-
     A view of each slice of `input` along `axis`, without that axis.
   python : [oarlock, Tensor]
+  dtypes : [any]
   infer_meta :
     func : UnbindInferMeta
   kernel :

@@ -8,6 +8,7 @@
     Cross-correlates `x` [N, C, H, W] with `weight` [M, C / groups, kH, kW]. `padding` is one
     number, two (H, W) or four (top, bottom, left, right); `same` pads so that each output size is
     the input size over the stride, rounded up.
+  dtypes : [floating]
   infer_meta :
     func : Conv2dInferMeta
   kernel :
@@ -22,6 +23,7 @@
   description : >-
     The largest element of each window of `x` [N, C, H, W], and its int64 position in the flattened
     H x W plane. `padding` and `same` are as for `conv2d`.
+  dtypes : [floating]
   infer_meta :
     func : MaxPool2dInferMeta
   kernel :
@@ -35,6 +37,7 @@
   description : >-
     The mean of each window of `x` [N, C, H, W]. With `exclusive`, padding is not counted. A
     `divisor` other than 0 replaces the count.
+  dtypes : [floating]
   infer_meta :
     func : AvgPool2dInferMeta
     param : [x, kernel_size, stride, padding, ceil_mode, same]
@@ -47,6 +50,7 @@
   output : Tensor(out), Tensor(mask)
   description : >-
     `max_pool2d` with windows chosen to give a plane of `output_size`.
+  dtypes : [floating]
   infer_meta :
     func : AdaptiveMaxPool2dInferMeta
   kernel :
@@ -59,6 +63,7 @@
   output : Tensor(out)
   description : >-
     `avg_pool2d` with windows chosen to give a plane of `output_size`.
+  dtypes : [floating]
   infer_meta :
     func : AdaptiveAvgPool2dInferMeta
   kernel :
@@ -74,6 +79,7 @@
     Normalises each channel of `x` by the statistics of the batch when `training`, else by the
     running ones. Also returns the next running mean and variance, which carry no gradient; it
     writes to no input.
+  dtypes : [floating]
   infer_meta :
     func : BatchNormInferMeta
     param : [x, running_mean, running_var, weight, bias, training, epsilon]

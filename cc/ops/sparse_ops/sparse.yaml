@@ -6,6 +6,7 @@
   description : >-
     A COO tensor of `shape` from `indices` [sparse axes, entries] and `values` [entries, dense
     axes...]. Entries at one position are summed.
+  dtypes : {indices : [int8, int16, int32, int64], values : [integer, floating]}
   infer_meta :
     func : SparseCooTensorInferMeta
   kernel :
@@ -19,6 +20,7 @@
   description : >-
     A CSR matrix of `shape` whose row `i` has the entries from `crows[i]` up to `crows[i + 1]` of
     `cols` and `values`. Entries at one position are summed.
+  dtypes : {crows : [int8, int16, int32, int64], cols : [int8, int16, int32, int64], values : [integer, floating]}
   infer_meta :
     func : SparseCsrTensorInferMeta
   kernel :
@@ -31,6 +33,7 @@
   output : Tensor(out)
   description : >-
     A dense copy of the sparse tensor `x`.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseToDenseInferMeta
   kernel :
@@ -43,6 +46,7 @@
   description : >-
     `x` as a COO tensor whose first `sparse_dim` axes are sparse. Of a dense tensor, the non-zero
     entries are kept.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseToCooInferMeta
   kernel :
@@ -54,6 +58,7 @@
   output : Tensor(out)
   description : >-
     The matrix `x` as a CSR tensor. Of a dense matrix, the non-zero entries are kept.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseToCsrInferMeta
   kernel :
@@ -65,6 +70,7 @@
   output : Tensor(out)
   description : >-
     A copy of the stored values of `x`, which must have `sparse_dim` sparse axes.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseValuesInferMeta
   kernel :
@@ -76,6 +82,7 @@
   output : Tensor(out)
   description : >-
     A copy of the int64 indices of a COO tensor: one row for each sparse axis.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseIndicesInferMeta
   kernel :
@@ -86,6 +93,7 @@
   output : Tensor(out)
   description : >-
     A copy of the int64 row starts of a CSR tensor.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseCrowsInferMeta
   kernel :
@@ -96,6 +104,7 @@
   output : Tensor(out)
   description : >-
     A copy of the int64 columns of a CSR tensor.
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseColsInferMeta
   kernel :
@@ -107,6 +116,7 @@
   description : >-
     Replaces the negative values of a sparse tensor with stored zeros.
   python : [sparse]
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseReluInferMeta
   kernel :
@@ -119,6 +129,7 @@
   description : >-
     The sum of two sparse tensors of one shape, dtype and layout.
   python : [sparse]
+  dtypes : [integer, floating]
   infer_meta :
     func : SparseAddInferMeta
   kernel :
@@ -131,6 +142,7 @@
   description : >-
     The dense product of a sparse matrix and a dense matrix or vector.
   python : [sparse]
+  dtypes : [floating]
   infer_meta :
     func : SparseMatmulInferMeta
   kernel :

@@ -68,4 +68,5 @@ def _scaled_down(grads: list[Tensor], limit: float) -> list[Tensor]:
     squares = (grad.to("float64").square().sum().to(grads[0].place) for grad in grads)
     norm = functools.reduce(_ops.add, squares).sqrt()
     factor = 1.0 / _ops.maximum(norm / limit, 1.0)
-    return [grad * factor.to(grad) for grad in grads]
+    # A factor for half gradients stays float32, as it may be too small for them to hold.
+    return [grad * factor.to(grad.place, grad.dtype._traits["computed_in"]) for grad in grads]

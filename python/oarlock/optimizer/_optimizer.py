@@ -10,6 +10,7 @@ from numbers import Real
 from typing import ClassVar, Required, TypedDict, cast
 
 from oarlock import _C, _ops
+from oarlock._dtype import DType
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
 from oarlock.nn._clip import GradientClip
@@ -123,10 +124,11 @@ class Optimizer(ABC):
 
     def _prepare_state(self, entry: Entry) -> None:
         """Makes a parameter's state, or follows the parameter to another device or dtype."""
+        parameter = entry.parameter
         if entry.state:
-            entry.state = [tensor.to(entry.parameter) for tensor in entry.state]
-        elif self._STATE_NAMES:
-            entry.state = [_ops.full_like(entry.parameter, 0.0) for _ in self._STATE_NAMES]
+            entry.state = [t.to(parameter.place, _state_dtype(parameter)) for t in entry.state]
+        else:
+            entry.state = [_zero_state(parameter) for _ in self._STATE_NAMES]
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Resets every `grad` to zeros or, without `set_to_zero`, to None. Either frees it."""
@@ -203,11 +205,21 @@ class Optimizer(ABC):
         if type(steps) is not int or steps < 0:
             raise ValueError(f"'{index}.step' must be a count, got {steps!r}")
         names = [name for name in self._STATE_NAMES if steps or f"{index}.{name}" in unread]
-        state = [checked_value(f"{index}.{name}", take(name), entry.parameter) for name in names]
+        like = _zero_state(entry.parameter)
+        state = [checked_value(f"{index}.{name}", take(name), like) for name in names]
         return replace(entry, steps=steps, state=state if steps else [])
 
     def _mismatch(self) -> str:
         return f"the state is not that of {type(self).__name__} on {len(self._entries)} parameters"
+
+
+def _state_dtype(parameter: Tensor) -> DType:
+    """float32 for the halves, in which the square of a small gradient would vanish."""
+    return parameter.dtype._traits["computed_in"]
+
+
+def _zero_state(parameter: Tensor) -> Tensor:
+    return _ops.full_like(parameter, 0.0, _state_dtype(parameter))
 
 
 def non_negative(name: str, value: object) -> float:

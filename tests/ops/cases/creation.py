@@ -88,6 +88,7 @@ CASES = [
     drawn(
         "randint", -2, 5, [999], reduce=lambda x: (x.min(), x.max()), expected=lambda *_: (-2, 4)
     ),
+    drawn("randint", 0, 9, [999], reduce=lambda x: x.max(), expected=lambda *_: 8),
     *(drawn("randperm", n, reduce=_ops.sort, expected=np.arange) for n in (0, 1, 20)),
     *(case("bernoulli", np.array, fixed(mask(*shape))) for shape in SHAPES),
     case("multinomial", lambda *_: np.array([[1, 1], [2, 2]]), fixed(np.eye(3)[1:]), 2, True),

@@ -110,6 +110,12 @@ CASES = [
     entropy(LOGITS, SOFT, soft_label=True),
     entropy(LOGITS, SOFT, WEIGHTS, soft_label=True, label_smoothing=0.1),
     entropy(LOGITS, SOFT, soft_label=True, axis=0, reduction="none"),
+    entropy(
+        fixed([[-np.inf, 0, 1], [2, -np.inf, -np.inf]]),
+        fixed([[0, 0.5, 0.5], [1, 0, 0]]),
+        soft_label=True,
+    ),
+    entropy(fixed([[-np.inf, 0, 1]]), np.array([1]), fixed([0, 1, 1]), label_smoothing=0.3),
     entropy(SOFT, LABELS, use_softmax=False),
     entropy(SOFT, uniform(0.1, 0.4, 4, 5, seed=1), soft_label=True, use_softmax=False),
     entropy(data(0, 5), integers(0, 5, 0), reduction="sum"),

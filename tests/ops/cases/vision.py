@@ -110,6 +110,7 @@ WINDOWS = [
     (3, 2, [2, 1, 0, 1]),
     (2, 3, 1, True),
     (3, 2, 1, True),
+    ([8, 9], 5, 0, True),  # Larger than the images.
     ([2, 3], 2, 0, False, True),
 ]
 OUTPUT_SIZES = [1, [3, 4], [7, 6]]

@@ -6,6 +6,8 @@
 #include "cc/kernels/cpu/backward/simd/gradient_loops.h"
 #include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/common/reduce.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -40,6 +42,7 @@ void add_block(const Attention<T>& attention, const AttentionGrads& all, int64_t
   attention.weigh(head, first, rows, weights);
   const Matrix<T> g = attention.rows_of(all.out_grad, head, first);
   add_product(all.value_grad, 0, width, rows, {weights, 1, width}, g);
+  if (!all.query_grad && !all.key_grad && !all.scores_grad) return;
 
   gemm_tile<T>({rows, width, all.value.size(3), g, attention.rows_of(all.value, head).transposed(),
                 slopes, width},
@@ -62,12 +65,10 @@ void add_block(const Attention<T>& attention, const AttentionGrads& all, int64_t
               attention.rows_of(all.query, head, first));
 }
 
-}  // namespace
-
-void fused_attention_grad(const Tensor& query, const Tensor& key, const Tensor& value,
-                          const std::optional<Tensor>& attn_mask, const Tensor& out_grad,
-                          bool is_causal, double scale, Tensor* query_grad, Tensor* key_grad,
-                          Tensor* value_grad, Tensor* attn_mask_grad) {
+void attention_grad(const Tensor& query, const Tensor& key, const Tensor& value,
+                    const std::optional<Tensor>& attn_mask, const Tensor& out_grad, bool is_causal,
+                    double scale, Tensor* query_grad, Tensor* key_grad, Tensor* value_grad,
+                    Tensor* attn_mask_grad) {
   Tensor scores_grad;
   if (attn_mask_grad != nullptr && attn_mask_grad->defined()) {
     scores_grad =
@@ -95,6 +96,46 @@ void fused_attention_grad(const Tensor& query, const Tensor& key, const Tensor& 
                  });
   });
   if (scores_grad.defined()) sum_to(scores_grad, attn_mask_grad);
+}
+
+}  // namespace
+
+void fused_attention_grad(const Tensor& query, const Tensor& key, const Tensor& value,
+                          const std::optional<Tensor>& attn_mask, const Tensor& out_grad,
+                          bool is_causal, double scale, Tensor* query_grad, Tensor* key_grad,
+                          Tensor* value_grad, Tensor* attn_mask_grad) {
+  if (!is_narrow(query.dtype())) {
+    return attention_grad(query, key, value, attn_mask, out_grad, is_causal, scale, query_grad,
+                          key_grad, value_grad, attn_mask_grad);
+  }
+  const DType dtype = compute_dtype(query.dtype());
+  Tensor mask_sums;
+  if (attn_mask_grad != nullptr && attn_mask_grad->defined()) {
+    mask_sums = Tensor::empty(attn_mask_grad->shape(), dtype);
+    fill_with(mask_sums, 0);
+  }
+  for (Boxes group = groups_of_heads(query, key); group.next();) {
+    const auto part_of = [&](const Tensor* grad) { return grad ? group.part(*grad) : Tensor(); };
+    const Tensor parts[] = {part_of(query_grad), part_of(key_grad), part_of(value_grad)};
+    const Tensor mask_part = mask_sums.defined() ? part_of_mask(group, mask_sums) : Tensor();
+    const auto room_for = [&](const Tensor& part, Tensor& wide) {
+      if (part.defined()) wide = Tensor::empty(part.shape(), dtype);
+      return part.defined() ? &wide : nullptr;
+    };
+    Tensor wide[std::size(parts)];
+    Tensor wide_mask;
+    const Tensor values = group.part(value);
+    attention_grad(widened(group.part(query)), widened(group.part(key)),
+                   values.is_placeholder() ? values : widened(values),
+                   widened_mask(group, attn_mask), widened(group.part(out_grad)), is_causal, scale,
+                   room_for(parts[0], wide[0]), room_for(parts[1], wide[1]),
+                   room_for(parts[2], wide[2]), room_for(mask_part, wide_mask));
+    for (size_t i = 0; i < std::size(parts); ++i) {
+      if (parts[i].defined()) copy_into(parts[i], wide[i]);
+    }
+    if (mask_part.defined()) combine_into<Loop::add>(mask_part, wide_mask);
+  }
+  if (mask_sums.defined()) copy_into(*attn_mask_grad, mask_sums);
 }
 
 }  // namespace oarlock::cpu

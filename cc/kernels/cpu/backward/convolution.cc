@@ -7,6 +7,7 @@
 #include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -27,13 +28,14 @@ template <class T>
 void input_grad(const Convolution& conv, int groups, const Tensor& weights, const Tensor& incoming,
                 const Tensor& x_grad) {
   parallel_for(x_grad.size(0) * groups, conv.grain(), [&](int64_t begin, int64_t end) {
-    const Tensor scratch = Tensor::empty({conv.taps, conv.pixels}, x_grad.dtype());
+    const Tensor scratch = Tensor::empty({conv.taps, conv.pixels}, dtype_of<T>);
+    Window<T> from(incoming), to(x_grad);
     for (int64_t item = begin; item < end; ++item) {
       const T* filters = weights.data<T>() + item % groups * conv.filters * conv.taps;
-      const T* gradients = incoming.data<T>() + item * conv.filters * conv.pixels;
+      const T* gradients = from.read(item * conv.filters * conv.pixels, conv.filters * conv.pixels);
       gemm<T>(conv.taps, conv.pixels, conv.filters, {filters, 1, conv.taps},
               {gradients, conv.pixels, 1}, scratch.data<T>(), conv.pixels);
-      fold(conv, scratch.data<T>(), x_grad.data<T>() + item * conv.image_size);
+      fold(conv, scratch.data<T>(), to.update(item * conv.image_size, conv.image_size));
     }
   });
 }
@@ -45,15 +47,17 @@ void filter_grad(const Convolution& conv, int groups, const Tensor& images, cons
   const int64_t parts = std::min({kBatchParts, batch, batch * groups / conv.grain() + 1});
   Shape shape = weight_grad->shape();
   shape.insert(shape.begin(), parts);
-  const Tensor sums = Tensor::empty(shape, images.dtype());
+  const Tensor sums = Tensor::empty(shape, dtype_of<T>);
   fill_with(sums, 0);
   parallel_for(parts, 1, [&](int64_t begin, int64_t end) {
-    const Tensor scratch = Tensor::empty({conv.taps, conv.pixels}, images.dtype());
+    const Tensor scratch = Tensor::empty({conv.taps, conv.pixels}, dtype_of<T>);
+    Window<T> from(incoming), inputs(images);
     for (int64_t part = begin; part < end; ++part) {
       const int64_t last = batch * (part + 1) / parts * groups;
       for (int64_t item = batch * part / parts * groups; item < last; ++item) {
-        conv.unfold(images.data<T>() + item * conv.image_size, scratch.data<T>());
-        const T* gradients = incoming.data<T>() + item * conv.filters * conv.pixels;
+        conv.unfold(inputs.read(item * conv.image_size, conv.image_size), scratch.data<T>());
+        const T* gradients =
+            from.read(item * conv.filters * conv.pixels, conv.filters * conv.pixels);
         T* sum = sums.data<T>() + (part * groups + item % groups) * conv.filters * conv.taps;
         gemm<T>(conv.filters, conv.taps, conv.pixels, {gradients, conv.pixels, 1},
                 {scratch.data<T>(), 1, conv.pixels}, sum, conv.taps, true);
@@ -81,8 +85,8 @@ void conv2d_grad(const Tensor& x, const Tensor& weight, const Tensor& out_grad,
   const Convolution conv(
       x.shape(), weight.shape(), groups,
       convolution_windows(x.shape(), weight.shape(), stride, padding, dilation, same));
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    if (x_grad) input_grad<T>(conv, groups, contiguous(weight), incoming, *x_grad);
+  visit_compute_float(x.dtype(), [&]<class T>() {
+    if (x_grad) input_grad<T>(conv, groups, widened(weight), incoming, *x_grad);
     if (weight_grad) filter_grad<T>(conv, groups, contiguous(x), incoming, weight_grad);
   });
 }

@@ -1,5 +1,5 @@
 #include "cc/core/copy.h"
-#include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/remapping.h"
 #include "cc/kernels/cpu/common/views.h"
 
 namespace oarlock::cpu {
@@ -23,24 +23,19 @@ void stack_grad(const Tensor& out_grad, int axis, std::vector<Tensor*> x_grad) {
 }
 
 void tile_grad(const Tensor& out_grad, Tensor* x_grad) {
-  if (!x_grad) return;
-  fill_with(*x_grad, 0);
-  Selection::tiled(*x_grad, out_grad.shape()).add(out_grad);
+  if (x_grad) Remapping::tiled(*x_grad, out_grad.shape()).sum_back(out_grad);
 }
 
 void roll_grad(const Tensor& out_grad, const IntArray& shifts, const IntArray& axis,
                Tensor* x_grad) {
-  if (!x_grad) return;
-  const Selection selection = Selection::rolled(*x_grad, shifts, axis);
-  selection.write(reshaped(out_grad, selection.shape()));
+  if (x_grad) Remapping::rolled(*x_grad, shifts, axis).sum_back(out_grad);
 }
 
 void pad_grad(const Tensor& out_grad, const IntArray& paddings, const std::string& mode,
               Tensor* x_grad) {
   if (!x_grad) return;
   if (mode == "constant") return copy_into(*x_grad, without_padding(out_grad, paddings));
-  fill_with(*x_grad, 0);
-  Selection::padded(*x_grad, out_grad.shape(), paddings, mode).add(out_grad);
+  Remapping::padded(*x_grad, out_grad.shape(), paddings, mode).sum_back(out_grad);
 }
 
 }  // namespace oarlock::cpu

@@ -16,7 +16,7 @@ void multiply_into(const Tensor& a, const Tensor& b, const Tensor& grad) {
     // Summing a whole stack of products is one product with a longer inner dimension.
     return multiply_matrices(transposed(as_rows(transposed(a))), as_rows(b), grad);
   }
-  const Tensor products = Tensor::empty(shape, grad.dtype());
+  const Tensor products = Tensor::empty(shape, compute_dtype(grad.dtype()));
   multiply_matrices(a, b, products);
   Tensor total = grad;
   sum_to(products, &total);

@@ -5,6 +5,7 @@
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/reduce.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -16,11 +17,15 @@ void softmax_grad_along(const Tensor& out, const Tensor& out_grad, int axis, boo
   const Tensor grads = contiguous(with_axis_last(out_grad, axis));
   const int64_t length = out.rank() == 0 ? 1 : out.size(axis);
   const RowsOutput results(*x_grad, axis);
-  visit_dtype<float, double>(out.dtype(), [&]<class T>() {
+  visit_compute_float(out.dtype(), [&]<class T>() {
     const auto run =
         logarithm ? OARLOCK_SIMD(log_softmax_grad_row, T) : OARLOCK_SIMD(softmax_grad_row, T);
-    for_each_row(out.numel(), length, [&](int64_t start) {
-      run(rows.data<T>() + start, grads.data<T>() + start, length, results.data<T>() + start);
+    for_ranges_of_rows(out.numel(), length, [&](int64_t begin, int64_t end) {
+      Window<T> outputs(rows), incoming(grads), to(results.rows());
+      for (int64_t start = begin; start < end; start += length) {
+        run(outputs.read(start, length), incoming.read(start, length), length,
+            to.write(start, length));
+      }
     });
   });
   results.finish();
@@ -29,7 +34,7 @@ void softmax_grad_along(const Tensor& out, const Tensor& out_grad, int axis, boo
 // One row of zeros for each chunk to add to, or nothing if the gradient is not wanted.
 Tensor partial_sums(const Tensor* grad, int64_t chunks) {
   if (grad == nullptr || !grad->defined()) return {};
-  Tensor sums = Tensor::empty({chunks, grad->numel()}, grad->dtype());
+  Tensor sums = Tensor::empty({chunks, grad->numel()}, compute_dtype(grad->dtype()));
   fill_with(sums, 0);
   return sums;
 }
@@ -58,20 +63,26 @@ void layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
   const int64_t length = numel_of(normalized_shape);
   if (length == 0) return;
   const int64_t rows = x.numel() / length;
-  const int64_t chunks = divide_up(rows, kChunkRows);
+  if (x_grad == nullptr && (weight_grad == nullptr || !weight_grad->defined())) {
+    if (bias_grad == nullptr || !bias_grad->defined()) return;
+    return reduce<Reduction::kSum>(reshaped(out_grad, {rows, length}), 0b01, *bias_grad);
+  }
   const Tensor values = contiguous(x);
+  const int64_t chunks = divide_up(rows, kChunkRows);
   const Tensor grads = contiguous(out_grad);
-  const Tensor factors = contiguous_if_given(weight);
+  const Tensor factors = x_grad != nullptr ? widened(weight) : Tensor();
+  const Tensor results = x_grad != nullptr ? *x_grad : Tensor();
   const Tensor weight_sums = partial_sums(weight_grad, chunks);
   const Tensor bias_sums = partial_sums(bias_grad, chunks);
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
+  visit_compute_float(x.dtype(), [&]<class T>() {
     const auto run = OARLOCK_SIMD(layer_norm_grad_row, T);
     parallel_for(chunks, 8192 / kChunkRows / length, [&](int64_t begin, int64_t end) {
+      Window<T> from(values), incoming(grads), to(results);
       for (int64_t row = begin * kChunkRows; row < std::min(rows, end * kChunkRows); ++row) {
         const int64_t start = row * length;
         const int64_t sums_start = row / kChunkRows * length;
-        run(values.data<T>() + start, data_or_null<T>(factors), grads.data<T>() + start, epsilon,
-            length, advanced(data_or_null<T>(x_grad), start),
+        run(from.read(start, length), data_or_null<T>(factors), incoming.read(start, length),
+            epsilon, length, to.write(start, length),
             advanced(data_or_null<T>(weight_sums), sums_start),
             advanced(data_or_null<T>(bias_sums), sums_start));
       }

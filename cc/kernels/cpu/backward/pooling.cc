@@ -3,26 +3,29 @@
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
 
-// Calls visit(a plane of x_grad, offset of its windows in out_grad) for each plane.
+// Calls visit(a plane of x_grad, the gradients of its windows, their offset) for each plane.
 template <class T, class Visit>
 void for_each_plane(const Tensor& out_grad, const Tensor& x_grad, Visit visit) {
+  const Tensor incoming = contiguous(out_grad);
   const int64_t area = x_grad.size(2) * x_grad.size(3);
   const int64_t windows = out_grad.size(2) * out_grad.size(3);
   parallel_for(x_grad.numel() / area, kMoveGrain / area + 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) visit(x_grad.data<T>() + i * area, i * windows);
+    Window<T> from(incoming), to(x_grad);
+    for (int64_t i = begin; i < end; ++i) {
+      visit(to.update(i * area, area), from.read(i * windows, windows), i * windows);
+    }
   });
 }
 
 void spread_evenly(const Tensor& out_grad, const PoolSpans& spans, const Tensor& x_grad) {
-  const Tensor incoming = contiguous(out_grad);
   const int64_t width = x_grad.size(3);
-  visit_dtype<float, double>(out_grad.dtype(), [&]<class T>() {
-    for_each_plane<T>(out_grad, x_grad, [&](T* plane, int64_t first_window) {
-      const T* gradient = incoming.data<T>() + first_window;
+  visit_compute_float(out_grad.dtype(), [&]<class T>() {
+    for_each_plane<T>(out_grad, x_grad, [&](T* plane, const T* gradient, int64_t) {
       for (const PoolSpan& rows : spans.rows) {
         for (const PoolSpan& columns : spans.columns) {
           const T share = *gradient++ / static_cast<T>(rows.divisor * columns.divisor);
@@ -40,13 +43,11 @@ void spread_evenly(const Tensor& out_grad, const PoolSpans& spans, const Tensor&
 void max_pool2d_grad(const Tensor& mask, const Tensor& out_grad, Tensor* x_grad) {
   if (!x_grad) return;
   fill_with(*x_grad, 0);
-  const Tensor incoming = contiguous(out_grad);
   const Tensor winners = contiguous(mask);
   const int64_t area = x_grad->size(2) * x_grad->size(3);
   const int64_t windows = mask.size(2) * mask.size(3);
-  visit_dtype<float, double>(out_grad.dtype(), [&]<class T>() {
-    for_each_plane<T>(out_grad, *x_grad, [&](T* plane, int64_t first_window) {
-      const T* gradients = incoming.data<T>() + first_window;
+  visit_compute_float(out_grad.dtype(), [&]<class T>() {
+    for_each_plane<T>(out_grad, *x_grad, [&](T* plane, const T* gradients, int64_t first_window) {
       const int64_t* places = winners.data<int64_t>() + first_window;
       for (int64_t i = 0; i < windows; ++i) {
         const int64_t place = places[i];

@@ -3,6 +3,7 @@
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/reduce.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -40,13 +41,16 @@ void prod_grad(const Tensor& x, const Tensor& out_grad, const IntArray& axis, bo
                Tensor* x_grad) {
   if (x_grad == nullptr) return;
   const Groups groups(x, axis);
-  const Tensor values = to_dtype(x, arithmetic_type(out_grad.dtype()));
+  const DType dtype = compute_dtype(out_grad.dtype());
   const Tensor is_zero = Tensor::empty(x.shape(), DType::BOOL);
-  test_elements(&span_loop<Loop::equal>, values.dtype(), {values, 0}, is_zero);
-  const Tensor zeros = reduced<Reduction::kSum>(is_zero, groups.axes, values.dtype());
-  const Tensor product = reduced<Reduction::kProd>(mapped<Loop::add>({values, is_zero}, values),
-                                                   groups.axes, values.dtype());
-  map<GradLoop::product_of_others>({values, groups.spread(out_grad), product, zeros}, *x_grad);
+  test_elements(&span_loop<Loop::equal>, dtype, {x, 0}, is_zero);
+  const Tensor zeros = reduced<Reduction::kSum>(is_zero, groups.axes, dtype);
+  const Tensor product =
+      reduced_terms<Reduction::kProd>(x, groups.axes, dtype, [&](const Boxes& box) {
+        const Tensor values = to_dtype(box.part(x), dtype);
+        return mapped<Loop::add>({values, box.part(is_zero)}, values);
+      });
+  map<GradLoop::product_of_others>({x, groups.spread(out_grad), product, zeros}, *x_grad);
 }
 
 void extremum_grad(const Tensor& x, const Tensor& out, const Tensor& out_grad, const IntArray& axis,
@@ -54,7 +58,7 @@ void extremum_grad(const Tensor& x, const Tensor& out, const Tensor& out_grad, c
   if (x_grad == nullptr) return;
   const Groups groups(x, axis);
   map<GradLoop::matches>({x, groups.spread(out)}, *x_grad);
-  const Tensor ties = reduced<Reduction::kSum>(*x_grad, groups.axes, arithmetic_type(x.dtype()));
+  const Tensor ties = reduced<Reduction::kSum>(*x_grad, groups.axes, compute_dtype(x.dtype()));
   map<Loop::multiply>({*x_grad, mapped<Loop::divide>({groups.spread(out_grad), ties}, ties)},
                       *x_grad);
 }
@@ -63,8 +67,11 @@ void logsumexp_grad(const Tensor& x, const Tensor& out, const Tensor& out_grad,
                     const IntArray& axis, bool, Tensor* x_grad) {
   if (x_grad == nullptr) return;
   const Groups groups(x, axis);
-  map<GradLoop::logsumexp>({x, groups.spread(out), groups.spread(out_grad)}, *x_grad,
-                           Grain::kCostly);
+  // The rounding error of a narrow result would be an error in each exponent.
+  const Tensor result = is_narrow(out.dtype())
+                            ? logsumexp_of(x, groups.axes, compute_dtype(out.dtype()))
+                            : groups.spread(out);
+  map<GradLoop::logsumexp>({x, result, groups.spread(out_grad)}, *x_grad, Grain::kCostly);
 }
 
 void var_grad(const Tensor& x, const Tensor& out_grad, const IntArray& axis, bool unbiased, bool,
@@ -72,7 +79,7 @@ void var_grad(const Tensor& x, const Tensor& out_grad, const IntArray& axis, boo
   if (x_grad == nullptr) return;
   const Groups groups(x, axis);
   const double factor = 2 / static_cast<double>(groups.size - unbiased);
-  const Tensor mean = mean_of(x, groups.axes, arithmetic_type(out_grad.dtype()));
+  const Tensor mean = mean_of(x, groups.axes, compute_dtype(out_grad.dtype()));
   map<GradLoop::variance>({x, mean, groups.spread(out_grad), factor}, *x_grad);
 }
 

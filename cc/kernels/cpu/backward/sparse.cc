@@ -1,6 +1,8 @@
 // The gradient of a sparse tensor is sparse too, and covers only the entries that it stores.
 #include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/sparse_entries.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu::sparse {
 
@@ -38,10 +40,13 @@ void relu_grad(const Tensor& out, const Tensor& out_grad, Tensor* x_grad) {
   if (!x_grad) return;
   const Entries entries = Entries::of(out);
   const Tensor passed = values_at(out_grad, entries.sparse_dim, entries.positions);
-  visit_dtype<float, double>(out.dtype(), [&]<class T>() {
-    const T* results = entries.values.data<T>();
-    T* gradients = passed.data<T>();
-    for (int64_t i = 0; i < passed.numel(); ++i) gradients[i] = results[i] <= 0 ? 0 : gradients[i];
+  visit_compute_float(out.dtype(), [&]<class T>() {
+    Window<T> from(entries.values), to(passed);
+    for_each_stretch_of(0, passed.numel(), [&](int64_t start, int64_t length) {
+      const T* results = from.read(start, length);
+      T* gradients = to.update(start, length);
+      for (int64_t i = 0; i < length; ++i) gradients[i] = results[i] <= 0 ? 0 : gradients[i];
+    });
   });
   *x_grad = with_values(out, passed);
 }
@@ -55,31 +60,45 @@ void add_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, Tensor* 
 void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, Tensor* x_grad,
                  Tensor* y_grad) {
   const Entries entries = Entries::of(x, 2);
-  const Tensor dense = contiguous(y);
   const Tensor incoming = contiguous(out_grad);
-  const Tensor factor_grads = Tensor::empty(entries.values.shape(), x.dtype());
+  const int64_t count = entries.positions.numel();
   const int64_t depth = x.size(1);
   const int64_t width = y.rank() == 2 ? y.size(1) : 1;
   const int64_t* positions = entries.positions.data<int64_t>();
-  if (y_grad) fill_with(*y_grad, 0);
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    for (int64_t i = 0; i < factor_grads.numel(); ++i) {
-      const T* gradients = incoming.data<T>() + positions[i] / depth * width;
-      const int64_t y_row = positions[i] % depth * width;
-      if (x_grad) {
-        const T* terms = dense.data<T>() + y_row;
+  if (x_grad) {
+    const Tensor dense = contiguous(y);
+    const Tensor factor_grads = Tensor::empty(entries.values.shape(), x.dtype());
+    visit_compute_float(x.dtype(), [&]<class T>() {
+      Window<T> from(incoming), rows(dense), to(factor_grads);
+      for (int64_t i = 0; i < count; ++i) {
+        const T* gradients = from.read(positions[i] / depth * width, width);
+        const T* terms = rows.read(positions[i] % depth * width, width);
         double sum = 0;
         for (int64_t j = 0; j < width; ++j) sum += gradients[j] * terms[j];
-        factor_grads.data<T>()[i] = static_cast<T>(sum);
+        *to.write(i, 1) = static_cast<T>(sum);
       }
-      if (y_grad) {
-        const T factor = entries.values.data<T>()[i];
-        T* sums = y_grad->data<T>() + y_row;
-        for (int64_t j = 0; j < width; ++j) sums[j] += factor * gradients[j];
-      }
+    });
+    *x_grad = with_values(x, factor_grads);
+  }
+  if (!y_grad) return;
+  fill_with(*y_grad, 0);
+  // A narrow row is rounded once if its entries come one after another.
+  std::vector<int64_t> order;
+  if (is_narrow(x.dtype())) {
+    std::vector<int64_t> columns(positions, positions + count);
+    for (int64_t& column : columns) column %= depth;
+    order = stable_order(columns.data(), count);
+  }
+  visit_compute_float(x.dtype(), [&]<class T>() {
+    Window<T> from(incoming), factors(entries.values), to(*y_grad);
+    for (int64_t step = 0; step < count; ++step) {
+      const int64_t i = order.empty() ? step : order[step];
+      const T* gradients = from.read(positions[i] / depth * width, width);
+      const T factor = *factors.read(i, 1);
+      T* sums = to.update(positions[i] % depth * width, width);
+      for (int64_t j = 0; j < width; ++j) sums[j] += factor * gradients[j];
     }
   });
-  if (x_grad) *x_grad = with_values(x, factor_grads);
 }
 
 }  // namespace oarlock::cpu::sparse

@@ -6,6 +6,8 @@
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
+#include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 #include "cc/kernels/cpu/simd/normalization_rows.h"
 #include "cc/kernels/cpu/simd/span_loop.h"
 
@@ -79,5 +81,27 @@ void Attention<T>::weigh(int64_t head, int64_t first, int64_t rows, T* weights) 
 
 template class Attention<float>;
 template class Attention<double>;
+
+Boxes groups_of_heads(const Tensor& query, const Tensor& key) {
+  constexpr AxisSet kBatchAndHeads = AxisSet{1} << 0 | AxisSet{1} << 2;
+  const int64_t length = std::max(query.size(1), key.size(1));
+  const int64_t size = std::max<int64_t>(query.size(3), 1);
+  return Boxes({query.size(0), length, query.size(2), size}, kBatchAndHeads,
+               std::max<int64_t>(length * size * num_threads(), 1 << 17));
+}
+
+Tensor part_of_mask(const Boxes& group, const Tensor& mask) {
+  Shape shape(4 - mask.rank(), 1);
+  shape.append(mask.shape().begin(), mask.shape().end());
+  const IntArray swap_heads_and_queries{0, 2, 1, 3};
+  return permuted(group.part(permuted(mask.broadcast_to(shape), swap_heads_and_queries)),
+                  swap_heads_and_queries);
+}
+
+std::optional<Tensor> widened_mask(const Boxes& group, const std::optional<Tensor>& mask) {
+  if (!mask) return std::nullopt;
+  const Tensor part = part_of_mask(group, *mask);
+  return part.dtype() == DType::BOOL ? part : widened(part);
+}
 
 }  // namespace oarlock::cpu

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cc/core/tensor.h"
+#include "cc/kernels/cpu/common/boxes.h"
 #include "cc/kernels/cpu/simd/small_gemm.h"
 
 namespace oarlock::cpu {
@@ -50,5 +51,12 @@ class Attention {
   bool is_causal_;
   T scale_;
 };
+
+// Groups of whole heads, in which narrow tensors are widened. There is a head for each thread.
+Boxes groups_of_heads(const Tensor& query, const Tensor& key);
+// The view of a mask, or of its gradient, that belongs to a group.
+Tensor part_of_mask(const Boxes& group, const Tensor& mask);
+// That part of a mask, widened unless it holds bools.
+std::optional<Tensor> widened_mask(const Boxes& group, const std::optional<Tensor>& mask);
 
 }  // namespace oarlock::cpu

@@ -3,6 +3,7 @@
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -40,13 +41,16 @@ void apply_dropout_mask(const Tensor& mask, const Tensor& x, double p, bool upsc
                         const Tensor& out) {
   const Tensor flags = contiguous(mask.broadcast_to(out.shape()));
   const Tensor input = contiguous(x);
-  visit_dtype<float, double>(out.dtype(), [&]<class T>() {
+  visit_compute_float(out.dtype(), [&]<class T>() {
     const T factors[] = {0, static_cast<T>(upscale && p < 1 ? 1 / (1 - p) : 1)};
     parallel_for(out.numel(), kMoveGrain, [&](int64_t begin, int64_t end) {
-      const uint8_t* kept = words<uint8_t>(flags);
-      const T* values = input.data<T>();
-      T* result = out.data<T>();
-      for (int64_t i = begin; i < end; ++i) result[i] = values[i] * factors[kept[i] != 0];
+      Window<T> from(input), to(out);
+      for_each_stretch_of(begin, end, [&](int64_t start, int64_t length) {
+        const uint8_t* kept = words<uint8_t>(flags) + start;
+        const T* values = from.read(start, length);
+        T* result = to.write(start, length);
+        for (int64_t i = 0; i < length; ++i) result[i] = values[i] * factors[kept[i] != 0];
+      });
     });
   });
 }

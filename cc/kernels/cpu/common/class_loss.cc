@@ -18,7 +18,7 @@ ClassLabels::ClassLabels(const TensorMeta& input, const Tensor& label,
     weights_ = weight_.data<double>();
   }
   if (is_floating(label.dtype())) {
-    labels_ = contiguous(with_axis_last(label, axis), input.dtype);
+    distributions_ = contiguous(with_axis_last(label, axis));
     divisor_ = static_cast<double>(samples_);
   } else {
     labels_ = contiguous(label, DType::INT64);

@@ -10,6 +10,7 @@
 
 #include "cc/core/tensor.h"
 #include "cc/infer_meta/numeric.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 
@@ -32,17 +33,21 @@ class ClassLabels {
     return indices_ != nullptr && indices_[sample] == ignore_index_;
   }
 
-  // Calls visit(c, target[c]) for a sample that is not ignored, leaving out known zeros.
+  // Soft labels, as contiguous rows; undefined for indices.
+  const Tensor& distributions() const { return distributions_; }
+
+  // Calls visit(c, target[c]) for a sample that is not ignored, through a window on those. A class
+  // whose target is zero is left out, since its log-probability may be infinite.
   template <class T, class Visit>
-  void for_each_target(int64_t sample, const Visit& visit) const {
-    if (indices_ != nullptr && smoothing_ == 0) {
-      return visit(indices_[sample], weight(indices_[sample]));
-    }
-    const T* soft = indices_ == nullptr ? labels_.data<T>() + sample * classes_ : nullptr;
+  void for_each_target(int64_t sample, Window<T>& distributions, const Visit& visit) const {
+    const T* soft = distributions.read(sample * classes_, classes_);
+    const bool one_class = indices_ != nullptr && smoothing_ == 0;
+    const int64_t first = one_class ? indices_[sample] : 0;
     const double floor = smoothing_ / static_cast<double>(classes_);
-    for (int64_t c = 0; c < classes_; ++c) {
-      const double share = soft != nullptr ? soft[c] : c == indices_[sample];
-      visit(c, (share * (1 - smoothing_) + floor) * weight(c));
+    for (int64_t c = first; c < (one_class ? first + 1 : classes_); ++c) {
+      const double share = indices_ == nullptr ? soft[c] : c == indices_[sample];
+      const double target = (share * (1 - smoothing_) + floor) * weight(c);
+      if (target != 0) visit(c, target);
     }
   }
 
@@ -56,6 +61,7 @@ class ClassLabels {
   double smoothing_;
   double divisor_ = 1;
   Tensor labels_;
+  Tensor distributions_;
   Tensor weight_;
   const int64_t* indices_ = nullptr;
   const double* weights_ = nullptr;

@@ -1,11 +1,9 @@
 #include "cc/kernels/cpu/common/gemm.h"
 
-#include <cblas.h>
-
 #include <algorithm>
-#include <climits>
-#include <optional>
 #include <type_traits>
+
+#include "cc/kernels/cpu/common/blas.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -30,43 +28,6 @@ void integer_gemm(const Product<T>& p) {
       }
     }
   }
-}
-
-struct BlasLayout {
-  CBLAS_TRANSPOSE transpose;
-  int leading;
-};
-
-template <class T>
-std::optional<BlasLayout> blas_layout(Matrix<T> matrix, int64_t rows, int64_t columns) {
-  if (matrix.col_stride == 1 && matrix.row_stride >= columns && matrix.row_stride <= INT_MAX) {
-    return BlasLayout{CblasNoTrans, static_cast<int>(matrix.row_stride)};
-  }
-  if (matrix.row_stride == 1 && matrix.col_stride >= rows && matrix.col_stride <= INT_MAX) {
-    return BlasLayout{CblasTrans, static_cast<int>(matrix.col_stride)};
-  }
-  return std::nullopt;
-}
-
-// Returns false, having done nothing, for strides or sizes that BLAS cannot take.
-template <class T>
-bool blas_gemm(const Product<T>& p) {
-  const auto a = blas_layout(p.a, p.m, p.k);
-  const auto b = blas_layout(p.b, p.k, p.n);
-  if (!a || !b || std::max({p.m, p.n, p.k, p.c_row_stride}) > INT_MAX) return false;
-  // Our pool shares out the tiles. OpenBLAS's own threads would compete with it.
-  [[maybe_unused]] static const bool kSerial = (scipy_openblas_set_num_threads(1), true);
-  const auto call = [&](auto function) {
-    function(CblasRowMajor, a->transpose, b->transpose, static_cast<int>(p.m),
-             static_cast<int>(p.n), static_cast<int>(p.k), 1, p.a.data, a->leading, p.b.data,
-             b->leading, p.accumulate ? 1 : 0, p.c, static_cast<int>(p.c_row_stride));
-  };
-  if constexpr (std::is_same_v<T, float>) {
-    call(&scipy_cblas_sgemm);
-  } else {
-    call(&scipy_cblas_dgemm);
-  }
-  return true;
 }
 
 // Whether each element is used often enough, and from far enough away, to repay packing it.
@@ -142,7 +103,5 @@ OARLOCK_INSTANTIATE(float)
 OARLOCK_INSTANTIATE(double)
 OARLOCK_INSTANTIATE(int32_t)
 OARLOCK_INSTANTIATE(int64_t)
-
-const char* blas_description() { return scipy_openblas_get_config(); }
 
 }  // namespace oarlock::cpu

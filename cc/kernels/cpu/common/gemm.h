@@ -52,6 +52,4 @@ template <class T>
 void gemm(int64_t m, int64_t n, int64_t k, Matrix<T> a, Matrix<T> b, T* c, int64_t c_row_stride,
           bool accumulate = false);
 
-const char* blas_description();
-
 }  // namespace oarlock::cpu

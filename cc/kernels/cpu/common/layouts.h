@@ -20,10 +20,7 @@ class RowsOutput {
  public:
   RowsOutput(const Tensor& target, int64_t axis);
 
-  template <class T>
-  T* data() const {
-    return rows_.data<T>();
-  }
+  const Tensor& rows() const { return rows_; }
   // Copies the rows to the target, unless they are its own memory.
   void finish() const;
 
@@ -44,14 +41,13 @@ T* data_or_null(const Tensor* x) {
   return x != nullptr ? data_or_null<T>(*x) : nullptr;
 }
 
-// Calls body(start) with the index of each row's first element, on the thread pool.
+// Calls body(begin, end) on ranges of elements that hold whole rows, on the thread pool.
 template <class Body>
-void for_each_row(int64_t elements, int64_t length, const Body& body) {
+void for_ranges_of_rows(int64_t elements, int64_t length, const Body& body) {
   constexpr int64_t kGrainElements = 8192;
   if (elements == 0) return;
-  parallel_for(elements / length, kGrainElements / length, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) body(row * length);
-  });
+  parallel_for(elements / length, kGrainElements / length,
+               [&](int64_t begin, int64_t end) { body(begin * length, end * length); });
 }
 
 }  // namespace oarlock::cpu

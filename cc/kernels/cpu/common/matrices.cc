@@ -6,6 +6,8 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/narrow_gemm.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -28,6 +30,18 @@ int64_t offset_of_matrix(const Tensor& x, const Shape& stack, int64_t index) {
   return offset;
 }
 
+// Calls multiply(index of a matrix of the stack, a tile of it) on the thread pool.
+template <class Multiply>
+void for_each_tile_of_stack(int64_t count, int64_t m, int64_t n, int64_t k,
+                            const Multiply& multiply) {
+  // Threads take whole products, unless there are too few to go round.
+  const Tiles tiles(m, n, count < 4 * num_threads() ? k : 0);
+  const int64_t grain = kGemmGrain / std::max<int64_t>(m, 8) / std::max<int64_t>(n, 8) / k;
+  parallel_for(count * tiles.count(), count == 1 ? 1 : grain, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) multiply(i / tiles.count(), tiles[i % tiles.count()]);
+  });
+}
+
 template <class T>
 void multiply_stacks(const Tensor& a, const Tensor& b, const Tensor& out) {
   const int64_t m = a.size(-2);
@@ -37,19 +51,25 @@ void multiply_stacks(const Tensor& a, const Tensor& b, const Tensor& out) {
   if (count == 1) return gemm<T>(m, n, k, matrix_of<T>(a), matrix_of<T>(b), out.data<T>(), n);
 
   const Shape stack = product_shape(a, b);
-  const auto product = [&](int64_t index) {
+  for_each_tile_of_stack(count, m, n, k, [&](int64_t index, const Tile& tile) {
     Product<T> p{m, n, k, matrix_of<T>(a), matrix_of<T>(b), out.data<T>() + index * m * n, n};
     p.a.data += offset_of_matrix(a, stack, index);
     p.b.data += offset_of_matrix(b, stack, index);
-    return p;
-  };
-  // Threads take whole products, unless there are too few to go round.
-  const Tiles tiles(m, n, count < 4 * num_threads() ? k : 0);
-  const int64_t grain = kGemmGrain / std::max<int64_t>(m, 8) / std::max<int64_t>(n, 8) / k;
-  parallel_for(count * tiles.count(), grain, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      gemm_tile(product(i / tiles.count()), tiles[i % tiles.count()]);
-    }
+    gemm_tile(p, tile);
+  });
+}
+
+void multiply_narrow_stacks(const Tensor& a, const Tensor& b, const Tensor& out) {
+  const int64_t m = a.size(-2);
+  const int64_t k = a.size(-1);
+  const int64_t n = b.size(-1);
+  const Shape stack = product_shape(a, b);
+  for_each_tile_of_stack(out.numel() / (m * n), m, n, k, [&](int64_t index, const Tile& tile) {
+    narrow_gemm_tile({k,
+                      StoredMatrix::of(a, offset_of_matrix(a, stack, index)),
+                      StoredMatrix::of(b, offset_of_matrix(b, stack, index)),
+                      {out.bytes() + index * m * n * out.element_size(), {out.dtype(), n}}},
+                     tile);
   });
 }
 
@@ -93,6 +113,7 @@ void multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& out) {
   // A stack times one matrix is a single, taller product.
   const Tensor left = b.rank() == 2 ? as_rows(a) : with_a_unit_stride(a);
   const Tensor right = with_a_unit_stride(b);
+  if (is_narrow(a.dtype())) return multiply_narrow_stacks(left, right, out);
   visit_dtype<float, double, int32_t, int64_t>(
       out.dtype(), [&]<class T>() { multiply_stacks<T>(left, right, out); });
 }

@@ -26,7 +26,8 @@ Tensor as_rows(const Tensor& x);
 // The shape of the stack of products of `a` and `b`.
 Shape product_shape(const Tensor& a, const Tensor& b);
 
-// Writes that stack to `out`, which is contiguous and of any shape with as many elements.
+// Writes that stack to `out`, which is contiguous and of any shape with as many elements. For
+// narrow operands it may have the dtype that they are computed in.
 void multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& out);
 
 }  // namespace oarlock::cpu

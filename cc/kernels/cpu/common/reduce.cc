@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/core/copy.h"
+#include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
@@ -69,72 +70,134 @@ Groups group(const Tensor& x, AxisSet axes) {
   return {contiguous(x.as_strided(shape, strides, x.offset())), x.numel() / extent, extent, 1};
 }
 
+// Loops, and the dtype that they work in.
+struct Reducer {
+  ReduceLoops loops;
+  DType dtype;
+};
+
+Reducer reducer_for(ReduceLoops (*find)(DType), DType dtype) {
+  for (const DType candidate : {dtype, compute_dtype(dtype)}) {
+    if (const ReduceLoops loops = find(candidate); loops.each_row) return {loops, candidate};
+  }
+  return {find(DType::INT64), DType::INT64};
+}
+
+// Runs a loop on blocks of `x` for one thread, converting on the way in and out where it must.
+class BlockReducer {
+ public:
+  // The most elements in a block that is converted.
+  static constexpr int64_t kLimit = kChunkOfRow;
+
+  BlockReducer(ReduceLoops::Function loop, DType dtype, const Tensor& x, const Tensor& out)
+      : loop_(loop), dtype_(dtype), x_(x), out_(out) {
+    if (x.dtype() != dtype) block_ = Tensor::empty({std::min(kLimit, x.numel())}, dtype);
+    if (out.dtype() != dtype) results_ = Tensor::empty({std::min(kLimit, out.numel())}, dtype);
+  }
+
+  struct Block {
+    int64_t start;
+    int64_t rows;
+    int64_t columns;
+    int64_t stride;
+  };
+  void run(Block block, int64_t first_result, int64_t result_count) const {
+    const std::byte* from = x_.bytes() + block.start * x_.element_size();
+    if (block_.defined()) {
+      if (block.stride == block.columns) {
+        detail::convert_span(block_.bytes(), dtype_, from, x_.dtype(), block.rows * block.columns);
+      } else {
+        detail::copy_block(block_.bytes(), {dtype_, block.columns}, from,
+                           {x_.dtype(), block.stride}, block.rows, block.columns);
+      }
+      from = block_.bytes();
+      block.stride = block.columns;
+    }
+    std::byte* to = out_.bytes() + first_result * out_.element_size();
+    loop_(from, block.rows, block.columns, block.stride,
+          results_.defined() ? results_.bytes() : to);
+    if (results_.defined()) {
+      detail::convert_span(to, out_.dtype(), results_.bytes(), dtype_, result_count);
+    }
+  }
+
+ private:
+  ReduceLoops::Function loop_;
+  DType dtype_;
+  const Tensor& x_;
+  const Tensor& out_;
+  Tensor block_;
+  Tensor results_;
+};
+
+bool converts(const Reducer& reducer, const Groups& groups, const Tensor& out) {
+  return groups.memory.dtype() != reducer.dtype || out.dtype() != reducer.dtype;
+}
+
 // Writes [outer, chunks] results.
-void reduce_rows(ReduceLoops loops, const Groups& groups, int64_t chunks, std::byte* out) {
-  const int64_t size = groups.memory.element_size();
-  const std::byte* x = groups.memory.bytes();
+void reduce_rows(const Reducer& reducer, const Groups& groups, int64_t chunks, const Tensor& out) {
   const int64_t extent = groups.extent;
   const int64_t grain = kGrainElements / std::clamp<int64_t>(extent, 16, kChunkOfRow);
   parallel_for(groups.outer * chunks, grain, [&](int64_t begin, int64_t end) {
+    const BlockReducer blocks(reducer.loops.each_row, reducer.dtype, groups.memory, out);
     if (chunks == 1) {
-      return loops.each_row(x + begin * extent * size, end - begin, extent, extent,
-                            out + begin * size);
+      const int64_t step = converts(reducer, groups, out) ? blocks.kLimit / extent : end - begin;
+      for (int64_t row = begin; row < end; row += step) {
+        const int64_t rows = std::min(step, end - row);
+        blocks.run({row * extent, rows, extent, extent}, row, rows);
+      }
+      return;
     }
     for (int64_t task = begin; task < end; ++task) {
       const int64_t start = task % chunks * kChunkOfRow;
-      loops.each_row(x + (task / chunks * extent + start) * size, 1,
-                     std::min(kChunkOfRow, extent - start), 0, out + task * size);
+      blocks.run({task / chunks * extent + start, 1, std::min(kChunkOfRow, extent - start), 0},
+                 task, 1);
     }
   });
 }
 
 // Writes [outer, chunks, inner] results.
-void reduce_columns(ReduceLoops loops, const Groups& groups, int64_t chunks, std::byte* out) {
-  const int64_t size = groups.memory.element_size();
-  const std::byte* x = groups.memory.bytes();
+void reduce_columns(const Reducer& reducer, const Groups& groups, int64_t chunks,
+                    const Tensor& out) {
   const int64_t inner = groups.inner;
-  const int64_t bands = divide_up(inner, kColumnsAtOnce);
-  const int64_t task_elements =
-      std::min(groups.extent, kChunkOfColumn) * std::clamp<int64_t>(inner, 16, kColumnsAtOnce);
-  parallel_for(groups.outer * chunks * bands, kGrainElements / task_elements,
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t task = begin; task < end; ++task) {
-                   const int64_t column = task % bands * kColumnsAtOnce;
-                   const int64_t result = task / bands;
-                   const int64_t start = result % chunks * kChunkOfColumn;
-                   const int64_t row = result / chunks * groups.extent + start;
-                   loops.each_column(x + (row * inner + column) * size,
-                                     std::min(kChunkOfColumn, groups.extent - start),
-                                     std::min(kColumnsAtOnce, inner - column), inner,
-                                     out + (result * inner + column) * size);
-                 }
-               });
+  const int64_t height = std::min(groups.extent, kChunkOfColumn);
+  const int64_t width =
+      converts(reducer, groups, out) ? BlockReducer::kLimit / height : kColumnsAtOnce;
+  const int64_t bands = divide_up(inner, width);
+  const int64_t grain = kGrainElements / (height * std::clamp<int64_t>(inner, 16, width));
+  parallel_for(groups.outer * chunks * bands, grain, [&](int64_t begin, int64_t end) {
+    const BlockReducer blocks(reducer.loops.each_column, reducer.dtype, groups.memory, out);
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t column = task % bands * width;
+      const int64_t columns = std::min(width, inner - column);
+      const int64_t result = task / bands;
+      const int64_t start = result % chunks * kChunkOfColumn;
+      const int64_t row = result / chunks * groups.extent + start;
+      blocks.run({row * inner + column, std::min(height, groups.extent - start), columns, inner},
+                 result * inner + column, columns);
+    }
+  });
 }
 
-void reduce_groups(ReduceLoops loops, const Groups& groups, const Tensor& out) {
+void reduce_groups(const Reducer& reducer, const Groups& groups, const Tensor& out) {
   const bool along_rows = groups.inner == 1;
   const auto step = along_rows ? &reduce_rows : &reduce_columns;
   const int64_t chunks = divide_up(groups.extent, along_rows ? kChunkOfRow : kChunkOfColumn);
-  if (chunks == 1) return step(loops, groups, 1, out.bytes());
-  const Tensor partial = Tensor::empty({groups.outer, chunks, groups.inner}, out.dtype());
-  step(loops, groups, chunks, partial.bytes());
-  reduce_groups(loops, {partial, groups.outer, chunks, groups.inner}, out);
+  if (chunks == 1) return step(reducer, groups, 1, out);
+  const Tensor partial = Tensor::empty({groups.outer, chunks, groups.inner}, reducer.dtype);
+  step(reducer, groups, chunks, partial);
+  reduce_groups(reducer, {partial, groups.outer, chunks, groups.inner}, out);
 }
 
 }  // namespace
 
 void reduce_with(ReduceLoops (*find)(DType), const Tensor& x, AxisSet axes, const Tensor& out) {
   if (out.numel() == 0) return;
-  const Tensor converted = to_dtype(x, out.dtype());
-  const ReduceLoops loops = find(out.dtype());
-  if (loops.each_row == nullptr) {
-    const Tensor wide =
-        Tensor::empty(out.shape(), is_floating(out.dtype()) ? DType::FLOAT32 : DType::INT64);
-    reduce_with(find, converted, axes, wide);
-    return copy_into(out, wide);
-  }
-  if (x.numel() == 0) return loops.each_row(out.bytes(), out.numel(), 0, 0, out.bytes());
-  reduce_groups(loops, group(converted, axes), out);
+  const Reducer reducer = reducer_for(find, out.dtype());
+  if (x.numel() > 0) return reduce_groups(reducer, group(x, axes), out);
+  const Tensor identity = Tensor::empty({}, reducer.dtype);
+  reducer.loops.each_row(identity.bytes(), 1, 0, 0, identity.bytes());
+  copy_into(out, identity);
 }
 
 Tensor mean_of(const Tensor& x, AxisSet axes, DType dtype) {
@@ -143,8 +206,18 @@ Tensor mean_of(const Tensor& x, AxisSet axes, DType dtype) {
   return mean;
 }
 
+Tensor logsumexp_of(const Tensor& x, AxisSet axes, DType dtype) {
+  const Tensor peak = reduced<Reduction::kMax>(x, axes, dtype);
+  const Tensor total = reduced_terms<Reduction::kSum>(x, axes, dtype, [&](const Boxes& box) {
+    const Tensor values = to_dtype(box.part(x), dtype);
+    return mapped<Loop::shifted_exp>({values, box.part(peak)}, values, Grain::kCostly);
+  });
+  map<Loop::shifted_log>({total, peak}, total, Grain::kCostly);
+  return total;
+}
+
 bool all_true(const Tensor& x) {
-  return *reduced<Reduction::kMin>(truth_of(x), ~AxisSet{0}, DType::BOOL).data<bool>();
+  return *reduced<Reduction::kMin>(x, ~AxisSet{0}, DType::BOOL).data<bool>();
 }
 
 }  // namespace oarlock::cpu

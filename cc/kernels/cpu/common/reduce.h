@@ -1,14 +1,17 @@
 // Reductions over any axes, on the thread pool. Results do not depend on the number of threads.
 #pragma once
 
+#include "cc/core/copy.h"
 #include "cc/core/tensor.h"
 #include "cc/infer_meta/numeric.h"
+#include "cc/kernels/cpu/common/boxes.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/simd/reduction_loops.h"
 
 namespace oarlock::cpu {
 
-// `out` is contiguous and has one element for each group; its shape is not looked at. x is
-// converted to its dtype first.
+// `out` is contiguous and has one element for each group; its shape is not looked at. The work
+// is done in its dtype or, if that is narrow, in a wider one.
 void reduce_with(ReduceLoops (*find)(DType), const Tensor& x, AxisSet axes, const Tensor& out);
 
 template <Reduction reduction>
@@ -26,6 +29,38 @@ Tensor reduced(const Tensor& x, AxisSet axes, DType dtype) {
 
 // The axes are kept with size 1.
 Tensor mean_of(const Tensor& x, AxisSet axes, DType dtype);
+
+// The same for log(sum(exp(x))).
+Tensor logsumexp_of(const Tensor& x, AxisSet axes, DType dtype);
+
+// total = op(total, term), for a `total` of any strides.
+template <auto op>
+void combine_into(const Tensor& total, const Tensor& term) {
+  copy_into(total, mapped<op>({total, term}, total));
+}
+
+// Reduces terms(box), which has the shape of that box of `x`, keeping the axes with size 1. So the
+// terms of a narrow `x` never exist all at once. The reduction is kSum or kProd.
+template <Reduction reduction, class Terms>
+Tensor reduced_terms(const Tensor& x, AxisSet axes, DType dtype, const Terms& terms) {
+  constexpr bool kSums = reduction == Reduction::kSum;
+  Tensor total;
+  for (Boxes box = Boxes::to_widen(x); box.next();) {
+    const Tensor part = terms(box);
+    const Tensor partial = reduced<reduction>(part, axes, dtype);
+    if (part.numel() == x.numel()) return partial;
+    if (!total.defined()) {
+      total = Tensor::empty(reduced_shape(x.shape(), axes, true), dtype);
+      fill_with(total, kSums ? 0 : 1);
+    }
+    if constexpr (kSums) {
+      combine_into<Loop::add>(box.part(total), partial);
+    } else {
+      combine_into<Loop::multiply>(box.part(total), partial);
+    }
+  }
+  return total;
+}
 
 bool all_true(const Tensor& x);
 

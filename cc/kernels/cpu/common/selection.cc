@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/infer_meta/subscript.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -45,10 +47,13 @@ Tensor mask_offsets(const Tensor& x, const Tensor& mask, size_t first_axis) {
   const int64_t* first_stride = x.strides().begin() + first_axis;
   const Shape strides(first_stride, first_stride + mask.rank());
   if (strides == contiguous_strides(mask.shape())) return table;
-  const Tensor all = offset_table(mask.shape(), strides);
-  const int64_t* offsets = all.data<int64_t>();
   int64_t* chosen = table.data<int64_t>();
-  for (int64_t i = 0, count = table.numel(); i < count; ++i) chosen[i] = offsets[chosen[i]];
+  for (int64_t i = 0, count = table.numel(); i < count; ++i) {
+    int64_t rest = std::exchange(chosen[i], 0);
+    for (size_t axis = mask.rank(); axis-- > 0; rest /= mask.shape()[axis]) {
+      chosen[i] += rest % mask.shape()[axis] * strides[axis];
+    }
+  }
   return table;
 }
 
@@ -68,11 +73,6 @@ Shape axis_range(size_t begin, size_t end) {
   Shape axes;
   for (size_t axis = begin; axis < end; ++axis) axes.push_back(static_cast<int64_t>(axis));
   return axes;
-}
-
-int64_t wrap_around(int64_t index, int64_t size) {
-  const int64_t rest = index % size;
-  return rest < 0 ? rest + size : rest;
 }
 
 template <class Word>
@@ -156,73 +156,15 @@ Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis
   return Selection(x, axis_range(0, x.rank()), 0, picks);
 }
 
-// `source(axis, i)` is the index in `x` of index `i` in the result. Leading and trailing axes that
-// map to themselves stay out of the table of picks.
-template <class Source>
-Selection Selection::remapped(const Tensor& x, const Shape& result, Source source) {
-  if (numel_of(result) == 0) {
-    return Selection(x, axis_range(0, x.rank()), 0, Tensor::empty(result, DType::INT64));
+Selection Selection::grid(const Tensor& x, size_t first_axis, const std::vector<Tensor>& offsets) {
+  Tensor picks = offsets.empty() ? offset_table({}, {}) : offsets.back();
+  for (size_t axes = 2; axes <= offsets.size(); ++axes) {
+    const Tensor& table = offsets[offsets.size() - axes];
+    Shape column(axes, 1);
+    column[0] = table.numel();
+    picks = add_tables(reshaped(table, column), picks);
   }
-  const auto unchanged = [&](size_t axis) {
-    bool same = result[axis] == x.shape()[axis];
-    for (int64_t i = 0; same && i < result[axis]; ++i) same = source(axis, i) == i;
-    return same;
-  };
-  size_t begin = 0;
-  size_t end = x.rank();
-  while (begin < end && unchanged(begin)) ++begin;
-  while (begin < end && unchanged(end - 1)) --end;
-  if (begin == end) begin = end = 0;
-
-  Tensor picks = offset_table({}, {});
-  for (size_t axis = end; axis-- > begin;) {
-    Shape column(end - axis, 1);
-    column[0] = result[axis];
-    const Tensor table = Tensor::empty(column, DType::INT64);
-    int64_t* offsets = table.data<int64_t>();
-    for (int64_t i = 0; i < result[axis]; ++i) offsets[i] = source(axis, i) * x.strides()[axis];
-    picks = add_tables(table, picks);
-  }
-  return Selection(x, axis_range(begin, end), begin, picks);
-}
-
-Selection Selection::tiled(const Tensor& x, const Shape& result) {
-  Shape shape(result.size() - x.rank(), 1);
-  shape.append(x.shape().begin(), x.shape().end());
-  return remapped(x.broadcast_to(shape), result,
-                  [&](size_t axis, int64_t i) { return i % shape[axis]; });
-}
-
-Selection Selection::flipped(const Tensor& x, const IntArray& axes) {
-  Shape reversed(x.rank() + 1, 0);
-  for (int64_t axis : axes) reversed[normalize_axis(axis, x.rank())] = 1;
-  return remapped(x, x.shape(), [&](size_t axis, int64_t i) {
-    return reversed[axis] ? x.shape()[axis] - 1 - i : i;
-  });
-}
-
-Selection Selection::rolled(const Tensor& x, const IntArray& shifts, const IntArray& axes) {
-  if (axes.empty() || x.rank() == 0) return rolled(reshaped(x, {x.numel()}), {shifts[0]}, {0});
-  Shape total(x.rank(), 0);
-  for (size_t i = 0; i < axes.size() && x.numel() > 0; ++i) {
-    const int64_t axis = normalize_axis(axes[i], x.rank());
-    total[axis] = wrap_around(total[axis] + shifts[i] % x.shape()[axis], x.shape()[axis]);
-  }
-  return remapped(x, x.shape(), [&](size_t axis, int64_t i) {
-    return i < total[axis] ? i - total[axis] + x.shape()[axis] : i - total[axis];
-  });
-}
-
-Selection Selection::padded(const Tensor& x, const Shape& result, const IntArray& paddings,
-                            const std::string& mode) {
-  const bool reflect = mode == "reflect";
-  const bool replicate = mode == "replicate";
-  return remapped(x, result, [&](size_t axis, int64_t i) {
-    const int64_t last = x.shape()[axis] - 1;
-    const int64_t at = i - paddings[2 * axis];
-    if (reflect) return at < 0 ? -at : at > last ? 2 * last - at : at;
-    return replicate ? std::clamp<int64_t>(at, 0, last) : wrap_around(at, last + 1);
-  });
+  return Selection(x, axis_range(first_axis, first_axis + offsets.size()), first_axis, picks);
 }
 
 // Calls visit(offset in the tensor, offset in the selection, length) for each run of some rows.
@@ -293,8 +235,32 @@ void Selection::write(const Tensor& values) const {
   });
 }
 
+// Takes the picks in order of offset, so that all that is added to an element is summed in float32
+// and rounded once.
+void Selection::add_halves(const Tensor& source) const {
+  if (rows_ == 0) return;
+  const int64_t* before = before_.data<int64_t>();
+  const int64_t* picks = picks_.data<int64_t>();
+  const int64_t* after = after_.data<int64_t>();
+  const std::vector<int64_t> order = stable_order(picks, picks_.numel());
+  Window<float> from(source), to(x_);
+  for (int64_t outer = 0; outer < before_.numel(); ++outer) {
+    for (int64_t inner = 0; inner < after_.numel(); ++inner) {
+      for_each_stretch_of(0, run_, [&](int64_t start, int64_t length) {
+        for (const int64_t pick : order) {
+          const int64_t run = (outer * picks_.numel() + pick) * after_.numel() + inner;
+          const float* terms = from.read(run * run_ + start, length);
+          float* sums = to.update(before[outer] + picks[pick] + after[inner] + start, length);
+          for (int64_t i = 0; i < length; ++i) sums[i] += terms[i];
+        }
+      });
+    }
+  }
+}
+
 void Selection::add(const Tensor& values) const {
   const Tensor source = dense(values);
+  if (is_floating(x_.dtype()) && is_narrow(x_.dtype())) return add_halves(source);
   const auto add_as = [&]<class T>() {
     const T* from = words<T>(source);
     T* to = words<T>(x_);
@@ -330,6 +296,14 @@ Tensor true_positions(const Tensor& mask) {
     found += flag[i] != 0;
   }
   return result;
+}
+
+std::vector<int64_t> stable_order(const int64_t* keys, int64_t count) {
+  std::vector<int64_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [=](int64_t a, int64_t b) { return keys[a] != keys[b] ? keys[a] < keys[b] : a < b; });
+  return order;
 }
 
 Tensor checked_ids(const Tensor& ids, int64_t size) {

@@ -21,13 +21,8 @@ class Selection {
   static Selection slices(const Tensor& x, const Tensor& index, int axis);
   static Selection coordinates(const Tensor& x, const Tensor& index);
   static Selection along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast);
-
-  // The element that each position of the op's result comes from.
-  static Selection tiled(const Tensor& x, const Shape& result);
-  static Selection flipped(const Tensor& x, const IntArray& axes);
-  static Selection rolled(const Tensor& x, const IntArray& shifts, const IntArray& axes);
-  static Selection padded(const Tensor& x, const Shape& result, const IntArray& paddings,
-                          const std::string& mode);
+  // Every combination of one offset from each vector. They stand for the axes from `first_axis` on.
+  static Selection grid(const Tensor& x, size_t first_axis, const std::vector<Tensor>& offsets);
 
   const Shape& shape() const { return shape_; }
 
@@ -47,11 +42,10 @@ class Selection {
   // those of `x` that are not covered.
   Selection(const Tensor& x, const Shape& covered, size_t position, const Tensor& picks);
 
-  template <class Source>
-  static Selection remapped(const Tensor& x, const Shape& result, Source source);
   template <class Visit>
   void for_each_run(int64_t begin, int64_t end, Visit visit) const;
   Tensor dense(const Tensor& values) const;
+  void add_halves(const Tensor& source) const;
 
   // The selection is [before, picks, after, run]: three tables of offsets, and adjacent elements.
   Tensor x_;
@@ -68,6 +62,9 @@ Write put_along_axis_write(const std::string& reduce, bool include_self);
 
 // The positions in the flattened tensor at which a bool tensor is true, as an int64 vector.
 Tensor true_positions(const Tensor& mask);
+
+// The indices of `keys`, in the order of the keys and then in their own.
+std::vector<int64_t> stable_order(const int64_t* keys, int64_t count);
 
 // Throws IndexError unless each element is from 0 to `size` - 1. Returns them as contiguous int64.
 Tensor checked_ids(const Tensor& ids, int64_t size);

@@ -52,6 +52,13 @@ void visit_word(DType dtype, Body&& body) {
   static_assert(kMaxElementSize == 8, "a wider dtype needs a word of its own");
 }
 
+// Calls `body.operator()<T>()` with the type of a floating dtype's elements, for loops that are too
+// serial to gain from a Window.
+template <class Body>
+void visit_floating(DType dtype, Body&& body) {
+  visit_dtype<float, double, float16, bfloat16>(dtype, body);
+}
+
 template <class Word>
 Word* words(const Tensor& tensor) {
   return reinterpret_cast<Word*>(tensor.bytes());

@@ -5,6 +5,7 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 
@@ -12,6 +13,17 @@ void fused_attention(const Tensor& query, const Tensor& key, const Tensor& value
                      const std::optional<Tensor>& attn_mask, bool is_causal, double scale,
                      Tensor* out) {
   if (out->numel() == 0 || value.numel() == 0) return fill_with(*out, 0);
+  if (is_narrow(query.dtype())) {
+    for (Boxes group = groups_of_heads(query, key); group.next();) {
+      const Tensor part = group.part(*out);
+      Tensor wide = Tensor::empty(part.shape(), compute_dtype(part.dtype()));
+      fused_attention(widened(group.part(query)), widened(group.part(key)),
+                      widened(group.part(value)), widened_mask(group, attn_mask), is_causal, scale,
+                      &wide);
+      copy_into(part, wide);
+    }
+    return;
+  }
   visit_dtype<float, double>(query.dtype(), [&]<class T>() {
     const Attention<T> attention(query, key, attn_mask, is_causal, scale);
     const int64_t block = std::min(attention.queries(), attention.kBlock);

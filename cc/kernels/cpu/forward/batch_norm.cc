@@ -17,24 +17,29 @@ void batch_norm(const Tensor& x, const Tensor& running_mean, const Tensor& runni
   copy_into(*next_mean, running_mean);
   copy_into(*next_var, running_var);
 
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    const T* values = input.data<T>();
+  visit_compute_float(x.dtype(), [&]<class T>() {
+    using Run = ChannelRun<T>;
     if (training && x.numel() > 0) {
+      std::vector<double> running_means = std::move(means);
+      std::vector<double> running_variances = std::move(variances);
       const auto count = static_cast<double>(x.numel() / channels);
-      means = channel_sums(x, [&](int64_t, int64_t i) { return values[i]; });
+      means =
+          channel_sums<T>(x.shape(), input, {}, [](const Run& run, int64_t i) { return run.x[i]; });
       for (double& sum : means) sum /= count;
-      variances = channel_sums(x, [&](int64_t channel, int64_t i) {
-        const double centred = values[i] - means[channel];
+      variances = channel_sums<T>(x.shape(), input, {}, [&](const Run& run, int64_t i) {
+        const double centred = run.x[i] - means[run.channel];
         return centred * centred;
       });
-      const auto blend = [=](T& running, double now) {
-        running = static_cast<T>(momentum * running + (1 - momentum) * now);
+      const auto blend = [=](double& running, double now) {
+        running = momentum * running + (1 - momentum) * now;
       };
       for (int64_t channel = 0; channel < channels; ++channel) {
-        blend(next_mean->data<T>()[channel], means[channel]);
-        blend(next_var->data<T>()[channel], variances[channel] / (count - 1));
+        blend(running_means[channel], means[channel]);
+        blend(running_variances[channel], variances[channel] / (count - 1));
         variances[channel] /= count;
       }
+      store_channel_values(running_means, next_mean);
+      store_channel_values(running_variances, next_var);
     }
     for (int64_t channel = 0; channel < channels; ++channel) {
       const double inverse = 1 / std::sqrt(variances[channel] + epsilon);
@@ -42,12 +47,11 @@ void batch_norm(const Tensor& x, const Tensor& running_mean, const Tensor& runni
       inv_std->data<T>()[channel] = static_cast<T>(inverse);
       scales[channel] *= inverse;
     }
-    T* results = out->data<T>();
-    for_each_channel_run(x, [&](int64_t channel, int64_t begin, int64_t end) {
-      const auto centre = static_cast<T>(means[channel]);
-      const auto scale = static_cast<T>(scales[channel]);
-      const auto shift = static_cast<T>(shifts[channel]);
-      for (int64_t i = begin; i < end; ++i) results[i] = (values[i] - centre) * scale + shift;
+    for_each_channel_run<T>(x.shape(), {input, Tensor(), *out}, [&](const Run run) {
+      const auto centre = static_cast<T>(means[run.channel]);
+      const auto scale = static_cast<T>(scales[run.channel]);
+      const auto shift = static_cast<T>(shifts[run.channel]);
+      for (int64_t i = 0; i < run.length; ++i) run.result[i] = (run.x[i] - centre) * scale + shift;
     });
   });
 }

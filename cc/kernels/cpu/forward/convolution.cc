@@ -6,6 +6,7 @@
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 
@@ -20,20 +21,22 @@ void conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& 
   if (out->numel() == 0 || x.numel() == 0) return;
 
   const Tensor images = contiguous(x);
-  const Tensor weights = contiguous(weight);
+  const Tensor weights = widened(weight);
   const Convolution conv(
       x.shape(), weight.shape(), groups,
       convolution_windows(x.shape(), weight.shape(), stride, padding, dilation, same));
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
+  visit_compute_float(x.dtype(), [&]<class T>() {
     parallel_for(x.size(0) * groups, conv.grain(), [&](int64_t begin, int64_t end) {
-      const Tensor scratch = Tensor::empty({conv.taps, conv.pixels}, x.dtype());
+      const Tensor scratch = Tensor::empty({conv.taps, conv.pixels}, dtype_of<T>);
+      Window<T> from(images), to(*out);
+      const int64_t results = conv.filters * conv.pixels;
       T* patches = scratch.data<T>();
       for (int64_t item = begin; item < end; ++item) {
-        conv.unfold(images.data<T>() + item * conv.image_size, patches);
+        conv.unfold(from.read(item * conv.image_size, conv.image_size), patches);
         const T* filters = weights.data<T>() + item % groups * conv.filters * conv.taps;
+        T* sums = bias ? to.update(item * results, results) : to.write(item * results, results);
         gemm<T>(conv.filters, conv.pixels, conv.taps, {filters, conv.taps, 1},
-                {patches, conv.pixels, 1}, out->data<T>() + item * conv.filters * conv.pixels,
-                conv.pixels, bias.has_value());
+                {patches, conv.pixels, 1}, sums, conv.pixels, bias.has_value());
       }
     });
   });

@@ -3,6 +3,7 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -15,10 +16,11 @@ void generate(const Tensor& out, Value value) {
   // These throw if the dtype cannot hold the extremes.
   scalar_tensor(value(0), out.dtype());
   scalar_tensor(value(count - 1), out.dtype());
-  const Tensor exact = out.dtype() == dtype_of<T> ? out : Tensor::empty({count}, dtype_of<T>);
-  T* values = exact.data<T>();
-  for (int64_t i = 0; i < count; ++i) values[i] = value(i);
-  if (!exact.is_same(out)) copy_into(out, exact);
+  Window<T> window(out);
+  for_each_stretch_of(0, count, [&](int64_t start, int64_t length) {
+    T* values = window.write(start, length);
+    for (int64_t i = 0; i < length; ++i) values[i] = value(start + i);
+  });
 }
 
 }  // namespace

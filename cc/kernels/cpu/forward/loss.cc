@@ -1,9 +1,11 @@
 #include <cmath>
+#include <numeric>
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/class_loss.h"
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/widening.h"
 #include "cc/kernels/cpu/simd/normalization_rows.h"
 
 namespace oarlock::cpu {
@@ -13,44 +15,40 @@ namespace {
 enum class ScoreKind : uint8_t { kLogits, kProbabilities, kLogProbabilities };
 
 template <class T>
-void score_samples(const ClassLabels& labels, const T* scores, ScoreKind kind, int64_t begin,
-                   int64_t end, T* losses) {
+void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind kind, int64_t begin,
+                   int64_t end, const Tensor& out) {
   const int64_t classes = labels.classes();
   const Tensor scratch = Tensor::empty({kind == ScoreKind::kLogits ? classes : 0}, dtype_of<T>);
   const auto log_softmax = OARLOCK_SIMD(log_softmax_row, T);
+  Window<T> rows(scores), distributions(labels.distributions()), losses(out);
   for (int64_t sample = begin; sample < end; ++sample) {
-    losses[sample] = 0;
-    if (labels.is_ignored(sample)) continue;
-    const T* row = scores + sample * classes;
-    if (kind == ScoreKind::kLogits) {
-      log_softmax(row, classes, scratch.data<T>());
-      row = scratch.data<T>();
-    }
     double loss = 0;
-    labels.for_each_target<T>(sample, [&](int64_t c, double target) {
-      if (kind != ScoreKind::kProbabilities) {
-        loss -= target * row[c];
-      } else if (target != 0) {
-        loss -= target * std::log(row[c]);
+    if (!labels.is_ignored(sample)) {
+      const T* row = rows.read(sample * classes, classes);
+      if (kind == ScoreKind::kLogits) {
+        log_softmax(row, classes, scratch.data<T>());
+        row = scratch.data<T>();
       }
-    });
-    losses[sample] = static_cast<T>(loss);
+      labels.for_each_target(sample, distributions, [&](int64_t c, double target) {
+        loss -= target * (kind == ScoreKind::kProbabilities ? std::log(row[c]) : row[c]);
+      });
+    }
+    *losses.write(sample, 1) = static_cast<T>(loss);
   }
 }
 
 void class_loss(const ClassLabels& labels, const Tensor& input, int64_t axis, ScoreKind kind,
                 const Tensor& out) {
   const Tensor scores = contiguous(with_axis_last(input, axis));
-  const Tensor each = labels.is_reduced() ? Tensor::empty({labels.samples()}, out.dtype()) : out;
-  visit_dtype<float, double>(out.dtype(), [&]<class T>() {
-    T* losses = each.data<T>();
+  const Tensor each =
+      labels.is_reduced() ? Tensor::empty({labels.samples()}, compute_dtype(out.dtype())) : out;
+  visit_compute_float(out.dtype(), [&]<class T>() {
     parallel_for(labels.samples(), labels.grain(), [&](int64_t begin, int64_t end) {
-      score_samples(labels, scores.data<T>(), kind, begin, end, losses);
+      score_samples<T>(labels, scores, kind, begin, end, each);
     });
     if (!labels.is_reduced()) return;
-    double total = 0;
-    for (int64_t sample = 0; sample < labels.samples(); ++sample) total += losses[sample];
-    *out.data<T>() = static_cast<T>(total / labels.divisor());
+    const double total = std::accumulate(each.data<T>(), each.data<T>() + labels.samples(), 0.0);
+    *Window<T>(out).write(0, 1) = static_cast<T>(total / labels.divisor());
   });
 }
 
@@ -74,12 +72,15 @@ void nll_loss(const Tensor& input, const Tensor& label, const std::optional<Tens
 
 void bce_loss(const Tensor& input, const Tensor& label, Tensor* out) {
   const Tensor probabilities = contiguous(input);
-  visit_dtype<float, double>(input.dtype(), [&]<class T>() {
-    const T* values = probabilities.data<T>();
-    for (int64_t i = 0; i < input.numel(); ++i) {
-      OARLOCK_CHECK(values[i] >= 0 && values[i] <= 1, ValueError,
-                    "input must hold probabilities from 0 to 1, got ", values[i]);
-    }
+  visit_compute_float(input.dtype(), [&]<class T>() {
+    Window<T> window(probabilities);
+    for_each_stretch_of(0, input.numel(), [&](int64_t start, int64_t length) {
+      const T* values = window.read(start, length);
+      for (int64_t i = 0; i < length; ++i) {
+        OARLOCK_CHECK(values[i] >= 0 && values[i] <= 1, ValueError,
+                      "input must hold probabilities from 0 to 1, got ", values[i]);
+      }
+    });
   });
   map<Loop::bce_loss>({probabilities, label}, *out, Grain::kCostly);
 }

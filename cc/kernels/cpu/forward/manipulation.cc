@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "cc/core/copy.h"
-#include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/remapping.h"
 #include "cc/kernels/cpu/common/views.h"
 
 namespace oarlock::cpu {
@@ -45,7 +45,7 @@ void stack(const std::vector<Tensor>& x, int axis, Tensor* out) {
   for (size_t i = 0; i < x.size(); ++i) copy_into(slice_at(*out, along, i), x[i]);
 }
 
-void tile(const Tensor& x, Tensor* out) { Selection::tiled(x, out->shape()).read(*out); }
+void tile(const Tensor& x, Tensor* out) { Remapping::tiled(x, out->shape()).read(*out); }
 
 void repeat_indices(const Tensor& repeats, Tensor* out) {
   const Tensor own = copy_of(to_dtype(repeats, DType::INT64));
@@ -61,16 +61,16 @@ void repeat_indices(const Tensor& repeats, Tensor* out) {
 }
 
 void flip(const Tensor& x, const IntArray& axis, Tensor* out) {
-  Selection::flipped(x, axis).read(*out);
+  Remapping::flipped(x, axis).read(*out);
 }
 
 void roll(const Tensor& x, const IntArray& shifts, const IntArray& axis, Tensor* out) {
-  Selection::rolled(x, shifts, axis).read(*out);
+  Remapping::rolled(x, shifts, axis).read(*out);
 }
 
 void pad(const Tensor& x, const IntArray& paddings, const std::string& mode, const Scalar& value,
          Tensor* out) {
-  if (mode != "constant") return Selection::padded(x, out->shape(), paddings, mode).read(*out);
+  if (mode != "constant") return Remapping::padded(x, out->shape(), paddings, mode).read(*out);
   fill_with(*out, value);
   copy_into(without_padding(*out, paddings), x);
 }

@@ -5,6 +5,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
+#include "cc/kernels/cpu/common/widening.h"
 #include "cc/kernels/cpu/simd/optimizer_rows.h"
 
 namespace oarlock::cpu {
@@ -20,9 +21,20 @@ void start_from(const Tensors& inputs, const Outputs& outputs) {
   }
 }
 
-// Calls update(index, slope, start, length) on pieces of each parameter, on the thread pool.
+// A piece of a parameter and of what goes with it. State that the update does not keep is null.
+template <class T>
+struct Piece {
+  T* param;
+  const T* slope;
+  T* first_state;
+  T* second_state;
+  int64_t length;
+};
+
+// Calls update(piece) on the thread pool. A list of state that is not kept is empty.
 template <class Update>
-void for_each_piece(const Tensors& grads, const Update& update) {
+void for_each_piece(const Outputs& params, const Tensors& grads, const Outputs& first_states,
+                    const Outputs& second_states, const Update& update) {
   constexpr int64_t kGrain = 32768;
   Tensors slopes;
   slopes.reserve(grads.size());
@@ -31,13 +43,20 @@ void for_each_piece(const Tensors& grads, const Update& update) {
     slopes.push_back(contiguous(grad));
     total += grad.numel();
   }
+  const Tensor absent;
   parallel_for(total, kGrain, [&](int64_t begin, int64_t end) {
     for (size_t i = 0; end > 0; begin -= slopes[i].numel(), end -= slopes[i].numel(), ++i) {
-      const int64_t start = std::max<int64_t>(begin, 0);
-      const int64_t length = std::min(end, slopes[i].numel()) - start;
-      if (length <= 0) continue;
-      visit_dtype<float, double>(slopes[i].dtype(), [&]<class T>() {
-        update(i, slopes[i].data<const T>() + start, start, length);
+      if (begin >= slopes[i].numel()) continue;
+      visit_compute_float(slopes[i].dtype(), [&]<class T>() {
+        Window<T> param(*params[i]), slope(slopes[i]);
+        Window<T> first(first_states.empty() ? absent : *first_states[i]);
+        Window<T> second(second_states.empty() ? absent : *second_states[i]);
+        for_each_stretch_of(
+            std::max<int64_t>(begin, 0), std::min(end, slopes[i].numel()),
+            [&](int64_t start, int64_t length) {
+              update(Piece<T>{param.update(start, length), slope.read(start, length),
+                              first.update(start, length), second.update(start, length), length});
+            });
       });
     }
   });
@@ -46,9 +65,8 @@ void for_each_piece(const Tensors& grads, const Update& update) {
 // `velocities` is empty for plain gradient descent.
 void descend(const MomentumStep& step, const Tensors& grads, const Outputs& params,
              const Outputs& velocities) {
-  for_each_piece(grads, [&]<class T>(size_t i, const T* slope, int64_t start, int64_t length) {
-    T* velocity = velocities.empty() ? nullptr : velocities[i]->data<T>() + start;
-    OARLOCK_SIMD(momentum_row, T)(step, params[i]->data<T>() + start, slope, velocity, length);
+  for_each_piece(params, grads, velocities, {}, [&]<class T>(const Piece<T>& piece) {
+    OARLOCK_SIMD(momentum_row, T)(step, piece.param, piece.slope, piece.first_state, piece.length);
   });
 }
 
@@ -62,11 +80,11 @@ void run_adam(AdamStep update, int64_t step, const Tensors& grads, AdamState par
   for (const AdamState& state : {params, moments1, moments2}) start_from(state.before, state.after);
   update.step_size /= 1 - std::pow(update.beta1, static_cast<double>(step));
   update.second_correction = std::sqrt(1 - std::pow(update.beta2, static_cast<double>(step)));
-  for_each_piece(grads, [&]<class T>(size_t i, const T* slope, int64_t start, int64_t length) {
-    const auto run = OARLOCK_SIMD(adam_row, T);
-    run(update, params.after[i]->data<T>() + start, slope, moments1.after[i]->data<T>() + start,
-        moments2.after[i]->data<T>() + start, length);
-  });
+  const auto run = [&]<class T>(const Piece<T>& piece) {
+    const auto row = OARLOCK_SIMD(adam_row, T);
+    row(update, piece.param, piece.slope, piece.first_state, piece.second_state, piece.length);
+  };
+  for_each_piece(params.after, grads, moments1.after, moments2.after, run);
 }
 
 }  // namespace

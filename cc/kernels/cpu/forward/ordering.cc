@@ -1,29 +1,48 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "cc/core/copy.h"
+#include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
 
 constexpr int64_t kSortGrain = 1 << 12;
 
-// Integers in the order of the elements, with NaN last, so that one sort serves every dtype.
-Tensor order_keys(const Tensor& x) {
-  if (!is_floating(x.dtype())) return contiguous(x, DType::INT64);
-  const Tensor reals = contiguous(x, DType::FLOAT64);
-  const Tensor result = Tensor::empty(x.shape(), DType::INT64);
-  const double* values = reals.data<double>();
-  int64_t* keys = result.data<int64_t>();
-  for (int64_t i = 0, count = x.numel(); i < count; ++i) {
-    const auto bits = std::bit_cast<int64_t>(values[i]);
-    keys[i] = values[i] != values[i] ? INT64_MAX : bits < 0 ? INT64_MIN - bits : bits;
+// Calls visit(index, key) along a lane of `x`. The keys are integers in the order of the elements,
+// with NaN last, so that one sort serves every dtype.
+template <class Visit>
+void for_each_key(const Tensor& x, const Lanes& lanes, int64_t lane, const Visit& visit) {
+  constexpr int64_t kAtOnce = 512;
+  const bool real = is_floating(x.dtype());
+  int64_t keys[kAtOnce];
+  for (int64_t first = 0; first < lanes.size; first += kAtOnce) {
+    const int64_t count = std::min(kAtOnce, lanes.size - first);
+    const std::byte* from =
+        x.bytes() + (lanes.start(lane) + first * lanes.inner) * x.element_size();
+    detail::copy_block(keys, {real ? DType::FLOAT64 : DType::INT64, 0}, from,
+                       {x.dtype(), 0, lanes.inner}, 1, count);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t bits = keys[i];
+      const bool is_nan = real && std::isnan(std::bit_cast<double>(bits));
+      visit(first + i, is_nan ? INT64_MAX : real && bits < 0 ? INT64_MIN - bits : bits);
+    }
   }
-  return result;
+}
+
+// A key and an index. The index breaks ties, which makes any sort stable.
+using Entry = std::pair<int64_t, int64_t>;
+
+// NaN comes last.
+template <class T>
+bool precedes(T a, T b) {
+  return a < b || (a == a && b != b);
 }
 
 }  // namespace
@@ -31,22 +50,27 @@ Tensor order_keys(const Tensor& x) {
 // `out` may be shorter than `x` along the axis, and then gets the first of the order.
 void argsort(const Tensor& x, int axis, bool descending, Tensor* out) {
   if (out->numel() == 0) return;
-  const Tensor all_keys = order_keys(x);
+  const Tensor input = contiguous(x);
   const Lanes from(x.shape(), axis);
   const Lanes to(out->shape(), axis);
+  // If few are wanted, only the best so far are kept, in a heap.
+  const int64_t kept = to.size < from.size / 8 ? to.size : from.size;
   parallel_for(from.count(), kSortGrain / from.size + 1, [&](int64_t begin, int64_t end) {
-    // The index breaks ties, which makes any sort stable.
-    std::vector<std::pair<int64_t, int64_t>> entries(from.size);
+    std::vector<Entry> entries(kept);
     for (int64_t lane = begin; lane < end; ++lane) {
-      const int64_t* keys = all_keys.data<int64_t>() + from.start(lane);
-      for (int64_t i = 0; i < from.size; ++i) {
-        entries[i] = {descending ? ~keys[i * from.inner] : keys[i * from.inner], i};
-      }
-      if (to.size < from.size / 8) {
-        std::partial_sort(entries.begin(), entries.begin() + to.size, entries.end());
-      } else {
-        std::sort(entries.begin(), entries.end());
-      }
+      for_each_key(input, from, lane, [&](int64_t index, int64_t key) {
+        const Entry entry{descending ? ~key : key, index};
+        if (index < kept) {
+          entries[index] = entry;
+          return;
+        }
+        if (index == kept) std::make_heap(entries.begin(), entries.end());
+        if (entry.first >= entries.front().first) return;
+        std::pop_heap(entries.begin(), entries.end());
+        entries.back() = entry;
+        std::push_heap(entries.begin(), entries.end());
+      });
+      std::sort(entries.begin(), entries.end());
       int64_t* indices = out->data<int64_t>() + to.start(lane);
       for (int64_t i = 0; i < to.size; ++i) indices[i * to.inner] = entries[i].second;
     }
@@ -61,22 +85,24 @@ void sort(const Tensor& x, int axis, bool descending, Tensor* out, Tensor* indic
 void searchsorted(const Tensor& sorted_sequence, const Tensor& values, bool right, Tensor* out) {
   if (out->numel() == 0) return;
   const DType dtype = promote_types(sorted_sequence.dtype(), values.dtype());
-  const Tensor sequences = order_keys(to_dtype(sorted_sequence, dtype));
-  const Tensor sought = order_keys(to_dtype(values, dtype));
+  const Tensor sequences = contiguous(sorted_sequence, dtype);
+  const Tensor sought = contiguous(values, dtype);
   const int64_t length = sequences.size(-1);
   const int64_t per_sequence = sequences.rank() == 1 ? values.numel() : values.size(-1);
-  const Tensor found = Tensor::empty(out->shape(), DType::INT64);
-  parallel_for(values.numel(), kSortGrain, [&](int64_t begin, int64_t end) {
-    const int64_t* keys = sought.data<int64_t>();
-    int64_t* positions = found.data<int64_t>();
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t* first = sequences.data<int64_t>() + i / per_sequence * length;
-      positions[i] = (right ? std::upper_bound(first, first + length, keys[i])
-                            : std::lower_bound(first, first + length, keys[i])) -
-                     first;
-    }
+  visit_element_type(dtype, [&]<class T>() {
+    parallel_for(values.numel(), kSortGrain, [&](int64_t begin, int64_t end) {
+      Window<int64_t> positions(*out);
+      for (int64_t i = begin; i < end; ++i) {
+        const T* first = sequences.data<T>() + i / per_sequence * length;
+        const auto value = convert_element<ComputeType<T>>(sought.data<T>()[i]);
+        const auto stays_left = [&](T stored) {
+          const auto element = convert_element<ComputeType<T>>(stored);
+          return right ? !precedes(value, element) : precedes(element, value);
+        };
+        *positions.write(i, 1) = std::partition_point(first, first + length, stays_left) - first;
+      }
+    });
   });
-  copy_into(*out, found);
 }
 
 }  // namespace oarlock::cpu

@@ -2,36 +2,41 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
 
 constexpr int64_t kPoolGrain = 1 << 14;
 
-// Calls visit(plane, its width, rows, columns, offset in the result) for every window.
-template <class T, class Visit>
-void for_each_window(const Tensor& x, const PoolSpans& spans, Visit visit) {
+// Writes pool(plane, its width, rows, columns, offset in the result) for every window.
+template <class T, class Pool>
+void for_each_window(const Tensor& x, const PoolSpans& spans, const Tensor& out, Pool pool) {
   const Tensor images = contiguous(x);
   const int64_t width = x.size(3);
   const int64_t area = x.size(2) * width;
+  const auto windows = static_cast<int64_t>(spans.rows.size() * spans.columns.size());
   parallel_for(x.numel() / area, kPoolGrain / area + 1, [&](int64_t begin, int64_t end) {
-    auto position = static_cast<int64_t>(begin * spans.rows.size() * spans.columns.size());
+    Window<T> from(images), to(out);
+    int64_t position = begin * windows;
     for (int64_t i = begin; i < end; ++i) {
-      const T* plane = images.data<T>() + i * area;
+      const T* plane = from.read(i * area, area);
+      T* result = to.write(position, windows);
       for (const PoolSpan& rows : spans.rows) {
-        for (const PoolSpan& columns : spans.columns)
-          visit(plane, width, rows, columns, position++);
+        for (const PoolSpan& columns : spans.columns) {
+          *result++ = pool(plane, width, rows, columns, position++);
+        }
       }
     }
   });
 }
 
 void pool_largest(const Tensor& x, const PoolSpans& spans, const Tensor& out, const Tensor& mask) {
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    T* results = out.data<T>();
+  visit_compute_float(x.dtype(), [&]<class T>() {
     int64_t* places = mask.data<int64_t>();
     for_each_window<T>(
-        x, spans, [=](const T* plane, int64_t width, PoolSpan rows, PoolSpan columns, int64_t at) {
+        x, spans, out,
+        [=](const T* plane, int64_t width, PoolSpan rows, PoolSpan columns, int64_t at) {
           int64_t best = rows.begin * width + columns.begin;
           T largest = plane[best];
           for (int64_t y = rows.begin; y < rows.end; ++y) {
@@ -41,22 +46,22 @@ void pool_largest(const Tensor& x, const PoolSpans& spans, const Tensor& out, co
               largest = plane[best];
             }
           }
-          results[at] = largest;
           places[at] = best;
+          return largest;
         });
   });
 }
 
 void pool_mean(const Tensor& x, const PoolSpans& spans, const Tensor& out) {
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    T* results = out.data<T>();
+  visit_compute_float(x.dtype(), [&]<class T>() {
     for_each_window<T>(
-        x, spans, [=](const T* plane, int64_t width, PoolSpan rows, PoolSpan columns, int64_t at) {
+        x, spans, out,
+        [=](const T* plane, int64_t width, PoolSpan rows, PoolSpan columns, int64_t) {
           double sum = 0;
           for (int64_t y = rows.begin; y < rows.end; ++y) {
             for (int64_t i = columns.begin; i < columns.end; ++i) sum += plane[y * width + i];
           }
-          results[at] = static_cast<T>(sum / static_cast<double>(rows.divisor * columns.divisor));
+          return static_cast<T>(sum / static_cast<double>(rows.divisor * columns.divisor));
         });
   });
 }

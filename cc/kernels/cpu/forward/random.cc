@@ -7,6 +7,8 @@
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/choose.h"
+#include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -15,10 +17,25 @@ constexpr int64_t kDrawGrain = 1 << 14;
 
 template <class T, class Draw>
 void draw_each(const Tensor& out, Draw draw) {
-  T* values = out.data<T>();
   parallel_for(out.numel(), kDrawGrain, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) values[i] = static_cast<T>(draw(i));
+    Window<T> window(out);
+    for_each_stretch_of(begin, end, [&](int64_t start, int64_t length) {
+      T* values = window.write(start, length);
+      for (int64_t i = 0; i < length; ++i) values[i] = static_cast<T>(draw(start + i));
+    });
   });
+}
+
+// The value of `dtype` next below what `max` rounds to, unless `min` rounds to that too.
+double highest_draw(double min, double max, DType dtype) {
+  const auto rounded = [=](double value) {
+    return item_of(scalar_tensor(value, dtype)).to<double>();
+  };
+  const DTypeTraits& traits = traits_of(dtype);
+  const double top = rounded(max);
+  const double below = std::nextafter(top, -INFINITY);
+  const int exponent = std::max(std::ilogb(below), 2 - traits.max_exponent);
+  return std::max(top - std::ldexp(1.0, exponent + 1 - traits.digits), rounded(min));
 }
 
 // Returns how many of the weights are positive.
@@ -61,9 +78,9 @@ void draw_without_replacement(const RandomStream& stream, int64_t first, double*
 
 void uniform(double min, double max, int64_t seed, Tensor* out) {
   const RandomStream stream = seed == 0 ? next_random_stream() : RandomStream(seed, 0);
-  visit_dtype<float, double>(out->dtype(), [&]<class T>() {
+  visit_compute_float(out->dtype(), [&]<class T>() {
     // Rounding must not reach `max`.
-    const T highest = std::nextafter(static_cast<T>(max), static_cast<T>(min));
+    const T highest = static_cast<T>(highest_draw(min, max, out->dtype()));
     draw_each<T>(*out, [=](int64_t i) {
       return std::min(static_cast<T>(min + (max - min) * stream.uniform(i)), highest);
     });
@@ -73,17 +90,18 @@ void uniform(double min, double max, int64_t seed, Tensor* out) {
 void gaussian(double mean, double deviation, Tensor* out) {
   const RandomStream stream = next_random_stream();
   const int64_t count = out->numel();
-  visit_dtype<float, double>(out->dtype(), [&]<class T>() {
-    T* values = out->data<T>();
+  visit_compute_float(out->dtype(), [&]<class T>() {
     // The Box-Muller transform makes two at a time.
     parallel_for((count + 1) / 2, kDrawGrain / 8, [&](int64_t begin, int64_t end) {
+      Window<T> window(*out);
       for (int64_t i = 2 * begin; i < 2 * end; i += 2) {
+        T* pair = window.write(i, std::min<int64_t>(2, count - i));
         const double radius = deviation * std::sqrt(-2 * std::log(1 - stream.uniform(i)));
         const auto angle = static_cast<T>(2 * std::numbers::pi * stream.uniform(i + 1));
         const T cosine = std::cos(angle);
         const T sine = std::sin(angle);
-        values[i] = static_cast<T>(mean + radius * cosine);
-        if (i + 1 < count) values[i + 1] = static_cast<T>(mean + radius * sine);
+        pair[0] = static_cast<T>(mean + radius * cosine);
+        if (i + 1 < count) pair[1] = static_cast<T>(mean + radius * sine);
       }
     });
   });
@@ -93,31 +111,28 @@ void randint(const Scalar& low, const Scalar& high, Tensor* out) {
   const RandomStream stream = next_random_stream();
   const auto first = static_cast<uint64_t>(low.to<int64_t>());
   const uint64_t range = static_cast<uint64_t>(high.to<int64_t>()) - first;
-  visit_dtype<int64_t, int32_t>(out->dtype(), [&]<class T>() {
-    draw_each<T>(*out, [=](int64_t i) { return first + stream.below(range, i); });
-  });
+  draw_each<int64_t>(*out, [=](int64_t i) { return first + stream.below(range, i); });
 }
 
 void randperm(const Scalar&, Tensor* out) {
   const RandomStream stream = next_random_stream();
-  const Tensor shuffled = Tensor::empty(out->shape(), DType::INT64);
-  int64_t* order = shuffled.data<int64_t>();
-  for (int64_t i = 0; i < out->numel(); ++i) {
-    order[i] = i;
-    std::swap(order[i], order[stream.below(i + 1, i)]);
-  }
-  copy_into(*out, shuffled);
+  draw_each<int64_t>(*out, [](int64_t i) { return i; });
+  visit_word(out->dtype(), [&]<class Word>() {
+    Word* order = words<Word>(*out);
+    for (int64_t i = 0; i < out->numel(); ++i) std::swap(order[i], order[stream.below(i + 1, i)]);
+  });
 }
 
 void bernoulli(const Tensor& x, Tensor* out) {
   const RandomStream stream = next_random_stream();
   const Tensor input = contiguous(x);
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
+  visit_floating(x.dtype(), [&]<class T>() {
     const T* chances = input.data<T>();
-    draw_each<T>(*out, [=](int64_t i) {
-      OARLOCK_CHECK(chances[i] >= 0 && chances[i] <= 1, ValueError,
-                    "probabilities must be between 0 and 1, got ", chances[i]);
-      return stream.uniform(i) < chances[i];
+    draw_each<ComputeType<T>>(*out, [=](int64_t i) {
+      const auto chance = convert_element<ComputeType<T>>(chances[i]);
+      OARLOCK_CHECK(chance >= 0 && chance <= 1, ValueError,
+                    "probabilities must be between 0 and 1, got ", chance);
+      return stream.uniform(i) < chance;
     });
   });
 }
@@ -127,10 +142,10 @@ void multinomial(const Tensor& x, bool replacement, Tensor* out) {
   if (out->numel() == 0) return;
   const int64_t choices = x.shape().back();
   const int64_t count = out->shape().back();
-  const Tensor scratch = Tensor::empty(x.shape(), DType::FLOAT64);
-  copy_into(scratch, x);
+  const Tensor scratch = Tensor::empty({choices}, DType::FLOAT64);
   for (int64_t row = 0; row < out->numel() / count; ++row) {
-    double* weights = scratch.data<double>() + row * choices;
+    copy_into(scratch, x.rank() == 1 ? x : slice_at(x, 0, row));
+    double* weights = scratch.data<double>();
     const int64_t positive = check_weights(weights, choices);
     OARLOCK_CHECK(positive >= (replacement ? 1 : count), ValueError, "cannot draw ", count,
                   " samples from row ", row, ", which has ", positive, " positive weights");

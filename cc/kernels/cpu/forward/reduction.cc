@@ -4,11 +4,12 @@
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/reduce.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
 namespace {
 
-// The first place in the row that holds `wanted`, which may be NaN.
+// The first place in the row that holds `wanted`, which may be NaN, or else the length.
 template <class T>
 int64_t find_first(const T* row, int64_t length, T wanted) {
   constexpr int64_t kBlock = 32;
@@ -26,31 +27,44 @@ int64_t find_first(const T* row, int64_t length, T wanted) {
 void locate(ReduceLoops (*find)(DType), const Tensor& x, const IntArray& axis, const Tensor& out) {
   if (out.numel() == 0) return;
   const int64_t length = x.numel() / out.numel();
-  const DType dtype = arithmetic_type(x.dtype());
-  const Tensor rows = reshaped(contiguous(axis.empty() ? x : with_axis_last(x, axis[0]), dtype),
-                               {out.numel(), length});
+  const DType dtype = compute_dtype(x.dtype());
+  const Tensor rows =
+      reshaped(contiguous(axis.empty() ? x : with_axis_last(x, axis[0])), {out.numel(), length});
   const Tensor values = Tensor::empty(out.shape(), dtype);
   reduce_with(find, rows, 0b10, values);
-  const Tensor places =
-      out.dtype() == DType::INT64 ? out : Tensor::empty(out.shape(), DType::INT64);
   visit_dtype<float, double, int32_t, int64_t>(dtype, [&]<class T>() {
-    for_each_row(x.numel(), length, [&](int64_t start) {
-      const int64_t row = start / length;
-      places.data<int64_t>()[row] =
-          find_first(rows.data<T>() + start, length, values.data<T>()[row]);
+    for_ranges_of_rows(x.numel(), length, [&](int64_t begin, int64_t end) {
+      Window<T> elements(rows);
+      Window<int64_t> places(out);
+      for (int64_t start = begin; start < end; start += length) {
+        const int64_t row = start / length;
+        int64_t place = 0;
+        for (bool found = false; !found && place < length;) {
+          const int64_t count = std::min(kStretch, length - place);
+          const int64_t skipped =
+              find_first(elements.read(start + place, count), count, values.data<T>()[row]);
+          found = skipped < count;
+          place += skipped;
+        }
+        *places.write(row, 1) = place;
+      }
     });
   });
-  if (!places.is_same(out)) copy_into(out, places);
+}
+
+// A `dtype` that is asked for applies to each element, even where the sum is then kept wider.
+Tensor rounded_to(const Tensor& out, const Tensor& x) {
+  return is_narrow(out.dtype()) ? to_dtype(x, out.dtype()) : x;
 }
 
 }  // namespace
 
 void sum(const Tensor& x, const IntArray& axis, DType, bool, Tensor* out) {
-  reduce<Reduction::kSum>(x, reduced_axes(axis, x.rank()), *out);
+  reduce<Reduction::kSum>(rounded_to(*out, x), reduced_axes(axis, x.rank()), *out);
 }
 
 void prod(const Tensor& x, const IntArray& axis, bool, DType, Tensor* out) {
-  reduce<Reduction::kProd>(x, reduced_axes(axis, x.rank()), *out);
+  reduce<Reduction::kProd>(rounded_to(*out, x), reduced_axes(axis, x.rank()), *out);
 }
 
 void max(const Tensor& x, const IntArray& axis, bool, Tensor* out) {
@@ -62,11 +76,11 @@ void min(const Tensor& x, const IntArray& axis, bool, Tensor* out) {
 }
 
 void any(const Tensor& x, const IntArray& axis, bool keepdim, Tensor* out) {
-  max(truth_of(x), axis, keepdim, out);
+  max(x, axis, keepdim, out);
 }
 
 void all(const Tensor& x, const IntArray& axis, bool keepdim, Tensor* out) {
-  min(truth_of(x), axis, keepdim, out);
+  min(x, axis, keepdim, out);
 }
 
 void argmax(const Tensor& x, const IntArray& axis, bool, DType, Tensor* out) {
@@ -79,28 +93,27 @@ void argmin(const Tensor& x, const IntArray& axis, bool, DType, Tensor* out) {
 
 void mean(const Tensor& x, const IntArray& axis, bool, Tensor* out) {
   const AxisSet axes = reduced_axes(axis, x.rank());
-  const Tensor total = Tensor::empty(out->shape(), arithmetic_type(out->dtype()));
+  const Tensor total = Tensor::empty(out->shape(), compute_dtype(out->dtype()));
   reduce<Reduction::kSum>(x, axes, total);
   map<Loop::divide>({total, reduced_count(x.shape(), axes)}, *out);
 }
 
 void var(const Tensor& x, const IntArray& axis, bool unbiased, bool, Tensor* out) {
   const AxisSet axes = reduced_axes(axis, x.rank());
-  const Tensor values = to_dtype(x, arithmetic_type(out->dtype()));
-  const Tensor squares =
-      mapped<Loop::squared_difference>({values, mean_of(values, axes, values.dtype())}, values);
+  const DType dtype = compute_dtype(out->dtype());
+  const Tensor mean = mean_of(x, axes, dtype);
+  const auto squares = [&](const Boxes& box) {
+    const Tensor values = to_dtype(box.part(x), dtype);
+    return mapped<Loop::squared_difference>({values, box.part(mean)}, values);
+  };
   const Tensor total =
-      reshaped(reduced<Reduction::kSum>(squares, axes, values.dtype()), out->shape());
+      reshaped(reduced_terms<Reduction::kSum>(x, axes, dtype, squares), out->shape());
   map<Loop::divide>({total, std::max<int64_t>(reduced_count(x.shape(), axes) - unbiased, 0)}, *out);
 }
 
 void logsumexp(const Tensor& x, const IntArray& axis, bool, Tensor* out) {
-  const AxisSet axes = reduced_axes(axis, x.rank());
-  const Tensor values = to_dtype(x, arithmetic_type(out->dtype()));
-  const Tensor peak = reduced<Reduction::kMax>(values, axes, values.dtype());
-  const Tensor terms = mapped<Loop::shifted_exp>({values, peak}, values, Grain::kCostly);
-  const Tensor total = reduced<Reduction::kSum>(terms, axes, values.dtype());
-  map<Loop::shifted_log>({total, peak}, reshaped(*out, total.shape()), Grain::kCostly);
+  const Tensor kept = logsumexp_of(x, reduced_axes(axis, x.rank()), compute_dtype(out->dtype()));
+  copy_into(*out, reshaped(kept, out->shape()));
 }
 
 }  // namespace oarlock::cpu

@@ -12,10 +12,10 @@ namespace {
 // that overflow wraps.
 template <class T, class Combine>
 void scan_block(const T* values, T* results, const Lanes& lanes, int identity, Combine combine) {
-  using Total = std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>;
+  using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
   const auto advance = [=](Total& total, int64_t at) {
-    total = combine(total, static_cast<Total>(values[at]));
-    results[at] = static_cast<T>(total);
+    total = combine(total, convert_element<Total>(values[at]));
+    results[at] = convert_element<T>(total);
   };
   if (lanes.inner == 1) {
     Total total = identity;
@@ -31,16 +31,20 @@ void scan_block(const T* values, T* results, const Lanes& lanes, int identity, C
 template <class Combine>
 void scan(const Tensor& x, const IntArray& axis, int identity, Combine combine, const Tensor& out) {
   if (out.numel() == 0) return;
-  const Tensor input = contiguous(x, out.dtype());
+  const bool ready = x.is_contiguous() && x.dtype() == out.dtype();
+  if (!ready) copy_into(reshaped(out, x.shape()), x);
+  const Tensor& input = ready ? x : out;
   const Lanes lanes(x.shape(), axis);
   const int64_t block = lanes.size * lanes.inner;
-  visit_dtype<float, double, int64_t, int32_t>(out.dtype(), [&]<class T>() {
+  const auto scan_as = [&]<class T>() {
     parallel_for(lanes.outer, kMoveGrain / block + 1, [&](int64_t begin, int64_t end) {
       for (int64_t at = begin * block; at < end * block; at += block) {
-        scan_block(input.data<T>() + at, out.data<T>() + at, lanes, identity, combine);
+        scan_block(words<T>(input) + at, words<T>(out) + at, lanes, identity, combine);
       }
     });
-  });
+  };
+  is_floating(out.dtype()) ? visit_floating(out.dtype(), scan_as)
+                           : visit_word(out.dtype(), scan_as);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/sparse_entries.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu::sparse {
 namespace {
@@ -62,9 +63,12 @@ void crows(const Tensor& x, Tensor* out) { copy_into(*out, x.sparse().crows); }
 
 void relu(const Tensor& x, Tensor* out) {
   const Tensor result = copy_of(Entries::of(x).values);
-  visit_dtype<float, double, int64_t, int32_t>(x.dtype(), [&]<class T>() {
-    T* begin = result.data<T>();
-    std::replace_if(begin, begin + result.numel(), [](T value) { return value < 0; }, 0);
+  visit_dtype<float, double, int64_t, int32_t>(compute_dtype(x.dtype()), [&]<class T>() {
+    Window<T> window(result);
+    for_each_stretch_of(0, result.numel(), [&](int64_t start, int64_t length) {
+      T* begin = window.update(start, length);
+      std::replace_if(begin, begin + length, [](T value) { return value < 0; }, 0);
+    });
   });
   *out = with_values(x, result);
 }
@@ -86,15 +90,15 @@ void matmul(const Tensor& x, const Tensor& y, Tensor* out) {
   const int64_t depth = x.size(1);
   const int64_t width = out->numel() / rows;
   const int64_t* positions = entries.positions.data<int64_t>();
-  visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    const T* factors = entries.values.data<T>();
+  visit_compute_float(x.dtype(), [&]<class T>() {
     parallel_for(
         rows, kMoveGrain / width / (count / rows + 1) + 1, [&](int64_t begin, int64_t end) {
+          Window<T> factors(entries.values), from(dense), to(*out);
           int64_t i = std::lower_bound(positions, positions + count, begin * depth) - positions;
           for (; i < count && positions[i] < end * depth; ++i) {
-            T* sums = out->data<T>() + positions[i] / depth * width;
-            const T* terms = dense.data<T>() + positions[i] % depth * width;
-            const T factor = factors[i];
+            T* sums = to.update(positions[i] / depth * width, width);
+            const T* terms = from.read(positions[i] % depth * width, width);
+            const T factor = *factors.read(i, 1);
             for (int64_t j = 0; j < width; ++j) sums[j] += factor * terms[j];
           }
         });

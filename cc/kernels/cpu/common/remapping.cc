@@ -1,0 +1,115 @@
+#include "cc/kernels/cpu/common/remapping.h"
+
+#include <algorithm>
+
+#include "cc/core/copy.h"
+#include "cc/kernels/cpu/common/boxes.h"
+#include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/views.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// A table takes 8 bytes for each element that it picks, so a long one is made in pieces.
+constexpr int64_t kLongestTable = 1 << 19;
+
+int64_t wrap_around(int64_t index, int64_t size) {
+  const int64_t rest = index % size;
+  return rest < 0 ? rest + size : rest;
+}
+
+}  // namespace
+
+Remapping Remapping::tiled(const Tensor& x, const Shape& result) {
+  Shape shape(result.size() - x.rank(), 1);
+  shape.append(x.shape().begin(), x.shape().end());
+  return {x.broadcast_to(shape), result, Shape(result.size(), 0), Edge::kWrap};
+}
+
+Remapping Remapping::flipped(const Tensor& x, const IntArray& axes) {
+  Shape shifts(x.rank(), 0);
+  for (size_t i = 0; i < axes.size() && x.rank() > 0; ++i) {
+    shifts[normalize_axis(axes[i], x.rank())] = x.size(axes[i]) - 1;
+  }
+  return {x, x.shape(), shifts, Edge::kReflect};
+}
+
+Remapping Remapping::rolled(const Tensor& x, const IntArray& shifts, const IntArray& axes) {
+  if (axes.empty() || x.rank() == 0) return rolled(reshaped(x, {x.numel()}), {shifts[0]}, {0});
+  Shape total(x.rank(), 0);
+  for (size_t i = 0; i < axes.size() && x.numel() > 0; ++i) {
+    const int64_t axis = normalize_axis(axes[i], x.rank());
+    total[axis] = wrap_around(total[axis] + shifts[i] % x.shape()[axis], x.shape()[axis]);
+  }
+  return {x, x.shape(), total, Edge::kWrap};
+}
+
+Remapping Remapping::padded(const Tensor& x, const Shape& result, const IntArray& paddings,
+                            const std::string& mode) {
+  Shape shifts;
+  for (size_t axis = 0; axis < x.rank(); ++axis) shifts.push_back(paddings[2 * axis]);
+  const Edge edge = mode == "reflect"     ? Edge::kReflect
+                    : mode == "replicate" ? Edge::kReplicate
+                                          : Edge::kWrap;
+  return {x, result, shifts, edge};
+}
+
+inline int64_t Remapping::source(size_t axis, int64_t index) const {
+  const int64_t last = x_.shape()[axis] - 1;
+  const int64_t at = index - shifts_[axis];
+  if (at >= 0 && at <= last) return at;
+  if (edge_ == Edge::kReflect) return at < 0 ? -at : 2 * last - at;
+  if (edge_ == Edge::kReplicate) return at < 0 ? 0 : last;
+  return at < 0 && at + last >= -1 ? at + last + 1 : wrap_around(at, last + 1);
+}
+
+// Calls visit(a selection of x, the part of `values` that goes with it). Leading and trailing axes
+// that map to themselves stay out of the tables.
+template <class Visit>
+void Remapping::for_each_piece(const Tensor& values, const Visit& visit) const {
+  if (values.numel() == 0) return;
+  const auto unchanged = [&](size_t axis) {
+    return result_[axis] == x_.shape()[axis] && shifts_[axis] == 0;
+  };
+  size_t begin = 0;
+  size_t end = x_.rank();
+  while (begin < end && unchanged(begin)) ++begin;
+  while (begin < end && unchanged(end - 1)) --end;
+  if (begin == end) begin = end = 0;
+
+  Shape mapped(result_.size(), 1);
+  std::copy(result_.begin() + begin, result_.begin() + end, mapped.begin() + begin);
+  const Tensor shaped = reshaped(values, result_);
+  for (Boxes box(mapped, ~AxisSet{0}, kLongestTable); box.next();) {
+    std::vector<Tensor> offsets;
+    for (size_t axis = begin; axis < end; ++axis) {
+      const int64_t first = box.start(axis);
+      const int64_t count = box.size(axis);
+      const int64_t stride = x_.strides()[axis];
+      int64_t* table = offsets.emplace_back(Tensor::empty({count}, DType::INT64)).data<int64_t>();
+      for (int64_t i = 0; i < count; ++i) table[i] = source(axis, first + i) * stride;
+    }
+    visit(Selection::grid(x_, begin, offsets), box.part(shaped));
+  }
+}
+
+void Remapping::read(const Tensor& out) const {
+  for_each_piece(out, [](const Selection& selection, const Tensor& part) {
+    if (part.is_contiguous()) return selection.read(part);
+    const Tensor packed = Tensor::empty(part.shape(), part.dtype());
+    selection.read(packed);
+    copy_into(part, packed);
+  });
+}
+
+void Remapping::sum_back(const Tensor& values) const {
+  if (result_ == x_.shape()) {
+    return for_each_piece(
+        values, [](const Selection& selection, const Tensor& part) { selection.write(part); });
+  }
+  fill_with(x_, 0);
+  for_each_piece(values,
+                 [](const Selection& selection, const Tensor& part) { selection.add(part); });
+}
+
+}  // namespace oarlock::cpu
