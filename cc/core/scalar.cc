@@ -1,6 +1,7 @@
 #include "cc/core/scalar.h"
 
 #include "cc/core/shape.h"
+#include "cc/core/unknown_value_error.h"
 
 namespace oarlock {
 
@@ -25,7 +26,8 @@ int64_t Scalar::to_integer(DType target) const {
 }
 
 void Scalar::throw_unknown() {
-  OARLOCK_THROW(ValueError, "this attribute must be a constant, not a value of the traced program");
+  OARLOCK_THROW(UnknownValueError,
+                "this attribute must be a constant, not a value of the traced program");
 }
 
 DType promote_with_number(DType tensor, const Scalar& number) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/core/errors.h"
+#include "cc/core/unknown_value_error.h"
 
 namespace oarlock {
 
@@ -50,7 +51,7 @@ int64_t numel_of(const Shape& shape) {
 }
 
 int64_t normalize_axis(int64_t axis, size_t rank) {
-  OARLOCK_CHECK(is_known(axis), IndexError, "an axis must be a constant in range");
+  OARLOCK_CHECK(is_known(axis), UnknownValueError, "an axis must be a constant");
   const auto count = static_cast<int64_t>(std::max<size_t>(rank, 1));
   OARLOCK_CHECK(axis >= -count && axis < count, IndexError, "axis ", axis,
                 " is out of range for a tensor of ", rank, " dimensions; expected ", -count, " to ",

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cc/core/unknown_value_error.h"
 #include "cc/infer_meta/common.h"
 
 namespace oarlock {
@@ -73,7 +74,7 @@ void SqueezeInferMeta(const TensorMeta& x, const IntArray& axis, TensorMeta* out
   for (size_t i = 0; i < x.rank(); ++i) {
     const bool candidate =
         named.empty() || std::count(named.begin(), named.end(), static_cast<int64_t>(i)) > 0;
-    OARLOCK_CHECK(!candidate || is_known(x.shape[i]), ValueError, "whether axis ", i, " of ",
+    OARLOCK_CHECK(!candidate || is_known(x.shape[i]), UnknownValueError, "whether axis ", i, " of ",
                   x.shape,
                   " is dropped depends on a size known only at run time; name the axes "
                   "of size 1, or use reshape or an index");
@@ -163,7 +164,7 @@ void ChunkInferMeta(const TensorMeta& x, int chunks, int axis, std::vector<Tenso
 void UnbindInferMeta(const TensorMeta& input, int axis, std::vector<TensorMeta>* out) {
   check_rank_at_least("input", input, 1);
   const int64_t along = normalize_axis(axis, input.rank());
-  OARLOCK_CHECK(is_known(input.shape[along]), ValueError, "the size of axis ", axis, " of ",
+  OARLOCK_CHECK(is_known(input.shape[along]), UnknownValueError, "the size of axis ", axis, " of ",
                 input.shape, " is known only at run time; loop over the tensor instead");
   check_part_count(input.shape[along]);
   TensorMeta part = input;

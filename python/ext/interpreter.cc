@@ -6,12 +6,14 @@
 #include <utility>
 
 #include "cc/core/dispatch.h"
+#include "cc/core/unknown_value_error.h"
 #include "cc/core/warnings.h"
 
 namespace oarlock::python {
 namespace {
 
 PyObject* exception_class(const Error& error) {
+  if (dynamic_cast<const UnknownValueError*>(&error)) return unknown_value_error();
   if (dynamic_cast<const ValueError*>(&error)) return PyExc_ValueError;
   if (dynamic_cast<const TypeError*>(&error)) return PyExc_TypeError;
   if (dynamic_cast<const IndexError*>(&error)) return PyExc_IndexError;
@@ -52,6 +54,12 @@ void retake_gil(void* state) noexcept {
 }
 
 }  // namespace
+
+PyObject* unknown_value_error() {
+  static PyObject* const cls =
+      PyErr_NewException("oarlock._C.tracing.UnknownValueError", PyExc_ValueError, nullptr);
+  return cls;
+}
 
 void connect_core_to_interpreter() {
   py::register_local_exception_translator(&translate);

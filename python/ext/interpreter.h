@@ -11,6 +11,9 @@ namespace oarlock::python {
 // Installs the exception translator, the warning handler and the hooks that release the GIL.
 void connect_core_to_interpreter();
 
+// The class as which UnknownValueError reaches Python. A borrowed reference.
+PyObject* unknown_value_error();
+
 // A reference that may be let go on any thread, or after the interpreter has ended.
 std::shared_ptr<py::object> hold(py::object object);
 

@@ -4,6 +4,7 @@
 
 #include "cc/core/dispatch.h"
 #include "python/ext/casters.h"
+#include "python/ext/interpreter.h"
 #include "python/ext/op_call.h"
 
 namespace oarlock::python {
@@ -112,6 +113,7 @@ void bind_tracing(py::module_& module) {
   py::class_<UnknownNumber>(module, "UnknownNumber")
       .def(py::init<DType>(), arg("dtype"))
       .def_readonly("dtype", &UnknownNumber::dtype);
+  module.attr("UnknownValueError") = py::handle(unknown_value_error());
   module.def("set_tracer", &exchange_tracer, arg("tracer"));
   module.def("get_tracer", [] {
     return py::reinterpret_borrow<py::object>(tracing() ? thread_tracer : Py_None);

@@ -24,7 +24,7 @@ def decides(x):
 
 def swallows(x):
     try:
-        return x.numpy()  # here
+        return np.sort(x)  # here
     except Exception:
         return x
 
@@ -45,9 +45,9 @@ def returns_closure(x):  # here
 
 
 CASES = [
-    (lambda x: x.numpy(), "on the host"),  # here
+    (lambda x: x.numpy().tobytes(), "on the host"),  # here
     (lambda x: np.exp(x), "on the host"),  # here
-    (lambda x: np.asarray([x.item()]), "Python number"),  # here
+    (lambda x: np.zeros(x.item()), "Python number"),  # here
     (lambda x: str(x), "become text"),  # here
     (lambda x: f"{x.item()}", "become text"),  # here
     (lambda x: {x.item(): 1}, "Python number"),  # here
@@ -108,7 +108,7 @@ def test_a_failed_conversion_leaves_nothing_behind():
         state.log.append(x * 2)
         state.last = x
         x.add_(x)
-        return x.numpy() if state.fails else x
+        return str(x) if state.fails else x
 
     x = const(1)
     with pytest.raises(jit.ConversionError):
@@ -143,7 +143,7 @@ def test_without_full_graph_it_runs_eagerly_with_one_warning():
     @jit.to_static(full_graph=False)
     def f(x):
         calls.append(jit.in_to_static_mode())
-        return x * float(np.sum(x.numpy()))
+        return x * float(np.cumsum(x.numpy())[-1])
 
     with pytest.warns(jit.ConversionWarning, match="runs eagerly, because .* on the host") as seen:
         results = [f(const([k] * k)).tolist() for k in (1, 2, 2)]

@@ -1,7 +1,10 @@
 // Arithmetic on bools, ints and floats, with Python's results. Ints stop at 64 bits.
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <functional>
+#include <numeric>
 
 #include "cc/graph/executor/primitives.h"
 
@@ -150,20 +153,77 @@ Scalar round_down(Scalar a) { return to_int(a.is_floating() ? std::floor(real(a)
 Scalar round_up(Scalar a) { return to_int(a.is_floating() ? std::ceil(real(a)) : a); }
 Scalar round_to_even(Scalar a) { return to_int(a.is_floating() ? std::nearbyint(real(a)) : a); }
 
-Scalar square_root(Scalar a) {
-  OARLOCK_CHECK(!(real(a) < 0), ValueError, "math domain error");
-  return std::sqrt(real(a));
+// Through decimal text, which rounds the exact value as Python does.
+Scalar round_to_digits(Scalar a, Scalar digits) {
+  OARLOCK_CHECK(integer(digits) >= 0, ValueError, "cannot round to ", digits, " digits");
+  constexpr int64_t kAllDigits = 323;
+  if (!std::isfinite(real(a)) || integer(digits) > kAllDigits) return real(a);
+  char text[2 * kAllDigits];
+  std::snprintf(text, sizeof text, "%.*f", static_cast<int>(integer(digits)), real(a));
+  return std::strtod(text, nullptr);
 }
 
-Scalar logarithm(Scalar a) {
-  OARLOCK_CHECK(!(real(a) <= 0), ValueError, "math domain error");
-  return std::log(real(a));
-}
+// What it means that a function of finite numbers is infinite.
+enum class Infinity { POLE, TOO_LARGE };
 
-Scalar exponential(Scalar a) {
-  const double result = std::exp(real(a));
-  OARLOCK_CHECK(!std::isinf(result) || std::isinf(real(a)), OverflowError, "math range error");
+Scalar checked_result(double result, double a, double b, Infinity infinity) {
+  const bool appeared = std::isinf(result) && std::isfinite(a) && std::isfinite(b);
+  const bool undefined = std::isnan(result) && !std::isnan(a) && !std::isnan(b);
+  OARLOCK_CHECK(!undefined && !(appeared && infinity == Infinity::POLE), ValueError,
+                "math domain error");
+  OARLOCK_CHECK(!appeared, OverflowError, "math range error");
   return result;
+}
+
+template <double (*function)(double), Infinity kInfinity = Infinity::POLE>
+Scalar math(Scalar a) {
+  return checked_result(function(real(a)), real(a), 0, kInfinity);
+}
+
+template <double (*function)(double, double)>
+Scalar math_of_two(Scalar a, Scalar b) {
+  return checked_result(function(real(a), real(b)), real(a), real(b),
+                        real(a) == 0 ? Infinity::POLE : Infinity::TOO_LARGE);
+}
+
+template <double (*function)(double)>
+Scalar gamma_like(Scalar a) {
+  const bool at_pole = real(a) <= 0 && real(a) == std::floor(real(a));
+  return checked_result(function(real(a)), real(a), 0,
+                        at_pole ? Infinity::POLE : Infinity::TOO_LARGE);
+}
+
+int64_t natural(Scalar a) {
+  OARLOCK_CHECK(integer(a) >= 0, ValueError, "the argument must not be negative, got ", a);
+  return integer(a);
+}
+
+Scalar common_divisor(Scalar a, Scalar b) {
+  return std::gcd(integer(absolute(a)), integer(absolute(b)));
+}
+
+Scalar integer_root(Scalar a) {
+  const int64_t square = natural(a);
+  auto root = static_cast<int64_t>(std::sqrt(real(a))) + 1;
+  while (root > 0 && root > square / root) --root;
+  return root;
+}
+
+Scalar factorial(Scalar a) {
+  Scalar product = 1;
+  for (int64_t factor = natural(a); factor > 1; --factor) product = multiply(product, factor);
+  return product;
+}
+
+Scalar combinations(Scalar a, Scalar b) {
+  const int64_t total = natural(a), chosen = natural(b);
+  if (chosen > total) return 0;
+  int64_t count = 1;
+  for (int64_t i = 1; i <= std::min(chosen, total - chosen); ++i) {
+    const int64_t shared = std::gcd(count, i);  // Dividing first, so that only the result must fit.
+    count = integer(multiply(count / shared, (total - i + 1) / (i / shared)));
+  }
+  return count;
 }
 
 template <class T>
@@ -244,9 +304,41 @@ constexpr Primitive kNumberPrimitives[] = {
     unary<round_down>("num.floor"),
     unary<round_up>("num.ceil"),
     unary<round_to_even>("num.round"),
-    unary<square_root>("num.sqrt"),
-    unary<logarithm>("num.log"),
-    unary<exponential>("num.exp"),
+    unary<math<std::sqrt>>("num.sqrt"),
+    unary<math<std::cbrt>>("num.cbrt"),
+    unary<math<std::exp, Infinity::TOO_LARGE>>("num.exp"),
+    unary<math<std::exp2, Infinity::TOO_LARGE>>("num.exp2"),
+    unary<math<std::expm1, Infinity::TOO_LARGE>>("num.expm1"),
+    unary<math<std::log>>("num.log"),
+    unary<math<std::log2>>("num.log2"),
+    unary<math<std::log10>>("num.log10"),
+    unary<math<std::log1p>>("num.log1p"),
+    unary<math<std::sin>>("num.sin"),
+    unary<math<std::cos>>("num.cos"),
+    unary<math<std::tan>>("num.tan"),
+    unary<math<std::asin>>("num.asin"),
+    unary<math<std::acos>>("num.acos"),
+    unary<math<std::atan>>("num.atan"),
+    unary<math<std::sinh, Infinity::TOO_LARGE>>("num.sinh"),
+    unary<math<std::cosh, Infinity::TOO_LARGE>>("num.cosh"),
+    unary<math<std::tanh>>("num.tanh"),
+    unary<math<std::asinh>>("num.asinh"),
+    unary<math<std::acosh>>("num.acosh"),
+    unary<math<std::atanh>>("num.atanh"),
+    unary<math<std::erf>>("num.erf"),
+    unary<math<std::erfc>>("num.erfc"),
+    unary<gamma_like<std::tgamma>>("num.gamma"),
+    unary<gamma_like<std::lgamma>>("num.lgamma"),
+    binary<math_of_two<std::atan2>>("num.atan2"),
+    binary<math_of_two<std::copysign>>("num.copysign"),
+    binary<math_of_two<std::fmod>>("num.fmod"),
+    binary<math_of_two<std::hypot>>("num.hypot"),
+    binary<math_of_two<std::pow>>("num.float_pow"),
+    binary<round_to_digits>("num.round_to"),
+    binary<common_divisor>("num.gcd"),
+    binary<combinations>("num.comb"),
+    unary<integer_root>("num.isqrt"),
+    unary<factorial>("num.factorial"),
     {"num.bool", run_truth<true>, 1},
     {"num.not", run_truth<false>, 1},
     {"num.index", run_index, 1},

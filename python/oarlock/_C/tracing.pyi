@@ -5,6 +5,8 @@ from oarlock._device import PlaceLike
 from oarlock._dtype import DType, DTypeLike
 from oarlock._tensor import Tensor
 
+class UnknownValueError(ValueError): ...
+
 class UnknownNumber:
     def __init__(self, dtype: DTypeLike) -> None: ...
     @property

@@ -78,7 +78,11 @@ def rewrite(function: FunctionType) -> Rewritten | None:
 
 def is_rewritten(function: FunctionType) -> bool:
     """Whether rewritten code defined this function."""
-    constants = function.__code__.co_consts
+    return is_rewritten_code(function.__code__)
+
+
+def is_rewritten_code(code: CodeType) -> bool:
+    constants = code.co_consts
     return bool(constants) and constants[-1] is _MARK
 
 

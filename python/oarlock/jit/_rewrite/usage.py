@@ -26,7 +26,7 @@ class Usage:
         self.attributes: set[str] = set()  # With string constants, which getattr may be given.
         self.stored_attributes: set[str] = set()
         self.imports: list[str] = []
-        for part in _with_nested(code):
+        for part in with_nested(code):
             steps = instructions(part)
             for (op, name), following in zip(steps, [*steps[1:], None], strict=True):
                 if isinstance(name, str):
@@ -46,7 +46,7 @@ class Usage:
                 self.stored_attributes.add(name)
 
 
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
+def with_nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for nested in nested_code(code):
-        yield from _with_nested(nested)
+        yield from with_nested(nested)

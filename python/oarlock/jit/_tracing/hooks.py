@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ from oarlock.jit._ir import Node
 from oarlock.jit._tracing.paths.branches import split_within
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.patterns import TensorPattern
 from oarlock.jit._tracing.values.symbolic import Number, Run, Symbol, has_runs
@@ -42,8 +44,6 @@ _READS["repr"] = (
     "format it outside"
 )
 
-_UNDECIDABLE = "only at run time"  # What a shape rule says when it needs a size that is None.
-
 _schema = functools.cache(_C.tracing.op_schema)
 
 
@@ -62,8 +62,9 @@ class Hooks:
 
     def _record(self, name: str, arguments: tuple[Any, ...]) -> object:
         schema: Any = _schema(name)
-        models = self._infer(name, arguments, schema)
         kinds = [argument["type"] for argument in schema["arguments"]]
+        arguments = tuple(map(_without_arrays, arguments, kinds))
+        models = self._infer(name, arguments, schema)
         places = [model.place for model in models if is_tensor(model)]
         place = places[0] if places else None
         if place is not None and place != "cpu":
@@ -86,10 +87,11 @@ class Hooks:
         stand_ins = _stand_in(arguments, 2)
         try:
             models = list(_C.tracing.infer(name, tuple(stand_ins)))
-        except ValueError as error:
-            # The eager call would not raise this, so no handler of the user's may see it.
-            if _UNDECIDABLE in str(error):
-                raise refusal(str(error)) from None
+        except _C.tracing.UnknownValueError as error:
+            raise refusal(str(error)) from None
+        except (ValueError, IndexError, TypeError) as error:
+            if _accepts_known_values(name, stand_ins):
+                raise refusal(f"{error}. It depends on a value known only at run time") from None
             raise
         for position in (output["writes"] for output in schema["outputs"]):
             target = None if position is None else arguments[position]
@@ -160,6 +162,17 @@ class Hooks:
         return self._tracer.placeholder(tensor._static_shape, tensor, symbol)
 
 
+def _without_arrays(value: Any, kind: str) -> Any:
+    """Where an op takes numbers, it takes a tensor of them as it does an array."""
+    if type(value) is Array:
+        if kind.startswith("TENSOR"):
+            raise refusal("this op is given an array that was read from a tensor. Give the tensor")
+        return value.tensor
+    if type(value) in (list, tuple) and Array in map(type, value):
+        return [_without_arrays(item, kind) for item in value]
+    return value
+
+
 def _stand_in(value: Any, run_length: int) -> Any:
     """`value` without any data, so that a shape rule can neither read nor change a real tensor."""
     cls = type(value)
@@ -177,6 +190,24 @@ def _stand_in(value: Any, run_length: int) -> Any:
             item.refuse()
         items += [item.pattern] * run_length if type(item) is Run else [item]
     return [_stand_in(item, run_length) for item in items]
+
+
+def _accepts_known_values(name: str, stand_ins: list[object]) -> bool:
+    """Whether a shape rule failed only for want of values, though it did not say so."""
+
+    def known(value: Any, number: int) -> object:
+        if type(value) is _C.tracing.UnknownNumber:
+            return next(kind for kind in _UNKNOWN if _UNKNOWN[kind] is value)(number)
+        if is_tensor(value) and None in value._static_shape:
+            shape = [number if size is None else size for size in value._static_shape]
+            return _C.tracing.placeholder(shape, value.dtype, value.place)
+        return [known(item, number) for item in value] if type(value) is list else value
+
+    for number in (0, 1, 2):
+        with contextlib.suppress(ValueError, IndexError, TypeError):
+            _C.tracing.infer(name, tuple(known(value, number) for value in stand_ins))
+            return True
+    return False
 
 
 def _either(a: Any, b: Any) -> Tensor:

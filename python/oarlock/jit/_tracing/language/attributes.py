@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 import functools
-from types import FunctionType, ModuleType
+import inspect
+import operator
+from types import (
+    DynamicClassAttribute,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    ModuleType,
+)
 from typing import Any
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language import numpy_values
+from oarlock.jit._tracing.language.calls import call, override, user_method
+from oarlock.jit._tracing.language.identity import class_of, unless_joined
+from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.outside.checks import Test
+from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.rebuild import call_later
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, Text
+from oarlock.jit._tracing.values.symbolic import MISSING, NEEDS_NUMBER, Number, Run
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})
+# What a built-in container or an array keeps besides its items.
+_SETTINGS = frozenset({"maxlen", "default_factory", "strides"})
 
 
 def get_attribute(owner: Any, name: str, lazily: bool = False) -> Any:
@@ -27,29 +41,40 @@ def get_attribute(owner: Any, name: str, lazily: bool = False) -> Any:
 
 def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
     reads, cls = tracer.reads, type(owner)
-    if cls in objects.PRIMITIVES or cls in (Number, Run, Text):
+    if cls in objects.PRIMITIVES or cls is Run:
         return getattr(owner, name)
+    if name == "__class__" and (is_stand_in(owner) or objects.is_tensor(owner)):
+        return class_of(tracer, owner)
+    if is_stand_in(owner):
+        return _stand_in_attribute(owner, name)
     if objects.is_tensor(owner):
         return _tensor_attribute(tracer, owner, name)
     if name == "__dict__" and objects.layout_of(cls) is None:
         raise refusal("conversion cannot follow these attributes by name. Use them directly")
     if issubclass(cls, ModuleType):
+        if name not in vars(owner) and objects.is_user_function(vars(owner).get("__getattr__")):
+            reads.variable(vars(owner), name)
+            return call(reads.variable(vars(owner), "__getattr__"), name)
         getattr(owner, name, None)  # It may be imported only now.
         reads.variable(vars(owner), name, lazily)
         return getattr(owner, name)
     if issubclass(cls, type):
-        reads.class_attribute(owner, name, lazily)
-        if objects.is_user_class(cls):
-            reads.class_attribute(cls, name, lazily)
-        return getattr(owner, name)
+        return _class_attribute(tracer, owner, name, lazily)
     if cls is FunctionType and id(owner) in reads.steps and not hasattr(cls, name):
         reads.variable(_attributes_of(tracer, owner), name, lazily)
         return getattr(owner, name)
     if cls is super:
         return _inherited(tracer, owner, name)
     entry = reads.class_attribute(cls, name, lazily)
-    if type(entry) is property and objects.is_user_function(entry.fget):
+    if isinstance(entry, property | DynamicClassAttribute) and _is_followed(entry.fget):
         return call(entry.fget, owner)
+    if type(entry) is functools.singledispatchmethod:
+        return functools.partial(_dispatch_method, entry, owner)
+    if type(entry) is functools.partialmethod and type(entry.func) is FunctionType:
+        function, args, keywords = (
+            get_attribute(entry, part) for part in ("func", "args", "keywords")
+        )
+        return functools.partial(function, owner, *args, **keywords)
     if name == "__dict__":
         reads.fields(owner)
     elif objects.layout_of(cls) is not None:
@@ -70,13 +95,63 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         if fallback is None:
             raise
         return call(fallback, owner, name)
-    if objects.contents_of(owner) is None and (
+    if (
+        objects.is_array(owner)
+        and name in ("base", "flags", "ctypes", "data")
+        and tracer.heap.is_outside(owner)
+    ):
+        raise refusal(f"conversion cannot see when an array's {name} changes. Read it outside")
+    if type(entry) in (GetSetDescriptorType, MemberDescriptorType) and name in _SETTINGS:
+        reads.opaque_attribute(owner, name, value)
+    elif objects.contents_of(owner) is None and (
         not callable(value) or objects.is_user_function(value)
     ):
         if cls.__module__.startswith("oarlock.optimizer"):
             raise refusal(f"{name} changes as the optimizer steps. Read it outside, and pass it in")
         reads.opaque_attribute(owner, name, value)
     return value
+
+
+def _is_followed(function: object) -> bool:
+    """Whether calling it runs the user's code, as a decorator or a cache around that does."""
+    return callable(function) and objects.is_user_function(inspect.unwrap(function))
+
+
+def _stand_in_attribute(value: Any, name: str) -> object:
+    if numpy_values.is_numpy(value):
+        return numpy_values.attribute(value, name)
+    if not hasattr(value.__class__, name):
+        raise AttributeError(f"{value.__class__.__name__!r} object has no attribute {name!r}")
+    if type(value) is not Number:
+        value.refuse()
+    if name in ("real", "numerator"):
+        return +value
+    if name == "is_integer":
+        return functools.partial(operator.eq, value % 1, 0)
+    raise refusal(NEEDS_NUMBER)
+
+
+def _class_attribute(tracer: Tracer, owner: type, name: str, lazily: bool) -> object:
+    entry, meta = tracer.reads.class_attribute(owner, name, lazily), type(owner)
+    if objects.is_user_class(meta):
+        of_meta = tracer.reads.class_attribute(meta, name, lazily)
+        if type(of_meta) is property and _is_followed(of_meta.fget):
+            return call(of_meta.fget, owner)
+        fallback = user_method(tracer, owner, "__getattr__")
+        if entry is MISSING and of_meta is MISSING and fallback is not None:
+            return call(fallback, owner, name)
+    if (getter := user_method(tracer, entry, "__get__")) is not None:
+        return call(getter, entry, None, owner)
+    return getattr(owner, name)
+
+
+def _dispatch_method(entry: Any, owner: object, /, *args: object, **kwargs: object) -> object:
+    """A call of a `singledispatchmethod`."""
+    overload = call(entry.dispatcher.dispatch, get_attribute(args[0], "__class__"))
+    return call(overload.__get__(owner, type(owner)), *args, **kwargs)
+
+
+override(_dispatch_method)(operator.call)
 
 
 def _attributes_of(tracer: Tracer, function: FunctionType) -> dict[str, object]:
@@ -112,11 +187,25 @@ def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
         return branch(
             is_none, lambda: None, lambda: tracer.placeholder(tensor._static_shape, tensor, grad)
         )
+    entry = class_entry(type(tensor), name)
+    if entry is MISSING or _is_overridden(Tensor, name):
+        unless_joined(
+            tracer,
+            tensor,
+            lambda other: name in vars(other) or class_entry(type(other), name) is not entry,
+        )
     if objects.is_user_class(type(tensor)):
         tracer.reads.class_attribute(type(tensor), name)
+        if type(entry) is property and _is_followed(entry.fget):
+            return call(entry.fget, tensor)
     if name in vars(tensor) or not hasattr(type(tensor), name):
         tracer.reads.opaque_attribute(tensor, name, vars(tensor).get(name, MISSING))
     return getattr(tensor, name)
+
+
+def _is_overridden(cls: type, name: str) -> bool:
+    subclasses: list[type] = cls.__subclasses__()
+    return any(name in vars(each) or _is_overridden(each, name) for each in subclasses)
 
 
 def set_attribute(owner: Any, name: str, value: object = MISSING) -> None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import abc
 import functools
 import itertools
-import math
 import operator
 import os
+from types import UnionType
 from typing import Any
 
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._tracing.language.attributes import (
     get_attribute,
     prepare_assignment,
@@ -23,11 +24,20 @@ from oarlock.jit._tracing.language.calls import (
     user_method,
     with_alternatives,
 )
+from oarlock.jit._tracing.language.identity import (
+    assume_result,
+    class_of,
+    hashes_by_identity,
+    note_as_key,
+    pin,
+    unless_joined,
+)
 from oarlock.jit._tracing.language.loops import any_or_all, collect, for_
 from oarlock.jit._tracing.language.numbers import compute
 from oarlock.jit._tracing.language.protocols import (
     Indexed,
     as_index,
+    is_stand_in,
     is_symbolic,
     iterable,
     length,
@@ -35,54 +45,20 @@ from oarlock.jit._tracing.language.protocols import (
 )
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
 from oarlock.jit._tracing.program import runs
-from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import MISSING, Number, Run, has_runs
+from oarlock.jit._tracing.values.symbolic import MISSING, Number, Ranked, Run, describe, has_runs
 
 
 def _native(function: object, *args: object, **kwargs: object) -> Any:
     return call_native(current(), function, args, kwargs)
 
 
-def _is_number(value: object) -> bool:
-    return type(value) is Number or is_tensor(value)
-
-
-def _sole(args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
-    return args[0] if len(args) == 1 and not kwargs else MISSING
-
-
 @override(bool)
 def _bool(_: object, value: object = False, /) -> object:
     return truth(value)
-
-
-@override(int, float)
-def _convert(kind: type, *args: object, **kwargs: object) -> object:
-    value = _sole(args, kwargs)
-    return (
-        compute(kind.__name__, kind, value) if _is_number(value) else _native(kind, *args, **kwargs)
-    )
-
-
-@override(math.sqrt, math.log, math.exp, math.floor, math.ceil)
-def _math(function: Any, *args: object) -> object:
-    if not _is_number(_sole(args, {})):
-        return _native(function, *args)
-    kind = int if function in (math.floor, math.ceil) else float
-    number = compute("float", float, args[0]) if is_tensor(args[0]) else args[0]
-    return compute(function.__name__, kind, number)
-
-
-@override(math.isnan, math.isinf, math.isfinite)
-def _classify(function: object, value: Any, /) -> object:
-    if not _is_number(value):
-        return _native(function, value)
-    number: Any = compute("float", float, value)
-    if function is math.isnan:
-        return number != number
-    return abs(number) == math.inf if function is math.isinf else abs(number) < math.inf
 
 
 @override(operator.index)
@@ -99,7 +75,68 @@ def _len(_: object, value: object, /) -> object:
 def _type(_: object, *args: Any) -> object:
     if len(args) != 1:
         raise refusal("a class cannot be defined while converting. Define it outside the function")
-    return args[0].kind if type(args[0]) is Number else type(args[0])
+    return (
+        class_of(current(), args[0])
+        if is_stand_in(args[0]) or is_tensor(args[0])
+        else type(args[0])
+    )
+
+
+@override(isinstance, issubclass)
+def _is_of_class(function: Any, value: Any, classes: Any, /) -> object:
+    tracer = current()
+    if function is isinstance and is_stand_in(value):
+        function, value = issubclass, value.__class__
+    listed = _listed(classes)
+    if all(type(cls) is type for cls in listed):
+        answer = function(value, classes)
+    else:
+        answer = _ask_metaclasses(tracer, function, value, listed)
+    if is_tensor(value) and not answer and any(cls.__module__ != "builtins" for cls in listed):
+        unless_joined(tracer, value, lambda other: isinstance(other, classes))
+    return answer
+
+
+def _listed(classes: Any) -> list[Any]:
+    parts = classes.__args__ if type(classes) is UnionType else classes
+    return [cls for part in parts for cls in _listed(part)] if type(parts) is tuple else [classes]
+
+
+def _ask_metaclasses(tracer: Tracer, function: Any, value: Any, classes: list[Any]) -> object:
+    """They may run the user's code, look at attributes, or know classes that were registered."""
+
+    def ask(cls: Any) -> object:
+        name = "__instancecheck__" if function is isinstance else "__subclasscheck__"
+        if (method := user_method(tracer, cls, name)) is not None and type(value) is not cls:
+            return truth(call(method, cls, value))
+        if getattr(cls, "_is_runtime_protocol", False) and function is isinstance:
+            tracer.reads.fields(value)
+        elif isinstance(cls, abc.ABCMeta) and objects.is_user_class(cls):
+            subject = type(value) if function is isinstance else value
+            if not issubclass(subject, cls):
+                assume_result(
+                    tracer, lambda: issubclass(subject, cls), f"what {cls.__name__} registers"
+                )
+        return function(value, cls)
+
+    return any_or_all(classes, True, ask)
+
+
+@override(id, hash)
+def _identity(function: Any, value: Any, /) -> object:
+    tracer = current()
+    if function is hash and not hashes_by_identity(value):
+        return _native(hash, value)
+    if is_stand_in(value) or (
+        tracer.heap.is_outside(value) and id(value) not in tracer.reads.steps
+    ):
+        raise refusal(
+            f"the id of {describe(value)} differs from call to call. Compare with == or is"
+        )
+    if is_tensor(value):
+        unless_joined(tracer, value, lambda _: True)
+    pin(tracer, value)
+    return function(tracer.reads.stands_for.get(id(value), value))
 
 
 @override(range)
@@ -108,7 +145,7 @@ def _range(_: object, *args: object) -> object:
     if Number not in map(type, bounds) or len(bounds) > 3:
         return range(*bounds)
     start, stop, step = [0, *bounds, 1] if len(bounds) == 1 else [*bounds, 1][:3]
-    return Indexed.of_range(start, stop, step)
+    return Indexed.of_range(start, stop, step).standing_for(range)
 
 
 @override(enumerate)
@@ -120,7 +157,9 @@ def _enumerate(_: object, iterable_: object, start: Any = 0) -> object:
             if type(start) is int
             else ((start + i, x) for i, x in enumerate(items))
         )
-    return Indexed(items.length, lambda position: (start + position, items.get(position)))
+    return Indexed(
+        items.length, lambda position: (start + position, items.get(position))
+    ).standing_for(enumerate)
 
 
 @override(zip)
@@ -139,17 +178,26 @@ def _zip(_: object, *sources: object, strict: bool = False) -> object:
     for other in lengths[1:] if strict else ():
         branch(lengths[0] == other, lambda: None, mismatch)
     shortest = functools.reduce(functools.partial(compute, "min", int), lengths)
-    return Indexed(lambda: shortest, lambda position: tuple(part.get(position) for part in parts))
+    return Indexed(
+        lambda: shortest, lambda position: tuple(part.get(position) for part in parts)
+    ).standing_for(zip)
 
 
 @override(reversed)
 def _reversed(_: object, sequence: Any, /) -> object:
-    if type(sequence) is Indexed or has_runs(sequence) or is_tensor(sequence):
+    if (
+        type(sequence) is Indexed
+        or has_runs(sequence)
+        or is_tensor(sequence)
+        or type(sequence) is Array
+    ):
         items = iterable(sequence)
         if type(items) is not Indexed:
             return reversed(list(items))
         count = length(items)
-        return Indexed(lambda: count, lambda position: items.get(count - 1 - position))
+        return Indexed(
+            lambda: count, lambda position: items.get(count - 1 - position)
+        ).standing_for(reversed)
     is_plain = isinstance(sequence, list | tuple) or objects.is_layer_class(type(sequence))
     return reversed(sequence) if is_plain else _native(reversed, sequence)
 
@@ -162,7 +210,7 @@ def _sequence(cls: Any, source: Any = (), /) -> object:
 
 @override(dict)
 def _dict(_: object, source: Any = (), /, **kwargs: object) -> object:
-    if hasattr(source, "keys") and not isinstance(source, dict):
+    if hasattr(type(source), "keys") and not isinstance(source, dict):
         return _native(dict, source, **kwargs)
     return dict(source if isinstance(source, dict) else iterable(source), **kwargs)
 
@@ -213,21 +261,21 @@ def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSI
     if not args:
         return function()
     beats = operator.lt if function is min else operator.gt
-    best: Any = None  # Its rank and itself.
+    best: Any = None
 
     def keep_better(rival: Any, holder: Any) -> object:
         if holder is None:
             return rival
-        return branch(truth(beats(rival[0], holder[0])), lambda: rival, lambda: holder)
+        return branch(truth(beats(rival.rank, holder.rank)), lambda: rival, lambda: holder)
 
     def consider(item: object) -> None:
         nonlocal best
-        best = split(keep_better, (item if key is None else call(key, item), item), best)
+        best = split(keep_better, Ranked(item if key is None else call(key, item), item), best)
 
     def result(holder: Any) -> object:
         if holder is None and default is MISSING:
             raise ValueError(f"{function.__name__}() got an empty iterable")
-        return default if holder is None else holder[1]
+        return default if holder is None else holder.item
 
     for_(args[0] if len(args) == 1 else args, consider, lambda: None)
     return split(result, best)
@@ -237,7 +285,8 @@ def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSI
 def _getattr(_: object, owner: object, name: str, /, *default: object) -> object:
     try:
         return get_attribute(owner, name)
-    except AttributeError:
+    except AttributeError as error:
+        raise_if_ours(error)
         if not default:
             raise
         return default[0]
@@ -288,7 +337,8 @@ def _extend(method: Any, *args: Any, **kwargs: object) -> object:
                 Run.refuse()
             return method(_sequence(list, *sources))
         return method(
-            *(_dict(dict, s) if hasattr(s, "keys") else iterable(s) for s in sources), **kwargs
+            *(_dict(dict, s) if hasattr(type(s), "keys") else iterable(s) for s in sources),
+            **kwargs,
         )
 
     return split(extend, *args)
@@ -305,6 +355,7 @@ def _by_key(method: Any, *args: Any, **kwargs: object) -> object:
     """A method that looks at its first argument, if any, and stores or returns the rest."""
     if has_runs(method.__self__):
         Run.refuse()
+    note_as_key(current(), args[0] if args else None, method.__self__)
     return split_within(lambda key: with_alternatives(method, (*key, *args[1:]), kwargs), args[:1])
 
 

@@ -8,14 +8,16 @@ import functools
 import itertools
 import warnings
 from collections.abc import Callable
-from types import FunctionType, MethodType, ModuleType
+from traceback import walk_tb
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 
 from oarlock import _C
 from oarlock.jit._converted import NOT_TO_STATIC, Converted
-from oarlock.jit._errors import current_location
-from oarlock.jit._rewrite.function import is_rewritten, rewrite
+from oarlock.jit._errors import current_location, raise_if_ours, refusal
+from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
+from oarlock.jit._tracing.language.identity import pin
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.native.scan import (
@@ -25,12 +27,15 @@ from oarlock.jit._tracing.native.scan import (
     look_into,
     scan_operators,
 )
+from oarlock.jit._tracing.native.watch import watched
 from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
 from oarlock.jit._tracing.program.rebuild import call_later
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import Choice, Number, Run, Unusable
+from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
+from oarlock.jit._tracing.values.symbolic import NEEDS_NUMBER, Choice, Number, Run, Text, Unusable
+from oarlock.nn import Layer, LayerList
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
@@ -38,24 +43,21 @@ F = TypeVar("F", bound=Callable[..., object])
 
 # Replacements, which `builtin_functions` and `oarlock_functions` register.
 _OVERRIDES: dict[int, Callable[..., object]] = {}  # By the id of the function replaced.
+_FAMILY_OVERRIDES: dict[object, Callable[..., object]] = {}  # By the class or code of many.
 METHOD_OVERRIDES: dict[str, Callable[..., object]] = {}  # For the methods of built-in containers.
 
 # These keep or pass on their arguments, without looking into them.
-_STORING = frozenset(
-    map(id, (isinstance, issubclass, callable, id, slice, super, functools.partial))
-)
-_HIGHER_ORDER = frozenset(
-    map(
-        id,
-        (
-            *(map, filter, sorted, functools.reduce, itertools.accumulate, itertools.starmap),
-            *(itertools.takewhile, itertools.dropwhile, contextlib._GeneratorContextManager),
-        ),
-    )
-)
+_STORING = frozenset(map(id, (callable, slice, super, functools.partial)))
+# The position at which each takes a function to call.
+_CALLBACK_POSITIONS = {
+    **dict.fromkeys(map(id, (map, filter, functools.reduce, functools.cmp_to_key)), 0),
+    **dict.fromkeys(map(id, (itertools.starmap, itertools.takewhile, itertools.dropwhile)), 0),
+    **dict.fromkeys(map(id, (itertools.filterfalse, contextlib._GeneratorContextManager)), 0),
+    **dict.fromkeys(map(id, (itertools.accumulate, itertools.groupby)), 1),
+}
+_CALLBACK_KEYWORDS = ("key", "func")
 _LAYER_METHODS = frozenset({"__call__", "_call_with_hooks", "forward", "apply", "_apply"})
 _INSTANTIATE = vars(type)["__call__"]
-_LRU_CACHE = type(functools.lru_cache(id))
 
 
 def override(*originals: object) -> Callable[[F], F]:
@@ -64,6 +66,16 @@ def override(*originals: object) -> Callable[[F], F]:
     def register(replacement: F) -> F:
         for original in originals:
             _OVERRIDES[id(original)] = functools.partial(replacement, original)
+        return replacement
+
+    return register
+
+
+def override_all(*families: type | CodeType) -> Callable[[F], F]:
+    """Like `override`, for every instance of a class, or every closure of some code."""
+
+    def register(replacement: F) -> F:
+        _FAMILY_OVERRIDES.update(dict.fromkeys(families, replacement))
         return replacement
 
     return register
@@ -81,19 +93,21 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     if cls is MethodType:
         return call(function.__func__, function.__self__, *args, **kwargs)
+    family = function.__code__ if cls is FunctionType else cls
+    if family in _FAMILY_OVERRIDES:
+        return with_alternatives(
+            functools.partial(_FAMILY_OVERRIDES[family], function), args, kwargs
+        )
     if cls is FunctionType:
         return _call_function(tracer, function, args, kwargs)
     if cls is Choice or cls is Unusable:
         return split(lambda option: call(option, *args, **kwargs), function)
     if cls is Number:
-        return function(*args, **kwargs)
+        raise TypeError(f"{function.kind.__name__!r} object is not callable")
     if cls is functools.partial:
         return call(function.func, *function.args, *args, **(function.keywords | kwargs))
     if issubclass(cls, Converted):
         return call_wrapped(tracer, function._cache.function, *function._bound, *args, **kwargs)
-    if cls is _LRU_CACHE and objects.is_user_function(function.__wrapped__):
-        # Not through its cache, which would be left holding placeholders.
-        return call_wrapped(tracer, function.__wrapped__, *args, **kwargs)
     method = tracer.reads.class_attribute(cls, "__call__")
     if method is _INSTANTIATE and objects.is_user_class(function):
         return _construct(tracer, function, args, kwargs)
@@ -154,15 +168,25 @@ def _carries_user_code(tracer: Tracer, values: Args) -> bool:
     return False
 
 
+def _runs_layers(function: FunctionType) -> bool:
+    """Whether it is a method of oarlock's that may call the layers which a layer holds."""
+    module = policy.module_of(function)
+    if module in (Layer.__module__, LayerList.__module__):
+        return function.__name__ in _LAYER_METHODS
+    is_method = "." in function.__qualname__ and not function.__name__.startswith("__")
+    return module.startswith("oarlock.nn") and is_method
+
+
 def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: Kwargs) -> Any:
     if is_rewritten(function):
         return function(*args, **kwargs)
     is_opted_out = vars(function).get(NOT_TO_STATIC, False)
     if not _runs_user_code(function):
-        is_of_layers = policy.module_of(function).startswith("oarlock.nn")
-        runs_layers = is_of_layers and function.__name__ in _LAYER_METHODS
-        if not (runs_layers and _carries_user_code(tracer, args)):
+        if not (_runs_layers(function) and _carries_user_code(tracer, args)):
             return call_native(tracer, function, args, kwargs)
+    elif id(function) not in tracer.reads.steps and function.__code__ not in tracer.scanned_code:
+        if objects.is_user_function(function):
+            tracer.reads.root(function)  # A library has handed it out, from where it kept it.
     rewritten = None if is_opted_out else rewrite(function)
     if rewritten is None:
 
@@ -220,6 +244,8 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
         return None
     if verdict is not Verdict.PURE and not isinstance(function, enum.EnumType):
         raise policy.refuse_call(function)
+    if type(function) is FunctionType:
+        pin(tracer, function)  # No check covers what its closure holds.
     if policy.module_of(function).startswith("oarlock"):
         return split_within(functools.partial(_call_library, tracer, function), (args, kwargs))
     return _call_pure(tracer, function, args, kwargs)
@@ -230,28 +256,60 @@ def _call_library(tracer: Tracer, function: Any, arguments: tuple[Args, Kwargs])
     for value in (*args, *kwargs.values()):
         check_use(tracer, value)
     runs_layer = getattr(function, "__name__", "") in _LAYER_METHODS
-    assume_everything(tracer, [*args, *kwargs.values()], LAYER_BOOKKEEPING if runs_layer else ())
+    but = LAYER_BOOKKEEPING if runs_layer else ()
+    if assume_everything(tracer, [*args, *kwargs.values()], but):
+        return watched(tracer, function, *args, **kwargs)
     return function(*args, **kwargs)
 
 
 def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> object:
     def run(*args: object, **kwargs: object) -> object:
-        values = [getattr(function, "__self__", None), *args, *kwargs.values()]
-        values = [value for value in values if not isinstance(value, ModuleType)]
-        if id(function) in _HIGHER_ORDER:
-            args = tuple(map(_converting, args))
-            kwargs = {name: _converting(value) for name, value in kwargs.items()}
-            values = [value for value in values if not callable(value)]
-        look_into(tracer, values)
-        return function(*args, **kwargs)
+        owner, position = getattr(function, "__self__", None), _CALLBACK_POSITIONS.get(id(function))
+        given: dict[int | str, object] = dict(enumerate(args)) | kwargs
+        keywords = _CALLBACK_KEYWORDS if position is not None or _is_ordering(function) else ()
+        callbacks = {
+            name: functools.partial(call, value)
+            for name, value in given.items()
+            if (name == position or name in keywords) and callable(value)
+        }
+        values = [owner, *(value for name, value in given.items() if name not in callbacks)]
+        if isinstance(function, enum.EnumType) or not isinstance(
+            function, type | FunctionType | BuiltinFunctionType
+        ):
+            values.append(function)
+        look_into(tracer, [value for value in values if not isinstance(value, ModuleType)])
+        given |= callbacks
+        positional = [given.pop(index) for index in range(len(args))]
+        return _run_pure(tracer, function, positional, given)  # type: ignore[arg-type]
 
     if type(getattr(function, "__self__", None)) is str:  # It changes none of its arguments.
         return split_within(lambda args: with_alternatives(run, args, kwargs), args)
     return with_alternatives(run, args, kwargs)
 
 
-def _converting(value: object) -> object:
-    return functools.partial(call, value) if callable(value) else value
+def _is_ordering(function: object) -> bool:
+    name = policy.public_name(function)
+    return name in ("builtins.sorted", "builtins.sort") or name.startswith(("heapq.", "bisect."))
+
+
+def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs) -> object:
+    """Built-in code tells a stand-in from the real value, so its complaint may not be eager's."""
+
+    def check_no_stand_ins() -> None:
+        for value, _ in tracer.heap.walk([*args, *kwargs.values()]):
+            if type(value) in (Number, Array, Text):
+                raise refusal(ON_THE_HOST if type(value) is Array else NEEDS_NUMBER)
+
+    try:
+        result = watched(tracer, function, *args, **kwargs)
+    except TypeError as error:
+        raise_if_ours(error)
+        if not any(is_rewritten_code(frame.f_code) for frame, _ in walk_tb(error.__traceback__)):
+            check_no_stand_ins()
+        raise
+    if result is NotImplemented:
+        check_no_stand_ins()
+    return result
 
 
 def _located(function: Callable[..., object]) -> Callable[..., object]:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+import numpy as np
+
 from oarlock import _ops
+from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.loops import any_or_all
+from oarlock.jit._tracing.language.numbers import as_python
 from oarlock.jit._tracing.language.protocols import (
     Indexed,
     get_item,
@@ -20,8 +25,9 @@ from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import Number, has_runs, number_kind
+from oarlock.jit._tracing.values.symbolic import Number, has_runs
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -46,8 +52,8 @@ def _identical(left: Any, right: Any) -> Any:
     if is_tensor(left) and is_tensor(right):
         if not (tracer.heap.is_outside(left) and tracer.heap.is_outside(right)):
             return tracer.emit_number("is", bool, left, right)
-    elif Number in (type(left), type(right)) and number_kind(left) is number_kind(right):
-        return left == right
+    elif Number in (type(left), type(right)) and left.__class__ is right.__class__:
+        return truth(left == right)
     elif type(left) is type(right):
         for side in (left, right):
             tracer.heap.note_identity_matters(side, of_copies=True)
@@ -62,6 +68,9 @@ def _equality(left: Any, right: Any, equal: bool) -> Any:
         for side in sides
     ):
         return function(left, right)
+    if any(type(side) in (Number, Array) for side in sides) and not any(map(has_runs, sides)):
+        if not any(user_method(current(), side, "__eq__") for side in sides):
+            return function(left, right)
     base = next((base for base in (list, tuple) if isinstance(left, base)), None)
     if base is None or not isinstance(right, base) or not any(map(is_symbolic, sides)):
         if any(type(side) in objects.PRIMITIVES for side in sides) and any(map(has_runs, sides)):
@@ -88,10 +97,19 @@ def _member(item: Any, container: Any) -> Any:
     tracer = current()
     if is_tensor(container):
         return truth(_ops.any(container == item))
+    if type(container) is Array or (type(container) is np.ndarray and type(item) is Number):
+        return truth(numpy_values.METHODS["any"](container == item))
+    if isinstance(container, str) and is_symbolic(item):
+        return operator.contains(container, numpy_values.sample(item))  # A TypeError.
+    if type(container) is range and type(item) is Number and item.python_kind is not float:
+        lowest, highest = sorted((container[0], container[-1])) if container else (1, 0)
+        item = as_python(item)
+        return (item >= lowest) & (item <= highest) & ((item - lowest) % container.step == 0)
     if (method := user_method(tracer, container, "__contains__")) is not None:
         return truth(call(method, container, item))
     if isinstance(container, dict | set | frozenset):
         if type(item) is not Number:
+            note_as_key(tracer, item, container)
             return item in container
     elif not (is_symbolic(item) or is_symbolic(container)):
         return call(operator.contains, container, item)

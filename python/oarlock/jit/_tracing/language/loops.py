@@ -132,7 +132,7 @@ def while_(
 def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], object]) -> object:
     def loop(source: object) -> object:
         items = iterable(source)
-        return _counted(items, body) if isinstance(items, Indexed) else _unrolled(items, body)
+        return _counted(items, body) if type(items) is Indexed else _unrolled(items, body)
 
     return _leave(split(loop, source), orelse)
 
@@ -165,7 +165,11 @@ def _unrolled(items: Any, body: Callable[[Any], object]) -> object:
             return _guarded_rounds(iterator, body, outcome)
         if outcome is not None:
             break
-        if done == _PATIENCE and len(nodes) > size and (rest := _countable_rest(items, done)):
+        if (
+            done == _PATIENCE
+            and len(nodes) > size
+            and (rest := _countable_rest(items, done)) is not None
+        ):
             return _counted(rest, body, patience=0)
     return outcome
 

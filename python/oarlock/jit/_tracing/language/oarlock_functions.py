@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from oarlock import _C, _ops
 from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.autograd import PyLayer, PyLayerContext, grad, no_grad
 from oarlock.jit._errors import refusal
+from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override
 from oarlock.jit._tracing.language.loops import collect
@@ -18,22 +21,23 @@ from oarlock.jit._tracing.paths.branches import AlwaysRaises, region, split_with
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.rebuild import call_later
 from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.patterns import TensorPattern
-from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, has_runs, number_kind
-
-_DEFAULT_DTYPES = {bool: DType.bool, int: DType.int64, float: DType.float32}
+from oarlock.jit._tracing.values.patterns import GroupPattern, TensorPattern
+from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, has_runs, untraced
 
 
 @override(to_tensor)
 def _to_tensor(
     _: object, data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True
 ) -> object:
+    if type(data) is Array:
+        data, place = data.tensor, _C.default_device() if place is None else place
     if is_tensor(data) or not is_symbolic(data):
         return call_native(current(), to_tensor, (data, dtype, place, stop_gradient), {})
 
     def build(data: object) -> Tensor:
-        wanted = _common_dtype(_leaves(data)) if dtype is None else as_dtype(dtype)
+        wanted = _common_dtype(data) if dtype is None else as_dtype(dtype)
         tensor = _stacked(
             data, wanted, _C.default_device() if place is None else _C.resolve_device(place)
         )
@@ -44,36 +48,31 @@ def _to_tensor(
     return split_within(build, data)
 
 
-def _leaves(data: Any) -> list[Any]:
-    if type(data) is Run:
-        return [data.pattern]
-    return (
-        [leaf for item in data for leaf in _leaves(item)]
-        if isinstance(data, list | tuple)
-        else [data]
-    )
+def _samples(data: Any) -> list[object]:
+    """A number of the type of each leaf, or of each pattern that the leaves of a run fit."""
+    cls = type(data)
+    if cls is Run or cls is GroupPattern:
+        return _samples(data.pattern if cls is Run else list(data.parts))
+    if cls is TensorPattern or is_tensor(data):
+        return [_ops.full([], 0, data.dtype, "cpu")]
+    if isinstance(data, list | tuple | range):
+        return [sample for item in data for sample in _samples(item)]
+    if isinstance(data, np.ndarray):
+        return [numpy_values.sample(data).dtype.type(0)]
+    return [data(1) if cls is type else numpy_values.sample(data)]
 
 
-def _common_dtype(leaves: list[Any]) -> DType:
-    """What `to_tensor` would choose, where that is plain to see."""
-    kinds = {leaf if leaf in _DEFAULT_DTYPES else None for leaf in leaves if type(leaf) is type}
-    kinds |= {
-        number_kind(leaf) or getattr(leaf, "dtype", None)
-        for leaf in leaves
-        if type(leaf) is not type
-    }
-    if kinds <= _DEFAULT_DTYPES.keys():
-        return _DEFAULT_DTYPES[next(kind for kind in (float, int, bool) if kind in kinds)]
-    if len(kinds) == 1 and isinstance(only := kinds.pop(), DType):
-        return only
-    raise refusal("to_tensor is given a mix of types that depend on tensors. Pass dtype=")
+def _common_dtype(data: object) -> DType:
+    """What `to_tensor` chooses depends on the types of the leaves alone."""
+    with untraced():
+        return to_tensor(_samples(data), None, "cpu").dtype  # type: ignore[arg-type]
 
 
 def _stacked(data: Any, dtype: DType, place: Any) -> Tensor:
-    tracer = current()
     if type(data) is Number:
-        symbol = tracer.emit("tensor.from", [data, dtype, place])[0]
-        return tracer.adopt(_C.tracing.placeholder((), dtype, place), symbol)
+        return numpy_values.number_to_tensor(data, dtype, place)
+    if type(data) is Array:
+        return to_tensor(data.tensor, dtype, place)
     if is_tensor(data) or not is_symbolic(data):
         return to_tensor(data, dtype, place)
     if not has_runs(data):

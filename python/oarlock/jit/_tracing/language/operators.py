@@ -15,14 +15,17 @@ from oarlock.jit._errors import current_location, raise_if_ours, refusal
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
     builtin_functions,  # noqa: F401 (registers overrides)
+    caches,  # noqa: F401 (registers overrides)
+    library_functions,  # noqa: F401 (registers overrides)
+    number_functions,  # noqa: F401 (registers overrides)
     oarlock_functions,  # noqa: F401 (registers overrides)
     protocols,
 )
+from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute, set_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.loops import collect, for_, while_
-from oarlock.jit._tracing.language.numbers import operate
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.native.scan import check_use, look_into
 from oarlock.jit._tracing.paths.branches import branch, split, split_within

@@ -8,17 +8,31 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from oarlock.jit._errors import refusal
+from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
-from oarlock.jit._tracing.language.numbers import compute
+from oarlock.jit._tracing.language.identity import note_as_key
+from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
 from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.patterns import GroupPattern
-from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run, Unusable, has_runs
+from oarlock.jit._tracing.values.symbolic import (
+    MISSING,
+    Choice,
+    Number,
+    Run,
+    Text,
+    Unusable,
+    has_runs,
+    refuse_the_rest,
+)
 
 _MAX_UNSIZED_ITEMS = 20_000
 
@@ -31,11 +45,38 @@ class Indexed:
     def __init__(self, length: Callable[[], Any] | None, get: Callable[[Any], object]) -> None:
         self.length = length  # None if it is endless. It may be negative, for an empty range.
         self.get = get
+        self._cls: type = Indexed
+        self._is_used = [False]  # In a list, so that each path has its own answer.
+
+    def standing_for(self, cls: type) -> Indexed:
+        """As traced code holds it, in place of a range or of an iterator such as `zip`."""
+        twin = Indexed(self.length, self.get)
+        twin._cls = cls
+        return twin
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self._cls
+
+    @property
+    def is_iterator(self) -> bool:
+        return hasattr(self._cls, "__next__")
+
+    def start(self) -> Indexed:
+        """Its items. An iterator gives them only once."""
+        if not self.is_iterator:
+            return self
+        if self._is_used[0] is not False:
+            raise refusal(
+                "how far this iterator has got depends on a tensor. Make a list of it first"
+            )
+        self._is_used[0] = True
+        return Indexed(self.length, self.get)
 
     def has(self, position: Any) -> object:
         return True if self.length is None else position < self.length()
 
-    def __iter__(self) -> NoReturn:
+    def refuse(self, *_: object) -> NoReturn:
         raise refusal(
             "the number of items here depends on a tensor. Use a for statement or a list "
             "comprehension, outside any generator"
@@ -47,7 +88,7 @@ class Indexed:
             return items
         if type(items) is range:
             return Indexed.of_range(items.start, items.stop, items.step)
-        if is_tensor(items) or isinstance(items, list | tuple):
+        if is_tensor(items) or type(items) is Array or isinstance(items, list | tuple):
             return Indexed(functools.partial(length, items), functools.partial(get_item, items))
         # The items are taken now, though only the program knows how many the loop will use.
         heap, iterator = current().heap, iter(items)
@@ -83,10 +124,18 @@ class Indexed:
         return Indexed(lambda: count, lambda position: start + position * step)
 
 
+refuse_the_rest(Indexed, Indexed.refuse, range)
+
+
+def is_stand_in(value: object) -> bool:
+    """Whether it passes for a value of another class, which is its `__class__`."""
+    return type(value) in (Number, Array, Text, Indexed)
+
+
 def is_symbolic(value: object) -> bool:
     """Whether it is, or is a container that holds, something known only at run time."""
     cls = type(value)
-    if cls in (Number, Choice, Run, Unusable, Indexed) or is_tensor(value):
+    if cls in (Number, Choice, Run, Unusable, Indexed, Array) or is_tensor(value):
         return True
     if issubclass(cls, dict):
         return any(map(is_symbolic, dict.values(value)))  # type: ignore[arg-type]
@@ -101,7 +150,13 @@ def truth(value: Any) -> Any:
     if cls is Choice or cls is Unusable:
         return split(truth, value)
     if cls is Number or is_tensor(value):
-        return value if cls is Number and value.kind is bool else compute("bool", bool, value)
+        if cls is Number and value.python_kind is bool:
+            return as_python(value)
+        return compute("bool", bool, value)
+    if cls is Array:
+        return truth(numpy_values.as_scalar(value, bool))
+    if cls is Indexed and value.is_iterator:
+        return True
     if cls is Indexed or has_runs(value):
         return length(value) > 0
     tracer = current()
@@ -118,6 +173,11 @@ def negation(condition: Any) -> Any:
 
 
 def length(value: Any) -> Any:
+    if type(value) is Array:
+        len(numpy_values.sample(value))
+        value = value.tensor
+    if type(value) is Indexed and value.is_iterator:
+        raise TypeError(f"object of type {value.__class__.__name__!r} has no len()")
     if is_tensor(value) and value.ndim > 0:
         return value.shape[0]
     if has_runs(value):
@@ -135,6 +195,9 @@ def as_index(value: Any) -> Any:
     """`operator.index(value)`, as an int or a Number."""
     if type(value) is Number and value.kind is int:
         return value
+    if type(value) is Array or (type(value) is Number and value.kind is np.bool_):
+        operator.index(numpy_values.sample(value))
+        value = numpy_values.tensor_key(value)
     if type(value) is Number or is_tensor(value):
         return compute("index", int, value)
     return operator.index(value)
@@ -142,6 +205,12 @@ def as_index(value: Any) -> Any:
 
 def iterable(value: Any) -> Any:
     """An Indexed if only the program can count the items, and otherwise something to iterate."""
+    if type(value) is Indexed:
+        return value.start()
+    if type(value) is Array:
+        count = length(value)
+        items = Indexed.of(value)
+        return items if type(count) is Number else map(items.get, range(count))
     if has_runs(value) or (is_tensor(value) and value._static_shape[:1] == (None,)):
         return Indexed.of(value)
     tracer = current()
@@ -166,7 +235,7 @@ def _by_index(sequence: object) -> Any:
 
 def _is_run_time(key: Any) -> bool:
     parts = (key.start, key.stop, key.step) if type(key) is slice else (key,)
-    return any(type(part) is Number or is_tensor(part) for part in parts)
+    return any(type(part) in (Number, Array) or is_tensor(part) for part in parts)
 
 
 def _run_time_key(key: Any) -> Any:
@@ -195,11 +264,25 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
     tracer = current()
     if is_tensor(container):
         return split_within(
-            lambda parts: call(getattr(type(container), name), container, *parts), (key, *item)
+            lambda parts: call(
+                getattr(type(container), name), container, *numpy_values.tensor_key(parts)
+            ),
+            (key, *item),
         )
+    if type(container) is Array or (
+        name == "__getitem__"
+        and type(container) is np.ndarray
+        and any(map(_is_run_time, key if type(key) is tuple else (key,)))
+    ):
+        if name == "__delitem__":
+            raise ValueError("cannot delete array elements")
+        use_natively(tracer, container)
+        access: Any = numpy_values.get_item if name == "__getitem__" else numpy_values.set_item
+        return split_within(lambda parts: access(container, *parts), (key, *item))
     if (method := user_method(tracer, container, name)) is not None:
         return call(method, container, key, *item)
     use_natively(tracer, container)
+    note_as_key(tracer, key, container)
     return split_within(lambda key: _access_builtin(name, container, key, *item), key)
 
 
@@ -233,7 +316,7 @@ def _access_builtin(name: str, container: Any, key: Any, *item: object) -> objec
 
 def get_item(container: Any, key: Any) -> Any:
     if type(container) is Indexed:
-        container.__iter__()
+        container.refuse()
     return split(lambda option: _access("__getitem__", option, key), container)
 
 

@@ -1,14 +1,15 @@
 """Which functions that are not the user's may run while tracing.
 
 A function runs once, when it is traced, and its result becomes part of the program. That is right
-only if the result follows from the arguments and nothing else happens. So this lists what is known
-to be pure, and everything else is refused.
+only if the result follows from the arguments and nothing else happens. oarlock's functions say so
+themselves. Those of a few other packages may try, while `watch` looks for evidence against them.
+Everything else is refused.
 """
 
 from __future__ import annotations
 
 import enum
-from types import FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from oarlock.jit._errors import ConversionError, refusal
@@ -41,15 +42,22 @@ _EXCEPTIONS = {
         oarlock.optimizer.set_lr""",
     Verdict.VOLATILE: """builtins.input numpy.random numpy.load numpy.loadtxt numpy.genfromtxt
         numpy.fromfile threading.get_ident threading.current_thread thread.get_ident
-        threading.is_set threading.is_alive thread.locked
+        threading.is_set threading.is_alive thread.locked threading.active_count
+        threading.enumerate thread.get_native_id functools.cache_info decimal.getcontext
+        numpy.geterr numpy.get_printoptions numpy.fromregex numpy.memmap
         oarlock.get_rng_state oarlock.load oarlock.from_dlpack""",
     Verdict.UNKNOWN: """builtins.eval builtins.exec builtins.globals builtins.locals builtins.dir
         builtins.breakpoint numpy.save numpy.savez numpy.savetxt numpy.tofile oarlock.save
         oarlock.set_rng_state oarlock.set_num_threads oarlock.npu oarlock.optimizer
         oarlock.autograd.register_hook oarlock.jit.enable_to_static oarlock.jit.enable
-        oarlock.jit.save oarlock.jit.load threading.start thread.start_new_thread""",
+        oarlock.jit.save oarlock.jit.load threading.start thread.start_new_thread
+        functools.cache_clear decimal.setcontext numpy.seterr numpy.set_printoptions
+        numpy.savez_compressed numpy.dump""",
 }
 _BY_NAME = {name: verdict for verdict, names in _EXCEPTIONS.items() for name in names.split()}
+_HARMLESS = ("posix.fspath", "time.sleep")
+
+DRAW_WITH_OPS = "Use oarlock's random ops, such as oarlock.rand, or draw outside and pass it in"
 
 
 def module_of(function: Any) -> str:
@@ -88,17 +96,37 @@ def verdict_on(function: object) -> Verdict:
     return Verdict.VOLATILE if package in _VOLATILE_PACKAGES else Verdict.UNKNOWN
 
 
+def is_pure_builtin(function: object) -> bool:
+    is_builtin = isinstance(function, BuiltinFunctionType | FunctionType)
+    return (
+        is_builtin
+        and not module_of(function).startswith("oarlock")
+        and not hasattr(function, "__wrapped__")
+        and verdict_on(function) is Verdict.PURE
+    )
+
+
+def reads_the_world(builtin: object) -> bool:
+    """Whether a built-in function that a library calls draws a number, or reads a clock or file."""
+    name = public_name(builtin)
+    return name.startswith(("random.", "time.", "posix.", "io.open")) and name not in _HARMLESS
+
+
 def refuse_call(function: object) -> ConversionError:
     name = public_name(function).removeprefix("builtins.")
     verdict = verdict_on(function)
     if "random" in name:
-        advice = "Use oarlock's random ops, such as oarlock.rand, or draw outside and pass it in"
+        advice = DRAW_WITH_OPS
     elif verdict is Verdict.VOLATILE:
         advice = "Call it outside the converted function, and pass the result in"
     elif verdict is Verdict.LATER:
         advice = "It works in code that is converted, which needs source and no not_to_static"
     else:
         advice = "Call it outside the converted function"
+    return refuse_name(name, advice)
+
+
+def refuse_name(name: str, advice: str) -> ConversionError:
     return refusal(f"{name} would run once, while converting, and not at each call. {advice}")
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 import collections
 import functools
+import gc
 import os
 import sys
 from collections.abc import Collection, Iterable
@@ -17,14 +18,16 @@ from typing import Any
 
 from oarlock import _C
 from oarlock.jit._converted import BoundConverted
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
+from oarlock.jit._rewrite.usage import with_nested
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING, class_entry
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run
+from oarlock.jit._tracing.values.arrays import Array
+from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run, Text
 
 # Python calls these by itself. Other special methods are converted where they are used.
 _OPERATORS = frozenset(
@@ -32,6 +35,7 @@ _OPERATORS = frozenset(
     for name in "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
     for side in ("", "r", "i")
 ) | {f"__{n}__" for n in "lt le gt ge neg pos invert hash index missing getattribute".split()}
+LRU_CACHE = type(functools.cache(id))
 _LIFECYCLE = frozenset({"__init__", "__new__", "__post_init__", "__del__", "__init_subclass__"})
 _WRAPPERS = {
     MethodType: ("__func__", "__self__"),
@@ -59,23 +63,72 @@ def scan_operators(tracer: Tracer, instance: object) -> None:
     """Account for the operators of a user's class, which any expression may run."""
     names = _special_methods(type(instance)) & _OPERATORS
     if names:
+        names |= {"__eq__"} if "__hash__" in names else set()  # Dicts and sets call both.
         Scan(tracer, names=names, special_methods=False).add([instance])
 
 
-def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[str] = ()) -> None:
-    """Assume all the data that can be reached from `values`, for code that may read any of it."""
+def table_of(cached: Any) -> dict[object, object]:
+    """The entries of a cache, which has no way to ask for one without computing it."""
+    tables = [each for each in gc.get_referents(cached) if type(each) is dict]
+    return next(table for table in reversed(tables) if table is not vars(cached))
+
+
+def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[str] = ()) -> bool:
+    """Assume all the data that can be reached from `values`, for code that may read any of it.
+
+    Returns whether it met a class or a function of the user's, whose code a library might run.
+    """
     pending, met = list(values), {}
+    classes: set[type] = set()
+    meets_function = False
     while pending:
         value = pending.pop()
         if id(value) in met or objects.is_constant(value) or objects.is_tensor(value):
             continue
         met[id(value)] = value
-        if type(value) in (Choice, Run):
+        cls = type(value)
+        if cls in (Choice, Run):
             value.refuse()  # type: ignore[attr-defined]
+        meets_function |= cls in _WRAPPERS or cls is FunctionType
+        if cls not in classes and objects.is_user_class(cls):
+            classes.add(cls)
+            pending += [tracer.reads.class_attribute(cls, name) for name in _class_data(cls)]
         tracer.reads.items(value)
         tracer.reads.fields(value, but)
         contents = objects.contents_of(value)
-        pending += [] if contents is None else contents.values()
+        pending += _library_state(tracer, value) if contents is None else contents.values()
+    return meets_function or bool(classes)
+
+
+def _class_data(cls: type) -> list[str]:
+    """The names of the plain values that instances find in the user's classes."""
+    return [
+        name
+        for base in cls.__mro__
+        if objects.is_user_class(base)
+        for name, entry in vars(base).items()
+        if type(entry) in (*objects.PRIMITIVES, list, tuple, dict) and not name.startswith("__")
+    ]
+
+
+def _library_state(tracer: Tracer, value: object) -> list[object]:
+    """Assume the attributes of an outside object that the heap cannot watch, and return them."""
+    package = type(value).__module__.partition(".")[0]
+    if (callable(value) and package in ("builtins", "typing")) or package in (
+        "oarlock",
+        "threading",
+        "os",
+        "logging",
+    ):
+        return []
+    if id(value) not in tracer.reads.steps or not type(value).__dictoffset__:
+        return []
+    state = {
+        name: each for name, each in objects.instance_dict(value).items() if name.isidentifier()
+    }
+    for name, each in state.items():
+        tracer.reads.opaque_attribute(value, name, each)
+    return list(state.values())
 
 
 def check_use(tracer: Tracer, value: object) -> None:
@@ -99,6 +152,8 @@ def use_natively(tracer: Tracer, value: Any) -> None:
         tracer.reads.fields(value, LAYER_BOOKKEEPING)
     elif layout is not None and layout.container is None:
         look_into(tracer, [value])  # A mixin from the standard library may answer.
+    elif layout is None and not objects.is_array(value):
+        assume_everything(tracer, [value])
 
 
 def look_into(tracer: Tracer, values: list[object]) -> None:
@@ -145,7 +200,7 @@ class Scan:
         cls = type(value)
         if cls in (Choice, Run):
             value.refuse()
-        if cls is Number or cls is _C.Op or value is MISSING:
+        if cls in (Number, Array, _C.Op) or value is MISSING:
             return []
         if cls in _WRAPPERS:
             return [getattr(value, part) for part in _WRAPPERS[cls]]
@@ -182,22 +237,52 @@ class Scan:
         return self._methods(cls, _special_methods(cls) | {"__init__", "__post_init__"})
 
     def _opaque(self, value: Any) -> list[object]:
-        if objects.is_spelt(value):
+        if objects.is_spelt(value) or type(value) is Text:
             return []
-        if isinstance(value, BoundConverted):
+        if issubclass(type(value), BoundConverted):
             self._tracer.reads.root(value._cache.function)
             return [value._cache.function, *value._bound]
+        if type(value) is LRU_CACHE and objects.is_user_function(value.__wrapped__):
+            self._cache(value)
         wrapped = getattr(value, "__wrapped__", None) if callable(value) else None
         if wrapped is not None and objects.is_user_function(getattr(wrapped, "__func__", wrapped)):
             self._tracer.reads.root(wrapped)
             return [wrapped]
         if callable(value):
             self._check(value)
-            self._reflects |= value in (vars, getattr)
+            self._reflects |= value is vars or value is getattr
         elif not self._trusting or hasattr(type(value), "__next__") or value is os.environ:
             check_use(self._tracer, value)
         self._owners.append((value, set()))
-        return []
+        return (
+            self._methods(type(value), _special_methods(type(value)))
+            if self._special_methods
+            else []
+        )
+
+    def _cache(self, cached: Any) -> None:
+        """Code that is not rewritten takes what a cache holds, and may leave stand-ins in it."""
+        tracer, location, table = self._tracer, current_location(), table_of(cached)
+
+        def held() -> list[object]:
+            # A bounded cache refers to its results itself, and its table holds links.
+            found = [*gc.get_referents(cached), *table.values()]
+            return [each for each in found if each is not table and each is not vars(cached)]
+
+        def check() -> None:
+            for value, _ in tracer.heap.walk(held()):
+                if type(value) is Number or (objects.is_tensor(value) and value._is_placeholder):  # type: ignore[attr-defined]
+                    cached.cache_clear()
+                    raise refusal(
+                        f"code that is not rewritten fills the cache of {cached.__name__} with "
+                        "tensors. Call it once before the converted function",
+                        location,
+                    )
+
+        for value in held():
+            if objects.is_tensor(value) or objects.contents_of(value) is not None:
+                tracer.reads.root(value)
+        tracer.final_checks.append(check)
 
     def _check(self, function: object) -> None:
         verdict = policy.verdict_on(function)
@@ -222,6 +307,7 @@ class Scan:
             reads.enter(function)
             return [cell for cell in cells if objects.is_user_function(cell)]
         reads.enter(function)
+        self._tracer.scanned_code.update(with_nested(function.__code__))
         self._names |= {"__call__", *usage.attributes}
         self._stored |= usage.stored_attributes
         variables = [

@@ -71,7 +71,7 @@ class Tracer:
         self.guarded_lines: dict[tuple[str, int], list[tuple[Any, Location | None]]] = {}
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
-        self._embeds_state = embeds_state
+        self.embeds_state = embeds_state
         self._serials = itertools.count(1)
         self._tensors: dict[int, tuple[Tensor, Symbol]] = {}
 
@@ -170,7 +170,7 @@ class Tracer:
                 "made while converting. Make it beforehand, and reach it through an argument, an "
                 "attribute or a global"
             )
-        if self._embeds_state:
+        if self.embeds_state:
             return tensor
         self.input_steps.append(self.reads.steps[id(tensor)])
         return self.add_parameter(tensor)

@@ -5,12 +5,16 @@ Tensors need none here: the extension has placeholders for them.
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
+
+from oarlock import _C
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import UNDEFINED, Block, Node, Operand, Value
 from oarlock.jit._switch import conversion
@@ -51,6 +55,13 @@ class Return(NamedTuple):
     value: object
 
 
+class Ranked(NamedTuple):
+    """An item of `min` or `max`, with what it is compared by."""
+
+    rank: object
+    item: object
+
+
 class Unusable(NamedTuple):
     """An alternative of a Choice that has no value. Using it on a path that is taken raises."""
 
@@ -58,11 +69,72 @@ class Unusable(NamedTuple):
     message: str
 
 
-def _refusing(problem: str) -> Callable[..., NoReturn]:
+def refusing(problem: str) -> Callable[..., NoReturn]:
     def method(*_: object, **__: object) -> NoReturn:
         raise refusal(problem)
 
     return method
+
+
+# What Python asks of a class by itself. Left out, each would have a default that is not eager's.
+_PROTOCOLS = """bool index int float complex hash len iter reversed contains getitem setitem delitem
+    call enter exit repr str format bytes sizeof reduce_ex array eq ne lt le gt ge neg pos abs
+    invert floor ceil trunc round""".split()
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
+
+
+def refuse_the_rest(cls: type, refuse: Callable[..., NoReturn], *models: type) -> None:
+    """Give `cls` a refusal for each special method of the `models` that it does not define."""
+    binary = [f"{side}{name}" for name in [*_ARITHMETIC, "divmod"] for side in ("", "r", "i")]
+    for name in (f"__{name}__" for name in [*_PROTOCOLS, *binary]):
+        if vars(cls).get(name) is None and any(name in dir(model) for model in models):
+            setattr(cls, name, refuse)
+
+
+def operate(function: Callable[..., object], *operands: object) -> Any:
+    """An operator may have to branch, so the trace under way works it out."""
+    if conversion.tracer is None:
+        raise ConversionError(OUTSIDE_ITS_TRACE)
+    return conversion.tracer.operators.operate(function, *operands)
+
+
+@contextlib.contextmanager
+def untraced() -> Iterator[None]:
+    """Run ops and converted functions for real, in the midst of a trace."""
+    tracer, hooks = conversion.tracer, _C.tracing.get_tracer()
+    try:
+        conversion.tracer = None
+        _C.tracing.set_tracer(None)
+        yield
+    finally:
+        conversion.tracer = tracer
+        _C.tracing.set_tracer(hooks)
+
+
+def _define(cls: type, name: str, function: Callable[..., object], reflected: bool = False) -> None:
+    def method(*operands: object) -> object:
+        return operate(function, *(reversed(operands) if reflected else operands))
+
+    setattr(cls, f"__{name}__", method)
+
+
+def define_operators(cls: type, *, in_place: bool) -> None:
+    for name in [*_ARITHMETIC, *"lt le gt ge eq ne neg pos abs invert".split()]:
+        _define(cls, name, getattr(operator, f"__{name}__"))
+    for name in _ARITHMETIC:
+        _define(cls, f"r{name}", getattr(operator, f"__{name}__"), reflected=True)
+        if in_place:
+            _define(cls, f"i{name}", getattr(operator, f"__i{name}__"))
+    for function in (math.floor, math.ceil, math.trunc, round, divmod):
+        _define(cls, function.__name__, function)
+    _define(cls, "rdivmod", divmod, reflected=True)
+
+
+def apply_ufunc(_: object, ufunc: Any, method: str, *operands: object, **options: object) -> object:
+    """The `__array_ufunc__` of a stand-in."""
+    if method != "__call__" or options:
+        raise refusal(f"np.{ufunc.__name__} cannot be converted in this form. Use oarlock's ops")
+    return operate(ufunc, *operands)
 
 
 NEEDS_NUMBER = (
@@ -72,10 +144,10 @@ NEEDS_NUMBER = (
 
 
 class Number:
-    """A bool, int or float. `isinstance` takes it for one."""
+    """A bool, an int, a float or a NumPy scalar. `isinstance` takes it for one."""
 
     __slots__ = ("kind", "symbol")
-    __array_ufunc__ = None
+    __array_ufunc__ = apply_ufunc
 
     def __init__(self, symbol: Symbol, kind: type) -> None:
         self.symbol = symbol
@@ -87,12 +159,11 @@ class Number:
 
     @property
     def python_kind(self) -> type:
-        """What the program holds. `kind` may also be a NumPy scalar type."""
+        """What the program holds for it: a bool, an int or a float."""
         return self.kind if self.kind in (bool, int, float) else type(self.kind().item())
 
-    __bool__ = __index__ = __int__ = __float__ = __hash__ = _refusing(NEEDS_NUMBER)
-    __array__ = __reduce_ex__ = _refusing(NEEDS_NUMBER)
-    __repr__ = __format__ = _refusing(
+    __hash__ = __array__ = refusing(NEEDS_NUMBER)
+    __repr__ = __str__ = __format__ = refusing(
         "this number depends on a tensor's value, so it cannot become text while converting. "
         "Return it and format it outside, or give it straight to print"
     )
@@ -106,6 +177,10 @@ class Number:
 
     def __deepcopy__(self, memo: object) -> Number:
         return self
+
+
+define_operators(Number, in_place=False)
+refuse_the_rest(Number, refusing(NEEDS_NUMBER), int, float)
 
 
 def number_kind(value: object) -> type | None:
@@ -134,43 +209,15 @@ class Choice:
             "while converting. Use it inside the branches, or give it one form on every path"
         )
 
-    __bool__ = __index__ = __int__ = __float__ = __hash__ = __len__ = __array__ = refuse
-    __repr__ = __format__ = __getattr__ = __call__ = __getitem__ = __reduce_ex__ = refuse
+    __getattr__ = __call__ = __enter__ = __exit__ = __next__ = refuse
 
     def __iter__(self) -> Iterator[object]:
-        items = _operate(tuple, self)
+        items = operate(tuple, self)
         return iter(items) if type(items) is tuple else self.refuse()
 
 
-def _operate(function: Callable[..., object], *operands: object) -> object:
-    """An operator may have to branch, so the trace under way works it out."""
-    if conversion.tracer is None:
-        raise ConversionError(OUTSIDE_ITS_TRACE)
-    return conversion.tracer.operators.operate(function, *operands)
-
-
-def _define(cls: type, name: str, function: Callable[..., object], reflected: bool = False) -> None:
-    def method(*operands: object) -> object:
-        return _operate(function, *(reversed(operands) if reflected else operands))
-
-    setattr(cls, f"__{name}__", method)
-
-
-def _define_operators() -> None:
-    arithmetic = "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
-    for cls, binary in ((Number, arithmetic), (Choice, [*arithmetic, "matmul"])):
-        for name in [*binary, *"lt le gt ge eq ne neg pos abs invert".split()]:
-            _define(cls, name, getattr(operator, f"__{name}__"))
-        for name in binary:
-            _define(cls, f"r{name}", getattr(operator, f"__{name}__"), reflected=True)
-    for name in [*arithmetic, "matmul"]:
-        _define(Choice, f"i{name}", getattr(operator, f"__i{name}__"))
-    for function in (math.floor, math.ceil, math.trunc, round, divmod):
-        _define(Number, function.__name__, function)
-    _define(Number, "rdivmod", divmod, reflected=True)
-
-
-_define_operators()
+define_operators(Choice, in_place=True)
+refuse_the_rest(Choice, Choice.refuse, int, list, np.ndarray)
 
 
 class Run:
@@ -182,11 +229,14 @@ class Run:
         self.symbol = symbol
         self.pattern = pattern
 
-    refuse = _refusing(
+    refuse = refusing(
         "the length of this list depends on a tensor. Such a list can be appended to, popped, "
         "indexed, looped over, stacked, concatenated and returned, but not used like this"
     )
-    __bool__ = __eq__ = __hash__ = __repr__ = __getattr__ = __iter__ = __array__ = refuse
+    __getattr__ = refuse
+
+
+refuse_the_rest(Run, Run.refuse, int, np.ndarray)
 
 
 class Text:
@@ -216,7 +266,10 @@ class Text:
             "logged or raised"
         )
 
-    __repr__ = __eq__ = __hash__ = __len__ = __add__ = __radd__ = __getattr__ = refuse
+    __radd__ = __getattr__ = refuse
+
+
+refuse_the_rest(Text, Text.refuse, str)
 
 
 def has_runs(value: object) -> bool:

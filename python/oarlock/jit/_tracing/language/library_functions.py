@@ -1,0 +1,86 @@
+"""Parts of the standard library that keep the user's functions, and call them later."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import operator
+from typing import Any
+
+from oarlock.jit._rewrite.function import is_rewritten
+from oarlock.jit._tracing.language.attributes import get_attribute
+from oarlock.jit._tracing.language.calls import call, override, override_all
+from oarlock.jit._tracing.language.comparisons import compare
+from oarlock.jit._tracing.language.identity import assume_result, pin
+from oarlock.jit._tracing.language.protocols import get_item
+from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.values import objects
+
+_GENERIC: Any = functools.singledispatch(id)
+
+
+@override_all(_GENERIC.dispatch.__code__)
+def _dispatch(dispatch: Any, cls: type) -> object:
+    tracer, found = current(), dispatch(cls)
+    if objects.is_user_function(found) and is_rewritten(found):
+        return found
+    pin(tracer, dispatch)
+    return assume_result(tracer, lambda: dispatch(cls), f"the overload for {cls.__name__}")
+
+
+@override_all(_GENERIC.__code__)
+def _dispatched(function: Any, /, *args: object, **kwargs: object) -> object:
+    if not args:
+        return function()
+    pin(current(), function)
+    return call(_dispatch(function.dispatch, get_attribute(args[0], "__class__")), *args, **kwargs)
+
+
+@override(contextlib._GeneratorContextManager._recreate_cm)
+def _recreated(_: object, manager: Any) -> object:
+    """A `contextmanager` that decorates a function starts its generator anew at each call."""
+    parts = (get_attribute(manager, name) for name in ("func", "args", "kwds"))
+    function, args, kwargs = parts
+    return type(manager)(functools.partial(call, function), args, kwargs)
+
+
+@override_all(operator.attrgetter)
+def _attributes(getter: Any, owner: object, /) -> object:
+    _, names = getter.__reduce__()
+    found = [functools.reduce(get_attribute, name.split("."), owner) for name in names]
+    return found[0] if len(found) == 1 else tuple(found)
+
+
+@override_all(operator.itemgetter)
+def _items(getter: Any, container: object, /) -> object:
+    _, keys = getter.__reduce__()
+    found = [get_item(container, key) for key in keys]
+    return found[0] if len(found) == 1 else tuple(found)
+
+
+@override_all(operator.methodcaller)
+def _method_result(caller: Any, owner: object, /) -> object:
+    make, args = caller.__reduce__()
+    kwargs = {}
+    if type(make) is functools.partial:  # It is pickled so if it has keywords.
+        args, kwargs = make.args + args, make.keywords
+    name, *given = args
+    if current().heap.is_outside(caller):
+        for value in (*given, *kwargs.values()):
+            current().reads.root(value)
+    return call(get_attribute(owner, name), *given, **kwargs)
+
+
+@override(operator.is_, operator.is_not)
+def _is(function: object, left: object, right: object, /) -> object:
+    return compare(left, "is" if function is operator.is_ else "is not", right)
+
+
+@override(operator.getitem)
+def _getitem(_: object, container: object, key: object, /) -> object:
+    return get_item(container, key)
+
+
+@override(operator.call)
+def _call(_: object, function: object, /, *args: object, **kwargs: object) -> object:
+    return call(function, *args, **kwargs)

@@ -1,0 +1,349 @@
+"""NumPy's arrays and scalars, where their elements come from tensors.
+
+NumPy is asked, with samples, which dtype a result has. oarlock's ops then compute it on the CPU.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from oarlock import _C, _ops
+from oarlock._dtype import DType, numpy_stand_in
+from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import to_tensor
+from oarlock.jit._errors import refusal
+from oarlock.jit._tracing.language import numbers
+from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
+from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import Number, Run
+
+_SAME_NAME = """add subtract multiply divide floor_divide remainder maximum minimum sqrt square exp
+    expm1 log log2 log10 log1p sin cos tan sinh cosh tanh floor ceil trunc equal not_equal
+    less_equal greater_equal isnan isinf isfinite bitwise_and bitwise_or bitwise_xor logical_and
+    logical_or logical_xor logical_not matmul""".split()
+_OPS = {getattr(np, name): name for name in _SAME_NAME} | {
+    np.less: "less_than",
+    np.greater: "greater_than",
+    np.power: "pow",
+    np.negative: "neg",
+    np.positive: "assign",
+    np.absolute: "abs",
+    np.fabs: "abs",
+    np.invert: "bitwise_not",
+    np.arcsin: "asin",
+    np.arccos: "acos",
+    np.arctan: "atan",
+    np.arctan2: "atan2",
+}
+_UFUNCS: dict[object, np.ufunc] = {
+    operator.add: np.add,
+    operator.sub: np.subtract,
+    operator.mul: np.multiply,
+    operator.truediv: np.divide,
+    operator.floordiv: np.floor_divide,
+    operator.mod: np.remainder,
+    operator.pow: np.power,
+    operator.matmul: np.matmul,
+    operator.and_: np.bitwise_and,
+    operator.or_: np.bitwise_or,
+    operator.xor: np.bitwise_xor,
+    operator.lt: np.less,
+    operator.le: np.less_equal,
+    operator.gt: np.greater,
+    operator.ge: np.greater_equal,
+    operator.eq: np.equal,
+    operator.ne: np.not_equal,
+    operator.neg: np.negative,
+    operator.pos: np.positive,
+    operator.abs: np.absolute,
+    operator.invert: np.invert,
+}
+
+
+def is_numpy(value: Any) -> bool:
+    """Whether it is a NumPy number or array, or stands for one."""
+    return issubclass(value.__class__, np.ndarray | np.number | np.bool_)
+
+
+def is_traced(value: object) -> bool:
+    """Whether it is, or nests, something of which this module can make an array."""
+    if type(value) in (list, tuple):
+        return any(map(is_traced, value))  # type: ignore[call-overload]
+    return type(value) in (Number, Array)
+
+
+def _dtype(dtype: Any) -> DType:
+    name = np.dtype(dtype).name
+    if name not in DType.__members__:
+        raise refusal(f"a program has no {name}. Convert the numbers to int64 or float64 first")
+    return DType[name]
+
+
+def sample(value: Any) -> Any:
+    """Ones, with the value's type and shape. A size that only the program knows is 1."""
+    if type(value) in (list, tuple):
+        return list(map(sample, value))
+    if type(value) is Run:
+        value.refuse()
+    if type(value) is not Array:
+        return numbers.sample(value)
+    shape = [1 if size is None else size for size in value.tensor._static_shape]
+    return np.broadcast_to(np.ones((), value.tensor.dtype.name), shape)
+
+
+def _tiny_sample(value: Any) -> Any:
+    """Enough to learn a dtype from."""
+    found = sample(value)
+    return np.ones([1] * np.ndim(found), np.asarray(found).dtype) if np.ndim(found) else found
+
+
+def number_to_tensor(number: Number, dtype: DType, place: Any) -> Tensor:
+    tracer = current()
+    (symbol,) = tracer.emit("tensor.from", [number, dtype, place])
+    return tracer.adopt(_C.tracing.placeholder((), dtype, place), symbol)
+
+
+def as_tensor(value: Any, dtype: Any = None) -> Tensor:
+    """The elements of `np.asarray(value, dtype)`."""
+    wanted = _dtype(np.asarray(_tiny_sample(value)).dtype if dtype is None else dtype)
+    if type(value) is Array:
+        return value.tensor.to(None, wanted)
+    if type(value) is Number:
+        cpu = _C.resolve_device("cpu")
+        if is_numpy(value):  # It is cast, where a Python number must fit.
+            return number_to_tensor(value, _dtype(value.kind), cpu).to(None, wanted)
+        return number_to_tensor(value, wanted, cpu)
+    if is_traced(value):
+        return _ops.stack([as_tensor(item, wanted.name) for item in value])
+    return to_tensor(np.asarray(value, wanted.name), None, "cpu")
+
+
+def read(tensor: Tensor) -> Array:
+    """`tensor.numpy()`."""
+    if tensor._layout != "strided":
+        raise refusal(ON_THE_HOST)
+    return Array(_ops.assign(tensor.detach().to("cpu", numpy_stand_in(tensor.dtype))))
+
+
+def _result(tensor: Tensor) -> Any:
+    """As NumPy gives it: a scalar in place of an array without axes."""
+    if tensor.ndim > 0:
+        return Array(tensor)
+    return current().emit_number("tensor.item", np.dtype(tensor.dtype.name).type, tensor)
+
+
+def _view(source: object, tensor: Tensor) -> Array:
+    view = Array(tensor)
+    if type(source) is Array:
+        source.is_shared = view.is_shared = True
+    return view
+
+
+def apply(function: Any, *operands: Any) -> Any:
+    """A ufunc, or the operator that stands for one."""
+    if function is divmod:
+        return apply(np.floor_divide, *operands), apply(np.remainder, *operands)
+    ufunc = _UFUNCS.get(function, function)
+    if ufunc not in _OPS or any(map(is_tensor, operands)):
+        raise refusal(ON_THE_HOST)
+    samples = list(map(_tiny_sample, operands))
+    with np.errstate(all="ignore"):
+        dtype = result_dtype = ufunc(*samples).dtype
+    name = _OPS[ufunc]
+    if name.startswith("logical"):
+        dtype = np.dtype(bool)
+    elif dtype.kind == "b" and not name.startswith("bitwise"):
+        common = np.result_type(*samples)
+        dtype = common if common.kind == "f" else np.dtype(np.int64)  # It holds any int compared.
+    if name in ("floor", "ceil", "trunc") and dtype.kind != "f":
+        name = "assign"
+    tensor = getattr(_ops, name)(*(as_tensor(operand, dtype) for operand in operands))
+    return _result(tensor.to(None, _dtype(result_dtype)))
+
+
+def _check_writable(array: Array) -> None:
+    if array.is_shared is not False:
+        raise refusal(
+            "this array was read from a tensor, and shares its memory with a view. Write to a copy"
+        )
+
+
+def apply_in_place(function: Any, array: Array, other: object) -> Array:
+    _check_writable(array)
+    function(np.array(_tiny_sample(array)), _tiny_sample(other))  # It may not cast so.
+    result = apply(getattr(operator, f"__{function.__name__[1:]}__"), array, other)
+    array.tensor = _ops.copy_(_ops.assign(array.tensor), as_tensor(result))
+    return array
+
+
+def as_scalar(array: Array, conversion: Callable[[Any], object]) -> Tensor:
+    """The element that `conversion`, such as `int`, takes from an array."""
+    conversion(sample(array))
+    return array.tensor
+
+
+def tensor_key(key: Any) -> Any:
+    """An index with tensors and Python's numbers in place of stand-ins for NumPy's."""
+    if type(key) in (tuple, list):
+        return type(key)(map(tensor_key, key))
+    if type(key) is slice:
+        return slice(*tensor_key((key.start, key.stop, key.step)))
+    if type(key) is Array:
+        return key.tensor
+    return numbers.as_python(key) if type(key) is Number else key
+
+
+def _array_key(key: Any) -> Any:
+    key = tensor_key(key)
+    parts = key if type(key) is tuple else (key,)
+    is_array = [type(part) is list or getattr(part, "ndim", 0) > 0 for part in parts]
+    if any(is_array) and not all(is_array) and len(parts) > 2:  # Ops order such axes otherwise.
+        raise refusal(ON_THE_HOST)
+    return key
+
+
+def get_item(array: Any, key: Any) -> Any:
+    tensor = as_tensor(array)[_array_key(key)]
+    parts = key if type(key) is tuple else (key,)
+    is_scalar = tensor.ndim == 0 and not any(part is Ellipsis for part in parts)
+    return _result(tensor) if is_scalar else _view(array, tensor)
+
+
+def set_item(array: Array, key: Any, item: object) -> None:
+    _check_writable(array)
+    tensor = _ops.assign(array.tensor)
+    tensor[_array_key(key)] = as_tensor(item, tensor.dtype.name)
+    array.tensor = tensor
+
+
+def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) -> object:
+    dtype = getattr(np, name)(_tiny_sample(value)).dtype
+    if name.startswith("arg"):
+        tensor = as_tensor(value)
+        tensor = tensor.to(None, DType.int64) if tensor.dtype is DType.bool else tensor
+    else:
+        tensor = as_tensor(value, dtype)
+    if axis == ():
+        return _result(tensor)
+    if dtype.kind == "b":
+        name = {"max": "any", "min": "all"}.get(name, name)
+    return _result(getattr(tensor, name)(axis, keepdim=keepdims))
+
+
+def _round(value: Any, decimals: int = 0) -> object:
+    """NumPy scales, rounds a half to even, and scales back."""
+    if as_tensor(value).dtype.is_floating is False and decimals >= 0:
+        return apply(np.positive, value)
+    if decimals < 0:
+        raise refusal(ON_THE_HOST)
+    scaled = as_tensor(apply(np.multiply, value, 10.0**decimals))
+    is_half = _ops.abs(scaled - _ops.trunc(scaled)) == 0.5
+    whole = _ops.where(is_half, _ops.round(scaled / 2) * 2, _ops.round(scaled))
+    return apply(np.divide, Array(whole), 10.0**decimals)
+
+
+def _clip(value: Any, lowest: Any, highest: Any, /) -> object:
+    value = value if lowest is None else apply(np.maximum, value, lowest)
+    return value if highest is None else apply(np.minimum, value, highest)
+
+
+def _where(condition: Any, chosen: Any, other: Any, /) -> Array:
+    dtype = np.where(True, _tiny_sample(chosen), _tiny_sample(other)).dtype
+    return Array(
+        _ops.where(as_tensor(condition, bool), as_tensor(chosen, dtype), as_tensor(other, dtype))
+    )
+
+
+def _array(value: Any, dtype: Any = None) -> Array:
+    return Array(as_tensor(value, dtype))
+
+
+def _asarray(value: Any, dtype: Any = None) -> Array:
+    tensor = as_tensor(value, dtype)
+    return value if type(value) is Array and tensor is value.tensor else Array(tensor)
+
+
+def _astype(value: Any, dtype: Any) -> object:
+    tensor = as_tensor(value, dtype)
+    return Array(tensor) if type(value) is Array else _result(tensor)
+
+
+def _cast(dtype: str, value: Any, /) -> object:
+    return _result(as_tensor(value, dtype))
+
+
+def _reshape(value: Any, *shape: Any) -> Array:
+    sizes = shape[0] if len(shape) == 1 and type(shape[0]) in (list, tuple) else shape
+    if any(type(size) is int and size == 0 for size in sizes):  # To the op, 0 copies a size.
+        raise refusal(ON_THE_HOST)
+    return _view(value, _ops.reshape(as_tensor(value), list(sizes)))
+
+
+def _squeeze(value: Any, axis: Any = None) -> Array:
+    np.squeeze(sample(value), axis)
+    return _view(value, as_tensor(value).squeeze(axis))
+
+
+_REDUCTIONS = {
+    name: functools.partial(_reduce, name)
+    for name in "sum prod mean max min any all argmax argmin".split()
+}
+# Each takes the array or scalar first.
+METHODS: dict[str, Callable[..., object]] = {
+    **_REDUCTIONS,
+    "round": _round,
+    "clip": _clip,
+    "reshape": _reshape,
+    "squeeze": _squeeze,
+    "astype": _astype,
+    "copy": lambda value: _astype(value, None),
+    "flatten": lambda value: Array(_ops.reshape(as_tensor(value), [-1])),
+    "ravel": lambda value: _reshape(value, -1),
+    "item": lambda value: as_tensor(value).item(),
+    "tolist": lambda value: current().operators.call(Tensor.tolist, as_tensor(value)),
+}
+FUNCTIONS: dict[Any, Callable[..., object]] = {
+    **{getattr(np, name): METHODS[name] for name in [*_REDUCTIONS, "round", "clip", "squeeze"]},
+    **{
+        np.dtype(name).type: functools.partial(_cast, name)
+        for name in ("bool", "uint8", "int32", "int64", "float16", "float32", "float64")
+    },
+    np.amax: METHODS["max"],
+    np.amin: METHODS["min"],
+    np.around: _round,
+    np.where: _where,
+    np.array: _array,
+    np.asarray: _asarray,
+}
+PROPERTIES: dict[str, Callable[[Any], object]] = {
+    "shape": lambda value: tuple(as_tensor(value).shape),
+    "ndim": lambda value: np.ndim(sample(value)),
+    "size": lambda value: as_tensor(value).size,
+    "dtype": lambda value: sample(value).dtype,
+    "T": lambda value: _view(value, value.tensor.T) if type(value) is Array else value,
+}
+
+
+def invoke(function: Callable[..., object], /, *args: object, **kwargs: object) -> object:
+    """Call one of the functions above, which take fewer options than NumPy's."""
+    try:
+        inspect.signature(function).bind(*args, **kwargs)
+    except TypeError:
+        raise refusal(ON_THE_HOST) from None
+    return function(*args, **kwargs)
+
+
+def attribute(value: Any, name: str) -> object:
+    getattr(sample(value), name)
+    if name in METHODS:
+        return functools.partial(invoke, METHODS[name], value)
+    if name not in PROPERTIES:
+        raise refusal(ON_THE_HOST)
+    return PROPERTIES[name](value)

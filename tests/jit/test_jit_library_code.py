@@ -1,0 +1,366 @@
+"""Library code that calls the user's, keeps state or draws numbers is followed, or refused."""
+
+import abc
+import contextlib
+import copy
+import copyreg
+import cProfile
+import enum
+import functools
+import itertools
+import json
+import operator
+import statistics
+import sys
+import textwrap
+import types
+
+import numpy as np
+import pytest
+from agreement import agree, agree_over, const, refused
+
+import oarlock as ol
+from oarlock import jit, nn
+
+SETTINGS = types.SimpleNamespace(k=1)
+
+
+@pytest.fixture(autouse=True)
+def _reset_settings():
+    SETTINGS.k = 1
+
+
+def setting(*_):
+    return SETTINGS.k
+
+
+@functools.singledispatch
+def generic(value):
+    return 0
+
+
+generic.register(ol.Tensor, setting)
+
+
+@contextlib.contextmanager
+def noting(log):
+    log.append(SETTINGS.k)
+    yield
+
+
+LOG = []
+
+
+@noting(LOG)
+def last_noted():
+    return LOG.pop()
+
+
+class Meta(type):
+    def __instancecheck__(cls, value):
+        return SETTINGS.k > 1
+
+    @property
+    def k(cls):
+        return SETTINGS.k
+
+
+class Descriptor:
+    def __get__(self, instance, owner):
+        return SETTINGS.k
+
+
+class Thing(metaclass=Meta):
+    described = Descriptor()
+    computed = property(setting)
+    partly = functools.partialmethod(setting, 0)
+
+    @functools.singledispatchmethod
+    def generic(self, value):
+        return SETTINGS.k
+
+    def method(self):
+        return SETTINGS.k
+
+
+class Level(enum.Enum):
+    LOW = 1
+
+    @enum.property
+    def k(self):
+        return SETTINGS.k
+
+    def __add__(self, other):
+        return SETTINGS.k
+
+
+class Count(int):
+    def __neg__(self):
+        return SETTINGS.k
+
+
+class Encoder(json.JSONEncoder):
+    def default(self, value):
+        return SETTINGS.k
+
+
+class Registered:
+    pass
+
+
+class Loose:
+    def __hash__(self):
+        return 0
+
+    def __eq__(self, other):
+        return SETTINGS.k > 1
+
+
+copyreg.pickle(Registered, lambda _: (int, (SETTINGS.k,)))
+THING, COUNT, ENCODER, LOOSE = Thing(), Count(), Encoder(), Loose()
+BY_SETTING = functools.cmp_to_key(lambda a, b: (a - b) * (2 - SETTINGS.k))
+VECTORIZED = np.vectorize(setting)
+MODULE = types.ModuleType("settings")
+MODULE.__getattr__ = setting
+
+READERS = {
+    "singledispatch": lambda x: generic(x),
+    "singledispatchmethod": lambda x: THING.generic(x),
+    "partialmethod": lambda x: THING.partly(),
+    "contextmanager as a decorator": lambda x: last_noted(),
+    "cmp_to_key": lambda x: sorted([1, 2], key=BY_SETTING)[0],
+    "groupby": lambda x: next(itertools.groupby([0], setting))[0],
+    "vectorize": lambda x: int(VECTORIZED(0)),
+    "attrgetter": lambda x: operator.attrgetter("computed")(THING),
+    "methodcaller": lambda x: operator.methodcaller("method")(THING),
+    "format": lambda x: int("{0.computed}".format(THING)),  # noqa: UP030, UP032
+    "an encoder's method": lambda x: int(ENCODER.encode(...)),
+    "copyreg": lambda x: copy.copy(Registered()),
+    "instancecheck": lambda x: int(isinstance(x, Thing)),
+    "a metaclass's property": lambda x: Thing.k,
+    "a descriptor of a class": lambda x: Thing.described,
+    "an enum's property": lambda x: Level.LOW.k,
+    "a module's __getattr__": lambda x: MODULE.k,
+    "a key's __eq__": lambda x: {LOOSE: 1}.get(Loose(), 0),
+}
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_the_users_code_is_followed_wherever_it_runs(name):
+    read = READERS[name]
+    f, x = jit.to_static(lambda x: x * read(x)), const(1)
+    before = f(x).item()
+    assert before == read(x)
+    SETTINGS.k = 5
+    assert f(x).item() == read(x) != before
+
+
+def test_a_users_layer_inside_a_built_in_one():
+    class Scaled(nn.Layer):
+        def forward(self, x):
+            return x * SETTINGS.k if x.sum() > 0 else x - SETTINGS.k
+
+    def scenario(convert):
+        ol.seed(0)
+        layer = nn.TransformerEncoderLayer(4, 2, 4, dropout=0.0)
+        layer.linear1 = Scaled()
+        layer, x = convert(layer), ol.randn([1, 2, 4])
+        for SETTINGS.k in (1, 5):
+            yield layer(x), layer(-x)
+
+    agree_over(scenario)
+
+
+def test_an_overload_that_is_registered_later():
+    def scenario(convert):
+        scale = functools.singledispatch(lambda x: x)
+        f = convert(lambda x: scale(x))
+        yield f(const(1))
+        scale.register(ol.Tensor, lambda x: x * 2 if x > 0 else x)
+        yield f(const(1)), f(const(-1))
+
+    agree_over(scenario)
+
+
+def test_a_class_that_is_registered_later():
+    def scenario(convert):
+        class Base(abc.ABC):  # noqa: B024
+            pass
+
+        f = convert(lambda x: isinstance(x, Base))
+        yield f(1)
+        Base.register(int)
+        yield f(1)
+
+    agree_over(scenario)
+
+
+def test_the_state_of_a_librarys_object():
+    def scenario(convert):
+        wrapper, polynomial = textwrap.TextWrapper(3), np.poly1d([1, 2])
+        f = convert(lambda: (wrapper.wrap("a b c"), float(polynomial(2))))
+        yield f()
+        wrapper.width = 1
+        yield f()
+        polynomial[0] = 7
+        yield f()
+
+    agree_over(scenario)
+
+
+def test_a_layer_list_is_no_callback():
+    layers = nn.LayerList([nn.ReLU(), nn.Tanh()])
+    agree(lambda x: functools.reduce(lambda x, layer: layer(x), layers, x))
+
+
+def test_a_cached_value_is_the_one_in_the_cache():
+    def scenario(convert):
+        ol.seed(0)
+        weight = const([1])
+        first = functools.cache(lambda: weight.clone())
+        noise = functools.lru_cache(2)(lambda size, *, dtype: ol.randn([size], dtype))
+        table = functools.cache(lambda: {"scale": SETTINGS.k})
+
+        def f(x):
+            x = x + ol.rand([1], "float64")
+            return x - first() + noise(1, dtype="float64"), table()["scale"]
+
+        f, SETTINGS.k = convert(f), 1
+        for change in (int, lambda: weight.add_(4), lambda: table().update(scale=3), int):
+            change()
+            yield f(const([1]))
+        SETTINGS.k = 7
+        for cached in (first, noise, table):
+            cached.cache_clear()
+            yield f(const([1])), f(const([2]))
+
+    agree_over(scenario)
+
+
+def test_a_cache_by_size_converts_and_saves(tmp_path):
+    @functools.cache
+    def ramp(size):
+        return ol.arange(size, dtype="float64")
+
+    def f(x):
+        return x + ramp(x.shape[0])
+
+    calls, spec = [(const([1, 1]),), (const([1, 1, 1]),)], [jit.InputSpec([None], "float64")]
+    jit.save(f, tmp_path / "fixed", [jit.InputSpec([4], "float64")])
+    assert jit.load(tmp_path / "fixed")(const([1] * 4)).tolist() == [1, 2, 3, 4]
+    jit.save(f, tmp_path / "any", spec)
+    assert jit.load(tmp_path / "any")(const([1, 1])).tolist() == [1, 2]
+    agree(f, calls, input_spec=spec)
+
+
+def test_a_cached_method_belongs_to_its_instance():
+    class Table:
+        def __init__(self, k):
+            self.k = k
+
+        @functools.cache  # noqa: B019
+        def first(self):
+            return self.k
+
+    def scenario(convert):
+        a, b = Table(1), Table(2)
+        f = convert(lambda table: table.first())
+        yield f(a), f(b)
+        a.k = b.k = 3
+        yield f(a), f(b)
+
+    agree_over(scenario)
+
+
+def test_a_miss_that_changes_an_object_is_refused():
+    calls = []
+    load = functools.cache(lambda: calls.append(1))
+    f = jit.to_static(lambda: load())  # here
+    with refused("once before"):
+        f()
+    load()
+    assert (f(), f(), calls) == (None, None, [1])
+
+
+@pytest.mark.parametrize("identify", [id, hash, lambda p: next(map(id, [p]))])
+@pytest.mark.parametrize("make", [lambda: const([1]), Registered])
+def test_identity_is_decided_for_each_argument(identify, make):
+    a, b = make(), make()
+    frozen = {identify(a)}
+    f = jit.to_static(lambda p: identify(p) in frozen)
+    assert [f(a), f(b), f(a)] == [True, False, True]
+
+
+def draws_in_numpy():
+    with (
+        pytest.warns(PendingDeprecationWarning)
+        if "numpy.matlib" not in sys.modules
+        else contextlib.nullcontext()
+    ):
+        import numpy.matlib
+    return lambda: numpy.matlib.rand(1)  # here
+
+
+def test_a_library_that_draws_is_refused():
+    for draw in (lambda: statistics.NormalDist().samples(1), draws_in_numpy()):  # here
+        with refused("random ops"):
+            jit.to_static(draw)()
+    agree(lambda: statistics.NormalDist().samples(2, seed=1), [()])
+
+
+def test_a_profiler_keeps_running():
+    def marker():
+        pass
+
+    with cProfile.Profile() as profile:
+        jit.to_static(lambda x: x * statistics.mean([1, 2]))(const(1))
+        marker()
+    assert marker.__code__ in [entry.code for entry in profile.getstats()]
+    assert sys.getprofile() is None
+
+
+WEIGHT = nn.Parameter(const([1]))
+
+
+def chosen(x):
+    return WEIGHT if x.sum() > 0 else x * 2
+
+
+def carried(x):
+    for _ in range(int(x)):
+        if isinstance(x, nn.Parameter):  # here
+            break
+        x = WEIGHT
+    return x
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: isinstance(chosen(x), nn.Parameter),  # here
+        lambda x: type(chosen(x)),  # here
+        lambda x: hasattr(chosen(x), "name"),  # here
+        lambda x: chosen(x).trainable,  # here
+        lambda x: chosen(x) in {WEIGHT},  # here
+        lambda x: {WEIGHT: 1}.get(chosen(x)),  # here
+        lambda x: id(chosen(x)) == id(WEIGHT),  # here
+        lambda x: isinstance([x, WEIGHT][int(x)], nn.Parameter),  # here
+        carried,
+    ],
+)
+def test_the_class_of_a_tensor_that_a_condition_picks_is_not_guessed(function):
+    with refused("which tensor"):
+        jit.to_static(function)(const([1]))
+
+
+def test_the_class_of_other_tensors_is_known():
+    def f(x):
+        y = x if x.sum() > 0 else -x
+        return type(y) is ol.Tensor, isinstance(y, nn.Parameter), getattr(y, "logits", chosen(x))
+
+    agree(f, [(const([1]),), (const([-1]),)])
+    describe = jit.to_static(
+        lambda x: (isinstance(x, nn.Parameter), getattr(x, "name", None)),
+        [jit.InputSpec([None], "float64")],
+    )
+    assert [describe(WEIGHT), describe(const([1]))] == [(True, WEIGHT.name), (False, None)]
