@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import enum
 import linecache
 import math
 import re
@@ -71,7 +72,7 @@ def observe(value, tensors=None):
         return type(value), [(key, observe(item, tensors)) for key, item in value.items()]
     if isinstance(value, list | tuple):
         return type(value), [observe(item, tensors) for item in value]
-    if hasattr(value, "__dict__") and not callable(value):
+    if hasattr(value, "__dict__") and not (callable(value) or isinstance(value, enum.Enum)):
         return type(value).__name__, observe(vars(value), tensors)
     return type(value), _Float(value) if type(value) is float else repr(value)
 
