@@ -1,17 +1,11 @@
 #include "python/ext/arguments.h"
 
-#include "cc/core/copy.h"
-#include "cc/core/dispatch.h"
+#include "cc/graph/arguments.h"
 #include "python/ext/tensor_object.h"
 #include "python/ext/tracer.h"
 
 namespace oarlock::python {
 namespace {
-
-[[noreturn]] void throw_mismatch(const char* name, const char* wanted, PyObject* object) {
-  OARLOCK_THROW(TypeError, "'", name, "' must be ", wanted, ", got ",
-                is_tensor(object) ? to_string(tensor_of(object)) : Py_TYPE(object)->tp_name);
-}
 
 bool is_instance(PyObject* object, PyObject* type) {
   return type && PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(type));
@@ -25,75 +19,81 @@ bool is_of_class(PyObject* object, std::string_view name) {
   return false;
 }
 
-bool is_list_or_tuple(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
+// A Python object, as cc/graph/arguments.h asks about it.
+struct Given {
+  PyObject* object;
 
-// A tuple, so that nothing that runs during conversion can change it.
-py::tuple snapshot(PyObject* sequence) { return checked(PySequence_Tuple(sequence)); }
+  bool is_none() const { return object == Py_None; }
+  const Tensor* tensor() const { return is_tensor(object) ? &tensor_of(object) : nullptr; }
 
-Scalar integer_to_scalar(PyObject* object, const char* name) {
-  int overflow = 0;
-  const int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
-  OARLOCK_CHECK(!overflow, OverflowError, "'", name, "' does not fit in 64 bits");
-  return value;
-}
-
-int64_t to_integer(PyObject* object, const char* name) {
-  if (!is_number(object) && !is_tensor(object) && !is_array(object) &&
-      !py::isinstance<UnknownNumber>(object)) {
-    throw_mismatch(name, "an integer", object);
+  std::optional<Scalar> number(const char* name, bool as_real) const {
+    if (PyBool_Check(object)) return object == Py_True;
+    if (PyLong_Check(object)) return as_real && PyLong_CheckExact(object) ? real() : integer(name);
+    if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
+    const py::handle handle(object);
+    if (is_number(object) || (is_array(object) && handle.attr("size").cast<int64_t>() == 1)) {
+      const py::object item = handle.attr("item")();
+      if (PyLong_Check(item.ptr()) || PyFloat_Check(item.ptr())) {
+        return Given{item.ptr()}.number(name, false);
+      }
+    }
+    if (!py::isinstance<UnknownNumber>(handle)) return std::nullopt;
+    return Scalar::unknown(handle.cast<UnknownNumber&>().dtype);
   }
-  const Scalar number = to_scalar(object, name);
-  if (number.is_floating()) throw_mismatch(name, "an integer", object);
-  const auto value = number.to<int64_t>();
-  OARLOCK_CHECK(is_known(value) || !number.known(), OverflowError, "'", name,
-                "' is too low: ", value);
-  return value;
-}
 
-Scalar to_real(PyObject* object, const char* name) {
-  if (!PyLong_CheckExact(object)) return to_scalar(object, name);
-  const double value = PyLong_AsDouble(object);
-  if (value == -1 && PyErr_Occurred()) throw py::error_already_set();
-  return value;
-}
-
-Scalar to_flag(PyObject* object, const char* name) {
-  const Scalar flag = to_scalar(object, name);
-  if (flag.is_floating()) throw_mismatch(name, "a bool", object);
-  return flag;
-}
-
-const Tensor& to_tensor(PyObject* object, const char* name) {
-  if (!is_tensor(object)) throw_mismatch(name, "a Tensor", object);
-  return tensor_of(object);
-}
-
-std::string to_text(PyObject* object, const char* name) {
-  if (!PyUnicode_Check(object)) throw_mismatch(name, "a str", object);
-  return py::handle(object).cast<std::string>();
-}
-
-template <class Convert>
-auto to_list(PyObject* object, const char* name, const char* wanted, Convert convert) {
-  if (!is_list_or_tuple(object)) throw_mismatch(name, wanted, object);
-  std::vector<std::decay_t<decltype(convert(object, name))>> items;
-  const py::tuple entries = snapshot(object);
-  items.reserve(entries.size());
-  for (py::handle entry : entries) items.push_back(convert(entry.ptr(), name));
-  return items;
-}
-
-IntArray tensor_to_int_array(PyObject* object, const char* name) {
-  const Tensor tensor = tensor_of(object);
-  if (is_floating(tensor.dtype()) || tensor.rank() > 1 || !is_known(tensor.numel())) {
-    throw_mismatch(name, "a list of integers", object);
+  template <class Visit>
+  bool for_each_item(const Visit& visit) const {
+    py::object items = py::reinterpret_borrow<py::object>(object);
+    if (!PyList_Check(object) && !PyTuple_Check(object) && !PyRange_Check(object)) {
+      if (PyLong_Check(object) || !is_array(object)) return false;
+      items = items.attr("tolist")();
+      if (!PyList_Check(items.ptr())) return false;
+    }
+    // A tuple, so that nothing that runs during conversion can change it.
+    const py::tuple snapshot = checked(PySequence_Tuple(items.ptr()));
+    for (const py::handle item : snapshot) visit(Given{item.ptr()});
+    return true;
   }
-  if (ShapeOnlyGuard::active()) return IntArray(tensor.numel(), kUnknownDim);
-  const Tensor host = contiguous(oarlock::to_device(tensor, Device::cpu()), DType::INT64);
-  const IntArray entries(host.data<int64_t>(), host.data<int64_t>() + host.numel());
-  OARLOCK_CHECK(is_known(entries), OverflowError, "'", name, "' holds ", kUnknownDim);
-  return entries;
-}
+
+  std::optional<std::string> text() const {
+    if (!PyUnicode_Check(object)) return std::nullopt;
+    return py::handle(object).cast<std::string>();
+  }
+
+  std::optional<DType> dtype() const try {
+    for (const DType dtype : kDTypes) {
+      if (object == python_types.dtypes[static_cast<size_t>(dtype)]) return dtype;
+    }
+    return parse_dtype(
+        py::handle(python_types.as_dtype)(py::handle(object)).attr("name").cast<std::string>());
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    throw TypeError(py::str(error.value()));  // Ours, so that it gains the op's name.
+  }
+
+  std::optional<Device> device() const {
+    if (!is_instance(object, python_types.place)) return std::nullopt;
+    return Device::parse(py::str(py::handle(object)).cast<std::string>());
+  }
+
+  std::string type_name() const {
+    return is_tensor(object) ? to_string(tensor_of(object)) : Py_TYPE(object)->tp_name;
+  }
+
+ private:
+  Scalar integer(const char* name) const {
+    int overflow = 0;
+    const int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    OARLOCK_CHECK(!overflow, OverflowError, "'", name, "' does not fit in 64 bits");
+    return value;
+  }
+
+  Scalar real() const {
+    const double value = PyLong_AsDouble(object);
+    if (value == -1 && PyErr_Occurred()) throw py::error_already_set();
+    return value;
+  }
+};
 
 template <class Items, class Convert>
 PyObject* from_list(const Items& items, Convert convert) {
@@ -126,92 +126,26 @@ bool is_number(PyObject* object) {
 
 bool is_array(PyObject* object) { return is_of_class(object, "numpy.ndarray"); }
 
-Scalar to_scalar(PyObject* object, const char* name) {
-  if (PyBool_Check(object)) return object == Py_True;
-  if (PyLong_Check(object)) return integer_to_scalar(object, name);
-  if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
-  if (is_tensor(object)) {
-    const Tensor tensor = tensor_of(object);
-    if (!dims_agree(tensor.numel(), 1)) throw_mismatch(name, "one number", object);
-    return ShapeOnlyGuard::active() ? Scalar::unknown(tensor.dtype()) : item_of(tensor);
-  }
-  const py::handle handle(object);
-  if (is_number(object) || (is_array(object) && handle.attr("size").cast<int64_t>() == 1)) {
-    const py::object item = handle.attr("item")();
-    if (PyLong_Check(item.ptr()) || PyFloat_Check(item.ptr())) return to_scalar(item.ptr(), name);
-  }
-  if (py::isinstance<UnknownNumber>(handle)) {
-    return Scalar::unknown(handle.cast<UnknownNumber&>().dtype);
-  }
-  throw_mismatch(name, "a number", object);
+Scalar to_scalar(PyObject* object, const char* name, bool as_real) {
+  return arguments::to_number(Given{object}, name, "a number", as_real);
 }
 
 IntArray to_int_array(PyObject* object, const char* name) {
-  if (is_tensor(object)) return tensor_to_int_array(object, name);
-  if (is_array(object)) return to_int_array(py::handle(object).attr("tolist")().ptr(), name);
-  if (!is_list_or_tuple(object) && !PyRange_Check(object)) return {to_integer(object, name)};
-  IntArray entries;
-  for (py::handle entry : snapshot(object)) entries.push_back(to_integer(entry.ptr(), name));
-  return entries;
+  return arguments::to_integers(Given{object}, name);
 }
 
 DType to_dtype(PyObject* object, const char* name) {
-  for (DType dtype : kDTypes) {
-    if (object == python_types.dtypes[static_cast<size_t>(dtype)]) return dtype;
-  }
-  if (PyUnicode_Check(object)) return parse_dtype(to_text(object, name));
-  try {
-    return parse_dtype(
-        py::handle(python_types.as_dtype)(py::handle(object)).attr("name").cast<std::string>());
-  } catch (const py::error_already_set& error) {
-    if (!error.matches(PyExc_TypeError)) throw;
-    throw TypeError(py::str(error.value()));  // Ours, so that it gains the op's name.
-  }
+  return arguments::to_dtype(Given{object}, name);
 }
 
 Device to_device(PyObject* object, const char* name) {
-  if (!PyUnicode_Check(object) && !is_instance(object, python_types.place)) {
-    throw_mismatch(name, "a device such as 'cpu'", object);
-  }
-  return Device::parse(py::str(py::handle(object)).cast<std::string>());
+  return arguments::to_device(Given{object}, name);
 }
 
 Value to_value(PyObject* object, const ArgumentInfo& argument) {
-  const char* name = argument.name;
-  if (!object || object == Py_None) {
-    if (argument.default_value) return argument.default_value();
-    if (argument.optional) return Value();
-    OARLOCK_CHECK(object, TypeError, "the argument '", name, "' is missing");
-  }
-  switch (argument.type) {
-    case ArgumentType::TENSOR:
-      return to_tensor(object, name);
-    case ArgumentType::TENSOR_LIST:
-      return to_list(object, name, "a list of Tensors", to_tensor);
-    case ArgumentType::BOOL:
-      return to_flag(object, name);
-    case ArgumentType::INT: {
-      const int64_t value = to_integer(object, name);
-      return is_known(value) ? Scalar(value) : Scalar::unknown(DType::INT64);
-    }
-    case ArgumentType::FLOAT:
-      return to_real(object, name);
-    case ArgumentType::SCALAR:
-      return to_scalar(object, name);
-    case ArgumentType::INT_LIST:
-      return to_int_array(object, name);
-    case ArgumentType::SCALAR_LIST:
-      return to_list(object, name, "a list of numbers", to_scalar);
-    case ArgumentType::STRING:
-      return to_text(object, name);
-    case ArgumentType::STRING_LIST:
-      return to_list(object, name, "a list of str", to_text);
-    case ArgumentType::DTYPE:
-      return to_dtype(object, name);
-    case ArgumentType::PLACE:
-      return to_device(object, name);
-  }
-  OARLOCK_THROW(Error, "'", name, "' has a type that this version of oarlock does not know");
+  OARLOCK_CHECK(object || argument.default_value || argument.optional, TypeError, "the argument '",
+                argument.name, "' is missing");
+  return arguments::to_value(Given{object ? object : Py_None}, argument);
 }
 
 Tensor tensor_or_none(py::handle object, const char* what) {

@@ -10,7 +10,8 @@ bool is_number(PyObject* object);  // Python's or NumPy's.
 bool is_array(PyObject* object);   // NumPy's.
 
 // These throw oarlock's errors; `name` is the argument's, for the message.
-Scalar to_scalar(PyObject* object, const char* name);
+// With `as_real`, an integer of any size becomes a real.
+Scalar to_scalar(PyObject* object, const char* name, bool as_real = false);
 IntArray to_int_array(PyObject* object, const char* name);
 DType to_dtype(PyObject* object, const char* name);
 Device to_device(PyObject* object, const char* name);

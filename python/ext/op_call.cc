@@ -1,7 +1,6 @@
 #include "python/ext/op_call.h"
 
-#include "cc/core/copy.h"
-#include "cc/core/dispatch.h"
+#include "cc/graph/arguments.h"
 #include "python/ext/arguments.h"
 #include "python/ext/tensor_object.h"
 #include "python/ext/tracer.h"
@@ -19,31 +18,21 @@ PyObject* trace(const OpInfo& op, const BoundArguments& arguments) {
 
 // A number, or a NumPy array, that was given for a promoted tensor. It follows the other tensors.
 Tensor promote(const OpInfo& op, const BoundArguments& arguments, size_t position) {
-  DType partner = DType::BOOL;
-  Device device;
-  for (size_t i = arguments.size(); i-- > 0;) {
-    if (!arguments[i] || op.arguments[i].type != ArgumentType::TENSOR) continue;
-    if (!is_tensor(arguments[i])) continue;
-    device = tensor_of(arguments[i]).device();
-    if (op.arguments[i].promoted) partner = tensor_of(arguments[i]).dtype();
-  }
-  device = resolve_device(device);
-
+  const auto partner = oarlock::arguments::find_partner(op, [&](size_t i) {
+    return arguments[i] && is_tensor(arguments[i]) ? &tensor_of(arguments[i]) : nullptr;
+  });
   PyObject* object = arguments[position];
   if (is_array(object)) {
-    const py::object tensor =
-        py::module_::import("oarlock._creation")
-            .attr("to_tensor")(py::handle(object), py::none(), checked(from_device(device)));
+    const py::object tensor = py::module_::import("oarlock._tensor.from_data")
+                                  .attr("to_tensor")(py::handle(object), py::none(),
+                                                     checked(from_device(partner.device)));
     return tensor_of(tensor.ptr());
   }
   const char* name = op.arguments[position].name;
   OARLOCK_CHECK(is_number(object) || py::isinstance<UnknownNumber>(object), TypeError, "'", name,
                 "' must be a Tensor or a number, got ", Py_TYPE(object)->tp_name);
-  const ArgumentType type = is_floating(partner) ? ArgumentType::FLOAT : ArgumentType::SCALAR;
-  const auto number = std::get<Scalar>(to_value(object, {name, type}));
-  const DType dtype = promote_with_number(partner, number);
-  return ShapeOnlyGuard::active() ? Tensor::placeholder({{}, dtype}, device)
-                                  : scalar_tensor(number, dtype, device);
+  const bool as_real = is_floating(partner.dtype) || op.numbers == NumberRule::DIVISION;
+  return oarlock::arguments::promote(op, to_scalar(object, name, as_real), partner);
 }
 
 Value convert(const OpInfo& op, const BoundArguments& arguments, size_t position) {

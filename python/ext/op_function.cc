@@ -45,7 +45,7 @@ bool has_spread_shape(const OpFunction& function, size_t given) {
 
 // `spread` keeps the tuple alive that gathers a shape.
 void bind_arguments(const OpFunction& function, PyObject* const* given, size_t positional,
-                    PyObject* keywords, BoundArguments& arguments, py::object& spread) try {
+                    PyObject* keywords, BoundArguments& arguments, py::object& spread) {
   const size_t count = function.positional.size();
   size_t plain = positional;
   if (has_spread_shape(function, positional)) {
@@ -75,9 +75,6 @@ void bind_arguments(const OpFunction& function, PyObject* const* given, size_t p
                   py::handle(keyword).cast<std::string>(), "' was given twice");
     arguments[position] = given[positional + i];
   }
-} catch (Error& error) {
-  error.name_op(function.op->name);
-  throw;
 }
 
 PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* keywords) {
@@ -85,8 +82,16 @@ PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* k
     const OpFunction& function = function_of(self);
     BoundArguments arguments(function.op->arguments.size());
     py::object spread;
-    bind_arguments(function, given, PyVectorcall_NARGS(flags), keywords, arguments, spread);
-    return call_op(*function.op, arguments);
+    try {
+      bind_arguments(function, given, PyVectorcall_NARGS(flags), keywords, arguments, spread);
+      return call_op(*function.op, arguments);
+    } catch (Error& error) {
+      // The user knows the op by its name in Python, which for a sparse op lacks the family.
+      const std::string_view key = function.op->name;
+      const auto shown = py::handle(self).attr("__name__").cast<std::string>();
+      error.name_op(key.find("sparse.") == key.npos ? shown : key);
+      throw;
+    }
   });
 }
 

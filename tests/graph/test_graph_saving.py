@@ -269,7 +269,7 @@ def test_line_endings_indentation_and_a_byte_order_mark_do_not_matter(sample):
         ('"kind": "tanh"', '"kind": "python.call"', "cannot call Python"),
         ('"kind": "tanh"', '"kind": "tanh", "kind": "exp"', '"kind" is repeated'),
         ('"kind": "tanh"', '"kind": "tanh", "extra": 1', 'unknown key "extra"'),
-        ('"kind": "tanh"', '"kind": "reshape"', "reshape: argument 'shape'"),
+        ('"kind": "tanh"', '"kind": "reshape"', "reshape: 'shape' must be"),
         ('{"value": 0}', '{"value": 999}', "%999 is used where it is not defined"),
         ('{"value": 0}', "[" * 100 + "]" * 100, "lists may nest at most"),
         ('{"value": 0}', "[" * 100_000, "nests more than"),

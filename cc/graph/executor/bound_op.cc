@@ -1,84 +1,41 @@
 #include "cc/graph/executor/bound_op.h"
 
 #include <algorithm>
-#include <functional>
 
-#include "cc/core/copy.h"
+#include "cc/graph/arguments.h"
 
 namespace oarlock::graph {
 namespace {
 
-// A list's items, a vector's elements, or else the one thing given.
-template <class List, class Convert>
-List to_list(const Datum& datum, Convert convert) {
-  List list;
-  const auto* tensor = datum.as<Tensor>();
-  if (const auto* items = datum.as_list()) {
-    list.reserve(items->size());
-    for (const Datum& item : *items) list.push_back(convert(item));
-  } else if (tensor && tensor->rank() == 1) {
-    const Tensor vector = contiguous(to_device(*tensor, Device::cpu()));
-    for (int64_t i = 0; i < vector.numel(); ++i) {
-      list.push_back(convert(Datum(vector.as_strided({}, {}, vector.offset() + i))));
-    }
-  } else {
-    list.push_back(convert(datum));
-  }
-  return list;
-}
+// A datum, as cc/graph/arguments.h asks about it.
+struct Given {
+  const Datum& datum;
 
-const std::string& string_of(const Datum& datum) {
-  if (!datum.as<std::string>()) datum.throw_not_a("a str");
-  return *datum.as<std::string>();
-}
-
-Value convert(const Datum& datum, const ArgumentInfo& argument) {
-  if (datum.is_none() && argument.default_value) return argument.default_value();
-  if (datum.is_none() && argument.optional) return {};
-  switch (argument.type) {
-    case ArgumentType::TENSOR:
-      return datum.tensor();
-    case ArgumentType::TENSOR_LIST:
-      if (!datum.as_list()) datum.throw_not_a("a list of tensors");
-      return to_list<std::vector<Tensor>>(datum, std::mem_fn(&Datum::tensor));
-    case ArgumentType::BOOL:
-      return Scalar(datum.number().to<bool>());
-    case ArgumentType::INT:
-      return Scalar(datum.index());
-    case ArgumentType::FLOAT:
-    case ArgumentType::SCALAR:
-      return datum.number();
-    case ArgumentType::INT_LIST:
-      return to_list<IntArray>(datum, [](const Datum& item) {
-        const int64_t integer = item.index();
-        OARLOCK_CHECK(is_known(integer), OverflowError, integer, " is out of range");
-        return integer;
-      });
-    case ArgumentType::SCALAR_LIST:
-      return to_list<std::vector<Scalar>>(datum, std::mem_fn(&Datum::number));
-    case ArgumentType::STRING:
-      return string_of(datum);
-    case ArgumentType::STRING_LIST:
-      return to_list<std::vector<std::string>>(datum, string_of);
-    case ArgumentType::DTYPE:
-      if (datum.as<std::string>()) return parse_dtype(string_of(datum));
-      if (!datum.as<DType>()) datum.throw_not_a("a dtype");
-      return datum.plain();
-    case ArgumentType::PLACE:
-      if (datum.as<std::string>()) return Device::parse(string_of(datum));
-      if (!datum.as<Device>()) datum.throw_not_a("a device");
-      return datum.plain();
+  template <class T>
+  std::optional<T> held() const {
+    return datum.as<T>() ? std::optional(*datum.as<T>()) : std::nullopt;
   }
-  __builtin_unreachable();
-}
+
+  bool is_none() const { return datum.is_none(); }
+  const Tensor* tensor() const { return datum.as<Tensor>(); }
+  std::optional<Scalar> number(const char*, bool) const { return held<Scalar>(); }
+  std::optional<std::string> text() const { return held<std::string>(); }
+  std::optional<DType> dtype() const { return held<DType>(); }
+  std::optional<Device> device() const { return held<Device>(); }
+  std::string type_name() const { return datum.type_name(); }
+
+  template <class Visit>
+  bool for_each_item(const Visit& visit) const {
+    if (!datum.as_list()) return false;
+    for (const Datum& item : *datum.as_list()) visit(Given{item});
+    return true;
+  }
+};
 
 }  // namespace
 
-Value to_argument(const Datum& datum, const ArgumentInfo& argument) try {
-  return convert(datum, argument);
-} catch (Error& error) {
-  error = Error(join_message({"argument '", argument.name, "': ", error.what()}));
-  throw;
+Value to_argument(const Datum& datum, const ArgumentInfo& argument) {
+  return arguments::to_value(Given{datum}, argument);
 }
 
 BoundOp::BoundOp(const OpInfo& op, std::span<const Operand> inputs)
@@ -91,7 +48,7 @@ BoundOp::BoundOp(const OpInfo& op, std::span<const Operand> inputs)
       continue;
     }
     try {
-      arguments_[i] = {convert(*constant, argument), true};
+      arguments_[i] = {to_argument(*constant, argument), true};
     } catch (const Error&) {
       // The node may never run. If it does, converting again raises the error.
     }
@@ -134,16 +91,8 @@ void BoundOp::convert_and_invoke(const Call& call, const Value** arguments) cons
 }
 
 Tensor BoundOp::promote(const Call& call, const Scalar& number) const {
-  Device device;
-  for (size_t i = 0; i < arguments_.size(); ++i) {
-    const auto* tensor = call.input(i).as<Tensor>();
-    if (!tensor) continue;
-    if (op_->arguments[i].promoted) {
-      return scalar_tensor(number, promote_with_number(tensor->dtype(), number), tensor->device());
-    }
-    if (op_->arguments[i].type == ArgumentType::TENSOR) device = tensor->device();
-  }
-  return scalar_tensor(number, promote_with_number(DType::BOOL, number), resolve_device(device));
+  const auto tensor_at = [&](size_t i) { return call.input(i).as<Tensor>(); };
+  return arguments::promote(*op_, number, arguments::find_partner(*op_, tensor_at));
 }
 
 void BoundOp::invoke(const Call& call, const Value* const* arguments) const {
