@@ -3,7 +3,8 @@
 namespace oarlock::detail {
 namespace {
 
-constinit thread_local bool in_pure_composite = false;
+using Running = CompositeCall::Running;
+constinit thread_local Running running = Running::NONE;
 
 bool shares_memory(const Tensor& a, const Tensor& b) {
   return a.is_same(b) || !a.storage().is_apart_from(b.storage());
@@ -19,16 +20,16 @@ void throw_no_twin(const char* op) {
 }
 
 CompositeCall::CompositeCall(std::span<const TensorArgument> inputs, bool has_effects)
-    : inputs_(inputs), was_pure_(in_pure_composite) {
+    : inputs_(inputs), outer_(running) {
   for (const TensorArgument& input : inputs) {
     for (const Tensor& tensor : input.tensors) {
       OARLOCK_CHECK(tensor.defined(), ValueError, "'", input.name, "' is an undefined tensor");
     }
   }
-  in_pure_composite = was_pure_ || !has_effects;
+  running = has_effects && outer_ != Running::PURE ? Running::WITH_EFFECTS : Running::PURE;
 }
 
-CompositeCall::~CompositeCall() { in_pure_composite = was_pure_; }
+CompositeCall::~CompositeCall() { running = outer_; }
 
 void CompositeCall::separate(Tensor& result, Copy copy) const {
   if (!result.defined()) return;
@@ -44,8 +45,15 @@ void CompositeCall::separate(std::vector<Tensor>& results, Copy copy) const {
 }
 
 void check_effects_are_declared(const char* op, const char* trait) {
-  OARLOCK_CHECK(!in_pure_composite, Error, "a composite that calls ", op, " needs `", trait,
+  OARLOCK_CHECK(running != Running::PURE, Error, "a composite that calls ", op, " needs `", trait,
                 " : true` in its entry, or a compiled program could leave it out");
+}
+
+void check_copy_needs_no_record(const Tensor& source) {
+  OARLOCK_CHECK(!calls_are_recorded || running == Running::NONE || !source.autograd_state() ||
+                    !is_floating(source.dtype()),
+                Error, "a composite may only call ops, such as `assign` or `cast`; the helpers of ",
+                "cc/core/copy.h would lose the gradient");
 }
 
 void check_result_fits(const Tensor& target, const Tensor& result) {

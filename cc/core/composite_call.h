@@ -39,6 +39,8 @@ Function* twin(Function* stored, const char* op) {
 // function to it.
 class CompositeCall {
  public:
+  enum class Running : uint8_t { NONE, WITH_EFFECTS, PURE };
+
   // The inputs must outlive it. `has_effects` is whether the entry is `random` or `side_effects`.
   CompositeCall(std::span<const TensorArgument> inputs, bool has_effects);
   CompositeCall(const CompositeCall&) = delete;
@@ -52,12 +54,15 @@ class CompositeCall {
 
  private:
   std::span<const TensorArgument> inputs_;
-  bool was_pure_;
+  Running outer_;
 };
 
 // Called by an op that is `random` or has `side_effects`, which `trait` names. Throws if a
 // composite that declares neither is running.
 void check_effects_are_declared(const char* op, const char* trait);
+
+// Called before an unrecorded copy. Throws if that would cut a running composite's gradient.
+void check_copy_needs_no_record(const Tensor& source);
 
 // Throws unless `result` may be written in place to `target`.
 void check_result_fits(const Tensor& target, const Tensor& result);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cc/core/backend.h"
+#include "cc/core/composite_call.h"
 #include "cc/core/device_guard.h"
 #include "cc/core/host_copy.h"
 
@@ -84,6 +85,7 @@ void copy_elements(const Tensor& target, const Tensor& source) {
 }
 
 Tensor converted_copy(const Tensor& tensor, DType dtype, Device device) {
+  detail::check_copy_needs_no_record(tensor);
   if (tensor.is_sparse()) {
     SparseParts parts = tensor.sparse();
     parts.values = converted_copy(parts.values, dtype, device);
@@ -100,6 +102,7 @@ Tensor converted_copy(const Tensor& tensor, DType dtype, Device device) {
 }  // namespace
 
 void copy_into(const Tensor& target, const Tensor& source) {
+  detail::check_copy_needs_no_record(source);
   const Tensor stretched =
       source.shape() == target.shape() ? source : source.broadcast_to(target.shape());
   if (target.address() == stretched.address() && is_same_view(target, stretched)) return;
