@@ -9,6 +9,7 @@
 #include <random>
 
 #include "cc/core/copy.h"
+#include "cc/graph/format/checksum.h"
 #include "cc/graph/format/files.h"
 #include "cc/graph/saved_program.h"
 
