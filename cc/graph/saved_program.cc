@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/core/copy.h"
+#include "cc/graph/gradient_flags.h"
 
 namespace oarlock::graph {
 namespace {
@@ -50,7 +51,11 @@ SavedProgram::SavedProgram(const std::string& path, Device device, const Environ
     : SavedProgram(read_program(path, device, environment.op_table()), environment) {}
 
 SavedProgram::SavedProgram(ProgramFile file, const Environment& environment)
-    : signature_(std::move(file.signature)), program_(std::move(file.graph), environment) {}
+    : signature_(std::move(file.signature)),
+      program_(environment.op_table() == OpTable::FORWARD
+                   ? with_gradient_flags(std::move(file.graph), signature_.weights)
+                   : std::move(file.graph),
+               environment) {}
 
 std::vector<Datum> SavedProgram::call(std::span<Datum> inputs, const Location** failed_at) const {
   OARLOCK_CHECK(inputs.size() == signature_.inputs.size(), TypeError, "the program's inputs are ",

@@ -20,6 +20,7 @@ class SavedProgram {
   // to stop loops; it must outlive the program. Throws Error.
   explicit SavedProgram(const std::string& path, Device device = Device::cpu(),
                         const Environment& environment = Environment::forward_only());
+  SavedProgram(ProgramFile file, const Environment& environment);
 
   const Signature& signature() const { return signature_; }
   const Program& program() const { return program_; }
@@ -32,8 +33,6 @@ class SavedProgram {
   std::vector<Datum> call(std::span<Datum> inputs, const Location** failed_at = nullptr) const;
 
  private:
-  SavedProgram(ProgramFile file, const Environment& environment);
-
   Signature signature_;
   Program program_;
 };

@@ -20,29 +20,35 @@ using graph::Datum;
 struct CompiledProgram {
   CompiledProgram(Lowered& lowered, bool optimize)
       : program(std::move(lowered.graph), python_environment(), optimize),
-        captured(std::move(lowered.captured)) {}
+        captured(std::move(lowered.captured)),
+        locations(std::move(lowered.locations)) {}
 
   graph::Program program;
   TensorObjects captured;
+  LocationObjects locations;
 };
 
-// Makes the user's line the innermost entry in the traceback of the exception being raised.
-void add_to_traceback(const graph::Location& location) {
+// Makes the user's line the innermost entry in the traceback of the exception being raised. The
+// entry's global `__location__` tells apart the nodes of one line.
+void add_to_traceback(const graph::Location& location, const CompiledProgram* compiled) {
   py::object frame;
   {
     const py::error_scope pending;
     const auto code = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(
         PyCode_NewEmpty(location.file.c_str(), location.function.c_str(), location.line)));
     if (!code) return;
-    frame = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(
-        PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),
-                    py::dict().ptr(), nullptr)));
+    py::dict globals;
+    if (compiled && compiled->locations.contains(&location)) {
+      globals["__location__"] = compiled->locations.at(&location);
+    }
+    frame = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(PyFrame_New(
+        PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()), globals.ptr(), nullptr)));
   }
   if (frame) PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(frame.ptr()));
 }
 
 template <class Run>
-py::tuple call(PyObject* arguments, const TensorObjects* captured, const Run& run) {
+py::tuple call(PyObject* arguments, const CompiledProgram* compiled, const Run& run) {
   const std::span<PyObject* const> objects(PySequence_Fast_ITEMS(arguments),
                                            PyTuple_GET_SIZE(arguments));
   std::vector<Datum> inputs, results;
@@ -59,10 +65,10 @@ py::tuple call(PyObject* arguments, const TensorObjects* captured, const Run& ru
     results = run(inputs, &failed_at);
   } catch (const std::exception&) {
     raise_current_exception();
-    if (failed_at) add_to_traceback(*failed_at);
+    if (failed_at) add_to_traceback(*failed_at, compiled);
     throw py::error_already_set();
   }
-  ResultConverter converter(objects, captured);
+  ResultConverter converter(objects, compiled ? &compiled->captured : nullptr);
   py::tuple outputs(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     PyTuple_SET_ITEM(outputs.ptr(), i, converter.convert(results[i]).release().ptr());
@@ -77,7 +83,7 @@ PyObject* call_compiled(PyObject* object, PyObject* arguments, PyObject* keyword
                   "a program takes its inputs by position");
     const auto& self = py::handle(object).cast<const CompiledProgram&>();
     const auto run = [&](auto& inputs, auto at) { return self.program.run(inputs, at); };
-    return call(arguments, &self.captured, run).release().ptr();
+    return call(arguments, &self, run).release().ptr();
   });
 }
 
@@ -130,6 +136,26 @@ std::unique_ptr<graph::SavedProgram> load(const std::string& path, Device device
   return std::make_unique<graph::SavedProgram>(path, device, python_environment());
 }
 
+std::unique_ptr<graph::SavedProgram> with_weights(const graph::SavedProgram& self,
+                                                  const py::list& weights) {
+  graph::ProgramFile file{self.program().source(), self.signature()};
+  OARLOCK_CHECK(weights.size() == file.signature.weights.size(), ValueError,
+                "with_weights needs one tensor for each weight");
+  std::unordered_map<const void*, Tensor> replacements;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    Tensor& weight = file.signature.weights[i].tensor;
+    const auto replacement = weights[i].cast<Tensor>();
+    replacements[weight.identity()] = replacement;
+    weight = replacement;
+  }
+  for (graph::ValueInfo& value : file.graph.values) {
+    if (const Tensor* weight = value.constant ? value.constant->as<Tensor>() : nullptr) {
+      value.constant = std::make_shared<const Datum>(replacements.at(weight->identity()));
+    }
+  }
+  return std::make_unique<graph::SavedProgram>(std::move(file), python_environment());
+}
+
 py::dict describe(const graph::SavedProgram& self) {
   const graph::Signature& signature = self.signature();
   py::list inputs, weights;
@@ -175,7 +201,8 @@ void bind_graph(py::module_& module) {
       .def("__call__", &call_saved)
       .def("__str__",
            [](const graph::SavedProgram& self) { return to_string(self.program().source()); })
-      .def("describe", &describe);
+      .def("describe", &describe)
+      .def("with_weights", &with_weights, arg("weights"));
   module.def("load", &load, arg("path"), arg("device"));
 }
 

@@ -42,11 +42,15 @@ class ResultConverter {
   TensorObjects made_;
 };
 
+// The object that each location was made from.
+using LocationObjects = std::unordered_map<const graph::Location*, py::handle>;
+
 struct Lowered {
   graph::Graph graph;
   TensorObjects captured;
+  LocationObjects locations;
   py::list tensors;  // Those in `captured`.
-  py::list objects;  // Those that the graph borrows.
+  py::list objects;  // Those in `locations`, and those that the graph borrows.
 };
 
 // Reads a Block of oarlock.jit._ir.

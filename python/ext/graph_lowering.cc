@@ -85,6 +85,8 @@ class Lowering {
       last_location_ = std::make_shared<graph::Location>(
           graph::Location{text_of(source.attr("file")), source.attr("line").cast<int>(),
                           text_of(source.attr("function"))});
+      result_.locations[last_location_.get()] = source;
+      result_.objects.append(source);
     }
     return last_location_;
   }

@@ -3,6 +3,8 @@
 // A program's assumptions are a list of steps, built by _tracing/outside/checks.py. Each step
 // loads one value, from a constant or from an earlier step's value, and tests it. The objects that
 // steps name stay in an ordinary tuple, so that the garbage collector sees them.
+#include <pybind11/native_enum.h>
+
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -19,7 +21,6 @@ namespace {
 
 namespace py = pybind11;
 
-// The values are those of `Load` and `Test` in checks.py.
 enum class Load : int32_t {
   kArgs,
   kKwargs,
@@ -165,9 +166,12 @@ class Checker {
     switch (step.load) {
       case Load::kItem:
         return Py_XNewRef(PyDict_Check(from) ? PyDict_GetItemWithError(from, key) : nullptr);
-      case Load::kIndex:
-        if (step.index < 0 || step.index >= length_of(from)) return nullptr;
-        return Py_NewRef(PySequence_Fast_GET_ITEM(from, step.index));
+      case Load::kIndex: {
+        const Py_ssize_t length = length_of(from);
+        const Py_ssize_t index = step.index < 0 ? step.index + length : step.index;
+        if (index < 0 || index >= length) return nullptr;
+        return Py_NewRef(PySequence_Fast_GET_ITEM(from, index));
+      }
       case Load::kCell:
         return Py_XNewRef(PyCell_Check(from) ? PyCell_GET(from) : nullptr);
       case Load::kAttribute:
@@ -218,6 +222,27 @@ class Checker {
   SmallVector<PyObject*, 128> met_;
 };
 
+// The steps as bytes, the objects that they name, and the steps whose values are wanted.
+py::tuple pack(const py::list& steps, const py::tuple& wanted) {
+  std::vector<Step> packed;
+  py::tuple objects(steps.size() * kObjectsPerStep);
+  const py::str load{"load"}, source{"source"}, key{"key"}, test{"test"}, expected{"expected"};
+  const py::str cls{"cls"};
+  for (const py::handle given : steps) {
+    const size_t first = packed.size() * kObjectsPerStep;
+    objects[first + kKey] = given.attr(key);
+    objects[first + kType] = given.attr(cls);
+    objects[first + kExpected] = given.attr(expected);
+    const auto number = [&](const py::str& field) { return given.attr(field).cast<int32_t>(); };
+    Step step{Load{number(load)}, number(source), 0, Test{number(test)}, 0};
+    if (step.load == Load::kIndex) step.index = number(key);
+    if (step.test == Test::kLength || step.test == Test::kAlias) step.number = number(expected);
+    packed.push_back(step);
+  }
+  const py::bytes bytes(reinterpret_cast<const char*>(packed.data()), packed.size() * sizeof(Step));
+  return py::make_tuple(bytes, objects, wanted);
+}
+
 PyObject* run_checks(PyObject*, PyObject* const* given, Py_ssize_t count) {
   return guarded([&]() -> PyObject* {
     OARLOCK_CHECK(count == 3 && PyTuple_Check(given[0]) && PyTuple_GET_SIZE(given[0]) == 3,
@@ -262,6 +287,28 @@ PyMethodDef functions[] = {
 
 void bind_jit(py::module_& m) {
   if (PyModule_AddFunctions(m.ptr(), functions) < 0) throw py::error_already_set();
+  py::native_enum<Load>(m, "Load", "enum.IntEnum")
+      .value("ARGS", Load::kArgs)
+      .value("KWARGS", Load::kKwargs)
+      .value("MODES", Load::kModes)
+      .value("CONSTANT", Load::kConstant)
+      .value("ITEM", Load::kItem)
+      .value("INDEX", Load::kIndex)
+      .value("CELL", Load::kCell)
+      .value("ATTRIBUTE", Load::kAttribute)
+      .value("CLASS_ENTRY", Load::kClassEntry)
+      .value("CALL", Load::kCall)
+      .finalize();
+  py::native_enum<Test>(m, "Test", "enum.IntEnum")
+      .value("ANY", Test::kAny)
+      .value("EQUAL", Test::kEqual)
+      .value("LENGTH", Test::kLength)
+      .value("KEYS", Test::kKeys)
+      .value("TENSOR", Test::kTensor)
+      .value("ALIAS", Test::kAlias)
+      .finalize();
+  m.def("pack", &pack, py::arg("steps"), py::arg("wanted"), py::pos_only(),
+        "The steps of checks.py in the form that run_checks takes.");
   m.def("tensor_pattern", &tensor_pattern, py::arg("tensor"), py::pos_only(),
         "What a step expects of a tensor: its dtype, layout, device and known dimensions.");
 }

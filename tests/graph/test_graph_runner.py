@@ -65,6 +65,21 @@ def test_a_failure_is_a_message_and_no_output(run, inputs, message):
     assert message in run(SAMPLE, inputs)
 
 
+def test_stop_gradient_reads_as_under_load_or_is_an_error(run, tmp_path):
+    trained, frozen = nn.Parameter(oarlock.ones([1])), nn.Parameter(oarlock.ones([1]), False)
+
+    def flags(x):
+        derived = (x * trained).stop_gradient if x.sum() > 100 else None
+        known = x, trained, frozen, x * frozen, trained.detach()
+        return [each.stop_gradient for each in known], derived
+
+    jit.save(flags, tmp_path / "flags", [jit.InputSpec([2, 2])])
+    expected, _ = jit.load(tmp_path / "flags")(tensor(X))
+    outputs = run(tmp_path / "flags", {"x": X})
+    assert [outputs[f"output.0.{i}"] for i in range(5)] == expected == flags(tensor(X))[0]
+    assert "reads stop_gradient of a tensor that may need" in run(tmp_path / "flags", {"x": X + 99})
+
+
 def test_missing_files_and_devices(run):
     assert "absent.json: No such file" in run("absent", {})
     assert "absent.so" in run(SAMPLE, {}, "--load", "absent.so")

@@ -136,7 +136,7 @@ void list_pop(const Call& call) {
 void list_slice(const Call& call) {
   const std::vector<Datum>& items = call.input(0).items();
   const int64_t size = std::ssize(items);
-  // No longer step picks anything else, and this one cannot overflow.
+  // Any step beyond the length picks one item, so clamping it changes nothing and avoids overflow.
   const int64_t step =
       call.input(3).is_none() ? 1 : std::clamp(call.input(3).index(), -size - 1, size + 1);
   OARLOCK_CHECK(step != 0, ValueError, "slice step cannot be zero");

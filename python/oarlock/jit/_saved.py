@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import json
+import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock._device import PlaceLike
@@ -67,20 +69,21 @@ class TranslatedLayer(Layer):
     """A program that `jit.load` read.
 
     It has the parameters and buffers that the program uses, under their old names, and can be
-    trained further.
+    trained further. One that is assigned takes the old one's place, if it has its shape and dtype.
     """
 
     def __init__(self, program: _C.graph.SavedProgram) -> None:
         super().__init__()
         description = program.describe()
-        self._program = program
         self._inputs = description["inputs"]
         self._input_tree, self._output_tree = _nesting.decode_signature(
             description["nesting"], len(self._inputs), description["output_count"]
         )
-        for name, role, tensor in description["weights"]:
-            if role != "constant":
-                self._adopt(name, role, tensor)
+        weights = [
+            _Weight(None, tensor) if role == "constant" else self._adopt(name, role, tensor)
+            for name, role, tensor in description["weights"]
+        ]
+        self._program = _BoundProgram(program, weights)
         self.eval()
 
     def forward(self, *args: object) -> Any:
@@ -88,7 +91,10 @@ class TranslatedLayer(Layer):
             raise refusal("a loaded program cannot be converted again; call it directly")
         inputs: list[object] = [None] * len(self._inputs)
         _nesting.flatten_into(inputs, self._input_tree, args, "the arguments")
-        return _nesting.rebuild(self._output_tree, self._program(*inputs))
+        bound = self._program.for_members_of(self)
+        if bound is not self._program:
+            self._program = bound
+        return _nesting.rebuild(self._output_tree, bound.program(*inputs))
 
     @property
     def input_spec(self) -> list[InputSpec]:
@@ -97,13 +103,13 @@ class TranslatedLayer(Layer):
 
     def program(self) -> str:
         """Its code, as text."""
-        return str(self._program)
+        return str(self._program.program)
 
-    def _adopt(self, name: str, role: str, tensor: Tensor) -> None:
+    def _adopt(self, name: str, role: str, tensor: Tensor) -> _Weight:
         *path, leaf = name.split(".")
         owner: Layer = self
-        for step in path:
-            step = _usable_name(owner, step, Layer)
+        for index, step in enumerate(path):
+            step = path[index] = _usable_name(owner, step, Layer)
             owner = vars(owner).get(step) or owner.add_sublayer(step, Layer())
         leaf = _usable_name(owner, leaf, Tensor)
         if role == "buffer":
@@ -111,7 +117,54 @@ class TranslatedLayer(Layer):
         elif role == "parameter" and not tensor.dtype.is_floating:
             raise ValueError(f"the parameter {name!r} has the dtype {tensor.dtype.name}")
         else:
-            owner.add_parameter(leaf, _parameter_over(tensor, name, trainable=role == "parameter"))
+            tensor = _parameter_over(tensor, name, trainable=role == "parameter")
+            owner.add_parameter(leaf, tensor)
+        return _Weight(".".join([*path, leaf]), tensor)
+
+
+class _Weight(NamedTuple):
+    member: str | None  # Its dotted path in the layer. A constant has none.
+    tensor: Tensor
+
+
+class _BoundProgram:
+    """A program, and the tensors that it holds. It never changes, so copies of a layer share it."""
+
+    def __init__(self, program: _C.graph.SavedProgram, weights: list[_Weight]) -> None:
+        self.program, self._weights = program, weights
+        self._getters = [operator.attrgetter(member) for member, _ in weights if member]
+        self._members = [tensor for member, tensor in weights if member]
+
+    def for_members_of(self, layer: Layer) -> _BoundProgram:
+        """Itself, unless one of the layer's parameters or buffers has been replaced."""
+        members = [get(layer) for get in self._getters]
+        if all(map(operator.is_, members, self._members)):
+            return self
+        found = iter(members)
+        return self._with(
+            [
+                _replaced(weight, next(found)) if weight.member else weight
+                for weight in self._weights
+            ]
+        )
+
+    def _with(self, weights: list[_Weight]) -> _BoundProgram:
+        return _BoundProgram(self.program.with_weights([each.tensor for each in weights]), weights)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> _BoundProgram:
+        return self._with(copy.deepcopy(self._weights, memo))
+
+
+def _replaced(weight: _Weight, new: object) -> _Weight:
+    old = weight.tensor
+    if not isinstance(new, Tensor):
+        raise TypeError(f"the loaded program needs a tensor as {weight.member}, got {new!r}")
+    if new.shape != old.shape or new.dtype is not old.dtype:
+        raise ValueError(
+            f"the loaded program needs {weight.member} to be {old.dtype.name}{old.shape}, got "
+            f"{new.dtype.name}{new.shape}"
+        )
+    return weight._replace(tensor=new)
 
 
 def _usable_name(owner: Layer, name: str, kind: type) -> str:

@@ -104,6 +104,13 @@ class StaticFunction(Converted, Generic[P, R_co]):
         """Why each of the latest traces was needed, oldest first."""
         return list(self._cache.reasons)
 
+    def _rebound(self, layer: Layer, twin: Layer) -> StaticFunction[P, R_co]:
+        """The forward for a shallow copy of `layer`."""
+        cache, method = self._cache, self.dygraph_function
+        if not isinstance(method, MethodType) or method.__self__ is not layer:
+            return self
+        return StaticFunction(MethodType(method.__func__, twin), cache.input_spec, cache.full_graph)
+
     def __reduce__(self) -> str | tuple[object, ...]:
         cache = self._cache
         if self._bound:

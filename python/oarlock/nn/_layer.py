@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, Self, TypeVar
@@ -96,6 +97,13 @@ class Layer:
         super().__delattr__(name)
         self._sub_layers.pop(name, None)
         self._persistable_buffers.discard(name)
+
+    def __copy__(self) -> Self:
+        twin: Self = copy._reconstruct(self, None, *self.__reduce_ex__(4))  # type: ignore[attr-defined]
+        # `jit.to_static(layer)` leaves a forward that is bound to this layer, and not to the copy.
+        if (rebind := getattr(vars(twin).get("forward"), "_rebound", None)) is not None:
+            vars(twin)["forward"] = rebind(self, twin)
+        return twin
 
     def _set_member(self, name: str, value: object) -> None:
         current = vars(self).get(name)
