@@ -15,7 +15,7 @@ import lasso_ops
 
 import oarlock
 from oarlock.nn.functional import leaky_relu
-from tools.bench import frameworks
+from tools.bench import conversion, frameworks
 from tools.bench.cases import SMALL
 from tools.bench.report import duration
 from tools.bench.worker import memory
@@ -105,7 +105,14 @@ def _memory_growth() -> Iterator[Row]:
 def main() -> None:
     os.environ["OARLOCK_NPU_SIMULATOR"] = "2"
     print("| Measure | Figure |\n| --- | ---: |")
-    for rows in (_guards(), _generator(), _users_op(), _conversion(), _memory_growth()):
+    for rows in (
+        _guards(),
+        _generator(),
+        _users_op(),
+        conversion.rows(),
+        _conversion(),
+        _memory_growth(),
+    ):
         for name, figure in rows:
             print(f"| {name} | {figure} |", flush=True)
 
