@@ -134,7 +134,7 @@ def test_an_error_of_the_function_itself_comes_after_its_writes():
             f(x)
     with pytest.raises(AssertionError):
         f(x)
-    assert ([entry.item() for entry in log], x.item(), f.trace_count) == ([2, 4], 8, 0)
+    assert ([entry.item() for entry in log], x.item(), f.trace_count) == ([2, 4, 8], 8, 0)
 
 
 def test_without_full_graph_it_runs_eagerly_with_one_warning():

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import collections
 import inspect
+import os
 import threading
 import warnings
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -61,8 +63,13 @@ class Cache:
         self.entries: tuple[Entry, ...] = ()  # The last used comes first. Replaced, never changed.
         self.trace_count = 0
         self.reasons: collections.deque[str] = collections.deque(maxlen=CAPACITY)
-        self._lock = threading.RLock()
         self._has_fallen_back = False
+        self._make_locks()
+        _caches.add(self)
+
+    def _make_locks(self) -> None:
+        self._trace_lock = threading.RLock()
+        self._order_lock = threading.RLock()  # Apart, so that a warm call never waits for a trace.
 
     def call(self, args: Args, kwargs: Kwargs, bound: int) -> Any:
         """`bound` is how many of `args` come from binding, and so have no entry in input_spec."""
@@ -88,18 +95,16 @@ class Cache:
             return self.function(*args, **kwargs)
         if is_checking():
             check_call(self.function, args, kwargs, trace, found)
-        return trace.program(*found)[0] if trace.is_plain else trace.run(found)
+        if trace.is_plain:
+            return trace.program(*found)[0]
+        return trace.call(self.function, args, kwargs, found)
 
     def _put_first(self, entry: Entry) -> None:
-        # A warm call never waits for a trace: the order matters less than that.
-        if self._lock.acquire(blocking=False):
-            try:
-                self.entries = (entry, *(e for e in self.entries if e is not entry))[:CAPACITY]
-            finally:
-                self._lock.release()
+        with self._order_lock:
+            self.entries = (entry, *(e for e in self.entries if e is not entry))[:CAPACITY]
 
     def _find_or_trace(self, args: Args, kwargs: Kwargs, bound: int) -> tuple[Entry, Args]:
-        with self._lock:
+        with self._trace_lock:
             reason = "it was the first call"
             for entry in reversed(self.entries):  # Another thread may have traced it meanwhile.
                 found = _run_checks(entry.packed, args, kwargs)
@@ -139,7 +144,7 @@ class Cache:
             return self._fall_back(refused, tracer.reads.checks)
         if trace.error is not None and not self.full_graph:
             return Entry(tracer.reads.checks, None, None)  # Let the eager call raise it.
-        if trace.guarded_lines and not self.full_graph:
+        if tracer.has_handlers and not self.full_graph:
             problem = "it has tensor code in a try statement, and a program cannot catch errors"
             return self._fall_back(self._refusal(problem), tracer.reads.checks)
         return Entry(tracer.reads.checks, trace, _example(args[bound:], kwargs, names[bound:]))
@@ -188,6 +193,18 @@ class Cache:
         location = capture.definition_of(self.function)
         file, line = ("<unknown>", 0) if location is None else (location.file, location.line)
         warnings.warn_explicit(f"{self._name} {text}", ConversionWarning, file, line)
+
+
+_caches: weakref.WeakSet[Cache] = weakref.WeakSet()
+
+
+def _free_locks() -> None:
+    """The threads that held them do not exist in a forked child."""
+    for cache in _caches:
+        cache._make_locks()
+
+
+os.register_at_fork(after_in_child=_free_locks)
 
 
 def _of_the_class_of(tensor: Tensor, placeholder: Tensor) -> Tensor:

@@ -46,7 +46,10 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
     location = capture.definition_of(target)
 
     def attempt(tracer: Tracer) -> Exported:
-        with capture.tracing(tracer):
+        output_tree: object = None
+
+        def work() -> None:
+            nonlocal output_tree
             for placeholder in inputs.placeholders:
                 tracer.add_parameter(placeholder)
             result = capture.trace_call(tracer, target, tuple(args), {}, names)
@@ -59,6 +62,8 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
                     location,
                 )
             output_tree = _flatten(tracer, result, location)
+
+        capture.trace(tracer, work)
         return Exported(tracer.main, inputs.specs, tuple(trees), output_tree)
 
     try:

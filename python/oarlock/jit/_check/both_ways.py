@@ -29,7 +29,7 @@ def check_call(
     trace: TracedCall,
     found: tuple[object, ...],
 ) -> None:
-    """Raises ConversionError if `trace.run(found)` would not do what `function` would."""
+    """Raises ConversionError if `trace.call` would not do what `function` would."""
     name = getattr(function, "__qualname__", type(function).__name__)
     call = _Call(function, args, kwargs, trace, found)
     try:
@@ -62,7 +62,9 @@ class _Call:
     ) -> None:
         self._function, self._trace = function, trace
         self._eager = enable_to_static_guard(False)(functools.partial(function, *args, **kwargs))
-        self._converted = check_to_static_guard(False)(lambda: trace.run(found))
+        self._converted = check_to_static_guard(False)(
+            lambda: trace.call(function, args, kwargs, found)
+        )
         self._roots = _named_roots(function, args, kwargs)
 
     def difference(self) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from oarlock.jit._rewrite import syntax
+from oarlock.jit._rewrite.partial_use import is_only_picked_from
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -22,6 +23,10 @@ _COMPARISONS = {
 }
 _CONSUMING = frozenset({"sum", "min", "max", "list", "tuple"})
 _REPORTING = frozenset({"print", "debug", "info", "warning", "warn", "error", "critical", "log"})
+
+
+def _accessor(node: ast.Attribute | ast.Subscript) -> str:
+    return "for_picking" if is_only_picked_from(node) else "on"
 
 
 class ExpressionRewriter(ast.NodeTransformer):
@@ -97,17 +102,12 @@ class ExpressionRewriter(ast.NodeTransformer):
             arguments.append(right if single else thunk(right))
         return operator(node, "compare" if single else "chain", *arguments)
 
-    def visit_Attribute(self, node: ast.Attribute, through: str = "on") -> ast.expr:
-        owner = node.value
-        if node.attr == "append" and isinstance(owner, ast.Attribute):
-            owner = self.visit_Attribute(owner, "for_append")
-        else:
-            owner = self.expression(owner)
-        node.value = operator(node, through, owner)
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        node.value = operator(node, _accessor(node), self.expression(node.value))
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
-        node.value = operator(node, "on", self.expression(node.value))
+        node.value = operator(node, _accessor(node), self.expression(node.value))
         node.slice = self.expression(node.slice)
         return node
 

@@ -8,6 +8,7 @@ import weakref
 from types import CellType, CodeType, FunctionType
 
 from oarlock.jit._rewrite.expressions import ExpressionRewriter
+from oarlock.jit._rewrite.partial_use import mark_partial_uses
 from oarlock.jit._rewrite.source import RUNTIME, Definition, compile_like, find_definition
 from oarlock.jit._rewrite.statements import FunctionRewriter
 from oarlock.jit._rewrite.usage import Usage
@@ -19,6 +20,7 @@ class Rewritten:
     """A function's converted form."""
 
     def __init__(self, node: Definition, original: CodeType) -> None:
+        self.partly_used = mark_partial_uses(node)
         if isinstance(node, ast.Lambda):
             node.body = ExpressionRewriter(None, cells=frozenset()).expression(node.body)
         else:
@@ -74,6 +76,12 @@ def rewrite(function: FunctionType) -> Rewritten | None:
         analysis.rewritten = None if node is None else Rewritten(node, function.__code__)
         analysis.searched = True
     return analysis.rewritten
+
+
+def partly_used_by(function: FunctionType) -> frozenset[str]:
+    """The variables that it only picks from, if it has been rewritten."""
+    rewritten = _analysis(function.__code__).rewritten
+    return frozenset() if rewritten is None else rewritten.partly_used
 
 
 def is_rewritten(function: FunctionType) -> bool:

@@ -225,6 +225,15 @@ class FunctionRewriter:
                 node.body = self._suite(node.body)
             case ast.Try() | ast.TryStar():
                 self._try(node)
+            case ast.AugAssign(target=ast.Name(id=name)):
+                node.value = rewriter.expression(node.value)
+                return [at(node, ast.Expr(operator(node, "updating", load(name)))), node]
+            case ast.AugAssign(target=ast.Attribute() | ast.Subscript() as target):
+                owner = rewriter.expression(target.value)
+                if isinstance(target, ast.Subscript):
+                    target.slice = rewriter.expression(target.slice)
+                target.value = operator(target, "for_updating", owner)
+                node.value = rewriter.expression(node.value)
             case _:
                 rewriter.generic_visit(node)
                 if isinstance(node, ast.Assign) and isinstance(
@@ -281,6 +290,15 @@ class FunctionRewriter:
             screen = ast.ExceptHandler(operator(node, "screen"), None, [ast.Pass()])
             node.handlers.insert(0, ast.copy_location(screen, node))
         node.body = body
+        if node.finalbody:
+            rest_of_it = type(node)(body, node.handlers, node.orelse, [])
+            body = [ast.copy_location(rest_of_it, node)] if node.handlers else body
+            cleaning_up = ast.withitem(operator(node, "cleaning_up"), None)
+            node.body, node.handlers, node.orelse = (
+                [at(node, ast.With([cleaning_up], body))],
+                [],
+                [],
+            )
         if outcomes and syntax.jumps_out(node.finalbody):
             final: Body = []
             ran = ast.Call(self._block(final, "finally", node.finalbody), [], [])

@@ -13,7 +13,7 @@ _STORES = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF", "DELETE_DER
 
 class Variables:
     def __init__(self) -> None:
-        self.loaded: dict[str, bool] = {}  # True if only ever loaded as in `name.append(...)`.
+        self.loaded: dict[str, None] = {}  # In order.
         self.stored: set[str] = set()
 
 
@@ -26,16 +26,18 @@ class Usage:
         self.attributes: set[str] = set()  # With string constants, which getattr may be given.
         self.stored_attributes: set[str] = set()
         self.imports: list[str] = []
+        self.handler_ids: set[int] = set()  # Of the code objects that have a try or a with.
         for part in with_nested(code):
-            steps = instructions(part)
-            for (op, name), following in zip(steps, [*steps[1:], None], strict=True):
+            for op, name in instructions(part):
                 if isinstance(name, str):
-                    self._note(op, name, following == ("LOAD_ATTR", "append"))
+                    self._note(op, name)
+                elif op == "PUSH_EXC_INFO":
+                    self.handler_ids.add(id(part))
 
-    def _note(self, op: str, name: str, appends: bool) -> None:
+    def _note(self, op: str, name: str) -> None:
         variables = self.cells if op.endswith("DEREF") else self.globals
         if op in _LOADS:
-            variables.loaded[name] = appends and variables.loaded.get(name, True)
+            variables.loaded[name] = None
         elif op in _STORES:
             variables.stored.add(name)
         elif op == "IMPORT_NAME":

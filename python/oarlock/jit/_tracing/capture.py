@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
+import os
+import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
@@ -14,51 +15,96 @@ from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.language import operators
 from oarlock.jit._tracing.native.scan import scan_operators
 from oarlock.jit._tracing.paths.branches import AlwaysRaises, as_in_eager
-from oarlock.jit._tracing.program.tracer import Modes, Tracer
+from oarlock.jit._tracing.program.tracer import Modes, Shortcuts, Tracer
+from oarlock.jit._tracing.program.unused import keep_what_may_raise
 
 T = TypeVar("T")
 
 
-class _CopyNoticed(BaseException):
-    """The trace let a copy stand for a list or a dict, and the difference turned out to matter."""
+_running: dict[Tracer, int] = {}  # Each with its thread.
+
+
+class _Void(BaseException):
+    """The trace took a shortcut that turned out to matter."""
+
+    def __init__(self, shortcuts: Shortcuts) -> None:
+        self.shortcuts = shortcuts  # Those that are left.
 
 
 def with_tracer(attempt: Callable[[Tracer], T], *, embeds_state: bool = False) -> T:
-    """`attempt(tracer)`, which traces inside `tracing`. It may have to be made twice."""
+    """`attempt(tracer)`, which calls `trace`. It may have to be made again."""
 
-    def new_tracer(may_copy: bool) -> Tracer:
+    def new_tracer(shortcuts: Shortcuts) -> Tracer:
         tracer: Tracer = Tracer(
             operators,
             lambda value: scan_operators(tracer, value),
             embeds_state=embeds_state,
-            may_copy=may_copy,
+            shortcuts=shortcuts,
         )
         return tracer
 
-    with contextlib.suppress(_CopyNoticed):
-        return attempt(new_tracer(may_copy=True))
-    return attempt(new_tracer(may_copy=False))
+    shortcuts = Shortcuts()
+    while True:
+        try:
+            return attempt(new_tracer(shortcuts))
+        except _Void as void:
+            shortcuts = void.shortcuts
 
 
-@contextlib.contextmanager
-def tracing(tracer: Tracer) -> Iterator[None]:
-    """Send this thread's ops to `tracer`. Afterwards, undo every change to Python objects."""
-    outer, conversion.tracer = conversion.tracer, tracer
-    outer_hooks = _C.tracing.set_tracer(Hooks(tracer))
+def trace(tracer: Tracer, work: Callable[[], None]) -> None:
+    """Send this thread's ops to `tracer` for `work`. Then undo every change to Python objects."""
+    outer, outer_hooks = conversion.tracer, _C.tracing.get_tracer()
     try:
-        yield
-    except Exception as error:
-        if not tracer.heap.copy_was_noticed and tracer.refusal in (None, error):
-            raise
+        _running[tracer], conversion.tracer = threading.get_ident(), tracer
+        _C.tracing.set_tracer(Hooks(tracer))
+        try:
+            work()
+        except Exception as error:
+            _check_shortcuts(tracer)
+            if tracer.refusal in (None, error):
+                raise
+        else:
+            _check_shortcuts(tracer)
     finally:
-        _C.tracing.set_tracer(outer_hooks)
-        conversion.tracer = outer
-        tracer.heap.outside.roll_back()
-        tracer.modes.restore()
-    if tracer.heap.copy_was_noticed:
-        raise _CopyNoticed
+        # Ctrl-C may come at any point of this, and each step can be taken twice.
+        try:
+            _leave(tracer, outer, outer_hooks)
+        except BaseException:
+            _leave(tracer, outer, outer_hooks)
+            raise
     if tracer.refusal is not None:
         raise tracer.refusal
+    keep_what_may_raise(tracer.main, safe=tracer.safe_nodes, effects=tracer.effect_nodes)
+
+
+def _check_shortcuts(tracer: Tracer) -> None:
+    heap, taken = tracer.heap, tracer.shortcuts
+    heap.journal.close()
+    left = Shortcuts(
+        copies=taken.copies and not heap.copy_was_noticed,
+        announcements=taken.announcements and not heap.journal.missed_a_change,
+    )
+    if left != taken:
+        raise _Void(left)
+
+
+def _leave(tracer: Tracer, outer: Tracer | None, outer_hooks: Any) -> None:
+    _C.tracing.set_tracer(outer_hooks)
+    conversion.tracer = outer
+    tracer.heap.outside.restore()
+    tracer.modes.restore()
+    _running.pop(tracer, None)
+
+
+def _abandon_other_threads() -> None:
+    """Only the thread that forked lives on in the child, so no other's trace will end there."""
+    for tracer, thread in reversed(list(_running.items())):
+        if thread != threading.get_ident():
+            tracer.heap.outside.restore()
+            del _running[tracer]
+
+
+os.register_at_fork(after_in_child=_abandon_other_threads)
 
 
 def definition_of(function: Any) -> Location | None:
@@ -82,7 +128,7 @@ def trace_call(
     kwargs: dict[str, object],
     names: list[str],
 ) -> object:
-    """Trace the call, inside `tracing`, and return its traced result."""
+    """Trace the call, inside `trace`, and return its traced result."""
     tracer.reads.arguments(args, kwargs, names)
     tracer.reads.root(function)
     try:

@@ -22,6 +22,7 @@ from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.patterns import TensorPattern
 from oarlock.jit._tracing.values.symbolic import Number, Run, Symbol, has_runs
+from oarlock.nn import Parameter
 
 _UNKNOWN = {
     bool: _C.tracing.UnknownNumber(DType.bool),
@@ -56,6 +57,7 @@ def _current_index_of(device_type: str) -> Callable[[], int | None]:
 class Hooks:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
+        self._own: dict[int, object] = {}  # The tensors whose memory only the run itself can see.
 
     def call_op(self, name: str, arguments: tuple[object, ...]) -> object:
         return split_within(functools.partial(self._record, name), arguments)
@@ -76,11 +78,31 @@ class Hooks:
         if "PLACE" in kinds and _C.default_device() != self._tracer.modes.device:
             inputs[kinds.index("PLACE")] = place
         symbols = self._tracer.emit(name, inputs, len(models))
+        self._note_traits(schema, arguments, models)
         results = [
             self._adopt(model, symbol) if output["writes"] is None else arguments[output["writes"]]
             for model, symbol, output in zip(models, symbols, schema["outputs"], strict=True)
         ]
         return results[0] if len(results) == 1 else tuple(results)
+
+    def _note_traits(self, schema: Any, arguments: tuple[Any, ...], models: list[Any]) -> None:
+        """Tell the tracer what the node that was just added does besides computing."""
+        tracer, node = self._tracer, self._tracer.scope.nodes[-1]
+        is_visible = schema["random"] or schema["side_effects"]
+        has_effects, is_view = is_visible, False
+        for model, output in zip(models, schema["outputs"], strict=True):
+            if output["writes"] is not None:
+                has_effects = True
+                is_visible = is_visible or id(arguments[output["writes"]]) not in self._own
+            elif output["views"] is None or id(arguments[output["views"]]) in self._own:
+                self._own[id(model)] = model
+            is_view = is_view or output["views"] is not None
+        if is_visible:
+            tracer.note_act()
+        if has_effects:
+            tracer.effect_nodes.add(node)
+        elif (is_view or schema.get("fusable")) and all(map(_is_settled, arguments)):
+            tracer.safe_nodes.add(node)
 
     def _infer(self, name: str, arguments: tuple[Any, ...], schema: Any) -> list[Any]:
         """Placeholders for the op's outputs."""
@@ -149,17 +171,33 @@ class Hooks:
         return self._tracer.adopt(_stand_in(tensor, 0).detach(), symbol)
 
     def get_stop_gradient(self, tensor: Tensor) -> object:
+        is_fixed = self._tracer.embeds_state and id(tensor) in self._tracer.reads.steps
+        if is_fixed and not (isinstance(tensor, Parameter) or tensor.stop_gradient):
+            return False  # A saved program keeps this flag for parameters alone.
         return self._tracer.emit_number("tensor.stop_gradient", bool, tensor)
 
     def set_stop_gradient(self, tensor: Tensor, flag: object) -> None:
         if not isinstance(flag, bool):
             raise TypeError(f"stop_gradient must be a bool, got {type(flag).__name__}")
         self._tracer.emit("tensor.set_stop_gradient", [tensor, flag], 0)
+        if id(tensor) not in self._own:
+            self._tracer.note_act()
 
     def constant(self, tensor: Tensor) -> Tensor:
         symbol = self._tracer.symbol()
         self._tracer.add_node(Node("tensor.literal", [tensor], [symbol]))
-        return self._tracer.placeholder(tensor._static_shape, tensor, symbol)
+        made = self._tracer.placeholder(tensor._static_shape, tensor, symbol)
+        self._own[id(made)] = made
+        return made
+
+
+def _is_settled(argument: Any) -> bool:
+    """Whether the shape rule has seen all of it that a view or an element-wise op can object to."""
+    if is_tensor(argument):
+        return None not in argument._static_shape and argument.dtype.is_floating
+    if issubclass(type(argument), list | tuple):
+        return all(map(_is_settled, argument))
+    return type(argument) not in (Number, Run)
 
 
 def _without_arrays(value: Any, kind: str) -> Any:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import traceback
+from collections.abc import Callable
+from typing import Any
 
-from oarlock.jit._errors import ConversionError, quote, without_tracer_frames
+from oarlock.jit._errors import without_tracer_frames
 from oarlock.jit._ir import compile_program
 from oarlock.jit._switch import is_checking
-from oarlock.jit._tracing.capture import Raised, definition_of, trace_call, tracing
+from oarlock.jit._tracing.capture import Raised, definition_of, trace, trace_call
 from oarlock.jit._tracing.language.protocols import is_symbolic
+from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
+from oarlock.jit._tracing.program.changes import plan_changes
 from oarlock.jit._tracing.program.rebuild import Materials, Plan
+from oarlock.jit._tracing.program.sites import Failures
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.symbolic import Text
 
@@ -31,49 +35,53 @@ class TracedCall:
         kwargs: dict[str, object],
         names: list[str],
     ) -> None:
-        with tracing(tracer):
+        plan = Plan(tracer, definition_of(function))
+
+        def work() -> None:
             result = trace_call(tracer, function, args, kwargs, names)
-            plan = Plan(tracer, definition_of(function))
             self.error = result.error if type(result) is Raised else None
             self._result = plan.builder(result if self.error is None else _parts_of(self.error))
-            outside = tracer.heap.outside
-            self._changes = [
-                plan.change(*outside.holders[key], after)
-                for key, after in outside.changes().items()
-            ]
-        tracer.main.results = plan.operands
+            self._changes = plan_changes(plan)
+            tracer.main.results = plan.operands
+            self._is_result = plan.is_result(result) and not (self._changes or tracer.call_symbol)
+
+        trace(tracer, work)
+        self.wanted = (*tracer.input_steps, *tracer.outside_steps)
+        self._assumptions = None
+        if tracer.call_symbol is not None:
+            tracer.main.params.append(tracer.call_symbol)
+            self._assumptions = Assumptions(tracer.reads.uses, self.wanted)
         self.program = compile_program(tracer.main)
         self.block = tracer.main if is_checking() else None  # For the check to find a line.
-        self.wanted = (*tracer.input_steps, *plan.outside_steps)
-        self.guarded_lines = tracer.guarded_lines
+        self._failures = Failures(tracer.heap.journal.changed_since, tracer.acted_since)
         self._inputs = len(tracer.input_steps)
-        # Whether the program's only result is all that there is to the call.
-        self.is_plain = plan.is_result(result) and not (self._changes or self.guarded_lines)
+        # Whether the program's only result, or its error, is all that there is to the call.
+        self.is_plain = self._is_result and not (
+            tracer.has_handlers or tracer.has_cleanups or self._failures.changed_since
+        )
 
-    def run(self, found: tuple[object, ...]) -> object:
-        """`found` has the value of each `wanted` step."""
+    def call(self, function: Callable[..., object], args: Args, kwargs: Kwargs, found: Args) -> Any:
+        """Do what calling `function` would. `found` has the value of each `wanted` step."""
         try:
-            results = self.program(*found[: self._inputs])
+            return self.program(*found)[0] if self._is_result else self._run(args, kwargs, found)
         except Exception as error:
-            self._check_not_caught(error)
-            raise
-        materials = Materials(results, found[self._inputs :])
+            if not self._failures.needs_eager_call(error):
+                raise
+        return function(*args, **kwargs)
+
+    def _run(self, args: Args, kwargs: Kwargs, found: Args) -> object:
+        inputs, outside = found[: self._inputs], found[self._inputs :]
+        if self._assumptions is None:
+            results, progress = self.program(*inputs), None
+        else:
+            call = Call(self._assumptions, args, kwargs, found, outside)
+            results, progress = self.program(*inputs, call), call.progress
+        materials = Materials(results, outside)
         result = self._result(materials)
         for change in self._changes:
-            change(materials)
+            change.apply(materials, progress)
         if self.error is None:
             return result
         if result is not None:
             self.error.args, self.error.__dict__ = result
         raise without_tracer_frames(self.error)
-
-    def _check_not_caught(self, error: Exception) -> None:
-        for frame, line in traceback.walk_tb(error.__traceback__):
-            for caught, location in self.guarded_lines.get((frame.f_code.co_filename, line), ()):
-                if isinstance(error, caught):
-                    where = "" if location is None else f"\n{quote(location)}"
-                    raise ConversionError(
-                        f"this try statement would catch the {type(error).__name__} above, but a "
-                        "program cannot catch an error that depends on a tensor's value. Test "
-                        f"for the condition with an if statement instead{where}"
-                    ) from error

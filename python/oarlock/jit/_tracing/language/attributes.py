@@ -23,7 +23,7 @@ from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.outside.checks import Test
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
-from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import MISSING, NEEDS_NUMBER, Number, Run
@@ -35,7 +35,7 @@ _SETTINGS = frozenset({"maxlen", "default_factory", "strides"})
 
 
 def get_attribute(owner: Any, name: str, lazily: bool = False) -> Any:
-    """`getattr(owner, name)`. `lazily` means that the result is only appended to."""
+    """`getattr(owner, name)`. `lazily` means that the result is only picked from."""
     return split(lambda option: _get(current(), option, name, lazily), owner)
 
 
@@ -161,7 +161,9 @@ def _attributes_of(tracer: Tracer, function: FunctionType) -> dict[str, object]:
 
 
 def _cached(owner: object, name: str, entry: Any) -> object:
-    value = vars(owner)[name] = call(entry.func, owner)
+    value = call(entry.func, owner)
+    current().heap.will_change(owner)
+    vars(owner)[name] = value
     return value
 
 
@@ -250,12 +252,13 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str) -> None:
     elif cls is FunctionType and id(owner) in tracer.reads.steps and not hasattr(cls, name):
         tracer.reads.assigning(heap.binding(_attributes_of(tracer, owner), name), objects.VALUE)
     elif objects.layout_of(cls) is not None:
+        heap.will_change(owner)
         if heap.first_contents(owner) is not None:
             tracer.reads.assigning(owner, name)
             if any(map(objects.is_layer_class, cls.__mro__)):
                 tracer.reads.field(owner, "_sub_layers")  # A Layer also files its sublayers there.
     elif not (objects.is_tensor(owner) and name in ("stop_gradient", "trainable")):
-        is_older = heap.is_outside(owner) or (heap.open and id(owner) in heap.open[-1].seen)
+        is_older = heap.is_outside(owner) or (heap.open and heap.is_older(owner, heap.open[-1]))
         if is_older or objects.is_tensor(owner) or objects.is_constant(owner):
             raise refusal(
                 f"a program cannot set {name} on this {cls.__name__}. Set it outside the "

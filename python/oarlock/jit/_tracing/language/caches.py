@@ -16,7 +16,7 @@ from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.scan import LRU_CACHE, look_into, table_of
 from oarlock.jit._tracing.paths.branches import region, trace_path
 from oarlock.jit._tracing.program import runs
-from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import (
@@ -76,7 +76,7 @@ def _cached(cached: Any, /, *args: object, **kwargs: object) -> object:
         return assume_result(tracer, look_up, f"the cached result of {name}")
     pattern = None if path.changes else runs.common_pattern([path.result])
     if pattern not in (None, str) and not (is_local or tracer.embeds_state):
-        (result,) = call_later(tracer, cached, args, kwargs, outputs=1)
+        (result,) = call_later(tracer, cached, args, kwargs, outputs=1, only_reads=True)
         return runs.decode(result, pattern)
     if has_effects:
         raise refusal(

@@ -28,9 +28,10 @@ from oarlock.jit._tracing.native.scan import (
     scan_operators,
 )
 from oarlock.jit._tracing.native.watch import watched
+from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
-from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
@@ -87,6 +88,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     if Run in map(type, args):
         Run.refuse()
+    if tracer.reads.unread and cls is not MethodType and not issubclass(cls, Converted):
+        picks.arguments(tracer.reads, function, args, kwargs)
     if id(function) in _OVERRIDES:
         return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
     if cls is _C.Op:
@@ -233,6 +236,8 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
     owner = getattr(function, "__self__", None)
     layout = objects.layout_of(type(owner))
     if layout is not None and layout.container and function.__name__ in METHOD_OVERRIDES:
+        if function.__name__ not in ("get", "items", "keys", "values", "copy"):
+            tracer.heap.will_change(owner)
         return METHOD_OVERRIDES[function.__name__](function, *args, **kwargs)
     if id(function) in _STORING or (
         isinstance(function, type) and issubclass(function, BaseException)

@@ -22,6 +22,7 @@ from oarlock.jit._tracing.language.protocols import (
     truth,
 )
 from oarlock.jit._tracing.native.scan import check_use
+from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -95,6 +96,7 @@ def _matches(left: object, right: object) -> object:
 
 def _member(item: Any, container: Any) -> Any:
     tracer = current()
+    picks.member(tracer.reads, container, item)
     if is_tensor(container):
         return truth(_ops.any(container == item))
     if type(container) is Array or (type(container) is np.ndarray and type(item) is Number):

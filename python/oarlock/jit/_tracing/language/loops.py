@@ -94,7 +94,7 @@ def _trace_loop(
         condition[:] = [tracer.operand(_goes_on(ended, test))]
         return ended
 
-    with region(tracer, [test, body, outcome]) as before:
+    with region(tracer, [test, body, outcome], repeats=True) as before:
         paths = [Path(outer, outcome, {})]
         merge = Merge(tracer, before, start, paths, loops=True)
         for _ in range(_MAX_PASSES):

@@ -142,6 +142,7 @@ def _result(tensor: Tensor) -> Any:
 def _view(source: object, tensor: Tensor) -> Array:
     view = Array(tensor)
     if type(source) is Array:
+        current().heap.will_change(source)
         source.is_shared = view.is_shared = True
     return view
 
@@ -173,6 +174,7 @@ def _check_writable(array: Array) -> None:
         raise refusal(
             "this array was read from a tensor, and shares its memory with a view. Write to a copy"
         )
+    current().heap.will_change(array)
 
 
 def apply_in_place(function: Any, array: Array, other: object) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,20 @@ from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override
 from oarlock.jit._tracing.language.loops import collect
 from oarlock.jit._tracing.language.protocols import is_symbolic
-from oarlock.jit._tracing.paths.branches import AlwaysRaises, region, split_within, trace_path
+from oarlock.jit._tracing.paths.branches import (
+    AlwaysRaises,
+    branch,
+    region,
+    split_within,
+    trace_path,
+)
 from oarlock.jit._tracing.program import runs
-from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.patterns import GroupPattern, TensorPattern
-from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, has_runs, untraced
+from oarlock.jit._tracing.values.patterns import GroupPattern, Pattern, TensorPattern
+from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, Symbol, has_runs, untraced
 
 
 @override(to_tensor)
@@ -92,13 +99,22 @@ def _tolist(_: object, tensor: Tensor) -> object:
 
 
 @override(grad)
-def _grad(_: object, outputs: Any, inputs: Any, *args: object, **kwargs: object) -> object:
-    if kwargs.get("allow_unused") or len(args) > 4:
-        raise refusal("grad with allow_unused cannot be converted. Leave the unused inputs out")
-    tracer = current()
-    sources = [inputs] if is_tensor(inputs) else list(inputs)
-    (found,) = call_later(tracer, grad, (outputs, sources, *args), kwargs, outputs=1)
-    return runs.decode(found, runs.required_pattern([sources]))
+def _grad(_: object, *args: object, **kwargs: object) -> object:
+    tracer, bound = current(), inspect.signature(grad).bind(*args, **kwargs)
+    inputs = bound.arguments["inputs"]
+    sources = bound.arguments["inputs"] = [inputs] if is_tensor(inputs) else list(inputs)
+    (found,) = call_later(tracer, grad, bound.args, bound.kwargs, outputs=1)
+    pattern = runs.required_pattern([sources])
+    if bound.arguments.get("allow_unused", False) is False:
+        return runs.decode(found, pattern)
+    assert isinstance(pattern, GroupPattern)
+
+    def tensor_or_none(symbol: Symbol, part: Pattern) -> object:
+        is_none = tracer.emit_number("is", bool, symbol, None)
+        return branch(is_none, lambda: None, lambda: runs.decode(symbol, part))
+
+    symbols = tracer.emit("list.unpack", [found], len(sources))
+    return list(map(tensor_or_none, symbols, pattern.parts))
 
 
 @override(vars(PyLayer)["apply"].__func__)
@@ -112,7 +128,7 @@ def _apply(apply: Any, cls: type[PyLayer], *args: object, **kwargs: object) -> o
 
     with region(tracer, [forward]) as before:
         path = trace_path(tracer, before, Scope(tracer.scope), forward)
-    (result,) = call_later(tracer, apply, (cls, *args), kwargs, outputs=1)
+    (result,) = call_later(tracer, apply, (cls, *args), kwargs, outputs=1, only_reads=True)
     if path is None:
         raise AlwaysRaises
     pattern = runs.common_pattern([path.result])

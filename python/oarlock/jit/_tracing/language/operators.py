@@ -21,8 +21,9 @@ from oarlock.jit._tracing.language import (
     oarlock_functions,  # noqa: F401 (registers overrides)
     protocols,
 )
+from oarlock.jit._tracing.language.access import for_picking, for_updating, on, updating
 from oarlock.jit._tracing.language.arithmetic import operate
-from oarlock.jit._tracing.language.attributes import get_attribute, set_attribute
+from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.loops import collect, for_, while_
@@ -34,11 +35,31 @@ from oarlock.jit._tracing.program.tracer import Handler, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Return, Run, Text, has_runs
 
-__all__ = ["Return", "call", "collect", "compare", "for_", "operate", "split", "truth", "while_"]
+__all__ = [
+    "Return",
+    "call",
+    "collect",
+    "compare",
+    "for_",
+    "for_picking",
+    "for_updating",
+    "on",
+    "operate",
+    "split",
+    "truth",
+    "updating",
+    "while_",
+]
 
 BREAK, CONTINUE = Jump.BREAK, Jump.CONTINUE
 
 Block = Callable[[], Any]
+
+_EXITS_THROUGH_USER_CODE = (
+    contextlib._GeneratorContextManager,
+    contextlib.ExitStack,
+    contextlib.closing,
+)
 
 
 def nothing() -> None:
@@ -181,46 +202,6 @@ def text(*parts: Any) -> object:
     return Text(_fields(parts)) if is_symbolic(parts) else formatted(*parts)
 
 
-class _Access:
-    """Sends the attribute accesses and the indexing that are done on it to its target."""
-
-    __slots__ = ("subject",)
-
-    def __init__(self, target: object, lazily: bool) -> None:
-        _SUBJECT.__set__(self, (target, lazily))
-
-    def __getattribute__(self, name: str) -> Any:
-        target, lazily = _SUBJECT.__get__(self)
-        return get_attribute(target, name, lazily)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        set_attribute(_SUBJECT.__get__(self)[0], name, value)
-
-    def __delattr__(self, name: str) -> None:
-        set_attribute(_SUBJECT.__get__(self)[0], name)
-
-    def __getitem__(self, key: object) -> Any:
-        return protocols.get_item(_SUBJECT.__get__(self)[0], key)
-
-    def __setitem__(self, key: object, item: object) -> None:
-        protocols.set_item(_SUBJECT.__get__(self)[0], key, item)
-
-    def __delitem__(self, key: object) -> None:
-        protocols.delete_item(_SUBJECT.__get__(self)[0], key)
-
-
-_SUBJECT = vars(_Access)["subject"]
-
-
-def on(target: object) -> Any:
-    return target if conversion.tracer is None else _Access(target, False)
-
-
-def for_append(target: object) -> Any:
-    """Like `on`, where the attribute is only appended to, so that what it holds does not matter."""
-    return target if conversion.tracer is None else _Access(target, True)
-
-
 class _ConvertedManager:
     def __init__(self, manager: object) -> None:
         self._manager = manager
@@ -232,6 +213,22 @@ class _ConvertedManager:
         return call(get_attribute(self._manager, "__exit__"), *exception)
 
 
+class _WithCleanup:
+    """A manager whose exit a program that raises inside it would skip."""
+
+    def __init__(self, manager: Any) -> None:
+        self._manager, self._body = manager, cleaning_up()
+
+    def __enter__(self) -> Any:
+        entered = self._manager.__enter__()
+        self._body.__enter__()
+        return entered
+
+    def __exit__(self, *exception: Any) -> Any:
+        self._body.__exit__(None, None, None)
+        return self._manager.__exit__(*exception)
+
+
 def managed(manager: Any) -> Any:
     """The context manager of a with statement."""
     tracer = conversion.tracer
@@ -240,7 +237,7 @@ def managed(manager: Any) -> Any:
     if type(manager) is Choice:
         manager.refuse()
     if user_method(tracer, manager, "__enter__") or user_method(tracer, manager, "__exit__"):
-        return _ConvertedManager(manager)
+        return _WithCleanup(_ConvertedManager(manager))
     if type(manager) is contextlib.suppress:
         return _suppressing(manager)
     check_use(tracer, manager)
@@ -248,18 +245,30 @@ def managed(manager: Any) -> Any:
         raise refusal(
             "a program keeps to one NPU stream and current device. Enter this guard outside"
         )
-    return manager
+    # The others are guards, which the program keeps to by itself, locks, and the like.
+    runs_user_code = isinstance(manager, _EXITS_THROUGH_USER_CODE)
+    return _WithCleanup(manager) if runs_user_code else manager
+
+
+def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
+    """Around the body of a try statement, whose handlers cannot run once the trace is over."""
+    handlers = [] if conversion.tracer is None else conversion.tracer.handlers
+    return _among(handlers, Handler(caught, current_location()))
+
+
+def cleaning_up() -> contextlib.AbstractContextManager[None]:
+    """Around the code that a finally clause or an `__exit__` follows."""
+    cleanups = [] if conversion.tracer is None else conversion.tracer.cleanups
+    return _among(cleanups, current_location())
 
 
 @contextlib.contextmanager
-def catching(caught: Block) -> Iterator[None]:
-    """Around the body of a try statement, whose handlers cannot run once the trace is over."""
-    handlers = [] if conversion.tracer is None else conversion.tracer.handlers
-    handlers.append(Handler(caught, current_location()))
+def _among(entries: list[Any], entry: object) -> Iterator[None]:
+    entries.append(entry)
     try:
         yield
     finally:
-        handlers.pop()
+        entries.remove(entry)  # In a generator, it need not be the last.
 
 
 @contextlib.contextmanager

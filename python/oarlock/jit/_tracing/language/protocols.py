@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import itertools
 import operator
@@ -70,6 +71,7 @@ class Indexed:
             raise refusal(
                 "how far this iterator has got depends on a tensor. Make a list of it first"
             )
+        current().heap.will_change(self._is_used)
         self._is_used[0] = True
         return Indexed(self.length, self.get)
 
@@ -283,6 +285,8 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
         return call(method, container, key, *item)
     use_natively(tracer, container)
     note_as_key(tracer, key, container)
+    if name != "__getitem__" or isinstance(container, collections.defaultdict):
+        tracer.heap.will_change(container)
     return split_within(lambda key: _access_builtin(name, container, key, *item), key)
 
 

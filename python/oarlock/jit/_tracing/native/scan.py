@@ -335,6 +335,8 @@ class Scan:
         contents = objects.contents_of(owner)
         if contents is not None:
             reads.field(owner, name)
+            if name in self._stored:
+                self._tracer.heap.will_change(owner)
             return [*found, contents.fields.get(name)]
         if name in self._stored and name in getattr(owner, "__dict__", ()) and not self._trusting:
             raise refusal(f"a program cannot set {name} on this {cls.__name__}. Set it outside")

@@ -2,43 +2,29 @@
 
 from __future__ import annotations
 
-import array
 import reprlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oarlock import _C
+from oarlock._C.jit import Load as Load
+from oarlock._C.jit import Test as Test
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.symbolic import MISSING, describe
 
-Packed = tuple[bytes, tuple[object, ...], tuple[int, ...]]
-
-
-class Load:
-    ARGS, KWARGS, MODES, CONSTANT, ITEM, INDEX, CELL, ATTRIBUTE, CLASS_ENTRY, CALL = range(10)
-
-
-class Test:
-    ANY, EQUAL, LENGTH, KEYS, TENSOR, ALIAS = range(6)
-
 
 class Step(NamedTuple):
-    load: int
+    load: Load
     source: int  # The step whose value it loads from.
     key: Any
-    test: int = Test.ANY
+    test: Test = Test.ANY
     expected: Any = None
     cls: type | None = None  # Its exact type. Two steps that give one must not load one object.
 
 
-def pack(steps: Sequence[Step], wanted: Sequence[int]) -> Packed:
+def pack(steps: Sequence[Step], wanted: Sequence[int]) -> _C.jit.Packed:
     """The form that `run_checks` takes. It returns the values of the `wanted` steps."""
-    numbers, objects = array.array("i"), []
-    for load, source, key, test, expected, cls in steps:
-        number = expected if test in (Test.LENGTH, Test.ALIAS) else 0
-        numbers.extend((load, source, key if load == Load.INDEX else 0, test, number))
-        objects += [key, cls, expected]
-    return numbers.tobytes(), tuple(objects), tuple(wanted)
+    return _C.jit.pack(list(steps), tuple(wanted))
 
 
 def _last_value(steps: Sequence[Step], args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
@@ -50,21 +36,22 @@ class Checks:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.names: dict[int, str] = {}  # For the steps whose load does not explain itself.
+        self.opaque: set[int] = set()  # The named steps whose values mean nothing to a reader.
         self.tensors: dict[int, str] = {}  # What each tensor step expects, in words.
 
     def add(
         self,
-        load: int,
+        load: Load,
         source: int,
         key: object,
-        test: int = Test.ANY,
+        test: Test = Test.ANY,
         expected: object = None,
         cls: type | None = None,
     ) -> int:
         self.steps.append(Step(load, source, key, test, expected, cls))
         return len(self.steps) - 1
 
-    def expect(self, step: int, test: int, expected: object) -> None:
+    def expect(self, step: int, test: Test, expected: object) -> None:
         """Give a test to a step that has none yet."""
         self.steps[step] = self.steps[step]._replace(test=test, expected=expected)
 
@@ -77,10 +64,10 @@ class Checks:
         load, source, key, test, expected, cls = self.steps[failed]
         if load == Load.MODES:
             return "the gradient mode or the default device changed"
-        name, before = self._name(failed), self.steps[:failed]
+        name, before = self.name(failed), self.steps[:failed]
         if test == Test.ALIAS:
-            return f"{name} is no longer the same object as {self._name(expected)}"
-        if load == Load.CALL and failed not in self.names:
+            return f"{name} is no longer the same object as {self.name(expected)}"
+        if load == Load.CALL and (failed not in self.names or failed in self.opaque):
             return f"{name} changed"
         now = _last_value([*before, Step(load, source, key)], args, kwargs)
         if cls is not None and type(now) is not cls:
@@ -97,15 +84,15 @@ class Checks:
         was = self.tensors[failed] if test == Test.TENSOR else show(expected)
         return f"{name} was {was} and is now {show(now)}"
 
-    def _name(self, step: int) -> str:
+    def name(self, step: int) -> str:
         if step in self.names:
             return self.names[step]
-        load, source, key, *_ = self.steps[step]
+        load, source, key = self.steps[step].load, self.steps[step].source, self.steps[step].key
         if load == Load.CONSTANT:
             return str(getattr(key, "__name__", type(key).__name__))
         if key == "__self__" and self.steps[source].load == Load.CONSTANT:
             return "self"
-        owner = self._name(source)
+        owner = self.name(source)
         if load == Load.ITEM and owner.endswith("__dict__"):
             return f"{owner.removesuffix('__dict__')}{key}"
         if load in (Load.ITEM, Load.INDEX):

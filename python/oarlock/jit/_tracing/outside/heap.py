@@ -1,60 +1,41 @@
-"""Finds the changes that traced code makes to Python objects, by comparing before with after.
-
-Comparing catches every way of changing an object, in Python or in C, with or without source.
-"""
+"""The Python objects that a trace handles: which are older than it, and what a path may change."""
 
 from __future__ import annotations
 
 import contextlib
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from types import CodeType, FrameType, FunctionType
+from typing import NamedTuple
 
 from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._ir import Location
+from oarlock.jit._tracing.outside.journal import Clock, Held, Journal, Snapshot
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of, same_contents
-from oarlock.jit._tracing.values.symbolic import Choice
+from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of
+from oarlock.jit._tracing.values.symbolic import Choice, Number
 
 _TRANSPARENT_MODULES = frozenset({"builtins", "itertools", "functools", "contextlib"})
 
 
-class Snapshot:
-    """The contents of some mutable objects at one moment."""
-
-    def __init__(self) -> None:
-        self.holders: dict[int, tuple[object, Contents]] = {}
-        self.seen: dict[int, object] = {}  # Every object met, mutable or not.
-        self.lent: set[int] = set()  # The iterators among them that may be advanced after all.
-
-    def changes(self) -> dict[int, Contents]:
-        found = {}
-        for key, (holder, before) in self.holders.items():
-            now = contents_of(holder)
-            if now is not None and not same_contents(before, now):
-                found[key] = now
-        return found
-
-    def roll_back(self) -> dict[int, Contents]:
-        """Put back what changed, and return what it had become."""
-        changes = self.changes()
-        for key in changes:
-            objects.write(*self.holders[key])
-        return changes
+class _Frozen(NamedTuple):
+    held: Held
+    location: Location | None
 
 
 class Heap:
-    def __init__(self, may_copy: bool) -> None:
+    def __init__(self, clock: Clock, *, may_copy: bool, compares_all: bool) -> None:
         self.may_copy = may_copy  # Whether to assume that a copy can stand for a list or dict.
         self.copy_was_noticed = False  # If so the trace is void, and must be made without copies.
+        self.journal = Journal(clock, self.walk, compares_all=compares_all)
+        self.outside, self.open = self.journal.outside, self.journal.open
+        self.will_change = self.journal.will_change
+        self._clock = clock
         self._copied = Snapshot()
         self._originals: set[int] = set()
-        # The objects that are older than the trace, with their contents when first reached.
-        self.outside = Snapshot()
-        self.open: list[Snapshot] = []  # One for each branch or loop being traced.
         self._bindings: dict[tuple[int, str], Binding] = {}
         self._spoiled: dict[int, object] = {}
-        self._frozen: list[tuple[object, Contents, Location | None]] = []
+        self._frozen: list[_Frozen] = []
 
     def note_outside(self, value: object) -> None:
         self.outside.seen[id(value)] = value
@@ -68,45 +49,53 @@ class Heap:
             contents = contents_of(holder)
             assert contents is not None
             self.note_outside(holder)
-            for snapshot in (self.outside, *self.open):
-                snapshot.holders[id(holder)] = holder, contents
-        return self.outside.holders[id(holder)][1]
+            self.outside.holders[id(holder)] = Held(holder, contents)
+            self.journal.follow(holder, contents)
+        return self.outside.holders[id(holder)].contents
 
     def first_contents(self, holder: object) -> Contents | None:
-        entry = self.outside.holders.get(id(holder))
-        return None if entry is None else entry[1]
+        held = self.outside.holders.get(id(holder))
+        return None if held is None else held.contents
 
     def binding(self, owner: dict[str, object] | type, name: str) -> Binding:
-        return self._bindings.setdefault((id(owner), name), Binding(owner, name))
+        key = id(owner), name
+        return self._bindings.get(key) or self._bindings.setdefault(key, Binding(owner, name))
 
     def snapshot(self, roots: Iterable[object]) -> Snapshot:
-        """Everything that code holding only `roots` could change."""
-        snapshot = Snapshot()
-        pending = list(roots)
-        for key, (holder, first) in self.outside.holders.items():
-            now = contents_of(holder)
-            assert now is not None
-            snapshot.holders[key] = holder, now
-            if not same_contents(first, now):
-                old = set(map(id, first.values()))
-                pending += [value for value in now.values() if id(value) not in old]
-        for value, contents in self.walk(pending):
+        """What code that holds `roots` could change. While it is open, the journal adds to it."""
+        self.journal.settle()
+        snapshot = Snapshot(self._clock.tick())
+        for value, contents in self.walk(roots):
             snapshot.seen[id(value)] = value
             if contents is not None and type(value) is not tuple:
-                snapshot.holders[id(value)] = value, contents
+                snapshot.holders[id(value)] = Held(value, contents)
         return snapshot
 
-    def walk(self, roots: Iterable[object]) -> Iterator[tuple[object, Contents | None]]:
-        """The objects made by the trace that can be reached from `roots`."""
-        pending, met = list(roots), {}
+    def is_older(self, value: object, snapshot: Snapshot) -> bool:
+        """Whether an object that is no tensor or stand-in was there when `snapshot` was taken."""
+        return (
+            id(value) in snapshot.seen
+            or self.is_outside(value)
+            or self.journal.was_stored_before(value, snapshot)
+        )
+
+    def walk(
+        self, roots: Iterable[object], known: Container[int] = ()
+    ) -> Iterator[tuple[object, Contents | None]]:
+        """The objects made by the trace that can be reached from `roots`, but for the `known`."""
+        pending, met, outside = list(roots), {}, self.outside.seen
         while pending:
             value = pending.pop()
-            if id(value) in met or self.is_outside(value) or objects.is_constant(value):
+            key = id(value)
+            if key in met or key in outside or key in known:
                 continue
-            met[id(value)] = value
-            contents = contents_of(value)
-            yield value, contents
-            pending += _referents(value) if contents is None else contents.values()
+            met[key] = value
+            if type(value) is Number or objects.is_tensor(value):
+                yield value, None
+            elif not objects.is_constant(value):
+                contents = contents_of(value)
+                yield value, contents
+                pending += _referents(value) if contents is None else contents.values()
 
     def check_iterator(self, value: object) -> None:
         """An iterator cannot be rolled back, so only the path that made it may advance it."""
@@ -127,7 +116,7 @@ class Heap:
             return False
         return (
             not self.open
-            or id(iterator) not in self.open[-1].seen
+            or not self.is_older(iterator, self.open[-1])
             or id(iterator) in self.open[-1].lent
         )
 
@@ -154,14 +143,14 @@ class Heap:
         """Note that `holder` stands for, or was copied to, an object that would miss a change."""
         contents = contents_of(holder)
         if contents is not None:
-            self._frozen.append((holder, contents, current_location()))
+            self._frozen.append(_Frozen(Held(holder, contents), current_location()))
 
     def note_copy(self, original: object, copy: object) -> None:
         self._originals.add(id(original))
         for holder in (original, copy):
             contents = contents_of(holder)
             assert contents is not None
-            self._copied.holders.setdefault(id(holder), (holder, contents))
+            self._copied.holders.setdefault(id(holder), Held(holder, contents))
 
     def note_identity_matters(self, value: object, *, of_copies: bool) -> None:
         self.copy_was_noticed |= id(value) in (
@@ -170,12 +159,11 @@ class Heap:
 
     def check_frozen(self) -> None:
         self.copy_was_noticed |= bool(self._copied.changes())
-        for holder, contents, location in self._frozen:
-            now = contents_of(holder)
-            if now is not None and not same_contents(contents, now):
+        for held, location in self._frozen:
+            if held.changed_to() is not None:
                 raise refusal(
-                    f"a {type(holder).__name__} is shared here in a way that depends on a tensor, "
-                    "and is changed later. Change a copy of it instead",
+                    f"a {type(held.holder).__name__} is shared here in a way that depends on a "
+                    "tensor, and is changed later. Change a copy of it instead",
                     location,
                 )
 

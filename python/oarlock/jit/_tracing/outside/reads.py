@@ -7,18 +7,23 @@ becomes an input, a container keeps its structure, an object keeps the attribute
 from __future__ import annotations
 
 import array
+import collections
 import enum
 import functools
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from types import BuiltinMethodType, CellType, FunctionType, MappingProxyType, MethodType
 from typing import Any
 
+import numpy as np
+
 from oarlock import _C
 from oarlock.jit._converted import BoundConverted
-from oarlock.jit._rewrite.function import usage_of
+from oarlock.jit._rewrite.function import partly_used_by, usage_of
 from oarlock.jit._tracing.outside.checks import Checks, Load, Test, show
 from oarlock.jit._tracing.outside.heap import Heap
+from oarlock.jit._tracing.outside.journal import Clock
+from oarlock.jit._tracing.outside.uses import ALL_FIELDS, Part, Uses
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import VALUE, Binding, layout_of
 from oarlock.jit._tracing.values.symbolic import MISSING
@@ -36,11 +41,25 @@ _OPAQUE_PARTS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
 }
+_SETTINGS = {collections.deque: "maxlen", collections.defaultdict: "default_factory"}
 _VIEWS = (MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items())), array.array)
 LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forward reads these.
 
+_PICKABLE = (
+    list,
+    dict,
+    collections.OrderedDict,
+    collections.defaultdict,
+    set,
+    frozenset,
+    np.ndarray,
+)
+_LONG_TUPLE = 16  # Above this, one of plain values is checked in a single step, mostly by identity.
 
-def _array_fingerprint(data: Any) -> object:
+_array_form = operator.attrgetter("shape", "strides", "flags.writeable", "dtype.str", "dtype.names")
+
+
+def array_fingerprint(data: Any) -> object:
     if isinstance(data, bytearray):
         return bytes(data)
     return data.shape, data.dtype.str, data.tobytes()
@@ -54,14 +73,17 @@ def class_entry(cls: type, name: str) -> object:
 
 
 class Reads:
-    def __init__(self, heap: Heap, on_instance: Callable[[object], None]) -> None:
+    def __init__(self, heap: Heap, clock: Clock, on_instance: Callable[[object], None]) -> None:
         self.checks = Checks()
         self.steps: dict[int, int] = {}  # From an object's id to the step that loads it.
         self.stands_for: dict[int, object] = {}  # From a placeholder's id to its argument.
-        self._heap = heap
+        self.uses = Uses(self.checks)
+        self.unread: set[int] = set()  # The ids of the containers that were at most picked from.
+        self.handler_ids: set[int] = set()  # Of the code entered that has a try or a with.
+        self._heap, self._tick = heap, clock.tick
         self._on_instance = on_instance
         self._loaded: dict[tuple[int, int, object], int] = {}
-        self._expanded: set[int] = set()
+        self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
         self._entered: set[int] = set()
         self._assigned: dict[tuple[int, str], object] = {}
 
@@ -76,10 +98,10 @@ class Reads:
         for index, value in enumerate(args):
             if index < len(names):
                 checks.names[len(checks.steps)] = names[index]
-            self.reach(value, Load.INDEX, positional, index)
+            self.reach(value, Load.INDEX, positional, index, lazily=True)
         for name, value in kwargs.items():
             checks.names[len(checks.steps)] = name
-            self.reach(value, Load.ITEM, keywords, name)
+            self.reach(value, Load.ITEM, keywords, name, lazily=True)
 
     def root(self, value: object) -> None:
         """Reach a value that will be this very object at every call."""
@@ -94,31 +116,65 @@ class Reads:
             self._loaded[Load.CALL, source, None] = step
             self.checks.names[step] = name
 
-    def reach(self, value: Any, load: int, source: int, key: object, lazily: bool = False) -> int:
-        """Assume that a load gives a value like `value`. `lazily` leaves a list's items unread."""
+    def reach(self, value: Any, load: Load, source: int, key: object, lazily: bool = False) -> int:
+        """Assume that a load gives a value like `value`. `lazily` leaves a container unread."""
         address = load, source, id(key) if load == Load.CONSTANT else key
         step = self._loaded.get(address)
         if step is None:
             step = self._loaded[address] = len(self.checks.steps)
             self._check(value, load, source, key)
-        if not (lazily and type(value) is list):
-            self.items(value)
+        if not (lazily and type(value) in _PICKABLE):
+            self.whole(value)
         return step
 
-    def _load(self, load: int, source: int, key: object) -> int:
+    def part(
+        self, container: object, value: object, load: Load, key: Hashable, *, lazily: bool = False
+    ) -> None:
+        """Assume one item of an unread container."""
+        step = self.reach(value, load, self.steps[id(container)], key, lazily)
+        self._use(container, (load, key), step)
+        self.uses.read.add(id(container))
+
+    def answer(self, container: object, question: Callable[[Any], object], words: str) -> None:
+        """Assume `question(container)` of an unread container. `words` follow its name."""
+        source = self.steps[id(container)]
+        address = Load.CALL, source, words
+        if address not in self._loaded:
+            step = self.checks.add(Load.CALL, source, question, Test.EQUAL, question(container))
+            self._loaded[address] = step
+            self.checks.names[step] = self.checks.name(source) + words
+            if objects.is_array(container):
+                self.checks.opaque.add(step)
+        self._use(container, address, self._loaded[address])
+        self.uses.read.add(id(container))
+
+    def is_intact(self, container: Any) -> bool:
+        """Whether an unread container is as it was at first. It can only have been appended to."""
+        first = self._heap.watch(container)
+        return type(container) is not list or len(container) == len(first.items)
+
+    def _use(self, holder: object, name: Hashable, step: int | None = None) -> None:
+        part = Part(id(holder), name)
+        self.uses.last_tick[part] = self._tick()
+        if step is not None:
+            self.uses.parts[step] = part
+
+    def _load(self, load: Load, source: int, key: object) -> int:
         """A step that only leads to others."""
         address = ~load, source, id(key) if load == Load.CONSTANT else key
         if address not in self._loaded:
             self._loaded[address] = self.checks.add(load, source, key)
         return self._loaded[address]
 
-    def _check(self, value: Any, load: int, source: int, key: object) -> None:
+    def _check(self, value: Any, load: Load, source: int, key: object) -> None:
         add, cls = self.checks.add, type(value)
         if cls not in objects.PRIMITIVES and objects.is_spelt(value):
             step = add(load, source, key)
             add(Load.CALL, step, objects.spelling, Test.EQUAL, objects.spelling(value))
         elif objects.is_constant(value):
             add(load, source, key, Test.EQUAL, value)
+            if issubclass(cls, enum.Enum) and objects.is_user_class(cls):
+                self._on_instance(value)
         elif id(value) in self.steps:
             add(load, source, key, Test.ALIAS, self.steps[id(value)])
         elif parts := _PARTS.get(BoundConverted if issubclass(cls, BoundConverted) else cls):
@@ -134,21 +190,37 @@ class Reads:
             self.checks.tensors[step] = show(value)
         elif objects.is_array(value):
             step = self._remember(value, add(load, source, key, cls=cls))
-            add(Load.CALL, step, _array_fingerprint, Test.EQUAL, _array_fingerprint(value))
+            if not issubclass(cls, bytearray):
+                add(Load.CALL, step, _array_form, Test.EQUAL, _array_form(value))
             self._heap.watch(value)
-            for item in value.flat if getattr(value, "dtype", None) == "object" else ():
-                self.root(item)
+            self.unread.add(id(value))
+            if hasattr(value, "__dict__"):
+                self.reach(vars(value), Load.ATTRIBUTE, step, "__dict__")
+            if getattr(value, "dtype", None) == "object":
+                self.whole(value)
         elif cls is FunctionType:
             self._remember(value, add(load, source, key, cls=cls))
         elif (layout := layout_of(cls)) is None:
             self._opaque(value, self._remember(value, add(load, source, key, Test.EQUAL, value)))
+        elif (
+            cls is tuple
+            and len(value) > _LONG_TUPLE
+            and objects.PRIMITIVES.issuperset(map(type, value))
+        ):
+            add(load, source, key, Test.EQUAL, value)
+            self._heap.note_outside(value)
         elif layout.is_frozen and issubclass(cls, tuple):
             step = add(load, source, key, cls=cls)
             self._heap.note_outside(value)
             self._sequence(list(tuple.__iter__(value)), step)
         else:
-            self._remember(value, add(load, source, key, cls=cls))
+            step = self._remember(value, add(load, source, key, cls=cls))
             self._heap.watch(value)
+            if layout.container is not None:
+                self.unread.add(id(value))
+            for base, setting in _SETTINGS.items():
+                if issubclass(cls, base):
+                    self.reach(getattr(value, setting), Load.ATTRIBUTE, step, setting)
             if objects.is_layer_class(cls):
                 # oarlock's own layers run as they are, so they do not report what they read.
                 self.fields(value, but=LAYER_BOOKKEEPING)
@@ -158,6 +230,8 @@ class Reads:
     def _opaque(self, value: Any, step: int) -> None:
         """Follow what can be seen of an object that is held to its identity."""
         cls = type(value)
+        if objects.is_user_class(cls):
+            self._on_instance(value)
         for part in _OPAQUE_PARTS.get(cls, ()):
             self.root(getattr(value, part))
         if issubclass(cls, _VIEWS):
@@ -175,15 +249,26 @@ class Reads:
             self.reach(item, Load.INDEX, step, index)
 
     def items(self, container: object) -> None:
-        """Assume all that a container held when the trace began."""
-        first = self._heap.first_contents(container)
-        if first is None or first.items is None or id(container) in self._expanded:
+        """Assume all that a container held at first, for code that may also change it."""
+        self.whole(container)
+        self._heap.will_change(container)
+
+    def whole(self, container: Any) -> None:
+        """The same, for code that announces its changes."""
+        if id(container) not in self.unread:
             return
-        self._expanded.add(id(container))
-        layout, step = layout_of(type(container)), self.steps[id(container)]
+        self.unread.remove(id(container))
+        first, step = self._heap.watch(container), self.steps[id(container)]
+        self.uses.held.add(step)
+        self.uses.read.add(id(container))
+        layout = layout_of(type(container))
         if layout is None:
-            return
-        if layout.container is list:
+            self.checks.add(
+                Load.CALL, step, array_fingerprint, Test.EQUAL, array_fingerprint(container)
+            )
+            for item in container.flat if getattr(container, "dtype", None) == "object" else ():
+                self.root(item)
+        elif layout.container is list:
             self._sequence(first.items, step)
         elif type(first.items) is dict:
             self.checks.expect(step, Test.KEYS, tuple(first.items))
@@ -195,8 +280,11 @@ class Reads:
 
     def field(self, holder: Any, name: str, *, always: bool = False, lazily: bool = False) -> None:
         """Assume a field's first value, unless the trace has since replaced it with its own."""
-        if type(holder) is not Binding and id(holder) not in self.steps:
-            return
+        if type(holder) is Binding or id(holder) in self.steps:
+            self._use(holder, name)
+            self._assume_field(holder, name, always, lazily)
+
+    def _assume_field(self, holder: Any, name: str, always: bool, lazily: bool = False) -> None:
         first, layout = self._heap.first_contents(holder), layout_of(type(holder))
         now = _field_value(holder, name)
         value = now if first is None else first.fields.get(name, MISSING)
@@ -206,11 +294,17 @@ class Reads:
             self._binding(holder, value, lazily)
         elif type(holder) is CellType:
             self.reach(value, Load.CELL, self.steps[id(holder)], None, lazily)
-        elif layout is not None and layout.has_dict and name not in layout.slots:
-            attributes = self._load(Load.ATTRIBUTE, self.steps[id(holder)], "__dict__")
-            self.reach(value, Load.ITEM, attributes, name, lazily)
         elif layout is not None and name in layout.slots:
-            self.reach(value, Load.ATTRIBUTE, self.steps[id(holder)], name, lazily)
+            step = self.reach(value, Load.ATTRIBUTE, self.steps[id(holder)], name, lazily)
+            self.uses.parts[step] = Part(id(holder), name)
+        elif layout is not None and layout.has_dict:
+            step = self.reach(value, Load.ITEM, self._attributes(holder), name, lazily)
+            self.uses.parts[step] = Part(id(holder), name)
+
+    def _attributes(self, holder: object) -> int:
+        step = self._load(Load.ATTRIBUTE, self.steps[id(holder)], "__dict__")
+        self.uses.parts[step] = Part(id(holder), ALL_FIELDS)
+        return step
 
     def _binding(self, binding: Binding, value: object, lazily: bool) -> None:
         owner = self._load(Load.CONSTANT, 0, binding.owner)
@@ -226,13 +320,18 @@ class Reads:
         first, layout = self._heap.first_contents(instance), layout_of(type(instance))
         if first is None or layout is None:
             return
+        self._use(instance, ALL_FIELDS)
+        if not but:  # Only a layer's forward leaves any out, and that changes none.
+            self._heap.will_change(instance)
+        if (id(instance), tuple(but)) in self._all_fields:
+            return
+        self._all_fields.add((id(instance), tuple(but)))
         if layout.has_dict:
             names = tuple(name for name in first.fields if name not in layout.slots)
-            attributes = self._load(Load.ATTRIBUTE, self.steps[id(instance)], "__dict__")
-            self.checks.expect(attributes, Test.KEYS, names)
+            self.checks.expect(self._attributes(instance), Test.KEYS, names)
         for name in [*first.fields, *layout.slots]:
             if name not in but:
-                self.field(instance, name, always=True)
+                self._assume_field(instance, name, always=True)
 
     def variable(self, namespace: dict[str, object], name: str, lazily: bool = False) -> object:
         """Read a global variable."""
@@ -263,6 +362,8 @@ class Reads:
     def assigning(self, holder: object, name: str) -> None:
         """Call before a field of an outside object is assigned."""
         self._heap.watch(holder)
+        self._heap.will_change(holder)
+        self._use(holder, name)
         self._assigned[id(holder), name] = holder
 
     def enter(self, function: FunctionType) -> None:
@@ -270,10 +371,12 @@ class Reads:
         if id(function) in self._entered:
             return
         usage, step = usage_of(function), self.steps.get(id(function))
+        partly_used = partly_used_by(function)
+        self.handler_ids |= usage.handler_ids
         for name in usage.globals.stored:
             self.assigning(self._heap.binding(function.__globals__, name), VALUE)
-        for name, only_appends in usage.globals.loaded.items():
-            self.variable(function.__globals__, name, only_appends)
+        for name in usage.globals.loaded:
+            self.variable(function.__globals__, name, name in partly_used)
         if step is None:
             return
         self._entered.add(id(function))
@@ -288,7 +391,7 @@ class Reads:
             if name in usage.cells.stored:
                 self.assigning(cell, VALUE)
             if name in usage.cells.loaded:
-                self.field(cell, VALUE, lazily=usage.cells.loaded[name])
+                self.field(cell, VALUE, lazily=name in partly_used)
 
     def _cell(self, cell: CellType, closure: int, index: int, name: str) -> None:
         if id(cell) in self.steps:
@@ -302,7 +405,7 @@ class Reads:
         for (_, name), holder in self._assigned.items():
             first = self._heap.watch(holder).fields.get(name, MISSING)
             if objects.same(first, _field_value(holder, name)):
-                self.field(holder, name, always=True)
+                self._assume_field(holder, name, always=True, lazily=True)
 
 
 def _field_value(holder: Any, name: str) -> object:

@@ -9,14 +9,16 @@ from typing import Any
 
 from oarlock.jit._errors import ConversionError, location_of, raise_if_ours, refusal
 from oarlock.jit._ir import Node
-from oarlock.jit._tracing.outside.heap import Snapshot
+from oarlock.jit._tracing.outside.journal import Snapshot
+from oarlock.jit._tracing.paths.headroom import stack_headroom
 from oarlock.jit._tracing.paths.merge import Merge, Path
-from oarlock.jit._tracing.program.rebuild import call_later
+from oarlock.jit._tracing.program.callbacks import call_with_changes, call_with_copies
 from oarlock.jit._tracing.program.tracer import Modes, Tracer, current
 from oarlock.jit._tracing.values.objects import is_user_function
 from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Scope, Text, Unusable
 
-_MAX_DEPTH = 60
+_MAX_DEPTH = 250  # A program's blocks nest at most 256 deep.
+_MAX_CHANGES_AT_RAISE = 32  # Each raise repeats them all, so their number must be bounded.
 
 
 class AlwaysRaises(BaseException):
@@ -24,7 +26,7 @@ class AlwaysRaises(BaseException):
 
 
 @contextlib.contextmanager
-def region(tracer: Tracer, roots: Sequence[object]) -> Iterator[Snapshot]:
+def region(tracer: Tracer, roots: Sequence[object], *, repeats: bool = False) -> Iterator[Snapshot]:
     """Follow the changes that code holding `roots` makes, so that each path starts afresh."""
     if len(tracer.heap.open) >= _MAX_DEPTH:
         raise refusal(
@@ -32,10 +34,15 @@ def region(tracer: Tracer, roots: Sequence[object]) -> Iterator[Snapshot]:
             "that a tensor ends, write it as a while loop"
         )
     before = tracer.heap.snapshot(roots)
+    clock, loop_start = tracer.clock, tracer.clock.loop_start
     tracer.heap.open.append(before)
     try:
-        yield before
+        if repeats:
+            clock.loop_start = clock.earliest()
+        with stack_headroom(len(tracer.heap.open)):
+            yield before
     finally:
+        clock.loop_start = loop_start
         tracer.heap.open.pop()
 
 
@@ -60,7 +67,7 @@ def trace_path(
                 "enable_grad or device_guard in a with statement"
             )
     finally:
-        changes = before.roll_back()
+        changes = tracer.heap.journal.roll_back(before)
         modes.restore()
     return Path(scope, result, changes)
 
@@ -77,13 +84,32 @@ def raise_later(tracer: Tracer, error: Exception) -> None:
     """Make the program raise `error`, if it takes this path."""
     error = as_in_eager(error)
     cls, arguments, location = type(error), error.args, location_of(error)
+    raising, fields = functools.partial(_raise, cls), vars(error)
+    journal = tracer.heap.journal
+    journal.settle()
+    is_unchanged = not journal.changed
+    # Until a run has acted, the eager call can take its place, which costs nothing beforehand.
+    may_have_acted = tracer.acted_since is not None or tracer.clock.loop_start is not None
+    if (
+        may_have_acted
+        and 0 < len(journal.changed) <= _MAX_CHANGES_AT_RAISE
+        and not tracer.embeds_state
+    ):
+        try:
+            call_with_changes(tracer, raising, (arguments, fields), {}, location, only_reads=True)
+            return
+        except ConversionError:
+            tracer.refusal = None  # Only a run that gets here needs to be refused.
     is_quoting = len(arguments) == 1 and type(arguments[0]) is Text and arguments[0].is_plain
     is_message = is_quoting or [type(part) for part in arguments] in ([], [str])
-    if is_message and not vars(error) and not is_user_function(cls.__init__):
-        parts = [part[0] for part in arguments[0].parts] if is_quoting else arguments
-        tracer.add_node(Node("raise", [cls, *map(tracer.operand, parts)], [], location=location))
+    if is_message and not fields and not is_user_function(cls.__init__):
+        parts = [value for value, _, _ in arguments[0].parts] if is_quoting else arguments
+        node = Node("raise", [cls, *map(tracer.operand, parts)], [], location=location)
+        tracer.add_node(node, has_made_changes=is_unchanged)
     else:
-        call_later(tracer, functools.partial(_raise, cls), (arguments, vars(error)), {}, location)
+        call_with_copies(
+            tracer, raising, (arguments, fields), {}, location, has_made_changes=is_unchanged
+        )
 
 
 def _raise(cls: type[Exception], arguments: tuple[object, ...], fields: dict[str, object]) -> None:

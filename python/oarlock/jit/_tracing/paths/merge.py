@@ -15,7 +15,8 @@ import numpy as np
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node, Operand
-from oarlock.jit._tracing.outside.heap import Snapshot
+from oarlock.jit._tracing.outside.journal import Held, Snapshot
+from oarlock.jit._tracing.paths import kinds
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
@@ -38,6 +39,8 @@ _UNASSIGNED = Unusable(
     UnboundLocalError, "a variable is used, but the path that the tensors chose did not assign it"
 )
 
+_MAX_ALTERNATIVES = 1024
+
 
 class Path(NamedTuple):
     """How one way through a branch or a loop's body ended."""
@@ -51,6 +54,11 @@ class Path(NamedTuple):
 class _Renumbered(NamedTuple):
     selector: Symbol
     table: list[int]
+
+
+class _Joined(NamedTuple):
+    position: int  # In the signature.
+    value: object
 
 
 class Merge:
@@ -67,10 +75,10 @@ class Merge:
         self.symbols: list[Symbol] = []
         self.signature: list[object] = []  # Equal for two merges if their symbols mean the same.
         self._sources: list[Sequence[object]] = []  # What each symbol holds on each path.
-        self._joined: dict[tuple[int, ...], tuple[int, object]] = {}
+        self._joined: dict[tuple[int, ...], _Joined] = {}
         self._copies: dict[int, list[object]] = collections.defaultdict(list)
         self._kept: list[object] = []
-        self._writes: list[tuple[object, Contents]] = []
+        self._writes: list[Held] = []
         self.result = self._join([path.result for path in paths])
         changed = {key for path in paths for key in path.changes}
         for key in filter(changed.__contains__, list(before.holders)):
@@ -78,7 +86,7 @@ class Merge:
             states = [ABSENT if key in p.dead else p.changes.get(key, first) for p in paths]
             if any(state is not ABSENT for state in states):
                 self.signature.append(key)
-                self._writes.append((holder, self._join_contents(holder, states)))
+                self._writes.append(Held(holder, self._join_contents(holder, states)))
 
     def operands(self, index: int, scope: Scope) -> list[Operand]:
         """What path `index`, which ends in `scope`, gives for each symbol."""
@@ -95,13 +103,15 @@ class Merge:
             return self._tracer.operand(runs.encode(source) if type(source) is list else source)
         if source.table == list(range(len(source.table))):
             return self._tracer.operand(source.selector)
-        return self._tracer.emit("list.get", [source.table, source.selector])[0]
+        (renumbered,) = self._tracer.emit("list.get", [source.table, source.selector])
+        self._tracer.safe_nodes.add(self._tracer.scope.nodes[-1])
+        return renumbered
 
     def apply(self) -> None:
         """Put the joined state in place."""
         heap = self._tracer.heap
         for holder, contents in self._writes:
-            objects.write(holder, contents)
+            heap.journal.write(holder, contents)
         kept = {id(value): value for value, _ in heap.walk(self._kept)} if self._copies else {}
         for key, copies in self._copies.items():
             sharers = [*copies, kept[key]] if key in kept else copies
@@ -118,7 +128,7 @@ class Merge:
     def _is_old(self, value: object) -> bool:
         if type(value) in (Number, Choice, Run) or is_tensor(value):
             return self._tracer.serial_of(value) < self._start
-        return id(value) in self._before.seen or self._tracer.heap.is_outside(value)
+        return self._tracer.heap.is_older(value, self._before)
 
     def _join(self, values: Sequence[Any]) -> object:
         present = [value for value in values if value is not ABSENT]
@@ -135,42 +145,43 @@ class Merge:
                 return first
         key = tuple(map(id, values))
         if key in self._joined:
-            self.signature.append(("again", self._joined[key][0]))
-            return self._joined[key][1]
+            self.signature.append(("again", self._joined[key].position))
+            return self._joined[key].value
         position = len(self.signature)
-        kinds = {None if type(value) is Choice else self._kind(value) for value in present}
-        if len(kinds) > 1 or None in kinds:
-            joined = self._join_choice(values)
-        else:
-            joined = self._join_alike(values, present, key)
-        self._joined[key] = position, joined
+        found = {None if type(value) is Choice else self._kind(value) for value in present}
+        kind = found.pop() if len(found) == 1 else None
+        joined = (
+            self._join_choice(values)
+            if kind is None
+            else self._join_alike(kind, values, present, key)
+        )
+        self._joined[key] = _Joined(position, joined)
         return joined
 
-    def _kind(self, value: Any) -> Hashable:
-        """Values of one kind can be joined without a Choice."""
+    def _kind(self, value: Any) -> kinds.Kind:
         cls: Any = type(value)
         if is_tensor(value) and value._layout == "strided":
-            return "tensor", value.ndim, value.dtype, str(value.place)
-        if number_kind(value) is not None:
-            return "number", number_kind(value)
+            return kinds.Tensors(value.ndim, value.dtype, str(value.place))
+        if (number := number_kind(value)) is not None:
+            return kinds.Numbers(number)
         if objects.is_constant(value):
-            return "constant", objects.constant_key(value)
-        layout = layout_of(cls)
+            return kinds.Only(objects.constant_key(value))
         if cls is Unusable:
-            return "constant", value
+            return kinds.Only(value)
         if self._is_old(value) and not self._can_copy(value):
-            return "same", id(value)
+            return kinds.Only(id(value))
+        layout = layout_of(cls)
         if layout is None or layout.container in (set, frozenset):
-            return ("lost", cls) if self._loops else ("same", id(value))
+            return kinds.Lost(cls) if self._loops else kinds.Only(id(value))
         contents = objects.contents_of(value)
         assert contents is not None
         if type(contents.items) is dict:
-            items: Hashable = tuple(map(objects.constant_key, contents.items))
+            items: tuple[object, ...] | None = tuple(map(objects.constant_key, contents.items))
         elif self._loops and cls in (list, tuple) and _can_grow(contents.items):
-            items = "any length"
+            items = None
         else:
             items = tuple(type(item) is Run for item in contents.items or ())
-        return "container", cls, items, tuple(contents.fields)
+        return kinds.Containers(cls, items, tuple(contents.fields))
 
     def _can_copy(self, old: object) -> bool:
         """Whether a copy can stand for an object that is older than the paths.
@@ -186,24 +197,23 @@ class Merge:
         )
 
     def _join_alike(
-        self, values: Sequence[Any], present: list[Any], key: tuple[int, ...]
+        self, kind: kinds.Kind, values: Sequence[Any], present: list[Any], key: tuple[int, ...]
     ) -> object:
         first = present[0]
-        kind: Any = self._kind(first)
         self.signature.append(kind)
-        match kind[0]:
-            case "tensor":
+        match kind:
+            case kinds.Tensors():
                 shape = runs.widen(value._static_shape for value in present)
                 return self._tracer.placeholder(shape, first, self._slot(values, shape))
-            case "number":
-                return Number(self._slot(values, None), kind[1])
-            case "lost":
+            case kinds.Numbers():
+                return Number(self._slot(values, None), kind.cls)
+            case kinds.Lost():
                 problem = (
                     f"{describe(first)} that was made in a loop whose length depends on a tensor "
                     "cannot be used after that round. Make it outside the loop"
                 )
                 return Unusable(ConversionError, problem)
-            case "container":
+            case kinds.Containers():
                 return self._join_containers(values, present, key)
         return first
 
@@ -214,7 +224,7 @@ class Merge:
         if isinstance(present[0], tuple):
             return objects.make_like(present[0], self._join_contents(present[0], states).items)
         joined = objects.make_like(present[0])
-        self._joined[key] = len(self.signature), joined  # It may contain itself.
+        self._joined[key] = _Joined(len(self.signature), joined)  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
         for source in {id(value): value for value in present}.values():
             self._copies[id(source)].append(joined)
@@ -223,7 +233,8 @@ class Merge:
         return joined
 
     def _join_choice(self, values: Sequence[Any]) -> object:
-        groups: dict[Hashable, list[object]] = {}
+        numbers: dict[Hashable, int] = {}  # Of the alternatives, by kind and place among its kind.
+        groups: list[list[object]] = []  # What each alternative is on each path.
         selectors: list[object] = []
         for index, value in enumerate(values):
             if value is ABSENT:
@@ -231,34 +242,40 @@ class Merge:
                 continue
             is_choice = type(value) is Choice
             options = self._alternatives(value, self._scopes[index]) if is_choice else [value]
-            table: list[int] = []
+            placed: dict[int, int] = {}
             taken = collections.Counter[Hashable]()
-            for position, option in enumerate(options):
-                earlier = next(i for i, other in enumerate(options) if other is option)
-                if earlier < position:
-                    table.append(table[earlier])
-                    continue
-                kind = self._kind(option)
-                name = kind, taken[kind]  # Alternatives of one path must stay apart.
-                taken[kind] += 1
-                groups.setdefault(name, [ABSENT] * len(values))[index] = option
-                table.append(list(groups).index(name))
+            for option in options:
+                if id(option) not in placed:
+                    kind = self._kind(option)
+                    taken[kind] += 1  # Alternatives of one path must stay apart.
+                    number = placed[id(option)] = numbers.setdefault(
+                        (kind, taken[kind]), len(groups)
+                    )
+                    if number == len(groups):
+                        groups.append([ABSENT] * len(values))
+                    groups[number][index] = option
+            table = [placed[id(option)] for option in options]
             selectors.append(_Renumbered(value.selector, table) if is_choice else table[0])
+        if len(groups) > _MAX_ALTERNATIVES:
+            raise refusal(
+                f"tensors choose among over {_MAX_ALTERNATIVES} forms of one value, and each use "
+                "would be traced for each form. Keep the choices in numbers, tensors or a list"
+            )
         selector = self._slot(selectors, ("choice", len(groups)), filler=0)
-        return Choice(selector, tuple(self._join(group) for group in groups.values()))
+        return Choice(selector, tuple(map(self._join, groups)))
 
     def _alternatives(self, choice: Choice, scope: Scope) -> list[object]:
         """In a loop, those of one kind become one, or else each round might add another."""
         options = list(choice.alternatives)
-        kinds = list(map(self._kind, options))
-        for kind in dict.fromkeys(kinds) if self._loops else ():
-            if kinds.count(kind) > 1:
+        found = list(map(self._kind, options)) if self._loops else []
+        for kind, count in collections.Counter(found).items():
+            if count > 1:
                 paths = [
                     Path(scope, o if k == kind else ABSENT, {})
-                    for o, k in zip(options, kinds, strict=True)
+                    for o, k in zip(options, found, strict=True)
                 ]
                 merged = self._by_selector(choice.selector, paths, scope)
-                options = [merged if k == kind else o for o, k in zip(options, kinds, strict=True)]
+                options = [merged if k == kind else o for o, k in zip(options, found, strict=True)]
         return options
 
     def _by_selector(self, selector: Symbol, paths: list[Path], scope: Scope) -> object:
@@ -268,9 +285,8 @@ class Merge:
             merge = Merge(tracer, self._before, self._start, paths, loops=True)
             rows = [merge.operands(index, scope) for index in range(len(paths))]
             for symbol, column in zip(merge.symbols, zip(*rows, strict=True), strict=True):
-                tracer.add_node(
-                    Node("list.get", [list(column), tracer.operand(selector)], [symbol])
-                )
+                node = Node("list.get", [list(column), tracer.operand(selector)], [symbol])
+                tracer.safe_nodes.add(tracer.add_node(node))
         merge.apply()
         return merge.result
 

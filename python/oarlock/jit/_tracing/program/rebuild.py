@@ -1,4 +1,4 @@
-"""Makes, after each run, the Python objects that the traced call made, and repeats its changes."""
+"""Makes, after each run, the Python objects that the traced call made."""
 
 from __future__ import annotations
 
@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from oarlock.jit._errors import ConversionError, refusal
-from oarlock.jit._ir import Location, Node, Operand
+from oarlock.jit._ir import Location, Operand
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import Binding, Contents
 from oarlock.jit._tracing.values.symbolic import (
-    MISSING,
     Choice,
     Number,
     Run,
@@ -57,8 +56,7 @@ class Plan:
     def __init__(self, tracer: Tracer, location: Location | None, *, copies: bool = False) -> None:
         """With `copies`, objects from outside the trace are built anew too, as they are now."""
         self.operands: list[Operand] = []
-        self.outside_steps: list[int] = []
-        self._tracer, self._location, self._copies = tracer, location, copies
+        self.tracer, self.location, self._copies = tracer, location, copies
         self._builders: dict[int, tuple[object, Builder]] = {}
 
     def builder(self, value: object) -> Builder:
@@ -73,20 +71,19 @@ class Plan:
         """Whether the program returns `value` itself."""
         is_traced = number_kind(value) in (bool, int, float) and type(value) is Number
         is_traced = is_traced or objects.is_tensor(value)
-        return is_traced and id(value) not in self._tracer.reads.steps
+        return is_traced and id(value) not in self.tracer.reads.steps
 
     def _result(self, value: object) -> Builder:
         index = len(self.operands)
-        self.operands.append(self._tracer.operand(value))
+        self.operands.append(self.tracer.operand(value))
         return lambda materials: materials.results[index]
 
     def _plan(self, value: Any, key: int) -> Builder:
-        cls, step = type(value), self._tracer.reads.steps.get(id(value))
+        cls, step = type(value), self.tracer.reads.steps.get(id(value))
         if objects.is_constant(value) or cls is Binding:
             return lambda _: value
         if step is not None and not self._copies:
-            index = len(self.outside_steps)
-            self.outside_steps.append(step)
+            index = self.tracer.outside_steps.setdefault(step, len(self.tracer.outside_steps))
             return lambda materials: materials.outside[index]
         if cls is Number and value.kind is not value.python_kind:
             number, kind = self._result(value), value.kind
@@ -116,9 +113,9 @@ class Plan:
             return lambda materials: materials.built.setdefault(key, saved.copy())
         contents = objects.contents_of(value)
         if cls is not Unusable and contents is not None and objects.layout_of(cls) is not None:
-            self._tracer.heap.note_identity_matters(value, of_copies=False)
-            self._tracer.reads.items(value)
-            self._tracer.reads.fields(value)
+            self.tracer.heap.note_identity_matters(value, of_copies=False)
+            self.tracer.reads.items(value)
+            self.tracer.reads.fields(value)
             return self._container(value, contents, key)
         if step is not None:
             return lambda _: value  # The checks hold an opaque object to its identity.
@@ -127,12 +124,12 @@ class Plan:
             if cls is Unusable
             else f"{describe(value)} that is made while converting cannot be returned or stored "
             "outside. Use tensors, numbers, strings, containers and plain objects",
-            self._location,
+            self.location,
         )
 
     def _container(self, value: object, contents: Contents, key: int) -> Builder:
         model = objects.make_like(value)
-        items = self._items(contents.items)
+        items = self.items(contents.items)
         fields = [(name, self.builder(field)) for name, field in contents.fields.items()]
         is_frozen = isinstance(value, tuple | frozenset)
         if type(value) is tuple:
@@ -151,7 +148,7 @@ class Plan:
         contents_have_items = bool(contents.items)
         return build
 
-    def _items(self, items: Any) -> Builder:
+    def items(self, items: Any) -> Builder:
         if type(items) is dict:
             pairs = [(self.builder(key), self.builder(item)) for key, item in items.items()]
             return lambda materials: {key(materials): item(materials) for key, item in pairs}
@@ -173,54 +170,6 @@ class Plan:
 
         return build
 
-    def change(self, holder: object, before: Contents, after: Contents) -> Builder:
-        """A builder that repeats the trace's change to an outside object."""
-        if isinstance(holder, np.ndarray | bytearray):
-            raise refusal(
-                f"this function writes to {describe(holder)} from outside, which a program cannot "
-                "do. Keep that state in a tensor",
-                self._location,
-            )
-        target = self.builder(holder)
-        names = objects.changed_fields(before, after)
-        fields = [(name, self.builder(after.fields.get(name, MISSING))) for name in names]
-        store: Callable[[Any, Any], None] | None = None
-        if not objects.same_items(before.items, after.items):
-            kept = len(before.items)
-            extends = type(holder) is list and objects.same_items(before.items, after.items[:kept])
-            store = list.extend if extends else objects.set_items
-            items = self._items(after.items[kept:] if extends else after.items)
-
-        def apply(materials: Materials) -> None:
-            if store is not None:
-                store(target(materials), items(materials))
-            for name, field in fields:
-                objects.set_field(target(materials), name, field(materials))
-
-        return apply
-
 
 def _raise(unusable: Unusable, materials: Materials) -> None:
     raise unusable.kind(unusable.message)
-
-
-def call_later(
-    tracer: Tracer,
-    function: Callable[..., object],
-    args: tuple[object, ...],
-    kwargs: dict[str, object],
-    location: Location | None = None,
-    outputs: int = 0,
-) -> list[Symbol]:
-    """Make the program call `function` at this point, with these arguments as they are now."""
-    plan = Plan(tracer, location, copies=True)
-    build = plan.builder((args, kwargs))
-
-    def call(*values: object) -> object:
-        positional, keywords = build(Materials(values, ()))
-        return function(*positional, **keywords)
-
-    call.__qualname__ = call.__name__ = getattr(function, "__name__", "raise")
-    symbols = [tracer.symbol() for _ in range(outputs)]
-    tracer.add_node(Node("python.call", [call, *plan.operands], list(symbols), location=location))
-    return symbols

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -14,7 +15,9 @@ from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Location, Node, Operand
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.outside.heap import Heap
+from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
+from oarlock.jit._tracing.program.sites import Catcher, Site
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.symbolic import (
     OUTSIDE_ITS_TRACE,
@@ -49,6 +52,13 @@ class Handler(NamedTuple):
     location: Location | None
 
 
+class Shortcuts(NamedTuple):
+    """What a trace takes for granted. If one proves wrong, it is made again without that one."""
+
+    copies: bool = True  # A copy can stand for a list or a dict.
+    announcements: bool = True  # No Python object changes unannounced.
+
+
 class Tracer:
     def __init__(
         self,
@@ -56,28 +66,34 @@ class Tracer:
         on_instance: Callable[[object], None],
         *,
         embeds_state: bool,
-        may_copy: bool,
+        shortcuts: Shortcuts,
     ) -> None:
         self.operators = operators  # What rewritten code and stand-ins call. It builds on this.
-        self.heap = Heap(may_copy)
-        self.reads = Reads(self.heap, on_instance)
+        self.embeds_state, self.shortcuts = embeds_state, shortcuts
+        self.clock = Clock()
+        self.tick = self.clock.tick  # It gives symbols their serials, too.
+        self.heap = Heap(
+            self.clock, may_copy=shortcuts.copies, compares_all=not shortcuts.announcements
+        )
+        self.reads = Reads(self.heap, self.clock, on_instance)
         self.main = self.scope = Scope(None)
         self.input_steps: list[int] = []  # The check that loads each of main's parameters.
+        self.outside_steps: dict[int, int] = {}  # Those whose values builders need, numbered.
+        self.call_symbol: Symbol | None = None  # The last parameter, if any callback needs it.
         self.modes = Modes.now()
         self.refusal: ConversionError | None = None
         self.decided: dict[int, object] = {}  # What each Choice is, on the path being traced.
         self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
         self.handlers: list[Handler] = []
-        self.guarded_lines: dict[tuple[str, int], list[tuple[Any, Location | None]]] = {}
+        self.cleanups: list[Location | None] = []  # Each finally clause and __exit__ to come.
+        self.has_handlers = False  # Whether any node is in a try statement with an except clause.
+        self.has_cleanups = False
+        self.acted_since: int | None = None  # See note_act.
+        self.safe_nodes: set[Node] = set()  # They cannot raise.
+        self.effect_nodes: set[Node] = set()
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
-        self.embeds_state = embeds_state
-        self._serials = itertools.count(1)
         self._tensors: dict[int, tuple[Tensor, Symbol]] = {}
-
-    def tick(self) -> int:
-        """A number above the serial of every symbol so far, and below that of every later one."""
-        return next(self._serials)
 
     def symbol(self, **options: Operand) -> Symbol:
         return Symbol(self.scope, self.tick(), **options)
@@ -90,24 +106,48 @@ class Tracer:
         finally:
             self.scope = outer
 
-    def add_node(self, node: Node) -> Node:
-        location = node.location = node.location or current_location()
+    def note_act(self) -> None:
+        """From here on, a call that fails cannot be made again from its start."""
+        self.acted_since = self.acted_since or self.clock.earliest()
+
+    def call_parameter(self) -> Symbol:
+        self.call_symbol = self.call_symbol or Symbol(self.main, 0)
+        return self.call_symbol
+
+    def add_node(self, node: Node, *, has_made_changes: bool = False) -> Node:
+        location = node.location or current_location()
+        self.heap.journal.notice_variables()
+        cleanup = (self.cleanups[-1] or location) if self.cleanups else self._native_handler()
+        self.has_handlers |= bool(self.handlers)
+        self.has_cleanups |= cleanup is not None
+        node.location = location and Site(
+            location.file,
+            location.line,
+            location.function,
+            self.tick(),
+            tuple(Catcher(handler.caught(), handler.location) for handler in self.handlers),
+            cleanup,
+            has_made_changes,
+        )
         grad_enabled = _C.autograd.is_grad_enabled()
         # The nodes of a block would inherit its mode, and each of them has its own.
         if grad_enabled != self.modes.grad_enabled and not node.blocks:
             node.record = grad_enabled
         self.scope.nodes.append(node)
-        if self.handlers and location is not None:
-            around = [(handler.caught(), handler.location) for handler in self.handlers]
-            self.guarded_lines.setdefault((location.file, location.line), around)
         return node
+
+    def _native_handler(self) -> Location | None:
+        """Where code with a try or a with statement is running without having been rewritten."""
+        frame, codes = sys._getframe(), self.reads.handler_ids
+        while codes and (caller := frame.f_back) is not None:
+            frame, code = caller, caller.f_code
+            if id(code) in codes:
+                return Location(code.co_filename, frame.f_lineno, code.co_name)
+        return None
 
     def emit(self, kind: str, inputs: Sequence[object], outputs: int = 1) -> list[Symbol]:
         symbols = [self.symbol() for _ in range(outputs)]
         self.add_node(Node(kind, [self.operand(value) for value in inputs], list(symbols)))
-        if self.handlers and symbols:
-            # Whether it raises matters to the handler, so it must run even if its result is unused.
-            self.add_node(Node("defined", [symbols[0], kind], [self.symbol()]))
         return symbols
 
     def emit_number(self, kind: str, number_kind: type, *inputs: object) -> Number:

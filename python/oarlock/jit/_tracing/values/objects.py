@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import enum
 import functools
+import operator
 from collections.abc import Callable, Iterable
 from types import (
     BuiltinFunctionType,
@@ -204,9 +205,13 @@ def cell_value(cell: CellType) -> object:
 def same_items(a: Any, b: Any) -> bool:
     if a is None or b is None:
         return a is b
-    if len(a) != len(b) or not all(map(same, a, b)):
+    if len(a) != len(b) or not _all_same(a, b):
         return False
-    return type(a) is not dict or all(map(same, a.values(), b.values()))
+    return type(a) is not dict or _all_same(a.values(), b.values())
+
+
+def _all_same(a: Iterable[object], b: Iterable[object]) -> bool:
+    return all(map(operator.is_, a, b)) or all(map(same, a, b))
 
 
 def changed_fields(a: Contents, b: Contents) -> list[str]:

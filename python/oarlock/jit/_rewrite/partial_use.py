@@ -1,0 +1,59 @@
+"""Finds the places where a container is only picked from, so that the rest need not matter."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+_FORM_ATTRIBUTES = frozenset({"append", "shape", "ndim", "size", "dtype"})
+_PICKED = "_is_only_picked_from"
+
+
+def is_only_picked_from(node: ast.AST) -> bool:
+    return hasattr(node, _PICKED)
+
+
+def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
+    """Mark each such expression, and return the variables that have no other use.
+
+    A name counts as one variable throughout, the functions inside this one included.
+    """
+    nodes = list(ast.walk(function))
+    for node in nodes:
+        for operand in _picked_operands(node):
+            setattr(operand, _PICKED, True)
+    names: set[str] = set()
+    others: set[str] = set()
+    for node in nodes:
+        match node:
+            case ast.Name(id=name, ctx=ast.Load()):
+                (names if is_only_picked_from(node) else others).add(name)
+            case ast.AugAssign(target=ast.Name(id=name)):
+                others.add(name)
+            case ast.Global(names=shared) | ast.Nonlocal(names=shared):
+                others.update(shared)
+    names -= others
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Attribute() | ast.Subscript()):
+                if name in names:
+                    setattr(node.value, _PICKED, True)
+    return frozenset(names)
+
+
+def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
+    match node:
+        case ast.Subscript(value=owner):
+            yield owner
+        case ast.Attribute(value=owner, attr=name) if name in _FORM_ATTRIBUTES:
+            yield owner
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
+            yield container
+        case ast.Compare(left=left, ops=[ast.Is() | ast.IsNot()], comparators=[right]):
+            yield from (left, right)
+        case ast.Call():
+            # The call reads them whole, unless the function that it finds only picks from them.
+            yield from node.args
+            yield from (keyword.value for keyword in node.keywords if keyword.arg is not None)
+            if isinstance(node.func, ast.Attribute) and node.func.attr == "get":
+                yield node.func.value

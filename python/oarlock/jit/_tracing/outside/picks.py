@@ -1,0 +1,135 @@
+"""Assumes only the part of a container or an array that traced code picks from it.
+
+A container stays unread while the code does no more than index it, ask for its length or a member,
+append to it, or pass it to a function that does no more: `_rewrite/partial_use.py` finds those
+places. Each function here either records the one part, or has the whole container read.
+"""
+
+from __future__ import annotations
+
+import collections
+import enum
+import functools
+import operator
+from collections.abc import Iterable
+from types import BuiltinMethodType
+from typing import Any
+
+import numpy as np
+
+from oarlock.jit._rewrite.function import is_rewritten, rewrite
+from oarlock.jit._tracing.outside.checks import Load
+from oarlock.jit._tracing.outside.reads import Reads, array_fingerprint
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.symbolic import MISSING, Choice
+
+
+def unread_in(reads: Reads, value: Any) -> list[Any]:
+    """The unread containers that `value` is, or may be."""
+    options = value.alternatives if type(value) is Choice else (value,)
+    return [option for option in options if id(option) in reads.unread]
+
+
+def whole(reads: Reads, values: Iterable[object]) -> None:
+    for value in values:
+        for container in unread_in(reads, value):
+            reads.whole(container)
+
+
+def item(reads: Reads, value: object, key: Any, *, lazily: bool) -> None:
+    """Before `value[key]`. With `lazily`, the item is itself only picked from."""
+    for container in unread_in(reads, value):
+        cls, is_intact = type(container), reads.is_intact(container)
+        if (
+            cls is list
+            and is_intact
+            and type(key) is int
+            and -len(container) <= key < len(container)
+        ):
+            reads.part(container, container[key], Load.INDEX, key, lazily=lazily)
+        elif (
+            cls is list
+            and is_intact
+            and type(key) is slice
+            and _is_plain_index(key)
+            and key.step != 0
+        ):
+            length(reads, container)
+            for index in range(len(container))[key]:
+                reads.part(container, container[index], Load.INDEX, index)
+        elif (
+            issubclass(cls, dict)
+            and _is_plain_key(key)
+            and (key in container or cls is not collections.defaultdict)
+        ):
+            reads.part(container, container.get(key, MISSING), Load.ITEM, key, lazily=lazily)
+        elif cls is np.ndarray and _is_plain_index(key) and _can_index(container, key):
+            reads.answer(container, functools.partial(_array_part, key), f"[{key}]")
+        else:
+            reads.whole(container)
+
+
+def length(reads: Reads, value: object) -> None:
+    for container in unread_in(reads, value):
+        if reads.is_intact(container):
+            reads.answer(container, len, "'s length")
+        else:
+            reads.whole(container)
+
+
+def member(reads: Reads, value: object, key: object) -> None:
+    """Before `key in value`."""
+    for container in unread_in(reads, value):
+        if isinstance(container, dict | set | frozenset) and _is_plain_key(key):
+            reads.answer(container, operator.methodcaller("__contains__", key), f" having {key!r}")
+        else:
+            reads.whole(container)
+
+
+def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """Before a call. It reads its arguments whole, unless it is known only to pick from them."""
+    if function is len and len(args) == 1:
+        return length(reads, args[0])
+    if type(function) is BuiltinMethodType and function.__name__ == "get" and args:
+        item(reads, function.__self__, args[0], lazily=False)
+    if not any(unread_in(reads, value) for value in (*args, *kwargs.values())):
+        return None
+    rewritten = (
+        rewrite(function)
+        if objects.is_user_function(function) and not is_rewritten(function)
+        else None
+    )
+    if rewritten is None:
+        return whole(reads, (*args, *kwargs.values()))
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    given = [*zip(names[: code.co_argcount], args, strict=False), *kwargs.items()]
+    kept = rewritten.partly_used.intersection(names)
+    whole(reads, args[code.co_argcount :])
+    return whole(reads, (value for name, value in given if name not in kept))
+
+
+def _is_plain_key(key: Any) -> bool:
+    if type(key) is tuple:
+        return all(map(_is_plain_key, key))
+    return type(key) in objects.PRIMITIVES or issubclass(type(key), enum.Enum | np.integer)
+
+
+def _is_plain_index(key: Any) -> bool:
+    if type(key) is slice:
+        return all(type(part) in (int, type(None)) for part in (key.start, key.stop, key.step))
+    if type(key) is tuple:
+        return all(map(_is_plain_index, key))
+    return key is None or key is ... or type(key) is int or issubclass(type(key), np.integer)
+
+
+def _can_index(array: Any, key: object) -> bool:
+    try:
+        array[key]
+    except (IndexError, ValueError):
+        return False
+    return True
+
+
+def _array_part(key: object, array: Any) -> object:
+    return array_fingerprint(array[key])

@@ -1,0 +1,56 @@
+"""When the trace last used each outside value, which says what a callback is free to change."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from oarlock.jit._tracing.outside.checks import Checks, Load, Step, Test
+from oarlock.jit._tracing.values.objects import VALUE
+
+ALL_FIELDS = object()
+
+_SKIPPED = Step(Load.CONSTANT, 0, None)
+_FIRST_LOADS = (Load.ARGS, Load.KWARGS, Load.MODES, Load.CONSTANT)
+
+
+class Part(NamedTuple):
+    holder: int  # Its id.
+    name: Hashable  # That of a field, ALL_FIELDS, or what was picked from a container.
+
+
+class Uses:
+    """Python reads variables, and containers that code holds, unseen. Those are in use for good."""
+
+    def __init__(self, checks: Checks) -> None:
+        self.checks = checks
+        self.last_tick: dict[Part, int] = {}
+        self.parts: dict[int, Part] = {}  # What the steps load that are used at known ticks.
+        self.held: set[int] = set()  # The steps of the containers that were read whole.
+        self.read: set[int] = set()  # The ids of the containers of which anything was read.
+
+    def field_is_used(self, holder: int, name: Hashable, after: int) -> bool:
+        if name == VALUE:
+            return True  # It is a variable.
+        parts = Part(holder, name), Part(holder, ALL_FIELDS)
+        return any(self.last_tick.get(part, 0) > after for part in parts)
+
+    def is_needed(self, step: int, after: int) -> bool:
+        part = self.parts.get(step)
+        return part is None or step in self.held or self.field_is_used(*part, after)
+
+    def steps_after(self, tick: int) -> list[Step]:
+        """The checks, less those of what is not used after `tick`. Each keeps its number."""
+        steps, sources = list(self.checks.steps), set()
+        for number in reversed(range(len(steps))):
+            step = steps[number]
+            if step.load is Load.MODES or not (self.is_needed(number, tick) or number in sources):
+                steps[number] = _SKIPPED
+                continue
+            if not self.is_needed(number, tick):
+                steps[number] = step._replace(test=Test.ANY)
+            elif step.test is Test.ALIAS:
+                sources.add(step.expected)
+            if step.load not in _FIRST_LOADS:
+                sources.add(step.source)
+        return steps

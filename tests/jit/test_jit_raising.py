@@ -1,0 +1,213 @@
+"""Calls that raise because of a tensor's value."""
+
+import contextlib
+import types
+
+import pytest
+from agreement import agree, agree_over, const, ints, refused
+
+import oarlock as ol
+from oarlock import jit
+
+
+def attempt(function, *args):
+    try:
+        return function(*args)
+    except jit.ConversionError:
+        raise
+    except Exception as error:
+        return type(error)
+
+
+def by_raise(x, index):
+    if index > 1:
+        raise KeyError(index.item())
+    return x
+
+
+def by_assert(x, index):
+    assert index < 2
+    return x
+
+
+FAILURES = [by_raise, by_assert, lambda x, index: x[index], lambda x, index: x * (1, 2)[index]]
+
+
+class Noting:
+    def __init__(self, notes, suppresses):
+        self.notes, self.suppresses = notes, suppresses
+
+    def __enter__(self):
+        self.notes.append("in")
+
+    def __exit__(self, kind, *_):
+        self.notes.append(kind)
+        return self.suppresses
+
+
+@contextlib.contextmanager
+def noting(notes):
+    notes.append("in")
+    try:
+        yield
+    finally:
+        notes.append("out")
+
+
+def with_changes(fail, notes, x, index):
+    notes.append(x * 2)
+    x = fail(x, index)
+    notes.append("after")
+    return x
+
+
+def with_a_change_that_is_undone(fail, notes, x, index):
+    notes.append("busy")
+    x = fail(x, index)
+    notes.pop()
+    return x
+
+
+def with_finally(fail, notes, x, index):
+    try:
+        return fail(x, index)
+    finally:
+        x.add_(1)
+
+
+def with_exit(fail, notes, x, index):
+    with Noting(notes, suppresses=False):
+        return fail(x, index)
+
+
+def with_suppression(fail, notes, x, index):
+    with Noting(notes, suppresses=True):
+        x = fail(x, index)
+    return x + 1
+
+
+def with_generator(fail, notes, x, index):
+    with noting(notes):
+        return fail(x, index)
+
+
+@pytest.mark.parametrize("fail", FAILURES)
+@pytest.mark.parametrize(
+    "around",
+    [
+        with_changes,
+        with_a_change_that_is_undone,
+        with_finally,
+        with_exit,
+        with_suppression,
+        with_generator,
+    ],
+)
+def test_what_surrounds_the_error_happens_as_in_eager(around, fail):
+    def scenario(convert):
+        f = convert(around)
+        for index in (0, 5, 1):
+            notes, x = [], const([1, 2])
+            yield attempt(f, fail, notes, x, ints(index)), notes, x
+
+    agree_over(scenario)
+
+
+def test_finally_in_code_that_is_not_rewritten():
+    @jit.not_to_static
+    def lookup(x, index):
+        try:
+            return x[index]
+        finally:
+            x.add_(1)
+
+    agree(lookup, [(const([1, 2]), ints(i)) for i in (0, 5)], raises=True)
+    x = const([1, 2])
+    assert attempt(jit.to_static(lookup), x, ints(5)) is IndexError
+    assert x.tolist() == [2, 3]
+
+
+def test_a_raise_after_writes_and_draws_keeps_the_changes_so_far():
+    def scenario(convert):
+        ol.seed(0)
+        state, total = types.SimpleNamespace(round=None, noise=[]), const(0)
+
+        def g(x, rounds):
+            for i in range(rounds):
+                state.round = i
+                assert x[i] > 0
+                total.add_(x[i])
+                state.noise.append(ol.rand([1]))
+
+        f = convert(g)
+        for x in ([1, 2, 3], [1, -2, 3]):
+            yield attempt(f, const(x), ints(3)), state, total
+
+    agree_over(scenario)
+
+
+def test_cleanup_after_a_write_is_refused_when_the_error_happens():
+    def f(x, index, total):
+        total.add_(1)
+        try:  # here
+            return x[index]
+        finally:
+            total.subtract_(1)
+
+    converted = jit.to_static(f)
+    assert converted(const([1, 2]), ints(1), const(0)).item() == 2
+    with refused("runs on the way out"):
+        converted(const([1, 2]), ints(5), const(0))
+
+
+def test_an_op_that_fails_after_a_write_and_a_change_is_refused():
+    def f(x, index, notes):
+        x.add_(1)
+        notes.append(1)
+        return x[index]  # here
+
+    with refused("changes to Python objects"):
+        jit.to_static(f)(const([1, 2]), ints(5), [])
+
+
+def test_an_error_before_any_change_or_in_a_guard_is_raised_as_it_is():
+    def f(x, index, notes):
+        with ol.no_grad():
+            x.add_(1)
+            picked = x[index]
+        notes.append(picked)
+
+    x = const([1, 2])
+    assert attempt(jit.to_static(f), x, ints(5), notes := []) is IndexError
+    assert (x.tolist(), notes) == ([2, 3], [])
+
+
+def test_one_line_inside_and_outside_a_try():
+    def pick(x, index):
+        return x[index]
+
+    def f(x, index):
+        with contextlib.suppress(IndexError):
+            x = x + pick(x, index * 0)
+        return pick(x, index)
+
+    agree(f, [(const([1, 2]), ints(i)) for i in (1, 5)], raises=True)
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [
+        lambda x, n: x[n] * 2,
+        lambda x, n: (3, 1)[n.item()],
+        lambda x, n: 1 // (5 - n.item()),
+        lambda x, n: x[n] if n > 2 else x,
+        lambda x, n: [x[i] for i in range(n)],
+        lambda x, n: x.reshape([n + 1]),
+    ],
+)
+def test_an_unused_result_keeps_its_error(unused):
+    def f(x, n):
+        unused(x, n)
+        return x
+
+    agree(f, [(const([1, 2]), ints(n)) for n in (1, 5)], raises=True)

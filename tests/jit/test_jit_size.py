@@ -1,0 +1,91 @@
+"""Large programs convert, with work in proportion to their size."""
+
+import importlib.util
+import sys
+
+import pytest
+from agreement import agree, agree_over, const, ints
+
+import oarlock as ol
+from oarlock import jit, nn
+
+
+def define(tmp_path, lines):
+    path = tmp_path / "generated.py"
+    path.write_text("\n    ".join(["def f(x, n):", *lines]) + "\n")
+    spec = importlib.util.spec_from_file_location("generated", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.f
+
+
+CHAINS = {
+    "elif": lambda i: [f"{'el' if i else ''}if n == {i}:", f"    x = x * {i}"],
+    "return": lambda i: [f"if n == {i}:", f"    return x * {i}, 'case {i}'"],
+    "nested return": lambda i: ["if n >= 0:", f"    if n == {i}:", f"        return x * {i}"],
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_long_chains_of_conditions(tmp_path, name):
+    limit = sys.getrecursionlimit()
+    f = define(tmp_path, [*(line for i in range(120) for line in CHAINS[name](i)), "return x"])
+    agree(f, [(const([1, 2]), ints(n)) for n in (0, 57, 119, 500)])
+    assert sys.getrecursionlimit() == limit
+
+
+class Gate(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.linear, self.history = nn.Linear(2, 2), []
+
+    def forward(self, x):
+        self.last = y = self.linear(x)
+        self.history.append(y)
+        assert y.isfinite().all()
+        return y * 0.5 if y.max() > 1 else y
+
+
+def calls_to_convert(depth):
+    model, calls = jit.to_static(nn.Sequential(*(Gate() for _ in range(depth)))), 0
+
+    def count(*_):
+        nonlocal calls
+        calls += 1
+
+    # Threads that are being traced may have a profile function of their own.
+    previous = sys.gettrace()
+    sys.settrace(count)
+    try:
+        model(ol.ones([1, 2]))
+    finally:
+        sys.settrace(previous)
+    return calls
+
+
+def test_layers_that_branch_and_change_state_take_linear_work():
+    calls_to_convert(1)
+    assert calls_to_convert(40) < 4.2 * calls_to_convert(10)
+
+
+def test_a_change_that_nothing_announces_is_still_followed():
+    class Tally:
+        def __init__(self):
+            self.items = []
+
+        def __add__(self, item):
+            self.items.append(item)
+
+    def scenario(convert):
+        tally = Tally()
+
+        def g(x):
+            if x > 0:
+                tally + x
+            else:
+                tally + -x
+
+        f = convert(g)
+        yield f(const(1)), f(const(-2)), tally
+
+    agree_over(scenario)
