@@ -1,10 +1,12 @@
 """Iterators of which a tensor decides how many items are used."""
 
 import itertools
+import types
 
 import pytest
-from agreement import agree, refused, signs, var
+from agreement import agree, agree_over, const, refused, signs, var
 
+import oarlock as ol
 from oarlock import jit
 
 ANY_LENGTH = [jit.InputSpec([None], "float64")]
@@ -97,3 +99,90 @@ def test_unpacking_takes_one_item_too_many_and_no_more():
         return x * a * b
 
     agree(f, raises=True)
+
+
+def test_a_strict_zip_raises_after_the_rounds_that_fit():
+    def scenario(convert):
+        def g(x, total):
+            for row, weight in zip(x, (1, 2), strict=True):
+                total.add_(row * weight)
+
+        f = convert(g, ANY_LENGTH)
+        for (x,) in lengths():
+            total = const(0)
+            try:
+                yield f(x.detach(), total), total
+            except ValueError:
+                yield "mismatch", total
+
+    agree_over(scenario)
+
+
+def noting(x, notes):
+    for weight in (1, 2, 3):
+        notes.append(weight)
+        yield weight
+
+
+def drawing(x, notes):
+    return (ol.rand([]) for _ in range(3))
+
+
+def failing(x, notes):
+    return (1 // (2 - i) for i in range(3))
+
+
+@pytest.mark.parametrize("source", [noting, drawing, failing])
+def test_a_generator_for_which_it_matters_how_far_it_runs_is_refused(source):
+    def f(x):
+        notes = []
+        pairs = zip(x, source(x, notes), strict=False)  # here
+        return [row * weight for row, weight in pairs], notes
+
+    with refused("making them (has effects|raises ZeroDivisionError)"):
+        jit.to_static(f, ANY_LENGTH)(*lengths()[0])
+
+
+def rebinding(x, state):
+    total = x.sum()
+    for _, scaled in zip(x, (total * k for k in (1, 2, 3)), strict=False):  # here
+        total = total + scaled
+    return total
+
+
+def assigning(x, state):
+    for _, scaled in zip(x, (state.total * k for k in (1, 2, 3)), strict=False):  # here
+        state.total = scaled
+
+
+def writing(x, state):
+    for _, scaled in zip(x, (state.total * k for k in (1, 2, 3)), strict=False):  # here
+        state.total.add_(scaled)
+
+
+@pytest.mark.parametrize("f", [rebinding, assigning, writing])
+def test_a_generator_that_reads_what_the_loop_changes_is_refused(f):
+    with refused("what the loop changes"):
+        jit.to_static(f, ANY_LENGTH)(*lengths()[0], types.SimpleNamespace(total=const(1)))
+
+
+def test_an_op_that_fails_for_an_item_that_is_never_taken():
+    def f(x):
+        pairs = zip(x, (x[i] for i in range(4)), strict=False)
+        return [a * b for a, b in pairs]
+
+    agree(f, lengths(), input_spec=ANY_LENGTH)
+
+
+def test_a_generator_may_keep_variables_of_its_own():
+    def running_sums():
+        total = 0
+        for k in range(9):
+            if k % 2:
+                total += k
+            yield total
+
+    def f(x):
+        return [row * weight for row, weight in zip(x, running_sums(), strict=False)]
+
+    agree(f, lengths(), input_spec=ANY_LENGTH)

@@ -4,7 +4,7 @@ import importlib.util
 import sys
 
 import pytest
-from agreement import agree, agree_over, const, ints
+from agreement import agree, agree_over, const, ints, refused
 
 import oarlock as ol
 from oarlock import jit, nn
@@ -53,7 +53,6 @@ def calls_to_convert(depth):
         nonlocal calls
         calls += 1
 
-    # Threads that are being traced may have a profile function of their own.
     previous = sys.gettrace()
     sys.settrace(count)
     try:
@@ -89,3 +88,55 @@ def test_a_change_that_nothing_announces_is_still_followed():
         yield f(const(1)), f(const(-2)), tally
 
     agree_over(scenario)
+
+
+def by_adding(x):
+    text = ""
+    for value in x:
+        text += "1" if value > 0 else "0"
+    return text
+
+
+def by_branching(x):
+    text = ">"
+    for index, value in enumerate(x):
+        if value > 0:
+            text = text + str(index)
+    return text
+
+
+def by_formatting(x):
+    text = ""
+    for value in x:
+        text = f"{'+' if value > 0 else '-'} {text}"
+    return {"signs": text}
+
+
+def by_joining(x):
+    return ", ".join("up" if value > 0 else "down" for value in x)
+
+
+def patterns(length):
+    return [(const([1 if i % period else -1 for i in range(length)]),) for period in (1, 2, 7)]
+
+
+@pytest.mark.parametrize("build", [by_adding, by_branching, by_formatting, by_joining])
+def test_a_string_of_many_chosen_pieces(build):
+    agree(build, patterns(40))
+
+
+def test_python_may_look_into_a_string_of_a_few_pieces():
+    agree(lambda x: by_adding(x).count("1"), patterns(6))
+
+
+def test_looking_into_a_string_with_too_many_forms_is_refused(monkeypatch):
+    monkeypatch.setattr("oarlock.jit._tracing.paths.merge._MAX_ALTERNATIVES", 64)
+
+    def f(x):
+        text = ""
+        for value in x:
+            text += "1" if value > 0 else "0"  # here
+        return text.count("1")
+
+    with refused("over 64 forms"):
+        jit.to_static(f)(*patterns(40)[0])

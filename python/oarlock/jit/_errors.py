@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import linecache
 import sys
 import traceback
@@ -39,7 +40,12 @@ class ConversionWarning(UserWarning):
 
 
 def is_user_module(name: object) -> bool:
-    package = str(name).partition(".")[0]
+    return _is_user_module(str(name))
+
+
+@functools.cache
+def _is_user_module(name: str) -> bool:
+    package = name.partition(".")[0]
     return package not in ("oarlock", "numpy") and package not in sys.stdlib_module_names
 
 
@@ -52,7 +58,10 @@ def _first_user_line(lines: Iterable[tuple[FrameType, int]]) -> Location | None:
 
 def current_location() -> Location | None:
     """The innermost line of the user's code that is running."""
-    return _first_user_line(traceback.walk_stack(sys._getframe(1)))
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and not _is_user_module(str(frame.f_globals.get("__name__"))):
+        frame = frame.f_back
+    return frame and Location(frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name)
 
 
 def location_of(error: BaseException) -> Location | None:

@@ -134,8 +134,10 @@ class ExpressionRewriter(ast.NodeTransformer):
                 return node
             implied = ast.Tuple([load("__class__"), load(self._first_parameter)], ast.Load())
             return operator(node, "bare_super", node.func, thunk(implied))
-        first = node.args[0] if node.args and isinstance(node.func, ast.Name) else None
-        if name in _CONSUMING and len(node.args) == 1 and isinstance(first, ast.GeneratorExp):
+        joins = name == "join" and isinstance(getattr(node.func, "value", None), ast.Constant)
+        consumes = joins or (name in _CONSUMING and isinstance(node.func, ast.Name))
+        first = node.args[0] if node.args else None
+        if consumes and len(node.args) == 1 and isinstance(first, ast.GeneratorExp):
             # These take every item anyway, and a list comprehension can be a loop of the program.
             node.args[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
         rewrite = self.message if shows_text or name in _REPORTING else self.expression

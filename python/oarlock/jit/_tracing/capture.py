@@ -60,11 +60,11 @@ def trace(tracer: Tracer, work: Callable[[], None]) -> None:
         try:
             work()
         except Exception as error:
-            _check_shortcuts(tracer)
+            _check_shortcuts(tracer, has_failed=True)
             if tracer.refusal in (None, error):
                 raise
         else:
-            _check_shortcuts(tracer)
+            _check_shortcuts(tracer, has_failed=tracer.refusal is not None)
     finally:
         # Ctrl-C may come at any point of this, and each step can be taken twice.
         try:
@@ -77,12 +77,13 @@ def trace(tracer: Tracer, work: Callable[[], None]) -> None:
     keep_what_may_raise(tracer.main, safe=tracer.safe_nodes, effects=tracer.effect_nodes)
 
 
-def _check_shortcuts(tracer: Tracer) -> None:
+def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
     heap, taken = tracer.heap, tracer.shortcuts
     heap.journal.close()
     left = Shortcuts(
         copies=taken.copies and not heap.copy_was_noticed,
         announcements=taken.announcements and not heap.journal.missed_a_change,
+        strings=taken.strings and not (tracer.joins_strings_later and has_failed),
     )
     if left != taken:
         raise _Void(left)

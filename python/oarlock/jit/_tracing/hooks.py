@@ -45,6 +45,7 @@ _READS["repr"] = (
     "format it outside"
 )
 
+_OWN_STAND_INS = frozenset({type(None), bool, int, float, str})
 _schema = functools.cache(_C.tracing.op_schema)
 
 
@@ -93,6 +94,7 @@ class Hooks:
         for model, output in zip(models, schema["outputs"], strict=True):
             if output["writes"] is not None:
                 has_effects = True
+                tracer.write_count += 1
                 is_visible = is_visible or id(arguments[output["writes"]]) not in self._own
             elif output["views"] is None or id(arguments[output["views"]]) in self._own:
                 self._own[id(model)] = model
@@ -106,7 +108,13 @@ class Hooks:
 
     def _infer(self, name: str, arguments: tuple[Any, ...], schema: Any) -> list[Any]:
         """Placeholders for the op's outputs."""
-        stand_ins = _stand_in(arguments, 2)
+        writes = any(output["writes"] is not None for output in schema["outputs"])
+        stand_ins = [
+            each
+            if type(each) in _OWN_STAND_INS or (id(each) in self._own and not writes)
+            else _stand_in(each, 2)
+            for each in arguments
+        ]
         try:
             models = list(_C.tracing.infer(name, tuple(stand_ins)))
         except _C.tracing.UnknownValueError as error:

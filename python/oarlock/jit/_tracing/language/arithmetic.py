@@ -13,6 +13,7 @@ import numpy as np
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.language import numbers, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.paths.branches import split
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -28,7 +29,8 @@ _IN_PLACE = frozenset(
 def operate(function: Callable[..., Any], *operands: Any) -> object:
     """`function(*operands)`, for the special method of a stand-in among them."""
     if Choice in map(type, operands):
-        return split(function, *operands)
+        joined = joined_later(operands) if function in (operator.add, operator.iadd) else None
+        return split(function, *operands) if joined is None else joined
     if isinstance(function, np.ufunc):
         return numpy_values.apply(function, *operands)
     if len(operands) > 2:

@@ -175,12 +175,18 @@ def _zip(_: object, *sources: object, strict: bool = False) -> object:
 
     if strict and len(lengths) < len(parts):
         raise refusal("a strict zip of an endless iterator always ends in an error. Drop strict")
-    for other in lengths[1:] if strict else ():
-        branch(lengths[0] == other, lambda: None, mismatch)
-    shortest = functools.reduce(functools.partial(compute, "min", int), lengths)
-    return Indexed(
-        lambda: shortest, lambda position: tuple(part.get(position) for part in parts)
-    ).standing_for(zip)
+    count = shortest = functools.reduce(functools.partial(compute, "min", int), lengths)
+    if strict:
+        # Lengths that differ are found by one more round, as the eager call finds them.
+        longest = functools.reduce(functools.partial(compute, "max", int), lengths)
+        count = compute("min", int, longest, compute("add", int, shortest, 1))
+
+    def get(position: Any) -> object:
+        if strict:
+            branch(position < shortest, lambda: None, mismatch)
+        return tuple(part.get(position) for part in parts)
+
+    return Indexed(lambda: count, get).standing_for(zip)
 
 
 @override(reversed)

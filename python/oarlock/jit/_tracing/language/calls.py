@@ -18,6 +18,7 @@ from oarlock.jit._errors import current_location, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.identity import pin
+from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.native.scan import (
@@ -288,6 +289,10 @@ def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> obj
         return _run_pure(tracer, function, positional, given)  # type: ignore[arg-type]
 
     if type(getattr(function, "__self__", None)) is str:  # It changes none of its arguments.
+        if function.__name__ == "join" and len(args) == 1 and type(args[0]) in (list, tuple):
+            pieces = [piece for item in args[0] for piece in (function.__self__, item)]
+            if (joined := joined_later(pieces[1:])) is not None:
+                return joined
         return split_within(lambda args: with_alternatives(run, args, kwargs), args)
     return with_alternatives(run, args, kwargs)
 

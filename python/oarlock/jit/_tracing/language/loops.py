@@ -140,10 +140,14 @@ def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], obj
 def _counted(
     items: Indexed, body: Callable[[Any], object], outcome: object = None, patience: int = _PATIENCE
 ) -> object:
-    position = 0
+    position: Any = 0
+    is_of_the_program = type(outcome) is Choice or type(items.has(0)) is Number
 
     def one_round() -> object:
         nonlocal position
+        if is_of_the_program and type(position) is int:
+            # It is a number of the program in the second pass, and starting so saves a third.
+            position = current().emit_number("num.abs", int, position)
         item = items.get(position)
         position += 1
         return body(item)

@@ -28,6 +28,7 @@ from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
+from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
 from oarlock.jit._tracing.program.rebuild import format_parts
@@ -191,9 +192,14 @@ def _fields(parts: tuple[Any, ...]) -> list[Any]:
 
 def formatted(*parts: Any) -> Any:
     """An f-string. Each part is a string, or a value with its conversion and its format."""
+    fields = _fields(parts)
+    is_chosen = any(type(value) is Choice for value, _, _ in fields)
+    if is_chosen and all(not how and objects.same(spec, "") for _, how, spec in fields):
+        if (joined := joined_later([value for value, _, _ in fields])) is not None:
+            return joined
     return split_within(
         lambda fields: format_parts([(subject(value), how, spec) for value, how, spec in fields]),
-        _fields(parts),
+        fields,
     )
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
@@ -34,8 +35,6 @@ from oarlock.jit._tracing.values.symbolic import (
     has_runs,
     refuse_the_rest,
 )
-
-_MAX_UNSIZED_ITEMS = 20_000
 
 
 class Indexed:
@@ -95,28 +94,21 @@ class Indexed:
         # The items are taken now, though only the program knows how many the loop will use.
         heap, iterator = current().heap, iter(items)
         heap.check_iterator(iterator)
-        drawn_from = [value for value, _ in heap.walk([iterator])]
-        indexed = Indexed._of_iterator(iterator)
-        heap.spoil(drawn_from)
-        return indexed
-
-    @staticmethod
-    def _of_iterator(iterator: Any) -> Indexed:
         if type(iterator) is itertools.count:
             first = next(iterator)
             step = next(iterator) - first
+            heap.spoil(iterator)
             return Indexed(None, lambda position: first + position * step)
         if type(iterator) is itertools.repeat and operator.length_hint(iterator, -1) < 0:
             item = next(iterator)
             return Indexed(None, lambda _: item)
-        limit = operator.length_hint(iterator) + _MAX_UNSIZED_ITEMS
-        items = list(itertools.islice(iterator, limit + 1))
-        if len(items) > limit:
-            raise refusal(
-                "this iterator seems endless, and a tensor decides how many of its items are used. "
-                "Use itertools.count or repeat, or index a list by the loop's counter"
-            )
-        return Indexed.of(items)
+        drawn, check = draw_all(current(), iterator)
+
+        def get(position: object) -> object:
+            check()
+            return get_item(drawn, position)
+
+        return Indexed(lambda: len(drawn), get)
 
     @staticmethod
     def of_range(start: Any, stop: Any, step: Any) -> Indexed:

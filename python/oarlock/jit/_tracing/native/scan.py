@@ -89,7 +89,7 @@ def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[
         cls = type(value)
         if cls in (Choice, Run):
             value.refuse()  # type: ignore[attr-defined]
-        meets_function |= cls in _WRAPPERS or cls is FunctionType
+        meets_function |= (cls in _WRAPPERS and cls is not slice) or cls is FunctionType
         if cls not in classes and objects.is_user_class(cls):
             classes.add(cls)
             pending += [tracer.reads.class_attribute(cls, name) for name in _class_data(cls)]

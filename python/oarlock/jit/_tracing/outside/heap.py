@@ -87,7 +87,7 @@ class Heap:
         while pending:
             value = pending.pop()
             key = id(value)
-            if key in met or key in outside or key in known:
+            if type(value) in objects.PRIMITIVES or key in met or key in outside or key in known:
                 continue
             met[key] = value
             if type(value) is Number or objects.is_tensor(value):
@@ -128,11 +128,13 @@ class Heap:
     def lending(self, iterator: object) -> Iterator[None]:
         """Let the branch being traced, and no other code after it, advance `iterator`."""
         snapshot = self.open[-1]
-        snapshot.lent = {id(value) for value, _ in self.walk([iterator])}
+        lent = {id(value): value for value, _ in self.walk([iterator])}
+        snapshot.lent = set(lent)
         try:
             yield
         finally:
             snapshot.lent = set()
+            self._spoiled |= lent  # An iterator that has ended has let go of those it drew from.
             self.spoil(iterator)
 
     def spoil(self, iterator: object) -> None:
@@ -170,7 +172,7 @@ class Heap:
 
 def _referents(value: object) -> list[object]:
     if type(value) is Choice:
-        return list(value.alternatives)
+        return [each for each in value.alternatives if type(each) not in objects.PRIMITIVES]
     if type(value) is FunctionType:
         return [*(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__]
     cls = type(value)

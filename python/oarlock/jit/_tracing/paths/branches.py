@@ -208,9 +208,9 @@ def _split_at(function: Callable[..., Any], values: tuple[Any, ...], position: i
 
 def split_within(function: Callable[[Any], Any], value: Any) -> Any:
     """Like `split`, for the Choices inside tuples, lists, dicts and slices, which it copies."""
-    choices = list({id(choice): choice for choice in _choices_in(value)}.values())
-    if not choices:
+    if not _has_choices(value):
         return function(value)
+    choices = list({id(choice): choice for choice in _choices_in(value)}.values())
 
     def with_alternatives(*alternatives: object) -> Any:
         chosen = dict(zip(map(id, choices), alternatives, strict=True))
@@ -227,6 +227,13 @@ def _parts(value: Any) -> Sequence[object]:
     return value if type(value) in (list, tuple) else ()
 
 
+def _has_choices(value: object) -> bool:
+    cls = type(value)
+    if cls in (list, tuple, dict, slice):
+        return any(map(_has_choices, _parts(value)))
+    return cls is Choice or cls is Unusable
+
+
 def _choices_in(value: object) -> Iterator[object]:
     if type(value) in (Choice, Unusable):
         yield value
@@ -237,7 +244,7 @@ def _choices_in(value: object) -> Iterator[object]:
 def _substitute(value: Any, chosen: dict[int, object]) -> object:
     if id(value) in chosen:
         return chosen[id(value)]
-    if not any(True for _ in _choices_in(value)):
+    if not _has_choices(value):
         return value
     parts = [_substitute(part, chosen) for part in _parts(value)]
     if type(value) is dict:

@@ -57,6 +57,7 @@ class Shortcuts(NamedTuple):
 
     copies: bool = True  # A copy can stand for a list or a dict.
     announcements: bool = True  # No Python object changes unannounced.
+    strings: bool = True  # Python does not look into a string that tensors put together.
 
 
 class Tracer:
@@ -89,6 +90,8 @@ class Tracer:
         self.has_handlers = False  # Whether any node is in a try statement with an except clause.
         self.has_cleanups = False
         self.acted_since: int | None = None  # See note_act.
+        self.act_count = self.write_count = 0
+        self.joins_strings_later = False
         self.safe_nodes: set[Node] = set()  # They cannot raise.
         self.effect_nodes: set[Node] = set()
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
@@ -109,6 +112,7 @@ class Tracer:
     def note_act(self) -> None:
         """From here on, a call that fails cannot be made again from its start."""
         self.acted_since = self.acted_since or self.clock.earliest()
+        self.act_count += 1
 
     def call_parameter(self) -> Symbol:
         self.call_symbol = self.call_symbol or Symbol(self.main, 0)
