@@ -55,9 +55,12 @@ DeviceBackend& backend_for(DeviceType type) {
 }
 
 DeviceType device_type_named(std::string_view name) {
-  std::string known;
-  for (auto type = static_cast<size_t>(DeviceType::CPU); type < type_count; ++type) {
+  constexpr auto kFirst = static_cast<size_t>(DeviceType::CPU);
+  for (size_t type = kFirst; type < type_count; ++type) {
     if (name == registrations[type].name) return static_cast<DeviceType>(type);
+  }
+  std::string known;
+  for (size_t type = kFirst; type < type_count; ++type) {
     known += join_message({known.empty() ? "" : ", ", registrations[type].name});
   }
   OARLOCK_THROW(ValueError, "unknown device type '", name, "'; the types are ", known);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <utility>
+#include <vector>
 
 namespace oarlock::python {
 namespace {
@@ -48,12 +49,13 @@ using detail::Block;
 using detail::Layer;
 using detail::Loaded;
 using detail::Stack;
+using detail::Stacks;
 using LayerPointer = std::shared_ptr<Layer>;
 
 // What the context variable holds. It is replaced, and changes only by losing ended blocks.
 struct StacksObject {
   PyObject_HEAD uint64_t serial;
-  std::vector<Stack> stacks;
+  Stacks stacks;
 };
 
 constinit PyTypeObject* stacks_type = nullptr;
@@ -82,7 +84,7 @@ py::object current_stacks() noexcept {
   return py::reinterpret_steal<py::object>(found);
 }
 
-py::object new_stacks(std::vector<Stack> stacks) {
+py::object new_stacks(Stacks stacks) {
   py::object object = checked(stacks_type->tp_alloc(stacks_type, 0));
   stacks_of(object).serial = ++last_serial;
   std::construct_at(&stacks_of(object).stacks, std::move(stacks));
@@ -174,7 +176,7 @@ class CollectorPause {
 };
 
 // Gives the running task `stacks`, and for other settings those of `rest`. Returns the token.
-py::object install(std::vector<Stack> stacks, const py::object& rest) {
+py::object install(Stacks stacks, const py::object& rest) {
   for (Stack& stack : stacks_of(rest).stacks) {
     if (drop_ended(stack.top) && entry_for(stacks, stack.setting) == stacks.end()) {
       stacks.push_back(stack);
@@ -188,17 +190,17 @@ py::object install(std::vector<Stack> stacks, const py::object& rest) {
 }
 
 // Swaps the running task's stacks with `aside`, for the settings that it names.
-void swap_stacks(std::vector<Stack>& aside) {
+void swap_stacks(Stacks& aside) {
   const py::object stacks = current_stacks();
-  std::vector<Stack> present = aside;
+  Stacks present = aside;
   for (Stack& stack : present) stack.top = top_of(stacks, stack.setting);
   install(aside, stacks);
   aside = std::move(present);
 }
 
-std::vector<Stack> present_stacks(const Changes& changes) {
+Stacks present_stacks(const Changes& changes) {
   const py::object stacks = current_stacks();
-  std::vector<Stack> present;
+  Stacks present;
   for (const Change& change : changes) {
     present.push_back({change.setting, top_of(stacks, change.setting)});
   }
@@ -243,8 +245,7 @@ OpenBlock::OpenBlock(const Changes& changes) {
   const bool is_of_thread = changes.empty() || changes[0].setting->home == Setting::Home::kThread;
   block_ = std::make_shared<Block>(is_of_thread ? thread_state().serial : kAnyThread);
   const py::object stacks = current_stacks();
-  std::vector<Stack> pushed;
-  pushed.reserve(changes.size() + stacks_of(stacks).stacks.size());
+  Stacks pushed;
   for (const auto& [setting, value] : changes) {
     const LayerPointer& outer = top_of(stacks, setting);
     // The value is chosen below, where a failure is undone like any block.
@@ -252,6 +253,7 @@ OpenBlock::OpenBlock(const Changes& changes) {
     pushed.push_back({setting, std::make_shared<Layer>(block_, first, outer, depth_above(outer))});
   }
   py::object token = install(std::move(pushed), stacks);
+  installed_ = thread_state().stacks_serial;
   if (!is_of_thread) {
     token_ = std::move(token);
     return;
@@ -286,7 +288,9 @@ void OpenBlock::leave() {
     if (!drop_ended(stack.top) || stack.top->block != block_) continue;
     const CollectorPause pause;
     if (PyContextVar_Reset(stacks_variable, token_.ptr()) == 0) {
-      install({{stack.setting, stack.top->outer}}, stacks);
+      // That has undone every change since, which is right if this block made the only one.
+      if (stacks_of(stacks).serial != installed_)
+        install({{stack.setting, stack.top->outer}}, stacks);
       return;
     }
     PyErr_Clear();  // Another task opened it.

@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "cc/core/small_vector.h"
 #include "python/ext/python_types.h"
@@ -56,6 +55,7 @@ struct Stack {
   Setting* setting;
   std::shared_ptr<Layer> top;
 };
+using Stacks = SmallVector<Stack, 3>;
 
 // The layer whose value is in a thread's variable.
 struct Loaded {
@@ -101,7 +101,8 @@ class OpenBlock {
   friend class SteppedBlock;
 
   std::shared_ptr<detail::Block> block_;
-  py::object token_;  // Only for a setting of the process. It knows the context that opened it.
+  py::object token_;    // Only for a setting of the process. It knows the context that opened it.
+  uint64_t installed_;  // The serial of the stacks that opening it made.
 };
 
 // The block of a function that suspends itself. Between steps it is set aside, together with any
@@ -117,7 +118,7 @@ class SteppedBlock {
   void resume();
 
  private:
-  std::vector<detail::Stack> aside_;  // The caller's during a step, and the function's between.
+  detail::Stacks aside_;  // The caller's during a step, and the function's between.
   OpenBlock block_;
 };
 

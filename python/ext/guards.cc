@@ -3,7 +3,7 @@
 // Python handles Ctrl-C on entering any function that is written in Python, so such an `__exit__`
 // can be interrupted before its first line. These cannot.
 
-#include <algorithm>
+#include <vector>
 
 #include "cc/core/errors.h"
 #include "python/ext/interpreter.h"
@@ -42,11 +42,13 @@ PyCFunction as_method(Function* function) {
 // What one class of guard sets.
 struct SwitchState {
   ChangesFor changes_for;
+  void (*check)(PyObject*) = nullptr;
   Setting* flag = nullptr;
 };
 using Switch = Holding<SwitchState>;
 
 constinit PyTypeObject* switch_type = nullptr;
+constinit PyTypeObject* guard_type = nullptr;
 constinit PyTypeObject* steps_type = nullptr;
 
 py::object new_switch(SwitchState state) {
@@ -101,17 +103,19 @@ struct GuardState {
 
   bool take_back() {
     for (const Change& change : replaced) assign(change);
-    replaced.resize(0);
+    replaced.clear();
     return true;
   }
 
   // The block that a call of `__exit__` from here means.
-  std::vector<Entry>::iterator entry_to_leave() {
+  Entry* entry_to_leave() {
     if (entries.size() == 1) return entries.begin();
     const void* generator = running_generator();
     const auto latest = [&](const auto& fits) {
-      const auto found = std::find_if(entries.rbegin(), entries.rend(), fits);
-      return found == entries.rend() ? entries.end() : std::prev(found.base());
+      for (Entry* entry = entries.end(); entry != entries.begin();) {
+        if (fits(*--entry)) return entry;
+      }
+      return entries.end();
     };
     const auto is_its_own = [&](const Entry& entry) {
       return generator && entry.generator == generator;
@@ -129,7 +133,7 @@ struct GuardState {
   }
 
   py::object value;
-  std::vector<Entry> entries;
+  SmallVector<Entry, 1> entries;
   Changes replaced;  // What `_set_at_once` replaced, until the guard is used as a guard.
 };
 using Guard = Holding<GuardState>;
@@ -150,6 +154,50 @@ int initialise_guard(PyObject* self, PyObject* arguments, PyObject* keywords) {
     Guard::of(self).value = py::reinterpret_borrow<py::object>(PyTuple_GET_ITEM(arguments, 0));
     return 0;
   });
+}
+
+// A class whose `__init__` only checks its argument and keeps it. Calling that costs as much as the
+// block does, so an argument of the usual type is kept without it. Subclasses do not inherit this.
+struct Shortcut {
+  PyObject* guard_class;
+  PyObject* usual_type;
+  void (*check)(PyObject*);
+};
+
+std::vector<Shortcut>& shortcuts() {
+  static auto& all = *new std::vector<Shortcut>;
+  return all;
+}
+
+PyObject* construct(PyObject* cls, PyObject* const* given, size_t flags, PyObject* keywords) {
+  return guarded([&] {
+    const Shortcut* shortcut = shortcuts().data();
+    while (shortcut->guard_class != cls) ++shortcut;
+    const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    if (count == 1 && !keywords && py::type::handle_of(given[0]).ptr() == shortcut->usual_type) {
+      if (shortcut->check) shortcut->check(given[0]);
+      PyObject* self = Guard::create(reinterpret_cast<PyTypeObject*>(cls));
+      if (self) Guard::of(self).value = py::reinterpret_borrow<py::object>(given[0]);
+      return self;
+    }
+    py::tuple positional(count);
+    py::dict named;
+    for (Py_ssize_t i = 0; i < count; ++i) positional[i] = py::handle(given[i]);
+    for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+      named[PyTuple_GET_ITEM(keywords, i)] = py::handle(given[count + i]);
+    }
+    return PyType_Type.tp_call(cls, positional.ptr(), named.ptr());
+  });
+}
+
+void add_shortcut(const py::type& cls, const py::type& usual_type) {
+  auto* type = reinterpret_cast<PyTypeObject*>(cls.ptr());
+  const py::object found = cls.attr("_switch");
+  OARLOCK_CHECK(PyType_IsSubtype(type, guard_type) && Py_TYPE(found.ptr()) == switch_type,
+                TypeError, "expected a class of guard");
+  shortcuts().push_back(
+      {cls.inc_ref().ptr(), usual_type.inc_ref().ptr(), Switch::of(found.ptr()).check});
+  type->tp_vectorcall = &construct;
 }
 
 PyObject* enter(PyObject* self, PyObject*) {
@@ -294,22 +342,25 @@ void bind_guards(py::module_& module) {
                                  {slot(Py_tp_methods, switch_methods)});
   steps_type = add_type<Steps>(module, "oarlock._C.guards.Steps", kInternal,
                                {slot(Py_tp_methods, steps_methods)});
-  add_type<Guard>(module, "oarlock._C.guards.GuardBase",
-                  Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE,
-                  {slot(Py_tp_new, &Guard::create), slot(Py_tp_init, &initialise_guard),
-                   slot(Py_tp_traverse, &traverse_guard), slot(Py_tp_methods, guard_methods),
-                   slot(Py_tp_getset, guard_properties)});
+  guard_type =
+      add_type<Guard>(module, "oarlock._C.guards.GuardBase",
+                      Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE,
+                      {slot(Py_tp_new, &Guard::create), slot(Py_tp_init, &initialise_guard),
+                       slot(Py_tp_traverse, &traverse_guard), slot(Py_tp_methods, guard_methods),
+                       slot(Py_tp_getset, guard_properties)});
 
-  for (const auto& [name, changes_for] : thread_switches()) {
-    module.attr(name) = new_switch({changes_for});
+  for (const auto& [name, changes_for, check] : thread_switches()) {
+    module.attr(name) = new_switch({changes_for, check});
   }
   module.def(
       "flag",
       [](bool on) {
         Setting* flag = &new_flag(on);
-        return new_switch({[flag](PyObject* value) { return flag_changes(*flag, value); }, flag});
+        return new_switch(
+            {[flag](PyObject* value) { return flag_changes(*flag, value); }, nullptr, flag});
       },
       py::arg("on"));
+  module.def("add_shortcut", &add_shortcut, py::arg("cls"), py::arg("usual_type"));
   module.def("npu_index", &npu_index, py::arg("device"));
 }
 

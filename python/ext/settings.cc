@@ -64,8 +64,13 @@ T& lasting() {
 
 Changes gradient_changes(PyObject* argument) { return flag_changes(gradient_setting(), argument); }
 
+Device named_device(PyObject* argument) {
+  if (!PyUnicode_CheckExact(argument)) return to_device(argument, "place");
+  return Device::parse(py::handle(argument).cast<std::string_view>());
+}
+
 Changes default_device_changes(PyObject* argument) {
-  const Device device = resolve_device(to_device(argument, "place"));
+  const Device device = resolve_device(named_device(argument));
   return {{&lasting<DefaultDevice>(), DefaultDevice::number_of(device)}};
 }
 
@@ -99,7 +104,7 @@ DeviceIndex unchecked_npu_index(py::handle device) {
   OARLOCK_CHECK(PyUnicode_Check(device.ptr()) || py::isinstance(device, python_types.place),
                 TypeError, "a device is an index, a name such as 'npu:0' or a Place, got ",
                 std::string(py::repr(device)));
-  return npu::index_of(to_device(device.ptr(), "place"));
+  return npu::index_of(named_device(device.ptr()));
 }
 
 }  // namespace
@@ -107,7 +112,7 @@ DeviceIndex unchecked_npu_index(py::handle device) {
 std::span<const NamedSwitch> thread_switches() {
   static const auto& switches = *new std::vector<NamedSwitch>{
       {"GRADIENTS", &gradient_changes},
-      {"DEFAULT_DEVICE", &default_device_changes},
+      {"DEFAULT_DEVICE", &default_device_changes, [](PyObject* name) { named_device(name); }},
       {"NPU", &npu_changes},
       {"STREAM", &stream_changes},
   };

@@ -14,6 +14,7 @@ using ChangesFor = std::function<Changes(PyObject* argument)>;
 struct NamedSwitch {
   const char* name;  // In `_C.guards`.
   ChangesFor changes_for;
+  void (*check)(PyObject* argument) = nullptr;  // What can be checked before the guard is entered.
 };
 
 // A guard over a thread-local variable needs a row here, and a subclass of Guard that names it.

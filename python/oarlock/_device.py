@@ -68,10 +68,10 @@ def get_device() -> str:
     return str(_C.default_device())
 
 
-class device_guard(Guard):
+class device_guard(Guard, usual_type=str):
     """A scope, or a decorator, in which tensors are created on `device`."""
 
     _switch = _C.guards.DEFAULT_DEVICE
 
     def __init__(self, device: PlaceLike) -> None:
-        self._value = (Place._named(device) if type(device) is str else Place(device))._name
+        self._value = str(Place(device))

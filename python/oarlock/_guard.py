@@ -27,6 +27,12 @@ class Guard(_C.guards.GuardBase):
 
     _switch: ClassVar[_C.guards.Switch]
 
+    def __init_subclass__(cls, usual_type: type | None = None, **options: Any) -> None:
+        """A lone argument of `usual_type` becomes `_value` without a call of `__init__`."""
+        super().__init_subclass__(**options)
+        if usual_type is not None:
+            _C.guards.add_shortcut(cls, usual_type)
+
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         self._take_back()
         if isinstance(function, staticmethod | classmethod):

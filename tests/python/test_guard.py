@@ -142,3 +142,20 @@ def test_guards_are_copied_and_unpickled():
     )
     with pickle.loads(stored), copy.deepcopy(ol.device_guard("npu:1")):
         assert (ol.is_grad_enabled(), ol.get_device()) == (False, "npu:1")
+
+
+def test_every_way_of_making_a_guard_checks_and_keeps_its_argument():
+    class on_the_last(ol.device_guard):
+        def __init__(self, kind):
+            super().__init__(f"{kind}:1")
+
+    for guard in (
+        ol.device_guard(device="npu:1"),
+        ol.device_guard(ol.Place("npu:1")),
+        on_the_last("npu"),
+    ):
+        assert guard(ol.get_device)() == "npu:1"
+    with pytest.raises(ValueError, match="unknown device type"):
+        ol.device_guard("abacus")
+    with pytest.raises(TypeError):
+        ol.device_guard("cpu", "cpu")

@@ -10,7 +10,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class GradMode(Guard):
+class GradMode(Guard, usual_type=bool):
     """A scope, or a decorator, in which recording is on or off."""
 
     _switch = _C.guards.GRADIENTS

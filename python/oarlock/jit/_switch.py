@@ -47,7 +47,7 @@ def enable_to_static(flag: bool) -> None:
     _ENABLED.set(_checked(flag))
 
 
-class enable_to_static_guard(Guard):
+class enable_to_static_guard(Guard, usual_type=bool):
     """Turn conversion on or off for a block or a function, in this thread or asyncio task."""
 
     _switch = _ENABLED

@@ -98,7 +98,7 @@ def synchronize(device: DeviceLike | None = None) -> None:
     _npu.synchronize(index_of(device))
 
 
-class device(Guard):
+class device(Guard, usual_type=int):
     """A scope, or a decorator, in which an NPU is current. With None it does nothing."""
 
     _switch = _guards.NPU

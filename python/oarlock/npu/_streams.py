@@ -125,7 +125,7 @@ def set_stream(stream: Stream) -> None:
     _guards.STREAM.set(_checked_stream(stream))
 
 
-class stream(Guard):
+class stream(Guard, usual_type=Stream):
     """`set_stream` for a scope, or as a decorator. With None it does nothing."""
 
     _switch = _guards.STREAM
