@@ -97,3 +97,8 @@ def test_sums_do_not_depend_on_the_thread_count(axis):
         assert x.sum(axis).tolist() == expected
     finally:
         oarlock.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_variance_of_integers_that_float32_cannot_tell_apart(dtype):
+    assert (oarlock.arange(3, dtype=dtype) + 2**30).var().item() == 1

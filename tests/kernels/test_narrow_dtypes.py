@@ -158,9 +158,9 @@ def test_adam_keeps_the_square_of_a_small_float16_gradient():
 
 
 def test_a_clipping_factor_may_be_too_small_for_float16():
-    grad = oarlock.full([4], 50000, "float16")
-    ((_, clipped),) = nn.ClipGradByGlobalNorm(1e-3)([(grad, grad)])
-    assert clipped.tolist() == pytest.approx([5e-4] * 4, rel=1e-3)
+    grad = oarlock.full([600, 600], 50000, "float16")
+    ((_, clipped),) = nn.ClipGradByGlobalNorm(0.3)([(grad, grad)])
+    np.testing.assert_allclose(clipped.numpy(), 5e-4, 1e-3)
 
 
 def test_narrow_tensors_are_not_widened_whole():

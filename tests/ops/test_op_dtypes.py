@@ -20,6 +20,7 @@ from tests.ops.test_op_gradients import analytic_gradients, as_function, is_diff
 # The gap between 1 and the next value.
 HALVES = {"float16": 2.0**-10, "bfloat16": 2.0**-7}
 STANDS_FOR = {"float32": tuple(HALVES), "int32": ("uint8", "int8", "int16")}
+INDEX_DTYPES = ["int8", "int16", "int32", "int64"]
 
 
 def declared(op):
@@ -154,3 +155,24 @@ def test_an_argument_takes_exactly_the_declared_dtypes(op):
                     TypeError, match=re.escape(f"'{name}' must be") + f".*got {dtype}$"
                 ):
                     table.binding(op)(*next(calls))
+
+
+def index_positions(op):
+    return [position for position, _, allowed in declared(op) if allowed == INDEX_DTYPES]
+
+
+@pytest.mark.parametrize("op", sorted(filter(index_positions, table.recorded_calls())))
+def test_a_narrow_index_chooses_the_same_elements(op, device):
+    def outputs(arguments):
+        moved = table.map_leaves(
+            lambda leaf: leaf.to(device) if isinstance(leaf, oarlock.Tensor) else leaf, arguments
+        )
+        results = table.tensors_in(table.binding(op)(*moved))
+        return [(out.to_dense() if out.is_sparse() else out).numpy() for out in results]
+
+    for arguments in table.recorded_calls()[op]:
+        narrow = list(arguments)
+        for position in index_positions(op):
+            narrow[position] = with_dtype(arguments[position], "int16")
+        for found, wanted in zip(outputs(narrow), outputs(arguments), strict=True):
+            np.testing.assert_array_equal(found, wanted)

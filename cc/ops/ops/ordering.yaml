@@ -6,7 +6,7 @@
   description : >-
     Sorts along `axis`. Equal elements always keep their order, whatever `stable` says.
   python : [oarlock, Tensor]
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : SortInferMeta
     param : [x, axis]
@@ -22,7 +22,7 @@
   description : >-
     The int64 indices that sort `x` along `axis`. Equal elements always keep their order.
   python : [oarlock, Tensor]
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : ArgsortInferMeta
     param : [x, axis]
@@ -37,7 +37,7 @@
     The `k` largest or smallest elements along `axis`, and their int64 indices. The result is always
     sorted; of equal elements the first comes first.
   python : [oarlock, Tensor]
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : TopkInferMeta
     param : [x, k, axis]
@@ -54,7 +54,7 @@
     before equal elements, or with `right` after them. The sequence is a vector, or has the leading
     axes of `values`.
   python : [oarlock]
-  dtypes : [any]
+  dtypes : {sorted_sequence : [bool, integer, floating], values : [bool, integer, floating]}
   infer_meta :
     func : SearchsortedInferMeta
     param : [sorted_sequence, values, out_int32]

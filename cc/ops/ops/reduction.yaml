@@ -2,7 +2,7 @@
   description : The sum over the given axes, or over all of them. Integers and booleans give int64.
   args : (Tensor x, IntArray axis = {}, DataType dtype = DataType::UNDEFINED, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : SumInferMeta
   kernel :
@@ -14,7 +14,7 @@
   description : The average over the given axes, or over all of them. Integers give float32.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : FloatReduceInferMeta
   kernel :
@@ -27,7 +27,7 @@
     The product over the given axes, or over all of them. Integers and booleans give int64.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : ProdInferMeta
   kernel :
@@ -40,7 +40,7 @@
     The largest value over the given axes, or NaN if there is one. Ties share the gradient evenly.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : ExtremumInferMeta
   kernel :
@@ -52,7 +52,7 @@
   description : The same as max.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : ExtremumInferMeta
   kernel :
@@ -66,7 +66,7 @@
     the largest.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false, DataType dtype = DataType::INT64)
   output : Tensor(out)
-  dtypes : {x : [any], dtype : [int8, int16, int32, int64]}
+  dtypes : {x : [bool, integer, floating], dtype : [int8, int16, int32, int64]}
   infer_meta :
     func : ArgExtremumInferMeta
   kernel :
@@ -78,7 +78,7 @@
     The smallest value over the given axes, or NaN if there is one. Ties share the gradient evenly.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : ExtremumInferMeta
   kernel :
@@ -90,7 +90,7 @@
   description : The same as min.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : ExtremumInferMeta
   kernel :
@@ -104,7 +104,7 @@
     the smallest.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false, DataType dtype = DataType::INT64)
   output : Tensor(out)
-  dtypes : {x : [any], dtype : [int8, int16, int32, int64]}
+  dtypes : {x : [bool, integer, floating], dtype : [int8, int16, int32, int64]}
   infer_meta :
     func : ArgExtremumInferMeta
   kernel :
@@ -115,7 +115,7 @@
   description : Whether every element over the given axes is non-zero.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : LogicalReduceInferMeta
   kernel :
@@ -126,7 +126,7 @@
   description : Whether some element over the given axes is non-zero.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : LogicalReduceInferMeta
   kernel :
@@ -137,7 +137,7 @@
   description : log(sum(exp(x))) over the given axes, computed without overflow.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : FloatReduceInferMeta
   kernel :
@@ -149,7 +149,7 @@
   description : The variance over the given axes, dividing by n - 1 if unbiased and by n otherwise.
   args : (Tensor x, IntArray axis = {}, bool unbiased = true, bool keepdim = false)
   output : Tensor(out)
-  dtypes : [any]
+  dtypes : [bool, integer, floating]
   infer_meta :
     func : FloatReduceInferMeta
     param : [x, axis, keepdim]

@@ -7,7 +7,7 @@
     Running sums along `axis`, or over the flattened tensor. By default, bool and integer inputs
     give int64.
   python : [oarlock, Tensor]
-  dtypes : {x : [any], dtype : [integer, floating]}
+  dtypes : {x : [bool, integer, floating], dtype : [integer, floating]}
   infer_meta :
     func : ScanInferMeta
   kernel :
@@ -22,7 +22,7 @@
     Running products along `dim`, or over the flattened tensor. By default, bool and integer inputs
     give int64.
   python : [oarlock, Tensor]
-  dtypes : {x : [any], dtype : [integer, floating]}
+  dtypes : {x : [bool, integer, floating], dtype : [integer, floating]}
   infer_meta :
     func : ScanInferMeta
   kernel :

@@ -42,7 +42,7 @@ def _default_dtype(data: object, array: Array) -> DType:
 
 
 def _check_fits(array: Array, dtype: DType) -> None:
-    if array.size == 0 or dtype.is_floating or dtype is DType.bool:
+    if array.size == 0 or not dtype._traits["is_integer"]:
         return
     if np.can_cast(array.dtype, dtype.name):
         return

@@ -120,7 +120,7 @@ class Tensor(_Base):
     def _bytes(self) -> bytes:
         """The elements in row-major order, as `_C.exchange.from_bytes` takes them."""
         _C.tracing.announce_read(self, "numpy")
-        raw = np.empty(self._known_shape(), f"u{self.dtype.itemsize}")
+        raw = np.empty(self._known_shape(), f"V{self.dtype.itemsize}")
         _C.exchange.read_into(raw, self, self.dtype)
         return raw.tobytes()
 

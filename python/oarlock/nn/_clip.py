@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from oarlock import _ops
 from oarlock._tensor import Tensor
 
+_PIECE = 1 << 18  # Elements of a gradient that are widened at once.
+
 
 class GradientClip(ABC):
     """The base class. A parameter whose `need_clip` is false is neither counted nor clipped."""
@@ -63,9 +65,17 @@ def _checked_norm(clip_norm: float) -> float:
     return float(clip_norm)
 
 
+def _sum_of_squares(grad: Tensor) -> Tensor:
+    """In float64, since the squares of exploding gradients overflow, and so a piece at a time."""
+    pieces = [grad]
+    if grad.size > _PIECE:
+        flat = grad.reshape([-1])
+        pieces = [flat[start : start + _PIECE] for start in range(0, grad.size, _PIECE)]
+    return functools.reduce(_ops.add, (piece.to("float64").square().sum() for piece in pieces))
+
+
 def _scaled_down(grads: list[Tensor], limit: float) -> list[Tensor]:
-    # In float64, since the squares of exploding float32 gradients overflow.
-    squares = (grad.to("float64").square().sum().to(grads[0].place) for grad in grads)
+    squares = (_sum_of_squares(grad).to(grads[0].place) for grad in grads)
     norm = functools.reduce(_ops.add, squares).sqrt()
     factor = 1.0 / _ops.maximum(norm / limit, 1.0)
     # A factor for half gradients stays float32, as it may be too small for them to hold.

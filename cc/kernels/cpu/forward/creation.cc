@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/selection.h"
@@ -44,9 +45,18 @@ void linspace(const Scalar& start, const Scalar& stop, Tensor* out) {
   const auto first = start.to<double>();
   const auto last = stop.to<double>();
   const int64_t gaps = std::max<int64_t>(out->numel() - 1, 1);
-  const double gap = (last - first) / static_cast<double>(gaps);
-  generate<double>(
-      *out, [=](int64_t i) { return i == gaps ? last : first + static_cast<double>(i) * gap; });
+  // Ends whose difference overflows are halved, which is exact.
+  const double scale = std::isinf(last - first) ? 2 : 1;
+  const double gap = (last / scale - first / scale) / static_cast<double>(gaps);
+  generate<double>(*out, [=](int64_t i) {
+    return i == 0      ? first
+           : i == gaps ? last
+                       : (first / scale + static_cast<double>(i) * gap) * scale;
+  });
+  // A double may have rounded them.
+  if (out->dtype() != DType::INT64 || out->numel() == 0) return;
+  out->data<int64_t>()[out->numel() - 1] = stop.to<int64_t>();
+  out->data<int64_t>()[0] = start.to<int64_t>();
 }
 
 void eye(const Scalar&, Tensor* out) {

@@ -100,7 +100,9 @@ void mean(const Tensor& x, const IntArray& axis, bool, Tensor* out) {
 
 void var(const Tensor& x, const IntArray& axis, bool unbiased, bool, Tensor* out) {
   const AxisSet axes = reduced_axes(axis, x.rank());
-  const DType dtype = compute_dtype(out->dtype());
+  // Rounding wide integers to float32 could remove the differences between them.
+  const bool wide_integers = is_integer(x.dtype()) && !is_narrow(x.dtype());
+  const DType dtype = wide_integers ? DType::FLOAT64 : compute_dtype(out->dtype());
   const Tensor mean = mean_of(x, axes, dtype);
   const auto squares = [&](const Boxes& box) {
     const Tensor values = to_dtype(box.part(x), dtype);
