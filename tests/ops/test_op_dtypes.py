@@ -102,6 +102,29 @@ def test_half_gradients_are_near_those_of_float32(case):
             assert_near(half, wide, dtype, 8 * max(case.tolerance, 1))
 
 
+@for_each_case(lambda case: "int32" in case.dtypes)
+def test_narrow_integers_are_int32_wrapped(case, device):
+    for dtype in narrow_dtypes(case, "int32"):
+        exact = case
+        if dtype == "uint8":
+            args, kwargs = table.map_leaves(
+                lambda leaf: np.asarray(abs(leaf)) if table.is_data(leaf) else leaf,
+                (case.args, case.kwargs),
+            )
+            if any(
+                isinstance(leaf, int | float) and leaf < 0 for leaf in table.leaves((args, kwargs))
+            ):
+                continue
+            exact = dataclasses.replace(case, args=args, kwargs=kwargs)
+        wanted = table.run(exact, table.arguments_of(exact, "int32"))
+        found = table.run(exact, arguments_as(exact, "int32", dtype, table.strided))
+        for narrow, wide in zip(found, wanted, strict=True):
+            assert narrow.dtype.name in (wide.dtype.name, dtype)
+            wrapped = wide.astype(narrow.dtype).numpy()
+            rounding = 1e-6 if narrow.dtype.is_floating else 0
+            np.testing.assert_allclose(narrow.numpy(), wrapped, rounding, err_msg=dtype)
+
+
 def with_dtype(argument, dtype):
     """A tensor, a list of them or a dtype, changed to `dtype`."""
     if isinstance(argument, list | tuple):

@@ -14,6 +14,10 @@ Tensor checked_rows(const Tensor& indices, int64_t rows) {
   return host;
 }
 
+Tensor wide_indices(const Tensor& indices) {
+  return to_dtype(indices, compute_dtype(indices.dtype()));
+}
+
 int64_t padding_row(const IntArray& padding_idx, int64_t rows) {
   if (padding_idx.empty()) return kNoPaddingRow;
   return padding_idx[0] < 0 ? padding_idx[0] + rows : padding_idx[0];

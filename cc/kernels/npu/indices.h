@@ -10,6 +10,9 @@ namespace oarlock::npu {
 // Returns the indices as int64 on the host, or throws IndexError.
 Tensor checked_rows(const Tensor& indices, int64_t rows);
 
+// aclnn takes only int32 and int64 indices. Narrower ones are converted, on their device.
+Tensor wide_indices(const Tensor& indices);
+
 // Matches no row. aclnn takes it too, as the largest uint64_t.
 inline constexpr int64_t kNoPaddingRow = -1;
 // The row that an embedding's `padding_idx`, of one entry or none, names.

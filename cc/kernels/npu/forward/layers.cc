@@ -82,13 +82,13 @@ bool embedding(const Tensor& x, const Tensor& weight, const IntArray& padding_id
     const int64_t padding = padding_row(padding_idx, rows);
     const int64_t* first = ids.data<int64_t>();
     if (std::count(first, first + ids.numel(), padding) == 0) {
-      return launch(aclnn::kEmbedding, weight, x, *out);
+      return launch(aclnn::kEmbedding, weight, wide_indices(x), *out);
     }
     // aclnn has no padding row, so it reads from a copy in which that row is zero.
     const Tensor table = copy_of(weight);
     const int64_t width = table.size(1);
     return fill_zero(table.as_strided({width}, {1}, padding * width)) &&
-           launch(aclnn::kEmbedding, table, x, *out);
+           launch(aclnn::kEmbedding, table, wide_indices(x), *out);
   });
 }
 
