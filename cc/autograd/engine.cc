@@ -60,7 +60,7 @@ class Pass {
   };
   struct Waiting {
     Shared<Node> node;
-    InlineVector<Tensor, 1> grads;  // One for each of its outputs.
+    SmallVector<Tensor, 1> grads;  // One for each of its outputs.
   };
 
   bool wants(const Edge& edge) const {

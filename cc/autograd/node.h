@@ -6,7 +6,6 @@
 #include <memory>
 #include <thread>
 
-#include "cc/autograd/inline_vector.h"
 #include "cc/autograd/recorder.h"
 #include "cc/core/shared.h"
 #include "cc/core/tensor.h"
@@ -83,9 +82,9 @@ struct Node {
   const char* refusal = nullptr;  // Why an input has no slot.
   Stream stream = {Device::cpu()};
   GradientFunction function;
-  InlineVector<Input, 2> inputs;
-  InlineVector<Output, 1> outputs;
-  InlineVector<Saved, 2> saved;
+  SmallVector<Input, 2> inputs;
+  SmallVector<Output, 1> outputs;
+  SmallVector<Saved, 2> saved;
   std::shared_ptr<HookList> hooks;
 };
 

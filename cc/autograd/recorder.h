@@ -88,8 +88,8 @@ class BackwardCall {
   Node& node_;
   std::span<Tensor> output_grads_;
   std::span<const bool> wanted_;
-  InlineVector<Tensor, 6> saved_;
-  InlineVector<Tensor, 4> results_;
+  SmallVector<Tensor, 6> saved_;
+  SmallVector<Tensor, 4> results_;
 };
 
 // A callable that takes a BackwardCall&. std::function would take several times as long to compile.
@@ -165,10 +165,10 @@ class Recorder {
 
   Node* node_;               // One reference, which `finish` passes on.
   uint32_t next_input_ = 0;  // Where `find_input` starts, so that a long list takes one pass.
-  InlineVector<const void*, 4> inputs_;  // Identities, in step with the node's.
-  InlineVector<Target, 1> targets_;
-  InlineVector<const Tensor*, 2> outputs_;
-  InlineVector<std::unique_ptr<Tensor>, 1> unasked_;
+  SmallVector<const void*, 4> inputs_;  // Identities, in step with the node's.
+  SmallVector<Target, 1> targets_;
+  SmallVector<const Tensor*, 2> outputs_;
+  SmallVector<std::unique_ptr<Tensor>, 1> unasked_;
 };
 
 // Hands what a forward op returned to the output pointers of the gradient op that invokes it.

@@ -154,13 +154,6 @@ def test_a_gradient_penalty_trains_the_weights():
     assert_values(weight.grad, expected)
 
 
-def test_a_missing_second_order_is_an_error_and_not_zero():
-    x = leaf([[1.0, 2.0, 4.0]])
-    (first,) = grad((F.layer_norm(x, [3]) * x).sum(), x, create_graph=True)
-    with pytest.raises(NotImplementedError, match=r"layer_norm_grad.*order"):
-        grad(first.sum(), x)
-
-
 def test_an_input_with_no_gradient_is_an_error_and_not_zero():
     logits, weight = leaf([[1.0, 2.0]]), leaf([1.0, 3.0])
     loss = F.cross_entropy(logits, oarlock.to_tensor([1]), weight, reduction="sum")

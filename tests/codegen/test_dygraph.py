@@ -3,7 +3,7 @@
 import pytest
 
 from oarlock_codegen.emit import Options, emit
-from tests.codegen.specs import load_text
+from tests.codegen.specs import check, load_text
 
 RULES = "infer_meta: {func: AnyInferMeta}, kernel: {func: any}"
 OPS = f"""
@@ -87,3 +87,15 @@ def test_a_composite_may_take_an_argument_twice():
     declaration = "void square(const Tensor& out, const Tensor&, Tensor* x_grad);"
     assert declaration in files["dygraph_grad_functions.h"]
     assert "composite::square(out, out, x_grad);" in files["dygraph_grad_functions.cc"]
+
+
+def test_read_for_saves_a_tensor_only_if_its_gradient_is_wanted():
+    recorded = body("warp_ad_func", KERNEL + "  read_for: (out -> x_grad)\n")
+    assert "if (_record.wants(0)) _record.save_output(1, _out_out);" in recorded
+    assert "else _record.save_meta(1, _out_out);" in recorded
+
+
+def test_the_next_order_must_do_without_a_gradient_that_read_for_names():
+    backward = WARP_GRAD + KERNEL + "  read_for: (out -> x_grad)\n" + DOUBLE_GRAD
+    _, (finding,) = check(ops=OPS, backward=backward)
+    assert "'grad_x_grad' must be an optional Tensor" in finding.message

@@ -128,6 +128,17 @@ FORWARD_FAULTS = [
     ("halve(x, 2)", "»blend_grad(x)", E, "cannot invoke", None),
 ]
 BACKWARD_FAULTS = [
+    (GRAD_KERNEL, GRAD_KERNEL + "  read_for : »mask -> x_grad\n", E, "TENSORS -> GRADIENTS", None),
+    (GRAD_KERNEL, GRAD_KERNEL + "  read_for : (»maks -> x_grad)\n", E, "not a tensor", "mask"),
+    (GRAD_KERNEL, GRAD_KERNEL + "  read_for : (mask -> »x_grda)\n", E, "not an output", "x_grad"),
+    (GRAD_KERNEL, GRAD_KERNEL + "  read_for : (mask -> x_grad if »alpha)\n", E, "not a bool", None),
+    (
+        GRAD_KERNEL,
+        GRAD_KERNEL + "  read_for : (mask -> x_grad if »alpha in [a])\n",
+        E,
+        "not a str",
+        None,
+    ),
     ("blend (Tensor x, ", "»blend (Tensor w, Tensor x, ", E, "whose tensors are", None),
     ("blend (Tensor x, ", "»blend (Tensor[] w, Tensor x, ", E, "whose tensors are", None),
     (

@@ -34,7 +34,7 @@ def case(
     reference,
     *args,
     dtypes=FLOATS,
-    order=2,
+    order=3,
     tolerance=1,
     result_dtype=None,
     call=None,
@@ -50,8 +50,7 @@ def case(
     reference: takes NumPy arrays (data of a float dtype comes as float64) and returns an array, or
         a sequence with one for each output. It gives the expected dtypes too, except that float64
         stands for the float dtype under test, or else float32. `result_dtype` overrides that.
-    order: 2 checks first and second gradients against finite differences. With 1 the second may
-        also be refused with an error. 0 checks none.
+    order: 0 skips the check of gradients, to the third order, against finite differences.
     tolerance: multiplies the usual tolerances.
     call: runs in place of the bare operator, with the same arguments.
     """

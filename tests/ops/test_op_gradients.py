@@ -1,7 +1,5 @@
 """Every gradient against central differences in float64."""
 
-import contextlib
-
 import numpy as np
 import pytest
 
@@ -131,35 +129,37 @@ def test_gradient_of_one_input_alone(case):
 
         (found,) = analytic_gradients(of_one, [arrays[which]])
         np.testing.assert_allclose(found, wanted, 1e-10, 1e-10)
-        if case.order == 2:
-            check_second_order(of_one, [arrays[which]], case.tolerance)
+        check_second_order(of_one, [arrays[which]], case.tolerance)
 
 
-def check_second_order(function, arrays, tolerance):
-    """The gradient is a function of the inputs and of the incoming gradients; check it in both."""
+def recorded_gradient(function, arrays):
+    """The gradient as a function of the inputs and the incoming gradients, and values for both."""
     count = len(arrays)
 
     def gradient(tensors):
         return pull_back(function(tensors[:count]), tensors[:count], tensors[count:], True)
 
-    weights = weights_for(function(leaves_of(arrays)))
-    check_against_differences(gradient, [*arrays, *weights], tolerance)
+    return gradient, [*arrays, *weights_for(function(leaves_of(arrays)))]
+
+
+def check_second_order(function, arrays, tolerance):
+    gradient, point = recorded_gradient(function, arrays)
+    # Recording may take a rule where the plain gradient takes a kernel.
+    for found, wanted in zip(
+        gradient(leaves_of(point)), analytic_gradients(function, arrays), strict=True
+    ):
+        np.testing.assert_allclose(found.numpy(), wanted, 1e-9 * tolerance, 1e-9 * tolerance)
+    check_against_differences(gradient, point, tolerance)
 
 
 @for_each_case(is_differentiable)
 def test_second_order(case, device):
-    with contextlib.ExitStack() as stack:
-        if case.order == 1:
-            stack.enter_context(refusal_allowed())
-        check_second_order(as_function(case), variables_of(case), case.tolerance)
+    check_second_order(as_function(case), variables_of(case), case.tolerance)
 
 
-@contextlib.contextmanager
-def refusal_allowed():
-    try:
-        yield
-    except NotImplementedError as error:
-        assert "_grad" in str(error)
+@for_each_case(is_differentiable)
+def test_third_order(case):
+    check_second_order(*recorded_gradient(as_function(case), variables_of(case)), case.tolerance)
 
 
 def has_in_place_form(case):

@@ -1,5 +1,5 @@
 // Gradients of reductions and softmax. g is the gradient of the output.
-#include "cc/composite/notation.h"
+#include "cc/autograd/composite/rules.h"
 #include "cc/infer_meta/numeric.h"
 
 namespace oarlock::composite {
@@ -13,8 +13,6 @@ Tensor spread(const Tensor& result, const Tensor& x, const IntArray& axis) {
 double group_size(const Tensor& x, const IntArray& axis) {
   return static_cast<double>(reduced_count(x.shape(), reduced_axes(axis, x.rank())));
 }
-
-Tensor total(const Tensor& x, const IntArray& axis) { return sum(x, axis, DType::UNDEFINED, true); }
 
 // For each element, the product of those before it in its row.
 Tensor product_before(const Tensor& rows) {

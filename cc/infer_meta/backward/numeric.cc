@@ -15,14 +15,6 @@ void LinearGradInferMeta(const TensorMeta& x, const TensorMeta& weight, const Te
   AffineGradInferMeta(x, &weight, bias, x_grad, weight_grad, bias_grad);
 }
 
-void FusedAddLayerNormGradInferMeta(const TensorMeta& x, const TensorMeta* weight,
-                                    const TensorMeta* bias, TensorMeta* x_grad,
-                                    TensorMeta* residual_grad, TensorMeta* weight_grad,
-                                    TensorMeta* bias_grad) {
-  AffineGradInferMeta(x, weight, bias, x_grad, weight_grad, bias_grad);
-  *residual_grad = x;
-}
-
 void CrossEntropyGradInferMeta(const TensorMeta& input, const TensorMeta& label,
                                TensorMeta* input_grad, TensorMeta* label_grad) {
   *input_grad = input;

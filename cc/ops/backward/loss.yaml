@@ -10,6 +10,8 @@
     param : [input, label]
   kernel :
     func : cross_entropy_grad
+  composite : cross_entropy_grad(input, label, weight, out_grad, ignore_index, reduction, axis,
+    use_softmax, label_smoothing)
   optional : weight
 
 - backward_op : nll_loss_grad
@@ -23,6 +25,7 @@
     param : [input]
   kernel :
     func : nll_loss_grad
+  composite : nll_loss_grad(input, label, weight, out_grad, ignore_index, reduction)
   optional : weight
   no_need_buffer : input
 

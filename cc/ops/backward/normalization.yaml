@@ -31,5 +31,7 @@
     param : [x, weight, bias]
   kernel :
     func : layer_norm_grad
+  composite : layer_norm_grad(x, weight, bias, out_grad, normalized_shape, epsilon)
   optional : weight, bias
   no_need_buffer : bias
+  read_for : (x -> x_grad, weight_grad), (weight -> x_grad)

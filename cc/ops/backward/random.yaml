@@ -13,8 +13,4 @@
   forward : dropout_grad (Tensor mask, Tensor grad_out, double p, bool upscale) -> Tensor(grad_x)
   args : (Tensor mask, Tensor grad_x_grad, double p, bool upscale)
   output : Tensor(grad_out_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [grad_x_grad]
-  kernel :
-    func : dropout_grad
+  invoke : dropout_grad(mask, grad_x_grad, p, upscale, grad_out_grad)

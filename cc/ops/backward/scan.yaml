@@ -26,3 +26,4 @@
     param : [x, out_grad]
   kernel :
     func : cumprod_grad
+  composite : cumprod_grad(x, out_grad, dim)

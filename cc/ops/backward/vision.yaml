@@ -12,6 +12,21 @@
     param : [x, weight, out_grad, stride, padding, dilation, groups, same]
   optional : bias
   no_need_buffer : bias
+  read_for : (x -> weight_grad), (weight -> x_grad)
+  backward : conv2d_double_grad
+
+- backward_op : conv2d_double_grad
+  forward : conv2d_grad (Tensor x, Tensor weight, Tensor bias, Tensor grad_out, IntArray stride,
+      IntArray padding, IntArray dilation, int groups, bool same) -> Tensor(grad_x),
+      Tensor(grad_weight), Tensor(grad_bias)
+  args : (Tensor x, Tensor weight, Tensor grad_out, Tensor grad_x_grad, Tensor grad_weight_grad,
+      Tensor grad_bias_grad, IntArray stride, IntArray padding, IntArray dilation, int groups, bool
+      same)
+  output : Tensor(x_grad), Tensor(weight_grad), Tensor(grad_out_grad)
+  composite : conv2d_double_grad(x, weight, grad_out, grad_x_grad, grad_weight_grad, grad_bias_grad,
+      stride, padding, dilation, groups, same)
+  optional : grad_x_grad, grad_weight_grad, grad_bias_grad
+  read_for : (x, weight -> grad_out_grad), (grad_out -> x_grad, weight_grad)
 
 - backward_op : max_pool2d_grad
   forward : max_pool2d (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding, bool
@@ -25,6 +40,13 @@
     func : max_pool2d_grad
     param : [mask, out_grad]
   no_need_buffer : x
+  backward : max_pool2d_double_grad
+
+- backward_op : max_pool2d_double_grad
+  forward : max_pool2d_grad (Tensor x, Tensor mask, Tensor grad_out) -> Tensor(grad_x)
+  args : (Tensor mask, Tensor grad_x_grad)
+  output : Tensor(grad_out_grad)
+  composite : max_pool2d_double_grad(mask, grad_x_grad)
 
 - backward_op : avg_pool2d_grad
   forward : avg_pool2d (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding, bool
@@ -39,6 +61,16 @@
     func : avg_pool2d_grad
     param : [out_grad, kernel_size, stride, padding, ceil_mode, same, exclusive, divisor]
   no_need_buffer : x
+  backward : avg_pool2d_double_grad
+
+- backward_op : avg_pool2d_double_grad
+  forward : avg_pool2d_grad (Tensor x, Tensor grad_out, IntArray kernel_size, IntArray stride,
+      IntArray padding, bool ceil_mode, bool same, bool exclusive, int divisor) -> Tensor(grad_x)
+  args : (Tensor grad_x_grad, IntArray kernel_size, IntArray stride, IntArray padding, bool
+      ceil_mode, bool same, bool exclusive, int divisor)
+  output : Tensor(grad_out_grad)
+  invoke : avg_pool2d(grad_x_grad, kernel_size, stride, padding, ceil_mode, same, exclusive,
+      divisor)
 
 - backward_op : adaptive_max_pool2d_grad
   forward : adaptive_max_pool2d (Tensor x, IntArray output_size) -> Tensor(out), Tensor(mask)
@@ -51,6 +83,13 @@
     func : max_pool2d_grad
     param : [mask, out_grad]
   no_need_buffer : x
+  backward : adaptive_max_pool2d_double_grad
+
+- backward_op : adaptive_max_pool2d_double_grad
+  forward : adaptive_max_pool2d_grad (Tensor x, Tensor mask, Tensor grad_out) -> Tensor(grad_x)
+  args : (Tensor mask, Tensor grad_x_grad)
+  output : Tensor(grad_out_grad)
+  composite : max_pool2d_double_grad(mask, grad_x_grad)
 
 - backward_op : adaptive_avg_pool2d_grad
   forward : adaptive_avg_pool2d (Tensor x, IntArray output_size) -> Tensor(out)
@@ -63,6 +102,14 @@
     func : adaptive_avg_pool2d_grad
     param : [out_grad]
   no_need_buffer : x
+  backward : adaptive_avg_pool2d_double_grad
+
+- backward_op : adaptive_avg_pool2d_double_grad
+  forward : adaptive_avg_pool2d_grad (Tensor x, Tensor grad_out) -> Tensor(grad_x)
+  args : (Tensor grad_out, Tensor grad_x_grad)
+  output : Tensor(grad_out_grad)
+  composite : adaptive_avg_pool2d_double_grad(grad_out, grad_x_grad)
+  no_need_buffer : grad_out
 
 - backward_op : batch_norm_grad
   forward : batch_norm (Tensor x, Tensor running_mean, Tensor running_var, Tensor weight, Tensor
@@ -77,5 +124,7 @@
   kernel :
     func : batch_norm_grad
     param : [x, weight, mean, inv_std, out_grad, training]
+  composite : batch_norm_grad(x, weight, mean, inv_std, out_grad, training)
   optional : weight, bias
   no_need_buffer : bias
+  read_for : (x -> weight_grad), (x -> x_grad if training), (weight -> x_grad)

@@ -66,7 +66,7 @@ def attention(query, key, value, attn_mask=None, is_causal=False, scale=None):
 
 def attending(*attn_mask, queries=3, keys=4, **options):
     inputs = data(2, queries, 2, 3), data(2, keys, 2, 3, seed=1), data(2, keys, 2, 2, seed=2)
-    return case("fused_attention", attention, *inputs, *attn_mask, order=1, **options)
+    return case("fused_attention", attention, *inputs, *attn_mask, **options)
 
 
 def softmaxes(op, reference):
@@ -100,15 +100,15 @@ CASES = [
     case("linear", linear, data(3), data(3, 2)),
     case("linear", linear, data(0, 3), *AFFINE[1:]),
     case("linear", linear, data(2, 0), data(0, 4), data(4)),
-    *(case("fused_linear_activation", linear, *AFFINE, activation=a, order=1) for a in ACTIVATIONS),
-    case("fused_linear_activation", linear, *AFFINE[:2], activation="gelu", order=1),
-    case("fused_linear_activation", linear, data(0, 3), *AFFINE[1:], activation="silu", order=1),
+    *(case("fused_linear_activation", linear, *AFFINE, activation=a) for a in ACTIVATIONS),
+    case("fused_linear_activation", linear, *AFFINE[:2], activation="gelu"),
+    case("fused_linear_activation", linear, data(0, 3), *AFFINE[1:], activation="silu"),
     *softmaxes("softmax", softmax),
     *softmaxes("log_softmax", log_softmax),
-    case("layer_norm", layer_norm, data(3, 11), [11], data(11), data(11, seed=1), order=1),
-    case("layer_norm", layer_norm, data(2, 2, 3), [2, 3], data(2, 3), data(6), order=1),
-    case("layer_norm", layer_norm, data(35, 3), [3], None, data(3), epsilon=0.1, order=1),
-    case("layer_norm", layer_norm, data(0, 3), [3], data(3), order=1),
+    case("layer_norm", layer_norm, data(3, 11), [11], data(11), data(11, seed=1)),
+    case("layer_norm", layer_norm, data(2, 2, 3), [2, 3], data(2, 3), data(6)),
+    case("layer_norm", layer_norm, data(35, 3), [3], None, data(3), epsilon=0.1),
+    case("layer_norm", layer_norm, data(0, 3), [3], data(3)),
     case("layer_norm", layer_norm, 1e4 + np.arange(33.0), [33], order=0),
     case("layer_norm", layer_norm, LOGITS, [3], order=0),
     case(
@@ -118,10 +118,9 @@ CASES = [
         data(2, 9, seed=1),
         data(9),
         data(9, seed=1),
-        order=1,
     ),
-    case("fused_add_layer_norm", add_layer_norm, data(5), data(5, seed=1), order=1),
-    case("fused_add_layer_norm", add_layer_norm, data(0, 3), data(0, 3), data(3), order=1),
+    case("fused_add_layer_norm", add_layer_norm, data(5), data(5, seed=1)),
+    case("fused_add_layer_norm", add_layer_norm, data(0, 3), data(0, 3), data(3)),
     attending(),
     attending(is_causal=True, scale=0.3),
     attending(is_causal=True, queries=4, keys=2),

@@ -61,18 +61,16 @@ CASES = [
     case("searchsorted", searchsorted, data(0), data(2)),
     *(
         each
-        for op, order in [("cumsum", 2), ("cumprod", 1)]
+        for op in ("cumsum", "cumprod")
         for each in [
-            *(case(op, getattr(np, op), data(*shape), order=order) for shape in SHAPES),
-            *(
-                case(op, getattr(np, op), CUBE, axis, dtypes=ALL, order=order)
-                for axis in (0, 1, -1)
-            ),
-            case(op, getattr(np, op), data(3, 0), 1, order=order),
-            case(op, getattr(np, op), data(4), 0, "float64", order=order, result_dtype="float64"),
+            *(case(op, getattr(np, op), data(*shape)) for shape in SHAPES),
+            *(case(op, getattr(np, op), CUBE, axis, dtypes=ALL) for axis in (0, 1, -1)),
+            case(op, getattr(np, op), data(3, 0), 1),
+            case(op, getattr(np, op), data(4), 0, "float64", result_dtype="float64"),
             case(op, getattr(np, op), SPECIAL[2:], order=0),
         ]
     ),
-    case("cumprod", np.cumprod, np.array([[2, 0, 3, 0, 4.0], [1, 2, 0, 3, 4]]), 1, order=1),
+    case("cumprod", np.cumprod, np.array([[2, 0, 3, 0, 4.0], [1, 2, 0, 3, 4]]), 1),
+    case("cumprod", np.cumprod, uniform(0.8, 1.2, 2, 19), 1),
     case("cumsum", np.cumsum, uniform(0, 1, 300_000), dtypes=FLOATS[:1], tolerance=0.02),
 ]

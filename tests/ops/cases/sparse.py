@@ -35,7 +35,7 @@ def sparse_case(op, reference, call, *args, dtypes=NUMBERS):
     def densely(*given):
         return call(*given).to_dense()
 
-    return case(f"sparse_{op}", reference, *args, call=densely, dtypes=dtypes, order=1)
+    return case(f"sparse_{op}", reference, *args, call=densely, dtypes=dtypes)
 
 
 def of_values(op, reference, call):

@@ -53,8 +53,8 @@ def bce_loss(input, label):
     )
 
 
-def entropy(*args, order=1, **options):
-    return case("cross_entropy", cross_entropy, *args, order=order, **options)
+def entropy(*args, **options):
+    return case("cross_entropy", cross_entropy, *args, **options)
 
 
 def sgd(params, grads, learning_rate, weight_decay=0.0):
@@ -107,6 +107,7 @@ CASES = [
     entropy(LOGITS, np.array([4, -100, 1, 1]), WEIGHTS, label_smoothing=0.2),
     entropy(data(2, 3, 4), integers(0, 3, 2, 4), axis=1, reduction="none"),
     entropy(data(5), np.array(3)),
+    entropy(np.array([[-np.inf, 0, 1], [0.5, 2, 1]]), np.array([2, -100])),
     entropy(LOGITS, SOFT, soft_label=True),
     entropy(LOGITS, SOFT, WEIGHTS, soft_label=True, label_smoothing=0.1),
     entropy(LOGITS, SOFT, soft_label=True, axis=0, reduction="none"),
@@ -123,11 +124,11 @@ CASES = [
     entropy(
         np.array([[1e4, -1e4, 0], [-np.inf, 0, 1]]), np.array([1, 2]), reduction="none", order=0
     ),
-    case("nll_loss", nll_loss, LOGITS, LABELS, order=1),
-    case("nll_loss", nll_loss, LOGITS, LABELS, WEIGHTS, ignore_index=0, order=1),
-    case("nll_loss", nll_loss, data(2, 3, 4), integers(0, 3, 2, 4), reduction="none", order=1),
+    case("nll_loss", nll_loss, LOGITS, LABELS),
+    case("nll_loss", nll_loss, LOGITS, LABELS, WEIGHTS, ignore_index=0),
+    case("nll_loss", nll_loss, data(2, 3, 4), integers(0, 3, 2, 4), reduction="none"),
     *(
-        case("bce_loss", bce_loss, uniform(0.1, 0.9, *s), uniform(0, 1, *s), order=1)
+        case("bce_loss", bce_loss, uniform(0.1, 0.9, *s), uniform(0, 1, *s))
         for s in [(), (0, 3), (3, 7)]
     ),
     case("bce_loss", bce_loss, np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1]), order=0),

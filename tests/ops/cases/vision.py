@@ -99,7 +99,7 @@ def batch_norm(x, running_mean, running_var, weight, bias, training, momentum=0.
 
 
 def convolved(*args, **kwargs):
-    return case("conv2d", conv2d, *args, order=1, **kwargs)
+    return case("conv2d", conv2d, *args, **kwargs)
 
 
 STATISTICS = fixed(data(4)), fixed(positive(4))
@@ -123,26 +123,20 @@ CASES = [
     convolved(data(5, 8, 12, 18), data(16, 8, 3, 3), data(16), padding=1, tolerance=5),
     convolved(data(0, 4, 5, 6), data(3, 4, 1, 1), data(3)),
     convolved(data(2, 0, 3, 3), data(3, 0, 2, 2), data(3)),
-    *(case("max_pool2d", max_pool(sliding), IMAGES, *window, order=1) for window in WINDOWS),
-    case("max_pool2d", max_pool(sliding), data(0, 2, 4, 4), 2, 2, order=1),
+    *(case("max_pool2d", max_pool(sliding), IMAGES, *window) for window in WINDOWS),
+    case("max_pool2d", max_pool(sliding), data(0, 2, 4, 4), 2, 2),
     case(
         "max_pool2d", max_pool(sliding), fixed([[[[1, np.nan, -np.inf, -np.inf, 2, 2]]]]), [1, 2], 2
     ),
     *(
-        case("avg_pool2d", avg_pool(sliding), IMAGES, *window, exclusive=exclusive, order=1)
+        case("avg_pool2d", avg_pool(sliding), IMAGES, *window, exclusive=exclusive)
         for window in WINDOWS
         for exclusive in (True, False)
     ),
-    case("avg_pool2d", avg_pool(sliding), IMAGES, 3, 2, 1, divisor=5, order=1),
-    case("avg_pool2d", avg_pool(sliding), data(0, 2, 4, 4), 2, 2, order=1),
-    *(
-        case("adaptive_max_pool2d", max_pool(adaptive), IMAGES, size, order=1)
-        for size in OUTPUT_SIZES
-    ),
-    *(
-        case("adaptive_avg_pool2d", avg_pool(adaptive), IMAGES, size, order=1)
-        for size in OUTPUT_SIZES
-    ),
+    case("avg_pool2d", avg_pool(sliding), IMAGES, 3, 2, 1, divisor=5),
+    case("avg_pool2d", avg_pool(sliding), data(0, 2, 4, 4), 2, 2),
+    *(case("adaptive_max_pool2d", max_pool(adaptive), IMAGES, size) for size in OUTPUT_SIZES),
+    *(case("adaptive_avg_pool2d", avg_pool(adaptive), IMAGES, size) for size in OUTPUT_SIZES),
     *(
         # The running statistics carry no gradient, so only the first output is differentiated.
         case(
@@ -153,7 +147,6 @@ CASES = [
             *affine,
             training,
             call=lambda *args: _ops.batch_norm(*args)[0],
-            order=1,
         )
         for x, affine in [(IMAGES, AFFINE), (data(5, 4), (None, None)), (data(0, 4, 2), AFFINE)]
         for training in (True, False)

@@ -2,7 +2,6 @@
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/backward/simd/gradient_loops.h"
-#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/reduce.h"
 #include "cc/kernels/cpu/common/widening.h"
@@ -90,16 +89,6 @@ void layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
   });
   if (weight_sums.defined()) reduce<Reduction::kSum>(weight_sums, 0b01, *weight_grad);
   if (bias_sums.defined()) reduce<Reduction::kSum>(bias_sums, 0b01, *bias_grad);
-}
-
-void fused_add_layer_norm_grad(const Tensor& x, const Tensor& residual,
-                               const std::optional<Tensor>& weight,
-                               const std::optional<Tensor>& bias, const Tensor& out_grad,
-                               double epsilon, Tensor* x_grad, Tensor* residual_grad,
-                               Tensor* weight_grad, Tensor* bias_grad) {
-  layer_norm_grad(mapped<Loop::add>({x, residual}, x), weight, bias, out_grad, {x.size(-1)},
-                  epsilon, x_grad != nullptr ? x_grad : residual_grad, weight_grad, bias_grad);
-  if (x_grad != nullptr && residual_grad != nullptr) copy_into(*residual_grad, *x_grad);
 }
 
 }  // namespace oarlock::cpu

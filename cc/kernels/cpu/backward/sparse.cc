@@ -51,12 +51,6 @@ void relu_grad(const Tensor& out, const Tensor& out_grad, Tensor* x_grad) {
   *x_grad = with_values(out, passed);
 }
 
-void add_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, Tensor* x_grad,
-              Tensor* y_grad) {
-  pattern_grad(x, out_grad, x_grad);
-  pattern_grad(y, out_grad, y_grad);
-}
-
 void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, Tensor* x_grad,
                  Tensor* y_grad) {
   const Entries entries = Entries::of(x, 2);

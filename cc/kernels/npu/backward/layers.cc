@@ -7,50 +7,17 @@
 namespace oarlock::npu {
 namespace {
 
-Shape product_shape(const Tensor& a, const Tensor& b) {
-  Shape shape = broadcast_shapes(Shape(a.shape().begin(), a.shape().end() - 2),
-                                 Shape(b.shape().begin(), b.shape().end() - 2));
-  shape.push_back(a.size(-2));
-  shape.push_back(b.size(-1));
-  return shape;
-}
-
-// Writes a @ b to `gradient`, seen as `shape`, summed over the batches that it lacks.
-bool summed_product(const Tensor& a, const Tensor& b, const Shape& shape, const Tensor& gradient) {
-  const Tensor target = reshaped(gradient, shape);
-  const Shape whole_shape = product_shape(a, b);
-  if (whole_shape == shape) return multiply_matrices(a, b, target);
-  const Tensor whole = empty_like(gradient, whole_shape);
-  return multiply_matrices(a, b, whole) && sum_to(whole, target);
-}
-
-bool matmul_grad(const Tensor& x, const Tensor& y, const Tensor& out_grad, bool transpose_x,
-                 bool transpose_y, Tensor* x_grad, Tensor* y_grad) {
-  return compute_gradients(out_grad, {x_grad, y_grad}, [&] {
-    transpose_x &= x.rank() > 1;
-    transpose_y &= y.rank() > 1;
-    const Tensor right = y.rank() == 1 ? reshaped(y, {y.numel(), 1}) : y;
-    // Against one matrix a batch is only more rows, which spares a gradient for each batch.
-    const bool as_rows = x.rank() == 1 || (x.rank() > 2 && right.rank() == 2 && !transpose_x);
-    const Tensor left = as_rows ? reshaped(x, {x.numel() / x.size(-1), x.size(-1)}) : x;
-    const Tensor a = transpose_x ? transposed(left) : left;
-    const Tensor b = transpose_y ? transposed(right) : right;
-    const Tensor grad = reshaped(out_grad, product_shape(a, b));
-    if (is_wanted(x_grad) &&
-        !(transpose_x ? summed_product(b, transposed(grad), left.shape(), *x_grad)
-                      : summed_product(grad, transposed(b), left.shape(), *x_grad))) {
-      return false;
-    }
-    return !is_wanted(y_grad) ||
-           (transpose_y ? summed_product(transposed(grad), a, right.shape(), *y_grad)
-                        : summed_product(transposed(a), grad, right.shape(), *y_grad));
-  });
-}
-
 bool linear_grad(const Tensor& x, const Tensor& weight, const std::optional<Tensor>&,
                  const Tensor& grad, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
   return compute_gradients(grad, {x_grad, weight_grad, bias_grad}, [&] {
-    return matmul_grad(x, weight, grad, false, false, x_grad, weight_grad) &&
+    const int64_t rows = grad.numel() / grad.size(-1);
+    const auto as_rows = [&](const Tensor& tensor) {
+      return reshaped(tensor, {rows, tensor.size(-1)});
+    };
+    const Tensor g = as_rows(grad);
+    return (!is_wanted(x_grad) || multiply_matrices(g, transposed(weight), as_rows(*x_grad))) &&
+           (!is_wanted(weight_grad) ||
+            multiply_matrices(transposed(as_rows(x)), g, *weight_grad)) &&
            (!is_wanted(bias_grad) || sum_to(grad, *bias_grad));
   });
 }
@@ -115,6 +82,9 @@ bool layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
                      double epsilon, Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
   return compute_gradients(grad, {x_grad, weight_grad, bias_grad}, [&] {
     if (shape.empty() || !is_computable(x)) return false;
+    if (!is_wanted(x_grad) && !is_wanted(weight_grad)) {
+      return sum_to(grad, reshaped(*bias_grad, shape));
+    }
     // The forward op does not keep its statistics, so they are computed again.
     Shape statistics = x.shape();
     for (size_t axis = x.rank() - shape.size(); axis < x.rank(); ++axis) statistics[axis] = 1;
@@ -122,13 +92,15 @@ bool layer_norm_grad(const Tensor& x, const std::optional<Tensor>& weight,
     const Tensor inverse_deviation = empty_like(mean);
     const aclnn::OutputMask mask = {is_wanted(x_grad), is_wanted(weight_grad),
                                     is_wanted(bias_grad)};
-    // The bias has no effect on any gradient and was not saved, but aclnn takes one.
-    const Tensor bias = mask[2] ? empty_like(x, shape) : Tensor();
-    return (!mask[2] || fill_zero(bias)) &&
+    // aclnn takes both parameters, even where they affect no wanted gradient and were not saved.
+    const Tensor zeros = mask[2] || !mask[0] ? empty_like(x, shape) : Tensor();
+    const Tensor factors = mask[0] ? reshaped_float(weight, shape) : zeros;
+    const Tensor bias = mask[2] ? zeros : Tensor();
+    return (!zeros.defined() || fill_zero(zeros)) &&
            launch(aclnn::kLayerNorm, x, shape, Tensor(), Tensor(), epsilon, empty_like(x), mean,
                   inverse_deviation) &&
-           launch(aclnn::kLayerNormBackward, grad, x, shape, mean, inverse_deviation,
-                  reshaped_float(weight, shape), bias, mask, mask[0] ? *x_grad : Tensor(),
+           launch(aclnn::kLayerNormBackward, grad, x, shape, mean, inverse_deviation, factors, bias,
+                  mask, mask[0] ? *x_grad : Tensor(),
                   mask[1] ? reshaped(*weight_grad, shape) : Tensor(),
                   mask[2] ? reshaped(*bias_grad, shape) : Tensor());
   });
@@ -169,7 +141,6 @@ bool cross_entropy_grad(const Tensor& input, const Tensor& label,
 }
 
 [[gnu::constructor]] void add_kernels() {
-  add_kernel("matmul_grad", matmul_grad);
   add_kernel("linear_grad", linear_grad);
   add_kernel("fused_linear_activation_grad", linear_activation_grad);
   add_kernel("sum_grad", sum_grad);
