@@ -109,11 +109,12 @@ def _literal(attribute: Attribute) -> str:
     assert attribute.default is not None
     value = attribute.default.value
     atoms = value if isinstance(value, tuple) else (value,)
-    if not atoms or any(isinstance(atom, float) and not math.isfinite(atom) for atom in atoms):
+    is_empty = value in ((), "")
+    if is_empty or any(isinstance(atom, float) and not math.isfinite(atom) for atom in atoms):
         return "None"
     if attribute.type is AttrType.DATA_TYPE and isinstance(value, str):
         value = value.lower()
-    return ascii(list(value) if isinstance(value, tuple) else value)
+    return ascii(value)
 
 
 def _annotation(function: Function, arg: Argument) -> str:

@@ -28,9 +28,11 @@ def _binding(library: Library, function: Function) -> str:
     shown = py.public_names(function)[0] if function.op.python_names else name
     positional = tuple(p.position for p in parameters if not p.keyword_only)
     keywords = {keyword: p.position for p in parameters for keyword in (p.name, *p.other_names)}
+    # Python 3.11's `inspect` drops a comma that comes right before ")", even that of `(1,)`.
+    signature = py.signature(parameters).replace(",)", ",\r)")
     return (
         f"{name} = _Op({library.table_name(function)!r}, __name__, {name!r}, {shown!r}, "
-        f"{positional!r}, {keywords!r}, {py.signature(parameters)!a}, "
+        f"{positional!r}, {keywords!r}, {signature!a}, "
         f"{py.description(function)!a})"
     )
 

@@ -161,6 +161,8 @@ def _evaluate_default(text: str, type_: AttrType) -> tuple[Default | None, str |
     if element is None:
         usable, value, remark = _convert(expression, type_.value)
         return Default(expression.text, value) if usable else None, remark
+    if type_ is AttrType.INT_ARRAY and expression.type == "int":
+        return Default(f"{{{expression.text}}}", expression.value), None
     if expression.type != "{}":
         return None, "not a list in braces"
     values = []
