@@ -18,6 +18,7 @@ inline Tensor operator-(double term, const Tensor& x) { return scale(x, -1, term
 
 // A number, with the dtype and device of `like`.
 inline Tensor number(const Scalar& value, const Tensor& like) {
+  if (!value.known()) return full({}, value, like.dtype(), like.device());
   return scalar_tensor(value, like.dtype(), like.device());
 }
 

@@ -17,7 +17,6 @@ from oarlock._device import device_guard as device_guard
 from oarlock._device import get_device as get_device
 from oarlock._device import set_device as set_device
 from oarlock._dtype import DType as DType
-from oarlock._functions.from_sizes import *
 from oarlock._functions.manipulation import *
 from oarlock._functions.math import *
 from oarlock._functions.random import *

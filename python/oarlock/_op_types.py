@@ -15,7 +15,7 @@ Number: TypeAlias = float | NumpyReal | Tensor
 Str: TypeAlias = str
 
 Ints: TypeAlias = Int | Sequence[Int] | IntegerArray
-Numbers: TypeAlias = Sequence[Number]
+Numbers: TypeAlias = Number | Sequence[Number] | RealArray
 Strs: TypeAlias = Sequence[str]
 Tensors: TypeAlias = Sequence[Tensor]
 TensorList: TypeAlias = list[Tensor]

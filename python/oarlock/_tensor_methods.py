@@ -5,7 +5,7 @@ does. `attach` copies the methods over instead.
 """
 
 from oarlock import npu
-from oarlock._functions import from_sizes, manipulation, math, random
+from oarlock._functions import manipulation, math, random
 from oarlock._generated.tensor import TensorOps
 from oarlock._tensor import Tensor, from_data, indexing, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
@@ -21,44 +21,16 @@ class AttachedMethods(TensorOps):
     set_value = from_data.set_value
 
     astype = manipulation.astype
-    broadcast_to = manipulation.broadcast_to
-    clone = manipulation.clone
-    expand_as = manipulation.expand_as
-    index_add = manipulation.index_add
-    index_add_ = manipulation.index_add_
-    index_put = manipulation.index_put
-    index_put_ = manipulation.index_put_
-    moveaxis = manipulation.moveaxis
     nonzero = manipulation.nonzero
-    numel = manipulation.numel
     repeat_interleave = manipulation.repeat_interleave
-    slice = manipulation.slice
     split = manipulation.split
-    strided_slice = manipulation.strided_slice
-    swapaxes = manipulation.swapaxes
-    t = manipulation.t
-    unstack = manipulation.unstack
     where = manipulation.where
     zero_ = manipulation.zero_
-
-    diag = from_sizes.diag
 
     normal_ = random.normal_
     uniform_ = random.uniform_
 
-    addmm = math.addmm
-    bmm = math.bmm
-    count_nonzero = math.count_nonzero
-    dot = math.dot
-    floor_mod = math.floor_mod
-    lerp = math.lerp
-    mm = math.mm
-    mod = math.mod
-    mv = math.mv
-    nan_to_num = math.nan_to_num
     norm = math.norm
-    outer = math.outer
-    std = math.std
 
     coalesce = _sparse.coalesce
     cols = _sparse.cols

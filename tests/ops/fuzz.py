@@ -94,6 +94,7 @@ class Spoiler:
             "FLOAT": lambda: pick(REALS),
             "SCALAR": lambda: pick([self.integer(), self.integer(), pick(REALS)]),
             "INT_LIST": lambda: self.integers(given),
+            "SCALAR_LIST": lambda: pick([self.integers(given), self.integer(), pick(REALS)]),
             "STRING": lambda: pick(WORDS),
             "DTYPE": lambda: pick([*oarlock.DType, "complex64"]),
             "PLACE": lambda: pick(["cpu", "cpu:1", "npu:-1", "gpu", ""]),
@@ -128,7 +129,7 @@ def attempt(op, arguments):
     try:
         outputs = table.tensors_in(table.binding(op)(*arguments))
     except REFUSALS as error:
-        name = op.rpartition(".")[2].rstrip("_")
+        name = table.binding(op).__name__.removeprefix("sparse_").rstrip("_")
         assert name in str(error) or isinstance(error, MemoryError), f"no op is named in: {error}"
         return False
     for output in outputs:

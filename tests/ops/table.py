@@ -21,8 +21,17 @@ CASES = [
 OP_NAMES = frozenset(_C.tracing.op_names())
 
 
+def binding_name(op):
+    """The name in `_ops`, and in a case, for one in the op tables."""
+    return op.removeprefix("oarlock.").replace(".", "_")
+
+
 def binding(op):
-    return getattr(_ops, op.replace(".", "_"))
+    return getattr(_ops, binding_name(op))
+
+
+def has_in_place_form(op):
+    return hasattr(_ops, f"{op}_")
 
 
 def for_each_case(condition=lambda case: True):
@@ -137,7 +146,7 @@ def calls_of(case, dtype):
         run(case, arguments)
     finally:
         _C.tracing.set_tracer(previous)
-    return [(name, given) for name, given in recorder.calls if name.replace(".", "_") == case.op]
+    return [(name, given) for name, given in recorder.calls if binding_name(name) == case.op]
 
 
 @functools.cache

@@ -200,15 +200,15 @@ def test_batch_norm_updates_its_statistics_only_in_training(data_format):
 
 
 REFUSALS = [
-    (lambda: ol.zeros([2, -1]), ValueError, r"full: .*\[2, -1\]"),
-    (lambda: ol.zeros([2**40, 2**40]), OverflowError, "full: .*too many elements"),
-    (lambda: ol.zeros([2**50]), MemoryError, "full"),
+    (lambda: ol.zeros([2, -1]), ValueError, r"zeros: .*\[2, -1\]"),
+    (lambda: ol.zeros([2**40, 2**40]), OverflowError, "zeros: .*too many elements"),
+    (lambda: ol.zeros([2**50]), MemoryError, "zeros"),
     (lambda: ol.full([1], 300, "uint8"), OverflowError, "full: 300"),
     (lambda: ol.arange(0, 2**40, 2**39, "int32"), OverflowError, "arange: .*int32"),
     (lambda: ol.arange(0, 1, 0), ValueError, "arange: step"),
     (lambda: ol.arange(float("inf")), ValueError, "arange: .*finite"),
     (lambda: ol.randint(3, 3), ValueError, "randint: .*3 and 3"),
-    (lambda: ol.rand([1], "int64"), TypeError, "uniform: .*int64"),
+    (lambda: ol.rand([1], "int64"), TypeError, "rand: .*int64"),
     (lambda: ol.bernoulli(T([1.5])), ValueError, "bernoulli: .*1.5"),
     (lambda: ol.multinomial(T([1.0, 0.0]), 2), ValueError, "multinomial: cannot draw 2"),
     (lambda: ol.set_rng_state((1, -1)), ValueError, "get_rng_state"),

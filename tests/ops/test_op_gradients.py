@@ -163,7 +163,7 @@ def test_third_order(case):
 
 
 def has_in_place_form(case):
-    return case.op + "_" in table.OP_NAMES and case.call is None and is_differentiable(case)
+    return table.has_in_place_form(case.op) and case.call is None and is_differentiable(case)
 
 
 @for_each_case(has_in_place_form)

@@ -12,7 +12,9 @@ from tests.ops import table
 NEEDS_A_CONSTANT = re.compile("only at run time|constant")
 
 _BINDINGS_WITH_CASES = {case.op for case in table.CASES}
-OPS_WITH_CASES = sorted(op for op in table.OP_NAMES if op.replace(".", "_") in _BINDINGS_WITH_CASES)
+OPS_WITH_CASES = sorted(
+    op for op in table.OP_NAMES if table.binding_name(op) in _BINDINGS_WITH_CASES
+)
 
 
 def hide_sizes(tensor, hidden):

@@ -67,7 +67,11 @@ def test_values(case, device):
 
 
 def has_in_place_form(case):
-    return case.op + "_" in OP_NAMES and case.call is None and isinstance(case.args[0], np.ndarray)
+    return (
+        table.has_in_place_form(case.op)
+        and case.call is None
+        and isinstance(case.args[0], np.ndarray)
+    )
 
 
 @for_each_case(has_in_place_form)

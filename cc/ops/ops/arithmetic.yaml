@@ -2,13 +2,12 @@
   description : The sum x + y, element by element, with broadcasting and type promotion.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  formula : x + y
+  kernel :
+    func : add
   inplace : (x -> out)
   promote : [x, y]
-  numbers : arithmetic
   backward : add_grad
   python : [oarlock, Tensor]
 
@@ -16,13 +15,12 @@
   description : The difference x - y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
-  formula : x - y
+  kernel :
+    func : subtract
   inplace : (x -> out)
   promote : [x, y]
-  numbers : arithmetic
   backward : subtract_grad
   python : [oarlock, Tensor]
 
@@ -30,13 +28,12 @@
   description : The product x * y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  formula : x * y
+  kernel :
+    func : multiply
   inplace : (x -> out)
   promote : [x, y]
-  numbers : arithmetic
   backward : multiply_grad
   python : [oarlock, Tensor]
 
@@ -44,11 +41,12 @@
   description : The true quotient x / y, element by element. Integers give float32.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
-  formula : x / y
+  infer_meta :
+    func : FloatBinaryInferMeta
+  kernel :
+    func : divide
   inplace : (x -> out)
   promote : [x, y]
-  numbers : division
   backward : divide_grad
   python : [oarlock, Tensor]
 
@@ -56,15 +54,12 @@
   description : The quotient x / y rounded down. An integer divisor of zero is an error.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
   kernel :
     func : floor_divide
-  simd : vector_floor_divide
   inplace : (x -> out)
   promote : [x, y]
-  numbers : arithmetic
   python : [oarlock, Tensor]
 
 - op : remainder
@@ -72,29 +67,26 @@
     The remainder x % y, which has the sign of y. An integer divisor of zero is an error.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
   kernel :
     func : remainder
-  simd : vector_remainder
   inplace : (x -> out)
   promote : [x, y]
-  numbers : arithmetic
   backward : remainder_grad
   python : [oarlock, Tensor]
+  python_names : [remainder, mod, floor_mod]
 
 - op : pow
   description : x raised to the power y. With integers, a negative power is truncated towards zero.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
-  simd : vector_pow
+  kernel :
+    func : pow
   inplace : (x -> out)
   promote : [x, y]
-  numbers : arithmetic
   backward : pow_grad
   python : [oarlock, Tensor]
 
@@ -102,12 +94,11 @@
   description : The larger of x and y, or NaN if either is. A tie splits the gradient evenly.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  formula : maximum(x, y)
+  kernel :
+    func : maximum
   promote : [x, y]
-  numbers : arithmetic
   backward : maximum_grad
   python : [oarlock, Tensor]
 
@@ -115,12 +106,11 @@
   description : The smaller of x and y, or NaN if either is. A tie splits the gradient evenly.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  formula : minimum(x, y)
+  kernel :
+    func : minimum
   promote : [x, y]
-  numbers : arithmetic
   backward : minimum_grad
   python : [oarlock, Tensor]
 
@@ -128,10 +118,11 @@
   description : The angle whose tangent is x / y, in the quadrant given by their signs.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_atan2
+  infer_meta :
+    func : FloatBinaryInferMeta
+  kernel :
+    func : atan2
   promote : [x, y]
-  numbers : division
   backward : atan2_grad
   python : [oarlock, Tensor]
 
@@ -139,10 +130,10 @@
   description : The negative of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : -x
+  kernel :
+    func : neg
   inplace : (x -> out)
   backward : neg_grad
   python : [oarlock, Tensor]
@@ -151,10 +142,10 @@
   description : The absolute value of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : abs(x)
+  kernel :
+    func : abs
   inplace : (x -> out)
   backward : abs_grad
   python : [oarlock, Tensor]
@@ -163,10 +154,10 @@
   description : The sign of each element as -1, 0 or 1. NaN gives 0.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : 1 if x > 0 else -1 if x < 0 else 0
+  kernel :
+    func : sign
   backward : sign_grad
   python : [oarlock, Tensor]
 
@@ -174,10 +165,10 @@
   description : The square of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : x * x
+  kernel :
+    func : square
   inplace : (x -> out)
   backward : square_grad
   python : [oarlock, Tensor]
@@ -187,13 +178,11 @@
     scale * x + bias, or scale * (x + bias) if bias_after_scale is false, in the dtype of x.
   args : (Tensor x, Scalar scale = 1.0, Scalar bias = 0.0, bool bias_after_scale = true)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
     param : [x]
   kernel :
     func : scale
-  formula : x * scale + bias if bias_after_scale else (x + bias) * scale
   inplace : (x -> out)
   backward : scale_grad
   python : [oarlock, Tensor]
@@ -204,12 +193,10 @@
     float32.
   args : (Tensor x, Scalar min = -INFINITY, Scalar max = INFINITY)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : ClipInferMeta
   kernel :
     func : clip
-  formula : minimum(maximum(x, min), max)
   inplace : (x -> out)
   backward : clip_grad
   python : [oarlock, Tensor]

@@ -2,8 +2,10 @@
   description : One divided by each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  formula : 1 / x
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : reciprocal
   inplace : (x -> out)
   backward : reciprocal_grad
   python : [oarlock, Tensor]
@@ -12,8 +14,10 @@
   description : The square root of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  formula : sqrt(x)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : sqrt
   inplace : (x -> out)
   backward : sqrt_grad
   python : [oarlock, Tensor]
@@ -22,8 +26,10 @@
   description : One divided by the square root of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  formula : 1 / sqrt(x)
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : rsqrt
   inplace : (x -> out)
   backward : rsqrt_grad
   python : [oarlock, Tensor]
@@ -32,8 +38,10 @@
   description : The exponential of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_exp
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : exp
   inplace : (x -> out)
   backward : exp_grad
   python : [oarlock, Tensor]
@@ -42,8 +50,10 @@
   description : exp(x) - 1, accurate for x near zero.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_expm1
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : expm1
   backward : expm1_grad
   python : [oarlock, Tensor]
 
@@ -51,8 +61,10 @@
   description : The natural logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_log
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log
   inplace : (x -> out)
   backward : log_grad
   python : [oarlock, Tensor]
@@ -61,8 +73,10 @@
   description : The base 2 logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_log2
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log2
   backward : log2_grad
   python : [oarlock, Tensor]
 
@@ -70,8 +84,10 @@
   description : The base 10 logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_log10
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log10
   backward : log10_grad
   python : [oarlock, Tensor]
 
@@ -79,8 +95,10 @@
   description : log(1 + x), accurate for x near zero.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_log1p
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : log1p
   backward : log1p_grad
   python : [oarlock, Tensor]
 
@@ -88,8 +106,10 @@
   description : The sine of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_sin
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : sin
   inplace : (x -> out)
   backward : sin_grad
   python : [oarlock, Tensor]
@@ -98,8 +118,10 @@
   description : The cosine of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_cos
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : cos
   inplace : (x -> out)
   backward : cos_grad
   python : [oarlock, Tensor]
@@ -108,8 +130,10 @@
   description : The tangent of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_tan
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : tan
   backward : tan_grad
   python : [oarlock, Tensor]
 
@@ -117,8 +141,10 @@
   description : The inverse sine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_asin
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : asin
   backward : asin_grad
   python : [oarlock, Tensor]
 
@@ -126,8 +152,10 @@
   description : The inverse cosine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_acos
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : acos
   backward : acos_grad
   python : [oarlock, Tensor]
 
@@ -135,8 +163,10 @@
   description : The inverse tangent of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_atan
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : atan
   backward : atan_grad
   python : [oarlock, Tensor]
 
@@ -144,8 +174,10 @@
   description : The hyperbolic sine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_sinh
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : sinh
   backward : sinh_grad
   python : [oarlock, Tensor]
 
@@ -153,8 +185,10 @@
   description : The hyperbolic cosine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_cosh
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : cosh
   backward : cosh_grad
   python : [oarlock, Tensor]
 
@@ -162,8 +196,10 @@
   description : The hyperbolic tangent of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_tanh
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : tanh
   inplace : (x -> out)
   backward : tanh_grad
   python : [oarlock, Tensor, nn.functional]
@@ -172,8 +208,10 @@
   description : The error function of each element.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [any]
-  simd : vector_erf
+  infer_meta :
+    func : FloatUnaryInferMeta
+  kernel :
+    func : erf
   backward : erf_grad
   python : [oarlock, Tensor]
 
@@ -181,10 +219,10 @@
   description : Each element rounded down.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : floor(x)
+  kernel :
+    func : floor
   inplace : (x -> out)
   backward : floor_grad
   python : [oarlock, Tensor]
@@ -193,10 +231,10 @@
   description : Each element rounded up.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : ceil(x)
+  kernel :
+    func : ceil
   inplace : (x -> out)
   backward : ceil_grad
   python : [oarlock, Tensor]
@@ -205,10 +243,10 @@
   description : Each element rounded towards zero.
   args : (Tensor x)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  formula : trunc(x)
+  kernel :
+    func : trunc
   backward : trunc_grad
   python : [oarlock, Tensor]
 
@@ -217,7 +255,6 @@
     Each element rounded to the given number of decimals. Halves go to the even neighbour.
   args : (Tensor x, int decimals = 0)
   output : Tensor(out)
-  dtypes : [floating, integer]
   infer_meta :
     func : RoundInferMeta
   kernel :

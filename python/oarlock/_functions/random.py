@@ -1,25 +1,16 @@
-"""Random tensors, and the seed. One generator serves every thread and device."""
+"""The seed, and draws that are not one op. One generator serves every thread and device."""
 
 import operator
 
 from oarlock import _C, _ops
-from oarlock._device import PlaceLike
-from oarlock._dtype import DTypeLike
-from oarlock._op_types import Int, Ints
+from oarlock._op_types import Ints
 from oarlock._tensor import Tensor
 
 __all__ = [
-    "bernoulli",
     "get_rng_state",
     "normal",
-    "rand",
-    "rand_like",
-    "randint",
-    "randn",
-    "randn_like",
     "seed",
     "set_rng_state",
-    "standard_normal",
 ]
 
 
@@ -40,41 +31,6 @@ def set_rng_state(state_list: tuple[int, int]) -> None:
     _C.random.set_state(*state_list)
 
 
-def rand(
-    shape: Ints,
-    dtype: DTypeLike | None = None,
-    name: str | None = None,
-    *,
-    device: PlaceLike | None = None,
-) -> Tensor:
-    """Numbers drawn uniformly from [0, 1), float32 by default."""
-    return _ops.uniform(shape, dtype, 0.0, 1.0, 0, device)
-
-
-def randn(
-    shape: Ints,
-    dtype: DTypeLike | None = None,
-    name: str | None = None,
-    *,
-    device: PlaceLike | None = None,
-) -> Tensor:
-    """Numbers drawn from the standard normal distribution, float32 by default."""
-    return _ops.gaussian(shape, 0.0, 1.0, dtype, device)
-
-
-standard_normal = randn
-
-
-def rand_like(input: Tensor, name: str | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
-    """As `rand`, with the shape, device and, by default, dtype of `input`."""
-    return rand(input.shape, dtype or input.dtype, device=input.place)
-
-
-def randn_like(x: Tensor, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """As `randn`, with the shape, device and, by default, dtype of `x`."""
-    return randn(x.shape, dtype or x.dtype, device=x.place)
-
-
 def normal(
     mean: float | Tensor = 0.0,
     std: float | Tensor = 1.0,
@@ -83,30 +39,10 @@ def normal(
 ) -> Tensor:
     """Numbers drawn from a normal distribution. Tensors for `mean` or `std` give the shape."""
     if isinstance(mean, Tensor) or isinstance(std, Tensor):
-        return randn_like(_ops.add(mean, std)) * std + mean
+        return _ops.randn_like(_ops.add(mean, std)) * std + mean
     if shape is None:
         raise TypeError("normal: give a shape, or a tensor for mean or std")
     return _ops.gaussian(shape, mean, std)
-
-
-def randint(
-    low: Int = 0,
-    high: Int | None = None,
-    shape: Ints = (1,),
-    dtype: DTypeLike | None = None,
-    name: str | None = None,
-    *,
-    device: PlaceLike | None = None,
-) -> Tensor:
-    """Integers from [`low`, `high`), or from [0, `low`) with no `high`; int64 by default."""
-    if high is None:
-        low, high = 0, low
-    return _ops.randint(low, high, shape, dtype, device)
-
-
-def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
-    """1 with the probability that each element of `x` gives, or with `p`, and otherwise 0."""
-    return _ops.bernoulli(x if p is None else _ops.full_like(x, p))
 
 
 def uniform_(

@@ -2,7 +2,6 @@
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
-from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer
 
 
@@ -74,14 +73,14 @@ class MSELoss(_Loss):
     """`mse_loss`."""
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return functional.mse_loss(input, label, self.reduction)
+        return _ops.mse_loss(input, label, self.reduction)
 
 
 class L1Loss(_Loss):
     """`l1_loss`."""
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return functional.l1_loss(input, label, self.reduction)
+        return _ops.l1_loss(input, label, self.reduction)
 
 
 class SmoothL1Loss(_Loss):
@@ -94,7 +93,7 @@ class SmoothL1Loss(_Loss):
         self.delta = delta
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return functional.smooth_l1_loss(input, label, self.reduction, self.delta)
+        return _ops.smooth_l1_loss(input, label, self.reduction, self.delta)
 
 
 class BCELoss(_Loss):
@@ -107,7 +106,7 @@ class BCELoss(_Loss):
         self.weight = weight
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return functional.binary_cross_entropy(input, label, self.weight, self.reduction)
+        return _ops.binary_cross_entropy(input, label, self.weight, self.reduction)
 
 
 class BCEWithLogitsLoss(_Loss):
@@ -125,7 +124,7 @@ class BCEWithLogitsLoss(_Loss):
         self.pos_weight = pos_weight
 
     def forward(self, logit: Tensor, label: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(
+        return _ops.binary_cross_entropy_with_logits(
             logit, label, self.weight, self.reduction, self.pos_weight
         )
 
@@ -140,4 +139,4 @@ class KLDivLoss(_Loss):
         self.log_target = log_target
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return functional.kl_div(input, label, self.reduction, self.log_target)
+        return _ops.kl_div(input, label, self.reduction, self.log_target)

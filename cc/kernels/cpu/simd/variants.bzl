@@ -15,7 +15,7 @@ _INSTRUCTION_SETS = {
     "baseline": [],
 }
 
-def simd_variants(name, srcs, deps, **kwargs):
+def simd_variants(name, srcs, deps):
     """Defines the libraries NAME_avx2 and NAME_baseline."""
     for isa, flags in _INSTRUCTION_SETS.items():
         native.cc_library(
@@ -23,6 +23,5 @@ def simd_variants(name, srcs, deps, **kwargs):
             srcs = srcs,
             copts = _FLAGS + flags,
             linkstatic = True,
-            deps = deps + [Label("//cc/kernels/cpu/simd:vector")],
-            **kwargs
+            deps = deps + ["//cc/kernels/cpu/simd:vector"],
         )

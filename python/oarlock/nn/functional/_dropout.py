@@ -1,8 +1,8 @@
-"""Dropout of elements, and of whole channels."""
+"""Dropout, which may return its input or write to it."""
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
-from oarlock.nn.functional._layout import Layout, Sizes
+from oarlock.nn.functional._layout import Sizes
 
 
 def dropout(
@@ -32,16 +32,3 @@ def dropout(
         return x
     out = _ops.dropout(x, p, axis, upscale) if training else x * (1 - p)
     return _ops.copy_(x, out) if inplace else out
-
-
-def dropout2d(
-    x: Tensor,
-    p: float = 0.5,
-    training: bool = True,
-    data_format: str = "NCHW",
-    name: str | None = None,
-) -> Tensor:
-    """`dropout` of whole channels of a batch of images."""
-    if x.ndim != 4:
-        raise ValueError(f"dropout2d: x must be 4-d, got the shape {x.shape}")
-    return dropout(x, p, [0, 3] if Layout("dropout2d", 2, data_format).last else [0, 1], training)

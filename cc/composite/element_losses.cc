@@ -1,0 +1,91 @@
+// Losses of single elements, and their reduction.
+#include "cc/composite/formulas.h"
+
+namespace oarlock::composite {
+namespace {
+
+// `loss` is widened. Only the result is rounded to `dtype`, since a mean may fit where one of its
+// terms does not.
+Tensor reduced(const Tensor& loss, const std::string& reduction, DType dtype) {
+  const LossReduction how = parse_loss_reduction(reduction);
+  const Tensor result = how == LossReduction::kMean  ? mean(loss)
+                        : how == LossReduction::kSum ? sum(loss)
+                                                     : loss;
+  return is_floating(dtype) ? with_dtype(result, dtype) : result;
+}
+
+Tensor error_of(const Tensor& input, const Tensor& label, DType dtype) {
+  if (is_integer(dtype) && size_of(dtype) < 4) dtype = DType::INT64;  // These would wrap around.
+  return widened(input, dtype) - widened(label, dtype);
+}
+
+DType with_weight(const Tensor& input, DType dtype, const std::optional<Tensor>& weight) {
+  return weight ? result_type({input.shape(), dtype}, weight->meta()) : dtype;
+}
+
+Tensor weighted(const Tensor& x, const std::optional<Tensor>& weight, DType dtype) {
+  return weight ? widened(x, dtype) * widened(*weight, dtype) : widened(x, dtype);
+}
+
+// A class that has no share in the label adds nothing, even if the input rules it out.
+Tensor share_times_log(const Tensor& share, const Tensor& log_chance) {
+  return share * replaced(log_chance, logical_and(equals(share, 0), isinf(log_chance)), 0);
+}
+
+}  // namespace
+
+Tensor mse_loss(const Tensor& input, const Tensor& label, const std::string& reduction) {
+  const DType dtype = result_type(input.meta(), label.meta());
+  return reduced(square(error_of(input, label, dtype)), reduction, dtype);
+}
+
+Tensor l1_loss(const Tensor& input, const Tensor& label, const std::string& reduction) {
+  const DType dtype = result_type(input.meta(), label.meta());
+  return reduced(abs(error_of(input, label, dtype)), reduction, dtype);
+}
+
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& label, const std::string& reduction,
+                      const Scalar& delta) {
+  const double limit = value_or(delta, 1);
+  OARLOCK_CHECK(limit > 0, ValueError, "delta must be positive, got ", delta);
+  const DType dtype = floating_type(result_type(input.meta(), label.meta()));
+  const Tensor error = error_of(input, label, dtype);
+  const Tensor slope = clip(error, -limit, limit);
+  return reduced(slope * (error - scale(slope, 0.5)), reduction, dtype);
+}
+
+Tensor binary_cross_entropy(const Tensor& input, const Tensor& label,
+                            const std::optional<Tensor>& weight, const std::string& reduction) {
+  const DType dtype = with_weight(input, input.dtype(), weight);
+  const Tensor loss = bce_loss(widened(input, input.dtype()), widened(label, label.dtype()));
+  return reduced(weighted(loss, weight, dtype), reduction, dtype);
+}
+
+Tensor binary_cross_entropy_with_logits(const Tensor& logit, const Tensor& label,
+                                        const std::optional<Tensor>& weight,
+                                        const std::string& reduction,
+                                        const std::optional<Tensor>& pos_weight) {
+  OARLOCK_CHECK(shapes_agree(logit.shape(), label.shape()), ValueError,
+                "the shapes must be equal, got ", logit.shape(), " and ", label.shape());
+  DType dtype = floating_type(result_type(logit.meta(), label.meta()));
+  dtype = with_weight(logit, with_weight(logit, dtype, pos_weight), weight);
+  const Tensor x = widened(logit, dtype);
+  const Tensor y = widened(label, dtype);
+  const Tensor loss = share_times_log(y - number(1, y), log_sigmoid(neg(x))) -
+                      share_times_log(weighted(y, pos_weight, dtype), log_sigmoid(x));
+  return reduced(weighted(loss, weight, dtype), reduction, dtype);
+}
+
+Tensor kl_div(const Tensor& input, const Tensor& label, const std::string& reduction,
+              bool log_target) {
+  const DType dtype = floating_type(result_type(input.meta(), label.meta()));
+  const Tensor target = widened(label, dtype);
+  const Tensor chance = log_target ? exp(target) : target;
+  const Tensor impossible = equals(chance, 0);
+  const Tensor log_chance = log_target ? target : log(replaced(target, impossible, 1));
+  const Tensor loss = chance * replaced(log_chance - widened(input, dtype), impossible, 0);
+  if (reduction != "batchmean") return reduced(loss, reduction, dtype);
+  return with_dtype(sum(loss) / number(input.rank() > 0 ? input.size(0) : 1, loss), dtype);
+}
+
+}  // namespace oarlock::composite

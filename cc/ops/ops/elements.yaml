@@ -1,0 +1,29 @@
+# Formulas of single elements. cc/composite/elements.cc computes them.
+
+- op : lerp
+  args : (Tensor x, Tensor y, Tensor weight)
+  output : Tensor(out)
+  description : >-
+    `x + weight * (y - x)`, which is exactly `x` at 0 and `y` at 1.
+  python : [oarlock, Tensor]
+  python_args : (x, y, weight, name)
+  composite : lerp
+  promote : [x, y, weight]
+  numbers : arithmetic
+
+- op : nan_to_num
+  args : (Tensor x, Scalar nan=0.0, Scalar[] posinf={}, Scalar[] neginf={})
+  output : Tensor(out)
+  description : >-
+    Replaces NaN and the infinities, which by default become the dtype's finite extremes.
+  python : [oarlock, Tensor]
+  python_args : (x, nan, posinf, neginf, name)
+  composite : nan_to_num
+
+- op : count_nonzero
+  args : (Tensor x, IntArray axis={}, bool keepdim=false)
+  output : Tensor(out)
+  description : How many elements over the given axes, or over all of them, are not zero.
+  python : [oarlock, Tensor]
+  python_args : (x, axis, keepdim, name)
+  composite : count_nonzero

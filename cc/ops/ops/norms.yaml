@@ -1,0 +1,36 @@
+# Lengths of vectors, and what is made from them. cc/composite/norms.cc computes them.
+
+- op : norm
+  args : (Tensor x, Scalar p=2, IntArray axis={}, bool keepdim=false)
+  output : Tensor(out)
+  description : >-
+    The `p`-norm of the elements over the given axes, or over all of them, taken as one vector. `p`
+    may be 0, negative or infinite. The gradient at 0 is 0.
+  composite : norm
+
+- op : std
+  args : (Tensor x, IntArray axis={}, bool unbiased=true, bool keepdim=false)
+  output : Tensor(out)
+  description : >-
+    The standard deviation over the given axes: the square root of `var`.
+  python : [oarlock, Tensor]
+  python_args : (x, axis, unbiased, keepdim, name)
+  composite : standard_deviation
+
+- op : normalize
+  args : (Tensor x, Scalar p=2, IntArray axis=1, Scalar epsilon=1e-12)
+  output : Tensor(out)
+  description : >-
+    `x` divided by its `p`-norm along `axis`, or by `epsilon` where that is larger.
+  python : [nn.functional]
+  python_args : (x, p, axis, epsilon, name)
+  composite : normalize
+
+- op : cosine_similarity
+  args : (Tensor x1, Tensor x2, IntArray axis=1, Scalar eps=1e-8)
+  output : Tensor(out)
+  description : >-
+    The cosine of the angle between vectors along `axis`, after broadcasting. Norms are at least
+    `eps`.
+  python : [nn.functional]
+  composite : cosine_similarity

@@ -1,0 +1,45 @@
+"""A public function is an op unless it has to be Python, so that C++ and programs have it too."""
+
+import inspect
+
+import oarlock
+from oarlock import _C, _ops
+from oarlock.nn import functional
+
+# By identity, so that a second name or home does not count.
+FUNCTIONS = {
+    function: name
+    for module in (oarlock, functional)
+    for name, function in vars(module).items()
+    if inspect.isroutine(function) and not name.startswith("_")
+}
+IN_PYTHON = {
+    name: function for function, name in FUNCTIONS.items() if not isinstance(function, _C.Op)
+}
+
+# Each of these calls the op of its name, and adds what no entry can say.
+WRAPPERS = {
+    "adaptive_avg_pool2d": "takes None among the sizes",
+    "adaptive_max_pool2d": "returns one tensor or two",
+    "assign": "takes data, and may write to a tensor",
+    "avg_pool2d": "takes a word or nested lists as padding",
+    "batch_norm": "writes to its statistics only in training",
+    "conv2d": "takes a word or nested lists as padding",
+    "dropout": "may return its input, or write to it",
+    "max_pool2d": "returns one tensor or two",
+    "nonzero": "returns a tensor or a tuple",
+    "norm": "takes a word or a number as p",
+    "split": "tells a count from a list of one size",
+    "where": "returns a tensor or a tuple",
+}
+
+
+def test_at_most_15_percent_of_the_functions_are_python():
+    assert len(FUNCTIONS) > 250
+    assert len(IN_PYTHON) <= 0.15 * len(FUNCTIONS), sorted(IN_PYTHON)
+
+
+def test_no_function_hides_an_op_by_accident():
+    assert IN_PYTHON.keys() & set(_ops.__all__) == WRAPPERS.keys()
+    for name in WRAPPERS:
+        assert f"_ops.{name}(" in inspect.getsource(inspect.getmodule(IN_PYTHON[name]))
