@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cc/core/unknown_value_error.h"
 #include "cc/infer_meta/common.h"
 #include "cc/infer_meta/dtypes.h"
 
@@ -46,9 +47,11 @@ Shape indexed_shape(const TensorMeta& x, const std::vector<TensorMeta>& indices,
 Shape coordinate_shape(const TensorMeta& x, const TensorMeta& index) {
   check_rank_at_least("index", index, 1);
   const int64_t depth = index.shape.back();
-  OARLOCK_CHECK(is_known(depth) && static_cast<size_t>(depth) <= x.rank(), ValueError,
-                "the last size of index must be a constant, at most the rank of ", x.shape,
-                "; got the shape ", index.shape);
+  OARLOCK_CHECK(is_known(depth), UnknownValueError,
+                "the last size of index must be a constant, got the shape ", index.shape);
+  OARLOCK_CHECK(static_cast<size_t>(depth) <= x.rank(), ValueError,
+                "the last size of index must be at most the rank of ", x.shape, "; got the shape ",
+                index.shape);
   Shape shape(index.shape.begin(), index.shape.end() - 1);
   shape.append(x.shape.begin() + depth, x.shape.end());
   return shape;

@@ -1,3 +1,4 @@
+#include "cc/core/unknown_value_error.h"
 #include "cc/infer_meta/common.h"
 
 namespace oarlock {
@@ -18,9 +19,11 @@ void check_index_part(const char* name, const TensorMeta& meta, size_t rank) {
 }
 
 void check_sparse_dim(int64_t sparse_dim, const Shape& shape) {
+  OARLOCK_CHECK(is_known(sparse_dim), UnknownValueError,
+                "the number of sparse axes must be a constant");
   OARLOCK_CHECK(sparse_dim >= 1 && static_cast<size_t>(sparse_dim) <= shape.size(), ValueError,
-                "the number of sparse axes must be a constant from 1 to the rank of ", shape,
-                ", got ", sparse_dim);
+                "the number of sparse axes must be from 1 to the rank of ", shape, ", got ",
+                sparse_dim);
 }
 
 Shape values_shape(const Shape& shape, int64_t sparse_dim, int64_t entries) {

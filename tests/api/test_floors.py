@@ -82,6 +82,4 @@ def test_imports_inside_functions_count_and_those_for_types_do_not():
 
 @pytest.mark.parametrize("package", [oarlock, oarlock_codegen], ids=lambda each: each.__name__)
 def test_there_is_no_import_cycle(package):
-    graph = import_graph(package)
-    graph = {name: others for name, others in graph.items() if not name.startswith("oarlock.jit")}
-    graphlib.TopologicalSorter(graph).prepare()
+    graphlib.TopologicalSorter(import_graph(package)).prepare()

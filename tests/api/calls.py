@@ -1,0 +1,219 @@
+"""A call of each public function and Tensor member that tests/ops/cases does not have as an op.
+
+Arrays among the arguments become the inputs of the converted function. A name serves the function
+and the method alike.
+"""
+
+import copy
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+import oarlock as ol
+from tests.api.layers import CHANCES, IMAGES, OTHER_ROWS, ROWS, SIGNALS
+from tests.ops.case import data, integers, mask, positive
+
+BITS, OTHER_BITS = integers(1, 9, 3, 4), integers(1, 9, 3, 4, seed=1)
+ONE = data(1)
+
+
+@dataclass(frozen=True)
+class Call:
+    args: tuple
+    kwargs: dict
+    through: Callable | None  # Takes the public object and the arguments, in place of a plain call.
+
+
+def call(*args, through=None, **kwargs):
+    return Call(args, kwargs, through)
+
+
+def sparse(*args, to=ol.Tensor.to_sparse_coo):
+    """The first argument is made sparse, and the result dense."""
+
+    def through(function, x, *rest):
+        result = function(to(x), *rest)
+        return result.to_dense() if isinstance(result, ol.Tensor) else result
+
+    return call(*args, through=through)
+
+
+def densely(*args):
+    return call(*args, through=lambda function, *given: function(*given).to_dense())
+
+
+def tracked(x):
+    x = x.detach()
+    x.stop_gradient = False
+    return x
+
+
+def gradient_after(action):
+    """`action` takes the method, a leaf and a value that is computed from it."""
+
+    def through(method, x):
+        leaf = tracked(x)
+        return action(method, leaf, (leaf * leaf).sum())
+
+    return call(ROWS, through=through)
+
+
+def backward(method, leaf, total):
+    method(total)
+    return leaf.grad
+
+
+def cleared(method, leaf, total):
+    total.backward()
+    method(leaf)
+    return leaf.grad
+
+
+def retained(method, leaf, total):
+    method(total)
+    (2 * total).backward()
+    return total.grad
+
+
+def hooked(method, leaf, total):
+    method(leaf, lambda gradient: 2 * gradient)
+    return ol.grad(total, leaf)
+
+
+def under(guard, x):
+    with guard():
+        return (2 * tracked(x)).stop_gradient
+
+
+def written(method, x, *rest):
+    method(x, *rest)
+    return x
+
+
+def seeded(seed):
+    seed(5)
+    return ol.rand([2])
+
+
+def on_the_npu(method, x):
+    return method(x.to("npu"), ol.npu.current_stream())
+
+
+def python_s(function, *args):
+    """A special method, as Python calls it."""
+    return call(*args, through=lambda _, *given: function(*given))
+
+
+def operators(names, x, y, number):
+    for name in names.split():
+        function = getattr(operator, f"__{name}__")
+        yield f"__{name}__", python_s(function, x, y)
+        yield f"__r{name}__", python_s(function, number, y)
+
+
+PLAIN_METHODS = """T mT contiguous cpu detach dim dtype element_size is_contiguous
+    is_floating_point is_leaf ndim numpy place shape size stop_gradient strides tolist"""
+
+CALLS = {
+    **{name: call(ROWS) for name in PLAIN_METHODS.split()},
+    **dict(operators("add sub mul truediv floordiv mod pow", CHANCES, positive(3, 4), 2.0)),
+    **dict(operators("and or xor", BITS, OTHER_BITS, 5)),
+    **{
+        f"__{name}__": python_s(getattr(operator, name), ROWS, OTHER_ROWS)
+        for name in ("eq", "ne", "lt", "le", "gt", "ge")
+    },
+    "__abs__": python_s(lambda x: abs(x), ROWS),
+    "__array__": python_s(lambda x: np.asarray(x), ROWS),
+    "__bool__": python_s(lambda x: bool(x), ONE),
+    "__contains__": python_s(lambda x: 5 in x, BITS),
+    "__deepcopy__": python_s(lambda x: copy.deepcopy(x), ROWS),
+    "__dlpack__": python_s(lambda x: np.from_dlpack(x), ROWS),
+    "__dlpack_device__": call(ROWS),
+    "__float__": python_s(lambda x: float(x), ONE),
+    "__getitem__": python_s(lambda x, rows: x[rows, ::-2], ROWS, np.array([2, 0])),
+    "__index__": python_s(lambda n: [0.5, 1.5, 2.5][n], np.array(2)),
+    "__init__": python_s(lambda x: ol.Tensor(x) + 1, ROWS),
+    "__int__": python_s(lambda x: int(x), 3 * ONE),
+    "__invert__": python_s(lambda x: ~x, BITS),
+    "__iter__": python_s(lambda x: ol.stack([2 * row for row in x]), ROWS),
+    "__len__": python_s(lambda x: len(x), ROWS),
+    "__matmul__": python_s(lambda x, y: x @ y, ROWS, ROWS.T),
+    "__neg__": python_s(lambda x: -x, ROWS),
+    "__pos__": python_s(lambda x: +x, ROWS),
+    "__rmatmul__": call(ROWS, ROWS.T),
+    "__setitem__": call(ROWS, (slice(1, None), 0), 7.0, through=written),
+    "CPUPlace": call(ROWS, through=lambda place, x: x.to(place())),
+    "adaptive_avg_pool1d": call(SIGNALS, 3),
+    "adaptive_avg_pool2d": call(IMAGES, [None, 2], "NHWC"),
+    "adaptive_max_pool2d": call(IMAGES, 2, return_mask=True),
+    "add_n": call([ROWS, OTHER_ROWS]),
+    "assign": call(ROWS, OTHER_ROWS),
+    "astype": call(ROWS, "int32"),
+    "avg_pool1d": call(SIGNALS, 2),
+    "avg_pool2d": call(IMAGES, 2, padding="SAME"),
+    "backward": gradient_after(backward),
+    "batch_norm": call(IMAGES, data(2), positive(2), training=True),
+    "clear_grad": gradient_after(cleared),
+    "clear_gradient": gradient_after(cleared),
+    "coalesce": sparse(ROWS),
+    "cols": sparse(ROWS, to=ol.Tensor.to_sparse_csr),
+    "conv1d": call(SIGNALS, data(3, 2, 2), padding=1),
+    "conv2d": call(IMAGES, data(3, 2, 2, 2), data(3), padding="SAME"),
+    "create_parameter": call([2, 3]),
+    "crows": sparse(ROWS, to=ol.Tensor.to_sparse_csr),
+    "dropout": call(ROWS),
+    "enable_grad": call(ROWS, through=under),
+    "from_dlpack": call(ROWS),
+    "get_device": call(),
+    "get_num_threads": call(),
+    "get_rng_state": call(),
+    "grad": gradient_after(lambda grad, leaf, total: grad(total, leaf)),
+    "Tensor.grad": gradient_after(lambda read, leaf, total: total.backward() or read(leaf)),
+    "indices": sparse(ROWS),
+    "is_grad_enabled": call(),
+    "is_sparse": sparse(ROWS),
+    "is_sparse_coo": sparse(ROWS),
+    "is_sparse_csr": sparse(ROWS),
+    "is_tensor": call(ROWS),
+    "item": call(ONE),
+    "load": call("stored"),
+    "max_pool1d": call(SIGNALS, 2, return_mask=True),
+    "max_pool2d": call(IMAGES, 2),
+    "meshgrid": call(data(2), data(3)),
+    "nnz": sparse(ROWS),
+    "no_grad": call(ROWS, through=under),
+    "nonzero": call(mask(3, 4), as_tuple=True),
+    "norm": call(ROWS, "fro", [0, 1]),
+    "normal": call(ROWS, CHANCES),
+    "normal_": call(ROWS),
+    "randperm": call(5),
+    "record_stream": call(ROWS, through=on_the_npu),
+    "register_hook": gradient_after(hooked),
+    "repeat_interleave": call(ROWS, np.array([2, 0, 1]), 0),
+    "retain_grads": gradient_after(retained),
+    "save": call(ROWS, "written"),
+    "seed": call(through=seeded),
+    "set_device": call("cpu"),
+    "set_num_threads": call(ol.get_num_threads()),
+    "set_rng_state": call((1, 2)),
+    "set_value": call(ROWS, OTHER_ROWS, through=written),
+    "sparse.add": call(ROWS, through=lambda add, x: add(*[x.to_sparse_coo()] * 2).to_dense()),
+    "sparse.matmul": sparse(ROWS, ROWS.T),
+    "sparse.relu": sparse(ROWS),
+    "sparse_coo_tensor": densely(np.array([[0, 1], [2, 0]]), data(2), [2, 3]),
+    "sparse_csr_tensor": densely(np.array([0, 1, 2]), np.array([2, 0]), data(2), [2, 3]),
+    "split": call(ROWS, [1, -1], 1),
+    "to": call(ROWS, "cpu", "float64"),
+    "to_dense": sparse(ROWS),
+    "to_dlpack": call(ROWS, through=lambda export, x: type(export(x))),
+    "to_sparse_coo": densely(ROWS),
+    "to_sparse_csr": densely(ROWS),
+    "to_tensor": call(ROWS, "float64"),
+    "uniform": call([2, 3]),
+    "uniform_": call(ROWS),
+    "values": sparse(ROWS),
+    "where": call(mask(3, 4), ROWS, 0.5),
+    "zero_": call(ROWS),
+}
