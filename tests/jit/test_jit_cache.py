@@ -153,3 +153,12 @@ def test_a_converted_method_as_an_argument():
     for model in (Decorated(), Decorated()):
         assert f(model.forward, x).tolist() == Block.forward(model, x).tolist()
     assert f.trace_count == 1
+
+
+def test_the_result_of_the_first_call_is_freed_without_the_collector():
+    gc.disable()
+    try:
+        result = weakref.ref(jit.to_static(lambda x: x * 2)(ol.ones([2])))
+        assert result() is None
+    finally:
+        gc.enable()

@@ -35,6 +35,7 @@ class OpSchema(TypedDict):
     outputs: list[OutputSchema]
     random: bool
     side_effects: bool
+    element_wise: bool
 
 def set_tracer(tracer: object) -> Any: ...
 def get_tracer() -> Any: ...

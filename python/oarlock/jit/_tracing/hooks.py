@@ -46,6 +46,7 @@ _READS["repr"] = (
 )
 
 _OWN_STAND_INS = frozenset({type(None), bool, int, float, str})
+_PLAIN_ARGUMENTS = _OWN_STAND_INS | {Tensor, Parameter}
 _schema = functools.cache(_C.tracing.op_schema)
 
 
@@ -61,12 +62,15 @@ class Hooks:
         self._own: dict[int, object] = {}  # The tensors whose memory only the run itself can see.
 
     def call_op(self, name: str, arguments: tuple[object, ...]) -> object:
+        if _PLAIN_ARGUMENTS.issuperset(map(type, arguments)):
+            return self._record(name, arguments)
         return split_within(functools.partial(self._record, name), arguments)
 
     def _record(self, name: str, arguments: tuple[Any, ...]) -> object:
         schema: Any = _schema(name)
         kinds = [argument["type"] for argument in schema["arguments"]]
-        arguments = tuple(map(_without_arrays, arguments, kinds))
+        if not _PLAIN_ARGUMENTS.issuperset(map(type, arguments)):
+            arguments = tuple(map(_without_arrays, arguments, kinds))
         models = self._infer(name, arguments, schema)
         places = [model.place for model in models if is_tensor(model)]
         place = places[0] if places else None
@@ -103,7 +107,7 @@ class Hooks:
             tracer.note_act()
         if has_effects:
             tracer.effect_nodes.add(node)
-        elif (is_view or schema.get("fusable")) and all(map(_is_settled, arguments)):
+        elif (is_view or schema["element_wise"]) and all(map(_is_settled, arguments)):
             tracer.safe_nodes.add(node)
 
     def _infer(self, name: str, arguments: tuple[Any, ...], schema: Any) -> list[Any]:
@@ -127,7 +131,7 @@ class Hooks:
             target = None if position is None else arguments[position]
             if is_tensor(target) and target._static_shape != stand_ins[position]._static_shape:  # type: ignore[union-attr]
                 raise refusal(f"{name} changes a shape in place. Assign the result of {name[:-1]}")
-        if any(map(has_runs, arguments)):
+        if any(type(each) not in _PLAIN_ARGUMENTS and has_runs(each) for each in arguments):
             # What depends on the length of a list differs between two lengths.
             others = _C.tracing.infer(name, tuple(_stand_in(arguments, 3)))
             models = list(map(_either, models, others))
@@ -138,6 +142,8 @@ class Hooks:
         cls = type(value)
         if kind == "DTYPE" and value is not None:
             return as_dtype(value)
+        if cls in _PLAIN_ARGUMENTS:
+            return value
         if issubclass(cls, np.ndarray) and kind == "TENSOR":
             return self.constant(to_tensor(value, place=place))
         if issubclass(cls, np.ndarray | np.generic):

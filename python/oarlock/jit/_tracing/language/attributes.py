@@ -26,7 +26,14 @@ from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, NEEDS_NUMBER, Number, Run
+from oarlock.jit._tracing.values.symbolic import (
+    MISSING,
+    NEEDS_NUMBER,
+    Choice,
+    Number,
+    Run,
+    Unusable,
+)
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})
@@ -36,6 +43,8 @@ _SETTINGS = frozenset({"maxlen", "default_factory", "strides"})
 
 def get_attribute(owner: Any, name: str, lazily: bool = False) -> Any:
     """`getattr(owner, name)`. `lazily` means that the result is only picked from."""
+    if type(owner) not in (Choice, Unusable):
+        return _get(current(), owner, name, lazily)
     return split(lambda option: _get(current(), option, name, lazily), owner)
 
 

@@ -14,7 +14,8 @@ from types import CellType
 from typing import NamedTuple
 
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of, same_contents
+from oarlock.jit._tracing.values.objects import VALUE, Binding, Contents, contents_of, same_contents
+from oarlock.jit._tracing.values.symbolic import MISSING
 
 
 class Clock:
@@ -36,6 +37,9 @@ class Held(NamedTuple):
     contents: Contents
 
     def changed_to(self) -> Contents | None:
+        if type(self.holder) is CellType:  # Most holders are, and few have changed.
+            if objects.cell_value(self.holder) is self.contents.fields.get(VALUE, MISSING):
+                return None
         now = contents_of(self.holder)
         return None if now is None or same_contents(self.contents, now) else now
 

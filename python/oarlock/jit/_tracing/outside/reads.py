@@ -69,7 +69,10 @@ _getter = functools.lru_cache(maxsize=256)(operator.attrgetter)
 
 
 def class_entry(cls: type, name: str) -> object:
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), MISSING)
+    for base in cls.__mro__:
+        if name in vars(base):
+            return vars(base)[name]
+    return MISSING
 
 
 class Reads:
@@ -86,6 +89,7 @@ class Reads:
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
         self._entered: set[int] = set()
         self._assigned: dict[tuple[int, str], object] = {}
+        self._assigned_names: set[str] = set()  # Of the globals and class attributes among them.
 
     def arguments(
         self, args: tuple[object, ...], kwargs: dict[str, object], names: list[str]
@@ -343,7 +347,7 @@ class Reads:
         found = class_entry(cls, name)
         if not cls.__flags__ & objects.HEAP_TYPE:
             return found
-        for base in cls.__mro__:
+        for base in cls.__mro__ if name in self._assigned_names else ():
             binding = self._heap.binding(base, name)
             if self._heap.first_contents(binding) is not None:
                 self.field(binding, VALUE, lazily=lazily)
@@ -365,6 +369,8 @@ class Reads:
         self._heap.will_change(holder)
         self._use(holder, name)
         self._assigned[id(holder), name] = holder
+        if type(holder) is Binding:
+            self._assigned_names.add(holder.name)
 
     def enter(self, function: FunctionType) -> None:
         """Assume what a call of `function` reads by name: its code, defaults, globals and cells."""

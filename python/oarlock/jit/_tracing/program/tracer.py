@@ -18,7 +18,7 @@ from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.program.sites import Catcher, Site
-from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.objects import PRIMITIVES, is_tensor
 from oarlock.jit._tracing.values.symbolic import (
     OUTSIDE_ITS_TRACE,
     Choice,
@@ -142,7 +142,7 @@ class Tracer:
 
     def _native_handler(self) -> Location | None:
         """Where code with a try or a with statement is running without having been rewritten."""
-        frame, codes = sys._getframe(), self.reads.handler_ids
+        frame, codes = sys._getframe(1), self.reads.handler_ids
         while codes and (caller := frame.f_back) is not None:
             frame, code = caller, caller.f_code
             if id(code) in codes:
@@ -185,6 +185,8 @@ class Tracer:
     def operand(self, value: Any) -> Operand:
         """How the block being traced refers to `value`."""
         cls = type(value)
+        if cls in PRIMITIVES:
+            return value
         if cls is Symbol:
             return self._visible(value)
         if cls is Number:

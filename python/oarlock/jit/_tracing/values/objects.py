@@ -45,6 +45,7 @@ _PLAIN_MODULES = frozenset(
         arrays.__name__,
     }
 )
+_NEVER_CONSTANT = frozenset({list, tuple, dict, CellType, Tensor})  # The commonest, for speed.
 _IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 
 
@@ -108,7 +109,7 @@ def is_written_in_python(cls: type) -> bool:
 
 
 def is_array(value: object) -> bool:
-    return issubclass(type(value), np.ndarray | bytearray)
+    return issubclass(type(value), (np.ndarray, bytearray))
 
 
 def is_layer_class(cls: type) -> bool:
@@ -129,6 +130,8 @@ def is_spelt(value: object) -> bool:
 def is_constant(value: object) -> bool:
     """Whether it means the same at every call and on every path, and so can be kept as it is."""
     cls = type(value)
+    if cls in _NEVER_CONSTANT:
+        return False
     if cls in PRIMITIVES or issubclass(cls, _SINGLETONS) or is_spelt(value):
         return True
     if cls is BuiltinFunctionType:
@@ -176,6 +179,8 @@ def contents_of(value: Any) -> Contents | None:
     if cls is CellType or cls is Binding:
         held = value.get() if cls is Binding else cell_value(value)
         return Contents(None, {} if held is MISSING else {VALUE: held})
+    if cls is list or cls is tuple or cls is dict:
+        return Contents(value.copy() if cls is dict else list(value), {})
     if is_array(value):
         return Contents([bytes(value) if isinstance(value, bytearray) else value.tobytes()], {})
     layout = layout_of(cls)
