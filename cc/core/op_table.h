@@ -59,6 +59,10 @@ struct OutputInfo {
   int8_t views = -1;   // The argument whose memory this output may share.
 };
 
+// See cc/kernels/cpu/simd/span_loop.h.
+using ElementLoop = void (*)(const void* const* inputs, unsigned repeated, void* out,
+                             int64_t count);
+
 struct OpInfo {
   // "relu", "relu_", "sparse.relu", or "LIBRARY.relu" if its entry is `qualified`. An in-place form
   // is an op of its own.
@@ -71,6 +75,8 @@ struct OpInfo {
   void (*call)(const Value* const* arguments, Value* results);
   bool side_effects = false;  // A program never folds, drops or reorders it.
   NumberRule numbers = NumberRule::LIKE_TENSOR;
+  // An op with a formula is element-wise, and programs fuse it through the loops that this finds.
+  ElementLoop (*find_loop)(DType) = nullptr;
 };
 
 enum class OpTable : uint8_t {

@@ -31,8 +31,9 @@ void check_not_floating(DType dtype) {
 
 DType result_type(const TensorMeta& x, const TensorMeta& y) {
   if (x.dtype == y.dtype) return x.dtype;
-  if ((x.rank() == 0) != (y.rank() == 0) && kind_of(x.dtype) == kind_of(y.dtype)) {
-    return x.rank() == 0 ? y.dtype : x.dtype;
+  if (kind_of(x.dtype) == kind_of(y.dtype)) {
+    if (x.is_number != y.is_number) return x.is_number ? y.dtype : x.dtype;
+    if ((x.rank() == 0) != (y.rank() == 0)) return x.rank() == 0 ? y.dtype : x.dtype;
   }
   return promote_types(x.dtype, y.dtype);
 }
@@ -53,6 +54,14 @@ void NumericInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* out)
 
 void FloatBinaryInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* out) {
   set_broadcast(x, y, floating_type(result_type(x, y)), out);
+}
+
+void FloatTernaryInferMeta(const TensorMeta& x, const TensorMeta& y, const TensorMeta& z,
+                           TensorMeta* out) {
+  // Two numbers together are still a number.
+  TensorMeta pair{.is_number = x.is_number && y.is_number};
+  ArithmeticInferMeta(x, y, &pair);
+  FloatBinaryInferMeta(pair, z, out);
 }
 
 void BitwiseInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* out) {

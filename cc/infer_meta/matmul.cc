@@ -10,13 +10,34 @@ Shape batch_of(const Shape& shape) {
   return shape.size() > 2 ? Shape(shape.begin(), shape.end() - 2) : Shape();
 }
 
+struct KnownActivation {
+  Activation activation;
+  const char* name;
+  std::string_view op;  // That computes it alone,
+  bool flag = false;    // with this for its attribute, if it has one.
+};
+constexpr KnownActivation kActivations[] = {
+    {Activation::kNone, "none"},
+    {Activation::kRelu, "relu", "relu"},
+    {Activation::kTanh, "tanh", "tanh"},
+    {Activation::kSigmoid, "sigmoid", "sigmoid"},
+    {Activation::kGelu, "gelu", "gelu"},
+    {.activation = Activation::kGeluTanh, .name = "gelu_tanh", .op = "gelu", .flag = true},
+    {Activation::kSilu, "silu", "silu"},
+};
+
 }  // namespace
 
+const char* activation_name(std::string_view op, bool flag) {
+  for (const KnownActivation& known : kActivations) {
+    if (known.op == op && known.flag == flag) return known.name;
+  }
+  return nullptr;
+}
+
 Activation parse_activation(const std::string& name) {
-  constexpr std::string_view kNames[] = {"none", "relu",      "tanh", "sigmoid",
-                                         "gelu", "gelu_tanh", "silu"};
-  for (const std::string_view& known : kNames) {
-    if (name == known) return static_cast<Activation>(&known - kNames);
+  for (const KnownActivation& known : kActivations) {
+    if (name == known.name) return known.activation;
   }
   OARLOCK_THROW(ValueError, "activation must be none, relu, tanh, sigmoid, gelu, gelu_tanh or silu",
                 ", got \"", name, "\"");

@@ -3,13 +3,15 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "cc/core/tensor_meta.h"
 
 namespace oarlock {
 
 // The dtype in which two tensors are combined. As in PyTorch and Paddle, a tensor with no
-// dimensions widens the other only if it is of a higher kind (bool, integer, floating).
+// dimensions widens the other only if it is of a higher kind (bool, integer, floating). A number
+// is weaker still.
 DType result_type(const TensorMeta& x, const TensorMeta& y);
 
 // The same, except that integers are never narrowed, which could change the answer.
@@ -32,6 +34,9 @@ LossReduction parse_loss_reduction(const std::string& name);
 
 enum class Activation : uint8_t { kNone, kRelu, kTanh, kSigmoid, kGelu, kGeluTanh, kSilu };
 Activation parse_activation(const std::string& name);
+// The name of the activation that is the op called `op`, with that value for its flag. Null if
+// fused_linear_activation has no such activation.
+const char* activation_name(std::string_view op, bool flag);
 // Whether the gradient needs the activation's input, and not just its result.
 constexpr bool needs_input(Activation activation) { return activation >= Activation::kGelu; }
 

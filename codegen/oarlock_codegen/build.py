@@ -26,10 +26,11 @@ __all__ = ["BuildError", "build_library"]
 StrPath = str | os.PathLike[str]
 
 _PARTS = {
-    "forward": ["forward_api", "forward_table"],
+    "forward": ["forward_api", "forward_formulas", "forward_table"],
     "backward": [
         "backward_api_base",
         "backward_api",
+        "backward_formulas",
         "dygraph_functions",
         "dygraph_grad_functions",
         "recording_table",
@@ -39,6 +40,9 @@ _PARTS = {
 _STAMPS = {"forward": ["build_stamp.cc"], "backward": ["build_stamp.cc", "needs_tape_stamp.cc"]}
 _PYTHON_PARTS = ["bindings", "package", "stubs"]
 _CXXFLAGS = ["-std=c++20", "-O2", "-fPIC", "-fno-plt", "-fno-semantic-interposition"]
+# As in cc/kernels/cpu/simd/variants.bzl, which says why.
+_LOOP_FLAGS = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
+_INSTRUCTION_SETS = [["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"], []]
 _LDFLAGS = ["-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions", "-Wl,-rpath,$ORIGIN"]
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([^'\n]+)")
 
@@ -150,19 +154,23 @@ def _compile(
     commands: list[list[StrPath]] = []
     objects: dict[str, list[Path]] = {half: [] for half in sources}
     includes: list[StrPath] = ["-isystem", oarlock / "include"]
+    includes += ["-isystem", oarlock / "share" / "include"]
     for half, files in sources.items():
         # Forward code cannot see the backward headers.
         includes += ["-iquote", scratch / half]
         # One unit for all that was generated: reading the headers takes most of the time.
         unit = scratch / half / "generated.cc"
-        generated = sorted(file.relative_to(unit.parent) for file in unit.parent.glob("*/*.cc"))
-        unit.write_text("".join(f'#include "{file}"\n' for file in generated))
+        (loops,) = unit.parent.glob("*/*formula_loops.cc")
+        generated = sorted(set(unit.parent.glob("*/*.cc")) - {loops})
+        unit.write_text("".join(f'#include "{f.relative_to(unit.parent)}"\n' for f in generated))
         stamps = [oarlock / "share" / stamp for stamp in _STAMPS[half]]
-        for index, file in enumerate([unit, *stamps, *files]):
+        units: list[tuple[StrPath, list[str]]] = [(file, []) for file in (unit, *stamps, *files)]
+        units += [(loops, _LOOP_FLAGS + instructions) for instructions in _INSTRUCTION_SETS]
+        for index, (file, own_flags) in enumerate(units):
             objects[half].append(scratch / half / f"{index}.o")
             # The "." keeps a name that starts with a dash from being read as an option.
             paths: list[StrPath] = ["-c", os.path.join(".", file), "-o", objects[half][-1]]
-            commands.append([*_CXXFLAGS, *includes, *flags, *paths])
+            commands.append([*_CXXFLAGS, *includes, *flags, *own_flags, *paths])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(_run_compiler, commands))
     if any(result.returncode != 0 for result in results):

@@ -9,6 +9,8 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from .formula import Formula
+
 
 class Family(Enum):
     DENSE = "dense"
@@ -172,6 +174,7 @@ class Op:
     invoke: Call | None = None
     composite: Call | None = None
     composite_inplace: str | None = None  # The function for a forward op's in-place form.
+    formula: Formula | None = None  # It comes with a kernel, and a gradient's with a composite.
     any_device: tuple[str, ...] = ()  # Inputs under `skip_transform`.
     description: str = ""
     python: tuple[str, ...] = ()

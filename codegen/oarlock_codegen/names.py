@@ -63,3 +63,7 @@ def problem(name: str, function: bool = False) -> str | None:
 def python_name(name: str) -> str:
     """The name in Python, where a keyword or `self` gains an underscore."""
     return f"{name}_" if keyword.iskeyword(name) or name == "self" else name
+
+
+def gradient_names(name: str) -> tuple[str, str]:
+    return f"{name}_grad", f"grad_{name}"

@@ -17,6 +17,9 @@ def _members(ctx):
     for library in ctx.attr.headers:
         for path, file in _own(library[CcInfo].compilation_context.headers.to_list()):
             members["oarlock/include/" + path] = file
+    for library in ctx.attr.bundled_headers:
+        for file in library[CcInfo].compilation_context.headers.to_list():
+            members["oarlock/share/include/" + file.path.rpartition("/include/")[2]] = file
     for target, name in ctx.attr.files.items():
         for file in target.files.to_list():
             members[name + file.basename if name.endswith("/") else name] = file
@@ -45,6 +48,10 @@ wheel = rule(
     doc = "A folder, `dist`, that holds the wheel.",
     implementation = _wheel_impl,
     attrs = {
+        "bundled_headers": attr.label_list(
+            doc = "Third-party libraries, whose headers generated code needs.",
+            providers = [CcInfo],
+        ),
         "files": attr.label_keyed_string_dict(
             doc = "Other files, each with its path in the wheel, or a folder that ends in `/`.",
             allow_files = True,

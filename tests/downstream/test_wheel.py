@@ -67,12 +67,15 @@ def test_it_holds_every_header_that_a_release_has_held(members):
     assert [name for name in released if f"oarlock/include/{name}" not in members] == []
 
 
-def test_its_headers_include_only_each_other_and_the_standard_library(members):
+def test_its_headers_include_only_what_it_holds_and_the_standard_library(members):
     headers = {name: data.decode() for name, data in members.items() if name.endswith(".h")}
     for name, text in headers.items():
         for included in re.findall(r'#include "(.+)"', text):
             assert f"oarlock/include/{included}" in headers, name
-        assert not re.findall(r"#include <(?:xsimd|nlohmann|dlpack|pybind11|cblas).*>", text), name
+        for included in re.findall(
+            r"#include <((?:xsimd|nlohmann|dlpack|pybind11|cblas).*)>", text
+        ):
+            assert f"oarlock/share/include/{included}" in members, name
 
 
 def test_its_record_is_right(wheel):

@@ -13,11 +13,11 @@ def output_of(*command, **options):
 
 
 def archives(isa):
-    return list(Path("cc/kernels/cpu").rglob(f"libloops_{isa}*.a"))
+    return list(Path("cc").rglob(f"lib*loops_{isa}*.a"))
 
 
 def test_avx2_objects_share_no_function_with_other_code():
-    assert len(archives("avx2")) >= 2
+    assert len(archives("avx2")) >= 4
     lines = output_of("nm", "--demangle", "--defined-only", *archives("avx2")).splitlines()
     functions = [line for line in lines if line[16:19] in (" T ", " W ")]
     assert functions

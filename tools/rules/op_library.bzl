@@ -1,5 +1,6 @@
 """From operator YAML and kernels to C++ libraries and a typed Python package."""
 
+load("//cc/kernels/cpu/simd:variants.bzl", "simd_variants")
 load(":link.bzl", "shared_library")
 load(":op_sources.bzl", "op_sources")
 
@@ -20,25 +21,46 @@ _PARTS = {
     "recording_table": ("recording_table", False, False),
 }
 
+def _shards(library, stem):
+    if library.shards == 1:
+        return [stem + ".cc"]
+    return ["%s_%d.cc" % (stem, index) for index in range(library.shards)]
+
+def _paths(library, files):
+    return [library.folder + "/" + file if library.folder else file for file in files]
+
+def _genrule(library, part, yaml, outs):
+    op_sources(
+        name = library.prefix + part + "_sources",
+        parts = [part],
+        outs = outs,
+        yaml = yaml,
+        folder = library.folder,
+        options = library.options + ["--shards", str(library.shards)],
+        visibility = _PRIVATE,
+    )
+
 def _generate(library, part, yaml):
     """Declares the genrule of one part, and returns its headers and sources."""
     stem, by_family, sharded = _PARTS[part]
     stems = [prefix + stem for prefix in _FAMILY_PREFIXES] if by_family else [stem]
     headers = [each + ".h" for each in stems]
     sources = [each + ".cc" for each in stems]
-    if sharded and library.shards > 1:
-        sources = ["%s_%d.cc" % (stem, index) for index in range(library.shards)] + sources[1:]
-    op_sources(
-        name = library.prefix + part + "_sources",
-        parts = [part],
-        outs = headers + sources,
-        yaml = yaml,
-        folder = library.folder,
-        options = library.options + ["--shards", str(library.shards)],
-        visibility = _PRIVATE,
-    )
-    folder = library.folder + "/" if library.folder else ""
-    return struct(hdrs = [folder + h for h in headers], srcs = [folder + s for s in sources])
+    if sharded:
+        sources = _shards(library, stem) + sources[1:]
+    _genrule(library, part, yaml, headers + sources)
+    return struct(hdrs = _paths(library, headers), srcs = _paths(library, sources))
+
+def _formulas(library, half, yaml, visibility):
+    """Declares HALF_loops, the SIMD loops that formulas give, and returns their other sources."""
+    stem = "formula_" if half == "forward" else "backward_formula_"
+    loops, kernels = _shards(library, stem + "loops"), [stem + "kernels.cc"]
+    rules = [] if half == "forward" else [stem + "rules.cc"]
+    _genrule(library, half + "_formulas", yaml, loops + kernels + rules)
+    name = library.prefix + half + "_loops"
+    simd_variants(name = name, srcs = _paths(library, loops), deps = [], visibility = visibility)
+    native.cc_library(name = name, visibility = visibility, deps = [name + "_avx2", name + "_baseline"])
+    return struct(loops = ":" + name, kernels = _paths(library, kernels), rules = _paths(library, rules))
 
 def _cc(library, part, files, deps, visibility, builtin_deps = [], alwayslink = False):
     """The `cc_library` of a part. A user's library also depends on oarlock's `builtin_deps`."""
@@ -61,9 +83,11 @@ def _headers(files):
 def _forward_libraries(library, yaml, deps, composite_op_srcs, visibility):
     here = ":" + library.prefix
     api = _generate(library, "forward_api", yaml)
+    formulas = _formulas(library, "forward", yaml, visibility)
+    deps = deps + [formulas.loops]
 
     # Composite ops call the API and are called by it, so one library holds both.
-    api = struct(hdrs = api.hdrs, srcs = api.srcs + composite_op_srcs)
+    api = struct(hdrs = api.hdrs, srcs = api.srcs + formulas.kernels + composite_op_srcs)
     _cc(library, "forward_api", api, deps + [Label("//cc/core")], visibility, ["forward_api"])
     table = _generate(library, "forward_table", yaml)
     _cc(library, "forward_table", table, [here + "forward_api"], visibility, alwayslink = True)
@@ -71,7 +95,10 @@ def _forward_libraries(library, yaml, deps, composite_op_srcs, visibility):
 def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
     here = ":" + library.prefix
     base = _generate(library, "backward_api_base", yaml)
-    _cc(library, "base_objects", base, deps + [here + "forward_api"], _PRIVATE, ["backward_api"])
+    formulas = _formulas(library, "backward", yaml, visibility)
+    objects = struct(hdrs = base.hdrs, srcs = base.srcs + formulas.kernels)
+    deps = deps + [formulas.loops, here + "forward_api"]
+    _cc(library, "base_objects", objects, deps, _PRIVATE, ["backward_api"])
     api = _generate(library, "backward_api", yaml)
     _cc(library, "backward_objects", api, [here + "base_objects"], _PRIVATE)
 
@@ -79,7 +106,8 @@ def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
     # finding an order for them. A user's rules may also call the recording functions by name.
     recording = composite_srcs and not library.is_builtin
     rule_deps = [here + "backward_objects"] + ([here + "dygraph_grad_objects"] if recording else [])
-    rules = struct(hdrs = [], srcs = composite_srcs)
+    rule_deps.append(Label("//cc/autograd:formula_terms"))
+    rules = struct(hdrs = [], srcs = composite_srcs + formulas.rules)
     _cc(library, "composite_rules", rules, rule_deps, _PRIVATE, alwayslink = True)
     _cc(library, "backward_api_base", _headers(base), [here + "composite_rules"], visibility)
     _cc(library, "backward_api", _headers(api), [here + "backward_api_base"], visibility)

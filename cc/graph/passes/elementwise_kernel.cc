@@ -63,18 +63,13 @@ struct ElementwiseKernel::Layout {
   } numbers[kMaxInputs];
 };
 
-bool ElementwiseKernel::supports(const OpInfo& op) {
-  return op.arguments.size() <= kMaxArguments && cpu::find_span_loop(op.name, DType::FLOAT32) &&
-         cpu::find_span_loop(op.name, DType::FLOAT64);
-}
-
 ElementwiseKernel::ElementwiseKernel(size_t input_count, const std::vector<Stage>& stages)
     : input_count_(input_count) {
   std::vector<size_t> busy_until;  // For each tile, the last stage that reads it.
   for (size_t index = 0; index < stages.size(); ++index) {
     const Stage& stage = stages[index];
-    stages_.push_back({stage, cpu::find_span_loop(stage.op->name, DType::FLOAT32),
-                       cpu::find_span_loop(stage.op->name, DType::FLOAT64)});
+    stages_.push_back(
+        {stage, stage.op->find_loop(DType::FLOAT32), stage.op->find_loop(DType::FLOAT64)});
     if (stage.output >= 0) continue;
     size_t last_reader = index;
     for (size_t later = index; later < stages.size(); ++later) {
@@ -143,21 +138,23 @@ bool ElementwiseKernel::lay_out_inputs(const Call& call, Layout& layout) const {
 bool ElementwiseKernel::check_stages(Layout& layout) const {
   View* result = layout.views + input_count_;
   for (const PreparedStage& stage : stages_) {
-    *result = {};
+    *result = {.is_tensor = true};
+    // A number takes its dtype from a promoted tensor.
+    bool has_number = false, has_partner = false;
     for (size_t i = 0; i < stage.arguments.size(); ++i) {
       const View& view = layout.views[stage.arguments[i]];
       const ArgumentInfo& argument = stage.op->arguments[i];
       if (argument.type == ArgumentType::TENSOR && !argument.promoted && !view.is_tensor) {
         return false;
       }
+      if (argument.promoted) (view.is_tensor ? has_partner : has_number) = true;
       result->has_rows |= view.has_rows;
       result->has_columns |= view.has_columns;
-      result->is_tensor |= view.is_tensor;
       result->rank = std::max(result->rank, view.rank);
     }
     const bool is_whole =
         result->has_rows && result->has_columns && result->rank == layout.whole->rank();
-    if (!result->is_tensor || (stage.output >= 0 && !is_whole)) return false;
+    if ((has_number && !has_partner) || (stage.output >= 0 && !is_whole)) return false;
     ++result;
   }
   return true;

@@ -1,7 +1,6 @@
 // A chain of element-wise ops, run over tiles small enough to stay in the first-level cache.
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "cc/graph/call.h"
@@ -9,11 +8,12 @@
 
 namespace oarlock::graph {
 
-// It uses the loops of the ops' own kernels, so it gives the same bits.
+// It uses the loops of the ops' own kernels, so it gives the same bits. Other dtypes than float32
+// and float64 are left to the ops, which round to them after each step.
 class ElementwiseKernel final : public FusedKernel {
  public:
   static constexpr size_t kMaxStages = 32;
-  static constexpr size_t kMaxArguments = 4;
+  static constexpr size_t kMaxArguments = cpu::kMaxLoopInputs;
   static constexpr size_t kMaxInputs = kMaxStages * kMaxArguments;
 
   struct Stage {
@@ -23,9 +23,8 @@ class ElementwiseKernel final : public FusedKernel {
     int output = -1;  // The output of the call that its result is, if any.
   };
 
-  static bool supports(const OpInfo& op);
-
-  // Attributes must be given numbers. The last stage must be an output.
+  // Each op must have `find_loop`, and numbers for its attributes. The last stage must be an
+  // output.
   ElementwiseKernel(size_t input_count, const std::vector<Stage>& stages);
 
   bool try_run(const Call& call) const override;

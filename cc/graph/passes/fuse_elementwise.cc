@@ -36,9 +36,13 @@ class Fuser {
     return node.op->arguments[index].type != ArgumentType::TENSOR;
   }
 
-  // The kernel skips the op's checks, so attributes must be constants that pass them.
   bool is_fusable(const Node& node) const {
-    if (node.form != Form::OP || !ElementwiseKernel::supports(*node.op)) return false;
+    return node.form == Form::OP && node.op->find_loop && keeps_dtype(node, DType::FLOAT32) &&
+           keeps_dtype(node, DType::FLOAT64);
+  }
+
+  // The kernel skips the op's checks, so attributes must be constants that pass them.
+  bool keeps_dtype(const Node& node, DType dtype) const {
     Value arguments[ElementwiseKernel::kMaxArguments], result;
     const Value* pointers[ElementwiseKernel::kMaxArguments];
     try {
@@ -46,7 +50,7 @@ class Fuser {
         pointers[i] = &arguments[i];
         const Datum* constant = graph_.constant(node.inputs[i]);
         if (!is_attribute(node, i)) {
-          arguments[i] = Tensor::placeholder({{}, DType::FLOAT32}, Device::cpu());
+          arguments[i] = Tensor::placeholder({{}, dtype}, Device::cpu());
         } else if (constant && !holds_tensor(*constant)) {
           arguments[i] = to_argument(*constant, node.op->arguments[i]);
         } else {
@@ -55,7 +59,7 @@ class Fuser {
       }
       const ShapeOnlyGuard guard;
       node.op->call(pointers, &result);
-      return true;
+      return unbox_tensor(result).dtype() == dtype;
     } catch (const Error&) {
       return false;
     }

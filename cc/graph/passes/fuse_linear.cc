@@ -1,5 +1,6 @@
 #include "cc/graph/executor/bound_op.h"
 #include "cc/graph/passes/passes.h"
+#include "cc/infer_meta/numeric.h"
 
 namespace oarlock::graph {
 namespace {
@@ -91,11 +92,9 @@ class Matcher {
   }
 
   const char* activation_of(const Node& node) const {
-    if (node.kind == "gelu" && flag(node, 1)) return *flag(node, 1) ? "gelu_tanh" : "gelu";
-    for (const char* name : {"relu", "tanh", "sigmoid", "silu"}) {
-      if (node.kind == name) return name;
-    }
-    return nullptr;
+    if (node.inputs.size() > 2) return nullptr;
+    const std::optional<bool> set = node.inputs.size() == 2 ? flag(node, 1) : false;
+    return set ? activation_name(node.kind, *set) : nullptr;
   }
 
   const Graph& graph_;

@@ -14,4 +14,11 @@ void BinaryGradInferMeta(const TensorMeta& x, const TensorMeta& y, const TensorM
   GradInferMeta(y, out_grad, y_grad);
 }
 
+void TernaryGradInferMeta(const TensorMeta& x, const TensorMeta& y, const TensorMeta& z,
+                          const TensorMeta& out_grad, TensorMeta* x_grad, TensorMeta* y_grad,
+                          TensorMeta* z_grad) {
+  BinaryGradInferMeta(x, y, out_grad, x_grad, y_grad);
+  GradInferMeta(z, out_grad, z_grad);
+}
+
 }  // namespace oarlock

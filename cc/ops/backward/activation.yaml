@@ -2,143 +2,90 @@
   forward : relu (Tensor x) -> Tensor(out)
   args : (Tensor out, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : relu_grad
-  composite : relu_grad(out, out_grad, x_grad)
+  formula : 0 if out <= 0 else out_grad
   inplace : (out_grad -> x_grad)
 
 - backward_op : relu6_grad
   forward : relu6 (Tensor x) -> Tensor(out)
   args : (Tensor out, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : relu6_grad
-  composite : relu6_grad(out, out_grad, x_grad)
+  formula : 0 if out <= 0 or out >= 6 else out_grad
 
 - backward_op : leaky_relu_grad
   forward : leaky_relu (Tensor x, double negative_slope) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, double negative_slope)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : leaky_relu_grad
-  composite : leaky_relu_grad(x, out_grad, negative_slope, x_grad)
+  formula : out_grad if x > 0 else out_grad * negative_slope
 
 - backward_op : elu_grad
   forward : elu (Tensor x, double alpha) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, double alpha)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : elu_grad
-  composite : elu_grad(x, out_grad, alpha, x_grad)
+  formula : out_grad if x > 0 else out_grad * alpha * exp_of_nonpositive(0 if x > 0 else x)
 
 - backward_op : gelu_grad
   forward : gelu (Tensor x, bool approximate) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, bool approximate)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : gelu_grad
-  composite : gelu_grad(x, out_grad, approximate, x_grad)
+  formula : |
+    linear = sqrt(8 / pi)
+    cubic = 0.044715 * linear
+    gate = sigmoid(x * fma(x * x, cubic, linear))
+    approximation = fma(x * (gate * (1 - gate)), fma(x * x, 3 * cubic, linear), gate)
+    density = 1 / sqrt(2 * pi) * exp_of_nonpositive(x * x * -0.5)
+    out_grad * (approximation if approximate else fma(x, density, normal_cdf(x)))
 
 - backward_op : sigmoid_grad
   forward : sigmoid (Tensor x) -> Tensor(out)
   args : (Tensor out, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : sigmoid_grad
-  composite : sigmoid_grad(out, out_grad, x_grad)
+  formula : out_grad * (out * (1 - out))
   inplace : (out_grad -> x_grad)
 
 - backward_op : log_sigmoid_grad
   forward : log_sigmoid (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : log_sigmoid_grad
-  composite : log_sigmoid_grad(x, out_grad, x_grad)
+  formula : out_grad * sigmoid(-x)
 
 - backward_op : silu_grad
   forward : silu (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : silu_grad
-  composite : silu_grad(x, out_grad, x_grad)
+  formula : |
+    gate = sigmoid(x)
+    out_grad * gate * fma(x, 1 - gate, 1)
 
 - backward_op : mish_grad
   forward : mish (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : mish_grad
-  composite : mish_grad(x, out_grad, x_grad)
+  formula : |
+    grown = exp(minimum(x, 20))
+    numerator = grown * (grown + 2)
+    gate = numerator / (numerator + 2)
+    out_grad * fma(x * sigmoid(x), 1 - gate * gate, gate)
 
 - backward_op : softplus_grad
   forward : softplus (Tensor x, double beta, double threshold) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, double beta, double threshold)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : softplus_grad
-  composite : softplus_grad(x, out_grad, beta, threshold, x_grad)
+  formula : out_grad if x * beta > threshold else out_grad * sigmoid(x * beta)
 
 - backward_op : hardtanh_grad
   forward : hardtanh (Tensor x, double min, double max) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, double min, double max)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : hardtanh_grad
-  composite : hardtanh_grad(x, out_grad, min, max, x_grad)
+  formula : 0 if x <= min or x >= max else out_grad
 
 - backward_op : hardsigmoid_grad
   forward : hardsigmoid (Tensor x, double slope, double offset) -> Tensor(out)
   args : (Tensor out, Tensor out_grad, double slope, double offset)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : hardsigmoid_grad
-  composite : hardsigmoid_grad(out, out_grad, slope, offset, x_grad)
+  formula : out_grad * slope if 0 < out < 1 else 0
 
 - backward_op : hardswish_grad
   forward : hardswish (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : hardswish_grad
-  composite : hardswish_grad(x, out_grad, x_grad)
+  formula : 0 if x <= -3 else out_grad if x >= 3 else out_grad * (x / 3 + 0.5)

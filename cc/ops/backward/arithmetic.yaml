@@ -2,93 +2,81 @@
   forward : add (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : add_grad
-  composite : add_grad(x, y, out_grad, x_grad, y_grad)
-  no_need_buffer : x, y
+  formula : |
+    x_grad = out_grad
+    y_grad = out_grad
 
 - backward_op : subtract_grad
   forward : subtract (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : subtract_grad
-  composite : subtract_grad(x, y, out_grad, x_grad, y_grad)
-  no_need_buffer : x, y
+  formula : |
+    x_grad = out_grad
+    y_grad = -out_grad
 
 - backward_op : multiply_grad
   forward : multiply (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : multiply_grad
-  composite : multiply_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    x_grad = out_grad * y
+    y_grad = out_grad * x
 
 - backward_op : divide_grad
   forward : divide (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : divide_grad
-  composite : divide_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    x_grad = out_grad / y
+    y_grad = -out_grad * (x / y / y)
 
 - backward_op : remainder_grad
   forward : remainder (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : remainder_grad
-  composite : remainder_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    x_grad = out_grad
+    y_grad = -out_grad * (x // y)
 
 - backward_op : pow_grad
   forward : pow (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : pow_grad
-  composite : pow_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    # Where a gradient is 0 by definition, a base of 1 gives that, and no infinity at any order.
+    slope = out_grad * (y * (1 if x == 0 and y == 0 else x) ** (y - 1))
+    # A slope of 0 is kept for its own derivative. Any other there is NaN.
+    x_grad = 0 if y == 0 and slope != 0 else slope
+    base = 1 if x == 0 and y >= 0 else x
+    y_grad = out_grad * (base ** y * log(base))
 
 - backward_op : maximum_grad
   forward : maximum (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : maximum_grad
-  composite : maximum_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    share = out_grad * 0.5 if x == y else out_grad
+    x_grad = 0 if x < y else share
+    y_grad = 0 if y < x else share
 
 - backward_op : minimum_grad
   forward : minimum (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : minimum_grad
-  composite : minimum_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    share = out_grad * 0.5 if x == y else out_grad
+    x_grad = 0 if y < x else share
+    y_grad = 0 if x < y else share
 
 - backward_op : atan2_grad
   forward : atan2 (Tensor x, Tensor y) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : atan2_grad
-  composite : atan2_grad(x, y, out_grad, x_grad, y_grad)
+  formula : |
+    squares = x * x + y * y
+    divisor = 1 if squares == 0 else squares
+    x_grad = 0 if squares == 0 else out_grad * y / divisor
+    y_grad = 0 if squares == 0 else -out_grad * x / divisor
 
 - backward_op : neg_grad
   forward : neg (Tensor x) -> Tensor(out)
@@ -100,12 +88,7 @@
   forward : abs (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : abs_grad
-  composite : abs_grad(x, out_grad, x_grad)
+  formula : out_grad if x > 0 else -out_grad if x < 0 else 0
 
 - backward_op : sign_grad
   forward : sign (Tensor x) -> Tensor(out)
@@ -122,12 +105,7 @@
   forward : square (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : square_grad
-  composite : square_grad(x, out_grad, x_grad)
+  formula : out_grad * (x + x)
 
 - backward_op : scale_grad
   forward : scale (Tensor x, Scalar scale, Scalar bias, bool bias_after_scale) -> Tensor(out)
@@ -139,9 +117,4 @@
   forward : clip (Tensor x, Scalar min, Scalar max) -> Tensor(out)
   args : (Tensor x, Tensor out_grad, Scalar min, Scalar max)
   output : Tensor(x_grad)
-  infer_meta :
-    func : UnchangedInferMeta
-    param : [out_grad]
-  kernel :
-    func : clip_grad
-  composite : clip_grad(x, out_grad, min, max, x_grad)
+  formula : out_grad if min <= x <= max else 0

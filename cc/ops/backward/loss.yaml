@@ -33,7 +33,6 @@
   forward : bce_loss (Tensor input, Tensor label) -> Tensor(out)
   args : (Tensor input, Tensor label, Tensor out_grad)
   output : Tensor(input_grad), Tensor(label_grad)
-  infer_meta :
-    func : BinaryGradInferMeta
-  kernel :
-    func : bce_loss_grad
+  formula : |
+    input_grad = out_grad * (input - label) / maximum((1 - input) * input, 1e-12)
+    label_grad = out_grad * (maximum(log1p(-input), -100) - maximum(log(input), -100))

@@ -2,10 +2,10 @@
   description : The rectifier max(x, 0).
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : relu
+  formula : maximum(x, 0)
   inplace : (x -> out)
   backward : relu_grad
   python : [nn.functional]
@@ -14,10 +14,8 @@
   description : The rectifier with a ceiling, min(max(x, 0), 6).
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : relu6
+  dtypes : [any]
+  formula : minimum(maximum(x, 0), 6)
   backward : relu6_grad
   python : [nn.functional]
 
@@ -25,11 +23,8 @@
   description : x where it is positive, and negative_slope * x elsewhere.
   args : (Tensor x, double negative_slope = 0.01)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-    param : [x]
-  kernel :
-    func : leaky_relu
+  dtypes : [any]
+  formula : x if x > 0 else x * negative_slope
   inplace : (x -> out)
   backward : leaky_relu_grad
   python : [nn.functional]
@@ -38,11 +33,8 @@
   description : x where it is positive, and alpha * (exp(x) - 1) elsewhere.
   args : (Tensor x, double alpha = 1.0)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-    param : [x]
-  kernel :
-    func : elu
+  dtypes : [any]
+  formula : x if x > 0 else alpha * expm1(x)
   inplace : (x -> out)
   backward : elu_grad
   python : [nn.functional]
@@ -52,11 +44,11 @@
     x times the standard normal distribution function of x, or the usual tanh approximation of it.
   args : (Tensor x, bool approximate = false)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-    param : [x]
-  kernel :
-    func : gelu
+  dtypes : [any]
+  formula : |
+    linear = sqrt(8 / pi)
+    gate = sigmoid(x * fma(x * x, 0.044715 * linear, linear))
+    x * (gate if approximate else normal_cdf(x))
   backward : gelu_grad
   python : [nn.functional]
 
@@ -64,10 +56,8 @@
   description : The logistic function 1 / (1 + exp(-x)).
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : sigmoid
+  dtypes : [any]
+  simd : vector_sigmoid
   inplace : (x -> out)
   backward : sigmoid_grad
   python : [oarlock, Tensor, nn.functional]
@@ -76,10 +66,8 @@
   description : log(sigmoid(x)), which stays finite for large negative x.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : log_sigmoid
+  dtypes : [any]
+  formula : minimum(x, 0) - log1p(exp_of_nonpositive(-abs(x)))
   backward : log_sigmoid_grad
   python : [nn.functional]
 
@@ -87,10 +75,8 @@
   description : x * sigmoid(x), also known as swish.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : silu
+  dtypes : [any]
+  formula : x * sigmoid(x)
   backward : silu_grad
   python : [nn.functional]
 
@@ -98,10 +84,12 @@
   description : x * tanh(softplus(x)).
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : mish
+  dtypes : [any]
+  formula : |
+    # tanh(log(1 + grown)) is numerator / (numerator + 2).
+    grown = exp(minimum(x, 20))
+    numerator = grown * (grown + 2)
+    x * (numerator / (numerator + 2))
   backward : mish_grad
   python : [nn.functional]
 
@@ -109,11 +97,11 @@
   description : log(1 + exp(beta * x)) / beta, or x itself where beta * x exceeds threshold.
   args : (Tensor x, double beta = 1.0, double threshold = 20.0)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-    param : [x]
-  kernel :
-    func : softplus
+  dtypes : [any]
+  formula : |
+    scaled = x * beta
+    smooth = maximum(scaled, 0) + log1p(exp_of_nonpositive(-abs(scaled)))
+    x if scaled > threshold else smooth / beta
   backward : softplus_grad
   python : [nn.functional]
 
@@ -121,11 +109,8 @@
   description : x limited to the range from min to max, with no gradient at either end.
   args : (Tensor x, double min = -1.0, double max = 1.0)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-    param : [x]
-  kernel :
-    func : hardtanh
+  dtypes : [any]
+  formula : minimum(maximum(x, min), max)
   backward : hardtanh_grad
   python : [nn.functional]
 
@@ -133,11 +118,8 @@
   description : slope * x + offset, limited to the range from 0 to 1.
   args : (Tensor x, double slope = 0.16666666666666666, double offset = 0.5)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-    param : [x]
-  kernel :
-    func : hardsigmoid
+  dtypes : [any]
+  formula : minimum(maximum(x * slope + offset, 0), 1)
   backward : hardsigmoid_grad
   python : [nn.functional]
 
@@ -145,9 +127,7 @@
   description : x * relu6(x + 3) / 6.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : hardswish
+  dtypes : [any]
+  formula : x * relu6(x + 3) / 6
   backward : hardswish_grad
   python : [nn.functional]

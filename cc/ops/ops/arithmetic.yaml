@@ -2,12 +2,13 @@
   description : The sum x + y, element by element, with broadcasting and type promotion.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  kernel :
-    func : add
+  formula : x + y
   inplace : (x -> out)
   promote : [x, y]
+  numbers : arithmetic
   backward : add_grad
   python : [oarlock, Tensor]
 
@@ -15,12 +16,13 @@
   description : The difference x - y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
-  kernel :
-    func : subtract
+  formula : x - y
   inplace : (x -> out)
   promote : [x, y]
+  numbers : arithmetic
   backward : subtract_grad
   python : [oarlock, Tensor]
 
@@ -28,12 +30,13 @@
   description : The product x * y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  kernel :
-    func : multiply
+  formula : x * y
   inplace : (x -> out)
   promote : [x, y]
+  numbers : arithmetic
   backward : multiply_grad
   python : [oarlock, Tensor]
 
@@ -41,12 +44,11 @@
   description : The true quotient x / y, element by element. Integers give float32.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  infer_meta :
-    func : FloatBinaryInferMeta
-  kernel :
-    func : divide
+  dtypes : [any]
+  formula : x / y
   inplace : (x -> out)
   promote : [x, y]
+  numbers : division
   backward : divide_grad
   python : [oarlock, Tensor]
 
@@ -54,12 +56,15 @@
   description : The quotient x / y rounded down. An integer divisor of zero is an error.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
   kernel :
     func : floor_divide
+  simd : vector_floor_divide
   inplace : (x -> out)
   promote : [x, y]
+  numbers : arithmetic
   python : [oarlock, Tensor]
 
 - op : remainder
@@ -67,12 +72,15 @@
     The remainder x % y, which has the sign of y. An integer divisor of zero is an error.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
   kernel :
     func : remainder
+  simd : vector_remainder
   inplace : (x -> out)
   promote : [x, y]
+  numbers : arithmetic
   backward : remainder_grad
   python : [oarlock, Tensor]
   python_names : [remainder, mod, floor_mod]
@@ -81,12 +89,13 @@
   description : x raised to the power y. With integers, a negative power is truncated towards zero.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : NumericInferMeta
-  kernel :
-    func : pow
+  simd : vector_pow
   inplace : (x -> out)
   promote : [x, y]
+  numbers : arithmetic
   backward : pow_grad
   python : [oarlock, Tensor]
 
@@ -94,11 +103,12 @@
   description : The larger of x and y, or NaN if either is. A tie splits the gradient evenly.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  kernel :
-    func : maximum
+  formula : maximum(x, y)
   promote : [x, y]
+  numbers : arithmetic
   backward : maximum_grad
   python : [oarlock, Tensor]
 
@@ -106,11 +116,12 @@
   description : The smaller of x and y, or NaN if either is. A tie splits the gradient evenly.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : ArithmeticInferMeta
-  kernel :
-    func : minimum
+  formula : minimum(x, y)
   promote : [x, y]
+  numbers : arithmetic
   backward : minimum_grad
   python : [oarlock, Tensor]
 
@@ -118,11 +129,10 @@
   description : The angle whose tangent is x / y, in the quadrant given by their signs.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
-  infer_meta :
-    func : FloatBinaryInferMeta
-  kernel :
-    func : atan2
+  dtypes : [any]
+  simd : vector_atan2
   promote : [x, y]
+  numbers : division
   backward : atan2_grad
   python : [oarlock, Tensor]
 
@@ -130,10 +140,10 @@
   description : The negative of each element.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : neg
+  formula : -x
   inplace : (x -> out)
   backward : neg_grad
   python : [oarlock, Tensor]
@@ -142,10 +152,10 @@
   description : The absolute value of each element.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : abs
+  formula : abs(x)
   inplace : (x -> out)
   backward : abs_grad
   python : [oarlock, Tensor]
@@ -154,10 +164,10 @@
   description : The sign of each element as -1, 0 or 1. NaN gives 0.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : sign
+  formula : 1 if x > 0 else -1 if x < 0 else 0
   backward : sign_grad
   python : [oarlock, Tensor]
 
@@ -165,10 +175,10 @@
   description : The square of each element.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : square
+  formula : x * x
   inplace : (x -> out)
   backward : square_grad
   python : [oarlock, Tensor]
@@ -178,11 +188,13 @@
     scale * x + bias, or scale * (x + bias) if bias_after_scale is false, in the dtype of x.
   args : (Tensor x, Scalar scale = 1.0, Scalar bias = 0.0, bool bias_after_scale = true)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
     param : [x]
   kernel :
     func : scale
+  formula : x * scale + bias if bias_after_scale else (x + bias) * scale
   inplace : (x -> out)
   backward : scale_grad
   python : [oarlock, Tensor]
@@ -193,10 +205,12 @@
     float32.
   args : (Tensor x, Scalar min = -INFINITY, Scalar max = INFINITY)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : ClipInferMeta
   kernel :
     func : clip
+  formula : minimum(maximum(x, min), max)
   inplace : (x -> out)
   backward : clip_grad
   python : [oarlock, Tensor]

@@ -2,105 +2,124 @@
   description : Whether x == y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : equal
   promote : [x, y]
+  numbers : comparison
   python : [oarlock, Tensor]
 
 - op : not_equal
   description : Whether x != y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : not_equal
   promote : [x, y]
+  numbers : comparison
   python : [oarlock, Tensor]
 
 - op : less_than
   description : Whether x < y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : less_than
   promote : [x, y]
+  numbers : comparison
   python : [oarlock, Tensor]
 
 - op : less_equal
   description : Whether x <= y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : less_equal
   promote : [x, y]
+  numbers : comparison
   python : [oarlock, Tensor]
 
 - op : greater_than
   description : Whether x > y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : greater_than
   promote : [x, y]
+  numbers : comparison
   python : [oarlock, Tensor]
 
 - op : greater_equal
   description : Whether x >= y, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : greater_equal
   promote : [x, y]
+  numbers : comparison
   python : [oarlock, Tensor]
 
 - op : logical_and
   description : Whether both x and y are non-zero, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : logical_and
   promote : [x, y]
+  numbers : division  # Its float32 holds a small or large number that a narrow dtype cannot.
   python : [oarlock, Tensor]
 
 - op : logical_or
   description : Whether either x or y is non-zero, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : logical_or
   promote : [x, y]
+  numbers : division
   python : [oarlock, Tensor]
 
 - op : logical_xor
   description : Whether exactly one of x and y is non-zero, element by element.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
   kernel :
     func : logical_xor
   promote : [x, y]
+  numbers : division
   python : [oarlock, Tensor]
 
 - op : logical_not
   description : Whether each element is zero.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : PredicateInferMeta
   kernel :
@@ -111,6 +130,7 @@
   description : The bitwise AND of integers or booleans.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [integer, bool]
   infer_meta :
     func : BitwiseInferMeta
   kernel :
@@ -123,6 +143,7 @@
   description : The bitwise OR of integers or booleans.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [integer, bool]
   infer_meta :
     func : BitwiseInferMeta
   kernel :
@@ -135,6 +156,7 @@
   description : The bitwise XOR of integers or booleans.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [integer, bool]
   infer_meta :
     func : BitwiseInferMeta
   kernel :
@@ -147,6 +169,7 @@
   description : The bitwise complement of integers, or the negation of booleans.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [integer, bool]
   infer_meta :
     func : BitwiseNotInferMeta
   kernel :
@@ -157,6 +180,7 @@
   description : Whether each element is NaN.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : PredicateInferMeta
   kernel :
@@ -167,6 +191,7 @@
   description : Whether each element is infinite, of either sign.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : PredicateInferMeta
   kernel :
@@ -177,6 +202,7 @@
   description : Whether each element is neither infinite nor NaN.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : PredicateInferMeta
   kernel :
@@ -187,6 +213,7 @@
   description : Whether abs(x - y) <= atol + rtol * abs(y), element by element.
   args : (Tensor x, Tensor y, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : CompareInferMeta
     param : [x, y]
@@ -198,6 +225,7 @@
   description : Whether isclose holds for every element, as a tensor with no dimensions.
   args : (Tensor x, Tensor y, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : AllcloseInferMeta
     param : [x, y]
@@ -209,6 +237,7 @@
   description : Whether x and y have the same shape and values, as a tensor with no dimensions.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  dtypes : [any]
   infer_meta :
     func : EqualAllInferMeta
   kernel :

@@ -2,10 +2,8 @@
   description : One divided by each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : reciprocal
+  dtypes : [any]
+  formula : 1 / x
   inplace : (x -> out)
   backward : reciprocal_grad
   python : [oarlock, Tensor]
@@ -14,10 +12,8 @@
   description : The square root of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : sqrt
+  dtypes : [any]
+  formula : sqrt(x)
   inplace : (x -> out)
   backward : sqrt_grad
   python : [oarlock, Tensor]
@@ -26,10 +22,8 @@
   description : One divided by the square root of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : rsqrt
+  dtypes : [any]
+  formula : 1 / sqrt(x)
   inplace : (x -> out)
   backward : rsqrt_grad
   python : [oarlock, Tensor]
@@ -38,10 +32,8 @@
   description : The exponential of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : exp
+  dtypes : [any]
+  simd : vector_exp
   inplace : (x -> out)
   backward : exp_grad
   python : [oarlock, Tensor]
@@ -50,10 +42,8 @@
   description : exp(x) - 1, accurate for x near zero.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : expm1
+  dtypes : [any]
+  simd : vector_expm1
   backward : expm1_grad
   python : [oarlock, Tensor]
 
@@ -61,10 +51,8 @@
   description : The natural logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : log
+  dtypes : [any]
+  simd : vector_log
   inplace : (x -> out)
   backward : log_grad
   python : [oarlock, Tensor]
@@ -73,10 +61,8 @@
   description : The base 2 logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : log2
+  dtypes : [any]
+  simd : vector_log2
   backward : log2_grad
   python : [oarlock, Tensor]
 
@@ -84,10 +70,8 @@
   description : The base 10 logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : log10
+  dtypes : [any]
+  simd : vector_log10
   backward : log10_grad
   python : [oarlock, Tensor]
 
@@ -95,10 +79,8 @@
   description : log(1 + x), accurate for x near zero.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : log1p
+  dtypes : [any]
+  simd : vector_log1p
   backward : log1p_grad
   python : [oarlock, Tensor]
 
@@ -106,10 +88,8 @@
   description : The sine of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : sin
+  dtypes : [any]
+  simd : vector_sin
   inplace : (x -> out)
   backward : sin_grad
   python : [oarlock, Tensor]
@@ -118,10 +98,8 @@
   description : The cosine of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : cos
+  dtypes : [any]
+  simd : vector_cos
   inplace : (x -> out)
   backward : cos_grad
   python : [oarlock, Tensor]
@@ -130,10 +108,8 @@
   description : The tangent of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : tan
+  dtypes : [any]
+  simd : vector_tan
   backward : tan_grad
   python : [oarlock, Tensor]
 
@@ -141,10 +117,8 @@
   description : The inverse sine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : asin
+  dtypes : [any]
+  simd : vector_asin
   backward : asin_grad
   python : [oarlock, Tensor]
 
@@ -152,10 +126,8 @@
   description : The inverse cosine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : acos
+  dtypes : [any]
+  simd : vector_acos
   backward : acos_grad
   python : [oarlock, Tensor]
 
@@ -163,10 +135,8 @@
   description : The inverse tangent of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : atan
+  dtypes : [any]
+  simd : vector_atan
   backward : atan_grad
   python : [oarlock, Tensor]
 
@@ -174,10 +144,8 @@
   description : The hyperbolic sine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : sinh
+  dtypes : [any]
+  simd : vector_sinh
   backward : sinh_grad
   python : [oarlock, Tensor]
 
@@ -185,10 +153,8 @@
   description : The hyperbolic cosine of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : cosh
+  dtypes : [any]
+  simd : vector_cosh
   backward : cosh_grad
   python : [oarlock, Tensor]
 
@@ -196,10 +162,8 @@
   description : The hyperbolic tangent of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : tanh
+  dtypes : [any]
+  simd : vector_tanh
   inplace : (x -> out)
   backward : tanh_grad
   python : [oarlock, Tensor, nn.functional]
@@ -208,10 +172,8 @@
   description : The error function of each element.
   args : (Tensor x)
   output : Tensor(out)
-  infer_meta :
-    func : FloatUnaryInferMeta
-  kernel :
-    func : erf
+  dtypes : [any]
+  simd : vector_erf
   backward : erf_grad
   python : [oarlock, Tensor]
 
@@ -219,10 +181,10 @@
   description : Each element rounded down.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : floor
+  formula : floor(x)
   inplace : (x -> out)
   backward : floor_grad
   python : [oarlock, Tensor]
@@ -231,10 +193,10 @@
   description : Each element rounded up.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : ceil
+  formula : ceil(x)
   inplace : (x -> out)
   backward : ceil_grad
   python : [oarlock, Tensor]
@@ -243,10 +205,10 @@
   description : Each element rounded towards zero.
   args : (Tensor x)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta
-  kernel :
-    func : trunc
+  formula : trunc(x)
   backward : trunc_grad
   python : [oarlock, Tensor]
 
@@ -255,6 +217,7 @@
     Each element rounded to the given number of decimals. Halves go to the even neighbour.
   args : (Tensor x, int decimals = 0)
   output : Tensor(out)
+  dtypes : [floating, integer]
   infer_meta :
     func : RoundInferMeta
   kernel :

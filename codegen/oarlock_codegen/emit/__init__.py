@@ -9,11 +9,15 @@ from . import _background
 from .files import Files, Options
 
 # These read no backward entry, so they can be generated from the forward files alone.
-FORWARD_PARTS = ("forward_api", "forward_table", "bindings", "stubs", "package", "reference")
+FORWARD_PARTS = (
+    *("forward_api", "forward_formulas", "forward_table"),
+    *("bindings", "stubs", "package", "reference"),
+)
 PARTS = (
     *FORWARD_PARTS,
     "backward_api_base",
     "backward_api",
+    "backward_formulas",
     "dygraph_functions",
     "dygraph_grad_functions",
     "recording_table",

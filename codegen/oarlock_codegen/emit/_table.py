@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .. import cpp
 from ..model import Argument, Attribute, AttrType, Function, Library, Op, Output
-from . import files
+from . import _loops, files
 
 # An attribute's ArgumentType, and how its value is taken from `{}`, a Value.
 _BOXES = {
@@ -48,7 +48,9 @@ def table_files(
 ) -> files.Files:
     """`name.h` and `name.cc`, which registers the forward ops in OpTable::`table` as it loads."""
     functions = [function for op in library.forward_ops for function in op.functions]
-    constants, entries = _entries(tuple((library.table_name(f), f) for f in functions))
+    constants, entries = _entries(
+        library.name, tuple((library.table_name(f), f) for f in functions)
+    )
     calls = [
         f"{before}{cpp.qualified(library, function.op, callee(function))}{after}"
         for function, _, before, after in entries
@@ -60,8 +62,12 @@ def table_files(
     private = [*constants, "", *calls]
     private += ["constexpr OpInfo kOps[] = {", *rows, "};"] if rows else []
     private += [f"const bool registered = (register_ops(OpTable::{table}, {ops}), true);"]
+    lines = [
+        _loops.tag_of(library.name, op.name).declaration for op in library.forward_ops if op.formula
+    ]
+    paths = [*paths, _loops.FINDER_HEADER] if lines else paths
     # A namespace of its own keeps these names apart from the ops'.
-    lines = cpp.in_namespace(f"oarlock::detail::{name}", ["namespace {", "", *private, "}"])
+    lines += cpp.in_namespace(f"oarlock::detail::{name}", ["namespace {", "", *private, "}"])
     found = f"::oarlock::detail::{name}::kOps" if rows else "{}"
     lines += ["", *cpp.in_namespace(library.name, [f"{declaration} {{ return {found}; }}"])]
     header = ["// The ops that this library registers as it loads.", f"{declaration};"]
@@ -85,7 +91,9 @@ class _Entry(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def _entries(functions: tuple[tuple[str, Function], ...]) -> tuple[list[str], list[_Entry]]:
+def _entries(
+    library_name: str, functions: tuple[tuple[str, Function], ...]
+) -> tuple[list[str], list[_Entry]]:
     """What the two tables have in common, which is all but the names that they call."""
     constants = _Constants()
     entries: list[_Entry] = []
@@ -94,6 +102,8 @@ def _entries(functions: tuple[tuple[str, Function], ...]) -> tuple[list[str], li
         arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
         outputs = constants.array("OutputInfo", [_output(function, o) for o in function.outputs])
         fields = [f'"{key}"', arguments, outputs, _BOOLS[op.random], name, *_traits(op)]
+        if op.formula and not function.inplace:
+            fields.append(_loops.tag_of(library_name, op.name).finder)
         row = f"    {{{', '.join(fields)}}},"
         entries.append(_Entry(function, row, *_call(name, function)))
     return constants.lines, entries

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..findings import Findings, quote
 from ..model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
 from ..text import Text
-from . import exports, reader, traits
+from . import exports, formulas, reader, traits
 from .calls import Calls
 from .composites import read_composite
 from .fields import Fields
@@ -26,14 +26,14 @@ _NAME_KEYS = {False: ("op", "api"), True: ("backward_op", "backward_api")}
 _SHARED_KEYS = (
     *("args", "output", "infer_meta", "kernel", "invoke", "backward", "optional", "inplace"),
     *("view", "no_need_buffer", "data_transform", "support_dygraph_mode", "description"),
-    "composite",
+    *("composite", "formula"),
 )
 _FORWARD_KEYS = (
     *("intermediate", "python", "python_names", "python_args", "random", "side_effects"),
     *("qualified", "promote", "numbers", "dtypes"),
 )
 _KEYS = {
-    False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS},
+    False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS, "simd"},
     True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward", "read_for"},
 }
 _IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
@@ -57,6 +57,7 @@ class Entry:
     output: Text | None = None
     backward: Text | None = None
     forward: Text | None = None
+    formula: Text | None = None
     invoke: Text | None = None
     invoke_args: list[Text] = field(default_factory=list)
     invoke_items: Mapping[int, list[str]] = field(default_factory=dict)
@@ -110,6 +111,7 @@ class _EntryReader:
         self._name = entry.name.value
         self._fields = fields
         self._findings = findings
+        self._has_formula = not fields.values.keys().isdisjoint(formulas.KEYS)
 
     def read(self) -> Op | None:
         entry, fields = self._entry, self._fields
@@ -151,9 +153,13 @@ class _EntryReader:
             any_device=self._data_transform(args) if "data_transform" in fields.values else (),
             description=description.value if description else "",
         )
-        if entry.is_backward or fields.values.keys().isdisjoint((*_FORWARD_KEYS, "composite")):
-            return op
-        return self._with_forward_keys(op)
+        is_plain = fields.values.keys().isdisjoint((*_FORWARD_KEYS, "composite"))
+        if not entry.is_backward and not is_plain:
+            op = self._with_forward_keys(op)
+        if self._has_formula and self._findings.errors == errors:
+            entry.formula = fields.text("formula")
+            op = formulas.with_formula(op, fields, self._findings)
+        return op
 
     def _rule(self, calls: Calls) -> Call | None:
         text = self._fields.text("composite")
@@ -267,6 +273,8 @@ class _EntryReader:
                 message = f"the 'kernel' of '{self._name}' is not used, since it has an 'invoke'"
                 self._findings.warning(fields.keys["kernel"], message)
             return None, None, invoke
+        if self._has_formula:  # What is missing follows from it.
+            return infer_meta, kernel, None
         if "kernel" not in fields.values and "composite" not in fields.values:
             self._findings.error(entry.name, f"'{self._name}' has no 'kernel' and no 'invoke'")
         elif "kernel" in fields.values and "infer_meta" not in fields.values:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..findings import TYPO_LIKENESS, Findings, nearest, quote
 from ..model import Attribute, Input, Op, Output, Role, Signature, Source
+from ..names import gradient_names
 from ..text import Text
 from .entries import Entry
 from .expressions import NUMBERS
@@ -17,10 +18,6 @@ _CONVERTIBLE = (
 )
 
 Wiring = tuple[tuple[Source, ...], tuple[int | None, ...]]
-
-
-def gradient_names(name: str) -> tuple[str, str]:
-    return f"{name}_grad", f"grad_{name}"
 
 
 def check_backward(entry: Entry, forward: Op | None, findings: Findings) -> Wiring | None:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from ..cpp import DETAIL
 from ..findings import Findings, quote
 from ..model import Gradient, Input, Library, Op, key_of
-from ..names import python_name
+from ..names import gradient_names, python_name
 from .entries import Entry
-from .gradients import check_backward, gradient_names
+from .gradients import check_backward
+from .inlining import link_formulas
 from .invokes import check_cycles, check_invoke, inherit_effects
 
 
@@ -32,7 +33,7 @@ def link(
     check_cycles(entries, draft, findings)
 
     ops = {entry.key: _finished(entry, entry.op, findings) for entry in generated if entry.op}
-    ops = inherit_effects(ops, draft)
+    ops = link_formulas(inherit_effects(ops, draft), entries, draft, findings)
     gradients = {}
     unclaimed = {key: entry for key, entry in entries.items() if entry.is_backward}
     for entry in () if forward_only else entries.values():

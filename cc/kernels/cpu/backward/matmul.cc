@@ -11,17 +11,17 @@ Tensor before_activation(Activation activation, const Tensor& out, const Tensor&
                          const Tensor& out_grad) {
   switch (activation) {
     case Activation::kRelu:
-      return mapped<GradLoop::relu>({out, out_grad}, out);
+      return mapped<Loop::relu_grad>({out, out_grad}, out);
     case Activation::kTanh:
-      return mapped<GradLoop::tanh>({out, out_grad}, out);
+      return mapped<Loop::tanh_grad>({out, out_grad}, out);
     case Activation::kSigmoid:
-      return mapped<GradLoop::sigmoid>({out, out_grad}, out);
+      return mapped<Loop::sigmoid_grad>({out, out_grad}, out);
     case Activation::kGelu:
     case Activation::kGeluTanh:
-      return mapped<GradLoop::gelu>({input, out_grad, activation == Activation::kGeluTanh}, out,
-                                    Grain::kCostly);
+      return mapped<Loop::gelu_grad>({input, out_grad, activation == Activation::kGeluTanh}, out,
+                                     Grain::kCostly);
     case Activation::kSilu:
-      return mapped<GradLoop::silu>({input, out_grad}, out, Grain::kCostly);
+      return mapped<Loop::silu_grad>({input, out_grad}, out, Grain::kCostly);
     case Activation::kNone:
       break;
   }

@@ -1,12 +1,11 @@
 #include "cc/kernels/cpu/common/elementwise.h"
 
-#include <xmmintrin.h>
-
 #include <algorithm>
 #include <cstring>
 
-#include "cc/core/copy.h"
+#include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
+#include "cc/infer_meta/common.h"
 #include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
@@ -14,31 +13,39 @@ namespace {
 
 // Threads split a span only at multiples of this, so that they never share a cache line.
 constexpr int64_t kSpanUnit = 64;
-// Strided operands are gathered a tile at a time, into buffers that stay in the cache.
+// Operands are gathered and converted a tile at a time, into buffers that stay in the cache.
 constexpr int64_t kTileElements = 2048;
 constexpr int64_t kGatheredColumns = 64;
 // Rows shorter than this are joined, as a call of the loop for each would cost more.
 constexpr int64_t kShortRow = 32;
 
-// A loop with its operands, all of one dtype.
+struct Input {
+  const std::byte* data;
+  const Tensor* tensor;  // Null for one that is repeated.
+  DType stored;
+  DType read;  // By the loop.
+};
+
+// A loop with its operands.
 struct Call {
   SpanLoop loop;
   int arity = 0;
-  int64_t input_size;
-  int64_t output_size;
-  const std::byte* inputs[kMaxLoopInputs];
-  const Tensor* tensors[kMaxLoopInputs];  // Null for one that is repeated.
+  Input inputs[kMaxLoopInputs];
   unsigned repeated = 0;
   std::byte* out;
+  DType written;  // By the loop.
+  DType stored;
 };
 
+// For contiguous operands that need no conversion.
 void run_flat(const Call& call, int64_t count, int64_t grain) {
   const auto run = [&](int64_t begin, int64_t end) {
     const void* inputs[kMaxLoopInputs];
     for (int i = 0; i < call.arity; ++i) {
-      inputs[i] = call.inputs[i] + (call.tensors[i] != nullptr ? begin * call.input_size : 0);
+      const Input& input = call.inputs[i];
+      inputs[i] = input.data + (input.tensor != nullptr ? begin * size_of(input.read) : 0);
     }
-    call.loop(inputs, call.repeated, call.out + begin * call.output_size, end - begin);
+    call.loop(inputs, call.repeated, call.out + begin * size_of(call.stored), end - begin);
   };
   if (count <= grain) return run(0, count);
   parallel_for(divide_up(count, kSpanUnit), grain / kSpanUnit, [&](int64_t begin, int64_t end) {
@@ -59,7 +66,7 @@ SmallVector<Dimension, 4> dimensions_of(const Call& call, const Shape& shape) {
     if (next.size == 1) continue;
     bool merges = !dimensions.empty();
     for (int i = 0; i < call.arity; ++i) {
-      const Tensor* tensor = call.tensors[i];
+      const Tensor* tensor = call.inputs[i].tensor;
       if (tensor != nullptr && back <= tensor->rank()) {
         const size_t axis = tensor->rank() - back;
         if (tensor->shape()[axis] == next.size) next.strides[i] = tensor->strides()[axis];
@@ -83,61 +90,23 @@ struct Block {
   int64_t column_stride;
 };
 
-template <size_t kSize>
-void gather_elements(Block from, int64_t rows, int64_t columns, std::byte* to) {
-  const auto copy = [&](int64_t row, int64_t column) {
-    std::memcpy(to + (row * columns + column) * kSize,
-                from.data + (row * from.row_stride + column * from.column_stride) * kSize, kSize);
-  };
-  // Read along the smaller stride, as the buffer is in the cache and the source may not be.
-  if (from.row_stride < from.column_stride && rows >= columns / 4) {
-    for (int64_t column = 0; column < columns; ++column) {
-#pragma GCC unroll 4
-      for (int64_t row = 0; row < rows; ++row) copy(row, column);
-    }
-  } else {
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < columns; ++column) copy(row, column);
-    }
-  }
-}
-
-// For four-byte elements whose columns are contiguous. Both sizes are multiples of four.
-void gather_squares(Block from, int64_t rows, int64_t columns, std::byte* to) {
-  const int64_t stride = from.column_stride;
-  for (int64_t column = 0; column < columns; column += 4) {
-    const float* source = reinterpret_cast<const float*>(from.data) + column * stride;
-    float* target = reinterpret_cast<float*>(to) + column;
-    // The processor cannot guess a stride this long.
-    for (int64_t ahead = 8; ahead < 12 && column + ahead < columns; ++ahead) {
-      for (int64_t row = 0; row < std::min<int64_t>(rows, 32); row += 16) {
-        __builtin_prefetch(source + ahead * stride + row);
-      }
-    }
-    for (int64_t row = 0; row < rows; row += 4, source += 4, target += 4 * columns) {
-      __m128 a = _mm_loadu_ps(source);
-      __m128 b = _mm_loadu_ps(source + stride);
-      __m128 c = _mm_loadu_ps(source + 2 * stride);
-      __m128 d = _mm_loadu_ps(source + 3 * stride);
-      _MM_TRANSPOSE4_PS(a, b, c, d);
-      _mm_storeu_ps(target, a);
-      _mm_storeu_ps(target + columns, b);
-      _mm_storeu_ps(target + 2 * columns, c);
-      _mm_storeu_ps(target + 3 * columns, d);
-    }
-  }
-}
-
-Block gather(Block from, int64_t rows, int64_t columns, int64_t element_size, std::byte* to) {
-  if (element_size == 4 && from.row_stride == 1 && rows % 4 == 0 && columns % 4 == 0) {
-    gather_squares(from, rows, columns, to);
-    return {to, columns, 1};
-  }
-  const auto function = element_size == 4   ? &gather_elements<4>
-                        : element_size == 8 ? &gather_elements<8>
-                                            : &gather_elements<1>;
-  function(from, rows, columns, to);
+// A copy with contiguous rows, in the dtype that the loop reads.
+Block gather(const Input& input, Block from, int64_t rows, int64_t columns, std::byte* to) {
+  const detail::BlockLayout layout{input.stored, from.row_stride, from.column_stride};
+  detail::copy_block(to, {input.read, columns}, from.data, layout, rows, columns);
   return {to, columns, 1};
+}
+
+// The same for a block whose rows are contiguous or repeat one element. What repeats is not copied.
+Block convert(const Input& input, Block from, int64_t rows, int64_t columns, std::byte* to) {
+  if (from.row_stride == 0) rows = 1;
+  if (from.column_stride == 0) columns = 1;
+  if (from.row_stride == columns) {
+    detail::convert_span(to, input.read, from.data, input.stored, rows * columns);
+  } else {
+    gather(input, from, rows, columns, to);
+  }
+  return {to, from.row_stride == 0 ? 0 : columns, from.column_stride};
 }
 
 // Splits the two innermost dimensions into tiles, and makes each tile's rows contiguous.
@@ -181,28 +150,35 @@ class Tiling {
       for (int i = 0; i < call_.arity; ++i) offsets[i] += index * dimensions_[d].strides[i];
     }
 
-    alignas(64) std::byte buffers[kMaxLoopInputs][kTileElements * sizeof(double)];
+    alignas(64) std::byte buffers[kMaxLoopInputs + 1][kTileElements * kMaxElementSize];
     Block blocks[kMaxLoopInputs];
     unsigned repeated = 0;
     for (int i = 0; i < call_.arity; ++i) {
+      const Input& input = call_.inputs[i];
       const int64_t offset = offsets[i] + row * down_.strides[i] + column * across_.strides[i];
       Block& block = blocks[i];
-      block = {call_.inputs[i] + offset * call_.input_size, down_.strides[i], across_.strides[i]};
+      block = {input.data + offset * size_of(input.stored), down_.strides[i], across_.strides[i]};
       const bool rows_adjoin = block.row_stride == block.column_stride * columns;
       if (block.column_stride > 1 || (joins_rows_ && !rows_adjoin)) {
-        block = gather(block, rows, columns, call_.input_size, buffers[i]);
+        block = gather(input, block, rows, columns, buffers[i]);
+      } else if (input.stored != input.read) {
+        block = convert(input, block, rows, columns, buffers[i]);
       }
       if (block.column_stride == 0) repeated |= 1u << i;
     }
 
     const int64_t first = (plane * down_.size + row) * across_.size + column;
+    const int64_t count = joins_rows_ ? rows * columns : columns;
+    const bool narrows = call_.written != call_.stored;
+    std::byte* const wide = buffers[call_.arity];
     for (int64_t r = 0; r < (joins_rows_ ? 1 : rows); ++r) {
       const void* inputs[kMaxLoopInputs];
       for (int i = 0; i < call_.arity; ++i) {
-        inputs[i] = blocks[i].data + r * blocks[i].row_stride * call_.input_size;
+        inputs[i] = blocks[i].data + r * blocks[i].row_stride * size_of(call_.inputs[i].read);
       }
-      call_.loop(inputs, repeated, call_.out + (first + r * across_.size) * call_.output_size,
-                 joins_rows_ ? rows * columns : columns);
+      std::byte* const out = call_.out + (first + r * across_.size) * size_of(call_.stored);
+      call_.loop(inputs, repeated, narrows ? wide : out, count);
+      if (narrows) detail::convert_span(out, call_.stored, wide, call_.written, count);
     }
   }
 
@@ -218,45 +194,62 @@ class Tiling {
 };
 
 void store_number(const Scalar& number, DType dtype, std::byte* place) {
-  visit_dtype<float, double, int64_t, int32_t, bool, uint8_t>(dtype, [&]<class T>() {
+  visit_dtype<float, double, int64_t, int32_t>(dtype, [&]<class T>() {
     const T value = number.to<T>();
+    if constexpr (std::is_integral_v<T>) {
+      OARLOCK_CHECK(!number.is_floating() || value == number.to<double>(), TypeError,
+                    "an integer tensor cannot be combined with ", number,
+                    "; cast it to a floating-point dtype");
+    }
     std::memcpy(place, &value, sizeof value);
   });
 }
 
-void run(SpanLoop loop, DType dtype, Operands operands, const Tensor& out, Grain grain) {
+// Shape rules see to this, but a user's rule, or the caller of a gradient op, may be mistaken.
+void check_broadcasts(const Tensor& tensor, const Tensor& out) {
+  if (tensor.shape() != out.shape()) check_broadcasts_to("an operand", tensor.shape(), out.shape());
+}
+
+// The loop reads `dtype` and writes `written`.
+void run(SpanLoop loop, DType dtype, Operands operands, DType written, const Tensor& out,
+         Grain grain) {
   const int64_t count = out.numel();
   if (count == 0) return;
   Call call;
   call.loop = loop;
-  call.input_size = size_of(dtype);
-  call.output_size = out.element_size();
   call.out = out.bytes();
-  alignas(8) std::byte numbers[kMaxLoopInputs][8];
-  Tensor converted[kMaxLoopInputs];
-  bool flat = true;
+  call.written = written;
+  call.stored = out.dtype();
+  alignas(kMaxElementSize) std::byte numbers[kMaxLoopInputs][kMaxElementSize];
+  bool flat = call.written == call.stored;
   for (const Operand& operand : operands) {
     const int i = call.arity++;
     const Tensor* tensor = operand.tensor;
-    if (tensor != nullptr && tensor->dtype() != dtype) {
-      converted[i] = to_dtype(*tensor, dtype);
-      tensor = &converted[i];
+    const DType read = operand.is_mask ? DType::BOOL : dtype;
+    if (tensor != nullptr && tensor->numel() != 1) {
+      call.inputs[i] = {tensor->bytes(), tensor, tensor->dtype(), read};
+      flat = flat && tensor->numel() == count && tensor->is_contiguous() && tensor->dtype() == read;
+      continue;
     }
-    if (tensor == nullptr) store_number(operand.number, dtype, numbers[i]);
-    call.inputs[i] = tensor != nullptr ? tensor->bytes() : numbers[i];
-    call.tensors[i] = tensor != nullptr && tensor->numel() != 1 ? tensor : nullptr;
-    if (call.tensors[i] == nullptr) {
-      call.repeated |= 1u << i;
+    call.repeated |= 1u << i;
+    call.inputs[i] = {numbers[i], nullptr, read, read};
+    if (tensor == nullptr) {
+      store_number(operand.number, read, numbers[i]);
+    } else if (tensor->dtype() == read) {
+      call.inputs[i].data = tensor->bytes();
     } else {
-      flat = flat && tensor->numel() == count && tensor->is_contiguous();
+      detail::convert_span(numbers[i], read, tensor->bytes(), tensor->dtype(), 1);
     }
   }
   if (flat) return run_flat(call, count, static_cast<int64_t>(grain));
+  for (int i = 0; i < call.arity; ++i) {
+    if (call.inputs[i].tensor != nullptr) check_broadcasts(*call.inputs[i].tensor, out);
+  }
   Tiling(call, out.shape()).run(count, static_cast<int64_t>(grain));
 }
 
-SpanLoop required_loop(LoopFinder find, DType dtype) {
-  const SpanLoop loop = find(dtype);
+SpanLoop widened_loop(LoopFinder find, DType dtype) {
+  const SpanLoop loop = find(compute_dtype(dtype));
   OARLOCK_CHECK(loop != nullptr, TypeError, "the dtype ", dtype, " is not supported");
   return loop;
 }
@@ -264,15 +257,14 @@ SpanLoop required_loop(LoopFinder find, DType dtype) {
 }  // namespace
 
 void map_elements(LoopFinder find, Operands operands, const Tensor& out, Grain grain) {
-  if (const SpanLoop loop = find(out.dtype())) return run(loop, out.dtype(), operands, out, grain);
-  const Tensor wide = Tensor::empty(out.shape(), arithmetic_type(out.dtype()));
-  run(required_loop(find, wide.dtype()), wide.dtype(), operands, wide, grain);
-  copy_into(out, wide);
+  const DType dtype = out.dtype();
+  if (const SpanLoop loop = find(dtype)) return run(loop, dtype, operands, dtype, out, grain);
+  const DType wide = compute_dtype(dtype);
+  run(widened_loop(find, dtype), wide, operands, wide, out, grain);
 }
 
 void test_elements(LoopFinder find, DType dtype, Operands operands, const Tensor& out) {
-  dtype = arithmetic_type(dtype);
-  run(required_loop(find, dtype), dtype, operands, out, Grain::kCheap);
+  run(widened_loop(find, dtype), compute_dtype(dtype), operands, DType::BOOL, out, Grain::kCheap);
 }
 
 Tensor truth_of(const Tensor& x) {

@@ -16,7 +16,15 @@ struct Operand {
     requires std::is_arithmetic_v<T>
   Operand(T number) : number(number) {}
 
+  // Bools that the loop reads as they are, whatever its own dtype.
+  static Operand mask(const Tensor& flags) {
+    Operand operand(flags);
+    operand.is_mask = true;
+    return operand;
+  }
+
   const Tensor* tensor = nullptr;
+  bool is_mask = false;
   Scalar number;
 };
 using Operands = std::initializer_list<Operand>;
@@ -24,30 +32,23 @@ using Operands = std::initializer_list<Operand>;
 // The most elements that are not worth sharing between threads.
 enum class Grain : int64_t { kCheap = 32768, kCostly = 8192 };
 
-using LoopFinder = SpanLoop (*)(DType);
-
-// The dtype that stands in for one that is only stored: float32 for halves, int32 for bytes.
-constexpr DType arithmetic_type(DType dtype) {
-  if (size_of(dtype) >= 4) return dtype;
-  return is_floating(dtype) ? DType::FLOAT32 : DType::INT32;
-}
-
-// Converts the operands to the dtype of `out`, which is contiguous, and broadcasts them to it.
+// Broadcasts the operands to `out`, which is contiguous. The loop is the one for its dtype, or else
+// for the compute_dtype of that. Operands and results are converted a tile at a time.
 void map_elements(LoopFinder find, Operands operands, const Tensor& out, Grain grain);
 
 // For loops that write bools. The operands are converted to `dtype`.
 void test_elements(LoopFinder find, DType dtype, Operands operands, const Tensor& out);
 
-template <auto op>
+template <class Op>
 void map(Operands operands, const Tensor& out, Grain grain = Grain::kCheap) {
-  map_elements(&span_loop<op>, operands, out, grain);
+  map_elements(&span_loop<Op>, operands, out, grain);
 }
 
 // The same into a new tensor with the shape and dtype of `like`.
-template <auto op>
+template <class Op>
 Tensor mapped(Operands operands, const Tensor& like, Grain grain = Grain::kCheap) {
   Tensor out = Tensor::empty(like.shape(), like.dtype());
-  map<op>(operands, out, grain);
+  map<Op>(operands, out, grain);
   return out;
 }
 

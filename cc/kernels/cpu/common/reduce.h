@@ -34,9 +34,9 @@ Tensor mean_of(const Tensor& x, AxisSet axes, DType dtype);
 Tensor logsumexp_of(const Tensor& x, AxisSet axes, DType dtype);
 
 // total = op(total, term), for a `total` of any strides.
-template <auto op>
+template <class Op>
 void combine_into(const Tensor& total, const Tensor& term) {
-  copy_into(total, mapped<op>({total, term}, total));
+  copy_into(total, mapped<Op>({total, term}, total));
 }
 
 // Reduces terms(box), which has the shape of that box of `x`, keeping the axes with size 1. So the

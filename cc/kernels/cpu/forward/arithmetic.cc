@@ -1,5 +1,5 @@
+// The kernels that check or adjust their arguments before the loop of their formula runs.
 #include <cmath>
-#include <limits>
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/elementwise.h"
@@ -10,8 +10,10 @@ namespace {
 
 // Before anything is written, so that an in-place form that fails leaves its target as it was.
 void check_divisor(const Tensor& y, const Tensor& out) {
-  OARLOCK_CHECK(is_floating(out.dtype()) || out.numel() == 0 || all_true(to_dtype(y, out.dtype())),
-                ZeroDivisionError, "integer division by zero");
+  if (is_floating(out.dtype()) || out.numel() == 0) return;
+  // Only a tensor with no dimensions can be wider than the result.
+  OARLOCK_CHECK(all_true(y.rank() == 0 ? to_dtype(y, out.dtype()) : y), ZeroDivisionError,
+                "integer division by zero");
 }
 
 void check_whole_for_integers(const char* name, const Scalar& number, DType dtype) {
@@ -23,33 +25,14 @@ void check_whole_for_integers(const char* name, const Scalar& number, DType dtyp
 // A bound beyond the range of an integer dtype, such as the default, is no bound.
 Scalar bound_for(const Scalar& bound, DType dtype) {
   if (is_floating(dtype)) return bound;
-  Scalar result;
-  visit_dtype<int64_t, int32_t, uint8_t>(dtype, [&]<class T>() {
-    using Limits = std::numeric_limits<T>;
-    const double value = bound.to<double>();
-    const bool exact = dtype == DType::INT64 && !bound.is_floating();
-    result = exact                                         ? bound
-             : value <= static_cast<double>(Limits::min()) ? Scalar(Limits::min())
-             : value >= static_cast<double>(Limits::max()) ? Scalar(Limits::max())
-                                                           : bound;
-  });
-  return result;
+  if (dtype == DType::INT64 && !bound.is_floating()) return bound;
+  const double value = bound.to<double>();
+  if (value <= static_cast<double>(lowest_integer(dtype))) return lowest_integer(dtype);
+  if (value >= static_cast<double>(highest_integer(dtype))) return highest_integer(dtype);
+  return bound;
 }
 
 }  // namespace
-
-void add(const Tensor& x, const Tensor& y, Tensor* out) { map<Loop::add>({x, y}, *out); }
-void subtract(const Tensor& x, const Tensor& y, Tensor* out) { map<Loop::subtract>({x, y}, *out); }
-void multiply(const Tensor& x, const Tensor& y, Tensor* out) { map<Loop::multiply>({x, y}, *out); }
-void divide(const Tensor& x, const Tensor& y, Tensor* out) { map<Loop::divide>({x, y}, *out); }
-void maximum(const Tensor& x, const Tensor& y, Tensor* out) { map<Loop::maximum>({x, y}, *out); }
-void minimum(const Tensor& x, const Tensor& y, Tensor* out) { map<Loop::minimum>({x, y}, *out); }
-void pow(const Tensor& x, const Tensor& y, Tensor* out) {
-  map<Loop::pow>({x, y}, *out, Grain::kCostly);
-}
-void atan2(const Tensor& x, const Tensor& y, Tensor* out) {
-  map<Loop::atan2>({x, y}, *out, Grain::kCostly);
-}
 
 void floor_divide(const Tensor& x, const Tensor& y, Tensor* out) {
   check_divisor(y, *out);
@@ -60,11 +43,6 @@ void remainder(const Tensor& x, const Tensor& y, Tensor* out) {
   check_divisor(y, *out);
   map<Loop::remainder>({x, y}, *out, Grain::kCostly);
 }
-
-void neg(const Tensor& x, Tensor* out) { map<Loop::neg>({x}, *out); }
-void abs(const Tensor& x, Tensor* out) { map<Loop::abs>({x}, *out); }
-void sign(const Tensor& x, Tensor* out) { map<Loop::sign>({x}, *out); }
-void square(const Tensor& x, Tensor* out) { map<Loop::square>({x}, *out); }
 
 void scale(const Tensor& x, const Scalar& scale, const Scalar& bias, bool bias_after_scale,
            Tensor* out) {

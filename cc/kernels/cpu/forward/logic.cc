@@ -6,9 +6,15 @@
 namespace oarlock::cpu {
 namespace {
 
+// Halves are compared in float32, so what a half cannot hold, such as 0.1, is rounded to one first.
+Tensor rounded_to(DType dtype, const Tensor& x) {
+  const bool fits = dtype == compute_dtype(dtype) || x.element_size() == 1 || is_integer(dtype);
+  return fits ? x : to_dtype(x, dtype);
+}
+
 void compare(LoopFinder find, const Tensor& x, const Tensor& y, const Tensor& out) {
   const DType dtype = comparison_type(x.meta(), y.meta());
-  test_elements(find, dtype, {to_dtype(x, dtype), to_dtype(y, dtype)}, out);
+  test_elements(find, dtype, {rounded_to(dtype, x), rounded_to(dtype, y)}, out);
 }
 
 void classify(LoopFinder find, bool for_integers, const Tensor& x, const Tensor& out) {

@@ -117,18 +117,15 @@ constexpr SpanLoop kElementLoop = []<size_t... I>(std::index_sequence<I...>) {
   return &run_elements<Formula, T, kBlock, I...>;
 }(std::make_index_sequence<arity_of<Formula, T>()>());
 
+// Unrolling is for a formula of one instruction, which the loop's own counting would hold back.
+// Only floats are given the code for it.
 template <int kUnroll = 1, class Formula, class... Ts>
 SpanLoop vector_loop(DType dtype, Types<Ts...>, Formula) {
   SpanLoop loop = nullptr;
-  ((loop = dtype == dtype_of<Ts> ? kVectorLoop<Formula, Ts, kUnroll> : loop), ...);
+  ((loop = dtype == dtype_of<Ts>           ? kVectorLoop < Formula, Ts,
+    std::is_integral_v<Ts> ? 1 : kUnroll > : loop),
+   ...);
   return loop;
-}
-
-// For a common formula of one instruction, which the loop's own counting would hold back.
-template <class Formula>
-SpanLoop unrolled_loop(DType dtype, Formula formula) {
-  if (is_floating(dtype)) return vector_loop<4>(dtype, Floats{}, formula);
-  return vector_loop(dtype, Types<int32_t, int64_t>{}, formula);
 }
 
 template <class Formula>
@@ -148,17 +145,17 @@ T first_value(const void* input) {
   return *static_cast<const T*>(input);
 }
 
-// One of two loops, by the flag that follows their inputs.
-template <class IfSet, class IfClear, class T>
+// One of two loops, by the flag that is their input number kFlag.
+template <size_t kFlag, class IfSet, class IfClear, class T>
 void run_by_flag(const void* const* inputs, unsigned repeated, void* out, int64_t count) {
-  const bool set = first_value<T>(inputs[arity_of<IfSet, Vec<T>>()]) != 0;
+  const bool set = first_value<T>(inputs[kFlag]) != 0;
   (set ? kVectorLoop<IfSet, T> : kVectorLoop<IfClear, T>)(inputs, repeated, out, count);
 }
 
-template <class IfSet, class IfClear, class... Ts>
+template <size_t kFlag, class IfSet, class IfClear, class... Ts>
 SpanLoop flagged_loop(DType dtype, Types<Ts...>, IfSet, IfClear) {
   SpanLoop loop = nullptr;
-  ((loop = dtype == dtype_of<Ts> ? &run_by_flag<IfSet, IfClear, Ts> : loop), ...);
+  ((loop = dtype == dtype_of<Ts> ? &run_by_flag<kFlag, IfSet, IfClear, Ts> : loop), ...);
   return loop;
 }
 

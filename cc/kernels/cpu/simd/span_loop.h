@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "cc/core/dtype.h"
 #include "cc/kernels/cpu/simd/isa.h"
@@ -14,42 +13,36 @@ namespace oarlock::cpu {
 // it must be for an attribute. `out` may be one of the inputs. An element's result does not depend
 // on where it lies in the span.
 using SpanLoop = void (*)(const void* const* inputs, unsigned repeated, void* out, int64_t count);
+// Gives null if there is no loop for that dtype.
+using LoopFinder = SpanLoop (*)(DType);
 
-inline constexpr int kMaxLoopInputs = 4;
+inline constexpr int kMaxLoopInputs = 8;
 
-// The ops that, for float32 and float64, are their loop and nothing more.
+// A loop is named by a type that is only declared, and the linker finds it.
 // clang-format off
-#define OARLOCK_FUSABLE_OPS(X)                                                                  \
-  X(add) X(subtract) X(multiply) X(divide) X(floor_divide) X(remainder) X(pow) X(maximum)       \
-  X(minimum) X(atan2) X(neg) X(abs) X(sign) X(square) X(scale) X(clip) X(reciprocal) X(sqrt)    \
-  X(rsqrt) X(exp) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) X(asin)        \
-  X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(erf) X(floor) X(ceil) X(trunc) X(relu) X(relu6)     \
-  X(leaky_relu) X(elu) X(gelu) X(sigmoid) X(log_sigmoid) X(silu) X(mish) X(softplus)            \
-  X(hardtanh) X(hardsigmoid) X(hardswish)
-
-enum class Loop : uint8_t {
-#define OARLOCK_ENUMERATOR(name) name,
-  OARLOCK_FUSABLE_OPS(OARLOCK_ENUMERATOR)
-#undef OARLOCK_ENUMERATOR
-  bitwise_and, bitwise_or, bitwise_xor, bitwise_not,
-  // These write bools.
-  equal, not_equal, less_than, less_equal, isnan, isinf, isfinite, isclose,
-  // Steps of other kernels.
-  round_scaled, squared_difference, shifted_exp, shifted_log, bce_loss,
-};
+namespace Loop {
+// Generated from formulas. These are the ones that kernels written by hand use too.
+struct add; struct subtract; struct multiply; struct divide; struct floor_divide; struct remainder;
+struct pow; struct scale; struct clip; struct relu; struct tanh; struct sigmoid; struct gelu;
+struct silu;
+// The rest are in step_loops.cc.
+struct bitwise_and; struct bitwise_or; struct bitwise_xor; struct bitwise_not;
+struct round_scaled; struct squared_difference; struct shifted_exp; struct shifted_log;
+struct bce_loss;
+// These write bools.
+struct equal; struct not_equal; struct less_than; struct less_equal; struct isnan; struct isinf;
+struct isfinite; struct isclose;
+}  // namespace Loop
 // clang-format on
 
 // Specialised for each op in the sources that are compiled once for each instruction set.
-template <Isa isa, auto op>
+template <Isa isa, class Op>
 SpanLoop compiled_loop(DType dtype);
 
-// Null if the op has no loop for that dtype. Using it links the loops of this op alone.
-template <auto op>
+// The op's LoopFinder. Using it links the loops of this op alone.
+template <class Op>
 SpanLoop span_loop(DType dtype) {
-  return OARLOCK_SIMD(compiled_loop, op)(dtype);
+  return OARLOCK_SIMD(compiled_loop, Op)(dtype);
 }
-
-// The same by name, among OARLOCK_FUSABLE_OPS. Using it links the loops of them all.
-SpanLoop find_span_loop(std::string_view op, DType dtype);
 
 }  // namespace oarlock::cpu

@@ -15,7 +15,7 @@ _INSTRUCTION_SETS = {
     "baseline": [],
 }
 
-def simd_variants(name, srcs, deps):
+def simd_variants(name, srcs, deps, **kwargs):
     """Defines the libraries NAME_avx2 and NAME_baseline."""
     for isa, flags in _INSTRUCTION_SETS.items():
         native.cc_library(
@@ -23,5 +23,6 @@ def simd_variants(name, srcs, deps):
             srcs = srcs,
             copts = _FLAGS + flags,
             linkstatic = True,
-            deps = deps + ["//cc/kernels/cpu/simd:vector"],
+            deps = deps + [Label("//cc/kernels/cpu/simd:vector")],
+            **kwargs
         )

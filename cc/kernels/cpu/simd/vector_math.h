@@ -137,21 +137,6 @@ V vector_log10(V x) {
   return log_with(x, std::numbers::ln2 / std::numbers::ln10, [](V y) { return xsimd::log10(y); });
 }
 
-// log(1 + exp(x))
-template <class V>
-V vector_softplus(V x) {
-  return at_least(x, 0) + xsimd::log1p(exp_of_nonpositive(-abs(x)));
-}
-
-// With e = exp(x), tanh(log(1 + e)) is e (e + 2) / (e (e + 2) + 2).
-template <class V>
-V tanh_of_softplus(V x) {
-  const V two = constant<V>(2);
-  const V grown = vector_exp(at_most(x, 20));
-  const V numerator = grown * (grown + two);
-  return numerator / (numerator + two);
-}
-
 // The chance that a standard normal variable exceeds `size`, which is not negative.
 template <class V>
 V normal_tail(V size) {
@@ -216,15 +201,6 @@ V vector_erf(V x) {
   const V tail = normal_tail(size * constant<V>(std::numbers::sqrt2));
   return select(size < constant<V>(0.625), near_zero, constant<V>(1) - (tail + tail)) |
          (x & constant<V>(-0.0));
-}
-
-// The tanh approximation of gelu is x * sigmoid(x * (kGeluLinear + kGeluCubic * x^2)).
-constexpr double kGeluLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-constexpr double kGeluCubic = 0.044715 * kGeluLinear;
-
-template <class V>
-V approximate_normal_cdf(V x) {
-  return vector_sigmoid(x * fma(x * x, constant<V>(kGeluCubic), constant<V>(kGeluLinear)));
 }
 
 }  // namespace

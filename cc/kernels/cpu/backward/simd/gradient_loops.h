@@ -7,18 +7,16 @@
 
 namespace oarlock::cpu {
 
-// For span_loop. gradient_loops.cc shows the inputs of each.
+// For span_loop.
 // clang-format off
-enum class GradLoop : uint8_t {
-  // For one side of a binary op.
-  divide_y, remainder_y, pow_x, pow_y, maximum_x, atan2_x, bce_loss_input, bce_loss_label,
-  // For a unary op.
-  abs, square, clip, reciprocal, sqrt, rsqrt, expm1, log1p, tan, asin, atan, tanh, erf, relu,
-  leaky_relu, elu, gelu, sigmoid, log_sigmoid, silu, mish, softplus, hardtanh, hardsigmoid,
-  hardswish,
-  // Steps of other gradients.
-  scaled_product, scaled_quotient, matches, product_of_others, logsumexp, variance,
-};
+namespace Loop {
+// Generated from formulas. Each takes the arguments that its formula reads.
+struct relu_grad; struct tanh_grad; struct sigmoid_grad; struct gelu_grad; struct silu_grad;
+}  // namespace Loop
+namespace GradLoop {
+// Steps of other gradients. gradient_loops.cc shows the inputs of each.
+struct matches; struct product_of_others; struct logsumexp; struct variance;
+}  // namespace GradLoop
 // clang-format on
 
 // Call these through OARLOCK_SIMD. `x_grad` may be `out_grad`.

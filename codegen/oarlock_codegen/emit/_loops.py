@@ -1,0 +1,138 @@
+"""The SIMD loops that formulas give. See cc/kernels/cpu/simd/span_loop.h."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from .. import cpp
+from ..formula import INTRINSICS, MAX_INPUTS, Kind, Step, Term, choosing_flag, with_flag
+from ..model import Argument, Attribute, AttrType, Library, Op
+from . import files
+
+CPU = "::oarlock::cpu"
+FINDER_HEADER = "cc/kernels/cpu/simd/span_loop.h"
+
+
+class Tag(NamedTuple):
+    """The type that names a loop."""
+
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"::{self.namespace}::{self.name}"
+
+    @property
+    def declaration(self) -> str:
+        return f"namespace {self.namespace} {{ struct {self.name}; }}"
+
+    @property
+    def finder(self) -> str:
+        return f"&{CPU}::span_loop<{self}>"
+
+
+def tag_of(library_name: str, op_name: str) -> Tag:
+    return Tag(f"{library_name}::cpu::Loop", op_name)
+
+
+class Loop(NamedTuple):
+    tag: Tag
+    inputs: Sequence[Argument]
+    term: Term
+    takes_integers: bool = False
+
+    @property
+    def operands(self) -> str:
+        return f"{{{', '.join(arg.name for arg in self.inputs)}}}"
+
+    @property
+    def grain(self) -> str:
+        return f"{CPU}::Grain::{'kCostly' if any(map(_is_costly, self.term)) else 'kCheap'}"
+
+
+def _is_costly(step: Step) -> bool:
+    if step.kind is Kind.INTRINSIC:
+        return INTRINSICS[step.name].is_costly
+    return step.kind is Kind.SIMD
+
+
+def loop_files(
+    library: Library,
+    options: files.Options,
+    name: str,
+    ops: Iterable[Op],
+    loops_of: Callable[[Op], Iterable[Loop]],
+) -> files.Files:
+    """Sources to compile once for each instruction set."""
+    written = {}
+    for path, shard in files.shards(name, ops, options.shards).items():
+        loops = [loop for op in shard for loop in loops_of(op)]
+        lines = [loop.tag.declaration for loop in loops]
+        definitions = [line for loop in loops for line in _definition(loop)]
+        limit = [f"static_assert(kMaxLoopInputs == {MAX_INPUTS});"] if loops else []
+        lines += ["", *cpp.in_namespace("oarlock::cpu", definitions + limit)]
+        paths = ["cc/kernels/cpu/simd/formula.h"] if loops else []
+        written[path] = files.source(library, paths, lines)
+    return written
+
+
+def _definition(loop: Loop) -> list[str]:
+    dtypes = "Numbers{}" if loop.takes_integers else "Floats{}"
+    if flag := choosing_flag(loop.term):
+        builder = f"flagged_loop<{[arg.name for arg in loop.inputs].index(flag)}>"
+        terms = [with_flag(loop.term, flag, value) for value in (True, False)]
+    else:
+        builder = f"FormulaLoop<{loop.tag}>::find<{4 if _is_one_instruction(loop.term) else 1}>"
+        terms = [loop.term]
+    formulas = ", ".join(_lambda(loop.inputs, term) for term in terms)
+    return [
+        f"OARLOCK_LOOP({loop.tag}) {{",
+        f"  return {builder}(dtype, {dtypes}, {formulas});",
+        "}",
+        "",
+    ]
+
+
+def _is_one_instruction(term: Term) -> bool:
+    quick = ("add", "subtract", "multiply", "neg", "maximum", "minimum")
+    last = term[-1]
+    is_alone = not any(step.operands for step in term[:-1])
+    return is_alone and last.kind is Kind.INTRINSIC and last.name in quick
+
+
+def _lambda(inputs: Sequence[Argument], term: Term) -> str:
+    parameters = ", ".join(f"[[maybe_unused]] V _in_{arg.name}" for arg in inputs)
+    floats = {a.name for a in inputs if isinstance(a, Attribute) and a.type is AttrType.FLOAT}
+    lines = [f"[]<class V>({parameters}) -> V {{"]
+    for index, step in enumerate(term):
+        value = _on_vectors(term, step)
+        if step.kind is Kind.ARGUMENT and step.name in floats:
+            value = f"as_float_attribute({value})"
+        lines.append(f"    [[maybe_unused]] const auto _{index} = {value};")
+    return "\n".join([*lines, f"    return _{len(term) - 1};", "  }"])
+
+
+def number(step: Step) -> str:
+    if math.isinf(float(step.name)):
+        return step.name.replace("inf", "std::numeric_limits<double>::infinity()")
+    return step.name
+
+
+def _on_vectors(term: Term, step: Step) -> str:
+    operands = [f"_{index}" for index in step.operands]
+    if step.kind is Kind.ARGUMENT:
+        return f"_in_{step.name}"
+    if step.kind is Kind.FLAG:
+        return f"_in_{step.name} != constant<V>(0)"
+    if step.kind is Kind.NUMBER:
+        return f"constant<V>({number(step)})"
+    if step.kind is Kind.SIMD:
+        return f"{step.name}({', '.join(operands)})"
+    # The compiler does not find these shorter forms.
+    first, last = term[step.operands[0]], term[step.operands[-1]]
+    if step.name in ("maximum", "minimum") and last.kind is Kind.NUMBER:
+        bound = "at_least" if step.name == "maximum" else "at_most"
+        return f"{bound}({operands[0]}, {number(last)})"
+    if step.name == "fma" and first.kind is Kind.INTRINSIC and first.name == "neg":
+        return f"xsimd::fnma(_{first.operands[0]}, {operands[1]}, {operands[2]})"
+    return INTRINSICS[step.name].on_vectors.format(*operands)

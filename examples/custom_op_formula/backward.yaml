@@ -1,0 +1,5 @@
+- backward_op : gaussian_grad
+  forward : gaussian (Tensor x, double width) -> Tensor(out)
+  args : (Tensor x, Tensor out, Tensor out_grad, double width)
+  output : Tensor(x_grad)
+  formula : -out_grad * out * x / (width * width)
