@@ -112,7 +112,7 @@ def test_layer_norm(shape):
 
 
 @pytest.mark.parametrize("padding", [None, 1, -1, 2])
-@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])
 def test_embedding(dtype, padding):
     ids = np.array([[0, 4, 1], [1, 1, 3]], dtype)
     check(lambda x, w: F.embedding(x, w, padding_idx=padding), ids, random(5, 3))

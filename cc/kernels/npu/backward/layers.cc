@@ -111,8 +111,8 @@ bool embedding_grad(const Tensor& x, const Tensor& grad, const IntArray& padding
   return compute_gradients(grad, {weight_grad}, [&] {
     const int64_t rows = weight_grad->size(0);
     checked_rows(x, rows);
-    return launch(aclnn::kEmbeddingDenseBackward, grad, x, rows, padding_row(padding_idx, rows),
-                  false, *weight_grad);
+    return launch(aclnn::kEmbeddingDenseBackward, grad, wide_indices(x), rows,
+                  padding_row(padding_idx, rows), false, *weight_grad);
   });
 }
 
