@@ -23,9 +23,9 @@ BAZEL = str(ROOT / "tools" / "bazel")
 # Checks that are kept outside the repository. They run when they are there.
 CONFORMANCE = ROOT.parent / "shared" / "conformance"
 SANITIZED = {
-    "asan": "//tests/npu:stress_test",
-    "asan-graph": "//tests/graph:saved_program_test",
-    "tsan": "//tests/npu:stress_test",
+    "asan": ["//tests/npu:stress_test"],
+    "asan-graph": ["//tests/graph:saved_program_test"],
+    "tsan": ["//tests/npu:stress_test", "//tests/autograd:threads_test"],
 }
 LINES_SHOWN = 120
 
@@ -92,8 +92,8 @@ def steps() -> dict[str, Callable[[], Tally]]:
         found["conformance to_static"] = partial(python, *scripts)
     found["trials"] = partial(bazel_run, "//tests/trials")
     # Last, because another configuration makes Bazel discard its analysis.
-    for config, target in SANITIZED.items():
-        found[config] = partial(bazel_test, f"--config={config}", target)
+    for config, targets in SANITIZED.items():
+        found[config] = partial(bazel_test, f"--config={config}", *targets)
     return found
 
 
