@@ -1,5 +1,5 @@
-- backward_op : gaussian_grad
-  forward : gaussian (Tensor x, double width) -> Tensor(out)
+- backward_op : bell_grad
+  forward : bell (Tensor x, double width) -> Tensor(out)
   args : (Tensor x, Tensor out, Tensor out_grad, double width)
   output : Tensor(x_grad)
   formula : -out_grad * out * x / (width * width)

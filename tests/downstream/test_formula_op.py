@@ -9,14 +9,14 @@ import numpy as np, oarlock, bell_ops
 
 values = np.linspace(-3, 3, 19)
 x = oarlock.to_tensor(values, stop_gradient=False)
-y = bell_ops.gaussian(x)
+y = bell_ops.bell(x)
 for hermite in (1, -values, values**2 - 1, 3 * values - values**3):
     np.testing.assert_allclose(y.numpy(), hermite * np.exp(-(values**2) / 2), atol=1e-14)
     (y,) = oarlock.grad(y.sum(), x, create_graph=True)
 
-function = oarlock.jit.to_static(lambda x: bell_ops.gaussian(x + 1) * 2)
+function = oarlock.jit.to_static(lambda x: bell_ops.bell(x + 1) * 2)
 with oarlock.no_grad():
-    assert function(x).tolist() == (bell_ops.gaussian(x + 1) * 2).tolist()
+    assert function(x).tolist() == (bell_ops.bell(x + 1) * 2).tolist()
 print(function.program)
 """
 

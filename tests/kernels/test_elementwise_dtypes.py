@@ -92,6 +92,47 @@ def test_attributes_are_not_rounded_to_a_half(dtype):
     assert oarlock.grad(x.scale(2.0**20), x, x.detach())[0].item() == 1024
 
 
+@pytest.mark.parametrize("convert", [lambda function: function, oarlock.jit.to_static])
+@pytest.mark.parametrize("create_graph", [False, True])
+@pytest.mark.parametrize("shape", [[], [3]])
+@pytest.mark.parametrize(
+    ("function", "x", "value", "slope"),
+    [
+        (lambda x: x * 2**17, 2**-10, 2**7, 2**17),
+        (lambda x: x / 2.0**-26, 2**-14, 2**12, 2**26),
+        (lambda x: 2.0**17 / x, 2**4, 2**13, -(2**9)),
+        (lambda x: 65600 - x, 64992, 608, -1),
+        (lambda x: (x * 2**17).abs() * 2.0**-2, 2**-10, 2**5, 2**15),
+    ],
+)
+def test_a_number_is_not_rounded_to_float16(
+    function, x, value, slope, shape, create_graph, convert
+):
+    x = oarlock.full(shape, x, "float16")
+    x.stop_gradient = False
+    y = convert(function)(x)
+    (gradient,) = oarlock.grad(y, x, oarlock.full_like(y, 2**-12), create_graph=create_graph)
+    assert_array_equal(y.numpy(), np.full(shape, value, "float16"), strict=True)
+    assert_array_equal(gradient.numpy(), np.full(shape, slope * 2**-12, "float16"), strict=True)
+
+
+@pytest.mark.parametrize("convert", [lambda function: function, oarlock.jit.to_static])
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32"])
+def test_an_integer_meets_a_number_that_it_cannot_hold(dtype, convert):
+    def function(x):
+        return x / 2**40, 2**40 / x, x < 2**40, x == -(2**40), oarlock.logical_and(x, 2**40)
+
+    results = convert(function)(oarlock.to_tensor([4], dtype))
+    assert [result.item() for result in results] == [2**-38, 2**38, True, False, True]
+    assert results[0].dtype == oarlock.float32
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_hardswish_does_not_overflow_on_the_way(dtype):
+    x = oarlock.to_tensor([3e38], dtype)
+    assert _ops.hardswish(x).item() == x.item()
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int16", "uint8"])
 def test_a_bound_beyond_a_narrow_integer_is_no_bound(dtype):
     limits = np.iinfo(dtype)

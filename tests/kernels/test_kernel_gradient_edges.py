@@ -47,6 +47,38 @@ def test_gradient(function, x, expected, create_graph):
     np.testing.assert_allclose(gradient.numpy(), expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("function", "x", "expected"),
+    [
+        (oarlock.asin, [-1, 0, 1], [-INF, 0, INF]),
+        (oarlock.acos, [-1, 0, 1], [INF, 0, -INF]),
+        (lambda x: x**0, [0, 1e-30, 2], [0, 0, 0]),
+        (lambda x: x**1, [0, 1e-30, 2], [0, 0, 0]),
+        (lambda x: 0**x, [0, 2], [0, 0]),
+        (lambda x: oarlock.atan2(x, 0), [0], [0]),
+        (F.elu, [-1e4, 1e4], [0, 0]),
+        (F.mish, [-1e4, 1e4], [0, 0]),
+    ],
+)
+def test_second_order(function, x, expected):
+    x = oarlock.to_tensor(x, "float32", stop_gradient=False)
+    (slope,) = oarlock.grad(function(x).sum(), x, create_graph=True)
+    assert oarlock.grad(slope.sum(), x)[0].tolist() == expected
+
+
+def test_the_slope_of_a_power_at_the_ends():
+    x = oarlock.to_tensor([-INF, -0.0, 0.0, INF], stop_gradient=False)
+    y = oarlock.to_tensor([0.5, 0.5, 0.0, 0.0])
+    (slope,) = oarlock.grad(x**y, x, oarlock.to_tensor([1, 1, INF, INF]))
+    assert slope.tolist() == [0, INF, 0, 0]
+
+
+def test_a_power_of_zero_has_a_mixed_derivative():
+    x, y = (oarlock.to_tensor([value], stop_gradient=False) for value in (4.0, 0.0))
+    (slope,) = oarlock.grad(x**y, x, create_graph=True)
+    assert oarlock.grad(slope, y)[0].item() == 1 / 4
+
+
 def test_the_inputs_of_a_sum_get_separate_gradients():
     x, y = (oarlock.to_tensor([1.0], stop_gradient=False) for _ in range(2))
     seed = oarlock.ones([1])

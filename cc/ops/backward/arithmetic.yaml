@@ -43,8 +43,8 @@
   args : (Tensor x, Tensor y, Tensor out_grad)
   output : Tensor(x_grad), Tensor(y_grad)
   formula : |
-    # Where a gradient is 0 by definition, a base of 1 gives that, and no infinity at any order.
-    slope = out_grad * (y * (1 if x == 0 and y == 0 else x) ** (y - 1))
+    # Where a gradient is 0 by definition, a base of 1 gives that, and its powers do not overflow.
+    slope = out_grad * (y * (1 if y == 0 and abs(x) < 1e-18 else x) ** (y - 1))
     # A slope of 0 is kept for its own derivative. Any other there is NaN.
     x_grad = 0 if y == 0 and slope != 0 else slope
     base = 1 if x == 0 and y >= 0 else x

@@ -75,13 +75,16 @@
   forward : asin (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  formula : out_grad / sqrt((1 - x) * (1 + x))
+  formula : |
+    # The product is more accurate, but at either end its second order would be 0 times infinity.
+    out_grad / sqrt((1 - x) * (1 + x) if abs(x) < 1 else 1 - x * x)
 
 - backward_op : acos_grad
   forward : acos (Tensor x) -> Tensor(out)
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
-  formula : -out_grad / sqrt((1 - x) * (1 + x))
+  formula : |
+    -out_grad / sqrt((1 - x) * (1 + x) if abs(x) < 1 else 1 - x * x)
 
 - backward_op : atan_grad
   forward : atan (Tensor x) -> Tensor(out)

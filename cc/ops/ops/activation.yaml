@@ -128,6 +128,6 @@
   args : (Tensor x)
   output : Tensor(out)
   dtypes : [any]
-  formula : x * relu6(x + 3) / 6
+  formula : x * (relu6(x + 3) / 6)
   backward : hardswish_grad
   python : [nn.functional]

@@ -22,7 +22,7 @@ def slope(y, x, create_graph=True):
 
 def test_one_formula_gives_every_order():
     x, z = leaf(X), X / 2
-    y = ops.gaussian(x, 2.0)
+    y = ops.bell(x, 2.0)
     assert_allclose(slope(y, x, create_graph=False).numpy(), -z / 2 * np.exp(-z * z / 2))
     for order, hermite in enumerate([1, -z, z**2 - 1, 3 * z - z**3, z**4 - 6 * z**2 + 3]):
         assert_allclose(y.numpy(), hermite * np.exp(-z * z / 2) / 2**order, atol=1e-14)
@@ -69,7 +69,7 @@ def test_a_formula_calls_the_ops_of_its_own_library():
 
 def test_the_shape_rule_says_whether_integers_stay_integers():
     small = oarlock.to_tensor([2, -3], "int8")
-    assert ops.gaussian(small).dtype == oarlock.float32
+    assert ops.bell(small).dtype == oarlock.float32
     assert_array_equal(ops.offset_cube(small, 1).numpy(), np.int8([9, -26]), strict=True)
     with pytest.raises(TypeError, match=r"offset_cube: an integer tensor .* 0.5"):
         ops.offset_cube(small, 0.5)
@@ -77,14 +77,14 @@ def test_the_shape_rule_says_whether_integers_stay_integers():
 
 def test_halves_are_rounded_once():
     x = oarlock.to_tensor(X, "float16")
-    expected = ops.gaussian(x.astype("float32"), 0.7).astype("float16")
-    assert_array_equal(ops.gaussian(x, 0.7).numpy(), expected.numpy(), strict=True)
+    expected = ops.bell(x.astype("float32"), 0.7).astype("float16")
+    assert_array_equal(ops.bell(x, 0.7).numpy(), expected.numpy(), strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_it_fuses_with_built_in_ops_and_gives_the_bits_of_eager(dtype):
     def chain(x):
-        return ops.mix(ops.gaussian(x + 1), ops.offset_cube(x.tanh()), 0.3, True) * 2
+        return ops.mix(ops.bell(x + 1), ops.offset_cube(x.tanh()), 0.3, True) * 2
 
     x, converted = oarlock.to_tensor(X, dtype), oarlock.jit.to_static(chain)
     assert_array_equal(converted(x).numpy(), chain(x).numpy(), strict=True)

@@ -137,19 +137,30 @@ auto by_exponent(T exponent, Quick quick, General general) {
   return general();
 }
 
+// The power of -0 or -infinity is that of its size, which its square root is not.
+template <class V>
+V base_for_root(V x) {
+  return select((x == constant<V>(0)) | (x == V(-kInfinity<Element<V>>)), abs(x), x);
+}
+
 template <class V>
 V vector_pow(V x, V y) {
+  const auto general = [&] { return each_lane([](auto a, auto b) { return power(a, b); }, x, y); };
   if constexpr (std::is_integral_v<Element<V>>) {
-    return each_lane([](auto a, auto b) { return power(a, b); }, x, y);
+    return general();
   } else {
+    const Element<V> first = y.first();
+    if (xsimd::all(y == V(first))) {
+      const auto quick = [&](auto raise) {
+        return raise(std::abs(first) == 0.5 ? base_for_root(x) : x);
+      };
+      return by_exponent(first, quick, general);
+    }
     // A lane takes the same short cuts alone, so that its neighbours do not change its result.
     const auto alone = [](auto a, auto b) {
       return by_exponent(b, [&](auto raise) { return raise(a); }, [&] { return power(a, b); });
     };
-    const auto lane_by_lane = [&] { return each_lane(alone, x, y); };
-    const Element<V> first = y.first();
-    if (!xsimd::all(y == V(first))) return lane_by_lane();
-    return by_exponent(first, [&](auto raise) { return raise(x); }, lane_by_lane);
+    return each_lane(alone, select(abs(y) == constant<V>(0.5), base_for_root(x), x), y);
   }
 }
 
