@@ -143,12 +143,18 @@ class Scaled(ol.autograd.PyLayer):
     @staticmethod
     def forward(context, v, state):
         context.factor = state.scale
-        state.forwards += 1
         return v * state.scale
 
     @staticmethod
     def backward(context, gradient):
         return gradient * context.factor
+
+
+class Counted(Scaled):
+    @staticmethod
+    def forward(context, v, state):
+        state.forwards += 1
+        return Scaled.forward(context, v, state)
 
 
 class Net(nn.Layer):
@@ -160,6 +166,32 @@ class Net(nn.Layer):
 
     def forward(self, v):
         return ol.tanh(v * self.weight) + (0.125 if self.training else 0.0)
+
+
+class Box:
+    """A container that is written in Python."""
+
+    def __init__(self, *items):
+        self.items = list(items)
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, index):
+        return self.items[index]
+
+    def __eq__(self, other):
+        return len(self) == other
+
+    def __add__(self, other):
+        return Box(*self.items, other)
+
+    __hash__ = None
+
+
+def countdown(start):
+    yield start
+    yield start // 2
 
 
 class Settings:

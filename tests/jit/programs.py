@@ -10,7 +10,8 @@ from program_grammar import CORE, FUNCTION, THEMES
 _SLOT = re.compile(r"<([A-Z_]+)>")
 _STATEMENTS = {"BODY", "BLOCK", "LOOP", "COMPOUND", "SIMPLE"}
 # These only choose among other names, so they use up no depth.
-_FREE = {"BLOCK", "LOOP", "VALUE", "VARIABLE", "ERROR", "FAILURE", "RANGE", "LOOP_JUMP"}
+_FREE = {"BLOCK", "LOOP", "VALUE", "VARIABLE", "SIZE", "ERROR", "FAILURE", "RANGE", "LOOP_JUMP"}
+_LEAVES = {"VARIABLE", "SIZE"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +83,7 @@ class _Writer:
     def _options(self, name):
         """A theme's forms come up often, however many the core has."""
         themed = [theme[name] for theme in self._themes if name in theme]
-        if themed and (name not in CORE or name == "CHANGE" or self._chance.random() < 0.45):
+        if themed and (name not in CORE or name == "CHANGE" or self._chance.random() < 0.6):
             return self._chance.choice(themed)
         return CORE[name]
 
@@ -106,7 +107,7 @@ class _Writer:
             depth, nesting = 2, nesting - (name == "COMPOUND")
         elif name not in _FREE:
             if depth <= 0:
-                options = [text for text in options if set(_SLOT.findall(text)) <= {"VARIABLE"}]
+                options = [text for text in options if set(_SLOT.findall(text)) <= _LEAVES]
             depth -= 1
         options = [text for text in options if text != "pass"] or CORE[name][:1]
         text = self._chance.choice(options)

@@ -28,14 +28,9 @@ import oarlock as ol
 from oarlock import jit
 
 RUNNER = Path(ol.__file__).parent / "bin" / "oarlock-run"
-SPECS = [
-    jit.InputSpec([2], "float64", "x"),
-    jit.InputSpec([2], "float64", "y"),
-    jit.InputSpec([], "int64", "n"),
-    jit.InputSpec([2], "float64", "buffer"),
-]
+ARGUMENTS = ("x", "y", "n", "buffer")
 CALLS = 4  # The caller makes its change before the last.
-INPUTS = np.random.default_rng(0).uniform(-1, 1, (1009, 3, 2))
+INPUTS = np.random.default_rng(0).uniform(-1, 1, (1009, 3, 3))
 STATE = ("state", "calls")
 LAYERS = ("net", "hooked")
 
@@ -68,9 +63,18 @@ class Raised:
         return Raised(type(error), str(error) if is_own else None, observe(vars(error)), str(error))
 
 
-def _arguments(seed, call, leaf):
-    x, y, buffer = INPUTS[(seed * CALLS + call) % len(INPUTS)]
-    return leaf(x), leaf(y), ints((seed + call) % 4), const(buffer)
+def _specs(program):
+    shape = [None if "sizes" in program.themes else 2]
+    return [
+        jit.InputSpec([], "int64", name) if name == "n" else jit.InputSpec(shape, "float64", name)
+        for name in ARGUMENTS
+    ]
+
+
+def _arguments(program, call, leaf):
+    size = 2 + call % 2 if "sizes" in program.themes else 2
+    x, y, buffer = INPUTS[(program.seed * CALLS + call) % len(INPUTS), :, :size]
+    return leaf(x), leaf(y), ints((program.seed + call) % 4), const(buffer)
 
 
 def _copy_of(program, code):
@@ -120,13 +124,13 @@ def _effects(function, namespace, arguments):
 
 def _check_converted(program, code, report):
     eager, traced = _copy_of(program, code), _copy_of(program, code)
-    converted = jit.to_static(traced["f"])
+    converted = jit.to_static(traced["f"], _specs(program))
     for call in range(CALLS):
         if call == CALLS - 1:
             eager["change"]()
             traced["change"]()
-        expected = _effects(eager["f"], eager, _arguments(program.seed, call, var))
-        got = _effects(converted, traced, _arguments(program.seed, call, var))
+        expected = _effects(eager["f"], eager, _arguments(program, call, var))
+        got = _effects(converted, traced, _arguments(program, call, var))
         for what in expected:
             if got[what] != expected[what]:
                 raise Difference("to_static", what, got[what], expected[what])
@@ -157,7 +161,7 @@ def _compare_saved(way, got, expected):
 def _run_natively(path, arguments):
     """The outputs of oarlock-run, or its message."""
     source, target = f"{path}.in", f"{path}.out"
-    save_file({spec.name: x.numpy() for spec, x in zip(SPECS, arguments, strict=True)}, source)
+    save_file({name: x.numpy() for name, x in zip(ARGUMENTS, arguments, strict=True)}, source)
     command = [RUNNER, path, "--input", source, "--output", target]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode not in (0, 1):
@@ -170,22 +174,26 @@ def _run_natively(path, arguments):
 def _check_saved(program, code, path, report):
     eager = _copy_of(program, code)
     # jit.save raises what the function raises on every path.
-    failure = _attempt(jit.save, (_copy_of(program, code)["f"], path, SPECS))
+    failure = _attempt(jit.save, (_copy_of(program, code)["f"], path, _specs(program)))
     if "cannot call back" in str(failure):
         return
     loaded = None if failure else jit.load(path)
     for call in range(CALLS):
-        expected = _as_saved(_attempt(eager["f"], _arguments(program.seed, call, const)))
-        arguments = _arguments(program.seed, call, const)
+        expected = _as_saved(_attempt(eager["f"], _arguments(program, call, const)))
+        arguments = _arguments(program, call, const)
         if failure:
             if isinstance(expected, list):
                 raise Difference("jit.save", "exception", repr(failure), expected)
             continue
         if call == 0 and "ol.rand" not in program.text():  # The runner has no seed.
             got = _run_natively(path, arguments)
-            if isinstance(got, list) or isinstance(expected, list):
+            if isinstance(got, list):
                 _compare_saved("oarlock-run", got, expected)
-            report.agreed.append("oarlock-run")
+                report.agreed.append("oarlock-run")
+            elif "which only Python can tell" not in got:  # That one is a refusal.
+                if isinstance(expected, list):
+                    raise Difference("oarlock-run", "exception", got, expected)
+                report.agreed.append("oarlock-run")
         _compare_saved("jit.load", _as_saved(_attempt(loaded, arguments)), expected)
     report.agreed += ["jit.load"] * (not failure)
 
@@ -195,8 +203,9 @@ def check(program, folder, *, saves=True):
     source = program.text()
     file = Path(folder, f"program_{next(_file_numbers)}.py")
     file.write_text(source)
-    code, report = compile(source, str(file), "exec"), Report()
+    report = Report()
     with warnings.catch_warnings(action="ignore"):
+        code = compile(source, str(file), "exec")
         try:
             _check_converted(program, code, report)
         except jit.ConversionError as error:
