@@ -185,6 +185,44 @@ def test_a_py_layer_gets_the_objects_themselves_as_they_are_then():
     agree_over(scenario)
 
 
+class Keeping(ol.autograd.PyLayer):
+    @staticmethod
+    def forward(context, x, notes):
+        context.notes = notes
+        return x * 1
+
+    @staticmethod
+    def backward(context, grad):
+        context.notes["scale"] += 1
+        return grad * context.notes["scale"]
+
+
+def changed_later(x):
+    y = Keeping.apply(x, notes := {"scale": 1})  # here
+    notes["scale"] = 5
+    return y
+
+
+def returned(x):
+    return Keeping.apply(x, notes := {"scale": 1}), notes  # here
+
+
+def read_after_backward(x):
+    y = Keeping.apply(x, notes := {"scale": 1})
+    y.sum().backward()  # here
+    return notes["scale"]
+
+
+@pytest.mark.parametrize("f", [changed_later, returned, read_after_backward])
+def test_sharing_a_new_object_with_a_py_layer_is_refused(f):
+    with refused("a dict that the call made"):
+        jit.to_static(f)(var([1]))
+
+
+def test_a_py_layer_may_keep_an_object_that_is_left_to_it():
+    agree(lambda x: Keeping.apply(x, {"scale": 1}))
+
+
 def test_an_optimizer_sees_its_changed_clipping():
     def scenario(convert):
         weight, clip = nn.Parameter(const([1])), nn.ClipGradByGlobalNorm(9.0)

@@ -146,7 +146,86 @@ def test_a_raise_after_writes_and_draws_keeps_the_changes_so_far():
     agree_over(scenario)
 
 
-def test_cleanup_after_a_write_is_refused_when_the_error_happens():
+@pytest.mark.parametrize("fail", [by_raise, by_assert])
+def test_cleanup_follows_a_raise_that_comes_after_writes(fail):
+    def scenario(convert):
+        def g(notes, x, index):
+            x.add_(1)
+            y = x * 2
+            try:
+                with Noting(notes, suppresses=False), noting(notes), ol.no_grad():
+                    y = y + 1
+                    fail(x, index)
+                    y = y + 1
+            finally:
+                notes.append((y, ol.is_grad_enabled()))
+                if y.sum() > 0:
+                    x.multiply_(y)
+
+        f = convert(g)
+        for index in (0, 5):
+            notes, x = [], const([1, 2])
+            yield attempt(f, notes, x, ints(index)), notes, x
+
+    agree_over(scenario)
+
+
+def test_suppressing_a_raise_that_comes_after_a_write_is_refused():
+    def f(x, index):
+        x.add_(1)
+        with Noting([], suppresses=True):  # here
+            by_assert(x, index)
+
+    converted = jit.to_static(f)
+    converted(const(1), ints(0))
+    with refused("runs on the way out"):
+        converted(const(1), ints(5))
+
+
+def test_the_cause_of_an_error_and_one_made_outside():
+    known = KeyError("known")
+
+    @jit.to_static
+    def f(x):
+        if x > 1:
+            raise known
+        if x > 0:
+            raise ValueError("outer") from TypeError(x.item())
+
+    with pytest.raises(KeyError) as first:
+        f(const(2))
+    with pytest.raises(ValueError, match="outer") as second:
+        f(const(1))
+    assert first.value is known
+    assert repr(second.value.__cause__) == "TypeError(1.0)"
+
+
+class Guarded(ol.nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("calls", ol.zeros([1]))
+
+    def forward(self, x):
+        try:
+            assert x < 10
+        finally:
+            self.calls.add_(1)
+        try:
+            assert x > 0
+        except AssertionError:
+            return -x
+        return x
+
+
+def test_a_saved_program_runs_finally_and_says_that_it_cannot_catch(tmp_path):
+    jit.save(Guarded(), tmp_path / "model", [jit.InputSpec([], "float64")])
+    loaded = jit.load(tmp_path / "model")
+    assert (attempt(loaded, const(20)), loaded.calls.item()) == (AssertionError, 1)
+    with pytest.raises(RuntimeError, match="a saved program cannot run the except"):
+        loaded(const(-1))
+
+
+def test_cleanup_after_a_write_is_refused_when_an_op_fails():
     def f(x, index, total):
         total.add_(1)
         try:  # here

@@ -68,26 +68,37 @@ def test_layers_that_branch_and_change_state_take_linear_work():
 
 
 def test_a_change_that_nothing_announces_is_still_followed():
-    class Tally:
-        def __init__(self):
-            self.items = []
-
-        def __add__(self, item):
-            self.items.append(item)
-
     def scenario(convert):
-        tally = Tally()
+        first, second = [], []
 
         def g(x):
+            items = first if x > 5 else second
             if x > 0:
-                tally + x
-            else:
-                tally + -x
+                items += [x]  # Which list this changes is not known before the operator runs.
 
         f = convert(g)
-        yield f(const(1)), f(const(-2)), tally
+        yield f(const(1)), f(const(-2)), f(const(7)), first, second
 
     agree_over(scenario)
+
+
+def test_an_operator_may_change_an_object_and_change_it_back():
+    class Register:
+        value = 1
+
+        def __lshift__(self, value):
+            self.value = value
+
+    def f(x, register):
+        if x > 0:
+            register << 2
+        seen = register.value
+        register << 1
+        return seen
+
+    register = Register()
+    register << 1
+    agree(f, [(const(1), register), (const(-1), register)])
 
 
 def by_adding(x):

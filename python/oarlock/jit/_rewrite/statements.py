@@ -291,15 +291,21 @@ class FunctionRewriter:
             node.handlers.insert(0, ast.copy_location(screen, node))
         node.body = body
         if node.finalbody:
-            rest_of_it = type(node)(body, node.handlers, node.orelse, [])
-            body = [ast.copy_location(rest_of_it, node)] if node.handlers else body
-            cleaning_up = ast.withitem(operator(node, "cleaning_up"), None)
-            node.body, node.handlers, node.orelse = (
-                [at(node, ast.With([cleaning_up], body))],
-                [],
-                [],
-            )
-        if outcomes and syntax.jumps_out(node.finalbody):
+            self._finally(node)
+
+    def _finally(self, node: ast.Try | ast.TryStar) -> None:
+        """Lower the finally clause, and tell the tracer of it for the rest of the statement."""
+        rest = ast.copy_location(type(node)(node.body, node.handlers, node.orelse, []), node)
+        guarded: Body = [rest] if node.handlers else node.body
+        jumps = syntax.jumps_out(node.finalbody)
+        is_block = not jumps and not any(map(syntax.yields, node.finalbody))
+        node.body, node.handlers, node.orelse = [], [], []
+        blocks = [self._block(node.body, "finally", node.finalbody)] if is_block else []
+        cleaning_up = ast.withitem(operator(node, "cleaning_up", *blocks), None)
+        node.body.append(at(node, ast.With([cleaning_up], guarded)))
+        if is_block:
+            node.finalbody = [at(node.finalbody[0], ast.Expr(ast.Call(blocks[0], [], [])))]
+        elif jumps and self._jumps_are_outcomes:
             final: Body = []
             ran = ast.Call(self._block(final, "finally", node.finalbody), [], [])
             final.append(at(node, syntax.store("final__", ran)))

@@ -14,7 +14,7 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.language import operators
 from oarlock.jit._tracing.native.scan import scan_operators
-from oarlock.jit._tracing.paths.branches import AlwaysRaises, as_in_eager
+from oarlock.jit._tracing.paths.raising import AlwaysRaises, as_in_eager
 from oarlock.jit._tracing.program.tracer import Modes, Shortcuts, Tracer
 from oarlock.jit._tracing.program.unused import keep_what_may_raise
 

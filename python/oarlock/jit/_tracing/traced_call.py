@@ -43,6 +43,9 @@ class TracedCall:
             self._result = plan.builder(result if self.error is None else _parts_of(self.error))
             self._changes = plan_changes(plan)
             tracer.main.results = plan.operands
+            lasting = {id(held.holder) for held in plan.made.values()}
+            for note_later_uses in tracer.handed_over:
+                note_later_uses(lasting)
             self._is_result = plan.is_result(result) and not (self._changes or tracer.call_symbol)
 
         trace(tracer, work)

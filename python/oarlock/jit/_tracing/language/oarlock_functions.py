@@ -18,13 +18,8 @@ from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override
 from oarlock.jit._tracing.language.loops import collect
 from oarlock.jit._tracing.language.protocols import is_symbolic
-from oarlock.jit._tracing.paths.branches import (
-    AlwaysRaises,
-    branch,
-    region,
-    split_within,
-    trace_path,
-)
+from oarlock.jit._tracing.paths.branches import branch, region, split_within, trace_path
+from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import current

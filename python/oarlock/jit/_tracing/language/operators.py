@@ -8,10 +8,11 @@ import importlib
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from types import FunctionType
+from types import FunctionType, GeneratorType
 from typing import Any
 
 from oarlock.jit._errors import current_location, raise_if_ours, refusal
+from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
     builtin_functions,  # noqa: F401 (registers overrides)
@@ -32,7 +33,7 @@ from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
 from oarlock.jit._tracing.program.rebuild import format_parts
-from oarlock.jit._tracing.program.tracer import Handler, current
+from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Return, Run, Text, has_runs
 
@@ -222,8 +223,8 @@ class _ConvertedManager:
 class _WithCleanup:
     """A manager whose exit a program that raises inside it would skip."""
 
-    def __init__(self, manager: Any) -> None:
-        self._manager, self._body = manager, cleaning_up()
+    def __init__(self, manager: Any, run: Callable[[Exception], object] | None = None) -> None:
+        self._manager, self._body = manager, _cleanup(run)
 
     def __enter__(self) -> Any:
         entered = self._manager.__enter__()
@@ -243,7 +244,13 @@ def managed(manager: Any) -> Any:
     if type(manager) is Choice:
         manager.refuse()
     if user_method(tracer, manager, "__enter__") or user_method(tracer, manager, "__exit__"):
-        return _WithCleanup(_ConvertedManager(manager))
+
+        def run_exit(error: Exception) -> object:
+            return truth(
+                _ConvertedManager(manager).__exit__(type(error), error, error.__traceback__)
+            )
+
+        return _WithCleanup(_ConvertedManager(manager), run_exit)
     if type(manager) is contextlib.suppress:
         return _suppressing(manager)
     check_use(tracer, manager)
@@ -251,6 +258,9 @@ def managed(manager: Any) -> Any:
         raise refusal(
             "a program keeps to one NPU stream and current device. Enter this guard outside"
         )
+    generator = getattr(manager, "gen", None)
+    if type(generator) is GeneratorType and is_rewritten_code(generator.gi_code):
+        return manager  # A `contextmanager`, whose own try and with statements speak for it.
     # The others are guards, which the program keeps to by itself, locks, and the like.
     runs_user_code = isinstance(manager, _EXITS_THROUGH_USER_CODE)
     return _WithCleanup(manager) if runs_user_code else manager
@@ -262,10 +272,16 @@ def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
     return _among(handlers, Handler(caught, current_location()))
 
 
-def cleaning_up() -> contextlib.AbstractContextManager[None]:
-    """Around the code that a finally clause or an `__exit__` follows."""
-    cleanups = [] if conversion.tracer is None else conversion.tracer.cleanups
-    return _among(cleanups, current_location())
+def _cleanup(run: Callable[[Exception], object] | None) -> contextlib.AbstractContextManager[None]:
+    if (tracer := conversion.tracer) is None:
+        return contextlib.nullcontext()
+    cleanup = Cleanup(run, current_location(), list(tracer.handlers), Modes.now())
+    return _among(tracer.cleanups, cleanup)
+
+
+def cleaning_up(clause: Block | None = None) -> contextlib.AbstractContextManager[None]:
+    """Around the code that a finally clause follows. One that jumps or yields is not given."""
+    return _cleanup(None if clause is None else lambda _: clause() is not None)
 
 
 @contextlib.contextmanager

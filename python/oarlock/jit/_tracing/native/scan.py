@@ -64,7 +64,8 @@ def scan_operators(tracer: Tracer, instance: object) -> None:
     names = _special_methods(type(instance)) & _OPERATORS
     if names:
         names |= {"__eq__"} if "__hash__" in names else set()  # Dicts and sets call both.
-        Scan(tracer, names=names, special_methods=False).add([instance])
+        with tracer.heap.journal.for_good():
+            Scan(tracer, names=names, special_methods=False).add([instance])
 
 
 def table_of(cached: Any) -> dict[object, object]:

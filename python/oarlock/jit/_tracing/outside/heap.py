@@ -71,6 +71,16 @@ class Heap:
                 snapshot.holders[id(value)] = Held(value, contents)
         return snapshot
 
+    @contextlib.contextmanager
+    def trying(self, roots: Iterable[object]) -> Iterator[None]:
+        """Afterwards, undo what code that holds `roots` has changed."""
+        self.open.append(before := self.snapshot(roots))
+        try:
+            yield
+        finally:
+            self.journal.roll_back(before)
+            self.open.pop()
+
     def is_older(self, value: object, snapshot: Snapshot) -> bool:
         """Whether an object that is no tensor or stand-in was there when `snapshot` was taken."""
         return (

@@ -8,8 +8,9 @@ announced voids the trace, which is then made again with every comparison.
 
 from __future__ import annotations
 
+import contextlib
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import CellType
 from typing import NamedTuple
 
@@ -84,6 +85,8 @@ class Journal:
         self._settled_at = 0
         self._announced: dict[int, int] = {}  # Each with the tick of its announcement.
         self._variables: dict[int, None] = {}  # Python assigns these without a word.
+        self._standing: dict[int, None] = {}  # Code that may run at any time changes these.
+        self._is_standing = False
         self._stored: dict[int, _Stored] = {}
 
     def follow(self, holder: object, contents: Contents) -> None:
@@ -94,13 +97,24 @@ class Journal:
     def will_change(self, holder: object) -> None:
         key = id(holder)
         held = self._settled.get(key)
-        if held is None or key in self._variables:
+        if held is None or key in self._variables or key in self._standing:
             return
-        if key not in self._announced:
+        if self._is_standing:
+            self._standing[key] = None
+        elif key not in self._announced:
             self.missed_a_change |= not self._compares_all and held.changed_to() is not None
             self._announced[key] = self._clock.tick()
         elif self.changed_since is None and held.changed_to() is not None:
             self._note_change(key, self._announced[key])  # The next change may undo this one.
+
+    @contextlib.contextmanager
+    def for_good(self) -> Iterator[None]:
+        """What is announced in here may change at any time from now on."""
+        outer, self._is_standing = self._is_standing, True
+        try:
+            yield
+        finally:
+            self._is_standing = outer
 
     def notice_variables(self) -> None:
         """Keep `changed_since` right for assignments, which are not announced."""
@@ -117,7 +131,9 @@ class Journal:
         """Find the changes since the last time, and give the open snapshots what they replaced."""
         announced, self._announced = self._announced, {}
         now = self._clock.tick()
-        for key in list(self._settled if self._compares_all else announced | self._variables):
+        for key in list(
+            self._settled if self._compares_all else announced | self._variables | self._standing
+        ):
             held = self._settled[key]
             if (contents := held.changed_to()) is None:
                 continue

@@ -7,22 +7,16 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from oarlock.jit._errors import ConversionError, location_of, raise_if_ours, refusal
+from oarlock.jit._errors import ConversionError, raise_if_ours, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.outside.journal import Snapshot
 from oarlock.jit._tracing.paths.headroom import stack_headroom
 from oarlock.jit._tracing.paths.merge import Merge, Path
-from oarlock.jit._tracing.program.callbacks import call_with_changes, call_with_copies
+from oarlock.jit._tracing.paths.raising import AlwaysRaises, raise_later
 from oarlock.jit._tracing.program.tracer import Modes, Tracer, current
-from oarlock.jit._tracing.values.objects import is_user_function
-from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Scope, Text, Unusable
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Scope, Unusable
 
 _MAX_DEPTH = 250  # A program's blocks nest at most 256 deep.
-_MAX_CHANGES_AT_RAISE = 32  # Each raise repeats them all, so their number must be bounded.
-
-
-class AlwaysRaises(BaseException):
-    """The program raises before it gets here, on every path, so tracing must not go on."""
 
 
 @contextlib.contextmanager
@@ -70,53 +64,6 @@ def trace_path(
         changes = tracer.heap.journal.roll_back(before)
         modes.restore()
     return Path(scope, result, changes)
-
-
-def as_in_eager(error: Exception) -> Exception:
-    """In a block, a function's local variables are free ones, which Python reports otherwise."""
-    if type(error) is NameError and "free variable" in str(error):
-        message = str(error).replace("free", "local", 1).removesuffix(" in enclosing scope")
-        return UnboundLocalError(message).with_traceback(error.__traceback__)
-    return error
-
-
-def raise_later(tracer: Tracer, error: Exception) -> None:
-    """Make the program raise `error`, if it takes this path."""
-    error = as_in_eager(error)
-    cls, arguments, location = type(error), error.args, location_of(error)
-    raising, fields = functools.partial(_raise, cls), vars(error)
-    journal = tracer.heap.journal
-    journal.settle()
-    is_unchanged = not journal.changed
-    # Until a run has acted, the eager call can take its place, which costs nothing beforehand.
-    may_have_acted = tracer.acted_since is not None or tracer.clock.loop_start is not None
-    if (
-        may_have_acted
-        and 0 < len(journal.changed) <= _MAX_CHANGES_AT_RAISE
-        and not tracer.embeds_state
-    ):
-        try:
-            call_with_changes(tracer, raising, (arguments, fields), {}, location, only_reads=True)
-            return
-        except ConversionError:
-            tracer.refusal = None  # Only a run that gets here needs to be refused.
-    is_quoting = len(arguments) == 1 and type(arguments[0]) is Text and arguments[0].is_plain
-    is_message = is_quoting or [type(part) for part in arguments] in ([], [str])
-    if is_message and not fields and not is_user_function(cls.__init__):
-        parts = [value for value, _, _ in arguments[0].parts] if is_quoting else arguments
-        node = Node("raise", [cls, *map(tracer.operand, parts)], [], location=location)
-        tracer.add_node(node, has_made_changes=is_unchanged)
-    else:
-        call_with_copies(
-            tracer, raising, (arguments, fields), {}, location, has_made_changes=is_unchanged
-        )
-
-
-def _raise(cls: type[Exception], arguments: tuple[object, ...], fields: dict[str, object]) -> None:
-    error = cls.__new__(cls, *arguments)
-    error.args = arguments
-    vars(error).update(fields)
-    raise error
 
 
 def only_returns(outcome: object) -> bool:

@@ -7,7 +7,9 @@ on the old value: then the run is refused.
 
 from __future__ import annotations
 
+import functools
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -31,6 +33,9 @@ Kwargs = dict[str, Any]
 _INERT = frozenset(
     "getattr setattr seed set_value clear_grad clear_gradients retain_grads set_lr".split()
 )
+
+# The user's code that these run may keep an object, and count on its being the function's own.
+_KEEP_OBJECTS = frozenset({"apply", "backward", "grad", "step"})
 
 
 class Assumptions:
@@ -69,7 +74,7 @@ class _Remaining(NamedTuple):
 class Call:
     """One call of a converted function. A program with callbacks takes it as its last input."""
 
-    __slots__ = ("args", "assumptions", "found", "kwargs", "outside", "progress")
+    __slots__ = ("args", "assumptions", "found", "kwargs", "outside", "progress", "retained")
 
     def __init__(
         self, assumptions: Assumptions, args: Args, kwargs: Kwargs, found: Args, outside: Args
@@ -77,6 +82,7 @@ class Call:
         self.assumptions, self.args, self.kwargs = assumptions, args, kwargs
         self.found, self.outside = found, outside
         self.progress = Progress()
+        self.retained: list[Held] = []  # What was built for a callback, which has kept it.
 
 
 def call_later(
@@ -144,6 +150,8 @@ def call_with_changes(
     arguments, changes = plan.builder((args, kwargs)), plan_changes(plan)
     tick = None if only_reads else tracer.clock.earliest()
     callback = _Callback(function, arguments, changes, tick, location)
+    if _name_of(function) in _KEEP_OBJECTS:
+        tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
     symbols = [tracer.symbol() for _ in range(outputs)]
     inputs = [callback, tracer.call_parameter(), *plan.operands]
     node = Node("python.call", inputs, list(symbols), location=location)
@@ -152,7 +160,7 @@ def call_with_changes(
 
 
 def _name_of(function: object) -> str:
-    return getattr(function, "__name__", "raise")
+    return getattr(function, "__name__", "call").lstrip("_")
 
 
 def _is_plain(value: Any) -> bool:
@@ -177,6 +185,13 @@ class _Callback:
         self.__name__ = _name_of(function)
         self._function, self._arguments, self._changes = function, arguments, changes
         self._tick, self._location = tick, location
+        self._used_later: list[int] = []
+
+    def note_later_uses(self, made: dict[int, Held], results: set[int]) -> None:
+        """It gets copies of the `made` objects. `results` has the ids of those that last."""
+        self._used_later = [
+            key for key, held in made.items() if id(held.holder) in results or held.changed_to()
+        ]
 
     def __call__(self, call: Call, *values: object) -> object:
         materials = Materials(values, call.outside)
@@ -190,22 +205,29 @@ class _Callback:
             )(change, materials, call)
             for change in self._changes
         ]
-        made = [Held(x, now) for x in materials.built.values() if (now := contents_of(x))]
+        built = materials.built
+        made = {key: Held(x, now) for key, x in built.items() if (now := contents_of(x))}
+        counts = {key: sys.getrefcount(built[key]) for key in made}
         result = self._function(*args, **kwargs)
+        kept = [key for key, count in counts.items() if sys.getrefcount(built[key]) > count]
         tick = self._tick or 0
         for name in [name for loan in loans for name in loan.take_back(tick)]:
-            raise self._refusal(name)
-        for held in made:
+            raise self._refusal(f"changed {name}")
+        for held in (*made.values(), *call.retained):
             if held.changed_to() is not None:
-                raise self._refusal(f"{describe(held.holder)} that the call made")
+                raise self._refusal(f"changed {describe(held.holder)} that the call made")
+        for key in kept:
+            if key in self._used_later:
+                raise self._refusal(f"kept {describe(built[key])} that the call made")
+            call.retained.append(made[key])
         if self._tick is not None and (name := call.assumptions.broken(call, tick) or ""):
-            raise self._refusal(name)
+            raise self._refusal(f"changed {name}")
         return result
 
-    def _refusal(self, name: str) -> ConversionError:
+    def _refusal(self, deed: str) -> ConversionError:
         where = "" if self._location is None else f"\n{quote(self._location)}"
         return ConversionError(
-            f"code that {self.__name__} runs changed {name}, which the converted function also "
+            f"code that {self.__name__} runs {deed}, which the converted function also "
             "uses, and a program cannot follow that. Write into a tensor in place, or use it "
             f"outside the converted function{where}"
         )

@@ -11,6 +11,7 @@ import numpy as np
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Location, Operand
+from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
@@ -57,6 +58,7 @@ class Plan:
         """With `copies`, objects from outside the trace are built anew too, as they are now."""
         self.operands: list[Operand] = []
         self.tracer, self.location, self._copies = tracer, location, copies
+        self.made: dict[int, Held] = {}  # The mutable objects that it builds, by their key.
         self._builders: dict[int, tuple[object, Builder]] = {}
 
     def builder(self, value: object) -> Builder:
@@ -116,6 +118,8 @@ class Plan:
             self.tracer.heap.note_identity_matters(value, of_copies=False)
             self.tracer.reads.items(value)
             self.tracer.reads.fields(value)
+            if step is None and not isinstance(value, tuple | frozenset):
+                self.made[key] = Held(value, contents)
             return self._container(value, contents, key)
         if step is not None:
             return lambda _: value  # The checks hold an opaque object to its identity.

@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
@@ -52,6 +53,17 @@ class Handler(NamedTuple):
     location: Location | None
 
 
+@dataclass(eq=False)
+class Cleanup:
+    """A finally clause or an `__exit__` that is to come, with what is around its statement."""
+
+    # It traces the cleanup for an error, and gives whether that is suppressed. None if it cannot.
+    run: Callable[[Exception], object] | None
+    location: Location | None
+    handlers: list[Handler]
+    modes: Modes
+
+
 class Shortcuts(NamedTuple):
     """What a trace takes for granted. If one proves wrong, it is made again without that one."""
 
@@ -81,12 +93,14 @@ class Tracer:
         self.input_steps: list[int] = []  # The check that loads each of main's parameters.
         self.outside_steps: dict[int, int] = {}  # Those whose values builders need, numbered.
         self.call_symbol: Symbol | None = None  # The last parameter, if any callback needs it.
+        # For each callback, a function to tell which of the trace's objects outlast the call.
+        self.handed_over: list[Callable[[set[int]], None]] = []
         self.modes = Modes.now()
         self.refusal: ConversionError | None = None
         self.decided: dict[int, object] = {}  # What each Choice is, on the path being traced.
         self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
         self.handlers: list[Handler] = []
-        self.cleanups: list[Location | None] = []  # Each finally clause and __exit__ to come.
+        self.cleanups: list[Cleanup] = []
         self.has_handlers = False  # Whether any node is in a try statement with an except clause.
         self.has_cleanups = False
         self.acted_since: int | None = None  # See note_act.
@@ -121,7 +135,9 @@ class Tracer:
     def add_node(self, node: Node, *, has_made_changes: bool = False) -> Node:
         location = node.location or current_location()
         self.heap.journal.notice_variables()
-        cleanup = (self.cleanups[-1] or location) if self.cleanups else self._native_handler()
+        cleanup = self._native_handler()
+        if self.cleanups:
+            cleanup = self.cleanups[-1].location or location
         self.has_handlers |= bool(self.handlers)
         self.has_cleanups |= cleanup is not None
         node.location = location and Site(
