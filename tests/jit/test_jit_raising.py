@@ -290,3 +290,38 @@ def test_an_unused_result_keeps_its_error(unused):
         return x
 
     agree(f, [(const([1, 2]), ints(n)) for n in (1, 5)], raises=True)
+
+
+def moved(x):
+    if x.sum() > 0:
+        once = x
+    kept = once
+    kept = x
+    return kept
+
+
+def ignored(x):
+    for _ in range(int(x.sum() > 0)):
+        once = x
+    return (lambda _: x)(once)
+
+
+def deleted(x):
+    once = x
+    if x.sum() < 0:
+        del once
+    return (x, once)[0]
+
+
+def after_a_write(x):
+    if x.sum() > 4:
+        once = None
+    elif x.sum() > 0:
+        once = x
+    pair = once, x.detach().add_(1)
+    return pair
+
+
+@pytest.mark.parametrize("f", [moved, ignored, deleted, after_a_write])
+def test_merely_reading_a_variable_that_a_path_left_unassigned_raises(f):
+    agree(f, raises=True)

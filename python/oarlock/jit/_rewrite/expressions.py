@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from oarlock.jit._rewrite import syntax
+from oarlock.jit._rewrite.assignment import may_be_unassigned
 from oarlock.jit._rewrite.partial_use import is_only_picked_from
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
@@ -61,6 +62,9 @@ class ExpressionRewriter(ast.NodeTransformer):
             if isinstance(part, ast.NamedExpr) and part.target.id not in self._cells:
                 return False
         return True
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return operator(node, "assigned", node) if may_be_unassigned(node) else node
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
         node.value = self.expression(node.value)

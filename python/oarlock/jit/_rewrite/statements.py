@@ -12,6 +12,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from oarlock.jit._rewrite import syntax
+from oarlock.jit._rewrite.assignment import mark_doubtful_reads
 from oarlock.jit._rewrite.expressions import ExpressionRewriter
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
@@ -43,6 +44,7 @@ class FunctionRewriter:
 
     def rewrite(self) -> None:
         node = self._node
+        mark_doubtful_reads(node, self._locals, self._parameters)
         docstring = node.body[:1] if ast.get_docstring(node) is not None else []
         body = node.body[len(docstring) :]
         nested = [statement for statement in body if not isinstance(statement, ast.Return)]

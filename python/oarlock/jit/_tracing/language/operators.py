@@ -31,7 +31,7 @@ from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
-from oarlock.jit._tracing.paths.branches import branch, split, split_within
+from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, current
 from oarlock.jit._tracing.values import objects
@@ -39,6 +39,7 @@ from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Return, R
 
 __all__ = [
     "Return",
+    "assigned",
     "call",
     "collect",
     "compare",

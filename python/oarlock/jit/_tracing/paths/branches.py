@@ -11,7 +11,7 @@ from oarlock.jit._errors import ConversionError, raise_if_ours, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.outside.journal import Snapshot
 from oarlock.jit._tracing.paths.headroom import stack_headroom
-from oarlock.jit._tracing.paths.merge import Merge, Path
+from oarlock.jit._tracing.paths.merge import UNASSIGNED, Merge, Path
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, raise_later
 from oarlock.jit._tracing.program.tracer import Modes, Tracer, current
 from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Scope, Unusable
@@ -151,6 +151,23 @@ def _split_at(function: Callable[..., Any], values: tuple[Any, ...], position: i
         return with_alternative(tracer.decided[id(choice)])
     arms = [functools.partial(with_alternative, option) for option in choice.alternatives]
     return select(Number(choice.selector, int), arms)
+
+
+def assigned(value: Any) -> Any:
+    """A read of a variable, which raises on the paths that have not assigned it."""
+    if value is UNASSIGNED:
+        return split(assigned, value)
+    if type(value) is not Choice or not any(each is UNASSIGNED for each in value.alternatives):
+        return value
+    decided = current().decided
+    if id(value) in decided:
+        return assigned(decided[id(value)])
+    others = [each for each in value.alternatives if each is not UNASSIGNED]
+    for index, option in enumerate(value.alternatives):
+        if option is UNASSIGNED:
+            selector: Any = Number(value.selector, int)
+            branch(selector == index, lambda: assigned(UNASSIGNED), lambda: None)
+    return others[0] if len(others) == 1 else value
 
 
 def split_within(function: Callable[[Any], Any], value: Any) -> Any:

@@ -35,7 +35,7 @@ from oarlock.jit._tracing.values.symbolic import (
 
 ABSENT: Any = type("Absent", (), {})()  # On this path, nothing will read the value.
 
-_UNASSIGNED = Unusable(
+UNASSIGNED = Unusable(
     UnboundLocalError, "a variable is used, but the path that the tensors chose did not assign it"
 )
 
@@ -318,7 +318,7 @@ class Merge:
                     f"whether {name or 'a nonlocal variable'} exists would depend on a tensor. "
                     "Give it a value, such as None, beforehand"
                 )
-            values = [_UNASSIGNED if value is MISSING else value for value in values]
+            values = [UNASSIGNED if value is MISSING else value for value in values]
         return self._join(values)
 
     def _join_items(self, holder: object, states: Sequence[Any]) -> object:
