@@ -9,6 +9,7 @@ from oarlock import jit as jit
 from oarlock import nn as nn
 from oarlock import npu as npu
 from oarlock import optimizer as optimizer
+from oarlock import regularizer as regularizer
 from oarlock import sparse as sparse
 from oarlock import static as static
 from oarlock._device import CPUPlace as CPUPlace

@@ -12,11 +12,11 @@ import oarlock_codegen
 
 # From the ground up, by the first name after `oarlock.`.
 FLOORS = [
-    "_C _ops _generated _dtype _device _guard _numpy",
+    "_C _ops _generated _dtype _device _guard _numpy _ranges",
     "_tensor _op_types",
     "_functions",
     "autograd npu",
-    "nn optimizer sparse",
+    "nn optimizer regularizer sparse",
     "jit",
     "static testing _tensor_methods _moved",
 ]

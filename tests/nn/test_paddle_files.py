@@ -172,7 +172,7 @@ def test_the_step_is_found_from_the_power_of_beta(steps):
     [
         ("Momentum", {}, "also has 'linear_7.w_0_moment1_0'"),
         ("SGD", {}, "also has"),
-        ("Adam", {"master_weights": {}}, "also has 'master_weights'"),
+        ("Adam", {"master_weights": 1}, "also has 'master_weights'"),
         ("Adam", {"extra_moment1_0": np.ones(1)}, "no moment2 for 'extra'"),
     ],
 )

@@ -3,16 +3,22 @@
 from oarlock._C.autograd import HookHandle
 from oarlock.autograd._engine import backward, grad
 from oarlock.autograd._grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
+from oarlock.autograd._matrices import hessian, jacobian
 from oarlock.autograd._py_layer import PyLayer, PyLayerContext
 
+Function = PyLayer
+
 __all__ = [
+    "Function",
     "HookHandle",
     "PyLayer",
     "PyLayerContext",
     "backward",
     "enable_grad",
     "grad",
+    "hessian",
     "is_grad_enabled",
+    "jacobian",
     "no_grad",
     "set_grad_enabled",
 ]

@@ -1,6 +1,6 @@
 """Layers, their parameters, and losses."""
 
-from oarlock.nn import functional, initializer
+from oarlock.nn import functional, initializer, utils
 from oarlock.nn._activations import (
     ELU,
     GELU,
@@ -106,4 +106,5 @@ __all__ = [
     "create_parameter",
     "functional",
     "initializer",
+    "utils",
 ]

@@ -70,7 +70,7 @@ class Linear(StandardLayer):
 class Embedding(StandardLayer):
     """Looks up a row of `weight` for each id. Row `padding_idx` is zeros, and is not trained.
 
-    The gradient is dense whatever `sparse` says, which gives the same updates.
+    The gradient is always dense. `sparse` lets an optimizer's `lazy_mode` skip unused rows.
     """
 
     def __init__(
@@ -90,6 +90,7 @@ class Embedding(StandardLayer):
             raise ValueError(f"padding_idx {padding_idx} is not one of {num_embeddings} rows")
         self.padding_idx = None if padding_idx is None else padding_idx % num_embeddings
         self.weight = self.create_parameter([num_embeddings, embedding_dim], weight_attr)
+        self.weight._sparse_rows = bool(sparse)
         if self.padding_idx is not None:
             with no_grad():
                 self.weight[self.padding_idx] = 0.0

@@ -40,9 +40,14 @@ class ClipGradByValue(GradientClip):
 
 
 class ClipGradByGlobalNorm(GradientClip):
-    """Scales all gradients by one factor, so that their joint L2 norm is at most `clip_norm`."""
+    """Scales all gradients by one factor, so that their joint L2 norm is at most `clip_norm`.
 
-    def __init__(self, clip_norm: float) -> None:
+    The last two arguments choose how Paddle computes that, and change no result.
+    """
+
+    def __init__(
+        self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False
+    ) -> None:
         self.clip_norm = _checked_norm(clip_norm)
 
     def _clip(self, grads: list[Tensor]) -> list[Tensor]:

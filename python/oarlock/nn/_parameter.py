@@ -11,7 +11,8 @@ from typing import Literal, Self
 from oarlock import _ops
 from oarlock._dtype import DTypeLike
 from oarlock._tensor import Tensor, pickling
-from oarlock.nn.initializer import Constant, Initializer, XavierUniform
+from oarlock.nn.initializer import Initializer, _default
+from oarlock.regularizer import WeightDecayRegularizer
 
 _counters: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
 
@@ -27,6 +28,8 @@ class Parameter(Tensor):
     name: str
     learning_rate: float  # Multiplies the optimizer's.
     need_clip: bool
+    regularizer: WeightDecayRegularizer | None = None  # In place of the optimizer's.
+    _sparse_rows = False  # Whether Paddle would give it a gradient for some rows only.
 
     def __init__(self, data: Tensor, trainable: bool = True, name: str | None = None) -> None:
         if not isinstance(data, Tensor):
@@ -65,6 +68,14 @@ class ParamAttr:
     learning_rate: float = 1.0
     trainable: bool = True
     need_clip: bool = True
+    regularizer: WeightDecayRegularizer | None = None
+    do_model_average: bool = True  # Only Paddle's `ModelAverage` reads it.
+
+    def __post_init__(self) -> None:
+        if isinstance(self.trainable, WeightDecayRegularizer):
+            raise TypeError("ParamAttr takes regularizer by keyword; its 4th argument is trainable")
+        if not isinstance(self.regularizer, WeightDecayRegularizer | None):
+            raise TypeError(f"regularizer must be L1Decay or L2Decay, got {self.regularizer!r}")
 
 
 WeightAttr = ParamAttr | Initializer | str | None
@@ -81,13 +92,12 @@ def create_parameter(
 ) -> Parameter:
     """A new parameter on the default device: by default zeros for a bias, else Xavier uniform."""
     options = _as_options(attr)
-    initializer = options.initializer or default_initializer
-    if initializer is None:
-        initializer = Constant(0.0) if is_bias else XavierUniform()
+    initializer = options.initializer or _default(default_initializer, is_bias)
     parameter = Parameter(_ops.full(shape, 0.0, dtype), options.trainable, options.name or name)
     initializer(parameter)
     parameter.learning_rate = options.learning_rate
     parameter.need_clip = options.need_clip
+    parameter.regularizer = options.regularizer
     return parameter
 
 

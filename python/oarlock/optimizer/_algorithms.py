@@ -1,14 +1,17 @@
-"""The update rules."""
+"""The update rules that have a fused op."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 
 from oarlock import _ops
-from oarlock._numpy import np
+from oarlock._dtype import DType
+from oarlock._ranges import non_negative
 from oarlock._tensor import Tensor
 from oarlock.nn._clip import GradientClip
-from oarlock.nn._state import as_tensor_or_array
-from oarlock.optimizer._optimizer import Batch, Optimizer, Parameters, non_negative
+from oarlock.optimizer import _paddle_state
+from oarlock.optimizer._entries import Parameters, Settings, WeightDecay, number_kinds
+from oarlock.optimizer._optimizer import Batch, Optimizer, computed_in, widened
+from oarlock.optimizer._unfused import bias, deviation, update_each, update_moments
 from oarlock.optimizer.lr import LRScheduler
 
 
@@ -19,17 +22,20 @@ class SGD(Optimizer):
         self,
         learning_rate: float | LRScheduler = 0.001,
         parameters: Parameters | None = None,
-        weight_decay: float | None = None,
+        weight_decay: WeightDecay = None,
         grad_clip: GradientClip | None = None,
+        multi_precision: bool = False,
+        name: str | None = None,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
+        self._multi_precision = bool(multi_precision)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
     def _update(self, batch: Batch) -> None:
         _ops.sgd_(batch.parameters, batch.grads, batch.learning_rate, batch.weight_decay)
 
 
 class Momentum(Optimizer):
-    """Gradient descent along a velocity, which is `momentum * velocity + gradient`."""
+    """Gradient descent along a velocity: `momentum * velocity + rescale_grad * gradient`."""
 
     _STATE_NAMES = ("velocity",)
 
@@ -39,48 +45,93 @@ class Momentum(Optimizer):
         momentum: float = 0.9,
         parameters: Parameters | None = None,
         use_nesterov: bool = False,
-        weight_decay: float | None = None,
+        weight_decay: WeightDecay = None,
         grad_clip: GradientClip | None = None,
+        multi_precision: bool = False,
+        rescale_grad: float = 1.0,
+        use_multi_tensor: bool = False,
+        name: str | None = None,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
-        self._momentum = non_negative("momentum", momentum)
-        self._use_nesterov = bool(use_nesterov)
+        self._settings = {
+            "momentum": momentum,
+            "use_nesterov": use_nesterov,
+            "rescale_grad": rescale_grad,
+        }
+        self._multi_precision = bool(multi_precision)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
     def _update(self, batch: Batch) -> None:
+        scale = batch.settings.get("rescale_grad", 1)
         _ops.momentum_(
             batch.parameters,
-            batch.grads,
+            batch.grads if scale == 1 else [grad * scale for grad in batch.grads],
             batch.states[0],
             batch.learning_rate,
-            self._momentum,
-            self._use_nesterov,
+            batch.settings["momentum"],
+            batch.settings["use_nesterov"],
             batch.weight_decay,
         )
 
 
 class Adam(Optimizer):
-    """Steps scaled by running means of the gradient and of its square, corrected for bias."""
+    """Steps scaled by running means of the gradient and of its square, corrected for bias.
 
-    _STATE_NAMES = ("moment1", "moment2")
+    `amsgrad` scales by the greatest mean square so far. With `lazy_mode`, the rows of an
+    `nn.Embedding(sparse=True)` whose gradient is zero keep their values and their state.
+    """
+
+    _STATE_NAMES: tuple[str, ...] = ("moment1", "moment2")
     _PADDLE_COUNTERS = ("beta1_pow_acc", "beta2_pow_acc")
-    _DECOUPLED_DECAY = False
+    _amsgrad = False
 
     def __init__(
         self,
         learning_rate: float | LRScheduler = 0.001,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
+        beta1: float | Tensor = 0.9,
+        beta2: float | Tensor = 0.999,
+        epsilon: float | Tensor = 1e-8,
         parameters: Parameters | None = None,
-        weight_decay: float | None = None,
+        weight_decay: WeightDecay = None,
         grad_clip: GradientClip | None = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        use_multi_tensor: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
-        self._beta1 = _fraction("beta1", beta1)
-        self._beta2 = _fraction("beta2", beta2)
-        self._epsilon = non_negative("epsilon", epsilon)
+        self._settings = {
+            "beta1": beta1,
+            "beta2": beta2,
+            "epsilon": epsilon,
+            "lazy_mode": lazy_mode,
+        }
+        self._multi_precision = bool(multi_precision)
+        if amsgrad:
+            self._amsgrad = True
+            self._STATE_NAMES += ("moment2_max",)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
     def _update(self, batch: Batch) -> None:
+        if not batch.settings.get("lazy_mode"):
+            self._update_all_rows(batch)
+            return
+        earlier = [
+            (tensor, _ops.assign(tensor), (grad == 0).all(axis=-1, keepdim=True))
+            for entry, grad, *tensors in zip(
+                batch.entries, batch.grads, batch.parameters, *batch.states, strict=True
+            )
+            if getattr(entry.parameter, "_sparse_rows", False)
+            for tensor in tensors
+        ]
+        self._update_all_rows(batch)
+        for tensor, before, unused in earlier:
+            _ops.copy_(tensor, _ops.where(unused, before, tensor))
+
+    def _update_all_rows(self, batch: Batch) -> None:
+        if self._amsgrad:
+            l2_decay = 0.0 if self._DECOUPLED_DECAY else batch.weight_decay
+            update_each(batch, self._amsgrad_descent, l2_decay)
+            return
         update = _ops.adamw_ if self._DECOUPLED_DECAY else _ops.adam_
         update(
             batch.parameters,
@@ -89,23 +140,26 @@ class Adam(Optimizer):
             batch.states[1],
             batch.step,
             batch.learning_rate,
-            self._beta1,
-            self._beta2,
-            self._epsilon,
+            batch.settings["beta1"],
+            batch.settings["beta2"],
+            batch.settings["epsilon"],
             batch.weight_decay,
         )
 
-    def _steps_in_paddle(self, accumulators: Mapping[str, object]) -> int:
-        """Paddle keeps beta ** (steps + 1). Once that underflows, the count has no effect."""
-        beta, name = max(zip((self._beta1, self._beta2), self._PADDLE_COUNTERS, strict=True))
-        power = float(as_tensor_or_array(name, accumulators[name]).item())
-        if not 0 <= power < 1:
-            raise ValueError(f"{name} must be from 0 to 1, got {power}")
-        if beta == 0:
-            return 1
-        power = max(power, float(np.finfo(np.float32).tiny))
-        # Paddle rounds beta to float32, which adds up to a whole step in some thousands.
-        return max(1, round(math.log(power) / math.log(np.float32(beta))) - 1)
+    def _amsgrad_descent(
+        self, weights: Tensor, grad: Tensor, state: Sequence[Tensor], batch: Batch
+    ) -> Tensor:
+        moment1, moment2, greatest = state
+        update_moments(state, grad, batch)
+        _ops.copy_(greatest, _ops.maximum(greatest, moment2))
+        direction = moment1 / bias(batch, "beta1") / deviation(greatest, batch)
+        if self._DECOUPLED_DECAY:
+            direction += batch.weight_decay * weights
+        return batch.learning_rate * direction
+
+    def _steps_in_paddle(self, accumulators: Mapping[str, object], settings: Settings) -> int:
+        bases = {f"{beta}_pow_acc": settings[beta] for beta in ("beta1", "beta2")}
+        return _paddle_state.steps_before(accumulators, bases)
 
 
 class AdamW(Adam):
@@ -113,32 +167,63 @@ class AdamW(Adam):
 
     `lr_ratio(parameter)` multiplies the learning rate, and only parameters for which
     `apply_decay_param_fun(parameter.name)` is true are decayed. Each is asked once, here.
+    `use_lowprecision_moment` keeps the state of a half parameter in its own dtype.
     """
 
     _DECOUPLED_DECAY = True
+    _use_lowprecision_moment = False
 
     def __init__(
         self,
         learning_rate: float | LRScheduler = 0.001,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
+        beta1: float | Tensor = 0.9,
+        beta2: float | Tensor = 0.999,
+        epsilon: float | Tensor = 1e-8,
         parameters: Parameters | None = None,
         weight_decay: float = 0.01,
         lr_ratio: Callable[[Tensor], float] | None = None,
         apply_decay_param_fun: Callable[[str], bool] | None = None,
         grad_clip: GradientClip | None = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+        *,
+        use_lowprecision_moment: bool = False,
     ) -> None:
-        super().__init__(learning_rate, beta1, beta2, epsilon, parameters, weight_decay, grad_clip)
+        if isinstance(lr_ratio, bool):
+            raise TypeError("lr_ratio must be callable; pass use_lowprecision_moment by keyword")
+        super().__init__(
+            learning_rate,
+            beta1,
+            beta2,
+            epsilon,
+            parameters,
+            weight_decay,
+            grad_clip,
+            lazy_mode,
+            multi_precision,
+            amsgrad=amsgrad,
+            name=name,
+        )
+        self._use_lowprecision_moment = bool(use_lowprecision_moment)
         for entry in self._entries:
             if lr_ratio is not None:
                 entry.rate_factor *= non_negative("lr_ratio's result", lr_ratio(entry.parameter))
-            name = getattr(entry.parameter, "name", "")
-            if apply_decay_param_fun is not None and not apply_decay_param_fun(name):
+            parameter_name = getattr(entry.parameter, "name", "")
+            if apply_decay_param_fun is not None and not apply_decay_param_fun(parameter_name):
                 entry.weight_decay = 0.0
+        number_kinds(self._entries)
 
+    def _state_dtype(self, parameter: Tensor) -> DType:
+        return parameter.dtype if self._use_lowprecision_moment else computed_in(parameter)
 
-def _fraction(name: str, value: float) -> float:
-    if non_negative(name, value) >= 1:
-        raise ValueError(f"{name} must be less than 1, got {value}")
-    return float(value)
+    def _update(self, batch: Batch) -> None:
+        if not self._use_lowprecision_moment:
+            super()._update(batch)
+            return
+        stored = batch.states
+        batch.states = [[widened(tensor) for tensor in kind] for kind in stored]
+        super()._update(batch)
+        for tensor, updated in zip(chain(*stored), chain(*batch.states), strict=True):
+            _ops.copy_(tensor, updated)

@@ -1,82 +1,92 @@
-"""What all optimizers share: parameter groups, state, and batching parameters into one call."""
+"""What all optimizers share: the step, its batches of parameters, master weights and state."""
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from numbers import Real
-from typing import ClassVar, Required, TypedDict, cast
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any, ClassVar
 
 from oarlock import _C, _ops
 from oarlock._dtype import DType
+from oarlock._ranges import non_negative
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
 from oarlock.nn._clip import GradientClip
 from oarlock.nn._state import checked_value
 from oarlock.optimizer import _paddle_state
+from oarlock.optimizer._entries import (
+    Entry,
+    Parameters,
+    Settings,
+    WeightDecay,
+    checked_clip,
+    checked_settings,
+    number_kinds,
+    read_entries,
+)
 from oarlock.optimizer.lr import LRScheduler
 
 _SCHEDULER_KEY = "LR_Scheduler"
 
-
-class ParameterGroup(TypedDict, total=False):
-    """Parameters with settings of their own. `learning_rate` multiplies the optimizer's."""
-
-    params: Required[Iterable[Tensor]]
-    learning_rate: float
-    weight_decay: float
-
-
-Parameters = Iterable[Tensor] | Iterable[ParameterGroup]
-
-
-@dataclass(slots=True)
-class Entry:
-    """One parameter, its settings and its state."""
-
-    parameter: Tensor
-    rate_factor: float
-    weight_decay: float
-    steps: int = 0
-    state: list[Tensor] = field(default_factory=list)
+Gradients = list[tuple[Entry, Tensor]]
 
 
 @dataclass(slots=True)
 class Batch:
     """Parameters that one call can update."""
 
-    parameters: list[Tensor]
+    parameters: list[Tensor]  # Or their master weights.
     grads: list[Tensor]
     states: list[list[Tensor]]  # A list for each of the optimizer's `_STATE_NAMES`.
     step: int
     learning_rate: float
     weight_decay: float
+    settings: Settings
+    entries: list[Entry]
 
 
 class Optimizer(ABC):
     """The base class. Parameters with `stop_gradient`, or with no `grad`, are left as they are."""
 
-    _STATE_NAMES: ClassVar[tuple[str, ...]] = ()
+    _STATE_NAMES: tuple[str, ...] = ()
     _PADDLE_COUNTERS: ClassVar[tuple[str, ...]] = ()  # What Paddle stores in place of the step.
+    _DECOUPLED_DECAY: ClassVar[bool] = False
+
+    # A subclass sets these before it calls `__init__`.
+    _settings: Settings = MappingProxyType({})
+    _multi_precision = False
+
+    _groups_clip = False
 
     def __init__(
         self,
         learning_rate: float | LRScheduler,
-        parameters: Parameters | None,
-        weight_decay: float | None,
-        grad_clip: GradientClip | None,
+        parameters: Parameters | None = None,
+        weight_decay: WeightDecay = None,
+        grad_clip: GradientClip | None = None,
+        name: str | None = None,
     ) -> None:
         if not isinstance(learning_rate, LRScheduler):
             learning_rate = non_negative("learning_rate", learning_rate)
-        if not isinstance(grad_clip, GradientClip | None):
-            raise TypeError(f"grad_clip must be one of nn.ClipGradBy..., got {grad_clip!r}")
         self._learning_rate = learning_rate
-        self._grad_clip = grad_clip
-        decay = 0.0 if weight_decay is None else non_negative("weight_decay", weight_decay)
-        self._entries = _entries(parameters, decay)
+        self._grad_clip = checked_clip("grad_clip", grad_clip)
+        self._settings = checked_settings(self._settings)
+        self._entries = read_entries(
+            parameters, weight_decay, self._settings, decoupled=self._DECOUPLED_DECAY
+        )
         self._parameter_list = [entry.parameter for entry in self._entries]
+        self._groups_clip = any("grad_clip" in entry.settings for entry in self._entries)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_settings" not in state:  # Release 0.1.0 pickled each as an attribute.
+            names = ("momentum", "use_nesterov", "beta1", "beta2", "epsilon")
+            self._settings = {name: state[f"_{name}"] for name in names if f"_{name}" in state}
+            for entry in self._entries:
+                entry.settings = self._settings
+            number_kinds(self._entries)
 
     @abstractmethod
     def _update(self, batch: Batch) -> None: ...
@@ -84,55 +94,120 @@ class Optimizer(ABC):
     def step(self) -> None:
         """Updates the parameters from their gradients."""
         with no_grad():
-            self._step(self.get_lr())
+            self._step(gradients_of(self._entries))
 
-    def _step(self, learning_rate: float) -> None:
-        active = [
-            (entry, grad)
-            for entry in self._entries
-            if (grad := entry.parameter.grad) is not None and not entry.parameter.stop_gradient
-        ]
-        if self._grad_clip is not None:
-            clipped = self._grad_clip([(entry.parameter, grad) for entry, grad in active])
-            active = [(entry, pair[1]) for (entry, _), pair in zip(active, clipped, strict=True)]
+    def minimize(
+        self,
+        loss: Tensor,
+        startup_program: None = None,
+        parameters: Iterable[Tensor | str] | None = None,
+        no_grad_set: Iterable[Tensor | str] | None = None,
+    ) -> tuple[list[object], list[tuple[Tensor, Tensor]]]:
+        """`step`, for `parameters` but not `no_grad_set`. As in Paddle, call `backward` first.
 
-        groups: dict[tuple[object, ...], list[tuple[Entry, Tensor]]] = {}
+        Returns an empty list, where Paddle's static graphs have ops, and (parameter, grad) pairs.
+        """
+        if not isinstance(loss, Tensor):
+            raise TypeError(f"minimize: loss must be a Tensor, got {type(loss).__name__}")
+        if startup_program is not None:
+            raise ValueError("minimize: startup_program is for static graphs; leave it out")
+        wanted, unwanted = _keys(parameters), _keys(no_grad_set)
+        keys = [_keys([p, getattr(p, "name", p)]) for p in self._parameter_list]
+        if not wanted <= set().union(*keys):
+            raise ValueError("minimize: parameters has one that this optimizer was not given")
+        active = gradients_of(
+            entry
+            for entry, own in zip(self._entries, keys, strict=True)
+            if (own & wanted or not wanted) and not own & unwanted
+        )
+        with no_grad():
+            self._step(active)
+        return [], [(entry.parameter, grad) for entry, grad in active]
+
+    def _step(self, active: Gradients) -> None:
+        learning_rate = self.get_lr()
+        if self._grad_clip is not None or self._groups_clip:
+            active = self._clipped(active)
+
+        groups: dict[tuple[object, ...], Gradients] = {}
         for pair in active:
             entry, grad = pair
             place, dtype, state = grad.place, grad.dtype, entry.state
-            if not state or state[0].place is not place or state[0].dtype is not dtype:
+            if self._STATE_NAMES and (
+                not state or state[0].place is not place or state[0].dtype is not dtype
+            ):
                 self._prepare_state(entry)
             # A tensor's place and dtype are singletons, and `id` is much quicker than their hash.
-            key = (entry.steps, entry.rate_factor, entry.weight_decay, id(place), id(dtype))
-            groups.setdefault(key, []).append(pair)
+            groups.setdefault((entry.steps, entry.kind, id(place), id(dtype)), []).append(pair)
 
         for members in groups.values():
             entries = [entry for entry, _ in members]
             first = entries[0]
-            self._update(
-                Batch(
-                    [entry.parameter for entry in entries],
-                    [grad for _, grad in members],
-                    [[entry.state[i] for entry in entries] for i in range(len(first.state))],
-                    first.steps + 1,
-                    learning_rate * first.rate_factor,
-                    first.weight_decay,
-                )
+            batch = Batch(
+                [entry.parameter for entry in entries],
+                [grad for _, grad in members],
+                list(map(list, zip(*[entry.state for entry in entries], strict=True))),
+                first.steps + 1,
+                learning_rate * first.rate_factor,
+                first.weight_decay,
+                first.settings,
+                entries,
             )
+            if self._multi_precision and self._has_master(first.parameter):
+                self._update_masters(batch)
+            else:
+                self._update(batch if first.regularizer is None else _regularized(batch))
             for entry in entries:
                 entry.steps += 1
 
+    def _clipped(self, active: Gradients) -> Gradients:
+        """The optimizer's clip covers, together, the groups that have none of their own."""
+        by_clip: dict[GradientClip | None, Gradients] = {}
+        for entry, grad in active:
+            clip = entry.settings.get("grad_clip", self._grad_clip)
+            by_clip.setdefault(clip, []).append((entry, grad))
+        results: Gradients = []
+        for clip, members in by_clip.items():
+            pairs = [(entry.parameter, grad) for entry, grad in members]
+            clipped = pairs if clip is None else clip(pairs)
+            results += [(entry, g) for (entry, _), (_, g) in zip(members, clipped, strict=True)]
+        return results
+
+    def _has_master(self, parameter: Tensor) -> bool:
+        return self._multi_precision and computed_in(parameter) is not parameter.dtype
+
+    def _update_masters(self, batch: Batch) -> None:
+        batch.parameters = [_current_master(entry) for entry in batch.entries]
+        batch.grads = [widened(grad) for grad in batch.grads]
+        self._update(_regularized(batch))
+        for entry, master in zip(batch.entries, batch.parameters, strict=True):
+            _ops.copy_(entry.parameter, master)
+            entry.master, entry.master_version = master, entry.parameter._version
+
+    def _state_dtype(self, parameter: Tensor) -> DType:
+        """float32 for the halves, in which the square of a small gradient would vanish."""
+        return computed_in(parameter)
+
+    def _first_state(self, entry: Entry) -> list[Tensor]:
+        dtype = self._state_dtype(entry.parameter)
+        return [_ops.full_like(entry.parameter, 0.0, dtype) for _ in self._STATE_NAMES]
+
     def _prepare_state(self, entry: Entry) -> None:
         """Makes a parameter's state, or follows the parameter to another device or dtype."""
-        parameter = entry.parameter
-        if entry.state:
-            entry.state = [t.to(parameter.place, _state_dtype(parameter)) for t in entry.state]
-        else:
-            entry.state = [_zero_state(parameter) for _ in self._STATE_NAMES]
+        place, dtype = entry.parameter.place, self._state_dtype(entry.parameter)
+        entry.state = [tensor.to(place, dtype) for tensor in entry.state] or self._first_state(
+            entry
+        )
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Resets every `grad` to zeros or, without `set_to_zero`, to None. Either frees it."""
         _C.autograd.clear_grads(self._parameter_list, bool(set_to_zero))
+
+    clear_gradients = clear_grad
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """`clear_grad` under PyTorch's name, and with its default."""
+        self.clear_grad(not set_to_none)
 
     def get_lr(self) -> float:
         """The learning rate of the next step."""
@@ -153,13 +228,19 @@ class Optimizer(ABC):
 
     def state_dict(self) -> dict[str, object]:
         """A copy of the state, keyed by each parameter's position: "0.step", "0.moment1", ..."""
+        state = self._copy_of_state()
+        if isinstance(self._learning_rate, LRScheduler):
+            state[_SCHEDULER_KEY] = self._learning_rate.state_dict()
+        return state
+
+    def _copy_of_state(self) -> dict[str, object]:
         state: dict[str, object] = {}
         for index, entry in enumerate(self._entries):
             state[f"{index}.step"] = entry.steps
             for name, tensor in zip(self._STATE_NAMES, entry.state, strict=False):
                 state[f"{index}.{name}"] = _ops.assign(tensor)
-        if isinstance(self._learning_rate, LRScheduler):
-            state[_SCHEDULER_KEY] = self._learning_rate.state_dict()
+            if entry.master is not None and self._has_master(entry.parameter):
+                state[f"{index}.{_paddle_state.MASTER}"] = _ops.assign(_current_master(entry))
         return state
 
     def set_state_dict(self, state_dict: Mapping[str, object]) -> None:
@@ -171,27 +252,36 @@ class Optimizer(ABC):
             raise TypeError(f"a state dict must be a mapping, got {type(state_dict).__name__}")
         unread = dict(state_dict)
         schedule = unread.pop(_SCHEDULER_KEY, None)
+        attributes = self._read_state(unread)
+        if isinstance(self._learning_rate, LRScheduler):
+            if not isinstance(schedule, Mapping):
+                raise ValueError(f"{self._mismatch()}: it has no {_SCHEDULER_KEY!r}")
+            self._learning_rate.set_state_dict(schedule)
+        vars(self).update(attributes)
+
+    def load_state_dict(self, state_dict: Mapping[str, object]) -> None:
+        """Another name for `set_state_dict`."""
+        self.set_state_dict(state_dict)
+
+    def _read_state(self, unread: dict[str, object]) -> dict[str, object]:
+        """The new values of the attributes that hold the state."""
         if _paddle_state.is_paddle_state(unread):
             unread = self._from_paddle(unread)
         entries = [self._restored(index, unread) for index in range(len(self._entries))]
         if unread:
             raise ValueError(f"{self._mismatch()}: it also has {', '.join(map(repr, unread))}")
-        if isinstance(self._learning_rate, LRScheduler):
-            if not isinstance(schedule, Mapping):
-                raise ValueError(f"{self._mismatch()}: it has no {_SCHEDULER_KEY!r}")
-            self._learning_rate.set_state_dict(schedule)
-        self._entries = entries
+        return {"_entries": entries}
 
     def _from_paddle(self, state: Mapping[str, object]) -> dict[str, object]:
         kinds, counters = self._STATE_NAMES, self._PADDLE_COUNTERS
         try:
             return _paddle_state.by_position(
-                state, self._parameter_list, kinds, counters, self._steps_in_paddle
+                state, self._entries, kinds, counters, self._steps_in_paddle
             )
         except ValueError as error:
             raise ValueError(f"{self._mismatch()}: {error}") from None
 
-    def _steps_in_paddle(self, accumulators: Mapping[str, object]) -> int:
+    def _steps_in_paddle(self, accumulators: Mapping[str, object], settings: Settings) -> int:
         """How many steps Paddle took. Where no update depends on that, any count above 0 does."""
         return 1
 
@@ -204,60 +294,58 @@ class Optimizer(ABC):
         entry, steps = self._entries[index], take("step")
         if type(steps) is not int or steps < 0:
             raise ValueError(f"'{index}.step' must be a count, got {steps!r}")
-        names = [name for name in self._STATE_NAMES if steps or f"{index}.{name}" in unread]
-        like = _zero_state(entry.parameter)
-        state = [checked_value(f"{index}.{name}", take(name), like) for name in names]
-        return replace(entry, steps=steps, state=state if steps else [])
+        state = [
+            checked_value(f"{index}.{name}", take(name), like)
+            for name, like in zip(self._STATE_NAMES, self._first_state(entry), strict=True)
+            if steps or f"{index}.{name}" in unread
+        ]
+        master, key = None, f"{index}.{_paddle_state.MASTER}"
+        if key in unread:
+            if not self._has_master(entry.parameter):
+                raise ValueError(f"{key!r} needs a half parameter and multi_precision=True")
+            master = checked_value(key, unread.pop(key), widened(entry.parameter))
+        state = state if steps else []
+        return replace(entry, steps=steps, state=state, master=master, master_version=None)
 
     def _mismatch(self) -> str:
         return f"the state is not that of {type(self).__name__} on {len(self._entries)} parameters"
 
 
-def _state_dtype(parameter: Tensor) -> DType:
-    """float32 for the halves, in which the square of a small gradient would vanish."""
-    return parameter.dtype._traits["computed_in"]
+def gradients_of(entries: Iterable[Entry]) -> Gradients:
+    return [
+        (entry, grad)
+        for entry in entries
+        if (grad := entry.parameter.grad) is not None and not entry.parameter.stop_gradient
+    ]
 
 
-def _zero_state(parameter: Tensor) -> Tensor:
-    return _ops.full_like(parameter, 0.0, _state_dtype(parameter))
+def computed_in(tensor: Tensor) -> DType:
+    return tensor.dtype._traits["computed_in"]
 
 
-def non_negative(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, got {type(value).__name__}")
-    if not 0 <= float(value) < math.inf:
-        raise ValueError(f"{name} must be finite and not negative, got {value}")
-    return float(value)
+def widened(tensor: Tensor) -> Tensor:
+    """The same memory, or for a half tensor a float32 copy."""
+    return tensor.detach().to(dtype=computed_in(tensor))
 
 
-def _entries(parameters: Parameters | None, weight_decay: float) -> list[Entry]:
-    if parameters is None or isinstance(parameters, Tensor | Mapping | set):
-        raise TypeError(
-            "parameters must be a list, such as model.parameters(), or a list of groups"
-        )
-    entries: list[Entry] = []
-    for item in parameters:
-        group = item if isinstance(item, Mapping) else {"params": [item]}
-        entries += _group_entries(group, weight_decay)
-    if not entries:
-        raise ValueError("parameters is empty, so there is nothing to optimize")
-    if len({entry.parameter._identity for entry in entries}) < len(entries):
-        raise ValueError("a parameter is listed twice, and would be updated twice")
-    return entries
+def _current_master(entry: Entry) -> Tensor:
+    """Where something else has written to the parameter since the last step, that value wins."""
+    parameter = entry.parameter.detach()
+    if entry.master is None:
+        return widened(parameter)
+    master = entry.master.to(parameter.place)
+    if entry.master_version in (None, parameter._version):
+        return master
+    return _ops.where(master.to(dtype=parameter.dtype) == parameter, master, widened(parameter))
 
 
-def _group_entries(group: Mapping[str, object], weight_decay: float) -> Iterable[Entry]:
-    if "params" not in group or not group.keys() <= ParameterGroup.__annotations__.keys():
-        raise ValueError(
-            "a parameter group has 'params', and may have 'learning_rate' and 'weight_decay'; "
-            f"got {list(group)}"
-        )
-    decay = non_negative("weight_decay", group.get("weight_decay", weight_decay))
-    members = group["params"]
-    for parameter in [members] if isinstance(members, Tensor) else cast(Iterable[object], members):
-        if not isinstance(parameter, Tensor):
-            raise TypeError(f"a parameter must be a Tensor, got {type(parameter).__name__}")
-        if not parameter.is_leaf:
-            raise ValueError("a parameter must be a leaf, but this one is the result of an op")
-        factor = group.get("learning_rate", getattr(parameter, "learning_rate", 1.0))
-        yield Entry(parameter, non_negative("learning_rate", factor), decay)
+def _regularized(batch: Batch) -> Batch:
+    if (regularizer := batch.entries[0].regularizer) is not None:
+        pairs = zip(batch.parameters, batch.grads, strict=True)
+        batch.grads = [grad + regularizer._gradient(weights) for weights, grad in pairs]
+    return batch
+
+
+def _keys(parameters: Iterable[Tensor | str] | None) -> set[object]:
+    listed = () if parameters is None else parameters
+    return {each._identity if isinstance(each, Tensor) else each for each in listed}

@@ -11,8 +11,8 @@ from oarlock import _C, _ops
 from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
-from oarlock.autograd import PyLayer, PyLayerContext, grad, no_grad
-from oarlock.jit._errors import refusal
+from oarlock.autograd import PyLayer, PyLayerContext, grad, hessian, jacobian, no_grad
+from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override
@@ -26,7 +26,17 @@ from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.patterns import GroupPattern, Pattern, TensorPattern
-from oarlock.jit._tracing.values.symbolic import Number, Run, Scope, Symbol, has_runs, untraced
+from oarlock.jit._tracing.values.symbolic import (
+    Number,
+    Run,
+    Scope,
+    Symbol,
+    Unusable,
+    has_runs,
+    untraced,
+)
+from oarlock.nn.utils import clip_grad_norm_, clip_grad_value_
+from oarlock.optimizer import Optimizer
 
 
 @override(to_tensor)
@@ -133,3 +143,53 @@ def _apply(apply: Any, cls: type[PyLayer], *args: object, **kwargs: object) -> o
             "Python object but its context. Call it outside the converted function otherwise"
         )
     return runs.decode(result, pattern)
+
+
+@override(Optimizer.zero_grad)
+def _zero_grad(_: object, optimizer: Optimizer, set_to_none: bool = True) -> None:
+    call_later(current(), optimizer.clear_grad, (not set_to_none,), {})
+
+
+@override(Optimizer.minimize)
+def _minimize(minimize: Any, *args: object, **kwargs: object) -> object:
+    call_later(current(), minimize, args, kwargs)
+    return [], Unusable(ConversionError, "minimize's pairs cannot be converted. Read each .grad")
+
+
+@override(clip_grad_norm_, clip_grad_value_)
+def _clip(clip: Any, parameters: Any, *args: object, **kwargs: object) -> Tensor | None:
+    tracer, listed = current(), _listed(parameters)
+    (norm,) = call_later(tracer, clip, (listed, *args), kwargs, outputs=1)
+    if clip is clip_grad_value_:
+        return None
+    return tracer.placeholder([], listed[0], norm) if listed else clip_grad_norm_([], 0.0)
+
+
+@override(jacobian, hessian)
+def _matrices(function: Any, ys: Any, xs: Any, batch_axis: int | None = None) -> object:
+    tracer, outputs, inputs = current(), _listed(ys), _listed(xs)
+
+    def blocks(ys: object, xs: list[Tensor]) -> list[Tensor]:
+        return [block for row in function(ys, xs, batch_axis) for block in row]
+
+    blocks.__name__ = function.__name__
+    rows = inputs if function is hessian else outputs
+    (found,) = call_later(
+        tracer, blocks, (ys if function is hessian else outputs, inputs), {}, outputs=1
+    )
+    symbols = iter(tracer.emit("list.unpack", [found], len(rows) * len(inputs)))
+    skipped = 0 if batch_axis is None else 1
+
+    def row_of(y: Tensor) -> object:
+        row = tuple(
+            tracer.placeholder([*y._static_shape, *x._static_shape[skipped:]], x, next(symbols))
+            for x in inputs
+        )
+        return row[0] if is_tensor(xs) else row
+
+    results = tuple(map(row_of, rows))
+    return results[0] if is_tensor(xs if function is hessian else ys) else results
+
+
+def _listed(tensors: Any) -> list[Tensor]:
+    return [tensors] if is_tensor(tensors) else list(tensors)
