@@ -8,20 +8,27 @@
 namespace oarlock::cpu {
 namespace {
 
+template <class V>
+struct StoredLanes {
+  explicit StoredLanes(V vector) { vector.store_unaligned(values); }
+  Element<V> values[V::size];
+};
+
+// Inlined, it would save and restore the caller's vectors around each call of `function`.
+template <class Function, class V, class... Others>
+[[gnu::noinline, gnu::flatten]] void replace_lanes(Function function, StoredLanes<V>& first,
+                                                   const Others&... others) {
+  for (size_t i = 0; i < V::size; ++i) {
+    first.values[i] = function(first.values[i], others.values[i]...);
+  }
+}
+
 // For a function that has no vector form.
 template <class Function, class V, class... Others>
 V each_lane(Function function, V x, Others... others) {
-  struct Lanes {
-    explicit Lanes(V vector) { vector.store_unaligned(values); }
-    Element<V> values[V::size];
-  };
-  const auto apply = [&](Lanes first, const auto&... rest) {
-    for (size_t i = 0; i < V::size; ++i) {
-      first.values[i] = function(first.values[i], rest.values[i]...);
-    }
-    return V::load_unaligned(first.values);
-  };
-  return apply(Lanes(x), Lanes(others)...);
+  StoredLanes<V> lanes(x);
+  replace_lanes(function, lanes, StoredLanes<V>(others)...);
+  return V::load_unaligned(lanes.values);
 }
 
 // The C library serves the functions that networks seldom use.
@@ -156,6 +163,7 @@ V vector_pow(V x, V y) {
       };
       return by_exponent(first, quick, general);
     }
+    if (xsimd::none(xsimd::floor(y + y) == y + y)) return general();
     // A lane takes the same short cuts alone, so that its neighbours do not change its result.
     const auto alone = [](auto a, auto b) {
       return by_exponent(b, [&](auto raise) { return raise(a); }, [&] { return power(a, b); });
