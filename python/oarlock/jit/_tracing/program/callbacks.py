@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from oarlock import _C
@@ -19,12 +19,12 @@ from oarlock.jit._ir import Location, Node
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.uses import Uses
-from oarlock.jit._tracing.program.changes import Change, Progress, plan_changes
+from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_changes
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of
-from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Symbol, Text, describe
+from oarlock.jit._tracing.values.objects import contents_of
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Symbol, Text, describe
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
@@ -81,7 +81,7 @@ class Call:
     ) -> None:
         self.assumptions, self.args, self.kwargs = assumptions, args, kwargs
         self.found, self.outside = found, outside
-        self.progress = Progress()
+        self.progress = Progress(assumptions.uses)
         self.retained: list[Held] = []  # What was built for a callback, which has kept it.
 
 
@@ -121,11 +121,10 @@ def call_with_copies(
 ) -> list[Symbol]:
     """For a function that looks at nothing but its arguments."""
     plan = Plan(tracer, location, copies=True)
-    build = plan.builder((args, kwargs))
+    bind = _binder(plan, function, args, kwargs)
 
     def call(*values: object) -> object:
-        positional, keywords = build(Materials(values, ()))
-        return function(*positional, **keywords)
+        return bind(Materials(values, ()))()
 
     call.__name__ = _name_of(function)
     symbols = [tracer.symbol() for _ in range(outputs)]
@@ -147,9 +146,9 @@ def call_with_changes(
     """For a function that may look at any object."""
     location = location or current_location()
     plan = Plan(tracer, location)
-    arguments, changes = plan.builder((args, kwargs)), plan_changes(plan)
+    bind, changes = _binder(plan, function, args, kwargs), plan_changes(plan)
     tick = None if only_reads else tracer.clock.earliest()
-    callback = _Callback(function, arguments, changes, tick, location)
+    callback = _Callback(_name_of(function), bind, changes, tick, location)
     if _name_of(function) in _KEEP_OBJECTS:
         tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
     symbols = [tracer.symbol() for _ in range(outputs)]
@@ -157,6 +156,18 @@ def call_with_changes(
     node = Node("python.call", inputs, list(symbols), location=location)
     tracer.add_node(node, has_made_changes=True)
     return symbols
+
+
+def _binder(plan: Plan, function: Callable[..., object], args: Args, kwargs: Kwargs) -> Builder:
+    """A builder of `function` with its arguments bound."""
+    positional = list(map(plan.builder, args))
+    keywords = {name: plan.builder(value) for name, value in kwargs.items()}
+
+    def bind(materials: Materials) -> object:
+        named = keywords and {name: build(materials) for name, build in keywords.items()}
+        return functools.partial(function, *[build(materials) for build in positional], **named)
+
+    return bind
 
 
 def _name_of(function: object) -> str:
@@ -176,14 +187,13 @@ def _is_plain(value: Any) -> bool:
 class _Callback:
     def __init__(
         self,
-        function: Callable[..., object],
-        arguments: Builder,
+        name: str,
+        bind: Builder,
         changes: list[Change],
         tick: int | None,
         location: Location | None,
     ) -> None:
-        self.__name__ = _name_of(function)
-        self._function, self._arguments, self._changes = function, arguments, changes
+        self.__name__, self._bind, self._changes = name, bind, changes
         self._tick, self._location = tick, location
         self._used_later: list[int] = []
 
@@ -195,33 +205,33 @@ class _Callback:
 
     def __call__(self, call: Call, *values: object) -> object:
         materials = Materials(values, call.outside)
-        args, kwargs = self._arguments(materials)
-        read = call.assumptions.uses.read
-        loans = [
-            (
-                _Appended
-                if change.extends and not change.fields and change.key not in read
-                else _Lent
-            )(change, materials, call)
-            for change in self._changes
-        ]
-        built = materials.built
-        made = {key: Held(x, now) for key, x in built.items() if (now := contents_of(x))}
-        counts = {key: sys.getrefcount(built[key]) for key in made}
-        result = self._function(*args, **kwargs)
-        kept = [key for key, count in counts.items() if sys.getrefcount(built[key]) > count]
-        tick = self._tick or 0
-        for name in [name for loan in loans for name in loan.take_back(tick)]:
-            raise self._refusal(f"changed {name}")
-        for held in (*made.values(), *call.retained):
+        function = self._bind(materials)
+        loans = [lend(change, materials, call.progress) for change in self._changes]
+        result = self._watching(function, materials.built, call) if materials.built else function()
+        for loan in loans:
+            if (name := loan.take_back(self._tick or 0)) is not None:
+                raise self._refusal(f"changed {name}")
+        for held in call.retained:
             if held.changed_to() is not None:
                 raise self._refusal(f"changed {describe(held.holder)} that the call made")
-        for key in kept:
-            if key in self._used_later:
-                raise self._refusal(f"kept {describe(built[key])} that the call made")
-            call.retained.append(made[key])
-        if self._tick is not None and (name := call.assumptions.broken(call, tick) or ""):
+        if self._tick is not None and (name := call.assumptions.broken(call, self._tick)):
             raise self._refusal(f"changed {name}")
+        return result
+
+    def _watching(
+        self, function: Callable[[], object], built: dict[int, object], call: Call
+    ) -> object:
+        """Call it, and see what it does with the objects that were built for it."""
+        made = {key: Held(each, now) for key, each in built.items() if (now := contents_of(each))}
+        counts = {key: sys.getrefcount(built[key]) for key in made}
+        result = function()
+        for key, held in made.items():
+            if held.changed_to() is not None:
+                raise self._refusal(f"changed {describe(held.holder)} that the call made")
+            if sys.getrefcount(built[key]) > counts[key]:
+                if key in self._used_later:
+                    raise self._refusal(f"kept {describe(held.holder)} that the call made")
+                call.retained.append(held)
         return result
 
     def _refusal(self, deed: str) -> ConversionError:
@@ -231,50 +241,3 @@ class _Callback:
             "uses, and a program cannot follow that. Write into a tensor in place, or use it "
             f"outside the converted function{where}"
         )
-
-
-class _Appended:
-    """Items at the end of a list that the trace never read. They stay, as do the callback's."""
-
-    def __init__(self, change: Change, materials: Materials, call: Call) -> None:
-        self._positions = call.progress.positions.setdefault(change.key, [])
-        change.apply(materials, call.progress)
-        self._list = change.target(materials)
-        self._items = [self._list[position] for position in self._positions]
-
-    def take_back(self, tick: int) -> Iterator[str]:
-        for position, item in zip(self._positions, self._items, strict=True):
-            if position >= len(self._list) or self._list[position] is not item:
-                yield "the items of a list"
-
-
-class _Lent:
-    """A change that is in place for the time of a callback."""
-
-    def __init__(self, change: Change, materials: Materials, call: Call) -> None:
-        self._change, self._call = change, call
-        self._holder = change.target(materials)
-        self._before = self._contents()
-        change.apply(materials, call.progress)
-        self._given = self._contents()
-
-    def _contents(self) -> Contents:
-        contents = contents_of(self._holder)
-        assert contents is not None
-        return contents
-
-    def take_back(self, tick: int) -> Iterator[str]:
-        """Yields the name of each part that cannot be taken back."""
-        holder, change, now = self._holder, self._change, self._contents()
-        if change.items is not None:
-            if objects.same_items(self._given.items, now.items):
-                objects.set_items(holder, self._before.items)
-            else:
-                yield f"the items of {describe(holder)}"
-        for name in change.fields:
-            if objects.same(self._given.fields.get(name, MISSING), now.fields.get(name, MISSING)):
-                objects.set_field(holder, name, self._before.fields.get(name, MISSING))
-            elif self._call.assumptions.uses.field_is_used(change.key, name, tick):
-                yield holder.name if type(holder) is Binding else name or "a nonlocal variable"
-            else:
-                self._call.progress.overwritten.add((change.key, name))

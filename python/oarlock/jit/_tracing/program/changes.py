@@ -6,18 +6,20 @@ from typing import Any
 
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.outside.journal import Held
+from oarlock.jit._tracing.outside.uses import Uses
 from oarlock.jit._tracing.program.rebuild import Materials, Plan
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.objects import Contents
+from oarlock.jit._tracing.values.objects import Binding, Contents
 from oarlock.jit._tracing.values.symbolic import MISSING, describe
 
 
 class Progress:
     """What the calls back into Python have left so far in one run, by the key of each Change."""
 
-    __slots__ = ("overwritten", "positions")
+    __slots__ = ("overwritten", "positions", "uses")
 
-    def __init__(self) -> None:
+    def __init__(self, uses: Uses) -> None:
+        self.uses = uses
         self.positions: dict[int, list[int]] = {}  # Of the items already appended to a list.
         self.overwritten: set[tuple[int, str]] = set()  # The fields that a callback assigned last.
 
@@ -47,7 +49,8 @@ class Change:
             )
             self.items = plan.items(after.items[kept:] if self.extends else after.items)
 
-    def apply(self, materials: Materials, progress: Progress | None = None) -> None:
+    def apply(self, materials: Materials, progress: Progress | None = None) -> Any:
+        """Returns the object."""
         holder = self.target(materials)
         if self.items is not None:
             items = self.items(materials)
@@ -60,6 +63,7 @@ class Change:
         for name, field in self.fields.items():
             if progress is None or (self.key, name) not in progress.overwritten:
                 objects.set_field(holder, name, field(materials))
+        return holder
 
 
 def _place(holder: list[Any], items: list[object], positions: list[int]) -> None:
@@ -69,6 +73,58 @@ def _place(holder: list[Any], items: list[object], positions: list[int]) -> None
     for item in items[len(positions) :]:
         positions.append(len(holder))
         holder.append(item)
+
+
+def lend(change: Change, materials: Materials, progress: Progress) -> _Appended | _Lent:
+    """Make a change for a callback to see. `take_back` then names any part that it cannot."""
+    only_appends = change.extends and not change.fields and change.key not in progress.uses.read
+    return (_Appended if only_appends else _Lent)(change, materials, progress)
+
+
+class _Appended:
+    """Items at the end of a list that the trace never read. They stay, as do the callback's."""
+
+    def __init__(self, change: Change, materials: Materials, progress: Progress) -> None:
+        self._positions = progress.positions.setdefault(change.key, [])
+        self._list = change.apply(materials, progress)
+        self._items = list(map(self._list.__getitem__, self._positions))
+
+    def take_back(self, tick: int) -> str | None:
+        for position, item in zip(self._positions, self._items, strict=True):
+            if position >= len(self._list) or self._list[position] is not item:
+                return "the items of a list"
+        return None
+
+
+class _Lent:
+    """A change that is in place for the time of a callback."""
+
+    def __init__(self, change: Change, materials: Materials, progress: Progress) -> None:
+        self._change, self._progress = change, progress
+        self._holder = change.target(materials)
+        self._before = self._contents()
+        change.apply(materials, progress)
+        self._given = self._contents()
+
+    def _contents(self) -> Contents:
+        contents = objects.contents_of(self._holder)
+        assert contents is not None
+        return contents
+
+    def take_back(self, tick: int) -> str | None:
+        holder, change, now = self._holder, self._change, self._contents()
+        if change.items is not None:
+            if not objects.same_items(self._given.items, now.items):
+                return f"the items of {describe(holder)}"
+            objects.set_items(holder, self._before.items)
+        for name in change.fields:
+            if objects.same(self._given.fields.get(name, MISSING), now.fields.get(name, MISSING)):
+                objects.set_field(holder, name, self._before.fields.get(name, MISSING))
+            elif self._progress.uses.field_is_used(change.key, name, tick):
+                return holder.name if type(holder) is Binding else name or "a nonlocal variable"
+            else:
+                self._progress.overwritten.add((change.key, name))
+        return None
 
 
 def plan_changes(plan: Plan) -> list[Change]:
