@@ -10,6 +10,7 @@ import oarlock as ol
 from oarlock import jit, nn
 
 GAIN = 1.0
+CALLS = 0
 
 
 def hooked(hook):
@@ -131,6 +132,100 @@ def test_reading_what_a_hook_wrote_is_refused(read):
 
     with refused("code that backward runs changed"):
         jit.to_static(step)(const([1]))
+
+
+def test_a_hook_may_assign_a_variable_that_the_function_has_done_with():
+    def scenario(convert):
+        average, latest = const([0]), None
+
+        def hook(grad):
+            nonlocal average, latest
+            average, latest = average * 0.5 + grad, grad * 1
+
+        weight = hooked(hook)
+
+        def step(x):
+            nonlocal latest
+            latest = None
+            loss = (weight * x + average).sum()
+            if loss > 0:
+                loss.backward()
+            return loss
+
+        f = convert(step)
+        for value in (1, -9, 2):
+            yield f(const([value])), average, latest
+
+    agree_over(scenario)
+
+
+def count_call(_):
+    global CALLS
+    CALLS += 1
+
+
+def calls():
+    return CALLS
+
+
+def backward(weight):
+    weight.sum().backward()  # here
+
+
+def on_a_later_line(weight):
+    backward(weight)
+    return CALLS
+
+
+def in_the_same_statement(weight):
+    return [
+        backward(weight),
+        CALLS,
+    ]
+
+
+def in_the_next_round(weight):
+    for _ in range(2):
+        seen = CALLS
+        backward(weight)
+    return seen
+
+
+def in_a_helper_again(weight):
+    before = calls()
+    backward(weight)
+    return calls() - before
+
+
+def in_a_closure(weight):
+    def read():
+        return CALLS
+
+    backward(weight)
+    return read()
+
+
+def in_an_outer_call(weight, is_outer=True):
+    if is_outer:
+        in_an_outer_call(weight, False)
+        return CALLS
+    return backward(weight)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        on_a_later_line,
+        in_the_same_statement,
+        in_the_next_round,
+        in_a_helper_again,
+        in_a_closure,
+        in_an_outer_call,
+    ],
+)
+def test_reading_a_variable_that_a_hook_assigned_is_refused(f):
+    with refused("changed test_jit_callbacks.CALLS"):
+        jit.to_static(f)(hooked(count_call))
 
 
 def test_a_hook_that_fills_a_list_which_the_call_made_is_refused():

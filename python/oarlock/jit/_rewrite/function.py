@@ -8,6 +8,7 @@ import weakref
 from types import CellType, CodeType, FunctionType
 
 from oarlock.jit._rewrite.expressions import ExpressionRewriter
+from oarlock.jit._rewrite.last_use import last_lines
 from oarlock.jit._rewrite.partial_use import mark_partial_uses
 from oarlock.jit._rewrite.source import RUNTIME, Definition, compile_like, find_definition
 from oarlock.jit._rewrite.statements import FunctionRewriter
@@ -20,13 +21,15 @@ class Rewritten:
     """A function's converted form."""
 
     def __init__(self, node: Definition, original: CodeType) -> None:
+        self.lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        self.last_lines = last_lines(node)
         self.partly_used = mark_partial_uses(node)
         if isinstance(node, ast.Lambda):
             node.body = ExpressionRewriter(None, cells=frozenset()).expression(node.body)
         else:
             FunctionRewriter(node).rewrite()
         self._node = ast.fix_missing_locations(node)
-        self._code = _finish(compile_like(node, original), original.co_name)
+        self.code = _finish(compile_like(node, original), original.co_name)
 
     @functools.cached_property
     def source(self) -> str:
@@ -37,9 +40,9 @@ class Rewritten:
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         cells[RUNTIME] = CellType(runtime)
         closure = tuple(
-            cells[name] if name in cells else CellType() for name in self._code.co_freevars
+            cells[name] if name in cells else CellType() for name in self.code.co_freevars
         )
-        twin = FunctionType(self._code, function.__globals__, None, function.__defaults__, closure)
+        twin = FunctionType(self.code, function.__globals__, None, function.__defaults__, closure)
         twin.__kwdefaults__ = function.__kwdefaults__
         twin.__qualname__ = function.__qualname__
         return twin

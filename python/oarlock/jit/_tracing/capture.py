@@ -149,4 +149,5 @@ def trace_call(
         check()
     tracer.heap.check_frozen()
     tracer.reads.settle_assignments()
+    tracer.reads.variables.settle()
     return result

@@ -199,7 +199,7 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
             return function(*args, **kwargs)
 
         return with_alternatives(run, args, kwargs)
-    tracer.reads.enter(function)
+    tracer.reads.enter(function, is_rewritten=True)
     return rewritten.bind(function, tracer.operators)(*args, **kwargs)
 
 

@@ -86,7 +86,7 @@ class Journal:
         self._announced: dict[int, int] = {}  # Each with the tick of its announcement.
         self._variables: dict[int, None] = {}  # Python assigns these without a word.
         self._standing: dict[int, None] = {}  # Code that may run at any time changes these.
-        self._is_standing = False
+        self.is_standing = False  # See for_good.
         self._stored: dict[int, _Stored] = {}
 
     def follow(self, holder: object, contents: Contents) -> None:
@@ -99,7 +99,7 @@ class Journal:
         held = self._settled.get(key)
         if held is None or key in self._variables or key in self._standing:
             return
-        if self._is_standing:
+        if self.is_standing:
             self._standing[key] = None
         elif key not in self._announced:
             self.missed_a_change |= not self._compares_all and held.changed_to() is not None
@@ -110,11 +110,11 @@ class Journal:
     @contextlib.contextmanager
     def for_good(self) -> Iterator[None]:
         """What is announced in here may change at any time from now on."""
-        outer, self._is_standing = self._is_standing, True
+        outer, self.is_standing = self.is_standing, True
         try:
             yield
         finally:
-            self._is_standing = outer
+            self.is_standing = outer
 
     def notice_variables(self) -> None:
         """Keep `changed_since` right for assignments, which are not announced."""

@@ -20,10 +20,12 @@ import numpy as np
 from oarlock import _C
 from oarlock.jit._converted import BoundConverted
 from oarlock.jit._rewrite.function import partly_used_by, usage_of
+from oarlock.jit._rewrite.last_use import FOR_GOOD
 from oarlock.jit._tracing.outside.checks import Checks, Load, Test, show
 from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.uses import ALL_FIELDS, Part, Uses
+from oarlock.jit._tracing.outside.variables import Variables
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import VALUE, Binding, layout_of
 from oarlock.jit._tracing.values.symbolic import MISSING
@@ -81,6 +83,7 @@ class Reads:
         self.steps: dict[int, int] = {}  # From an object's id to the step that loads it.
         self.stands_for: dict[int, object] = {}  # From a placeholder's id to its argument.
         self.uses = Uses(self.checks)
+        self.variables = Variables(clock, self.uses)
         self.unread: set[int] = set()  # The ids of the containers that were at most picked from.
         self.handler_ids: set[int] = set()  # Of the code entered that has a try or a with.
         self._heap, self._tick = heap, clock.tick
@@ -159,7 +162,8 @@ class Reads:
 
     def _use(self, holder: object, name: Hashable, step: int | None = None) -> None:
         part = Part(id(holder), name)
-        self.uses.last_tick[part] = self._tick()
+        if self.uses.last_tick.get(part) != FOR_GOOD:
+            self.uses.last_tick[part] = FOR_GOOD if self._heap.journal.is_standing else self._tick()
         if step is not None:
             self.uses.parts[step] = part
 
@@ -297,7 +301,8 @@ class Reads:
         if type(holder) is Binding:
             self._binding(holder, value, lazily)
         elif type(holder) is CellType:
-            self.reach(value, Load.CELL, self.steps[id(holder)], None, lazily)
+            step = self.reach(value, Load.CELL, self.steps[id(holder)], None, lazily)
+            self.uses.parts[step] = Part(id(holder), name)
         elif layout is not None and name in layout.slots:
             step = self.reach(value, Load.ATTRIBUTE, self.steps[id(holder)], name, lazily)
             self.uses.parts[step] = Part(id(holder), name)
@@ -314,6 +319,7 @@ class Reads:
         owner = self._load(Load.CONSTANT, 0, binding.owner)
         if isinstance(binding.owner, dict):
             step = self.reach(value, Load.ITEM, owner, binding.name, lazily)
+            self.uses.parts[step] = Part(id(binding), VALUE)
             module = binding.owner.get("__name__")
             self.checks.names[step] = f"{module}.{binding.name}" if module else binding.name
         elif value is not MISSING:
@@ -372,8 +378,9 @@ class Reads:
         if type(holder) is Binding:
             self._assigned_names.add(holder.name)
 
-    def enter(self, function: FunctionType) -> None:
+    def enter(self, function: FunctionType, *, is_rewritten: bool = False) -> None:
         """Assume what a call of `function` reads by name: its code, defaults, globals and cells."""
+        self.variables.note_entry(function, is_rewritten=is_rewritten)
         if id(function) in self._entered:
             return
         usage, step = usage_of(function), self.steps.get(id(function))
@@ -383,6 +390,10 @@ class Reads:
             self.assigning(self._heap.binding(function.__globals__, name), VALUE)
         for name in usage.globals.loaded:
             self.variable(function.__globals__, name, name in partly_used)
+        for name in (*usage.globals.stored, *usage.globals.loaded):
+            self.variables.note_variable(
+                function, name, self._heap.binding(function.__globals__, name)
+            )
         if step is None:
             return
         self._entered.add(id(function))
@@ -394,6 +405,7 @@ class Reads:
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         for index, (name, cell) in enumerate(cells):
             self._cell(cell, self._load(Load.ATTRIBUTE, step, "__closure__"), index, name)
+            self.variables.note_variable(function, name, cell)
             if name in usage.cells.stored:
                 self.assigning(cell, VALUE)
             if name in usage.cells.loaded:

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from oarlock.jit._tracing.outside.checks import Checks, Load, Step, Test
-from oarlock.jit._tracing.values.objects import VALUE
 
 ALL_FIELDS = object()
 
@@ -20,7 +19,7 @@ class Part(NamedTuple):
 
 
 class Uses:
-    """Python reads variables, and containers that code holds, unseen. Those are in use for good."""
+    """Python reads a container that code holds unseen, so one read whole is in use for good."""
 
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
@@ -30,8 +29,6 @@ class Uses:
         self.read: set[int] = set()  # The ids of the containers of which anything was read.
 
     def field_is_used(self, holder: int, name: Hashable, after: int) -> bool:
-        if name == VALUE:
-            return True  # It is a variable.
         parts = Part(holder, name), Part(holder, ALL_FIELDS)
         return any(self.last_tick.get(part, 0) > after for part in parts)
 

@@ -148,6 +148,8 @@ def call_with_changes(
     plan = Plan(tracer, location)
     bind, changes = _binder(plan, function, args, kwargs), plan_changes(plan)
     tick = None if only_reads else tracer.clock.earliest()
+    if not only_reads:
+        tracer.reads.variables.note_callback()
     callback = _Callback(_name_of(function), bind, changes, tick, location)
     if _name_of(function) in _KEEP_OBJECTS:
         tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
