@@ -1,7 +1,7 @@
 // Attention, with dropout of its weights.
 #include <algorithm>
 
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 #include "cc/ops/fused_api.h"
 
 namespace oarlock::composite {

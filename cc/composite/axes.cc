@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 
 namespace oarlock::composite {
 namespace {

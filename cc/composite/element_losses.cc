@@ -1,5 +1,5 @@
 // Losses of single elements, and their reduction.
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 
 namespace oarlock::composite {
 namespace {

@@ -1,7 +1,7 @@
 // Padding and dropout, for Paddle's data formats.
 #include <algorithm>
 
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 
 namespace oarlock::composite {
 namespace {

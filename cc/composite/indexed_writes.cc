@@ -1,5 +1,5 @@
 // Writes to chosen elements, with Paddle's arguments.
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 
 namespace oarlock::composite {
 namespace {

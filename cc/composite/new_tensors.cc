@@ -1,5 +1,5 @@
 // New tensors, with Paddle's arguments.
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 
 namespace oarlock::composite {
 

@@ -1,5 +1,5 @@
 // Lengths of vectors, and what is made from them.
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 #include "cc/core/unknown_value_error.h"
 
 namespace oarlock::composite {
@@ -52,10 +52,10 @@ Tensor normalize(const Tensor& x, const Scalar& p, const IntArray& axis, const S
 
 Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, const IntArray& axis,
                          const Scalar& eps) {
-  const TensorMeta both = combined(x1.meta(), x2.meta());
-  const DType dtype = floating_type(both.dtype);
+  const Shape shape = broadcast_shapes(x1.shape(), x2.shape());
+  const DType dtype = floating_type(result_type(x1.meta(), x2.meta()));
   const auto direction = [&](const Tensor& x) {
-    return unit_vectors(expand(widened(x, dtype), both.shape), 2, axis, eps);
+    return unit_vectors(expand(widened(x, dtype), shape), 2, axis, eps);
   };
   return with_dtype(sum(direction(x1) * direction(x2), axis), dtype);
 }

@@ -1,5 +1,5 @@
 // Products of vectors and matrices, with the ranks and sizes that their names promise.
-#include "cc/composite/formulas.h"
+#include "cc/composite/common.h"
 
 namespace oarlock::composite {
 namespace {

@@ -27,6 +27,13 @@ void check_not_floating(DType dtype) {
   OARLOCK_CHECK(!is_floating(dtype), TypeError, "expected integers or booleans, got ", dtype);
 }
 
+// Two numbers together are still a number.
+TensorMeta pair_of(const TensorMeta& x, const TensorMeta& y) {
+  TensorMeta pair{.is_number = x.is_number && y.is_number};
+  set_broadcast(x, y, result_type(x, y), &pair);
+  return pair;
+}
+
 }  // namespace
 
 DType result_type(const TensorMeta& x, const TensorMeta& y) {
@@ -58,10 +65,12 @@ void FloatBinaryInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* 
 
 void FloatTernaryInferMeta(const TensorMeta& x, const TensorMeta& y, const TensorMeta& z,
                            TensorMeta* out) {
-  // Two numbers together are still a number.
-  TensorMeta pair{.is_number = x.is_number && y.is_number};
-  ArithmeticInferMeta(x, y, &pair);
-  FloatBinaryInferMeta(pair, z, out);
+  FloatBinaryInferMeta(pair_of(x, y), z, out);
+}
+
+void NumericTernaryInferMeta(const TensorMeta& x, const TensorMeta& y, const TensorMeta& z,
+                             TensorMeta* out) {
+  NumericInferMeta(pair_of(x, y), z, out);
 }
 
 void BitwiseInferMeta(const TensorMeta& x, const TensorMeta& y, TensorMeta* out) {

@@ -118,3 +118,12 @@
   args : (Tensor x, Tensor out_grad, Scalar min, Scalar max)
   output : Tensor(x_grad)
   formula : out_grad if min <= x <= max else 0
+
+- backward_op : lerp_grad
+  forward : lerp (Tensor x, Tensor y, Tensor weight) -> Tensor(out)
+  args : (Tensor x, Tensor y, Tensor weight, Tensor out_grad)
+  output : Tensor(x_grad), Tensor(y_grad), Tensor(weight_grad)
+  formula : |
+    x_grad = out_grad * (1 - weight)
+    y_grad = out_grad * weight
+    weight_grad = out_grad * (y - x)

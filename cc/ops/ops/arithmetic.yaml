@@ -214,3 +214,20 @@
   inplace : (x -> out)
   backward : clip_grad
   python : [oarlock, Tensor]
+
+# Measuring from the nearer end makes both ends exact.
+- op : lerp
+  description : x + weight * (y - x), which is exactly x at 0 and y at 1.
+  args : (Tensor x, Tensor y, Tensor weight)
+  output : Tensor(out)
+  infer_meta :
+    func : NumericTernaryInferMeta
+  formula : |
+    near_x = 2 * weight < 1
+    (x if near_x else y) + (weight if near_x else weight - 1) * (y - x)
+  promote : [x, y, weight]
+  numbers : arithmetic
+  backward : lerp_grad
+  qualified : true
+  python : [oarlock, Tensor]
+  python_args : (x, y, weight, name)

@@ -1,16 +1,5 @@
 # Formulas of single elements. cc/composite/elements.cc computes them.
 
-- op : lerp
-  args : (Tensor x, Tensor y, Tensor weight)
-  output : Tensor(out)
-  description : >-
-    `x + weight * (y - x)`, which is exactly `x` at 0 and `y` at 1.
-  python : [oarlock, Tensor]
-  python_args : (x, y, weight, name)
-  composite : lerp
-  promote : [x, y, weight]
-  numbers : arithmetic
-
 - op : nan_to_num
   args : (Tensor x, Scalar nan=0.0, Scalar[] posinf={}, Scalar[] neginf={})
   output : Tensor(out)

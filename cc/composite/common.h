@@ -35,9 +35,4 @@ inline Tensor widened(const Tensor& x, DType dtype) {
   return with_dtype(x, is_floating(dtype) ? compute_dtype(dtype) : dtype);
 }
 
-// The shape and dtype of an element-wise result of the two.
-inline TensorMeta combined(const TensorMeta& x, const TensorMeta& y) {
-  return {broadcast_shapes(x.shape, y.shape), result_type(x, y)};
-}
-
 }  // namespace oarlock::composite
