@@ -10,7 +10,7 @@ from agreement import agree, const, ints, refused
 
 import oarlock as ol
 from oarlock import jit
-from oarlock.jit._tracing.language.numpy_values import _OPS
+from oarlock.jit._tracing.language.numpy_values import _FORMULAS, _OPS
 
 RUNNER = Path(ol.__file__).parent / "bin" / "oarlock-run"
 ANY_LENGTH = [jit.InputSpec([None], "float64")]
@@ -23,7 +23,7 @@ def same(got, expected):
     np.testing.assert_allclose(got, expected, rtol=2e-6 if got.dtype != "float16" else 2e-3)
 
 
-@pytest.mark.parametrize("ufunc", _OPS, ids=lambda ufunc: ufunc.__name__)
+@pytest.mark.parametrize("ufunc", [*_OPS, *_FORMULAS], ids=lambda ufunc: ufunc.__name__)
 @pytest.mark.parametrize("dtype", ["bool", "int32", "float32"])
 def test_ufuncs(ufunc, dtype):
     def f(a, b):
@@ -64,6 +64,9 @@ def test_ufuncs(ufunc, dtype):
         lambda a: np.float32(a[0, 1].item()) / 0,
         lambda a: np.arange(9.0)[int(a[0, 0])],
         lambda a: a < 2**40,
+        lambda a: a // (a - 5) + a % (a - 5),
+        lambda a: np.isclose(a, 5.1, atol=0.2) | np.allclose(a, a[0]),
+        lambda a: np.array(np.shape(a)),
     ],
 )
 @pytest.mark.parametrize("dtype", ["int32", "float32"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import logging
 import operator
 from typing import Any
 
@@ -69,6 +70,14 @@ def _method_result(caller: Any, owner: object, /) -> object:
         for value in (*given, *kwargs.values()):
             current().reads.root(value)
     return call(get_attribute(owner, name), *given, **kwargs)
+
+
+@override(logging.getLogger)
+def _logger(get: Any, name: str | None = None) -> object:
+    """A logger is older than the trace, though the call is the only way that leads to it."""
+    logger = get(name)
+    current().reads.root(logger)
+    return logger
 
 
 @override(operator.is_, operator.is_not)

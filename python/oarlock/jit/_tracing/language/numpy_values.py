@@ -24,7 +24,7 @@ from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.symbolic import Number, Run
 
-_SAME_NAME = """add subtract multiply divide floor_divide remainder maximum minimum sqrt square exp
+_SAME_NAME = """add subtract multiply divide maximum minimum sqrt square exp
     expm1 log log2 log10 log1p sin cos tan sinh cosh tanh floor ceil trunc equal not_equal
     less_equal greater_equal isnan isinf isfinite bitwise_and bitwise_or bitwise_xor logical_and
     logical_or logical_xor logical_not matmul""".split()
@@ -41,6 +41,29 @@ _OPS = {getattr(np, name): name for name in _SAME_NAME} | {
     np.arccos: "acos",
     np.arctan: "atan",
     np.arctan2: "atan2",
+    np.sign: "sign",
+}
+
+
+def _rint(x: Tensor) -> Tensor:
+    """NumPy rounds a half to even."""
+    return _ops.where(_ops.abs(x - _ops.trunc(x)) == 0.5, _ops.round(x / 2) * 2, _ops.round(x))
+
+
+def _dividing(op: Callable[[Tensor, Tensor], Tensor], x: Tensor, y: Tensor) -> Tensor:
+    """In NumPy an integer that is divided by 0 gives 0."""
+    if x.dtype.is_floating:
+        return op(x, y)
+    return _ops.masked_fill(op(x, _ops.masked_fill(y, y == 0, 1)), y == 0, 0)
+
+
+_FORMULAS: dict[np.ufunc, Callable[..., Tensor]] = {
+    np.rint: _rint,
+    np.floor_divide: functools.partial(_dividing, _ops.floor_divide),
+    np.remainder: functools.partial(_dividing, _ops.remainder),
+    np.exp2: lambda x: 2.0**x,
+    **dict.fromkeys((np.deg2rad, np.radians), lambda x: x * (np.pi / 180)),
+    **dict.fromkeys((np.rad2deg, np.degrees), lambda x: x * (180 / np.pi)),
 }
 _UFUNCS: dict[object, np.ufunc] = {
     operator.add: np.add,
@@ -152,12 +175,12 @@ def apply(function: Any, *operands: Any) -> Any:
     if function is divmod:
         return apply(np.floor_divide, *operands), apply(np.remainder, *operands)
     ufunc = _UFUNCS.get(function, function)
-    if ufunc not in _OPS or any(map(is_tensor, operands)):
+    if not (ufunc in _OPS or ufunc in _FORMULAS) or any(map(is_tensor, operands)):
         raise refusal(ON_THE_HOST)
     samples = list(map(_tiny_sample, operands))
     with np.errstate(all="ignore"):
         dtype = result_dtype = ufunc(*samples).dtype
-    name = _OPS[ufunc]
+    name = _OPS.get(ufunc, "")
     if name.startswith("logical"):
         dtype = np.dtype(bool)
     elif dtype.kind == "b" and not name.startswith("bitwise"):
@@ -165,7 +188,8 @@ def apply(function: Any, *operands: Any) -> Any:
         dtype = common if common.kind == "f" else np.dtype(np.int64)  # It holds any int compared.
     if name in ("floor", "ceil", "trunc") and dtype.kind != "f":
         name = "assign"
-    tensor = getattr(_ops, name)(*(as_tensor(operand, dtype) for operand in operands))
+    op = _FORMULAS.get(ufunc) or getattr(_ops, name)
+    tensor = op(*(as_tensor(operand, dtype) for operand in operands))
     return _result(tensor.to(None, _dtype(result_dtype)))
 
 
@@ -240,15 +264,16 @@ def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) 
 
 
 def _round(value: Any, decimals: int = 0) -> object:
-    """NumPy scales, rounds a half to even, and scales back."""
-    if as_tensor(value).dtype.is_floating is False and decimals >= 0:
-        return apply(np.positive, value)
     if decimals < 0:
         raise refusal(ON_THE_HOST)
-    scaled = as_tensor(apply(np.multiply, value, 10.0**decimals))
-    is_half = _ops.abs(scaled - _ops.trunc(scaled)) == 0.5
-    whole = _ops.where(is_half, _ops.round(scaled / 2) * 2, _ops.round(scaled))
-    return apply(np.divide, Array(whole), 10.0**decimals)
+    if not as_tensor(value).dtype.is_floating:
+        return apply(np.positive, value)
+    return apply(np.rint, apply(np.multiply, value, 10.0**decimals)) / 10.0**decimals
+
+
+def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
+    gap, bound = abs(apply(np.subtract, a, _array(b) * 1.0)), atol + rtol * abs(_array(b))
+    return ((gap <= bound) & apply(np.isfinite, b)) | apply(np.equal, a, b)
 
 
 def _clip(value: Any, lowest: Any, highest: Any, /) -> object:
@@ -320,6 +345,10 @@ FUNCTIONS: dict[Any, Callable[..., object]] = {
     np.amax: METHODS["max"],
     np.amin: METHODS["min"],
     np.around: _round,
+    np.isclose: _isclose,
+    np.allclose: lambda a, b, rtol=1e-5, atol=1e-8: (
+        as_tensor(_isclose(a, b, rtol, atol)).all().item()
+    ),
     np.where: _where,
     np.array: _array,
     np.asarray: _asarray,
@@ -331,6 +360,7 @@ PROPERTIES: dict[str, Callable[[Any], object]] = {
     "dtype": lambda value: sample(value).dtype,
     "T": lambda value: _view(value, value.tensor.T) if type(value) is Array else value,
 }
+FUNCTIONS |= {getattr(np, name): PROPERTIES[name] for name in ("shape", "ndim", "size")}
 
 
 def invoke(function: Callable[..., object], /, *args: object, **kwargs: object) -> object:
