@@ -1,14 +1,17 @@
 """Library code that calls the user's, keeps state or draws numbers is followed, or refused."""
 
 import abc
+import collections
 import contextlib
 import copy
 import copyreg
 import cProfile
+import decimal
 import enum
 import functools
 import itertools
 import json
+import logging
 import operator
 import statistics
 import sys
@@ -116,6 +119,33 @@ class Loose:
         return SETTINGS.k > 1
 
 
+class Shifted(ol.Tensor):
+    def __add__(self, other):
+        return ol.add(self, SETTINGS.k)
+
+
+class View(collections.abc.Mapping):
+    __getitem__ = setting
+    __class_getitem__ = classmethod(setting)
+
+    def __iter__(self):
+        return iter("k")
+
+    def __len__(self):
+        return 1
+
+
+class Entered(contextlib.ContextDecorator):
+    def __enter__(self):
+        self.k = SETTINGS.k
+
+    def __exit__(self, *error):
+        pass
+
+
+SHIFTED, VIEW, ENTERED = Shifted(const(0)), View(), Entered()
+CHAIN = collections.ChainMap(VIEW)
+last_entered = ENTERED(lambda: ENTERED.k)
 copyreg.pickle(Registered, lambda _: (int, (SETTINGS.k,)))
 THING, COUNT, ENCODER, LOOSE = Thing(), Count(), Encoder(), Loose()
 BY_SETTING = functools.cmp_to_key(lambda a, b: (a - b) * (2 - SETTINGS.k))
@@ -140,6 +170,15 @@ READERS = {
     "a metaclass's property": lambda x: Thing.k,
     "a descriptor of a class": lambda x: Thing.described,
     "an enum's property": lambda x: Level.LOW.k,
+    "an enum's operator": lambda x: Level.LOW + 1,
+    "an int's operator": lambda x: -COUNT,
+    "a tensor's operator": lambda x: (SHIFTED + 0).item(),
+    "percent": lambda x: int("%(k)s" % VIEW),  # noqa: UP031
+    "a mapping in a dict": lambda x: {**VIEW}["k"],
+    "a mapping in a call": lambda x: dict(**VIEW)["k"],
+    "a mapping in a ChainMap": lambda x: CHAIN["k"],
+    "a class's index": lambda x: View[0],
+    "a ContextDecorator": lambda x: last_entered(),
     "a module's __getattr__": lambda x: MODULE.k,
     "a key's __eq__": lambda x: {LOOSE: 1}.get(Loose(), 0),
 }
@@ -204,6 +243,17 @@ def test_the_state_of_a_librarys_object():
         yield f()
         polynomial[0] = 7
         yield f()
+
+    agree_over(scenario)
+
+
+def test_settings_that_a_library_keeps():
+    def scenario(convert):
+        f = convert(lambda: (decimal.Decimal(1) / 3, logging.getLogger(__name__).level))
+        with decimal.localcontext() as context:
+            for context.prec in (3, 5):
+                logging.getLogger(__name__).setLevel(context.prec)
+                yield f()
 
     agree_over(scenario)
 
@@ -326,6 +376,12 @@ def chosen(x):
     return WEIGHT if x.sum() > 0 else x * 2
 
 
+def matched(x):
+    match chosen(x):  # here
+        case nn.Parameter():
+            return 1
+
+
 def carried(x):
     for _ in range(int(x)):
         if isinstance(x, nn.Parameter):  # here
@@ -345,7 +401,9 @@ def carried(x):
         lambda x: {WEIGHT: 1}.get(chosen(x)),  # here
         lambda x: id(chosen(x)) == id(WEIGHT),  # here
         lambda x: isinstance([x, WEIGHT][int(x)], nn.Parameter),  # here
+        lambda x: len({WEIGHT, chosen(x)}),  # here
         carried,
+        matched,
     ],
 )
 def test_the_class_of_a_tensor_that_a_condition_picks_is_not_guessed(function):
@@ -359,6 +417,7 @@ def test_the_class_of_other_tensors_is_known():
         return type(y) is ol.Tensor, isinstance(y, nn.Parameter), getattr(y, "logits", chosen(x))
 
     agree(f, [(const([1]),), (const([-1]),)])
+    agree(lambda x: chosen(x) in [WEIGHT], [(const([1]),), (const([-1]),)])
     describe = jit.to_static(
         lambda x: (isinstance(x, nn.Parameter), getattr(x, "name", None)),
         [jit.InputSpec([None], "float64")],

@@ -79,19 +79,28 @@ def without_tracer_frames(error: E) -> E:
     while entry is not None:
         entries.append(entry)
         entry = entry.tb_next
-    kept = None
-    for entry in reversed(entries):
-        module, frame = _module_of(entry.tb_frame), entry.tb_frame
+    shown: list[TracebackType] = []
+    for entry in entries:
+        module, code = _module_of(entry.tb_frame), entry.tb_frame.f_code
         if module.startswith("oarlock.jit.") or module == "contextlib":
             continue
-        # The blocks of a rewritten function have frames of their own, under its name.
-        if kept is None or not _is_block_of(kept.tb_frame.f_code, frame.f_code):
-            kept = TracebackType(kept, frame, entry.tb_lasti, entry.tb_lineno)
+        # A rewritten function has a frame for each of its blocks and delayed expressions.
+        outer = shown[-1].tb_frame.f_code if shown else None
+        if outer is None or not _is_inside(code, outer):
+            shown.append(entry)
+        elif code.co_name == outer.co_name:
+            shown[-1] = entry
+        elif code.co_name != "<lambda>" or entry.tb_lineno != shown[-1].tb_lineno:
+            shown.append(entry)
+    kept = None
+    for entry in reversed(shown):
+        kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     return error.with_traceback(kept)
 
 
-def _is_block_of(inner: CodeType, outer: CodeType) -> bool:
-    return inner.co_name == outer.co_name and any(inner is part for part in outer.co_consts)
+def _is_inside(inner: CodeType, outer: CodeType) -> bool:
+    parts = (part for part in outer.co_consts if isinstance(part, CodeType))
+    return any(part is inner or _is_inside(inner, part) for part in parts)
 
 
 def quote(location: Location) -> str:

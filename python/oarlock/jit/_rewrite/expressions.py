@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import may_be_unassigned
@@ -141,13 +142,45 @@ class ExpressionRewriter(ast.NodeTransformer):
         joins = name == "join" and isinstance(getattr(node.func, "value", None), ast.Constant)
         consumes = joins or (name in _CONSUMING and isinstance(node.func, ast.Name))
         first = node.args[0] if node.args else None
+        rewrite = self.message if shows_text or name in _REPORTING else self.expression
         if consumes and len(node.args) == 1 and isinstance(first, ast.GeneratorExp):
             # These take every item anyway, and a list comprehension can be a loop of the program.
-            node.args[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
-        rewrite = self.message if shows_text or name in _REPORTING else self.expression
-        call = operator(node, "call", self.expression(node.func), *map(rewrite, node.args))
+            items = copy.deepcopy(ast.ListComp(first.elt, first.generators))
+            listed = self.expression(ast.copy_location(items, first))
+            if isinstance(node.func, ast.Name):
+                is_builtin = operator(node, "is_builtin", load(node.func.id), ast.Constant(name))
+                listed = ast.IfExp(is_builtin, listed, self.expression(first))
+            args = [listed]
+        else:
+            args = list(map(rewrite, node.args))
+        call = operator(node, "call", self.expression(node.func), *args)
         call.keywords = [self.visit(keyword) for keyword in node.keywords]
         return call
+
+    def visit_keyword(self, node: ast.keyword) -> ast.keyword:
+        node.value = self.expression(node.value)
+        if node.arg is None:
+            node.value = operator(node.value, "mapping", node.value)
+        return node
+
+    def visit_Dict(self, node: ast.Dict) -> ast.expr:
+        self.generic_visit(node)
+        node.values = [
+            operator(value, "mapping", value) if key is None else value
+            for key, value in zip(node.keys, node.values, strict=True)
+        ]
+        return node
+
+    def visit_Set(self, node: ast.Set) -> ast.expr:
+        if all(isinstance(member, ast.Constant) for member in node.elts):
+            return node
+        self.generic_visit(node)
+        return operator(node, "set_of", ast.Tuple(node.elts, ast.Load()))
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        is_modulo = isinstance(node.op, ast.Mod)
+        return operator(node, "modulo", node.left, node.right) if is_modulo else node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         self.generic_visit(node.args)

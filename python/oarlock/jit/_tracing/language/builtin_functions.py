@@ -29,6 +29,7 @@ from oarlock.jit._tracing.language.identity import (
     class_of,
     hashes_by_identity,
     note_as_key,
+    note_as_members,
     pin,
     unless_joined,
 )
@@ -219,6 +220,13 @@ def _dict(_: object, source: Any = (), /, **kwargs: object) -> object:
     if hasattr(type(source), "keys") and not isinstance(source, dict):
         return _native(dict, source, **kwargs)
     return dict(source if isinstance(source, dict) else iterable(source), **kwargs)
+
+
+@override(set, frozenset)
+def _set(cls: type, source: Any = (), /) -> object:
+    if type(source) in (list, tuple):
+        note_as_members(current(), source)
+    return _native(cls, source)
 
 
 @override(iter)

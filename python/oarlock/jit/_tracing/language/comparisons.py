@@ -91,6 +91,8 @@ def _equality(left: Any, right: Any, equal: bool) -> Any:
 
 def _matches(left: object, right: object) -> object:
     """How containers compare their items."""
+    if is_tensor(left) and is_tensor(right):
+        return branch(_identical(left, right), lambda: True, lambda: truth(left == right))
     return left is right or truth(compare(left, "==", right))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from oarlock._tensor import Tensor
@@ -57,6 +57,13 @@ def note_as_key(tracer: Tracer, key: object, container: Any) -> None:
                     for each in (other if type(other) is tuple else (other,))
                 }
                 unless_joined(tracer, part, lambda other, held=held: id(other) in held)  # type: ignore[misc]
+
+
+def note_as_members(tracer: Tracer, members: Iterable[Any]) -> None:
+    """A set keeps a tensor once, however many ways it came."""
+    tensors = {id(member): member for member in members if is_tensor(member)}
+    for tensor in tensors.values():
+        unless_joined(tracer, tensor, lambda other: id(other) in tensors)
 
 
 class _Question(NamedTuple):

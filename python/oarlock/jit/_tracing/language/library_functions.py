@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import decimal
 import functools
 import logging
 import operator
@@ -10,7 +11,7 @@ from typing import Any
 
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.attributes import get_attribute
-from oarlock.jit._tracing.language.calls import call, override, override_all
+from oarlock.jit._tracing.language.calls import call, call_native, override, override_all
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.identity import assume_result, pin
 from oarlock.jit._tracing.language.protocols import get_item
@@ -35,6 +36,11 @@ def _dispatched(function: Any, /, *args: object, **kwargs: object) -> object:
         return function()
     pin(current(), function)
     return call(_dispatch(function.dispatch, get_attribute(args[0], "__class__")), *args, **kwargs)
+
+
+@override(contextlib.ContextDecorator._recreate_cm, contextlib.AbstractContextManager.__enter__)
+def _itself(_: object, manager: object) -> object:
+    return manager
 
 
 @override(contextlib._GeneratorContextManager._recreate_cm)
@@ -70,6 +76,17 @@ def _method_result(caller: Any, owner: object, /) -> object:
         for value in (*given, *kwargs.values()):
             current().reads.root(value)
     return call(get_attribute(owner, name), *given, **kwargs)
+
+
+def _decimal_context() -> object:
+    context = decimal.getcontext()
+    return context.prec, context.rounding, context.Emin, context.Emax
+
+
+@override(decimal.Decimal)
+def _decimal(cls: type, /, *args: object, **kwargs: object) -> object:
+    current().reads.result_of(_decimal_context, "the context of decimal")
+    return call_native(current(), cls, args, kwargs)
 
 
 @override(logging.getLogger)

@@ -272,7 +272,10 @@ def _round(value: Any, decimals: int = 0) -> object:
 
 
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    gap, bound = abs(apply(np.subtract, a, _array(b) * 1.0)), atol + rtol * abs(_array(b))
+    gap, bound = (
+        abs(apply(np.subtract, a, apply(np.multiply, b, 1.0))),
+        atol + rtol * apply(np.abs, b),
+    )
     return ((gap <= bound) & apply(np.isfinite, b)) | apply(np.equal, a, b)
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import functools
 import importlib
 import itertools
+import operator
 import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType, GeneratorType
 from typing import Any
 
-from oarlock.jit._errors import current_location, raise_if_ours, refusal
+from oarlock.jit._errors import ConversionError, current_location, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
@@ -27,15 +29,25 @@ from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
+from oarlock.jit._tracing.language.identity import class_of, note_as_members
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
-from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
+from oarlock.jit._tracing.paths.branches import AlwaysRaises, assigned, branch, split, split_within
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, current
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import Choice, Jump, Number, Return, Run, Text, has_runs
+from oarlock.jit._tracing.values.symbolic import (
+    Choice,
+    Field,
+    Jump,
+    Number,
+    Return,
+    Run,
+    Text,
+    has_runs,
+)
 
 __all__ = [
     "Return",
@@ -151,6 +163,30 @@ def spread(source: Any) -> Any:
     return source if has_runs(source) else unrolled(source)
 
 
+def mapping(source: Any) -> Any:
+    """`**source`."""
+    if conversion.tracer is None or isinstance(source, dict) or not hasattr(type(source), "keys"):
+        return source
+    keys = unrolled(call(get_attribute(source, "keys")))
+    return {key: protocols.get_item(source, key) for key in keys}
+
+
+def set_of(members: tuple[object, ...]) -> Any:
+    """`{a, b}`."""
+    if conversion.tracer is not None:
+        note_as_members(conversion.tracer, members)
+    return set(members)
+
+
+def modulo(left: Any, right: Any) -> Any:
+    """`left % right`, which may format text."""
+    return call(operator.mod, left, right) if type(left) in (str, bytes) else left % right
+
+
+def is_builtin(function: object, name: str) -> bool:
+    return function is getattr(builtins, name)
+
+
 def unpack(source: Any, count: int | None) -> Any:
     """The right side of `a, b = source`. There are `count` targets, unless one is starred."""
 
@@ -179,12 +215,14 @@ def subject(value: Any, *constants: Block) -> Any:
         with contextlib.suppress(AttributeError, NameError):
             constant()
     if type(value) not in objects.PRIMITIVES and conversion.tracer is not None:
-        if type(value) in (Choice, Run):
+        if type(value) in (Choice, Run, Indexed):
             value.refuse()
         look_into(conversion.tracer, [value])
         for part, _ in conversion.tracer.heap.walk([value]):
             if type(part) is Number and part.kind is bool:
                 bool(part)  # This refuses. `case True` would ask by identity, and not be refused.
+            elif objects.is_tensor(part):
+                class_of(conversion.tracer, part)  # A pattern may ask for it.
     return value
 
 
@@ -200,14 +238,17 @@ def formatted(*parts: Any) -> Any:
         if (joined := joined_later([value for value, _, _ in fields])) is not None:
             return joined
     return split_within(
-        lambda fields: format_parts([(subject(value), how, spec) for value, how, spec in fields]),
-        fields,
+        lambda fields: format_parts([Field(subject(value), *how) for value, *how in fields]), fields
     )
 
 
 def text(*parts: Any) -> object:
     """An f-string that is printed, logged or raised."""
-    return Text(_fields(parts)) if is_symbolic(parts) else formatted(*parts)
+    return (
+        Text([Field(*field) for field in _fields(parts)])
+        if is_symbolic(parts)
+        else formatted(*parts)
+    )
 
 
 class _ConvertedManager:
@@ -232,9 +273,10 @@ class _WithCleanup:
         self._body.__enter__()
         return entered
 
-    def __exit__(self, *exception: Any) -> Any:
+    def __exit__(self, cls: object, error: BaseException | None, traceback: object) -> Any:
         self._body.__exit__(None, None, None)
-        return self._manager.__exit__(*exception)
+        _remember_if_ours(error)
+        return self._manager.__exit__(cls, error, traceback)
 
 
 def managed(manager: Any) -> Any:
@@ -285,11 +327,20 @@ def cleaning_up(clause: Block | None = None) -> contextlib.AbstractContextManage
     return _cleanup(None if clause is None else lambda _: clause() is not None)
 
 
+def _remember_if_ours(error: BaseException | None) -> None:
+    """Clean-up code must run, and may swallow `error`. The trace is refused all the same."""
+    with contextlib.suppress(ConversionError):
+        raise_if_ours(error)
+
+
 @contextlib.contextmanager
 def _among(entries: list[Any], entry: object) -> Iterator[None]:
     entries.append(entry)
     try:
         yield
+    except Exception as error:
+        _remember_if_ours(error)
+        raise
     finally:
         entries.remove(entry)  # In a generator, it need not be the last.
 
@@ -302,7 +353,10 @@ def _suppressing(manager: Any) -> Iterator[None]:
 
 def screen() -> tuple[()]:
     """The classes of a first except clause: it catches nothing, but our errors skip the others."""
-    raise_if_ours(sys.exception())
+    error = sys.exception()
+    if isinstance(error, AlwaysRaises):
+        raise error
+    raise_if_ours(error)
     return ()
 
 

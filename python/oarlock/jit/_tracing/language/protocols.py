@@ -11,14 +11,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._ir import Node
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
-from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
+from oarlock.jit._tracing.paths.branches import AlwaysRaises, branch, select, split, split_within
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -254,9 +255,25 @@ def _at_position(size: int, index: Any, action: Callable[[int], object]) -> obje
     )
 
 
+def _check_steps(key: Any) -> None:
+    """A negative step makes a copy, with other ops, so the program must know of it beforehand."""
+
+    def refuse_at_run_time() -> NoReturn:
+        problem = (
+            "a slice's step depends on a tensor, and is negative. Use flip and a positive step"
+        )
+        current().add_node(Node("raise", [ConversionError, problem], []))
+        raise AlwaysRaises
+
+    for part in key if type(key) is tuple else (key,):
+        if type(part) is slice and type(part.step) is Number:
+            branch(compute("lt", bool, part.step, 0), refuse_at_run_time, lambda: None)
+
+
 def _access(name: str, container: Any, key: Any, *item: object) -> object:
     tracer = current()
     if is_tensor(container):
+        _check_steps(key)
         return split_within(
             lambda parts: call(
                 getattr(type(container), name), container, *numpy_values.tensor_key(parts)
@@ -275,6 +292,10 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
         return split_within(lambda parts: access(container, *parts), (key, *item))
     if (method := user_method(tracer, container, name)) is not None:
         return call(method, container, key, *item)
+    if isinstance(container, type) and name == "__getitem__":
+        entry = tracer.reads.class_attribute(container, "__class_getitem__")
+        if objects.is_user_function(function := getattr(entry, "__func__", None)):
+            return call(function, container, key)
     use_natively(tracer, container)
     note_as_key(tracer, key, container)
     if name != "__getitem__" or isinstance(container, collections.defaultdict):

@@ -152,7 +152,10 @@ def use_natively(tracer: Tracer, value: Any) -> None:
     elif any(map(objects.is_layer_class, cls.__mro__)):
         tracer.reads.fields(value, LAYER_BOOKKEEPING)
     elif layout is not None and layout.container is None:
-        look_into(tracer, [value])  # A mixin from the standard library may answer.
+        # A mixin from the standard library may answer, or ask what it holds, as a ChainMap does.
+        contents = objects.contents_of(value)
+        is_holder = contents is not None and not objects.is_user_class(cls)
+        look_into(tracer, [value, *(contents.values() if contents and is_holder else ())])
     elif layout is None and not objects.is_array(value):
         assume_everything(tracer, [value])
 

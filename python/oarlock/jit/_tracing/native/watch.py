@@ -28,13 +28,14 @@ def watched(tracer: Tracer, function: Callable[..., Any], /, *args: Any, **kwarg
     reads a clock or a file, it is refused before it does.
     """
     watch, outer = _Watch(tracer, [function, *args, *kwargs.values()]), sys.getprofile()
-    gc.callbacks.append(watch.note_collection)
     try:
+        # Around any others, which are no part of the call either.
+        gc.callbacks[:] = [watch.note_start, *gc.callbacks, watch.note_stop]
         sys.setprofile(watch.note)
         return function(*args, **kwargs)
     finally:
         sys.setprofile(outer if callable(outer) else None)
-        gc.callbacks.remove(watch.note_collection)
+        gc.callbacks[:] = [f for f in gc.callbacks if getattr(f, "__self__", None) is not watch]
         if outer is not None and not callable(outer):
             outer.enable()  # It is cProfile, which only it can install.
 
@@ -47,8 +48,11 @@ class _Watch:
         self._is_collecting = False  # Finalizers run wherever the collector happens to start.
         self._seeded: list[object] = []  # The generators that this call has given a seed.
 
-    def note_collection(self, phase: str, _: object) -> None:
-        self._is_collecting = phase == "start"
+    def note_start(self, phase: str, _: object) -> None:
+        self._is_collecting |= phase == "start"
+
+    def note_stop(self, phase: str, _: object) -> None:
+        self._is_collecting &= phase != "stop"
 
     def note(self, frame: FrameType, event: str, callee: Any) -> None:
         if self._unwatched is not None:

@@ -196,6 +196,8 @@ class Reads:
             step = add(load, source, key, Test.TENSOR, _C.jit.tensor_pattern(value), type(real))
             self.steps[id(real)] = self._remember(value, step)
             self.checks.tensors[step] = show(value)
+            if objects.is_user_class(cls):
+                self._on_instance(value)
         elif objects.is_array(value):
             step = self._remember(value, add(load, source, key, cls=cls))
             if not issubclass(cls, bytearray):

@@ -24,7 +24,7 @@ from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import contents_of
-from oarlock.jit._tracing.values.symbolic import Choice, Number, Symbol, Text, describe
+from oarlock.jit._tracing.values.symbolic import Choice, Field, Number, Symbol, Text, describe
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
@@ -179,7 +179,7 @@ def _name_of(function: object) -> str:
 def _is_plain(value: Any) -> bool:
     """Whether showing it runs none of the user's code."""
     cls = type(value)
-    if cls in (list, tuple):
+    if cls in (list, tuple, Field):
         return all(map(_is_plain, value))
     if cls is Text or cls is Choice:
         return _is_plain(value.parts if cls is Text else value.alternatives)

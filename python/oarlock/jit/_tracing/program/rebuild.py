@@ -19,6 +19,7 @@ from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import Binding, Contents
 from oarlock.jit._tracing.values.symbolic import (
     Choice,
+    Field,
     Number,
     Run,
     Symbol,
@@ -29,7 +30,7 @@ from oarlock.jit._tracing.values.symbolic import (
 )
 
 
-def format_parts(parts: Sequence[tuple[object, str, str]]) -> str:
+def format_parts(parts: Sequence[Field]) -> str:
     convert: dict[str, Callable[[object], object]] = {"r": repr, "s": str, "a": ascii}
     return "".join(
         format(convert[conversion](value) if conversion else value, spec)

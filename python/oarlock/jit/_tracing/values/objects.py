@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import enum
 import functools
 import operator
@@ -34,6 +35,7 @@ PRIMITIVES = frozenset({type(None), bool, int, float, str, bytes})
 _SPELT = (complex, range, Place, np.generic, np.dtype)
 _SINGLETONS = (type, ModuleType, enum.Enum, _C.Op, type(...), type(MISSING), np.ufunc)
 _CONTAINERS = (collections.OrderedDict, dict, list, collections.deque, set, frozenset, tuple)
+_MIXINS = (contextlib.AbstractContextManager, contextlib.ContextDecorator)
 _PLAIN_MODULES = frozenset(
     {
         "collections",
@@ -158,7 +160,7 @@ def layout_of(cls: type) -> Layout | None:
         return None
     slots: dict[str, MemberDescriptorType] = {}
     for base in cls.__mro__:
-        if base in (*_CONTAINERS, collections.defaultdict, SimpleNamespace, object):
+        if base in (*_CONTAINERS, collections.defaultdict, SimpleNamespace, object, *_MIXINS):
             continue
         is_plain = is_written_in_python(base) and (is_user_class(base) or is_layer_class(base))
         if not is_plain and base.__module__ not in _PLAIN_MODULES:

@@ -239,13 +239,21 @@ class Run:
 refuse_the_rest(Run, Run.refuse, int, np.ndarray)
 
 
+class Field(NamedTuple):
+    """A part of an f-string: `{value!conversion:spec}`."""
+
+    value: Any
+    conversion: str
+    spec: str
+
+
 class Text:
     """An f-string that is only shown, and that quotes values known only at run time."""
 
     _holds_traced_values = True
 
-    def __init__(self, parts: list[tuple[Any, str, str]]) -> None:
-        self.parts = parts  # Each is a value, its conversion and its format.
+    def __init__(self, parts: list[Field]) -> None:
+        self.parts = parts
 
     @property
     def is_plain(self) -> bool:
