@@ -51,9 +51,16 @@ class ExpressionRewriter(ast.NodeTransformer):
 
     def message(self, node: ast.expr) -> ast.expr:
         """Rewrite text that is only shown, and so may quote values known only at run time."""
-        if not isinstance(node, ast.JoinedStr):
-            return self.expression(node)
-        return self.visit_JoinedStr(node, through="text")
+        match node:
+            case ast.JoinedStr():
+                return self.visit_JoinedStr(node, through="text")
+            case ast.BinOp(left, ast.Add(), right):
+                return operator(node, "shown_sum", self.message(left), self.message(right))
+            case ast.BinOp(left, ast.Mod(), right):
+                return operator(node, "shown_modulo", self.expression(left), self.expression(right))
+            case ast.Call(ast.Name("str" | "repr") | ast.Attribute(_, "format")):
+                return self.visit_Call(node, through="shown_call")
+        return self.expression(node)
 
     def can_delay(self, node: ast.AST) -> bool:
         """Whether `node` means the same inside a lambda."""
@@ -132,7 +139,9 @@ class ExpressionRewriter(ast.NodeTransformer):
             node.value = operator(node, "spread", node.value)
         return node
 
-    def visit_Call(self, node: ast.Call, shows_text: bool = False) -> ast.expr:
+    def visit_Call(
+        self, node: ast.Call, shows_text: bool = False, through: str = "call"
+    ) -> ast.expr:
         name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
         if isinstance(node.func, ast.Name) and name == "super" and not (node.args or node.keywords):
             if self._first_parameter is None:
@@ -153,7 +162,7 @@ class ExpressionRewriter(ast.NodeTransformer):
             args = [listed]
         else:
             args = list(map(rewrite, node.args))
-        call = operator(node, "call", self.expression(node.func), *args)
+        call = operator(node, through, self.expression(node.func), *args)
         call.keywords = [self.visit(keyword) for keyword in node.keywords]
         return call
 

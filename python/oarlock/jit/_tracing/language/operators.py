@@ -7,7 +7,6 @@ import contextlib
 import functools
 import importlib
 import itertools
-import operator
 import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType, GeneratorType
@@ -31,6 +30,13 @@ from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.identity import class_of, note_as_members
 from oarlock.jit._tracing.language.loops import collect, for_, while_
+from oarlock.jit._tracing.language.messages import (
+    modulo,
+    shown_call,
+    shown_modulo,
+    shown_sum,
+    text_of,
+)
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
@@ -45,7 +51,6 @@ from oarlock.jit._tracing.values.symbolic import (
     Number,
     Return,
     Run,
-    Text,
     has_runs,
 )
 
@@ -58,8 +63,12 @@ __all__ = [
     "for_",
     "for_picking",
     "for_updating",
+    "modulo",
     "on",
     "operate",
+    "shown_call",
+    "shown_modulo",
+    "shown_sum",
     "split",
     "truth",
     "updating",
@@ -178,11 +187,6 @@ def set_of(members: tuple[object, ...]) -> Any:
     return set(members)
 
 
-def modulo(left: Any, right: Any) -> Any:
-    """`left % right`, which may format text."""
-    return call(operator.mod, left, right) if type(left) in (str, bytes) else left % right
-
-
 def is_builtin(function: object, name: str) -> bool:
     return function is getattr(builtins, name)
 
@@ -245,7 +249,7 @@ def formatted(*parts: Any) -> Any:
 def text(*parts: Any) -> object:
     """An f-string that is printed, logged or raised."""
     return (
-        Text([Field(*field) for field in _fields(parts)])
+        text_of(Field(*field) for field in _fields(parts))
         if is_symbolic(parts)
         else formatted(*parts)
     )

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from oarlock.jit._tracing.program.tracer import current
-from oarlock.jit._tracing.values.symbolic import Choice, Text
+from oarlock.jit._tracing.values.symbolic import Choice, Field, Text
 
 _MAX_SPELT_OUT = 32
 
@@ -26,8 +26,8 @@ def joined_later(pieces: Sequence[Any]) -> Choice | None:
     if Text not in classes and math.prod(map(len, options)) <= _MAX_SPELT_OUT:
         return None
     tracer.joins_strings_later = True
-    parts: list[tuple[Any, str, str]] = []
+    parts: list[Field] = []
     for piece, (first, *others) in zip(pieces, options, strict=True):
-        parts += first.parts if type(first) is Text and not others else [(piece, "", "")]
+        parts += first.parts if type(first) is Text and not others else [Field(piece)]
     # As a Choice, it comes back here for the next piece.
     return Choice(tracer.emit("num.abs", [0])[0], (Text(parts),))

@@ -243,8 +243,19 @@ class Field(NamedTuple):
     """A part of an f-string: `{value!conversion:spec}`."""
 
     value: Any
-    conversion: str
-    spec: str
+    conversion: str = ""
+    spec: str = ""
+
+
+class Formatting(NamedTuple):
+    """A use of `%` or `str.format`, which is made when its result is shown."""
+
+    function: Callable[..., str]
+    args: tuple[object, ...]
+    kwargs: dict[str, object]
+
+    def __format__(self, spec: str) -> str:
+        return self.function(*self.args, **self.kwargs)
 
 
 class Text:

@@ -1,0 +1,44 @@
+"""Text that is only shown may quote values of the program, however it is put together."""
+
+import pytest
+from agreement import const
+
+import oarlock as ol
+from oarlock import jit
+
+ROWS = [jit.InputSpec([None, 1], "float64")] * 2
+
+
+def test_every_way_of_formatting_prints_as_in_eager(capsys):
+    def f(x, y):
+        loss = x.mean()
+        print("loss {} of {}".format(loss.numpy(), x.shape))  # noqa: UP032
+        print("{0:.2f} {name!r} {{}}".format(loss.item(), name=y.shape))  # noqa: UP032
+        print("%5.1f%% %s" % (loss, tuple(x.shape[:1])), "%d" % len(x), 7 % len(x))  # noqa: UP031
+        print("loss " + str(loss) + ", " + repr(loss.item()) + f" {(len(x),)}", len(x) + 1)
+
+    converted = jit.to_static(f, ROWS)
+    for x in (const([[0.25]]), const([[1], [2]])):
+        f(x, x)
+        expected = capsys.readouterr().out
+        converted(x, x)
+        assert capsys.readouterr().out == expected
+    assert converted.trace_count == 1
+
+
+@pytest.mark.parametrize("style", ["f-string", "format", "sum"])
+def test_a_check_of_shapes_can_be_saved(style, tmp_path):
+    def f(x, y):
+        if style == "f-string":
+            assert x.shape == y.shape, f"{x.shape} and {tuple(y.shape)}"
+        elif style == "format":
+            assert x.shape[:-1] == y.shape[:-1], "{} and {}".format(x.shape, tuple(y.shape))  # noqa: UP032
+        elif x.shape != y.shape:
+            raise AssertionError(str(x.shape) + " and " + str(tuple(y.shape)))
+        return x + y
+
+    jit.save(f, tmp_path / "model", ROWS)
+    for function in (jit.to_static(f, ROWS), jit.load(tmp_path / "model")):
+        assert function(const([[1]]), const([[2]])).item() == 3
+        with pytest.raises(AssertionError, match=r"\[1, 1\] and \(2, 1\)"):
+            function(const([[1]]), ol.ones([2, 1], "float64"))
