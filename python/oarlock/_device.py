@@ -6,6 +6,8 @@ from typing import TypeAlias
 from oarlock import _C
 from oarlock._guard import Guard
 
+__pure__ = True
+
 
 class Place:
     """A device: `Place("cpu")`, `Place("npu:1")`. It prints as its name, and equals it."""

@@ -8,6 +8,8 @@ from typing import TypeAlias
 from oarlock import _C
 from oarlock._numpy import NumpyDType, np
 
+__pure__ = True
+
 
 class DType(enum.Enum):
     """The type of a tensor's elements, such as `oarlock.float32`."""

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, ParamSpec, TypeVar, cast
 
 from oarlock import _C
 
+__pure__ = True
+
 P = ParamSpec("P")
 R = TypeVar("R")
 

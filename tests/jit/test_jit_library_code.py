@@ -9,6 +9,7 @@ import cProfile
 import decimal
 import enum
 import functools
+import importlib.util
 import itertools
 import json
 import logging
@@ -256,6 +257,27 @@ def test_settings_that_a_library_keeps():
                 yield f()
 
     agree_over(scenario)
+
+
+def test_oarlocks_own_state_is_not_frozen():
+    f, before = jit.to_static(lambda: ol.get_num_threads()), ol.get_num_threads()
+    try:
+        for count in (1, 2):
+            ol.set_num_threads(count)
+            assert f() == count
+    finally:
+        ol.set_num_threads(before)
+
+
+def test_a_function_of_oarlocks_that_is_not_declared_pure_is_followed(tmp_path):
+    path = tmp_path / "added.py"
+    path.write_text("scale = 1\ndef scaled(x):\n    return x * scale if x > 0 else x\n")
+    spec = importlib.util.spec_from_file_location("oarlock._added", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    f = jit.to_static(lambda x: module.scaled(x))
+    for module.scale in (2, 3):
+        assert [f(const(1)).item(), f(const(-1)).item()] == [module.scale, -1]
 
 
 def test_a_layer_list_is_no_callback():

@@ -9,7 +9,7 @@ import pytest
 from agreement import agree, const, ints, refused
 
 import oarlock as ol
-from oarlock import jit
+from oarlock import jit, nn
 from oarlock.jit._tracing.language.numpy_values import _FORMULAS, _OPS
 
 RUNNER = Path(ol.__file__).parent / "bin" / "oarlock-run"
@@ -123,7 +123,11 @@ def of_items(x):
     return ol.to_tensor([np.exp(-top), math.tanh(top), np.maximum(top, 3), x[0], round(top, 1)])
 
 
-EVERYDAY = [as_condition, as_index, as_bound, as_loop, as_counter, of_sizes, of_items]
+def cropped(x):
+    return nn.functional.pad(x, [0, 3 - x.shape[0]])
+
+
+EVERYDAY = [as_condition, as_index, as_bound, as_loop, as_counter, of_sizes, of_items, cropped]
 
 
 def run_everywhere(function, specs, calls, folder):
@@ -147,6 +151,33 @@ def run_everywhere(function, specs, calls, folder):
 def test_everyday_code_converts_and_saves(function, tmp_path):
     agree(function, VECTORS, input_spec=ANY_LENGTH)
     run_everywhere(function, ANY_LENGTH, VECTORS, tmp_path)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bool", "int64"])
+@pytest.mark.parametrize("kind", ["attention", "layer", "encoder"])
+def test_attention_with_a_mask(kind, dtype, tmp_path):
+    ol.seed(0)
+    layer = nn.TransformerEncoderLayer(4, 2, 8, dropout=0.0)
+    layers = {
+        "attention": layer.self_attn,
+        "layer": layer,
+        "encoder": nn.TransformerEncoder(layer, 2),
+    }
+
+    def f(x, mask):
+        return layers[kind](x, attn_mask=mask) if kind == "attention" else layers[kind](x, mask)
+
+    calls = [(ol.randn([1, n, 4]), ol.tril(ol.ones([n, n])).astype(dtype)) for n in (2, 3)]
+    specs = [jit.InputSpec([1, None, 4]), jit.InputSpec([None, None], dtype)]
+    agree(f, calls, input_spec=specs)
+    run_everywhere(f, specs, calls, tmp_path)
+
+
+def test_a_trained_mask_gets_its_gradient():
+    attention = nn.MultiHeadAttention(4, 2)
+    x, mask = ol.randn([1, 3, 4]), ol.randn([3, 3])
+    trained = ol.to_tensor(mask, stop_gradient=False)
+    agree(lambda x, mask: attention(x, attn_mask=mask), [(x, mask), (x, trained)])
 
 
 def test_an_array_is_a_copy_that_its_aliases_share():

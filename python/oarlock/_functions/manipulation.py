@@ -17,6 +17,7 @@ __all__ = [
     "split",
     "where",
 ]
+__pure__ = True
 
 
 def assign(x: TensorData, output: Tensor | None = None) -> Tensor:

@@ -9,6 +9,7 @@ __all__ = [
     "add_n",
     "norm",
 ]
+__pure__ = True
 
 Axes = int | Sequence[int] | None
 

@@ -12,6 +12,7 @@ __all__ = [
     "seed",
     "set_rng_state",
 ]
+__pure__ = ["normal", "normal_", "uniform_"]
 
 
 def seed(seed: int) -> None:

@@ -10,6 +10,7 @@ from oarlock._numpy import Array, ArrayLike, np
 from oarlock._tensor import Tensor
 
 __all__ = ["from_dlpack", "is_tensor", "to_dlpack", "to_tensor"]
+__pure__ = ["is_tensor", "to_dlpack", "to_tensor"]
 
 TensorData: TypeAlias = Tensor | ArrayLike | Sequence["TensorData"]
 

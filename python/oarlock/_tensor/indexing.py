@@ -16,6 +16,8 @@ from oarlock._op_types import Int
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import TensorData, to_tensor
 
+__pure__ = True
+
 _Array: TypeAlias = Tensor | IntegerArray | Sequence["_Item"]
 _Item: TypeAlias = int | NumpyInteger | slice | EllipsisType | _Array | None
 Key: TypeAlias = _Item | tuple[_Item, ...]

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from oarlock import _C, _ops
 from oarlock._tensor import Tensor
 
+__pure__ = True
+
 FORMAT_VERSION = 2  # Version 1 has no class and no attributes.
 
 T = TypeVar("T", bound=Tensor)

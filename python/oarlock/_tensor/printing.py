@@ -4,6 +4,8 @@ from oarlock import _C
 from oarlock._numpy import np
 from oarlock._tensor import Tensor
 
+__pure__ = True
+
 _INDENT = " " * len("Tensor(")
 
 

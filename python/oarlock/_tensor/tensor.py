@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 else:
     _Base = TensorOps
 
+__pure__ = True
+
 NestedList: TypeAlias = bool | int | float | list["NestedList"]
 
 _DLPACK_CPU = (1, 0)

@@ -6,6 +6,8 @@ from typing import ParamSpec, TypeVar, overload
 from oarlock import _C
 from oarlock._guard import Guard
 
+__pure__ = True
+
 P = ParamSpec("P")
 R = TypeVar("R")
 

@@ -11,6 +11,8 @@ from oarlock.autograd._grad_mode import no_grad
 if TYPE_CHECKING:
     from oarlock._tensor import Tensor
 
+__pure__ = ["PyLayerContext"]
+
 P = ParamSpec("P")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)

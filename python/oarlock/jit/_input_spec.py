@@ -9,6 +9,8 @@ from typing import Any
 from oarlock._dtype import DType, DTypeLike, as_dtype
 from oarlock._tensor import Tensor
 
+__pure__ = True
+
 
 class InputSpec:
     """The shape and dtype of a tensor argument. A dimension of None, or -1, takes any size."""

@@ -19,6 +19,8 @@ from oarlock.jit._input_spec import InputSpec
 from oarlock.jit._ir import compile_program
 from oarlock.nn import Layer, Parameter
 
+__pure__ = ["TranslatedLayer"]
+
 
 def save(
     layer: Layer | Callable[..., object],

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from oarlock.jit._cache import Cache
     from oarlock.jit._ir import Program
 
+__pure__ = ["not_to_static", "to_static"]
+
 P = ParamSpec("P")
 Q = ParamSpec("Q")
 R = TypeVar("R")

@@ -9,6 +9,8 @@ from typing import Any
 from oarlock import _C
 from oarlock._guard import Guard
 
+__pure__ = ["ProgramTranslator", "enable_to_static_guard", "in_to_static_mode"]
+
 _ENABLED = _C.guards.flag(True)
 is_enabled = _ENABLED.is_on
 

@@ -4,6 +4,8 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer
 
+__pure__ = True
+
 
 class ReLU(StandardLayer):
     """max(x, 0)."""

@@ -9,6 +9,8 @@ from oarlock.nn import functional
 from oarlock.nn._layer import Layer
 from oarlock.nn._parameter import OptionalAttr, WeightAttr
 
+__pure__ = True
+
 
 class StandardLayer(Layer):
     """One of oarlock's own layers, whose `repr` shows its settings."""

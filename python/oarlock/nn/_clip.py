@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from oarlock import _ops
 from oarlock._tensor import Tensor
 
+__pure__ = True
+
 _PIECE = 1 << 18  # Elements of a gradient that are widened at once.
 
 

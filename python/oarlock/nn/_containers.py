@@ -9,6 +9,8 @@ from oarlock._tensor import Tensor
 from oarlock.nn._layer import Layer
 from oarlock.nn._parameter import Parameter
 
+__pure__ = True
+
 L = TypeVar("L", bound=Layer)
 
 

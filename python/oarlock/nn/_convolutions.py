@@ -12,6 +12,8 @@ from oarlock.nn._parameter import OptionalAttr, WeightAttr
 from oarlock.nn.functional._layout import Padding, Sizes
 from oarlock.nn.initializer import Normal
 
+__pure__ = True
+
 
 class _Convolution(StandardLayer):
     _FORMAT: ClassVar[str]

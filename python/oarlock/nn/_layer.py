@@ -15,6 +15,8 @@ from oarlock.nn._parameter import OptionalAttr, Parameter, WeightAttr, create_pa
 from oarlock.nn._state import StateValue, convert_tensors, load_tensors
 from oarlock.nn.initializer import Initializer
 
+__pure__ = True
+
 P = ParamSpec("P")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)

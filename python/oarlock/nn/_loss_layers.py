@@ -4,6 +4,8 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer
 
+__pure__ = True
+
 
 class _Loss(StandardLayer):
     _REDUCTIONS: tuple[str, ...] = ("mean", "sum", "none")

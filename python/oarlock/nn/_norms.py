@@ -10,6 +10,8 @@ from oarlock.nn._basic import StandardLayer, positive_size, probability
 from oarlock.nn._parameter import OptionalAttr
 from oarlock.nn.initializer import Constant
 
+__pure__ = True
+
 
 class LayerNorm(StandardLayer):
     """Gives the last axes, of shape `normalized_shape`, mean `bias` and deviation `weight`."""

@@ -14,6 +14,8 @@ from oarlock._tensor import Tensor, pickling
 from oarlock.nn.initializer import Initializer, _default
 from oarlock.regularizer import WeightDecayRegularizer
 
+__pure__ = ["ParamAttr", "Parameter", "create_parameter"]
+
 _counters: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
 
 

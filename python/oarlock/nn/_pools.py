@@ -5,6 +5,8 @@ from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer
 from oarlock.nn.functional._layout import OutputSize, Padding, Sizes
 
+__pure__ = True
+
 
 class _Pool(StandardLayer):
     def __init__(

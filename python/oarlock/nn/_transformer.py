@@ -11,6 +11,8 @@ from oarlock.nn._norms import LayerNorm
 from oarlock.nn._parameter import OptionalAttr, WeightAttr
 from oarlock.nn.functional import scaled_dot_product_attention
 
+__pure__ = True
+
 
 class MultiHeadAttention(StandardLayer):
     """Attention from `query` to `key` and `value`, which default to `query`.

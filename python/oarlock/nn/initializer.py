@@ -30,6 +30,7 @@ __all__ = [
     "calculate_gain",
     "set_global_initializer",
 ]
+__pure__ = True
 
 
 class Initializer(ABC):

@@ -10,6 +10,8 @@ from oarlock._device import Place
 from oarlock._guard import Guard
 from oarlock._tensor import Tensor
 
+__pure__ = ["device_count", "is_available", "is_simulated", "synchronize"]
+
 DeviceLike: TypeAlias = SupportsIndex | str | Place
 
 

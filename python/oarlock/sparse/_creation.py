@@ -8,6 +8,8 @@ from oarlock._op_types import Ints
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import TensorData, to_tensor
 
+__pure__ = True
+
 
 def _values(data: TensorData, dtype: DTypeLike | None, place: PlaceLike | None) -> Tensor:
     return data.to(place, dtype) if isinstance(data, Tensor) else to_tensor(data, dtype, place)

@@ -3,6 +3,8 @@
 from oarlock import _ops
 from oarlock._tensor import Tensor
 
+__pure__ = True
+
 
 def is_sparse(x: Tensor) -> bool:
     """Whether the layout is COO or CSR."""

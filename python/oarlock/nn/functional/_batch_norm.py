@@ -4,6 +4,8 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import is_channels_last, to_channels_first, to_channels_last
 
+__pure__ = True
+
 
 def batch_norm(
     x: Tensor,

@@ -4,6 +4,8 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import Layout, Padding, Sizes
 
+__pure__ = True
+
 
 def _convolve(
     layout: Layout,

@@ -4,6 +4,8 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import Sizes
 
+__pure__ = True
+
 
 def dropout(
     x: Tensor,

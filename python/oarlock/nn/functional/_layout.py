@@ -10,6 +10,8 @@ from oarlock import _ops
 from oarlock._numpy import np
 from oarlock._tensor import Tensor
 
+__pure__ = True
+
 Sizes: TypeAlias = int | Sequence[int]
 Padding: TypeAlias = str | Sizes | Sequence[Sequence[int]]
 OutputSize: TypeAlias = int | Sequence[int | None]

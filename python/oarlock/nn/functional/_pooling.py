@@ -7,6 +7,8 @@ from oarlock._dtype import DType
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import Layout, OutputSize, Padding, Sizes
 
+__pure__ = True
+
 
 def _with_mask(
     layout: Layout, pooled: tuple[Tensor, Tensor], return_mask: bool

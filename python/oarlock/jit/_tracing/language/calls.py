@@ -186,7 +186,8 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
         return function(*args, **kwargs)
     is_opted_out = vars(function).get(NOT_TO_STATIC, False)
     if not _runs_user_code(function):
-        if not (_runs_layers(function) and _carries_user_code(tracer, args)):
+        holds_users_layers = _runs_layers(function) and _carries_user_code(tracer, args)
+        if not (holds_users_layers or (policy.is_undeclared(function) and rewrite(function))):
             return call_native(tracer, function, args, kwargs)
     elif id(function) not in tracer.reads.steps and function.__code__ not in tracer.scanned_code:
         if objects.is_user_function(function):

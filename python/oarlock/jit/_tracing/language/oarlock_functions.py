@@ -9,6 +9,7 @@ import numpy as np
 
 from oarlock import _C, _ops
 from oarlock._dtype import DType, as_dtype
+from oarlock._functions.threads import get_num_threads
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.autograd import PyLayer, PyLayerContext, grad, hessian, jacobian, no_grad
@@ -96,6 +97,12 @@ def _stacked(data: Any, dtype: DType, place: Any) -> Tensor:
     return _ops.concat(
         [_ops.full([0], 0, dtype, place), *rows] if len(pattern.shape) == 1 else rows
     )
+
+
+@override(get_num_threads)
+def _num_threads(function: Any) -> object:
+    current().reads.result_of(function, "the number of threads")
+    return function()
 
 
 @override(Tensor.tolist)

@@ -9,9 +9,12 @@ Everything else is refused.
 from __future__ import annotations
 
 import enum
+import sys
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
+from oarlock import _C
+from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._tracing.values import objects
 
@@ -25,7 +28,7 @@ class Verdict(enum.Enum):
 
 _PURE_PACKAGES = frozenset(
     """abc bisect builtins cmath collections collections_abc contextlib copy copyreg dataclasses
-    decimal enum fractions functools heapq itertools json math numbers numpy oarlock operator re
+    decimal enum fractions functools heapq itertools json math numbers numpy operator re
     reprlib statistics string struct textwrap thread threading types typing unicodedata""".split()
 )
 _VOLATILE_PACKAGES = frozenset(
@@ -33,8 +36,7 @@ _VOLATILE_PACKAGES = frozenset(
 )
 # A function is listed by its `public_name`, or by its whole module.
 _EXCEPTIONS = {
-    Verdict.PURE: """time.sleep logging.getLogger oarlock.npu.is_available oarlock.npu.is_simulated
-        oarlock.npu.device_count oarlock.npu.synchronize""",
+    Verdict.PURE: "time.sleep logging.getLogger",
     Verdict.LATER: """builtins.print warnings.warn logging.debug logging.info logging.warning
         logging.error logging.critical logging.log oarlock.seed oarlock.set_value
         oarlock.autograd.backward oarlock.autograd.clear_grad oarlock.autograd.retain_grads
@@ -55,6 +57,7 @@ _EXCEPTIONS = {
         numpy.savez_compressed numpy.dump""",
 }
 _BY_NAME = {name: verdict for verdict, names in _EXCEPTIONS.items() for name in names.split()}
+_SELF_REPORTING = (Tensor.__mro__[-2], _C.guards.GuardBase)
 _HARMLESS = ("posix.fspath", "time.sleep")
 
 DRAW_WITH_OPS = "Use oarlock's random ops, such as oarlock.rand, or draw outside and pass it in"
@@ -65,6 +68,7 @@ def module_of(function: Any) -> str:
         return str(function.__globals__.get("__name__"))
     owner = getattr(function, "__self__", None)
     is_plain = isinstance(function, type) or owner is None or isinstance(owner, ModuleType)
+    is_plain = is_plain or type(owner).__module__ == "pybind11_builtins"
     if is_plain or hasattr(function, "__objclass__"):
         owner = getattr(function, "__objclass__", function)
         return getattr(owner, "__module__", None) or type(function).__module__
@@ -83,11 +87,37 @@ def public_name(function: Any) -> str:
     return ".".join([*parts, getattr(function, "__name__", type(function).__name__)])
 
 
+def _says_it_is_pure(function: Any) -> bool:
+    """A module of oarlock's lists such functions and classes in `__pure__`, or sets it to True."""
+    owner = getattr(function, "__objclass__", None) or type(getattr(function, "__self__", None))
+    if type(function) is not FunctionType and issubclass(owner, _SELF_REPORTING):
+        return True  # The extension tells the tracer of these itself.
+    # A class may claim a public module, so its methods show where it is defined.
+    members = vars(function).values() if isinstance(function, type) else [function]
+    namespaces = [member.__globals__ for member in members if type(member) is FunctionType]
+    namespaces.append(vars(sys.modules.get(module_of(function), sys)))
+    name = getattr(function, "__qualname__", "").partition(".")[0]
+    return any(
+        declared is True or name in declared
+        for declared in (namespace.get("__pure__", ()) for namespace in namespaces)
+    )
+
+
+def is_undeclared(function: object) -> bool:
+    """Whether it is oarlock's, and neither its module nor the table above says what it does."""
+    name = public_name(function)
+    is_listed = name in _BY_NAME or name.rpartition(".")[0] in _BY_NAME
+    return name.startswith("oarlock.") and not is_listed and not _says_it_is_pure(function)
+
+
 def verdict_on(function: object) -> Verdict:
     name = public_name(function)
-    for prefix in (name, name.rpartition(".")[0]):
-        if prefix in _BY_NAME:
-            return _BY_NAME[prefix]
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    if name.startswith("oarlock.") and _says_it_is_pure(function):
+        return Verdict.PURE
+    if (module := name.rpartition(".")[0]) in _BY_NAME:
+        return _BY_NAME[module]
     package = name.partition(".")[0]
     if package in _PURE_PACKAGES or (
         isinstance(function, type) and issubclass(function, Exception)
@@ -144,4 +174,4 @@ def check_opaque(value: object) -> None:
 def _is_harmless(cls: type) -> bool:
     if objects.is_user_class(cls):
         return objects.is_written_in_python(cls)
-    return cls.__module__.partition(".")[0].lstrip("_") in _PURE_PACKAGES
+    return cls.__module__.partition(".")[0].lstrip("_") in (*_PURE_PACKAGES, "oarlock")

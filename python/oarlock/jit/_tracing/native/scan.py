@@ -297,7 +297,7 @@ class Scan:
             raise policy.refuse_call(function)
 
     def _function(self, function: FunctionType) -> list[object]:
-        if is_rewritten(function):
+        if is_rewritten(function) or function is self._tracer.operators.call:
             return []
         reads, usage = self._tracer.reads, usage_of(function)
         cells = [objects.cell_value(cell) for cell in function.__closure__ or ()]
