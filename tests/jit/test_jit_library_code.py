@@ -355,7 +355,7 @@ def test_a_miss_that_changes_an_object_is_refused():
 
 
 @pytest.mark.parametrize("identify", [id, hash, lambda p: next(map(id, [p]))])
-@pytest.mark.parametrize("make", [lambda: const([1]), Registered])
+@pytest.mark.parametrize("make", [lambda: const([1]), Registered, lambda: (Registered(),)])
 def test_identity_is_decided_for_each_argument(identify, make):
     a, b = make(), make()
     frozen = {identify(a)}
@@ -378,6 +378,16 @@ def test_a_library_that_draws_is_refused():
         with refused("random ops"):
             jit.to_static(draw)()
     agree(lambda: statistics.NormalDist().samples(2, seed=1), [()])
+
+
+def test_libraries_that_only_compute_convert():
+    def f(x):
+        pair = collections.namedtuple("Pair", "low high")(*np.unique([3, 1, 3]).tolist())
+        match chosen(x), pair:
+            case y, (low, _):
+                return y * low * pair.high, np.ma.array([1, 2]).sum(), textwrap.dedent(" a")
+
+    agree(f, [(const([1]),), (const([-1]),)])
 
 
 def test_a_profiler_keeps_running():

@@ -136,6 +136,12 @@ class FunctionRewriter:
                 for part in ast.walk(case.pattern)
                 if isinstance(part, ast.MatchValue) and isinstance(part.value, ast.Attribute)
             ]
+            constants += [
+                thunk(self._rewriter.expression(copy.deepcopy(part.cls)))
+                for case in node.cases
+                for part in ast.walk(case.pattern)
+                if isinstance(part, ast.MatchClass)
+            ]
             subject = self._rewriter.expression(node.subject)
             node.subject = operator(node, "subject", subject, *constants)
             for case in node.cases:

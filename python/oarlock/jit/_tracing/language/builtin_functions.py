@@ -31,6 +31,7 @@ from oarlock.jit._tracing.language.identity import (
     note_as_key,
     note_as_members,
     pin,
+    pin_key,
     unless_joined,
 )
 from oarlock.jit._tracing.language.loops import any_or_all, collect, for_
@@ -127,10 +128,9 @@ def _ask_metaclasses(tracer: Tracer, function: Any, value: Any, classes: list[An
 def _identity(function: Any, value: Any, /) -> object:
     tracer = current()
     if function is hash and not hashes_by_identity(value):
+        pin_key(tracer, value)
         return _native(hash, value)
-    if is_stand_in(value) or (
-        tracer.heap.is_outside(value) and id(value) not in tracer.reads.steps
-    ):
+    if is_stand_in(value):
         raise refusal(
             f"the id of {describe(value)} differs from call to call. Compare with == or is"
         )

@@ -11,7 +11,7 @@ from oarlock.jit._errors import refusal
 from oarlock.jit._ir import Block, Node
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.calls import call_native, call_wrapped, override_all
-from oarlock.jit._tracing.language.identity import assume_result, hashes_by_identity, pin
+from oarlock.jit._tracing.language.identity import assume_result, pin_key
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.scan import LRU_CACHE, look_into, table_of
 from oarlock.jit._tracing.paths.branches import region, trace_path
@@ -47,7 +47,7 @@ def _cached(cached: Any, /, *args: object, **kwargs: object) -> object:
     has_key = not is_local and _are_known(tracer, given)
     if has_key:
         look_into(tracer, [value for value in given if not callable(value)])
-        _pin_all(tracer, given)
+        pin_key(tracer, tuple(given))
     key = _key_of(cached, args, kwargs) if has_key else MISSING
 
     def body() -> object:
@@ -92,14 +92,6 @@ def _are_known(tracer: Tracer, values: list[object]) -> bool:
     return not any(
         type(value) in (Number, Choice, Run) or objects.is_tensor(value) for value in made + values
     )
-
-
-def _pin_all(tracer: Tracer, values: Any) -> None:
-    for value in values:
-        if type(value) is tuple:
-            _pin_all(tracer, value)
-        elif hashes_by_identity(value):
-            pin(tracer, value)
 
 
 def _nodes_of(block: Block) -> Iterator[Node]:

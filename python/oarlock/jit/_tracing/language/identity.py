@@ -19,14 +19,28 @@ from oarlock.jit._tracing.values.objects import is_tensor
 def pin(tracer: Tracer, value: object) -> None:
     """Hold an outside object to its identity, where any that is like it would otherwise do."""
     reads = tracer.reads
-    if id(value) in reads.steps:
-        real = reads.stands_for.get(id(value), value)
-        step = reads.reach(id(real), Load.CALL, reads.steps[id(value)], id)
+    real = reads.stands_for.get(id(value), value)
+    sources = (
+        [reads.steps[id(value)]]
+        if id(value) in reads.steps
+        else reads.tuple_steps.get(id(value), ())
+    )
+    for source in sources:
+        step = reads.reach(id(real), Load.CALL, source, id)
         reads.checks.names[step] = f"the id of a {type(value).__name__}"
 
 
 def hashes_by_identity(value: object) -> bool:
     return is_tensor(value) or class_entry(type(value), "__hash__") is vars(object)["__hash__"]
+
+
+def pin_key(tracer: Tracer, key: object) -> None:
+    """Hold to their identity those parts of `key` whose hash comes of it."""
+    if isinstance(key, tuple):
+        for part in key:
+            pin_key(tracer, part)
+    elif hashes_by_identity(key):
+        pin(tracer, key)
 
 
 def assume_result(tracer: Tracer, look_up: Callable[[], object], name: str) -> Any:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import decimal
 import functools
 import logging
 import operator
+import sys
+import traceback
 from typing import Any
 
+from oarlock.jit._errors import is_user_module
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override, override_all
@@ -76,6 +80,16 @@ def _method_result(caller: Any, owner: object, /) -> object:
         for value in (*given, *kwargs.values()):
             current().reads.root(value)
     return call(get_attribute(owner, name), *given, **kwargs)
+
+
+@override(collections.namedtuple)
+def _named_tuple(
+    make: Any, /, *args: object, module: str | None = None, **kwargs: object
+) -> object:
+    """It takes the module of its caller, which here is the tracer."""
+    names = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe()))
+    module = module or next(filter(is_user_module, names), None)
+    return call_native(current(), make, args, kwargs | {"module": module})
 
 
 def _decimal_context() -> object:

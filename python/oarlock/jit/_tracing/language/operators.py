@@ -28,7 +28,7 @@ from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
-from oarlock.jit._tracing.language.identity import class_of, note_as_members
+from oarlock.jit._tracing.language.identity import note_as_members
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.messages import (
     modulo,
@@ -40,7 +40,8 @@ from oarlock.jit._tracing.language.messages import (
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
-from oarlock.jit._tracing.paths.branches import AlwaysRaises, assigned, branch, split, split_within
+from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
+from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, current
 from oarlock.jit._tracing.values import objects
@@ -213,11 +214,12 @@ def unpack(source: Any, count: int | None) -> Any:
 def subject(value: Any, *constants: Block) -> Any:
     """A value that Python is about to look into by itself, to match or to format it.
 
-    `constants` read the dotted names in the patterns, which cannot be rewritten where they are.
+    `constants` read the names in the patterns, which cannot be rewritten where they are.
     """
+    classes = []
     for constant in constants:
         with contextlib.suppress(AttributeError, NameError):
-            constant()
+            classes += [found] if isinstance(found := constant(), type) else []
     if type(value) not in objects.PRIMITIVES and conversion.tracer is not None:
         if type(value) in (Choice, Run, Indexed):
             value.refuse()
@@ -225,8 +227,8 @@ def subject(value: Any, *constants: Block) -> Any:
         for part, _ in conversion.tracer.heap.walk([value]):
             if type(part) is Number and part.kind is bool:
                 bool(part)  # This refuses. `case True` would ask by identity, and not be refused.
-            elif objects.is_tensor(part):
-                class_of(conversion.tracer, part)  # A pattern may ask for it.
+            for cls in classes if objects.is_tensor(part) else ():
+                call(isinstance, part, cls)  # It refuses if a condition decides that.
     return value
 
 

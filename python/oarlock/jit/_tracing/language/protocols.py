@@ -19,7 +19,8 @@ from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
-from oarlock.jit._tracing.paths.branches import AlwaysRaises, branch, select, split, split_within
+from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
+from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects

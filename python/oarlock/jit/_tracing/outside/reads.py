@@ -81,6 +81,7 @@ class Reads:
     def __init__(self, heap: Heap, clock: Clock, on_instance: Callable[[object], None]) -> None:
         self.checks = Checks()
         self.steps: dict[int, int] = {}  # From an object's id to the step that loads it.
+        self.tuple_steps: dict[int, list[int]] = collections.defaultdict(list)  # One for each way.
         self.stands_for: dict[int, object] = {}  # From a placeholder's id to its argument.
         self.uses = Uses(self.checks)
         self.variables = Variables(clock, self.uses)
@@ -217,10 +218,11 @@ class Reads:
             and len(value) > _LONG_TUPLE
             and objects.PRIMITIVES.issuperset(map(type, value))
         ):
-            add(load, source, key, Test.EQUAL, value)
+            self.tuple_steps[id(value)].append(add(load, source, key, Test.EQUAL, value))
             self._heap.note_outside(value)
         elif layout.is_frozen and issubclass(cls, tuple):
             step = add(load, source, key, cls=cls)
+            self.tuple_steps[id(value)].append(step)
             self._heap.note_outside(value)
             self._sequence(list(tuple.__iter__(value)), step)
         else:
