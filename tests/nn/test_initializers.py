@@ -64,3 +64,19 @@ def test_the_global_initializer_comes_after_an_attribute_and_before_a_layer_s_de
 def test_misuse_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_converted_function_sets_the_global_initializer_at_each_call():
+    twos = initializer.Constant(2)
+
+    @oarlock.jit.to_static
+    def function(x):
+        initializer.set_global_initializer(twos)
+        return x
+
+    for _ in range(2):
+        try:
+            function(oarlock.ones([1]))
+            assert nn.Linear(1, 1).weight.item() == 2
+        finally:
+            initializer.set_global_initializer(None)

@@ -30,7 +30,7 @@ __all__ = [
     "calculate_gain",
     "set_global_initializer",
 ]
-__pure__ = True
+__pure__ = [name for name in __all__ if name != "set_global_initializer"]
 
 
 class Initializer(ABC):
