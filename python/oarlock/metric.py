@@ -39,9 +39,10 @@ def _hits(scores: Tensor, label: Tensor, k: int) -> Tensor:
         label = _ops.unsqueeze(label, -1)
     elif label.shape[-1] != 1:
         label = _ops.argmax(label, -1, True)
-    for axis in range(scores.ndim - 1):
-        if label.ndim != scores.ndim or label.shape[axis] != scores.shape[axis]:
-            raise ValueError(f"labels of shape {label.shape} do not match scores of {scores.shape}")
+    try:  # Unlike a comparison of shapes, this also checks sizes that only a program knows.
+        label = _ops.reshape(label, [*scores.shape[:-1], 1])
+    except ValueError:
+        raise ValueError(f"labels of {label.shape} do not match scores of {scores.shape}") from None
     return _ops.equal(_ops.topk(scores.detach(), k)[1], _ops.cast(label, "int64"))
 
 
