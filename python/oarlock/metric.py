@@ -11,6 +11,7 @@ from oarlock._numpy import Array, ArrayLike
 from oarlock._tensor import Tensor
 
 __all__ = ["Accuracy", "Auc", "Metric", "Precision", "Recall", "accuracy"]
+__pure__ = ("accuracy", "_hits")
 
 
 class Metric(abc.ABC):

@@ -16,7 +16,7 @@ FLOORS = [
     "_tensor _op_types",
     "_functions",
     "autograd npu",
-    "nn optimizer regularizer sparse",
+    "nn optimizer regularizer sparse io metric",
     "jit",
     "static testing _tensor_methods _moved",
 ]
