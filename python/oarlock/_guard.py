@@ -8,7 +8,8 @@ from typing import Any, ClassVar, ParamSpec, TypeVar, cast
 
 from oarlock import _C
 
-__pure__ = True
+# Not the wrappers of a decorator: to_static must convert them, to follow what they call.
+__pure__ = ["Guard", "_drive"]
 
 P = ParamSpec("P")
 R = TypeVar("R")

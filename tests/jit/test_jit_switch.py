@@ -1,9 +1,10 @@
 import asyncio
+import functools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from agreement import agree
+from agreement import agree, agree_over
 
 import oarlock as ol
 from oarlock import jit
@@ -194,3 +195,29 @@ def test_guards_convert_in_every_form():
         return recorded, frozen, doubled(x), *halves(x), x * 5
 
     agree(f)
+
+
+@pytest.mark.parametrize("kind", ["object", "method", "partial", "layer"])
+def test_whatever_a_guard_decorates_is_converted_and_followed(kind):
+    def scenario(convert):
+        class Scaler:
+            factor = 2
+
+            def __call__(self, x):
+                return x * self.factor if x.sum() > 0 else -x
+
+        ol.seed(0)
+        scaler, layer = Scaler(), ol.nn.Linear(2, 2)
+        targets = {
+            "object": scaler,
+            "method": scaler.__call__,
+            "partial": functools.partial(Scaler.__call__, scaler),
+            "layer": layer,
+        }
+        guarded = ol.no_grad(targets[kind])
+        functions = [convert(guarded), convert(lambda x: guarded(x) + 1)]
+        for scaler.factor in (2, 5):
+            layer.weight = ol.nn.Linear(2, 2).weight
+            yield [f(ol.to_tensor([1.0, 2.0], stop_gradient=False)) for f in functions]
+
+    agree_over(scenario)

@@ -9,7 +9,12 @@ from typing import Any
 from oarlock import _C
 from oarlock._guard import Guard
 
-__pure__ = ["ProgramTranslator", "enable_to_static_guard", "in_to_static_mode"]
+__pure__ = [
+    "ProgramTranslator",
+    "check_to_static_guard",
+    "enable_to_static_guard",
+    "in_to_static_mode",
+]
 
 _ENABLED = _C.guards.flag(True)
 is_enabled = _ENABLED.is_on
