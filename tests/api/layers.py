@@ -1,5 +1,7 @@
 """One instance of each public layer, and inputs for it."""
 
+import functools
+
 import numpy as np
 
 from oarlock import nn
@@ -7,6 +9,7 @@ from tests.ops.case import data, uniform
 
 ROWS, OTHER_ROWS = data(3, 4), data(3, 4, seed=1)
 SIGNALS, IMAGES = data(2, 2, 4), data(2, 2, 5, 6)
+VOLUMES = data(2, 2, 2, 3, 2)
 CHANCES, OTHER_CHANCES = uniform(0.1, 0.9, 3, 4), uniform(0.1, 0.9, 3, 4, seed=1)
 CLASSES = np.array([3, 0, 1])
 
@@ -19,13 +22,25 @@ class Chain(nn.Layer):
         self.parts = parts
 
     def forward(self, x):
-        for part in self.parts.values() if isinstance(self.parts, nn.LayerDict) else self.parts:
+        for entry in self.parts:
+            part = self.parts[entry] if isinstance(entry, str) else entry
             x = part(x) if isinstance(part, nn.Layer) else x * part
         return x
 
 
 def encoder_layer():
     return nn.TransformerEncoderLayer(4, 2, 3, activation="gelu")
+
+
+def decoder_layer():
+    return nn.TransformerDecoderLayer(4, 2, 3, normalize_before=True)
+
+
+class Sums(nn.RNNCellBase):
+    state_shape = (4,)
+
+    def forward(self, inputs):
+        return inputs + self.get_initial_states(inputs, init_value=1.0)
 
 
 def layer(make, *inputs):
@@ -68,6 +83,33 @@ LAYERS = {
     "ParameterList": layer(lambda: Chain(nn.ParameterList(nn.Linear(1, 4).parameters()[:1])), ROWS),
     "Sequential": layer(lambda: nn.Sequential(nn.Linear(4, 2), nn.ReLU()), ROWS),
     "SmoothL1Loss": layer(nn.SmoothL1Loss, ROWS, OTHER_ROWS),
+    **{
+        f"{kind}Pad{rank}D": layer(
+            functools.partial(getattr(nn, f"{kind}Pad{rank}D"), 1, *[2.0] * (kind == "Constant")), x
+        )
+        for kind in ("", "Circular", "Constant", "Reflection", "Replication", "Zero")
+        for rank, x in enumerate([SIGNALS, IMAGES, VOLUMES], 1)
+    },
+    "BatchNorm": layer(lambda: nn.BatchNorm(2, "relu"), IMAGES),
+    "BatchNorm3D": layer(lambda: nn.BatchNorm3D(2), VOLUMES),
+    "Bilinear": layer(lambda: nn.Bilinear(4, 4, 2), ROWS, OTHER_ROWS),
+    "CosineSimilarity": layer(nn.CosineSimilarity, ROWS, OTHER_ROWS),
+    "ParameterDict": layer(lambda: Chain(nn.ParameterDict({"w": nn.Linear(1, 4).weight})), ROWS),
+    "Unflatten": layer(lambda: nn.Unflatten(1, [2, -1]), ROWS),
+    "BiRNN": layer(lambda: nn.BiRNN(nn.GRUCell(4, 2), nn.LSTMCell(4, 3)), SIGNALS),
+    "GRU": layer(lambda: nn.GRU(4, 2), SIGNALS),
+    "GRUCell": layer(lambda: nn.GRUCell(4, 2), ROWS),
+    "LSTM": layer(lambda: nn.LSTM(4, 2, 2, dropout=0.5), SIGNALS),
+    "LSTMCell": layer(lambda: nn.LSTMCell(4, 2), ROWS),
+    "RNN": layer(lambda: nn.RNN(nn.SimpleRNNCell(4, 2), is_reverse=True), SIGNALS),
+    "RNNCellBase": layer(Sums, ROWS),
+    "SimpleRNN": layer(lambda: nn.SimpleRNN(4, 2, time_major=True), SIGNALS),
+    "SimpleRNNCell": layer(lambda: nn.SimpleRNNCell(4, 2), ROWS),
+    "Transformer": layer(lambda: nn.Transformer(4, 2, 1, 1, 3), SIGNALS, SIGNALS),
+    "TransformerDecoder": layer(
+        lambda: nn.TransformerDecoder(decoder_layer(), 2), SIGNALS, SIGNALS
+    ),
+    "TransformerDecoderLayer": layer(decoder_layer, SIGNALS, SIGNALS),
     "TransformerEncoder": layer(lambda: nn.TransformerEncoder(encoder_layer(), 2), SIGNALS),
     "TransformerEncoderLayer": layer(encoder_layer, SIGNALS),
 }

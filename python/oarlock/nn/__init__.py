@@ -19,9 +19,11 @@ from oarlock.nn._activations import (
     Softplus,
     Tanh,
 )
-from oarlock.nn._basic import Dropout, Dropout2D, Embedding, Flatten, Identity, Linear
+from oarlock.nn._attention import MultiHeadAttention
+from oarlock.nn._basic import Dropout, Dropout2D, Embedding, Flatten, Identity, Linear, Unflatten
+from oarlock.nn._cells import GRUCell, LSTMCell, RNNCellBase, SimpleRNNCell
 from oarlock.nn._clip import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
-from oarlock.nn._containers import LayerDict, LayerList, ParameterList, Sequential
+from oarlock.nn._containers import LayerDict, LayerList, ParameterDict, ParameterList, Sequential
 from oarlock.nn._convolutions import Conv1D, Conv2D
 from oarlock.nn._layer import Layer
 from oarlock.nn._loss_layers import (
@@ -34,7 +36,28 @@ from oarlock.nn._loss_layers import (
     NLLLoss,
     SmoothL1Loss,
 )
-from oarlock.nn._norms import BatchNorm1D, BatchNorm2D, LayerNorm
+from oarlock.nn._norms import BatchNorm, BatchNorm1D, BatchNorm2D, BatchNorm3D, LayerNorm
+from oarlock.nn._pads import (
+    CircularPad1D,
+    CircularPad2D,
+    CircularPad3D,
+    ConstantPad1D,
+    ConstantPad2D,
+    ConstantPad3D,
+    Pad1D,
+    Pad2D,
+    Pad3D,
+    ReflectionPad1D,
+    ReflectionPad2D,
+    ReflectionPad3D,
+    ReplicationPad1D,
+    ReplicationPad2D,
+    ReplicationPad3D,
+    ZeroPad1D,
+    ZeroPad2D,
+    ZeroPad3D,
+)
+from oarlock.nn._pairs import Bilinear, CosineSimilarity
 from oarlock.nn._parameter import ParamAttr, Parameter, create_parameter
 from oarlock.nn._pools import (
     AdaptiveAvgPool1D,
@@ -45,11 +68,21 @@ from oarlock.nn._pools import (
     MaxPool1D,
     MaxPool2D,
 )
-from oarlock.nn._transformer import MultiHeadAttention, TransformerEncoder, TransformerEncoderLayer
+from oarlock.nn._recurrent import GRU, LSTM, RNN, BiRNN, SimpleRNN
+from oarlock.nn._transformer import (
+    Transformer,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
 
 __all__ = [
     "ELU",
     "GELU",
+    "GRU",
+    "LSTM",
+    "RNN",
     "AdaptiveAvgPool1D",
     "AdaptiveAvgPool2D",
     "AdaptiveMaxPool2D",
@@ -57,24 +90,37 @@ __all__ = [
     "AvgPool2D",
     "BCELoss",
     "BCEWithLogitsLoss",
+    "BatchNorm",
     "BatchNorm1D",
     "BatchNorm2D",
+    "BatchNorm3D",
+    "BiRNN",
+    "Bilinear",
+    "CircularPad1D",
+    "CircularPad2D",
+    "CircularPad3D",
     "ClipGradByGlobalNorm",
     "ClipGradByNorm",
     "ClipGradByValue",
+    "ConstantPad1D",
+    "ConstantPad2D",
+    "ConstantPad3D",
     "Conv1D",
     "Conv2D",
+    "CosineSimilarity",
     "CrossEntropyLoss",
     "Dropout",
     "Dropout2D",
     "Embedding",
     "Flatten",
+    "GRUCell",
     "Hardsigmoid",
     "Hardswish",
     "Hardtanh",
     "Identity",
     "KLDivLoss",
     "L1Loss",
+    "LSTMCell",
     "Layer",
     "LayerDict",
     "LayerList",
@@ -89,20 +135,40 @@ __all__ = [
     "Mish",
     "MultiHeadAttention",
     "NLLLoss",
+    "Pad1D",
+    "Pad2D",
+    "Pad3D",
     "ParamAttr",
     "Parameter",
+    "ParameterDict",
     "ParameterList",
+    "RNNCellBase",
     "ReLU",
     "ReLU6",
+    "ReflectionPad1D",
+    "ReflectionPad2D",
+    "ReflectionPad3D",
+    "ReplicationPad1D",
+    "ReplicationPad2D",
+    "ReplicationPad3D",
     "Sequential",
     "Sigmoid",
     "Silu",
+    "SimpleRNN",
+    "SimpleRNNCell",
     "SmoothL1Loss",
     "Softmax",
     "Softplus",
     "Tanh",
+    "Transformer",
+    "TransformerDecoder",
+    "TransformerDecoderLayer",
     "TransformerEncoder",
     "TransformerEncoderLayer",
+    "Unflatten",
+    "ZeroPad1D",
+    "ZeroPad2D",
+    "ZeroPad3D",
     "create_parameter",
     "functional",
     "initializer",

@@ -1,10 +1,21 @@
 """Activation functions as layers."""
 
+from collections.abc import Callable
+
 from oarlock import _ops
 from oarlock._tensor import Tensor
+from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer
 
 __pure__ = True
+
+
+def activation_named(name: str) -> Callable[[Tensor], Tensor]:
+    """The function of `nn.functional` that a layer's `activation` or `act` names."""
+    if name not in functional.__all__:
+        raise ValueError(f"activation must name a function of nn.functional, got {name!r}")
+    function: Callable[[Tensor], Tensor] = getattr(functional, name)
+    return function
 
 
 class ReLU(StandardLayer):

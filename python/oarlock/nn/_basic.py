@@ -1,6 +1,7 @@
 """Linear maps, embeddings, dropout and reshaping."""
 
 import operator
+from collections.abc import Sequence
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
@@ -142,3 +143,18 @@ class Flatten(StandardLayer):
 
     def forward(self, input: Tensor) -> Tensor:
         return _ops.flatten(input, self.start_axis, self.stop_axis)
+
+
+class Unflatten(StandardLayer):
+    """Splits `axis` into axes of the sizes in `shape`, one of which may be -1."""
+
+    def __init__(self, axis: int, shape: Sequence[int] | Tensor, name: str | None = None) -> None:
+        super().__init__(name)
+        self.axis = axis
+        self.shape = [int(size) for size in shape]
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not -input.ndim <= self.axis < input.ndim:
+            raise ValueError(f"Unflatten: the shape {input.shape} has no axis {self.axis}")
+        axis = self.axis % input.ndim
+        return _ops.reshape(input, [*input.shape[:axis], *self.shape, *input.shape[axis + 1 :]])

@@ -37,6 +37,24 @@ class Sequential(Layer):
         self.add_sublayer(str(index), layer)
         return self
 
+    def extend(self, sequential: Iterable[Layer]) -> Self:
+        for layer in list(sequential):
+            self.append(layer)
+        return self
+
+    def insert(self, index: int, module: Layer) -> Self:
+        """Puts `module` before position `index`. Layers named by number are numbered afresh."""
+        if not -len(self) <= index <= len(self):
+            raise IndexError(f"Sequential: cannot insert at {index} among {len(self)} layers")
+        self.append(module)
+        *entries, added = self._sub_layers.items()
+        entries.insert(index, added)
+        for name, _ in entries:
+            delattr(self, name)
+        for position, (name, layer) in enumerate(entries):
+            self.add_sublayer(str(position) if name.isdigit() else name, layer)
+        return self
+
     def __len__(self) -> int:
         return len(self._sub_layers)
 
@@ -97,6 +115,17 @@ class LayerList(Layer, Generic[L]):
         self.append(sublayer)  # Checks it, and makes room.
         self._renumber(layers)
 
+    def pop(self, key: int) -> L:
+        sublayer = self[key]
+        del self[key]
+        return sublayer
+
+    def __add__(self, other: Iterable[L]) -> LayerList[L]:
+        return LayerList([*self, *other])
+
+    def __iadd__(self, modules: Iterable[L]) -> Self:
+        return self.extend(modules)
+
     def __len__(self) -> int:
         return len(self._sub_layers)
 
@@ -140,6 +169,10 @@ class LayerDict(Layer, Generic[L]):
         sublayer = self[key]
         delattr(self, key)
         return sublayer
+
+    def clear(self) -> None:
+        for key in list(self):
+            del self[key]
 
     def keys(self) -> KeysView[str]:
         return self._layers().keys()
@@ -195,3 +228,35 @@ class ParameterList(Layer):
 
     def __setitem__(self, index: int, parameter: Parameter) -> None:
         self.add_parameter(str(range(len(self))[index]), parameter)
+
+
+class ParameterDict(Layer):
+    """A dict whose parameters belong to the model."""
+
+    def __init__(self, parameters: _NamedParameters | None = None) -> None:
+        super().__init__()
+        if parameters is not None:
+            self.update(parameters)
+
+    def update(self, parameters: _NamedParameters) -> None:
+        named = parameters._members() if isinstance(parameters, ParameterDict) else dict(parameters)
+        for name, parameter in named.items():
+            self[name] = parameter
+
+    def __len__(self) -> int:
+        return len(self._members())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members())
+
+    def __getitem__(self, key: str) -> Parameter:
+        return self._members()[key]
+
+    def __setitem__(self, key: str, param: Parameter) -> None:
+        self.add_parameter(key, param)
+
+    def _members(self) -> dict[str, Parameter]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Parameter)}
+
+
+_NamedParameters = ParameterDict | Mapping[str, Parameter] | Iterable[tuple[str, Parameter]]

@@ -12,6 +12,7 @@ from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._tensor import Tensor
 from oarlock.nn._parameter import OptionalAttr, Parameter, WeightAttr, create_parameter, unique_name
+from oarlock.nn._shorthands import Shorthands
 from oarlock.nn._state import StateValue, convert_tensors, load_tensors
 from oarlock.nn.initializer import Initializer
 
@@ -22,7 +23,10 @@ R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 L = TypeVar("L", bound="Layer")
 
-Hook = Callable[..., object]
+Hook = Callable[..., Any]
+
+# Methods that oarlock does not rely on, and whose names programs may give to their own members.
+_MAY_BE_HIDDEN = {"clear", "set_dict", *(name for name in vars(Shorthands) if name[0] != "_")}
 
 
 class _HasForward(Protocol[P, R_co]):
@@ -35,18 +39,26 @@ class _HasForward(Protocol[P, R_co]):
 class HookRemover:
     """What registering a hook on a layer returns."""
 
-    def __init__(self, hooks: dict[HookRemover, Hook], hook: Hook) -> None:
+    _with_kwargs = False  # For a pickle that lacks it.
+
+    def __init__(
+        self, hooks: dict[HookRemover, Hook], hook: Hook, prepend: bool, with_kwargs: bool
+    ) -> None:
         if not callable(hook):
             raise TypeError(f"a hook must be callable, got {type(hook).__name__}")
         self._hooks = hooks
+        self._with_kwargs = with_kwargs
+        later = list(hooks) if prepend else []
         hooks[self] = hook
+        for other in later:
+            hooks[other] = hooks.pop(other)
 
     def remove(self) -> None:
         """Removes the hook."""
         self._hooks.pop(self, None)
 
 
-class Layer:
+class Layer(Shorthands):
     """A piece of a model. Subclass it, set parameters and layers as attributes, define `forward`.
 
     They stay ordinary attributes, so reading one costs nothing extra. Any other tensor attribute is
@@ -121,22 +133,35 @@ class Layer:
             self._sub_layers.pop(name, None)
 
     def _call_with_hooks(self, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
-        for hook in list(self._forward_pre_hooks.values()):
-            if (replacement := hook(self, args)) is not None:
+        for handle, hook in list(self._forward_pre_hooks.items()):
+            if handle._with_kwargs:
+                args, kwargs = hook(self, args, kwargs) or (args, kwargs)
+            elif (replacement := hook(self, args)) is not None:
                 args = replacement if isinstance(replacement, tuple) else (replacement,)
         output = self.forward(*args, **kwargs)
-        for hook in list(self._forward_post_hooks.values()):
-            if (replacement := hook(self, args, output)) is not None:
+        for handle, hook in list(self._forward_post_hooks.items()):
+            given = (args, kwargs) if handle._with_kwargs else (args,)
+            if (replacement := hook(self, *given, output)) is not None:
                 output = replacement
         return output
 
-    def register_forward_pre_hook(self, hook: Hook) -> HookRemover:
-        """Calls `hook(layer, args)` before `forward`. What it returns replaces `args`."""
-        return HookRemover(self._forward_pre_hooks, hook)
+    def register_forward_pre_hook(
+        self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookRemover:
+        """Calls `hook(layer, args)` before `forward`. What it returns replaces `args`.
 
-    def register_forward_post_hook(self, hook: Hook) -> HookRemover:
-        """Calls `hook(layer, args, output)` after `forward`. What it returns replaces `output`."""
-        return HookRemover(self._forward_post_hooks, hook)
+        `with_kwargs`, it is `hook(layer, args, kwargs)`, and returns both or None.
+        """
+        return HookRemover(self._forward_pre_hooks, hook, prepend, with_kwargs)
+
+    def register_forward_post_hook(
+        self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
+    ) -> HookRemover:
+        """Calls `hook(layer, args, output)` after `forward`. What it returns replaces `output`.
+
+        `with_kwargs`, it is `hook(layer, args, kwargs, output)`.
+        """
+        return HookRemover(self._forward_post_hooks, hook, prepend, with_kwargs)
 
     def full_name(self) -> str:
         """A name such as "linear_3", which starts the names of the parameters that it creates."""
@@ -152,13 +177,17 @@ class Layer:
         dtype: DTypeLike | None = None,
         is_bias: bool = False,
         default_initializer: Initializer | None = None,
+        device: PlaceLike | None = None,
     ) -> Parameter:
         """A new parameter, for the caller to set as an attribute."""
         kind = "b" if is_bias else "w"
         name = f"{self.full_name()}.{kind}_{self._created.count(kind)}"
         self._created += kind
         dtype = self._dtype if dtype is None else dtype
-        return create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
+        parameter = create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
+        if device is not None:
+            convert_tensors([parameter], device, None)
+        return parameter
 
     def _optional_parameter(
         self,
@@ -194,7 +223,8 @@ class Layer:
             raise TypeError(f"{name!r} must be a {kind.__name__}, got {type(member).__name__}")
         if not isinstance(name, str) or not name or "." in name:
             raise ValueError(f"a name must be a non-empty str without dots, got {name!r}")
-        if hasattr(self, name) and not isinstance(vars(self).get(name, ...), kind | None):
+        is_free = not hasattr(self, name) or (name in _MAY_BE_HIDDEN and name not in vars(self))
+        if not is_free and not isinstance(vars(self).get(name, ...), kind | None):
             raise ValueError(f"{type(self).__name__} already has an attribute {name!r}")
         setattr(self, name, member)
 
@@ -206,30 +236,40 @@ class Layer:
         return (layer for _, layer in self.named_children())
 
     def named_sublayers(
-        self, prefix: str = "", include_self: bool = False
+        self,
+        prefix: str = "",
+        include_self: bool = False,
+        layers_set: set[Layer] | None = None,
+        remove_duplicate: bool = True,
     ) -> Iterator[tuple[str, Layer]]:
-        """Every layer inside it, each once, under its dotted path."""
-        layers = _distinct(self._walk(prefix))
-        return ((path, layer) for path, layer in layers if include_self or layer is not self)
+        """Every layer inside it, each once, under its dotted path.
+
+        It leaves out those in `layers_set`, and adds the rest to it.
+        """
+        for path, layer in _distinct(self._walk(prefix), remove_duplicate):
+            if (include_self or layer is not self) and layer not in (layers_set or ()):
+                if layers_set is not None and remove_duplicate:
+                    layers_set.add(layer)
+                yield path, layer
 
     def sublayers(self, include_self: bool = False) -> list[Layer]:
         return [layer for _, layer in self.named_sublayers(include_self=include_self)]
 
     def named_parameters(
-        self, prefix: str = "", include_sublayers: bool = True
+        self, prefix: str = "", include_sublayers: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
         """Every parameter, each once, under its dotted path."""
-        tensors = _distinct(self._tensors(prefix, include_sublayers))
+        tensors = _distinct(self._tensors(prefix, include_sublayers), remove_duplicate)
         return ((path, tensor) for path, tensor in tensors if isinstance(tensor, Parameter))
 
     def parameters(self, include_sublayers: bool = True) -> list[Parameter]:
         return [parameter for _, parameter in self.named_parameters("", include_sublayers)]
 
     def named_buffers(
-        self, prefix: str = "", include_sublayers: bool = True
+        self, prefix: str = "", include_sublayers: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
         """Every tensor that is not a parameter, each once, under its dotted path."""
-        tensors = _distinct(self._tensors(prefix, include_sublayers))
+        tensors = _distinct(self._tensors(prefix, include_sublayers), remove_duplicate)
         return ((path, tensor) for path, tensor in tensors if not isinstance(tensor, Parameter))
 
     def buffers(self, include_sublayers: bool = True) -> list[Tensor]:
@@ -254,22 +294,41 @@ class Layer:
                 ):
                     yield _join(path, name), value
 
-    def state_dict(self, include_sublayers: bool = True) -> dict[str, Tensor]:
-        """The parameters and persistable buffers themselves, not copies, by dotted path."""
-        return dict(self._tensors("", include_sublayers, saved_only=True))
+    def state_dict(
+        self,
+        include_sublayers: bool = True,
+        *,
+        destination: dict[str, Tensor] | None = None,
+        structured_name_prefix: str = "",
+        keep_vars: bool = True,
+    ) -> dict[str, Tensor]:
+        """The parameters and persistable buffers themselves, not copies, by dotted path.
 
-    def set_state_dict(self, state_dict: Mapping[str, StateValue]) -> tuple[list[str], list[str]]:
+        They are added to `destination`, if it is given, and are detached unless `keep_vars`.
+        """
+        state = {} if destination is None else destination
+        for path, tensor in self._tensors("", include_sublayers, saved_only=True):
+            state[structured_name_prefix + path] = tensor if keep_vars else tensor.detach()
+        return state
+
+    def set_state_dict(
+        self, state_dict: Mapping[str, StateValue], use_structured_name: bool = True
+    ) -> tuple[list[str], list[str]]:
         """Copies values in. Warns of, and returns, the missing and the unexpected keys.
 
-        If any value has the wrong shape, it raises ValueError and changes nothing.
+        If any value has the wrong shape, it raises ValueError and changes nothing. Without
+        `use_structured_name`, a parameter's key is its `name`.
         """
-        return load_tensors(self.state_dict(), state_dict)
+        targets = self.state_dict()
+        if not use_structured_name:
+            targets = {getattr(each, "name", None) or key: each for key, each in targets.items()}
+        return load_tensors(targets, state_dict)
 
-    load_dict = set_state_dict
+    load_dict = set_dict = set_state_dict
 
-    def train(self) -> Self:
-        """Puts it and every layer inside it in training mode, in which they start."""
-        return self.apply(lambda layer: setattr(layer, "training", True))
+    def train(self, mode: bool = True) -> Self:
+        """Puts it and every layer inside it in training mode, in which they start, or out of it."""
+        return self.apply(lambda layer: setattr(layer, "training", bool(mode)))
 
     def eval(self) -> Self:
         """Puts it and every layer inside it in evaluation mode."""
@@ -287,8 +346,17 @@ class Layer:
                 child._apply(fn, seen)
             fn(self)
 
-    def to(self, device: PlaceLike | None = None, dtype: DTypeLike | None = None) -> Self:
-        """Moves its parameters, gradients and buffers, and converts those that are floating."""
+    def to(
+        self,
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
+        blocking: bool | None = None,
+        non_blocking: bool | None = None,
+    ) -> Self:
+        """Moves its parameters, gradients and buffers, and converts those that are floating.
+
+        `blocking` and `non_blocking` cannot change a result.
+        """
         convert_tensors([*self.parameters(), *self.buffers()], device, dtype)
         if dtype is not None:
             self.apply(lambda layer: setattr(layer, "_dtype", as_dtype(dtype)))
@@ -324,9 +392,11 @@ def _join(path: str, name: str) -> str:
     return f"{path}.{name}" if path else name
 
 
-def _distinct(members: Iterator[tuple[str, R]]) -> Iterator[tuple[str, R]]:
+def _distinct(
+    members: Iterator[tuple[str, R]], remove_duplicate: bool = True
+) -> Iterator[tuple[str, R]]:
     seen: set[int] = set()
     for path, member in members:
-        if id(member) not in seen:
+        if id(member) not in seen or not remove_duplicate:
             seen.add(id(member))
             yield path, member

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from oarlock import _ops
+from oarlock._dtype import DTypeLike
 from oarlock._tensor import Tensor
 from oarlock.nn import functional
+from oarlock.nn._activations import activation_named
 from oarlock.nn._basic import StandardLayer, positive_size, probability
 from oarlock.nn._parameter import OptionalAttr
 from oarlock.nn.initializer import Constant
@@ -96,3 +98,52 @@ class BatchNorm2D(_BatchNorm):
 
     _RANKS = (4,)
     _DEFAULT_FORMAT = "NCHW"
+
+
+class BatchNorm3D(_BatchNorm):
+    """`BatchNorm1D` for [N, C, D, H, W]."""
+
+    _RANKS = (5,)
+    _DEFAULT_FORMAT = "NCDHW"
+
+
+class BatchNorm(_BatchNorm):
+    """Paddle's older batch normalisation, for 2 to 5 axes, and then the activation `act`.
+
+    `is_test` starts it in `eval` mode. `trainable_statistics` uses and tracks the batch's
+    statistics in that mode too, and `use_global_stats` never does. The arguments from `in_place`
+    to `do_model_average_for_mean_and_var` cannot change a result.
+    """
+
+    _RANKS = (2, 3, 4, 5)
+    _DEFAULT_FORMAT = "NCHW"
+
+    def __init__(
+        self,
+        num_channels: int,
+        act: str | None = None,
+        is_test: bool = False,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        param_attr: OptionalAttr = None,
+        bias_attr: OptionalAttr = None,
+        dtype: DTypeLike = "float32",
+        data_layout: str = "NCHW",
+        in_place: bool = False,
+        moving_mean_name: str | None = None,
+        moving_variance_name: str | None = None,
+        do_model_average_for_mean_and_var: bool = True,
+        use_global_stats: bool = False,
+        trainable_statistics: bool = False,
+    ) -> None:
+        fixed = True if use_global_stats else False if trainable_statistics else None
+        super().__init__(num_channels, momentum, epsilon, param_attr, bias_attr, data_layout, fixed)
+        if act is not None:
+            activation_named(act)
+        self.act = act
+        self.training = not is_test
+        self.to(dtype=dtype)
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = super().forward(input)
+        return output if self.act is None else activation_named(self.act)(output)

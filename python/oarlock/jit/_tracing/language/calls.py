@@ -162,7 +162,10 @@ def _carries_user_code(tracer: Tracer, values: Args) -> bool:
             continue
         met.add(id(value))
         if objects.is_layer_class(cls):
-            pending.append(tracer.reads.class_attribute(cls, "forward"))
+            forward = tracer.reads.class_attribute(cls, "forward")
+            if policy.is_undeclared(forward):
+                return True  # Such as a recurrent layer's, which is converted as the user's is.
+            pending.append(forward)
         elif objects.is_user_class(cls) or cls in (MethodType, functools.partial, Choice):
             return True
         elif _runs_user_code(value):
