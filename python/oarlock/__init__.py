@@ -3,6 +3,9 @@
 # A generated module holds the ops whose YAML exports them here; the others each have `__all__`.
 # ruff: noqa: F403
 
+import importlib as _importlib
+import typing as _typing
+
 from oarlock import _moved, _tensor_methods
 from oarlock import autograd as autograd
 from oarlock import jit as jit
@@ -49,6 +52,17 @@ float16 = DType.float16
 bfloat16 = DType.bfloat16
 float32 = DType.float32
 float64 = DType.float64
+
+if _typing.TYPE_CHECKING:
+    from oarlock import io as io
+    from oarlock import metric as metric
+else:
+
+    def __getattr__(name):
+        if name in ("io", "metric"):  # These load at first use.
+            return _importlib.import_module(f"oarlock.{name}")
+        raise AttributeError(f"module 'oarlock' has no attribute {name!r}")
+
 
 _tensor_methods.attach()
 _moved.install()

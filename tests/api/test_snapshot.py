@@ -1,5 +1,7 @@
 import inspect
 import pydoc
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -28,3 +30,12 @@ def test_help_and_the_reference_show_the_same_descriptions():
         assert opening in pydoc.render_doc(function)
         assert opening in reference
         assert f"{name}{inspect.signature(function)}" in reference
+
+
+def test_io_and_metric_are_attributes_that_load_at_first_use():
+    script = """if True:
+        import sys, oarlock
+        assert not {"oarlock.io", "oarlock.metric"} & set(sys.modules)
+        assert oarlock.io.DataLoader and oarlock.metric.Accuracy and not hasattr(oarlock, "oi")
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
