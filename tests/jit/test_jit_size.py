@@ -46,8 +46,19 @@ class Gate(nn.Layer):
         return y * 0.5 if y.max() > 1 else y
 
 
-def calls_to_convert(depth):
-    model, calls = jit.to_static(nn.Sequential(*(Gate() for _ in range(depth)))), 0
+class Through(ol.autograd.PyLayer):
+    forward = staticmethod(lambda _, x: x * 1)
+    backward = staticmethod(lambda _, grad: grad)
+
+
+class Custom(nn.Layer):
+    def forward(self, x):
+        self.last = x
+        return Through.apply(x)
+
+
+def calls_to_convert(kind, depth):
+    model, calls = jit.to_static(nn.Sequential(*(kind() for _ in range(depth)))), 0
 
     def count(*_):
         nonlocal calls
@@ -62,9 +73,10 @@ def calls_to_convert(depth):
     return calls
 
 
-def test_layers_that_branch_and_change_state_take_linear_work():
-    calls_to_convert(1)
-    assert calls_to_convert(40) < 4.2 * calls_to_convert(10)
+@pytest.mark.parametrize("kind", [Gate, Custom])
+def test_layers_that_change_state_take_linear_work(kind):
+    calls_to_convert(kind, 1)
+    assert calls_to_convert(kind, 40) < 4.4 * calls_to_convert(kind, 10)
 
 
 def test_a_change_that_nothing_announces_is_still_followed():

@@ -79,7 +79,7 @@ class FunctionRewriter:
         if not body:
             return syntax.runtime("nothing")
         name = f"{label}_{next(self._numbers)}__"
-        bound = syntax.bound_names(body)
+        bound = syntax.names_bound_by(body)
         shared, module_level = sorted(bound - self._globals), sorted(bound & self._globals)
         header: Body = [ast.Nonlocal(shared)] if shared else []
         header += [ast.Global(module_level)] if module_level else []

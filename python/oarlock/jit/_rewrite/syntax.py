@@ -46,6 +46,20 @@ def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
     return names
 
 
+def names_bound_by(body: Iterable[ast.stmt]) -> set[str]:
+    """`bound_names`, remembered for each statement: a chain of `elif`s asks at every level."""
+    names: set[str] = set()
+    for node in body:
+        if "_bound" not in vars(node):
+            vars(node)["_bound"] = (
+                bound_names([node.test]) | names_bound_by(node.body + node.orelse)
+                if isinstance(node, ast.If)
+                else bound_names([node])
+            )
+        names |= vars(node)["_bound"]
+    return names
+
+
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:
     return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
 

@@ -86,7 +86,7 @@ def _own_cells(generator: Any) -> set[int]:
 
 def _outside_sources(tracer: Tracer, snapshot: Snapshot, start: int) -> list[Held]:
     """The outside objects whose fields were read since `start`, and the globals that are named."""
-    read = {part.holder for part, tick in tracer.reads.uses.last_tick.items() if tick > start}
+    read = {key for key, tick in tracer.reads.uses.holder_tick.items() if tick > start}
     names = {
         name
         for value in snapshot.seen.values()

@@ -138,9 +138,14 @@ def _apply(apply: Any, cls: type[PyLayer], *args: object, **kwargs: object) -> o
         with no_grad():
             return call(get_attribute(cls, "forward"), PyLayerContext(), *args, **kwargs)
 
+    acts = tracer.act_count
     with region(tracer, [forward]) as before:
         path = trace_path(tracer, before, Scope(tracer.scope), forward)
-    (result,) = call_later(tracer, apply, (cls, *args), kwargs, outputs=1, only_reads=True)
+    is_seen_whole = tracer.act_count == acts  # Otherwise it may call back too, and so run hooks.
+    since = before.taken_at if is_seen_whole else None
+    (result,) = call_later(
+        tracer, apply, (cls, *args), kwargs, outputs=1, only_reads=is_seen_whole, traced_since=since
+    )
     if path is None:
         raise AlwaysRaises
     pattern = runs.common_pattern([path.result])

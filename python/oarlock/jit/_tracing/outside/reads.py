@@ -50,6 +50,7 @@ LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forwa
 _PICKABLE = (
     list,
     dict,
+    collections.Counter,
     collections.OrderedDict,
     collections.defaultdict,
     set,
@@ -163,8 +164,7 @@ class Reads:
 
     def _use(self, holder: object, name: Hashable, step: int | None = None) -> None:
         part = Part(id(holder), name)
-        if self.uses.last_tick.get(part) != FOR_GOOD:
-            self.uses.last_tick[part] = FOR_GOOD if self._heap.journal.is_standing else self._tick()
+        self.uses.note(part, FOR_GOOD if self._heap.journal.is_standing else self._tick())
         if step is not None:
             self.uses.parts[step] = part
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from types import CellType
 from typing import NamedTuple
 
 from oarlock.jit._tracing.outside.checks import Checks, Load, Step, Test
+from oarlock.jit._tracing.values.objects import Binding
 
 ALL_FIELDS = object()
 
@@ -24,9 +26,18 @@ class Uses:
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.last_tick: dict[Part, int] = {}
+        self.holder_tick: dict[int, int] = {}  # The last of any of its parts.
         self.parts: dict[int, Part] = {}  # What the steps load that are used at known ticks.
         self.held: set[int] = set()  # The steps of the containers that were read whole.
         self.read: set[int] = set()  # The ids of the containers of which anything was read.
+
+    def note(self, part: Part, tick: int) -> None:
+        self.last_tick[part] = max(tick, self.last_tick.get(part, 0))
+        self.holder_tick[part.holder] = max(tick, self.holder_tick.get(part.holder, 0))
+
+    def may_have_read(self, holder: object, since: int) -> bool:
+        is_variable = type(holder) in (CellType, Binding)
+        return is_variable or id(holder) in self.read or self.holder_tick.get(id(holder), 0) > since
 
     def field_is_used(self, holder: int, name: Hashable, after: int) -> bool:
         parts = Part(holder, name), Part(holder, ALL_FIELDS)

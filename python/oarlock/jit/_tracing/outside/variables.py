@@ -55,7 +55,6 @@ class Variables:
                     code.resumed_at[name] = self._clock.tick()
 
     def settle(self) -> None:
-        ticks = self._uses.last_tick
         for code in self._codes.values():
             rewritten = rewrite(code.function) if code.entered_at != FOR_GOOD else None
             last_lines = {} if rewritten is None else rewritten.last_lines
@@ -63,5 +62,4 @@ class Variables:
                 tick = max(code.entered_at, code.resumed_at.get(name, 0))
                 if last_lines.get(name, FOR_GOOD) == FOR_GOOD:
                     tick = FOR_GOOD
-                part = Part(holder, VALUE)
-                ticks[part] = max(ticks.get(part, 0), tick)
+                self._uses.note(Part(holder, VALUE), tick)

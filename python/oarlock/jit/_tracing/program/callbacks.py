@@ -94,10 +94,12 @@ def call_later(
     outputs: int = 0,
     *,
     only_reads: bool = False,
+    traced_since: int | None = None,
 ) -> list[Symbol]:
     """Make the program call `function` at this point, with these arguments as they are now.
 
-    `only_reads` is for a function that is known to change no Python object.
+    `only_reads` is for a function that is known to change no Python object. If it has been traced
+    on the side, `traced_since` is the tick before that, and it is shown only what it read then.
     """
     tracer.note_act()
     name = getattr(function, "__name__", "")
@@ -105,7 +107,14 @@ def call_later(
     if is_inert or tracer.embeds_state:
         return call_with_copies(tracer, function, args, kwargs, location, outputs)
     return call_with_changes(
-        tracer, function, args, kwargs, location, outputs, only_reads=only_reads
+        tracer,
+        function,
+        args,
+        kwargs,
+        location,
+        outputs,
+        only_reads=only_reads,
+        traced_since=traced_since,
     )
 
 
@@ -142,11 +151,12 @@ def call_with_changes(
     outputs: int = 0,
     *,
     only_reads: bool = False,
+    traced_since: int | None = None,
 ) -> list[Symbol]:
     """For a function that may look at any object."""
     location = location or current_location()
     plan = Plan(tracer, location)
-    bind, changes = _binder(plan, function, args, kwargs), plan_changes(plan)
+    bind, changes = _binder(plan, function, args, kwargs), plan_changes(plan, traced_since)
     tick = None if only_reads else tracer.clock.earliest()
     if not only_reads:
         tracer.reads.variables.note_callback()
@@ -156,7 +166,7 @@ def call_with_changes(
     symbols = [tracer.symbol() for _ in range(outputs)]
     inputs = [callback, tracer.call_parameter(), *plan.operands]
     node = Node("python.call", inputs, list(symbols), location=location)
-    tracer.add_node(node, has_made_changes=True)
+    tracer.add_node(node, has_made_changes=len(changes) == len(tracer.heap.journal.changed))
     return symbols
 
 

@@ -127,11 +127,13 @@ class _Lent:
         return None
 
 
-def plan_changes(plan: Plan) -> list[Change]:
-    """The changes that the trace has made so far."""
-    journal = plan.tracer.heap.journal
+def plan_changes(plan: Plan, read_since: int | None = None) -> list[Change]:
+    """The changes that the trace has made so far, or those that it may have read since a tick."""
+    journal, uses = plan.tracer.heap.journal, plan.tracer.reads.uses
     journal.settle()
+    changed = [(journal.outside.holders[key], after) for key, after in journal.changed.items()]
     return [
-        Change(plan, journal.outside.holders[key], after)
-        for key, after in list(journal.changed.items())
+        Change(plan, first, after)
+        for first, after in changed
+        if read_since is None or uses.may_have_read(first.holder, read_since)
     ]

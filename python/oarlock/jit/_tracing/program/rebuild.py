@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,11 @@ class Materials:
 Builder = Callable[[Materials], Any]
 
 
+class _Planned(NamedTuple):
+    value: object  # It is held so that its id stays its own.
+    builder: Builder
+
+
 class Plan:
     """Turns traced values into builders, and collects what those need of a run."""
 
@@ -60,15 +65,15 @@ class Plan:
         self.operands: list[Operand] = []
         self.tracer, self.location, self._copies = tracer, location, copies
         self.made: dict[int, Held] = {}  # The mutable objects that it builds, by their key.
-        self._builders: dict[int, tuple[object, Builder]] = {}
+        self._builders: dict[int, _Planned] = {}
 
     def builder(self, value: object) -> Builder:
         if id(value) not in self._builders:
             key = len(self._builders)
             # Until it is done, a reference to the value can only come from inside it.
-            self._builders[id(value)] = value, lambda materials: materials.built[key]
-            self._builders[id(value)] = value, self._plan(value, key)
-        return self._builders[id(value)][1]
+            self._builders[id(value)] = _Planned(value, lambda materials: materials.built[key])
+            self._builders[id(value)] = _Planned(value, self._plan(value, key))
+        return self._builders[id(value)].builder
 
     def is_result(self, value: object) -> bool:
         """Whether the program returns `value` itself."""

@@ -55,10 +55,10 @@ def _pattern(item: Any) -> Pattern | None:
 
 def _unify(a: Pattern | None, b: Pattern | None) -> Pattern | None:
     if isinstance(a, TensorPattern) and isinstance(b, TensorPattern):
-        if len(a.shape) == len(b.shape) and a[1:] == b[1:]:
+        if len(a.shape) == len(b.shape) and (a.dtype, a.place) == (b.dtype, b.place):
             return a._replace(shape=widen([a.shape, b.shape]))
     elif isinstance(a, GroupPattern) and isinstance(b, GroupPattern):
-        if a[:2] == b[:2] and len(a.parts) == len(b.parts):
+        if (a.cls, a.keys) == (b.cls, b.keys) and len(a.parts) == len(b.parts):
             parts = tuple(filter(None, map(_unify, a.parts, b.parts)))
             return a._replace(parts=parts) if len(parts) == len(a.parts) else None
     elif a is b:

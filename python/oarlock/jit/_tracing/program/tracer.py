@@ -64,6 +64,11 @@ class Cleanup:
     modes: Modes
 
 
+class _Adopted(NamedTuple):
+    tensor: Tensor
+    symbol: Symbol
+
+
 class Shortcuts(NamedTuple):
     """What a trace takes for granted. If one proves wrong, it is made again without that one."""
 
@@ -110,7 +115,7 @@ class Tracer:
         self.effect_nodes: set[Node] = set()
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
-        self._tensors: dict[int, tuple[Tensor, Symbol]] = {}
+        self._tensors: dict[int, _Adopted] = {}
 
     def symbol(self, **options: Operand) -> Symbol:
         return Symbol(self.scope, self.tick(), **options)
@@ -178,7 +183,7 @@ class Tracer:
         return self.adopt(_C.tracing.placeholder(shape, model.dtype, model.place), symbol)
 
     def adopt(self, tensor: Tensor, symbol: Symbol) -> Tensor:
-        self._tensors[id(tensor)] = tensor, symbol
+        self._tensors[id(tensor)] = _Adopted(tensor, symbol)
         return tensor
 
     def tensors(self) -> dict[Symbol, Tensor]:
@@ -194,7 +199,7 @@ class Tracer:
     def serial_of(self, value: Any) -> int:
         """When a tensor, Number, Choice or Run was made. Inputs were there from the start."""
         if is_tensor(value):
-            return self._tensors[id(value)][1].serial if id(value) in self._tensors else 0
+            return self._tensors[id(value)].symbol.serial if id(value) in self._tensors else 0
         symbol: Symbol = value.selector if type(value) is Choice else value.symbol
         return symbol.serial
 
@@ -225,7 +230,7 @@ class Tracer:
 
     def _tensor_operand(self, tensor: Tensor) -> Operand:
         if id(tensor) in self._tensors:
-            return self._visible(self._tensors[id(tensor)][1])
+            return self._visible(self._tensors[id(tensor)].symbol)
         if id(tensor) not in self.reads.steps:
             raise refusal(
                 "this tensor comes from somewhere that conversion cannot follow, or is a parameter "
