@@ -195,6 +195,27 @@ def test_the_users_code_is_followed_wherever_it_runs(name):
     assert f(x).item() == read(x) != before
 
 
+@pytest.mark.parametrize(
+    "name", ["singledispatch", "contextmanager as a decorator", "a ContextDecorator"]
+)
+def test_decorators_are_followed_from_code_that_is_not_rewritten(name):
+    read = READERS[name]
+    f = jit.to_static(jit.not_to_static(lambda x: x * read(x)))
+    for SETTINGS.k in (1, 5):
+        assert f(const(1)).item() == SETTINGS.k
+
+
+def test_a_cache_is_followed_from_code_that_is_not_rewritten():
+    table, ones = functools.lru_cache(lambda: {"k": 1}), functools.cache(lambda: ol.ones([]))
+    table()
+    f = jit.to_static(jit.not_to_static(lambda: table()["k"]))
+    for table()["k"] in (2, 3):
+        assert f() == table()["k"]
+    with pytest.raises(jit.ConversionError, match="once before"):
+        jit.to_static(jit.not_to_static(lambda: ones()))()
+    assert ones().item() == 1
+
+
 def test_a_users_layer_inside_a_built_in_one():
     class Scaled(nn.Layer):
         def forward(self, x):
@@ -377,6 +398,9 @@ def test_a_library_that_draws_is_refused():
     for draw in (lambda: statistics.NormalDist().samples(1), draws_in_numpy()):  # here
         with refused("random ops"):
             jit.to_static(draw)()
+    hidden = jit.not_to_static(lambda: statistics.NormalDist().samples(1))
+    with refused("random ops"):
+        jit.to_static(lambda: hidden())()  # here
     agree(lambda: statistics.NormalDist().samples(2, seed=1), [()])
 
 

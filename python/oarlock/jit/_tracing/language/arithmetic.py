@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing.language import numbers, numpy_values
+from oarlock.jit._tracing.language import numbers, numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.paths.branches import split
@@ -66,8 +66,8 @@ def _of_numpy(function: Callable[..., Any], *operands: Any) -> object:
     if function in (round, math.floor, math.ceil, math.trunc):
         function(*map(numpy_values.sample, operands))
         if len(operands) == 2:
-            return numpy_values.METHODS["round"](*operands)
-        return function(numpy_values.METHODS["item"](*operands))
+            return numpy_functions.METHODS["round"](*operands)
+        return function(numpy_functions.METHODS["item"](*operands))
     if all(
         isinstance(each, int | float | list | tuple) or numpy_values.is_numpy(each)
         for each in operands

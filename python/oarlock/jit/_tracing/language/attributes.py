@@ -16,7 +16,7 @@ from typing import Any
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing.language import numpy_values
+from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, override, user_method
 from oarlock.jit._tracing.language.identity import class_of, unless_joined
 from oarlock.jit._tracing.language.protocols import is_stand_in
@@ -128,7 +128,7 @@ def _is_followed(function: object) -> bool:
 
 def _stand_in_attribute(value: Any, name: str) -> object:
     if numpy_values.is_numpy(value):
-        return numpy_values.attribute(value, name)
+        return numpy_functions.attribute(value, name)
     if not hasattr(value.__class__, name):
         raise AttributeError(f"{value.__class__.__name__!r} object has no attribute {name!r}")
     if type(value) is not Number:

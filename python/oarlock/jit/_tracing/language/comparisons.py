@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oarlock import _ops
-from oarlock.jit._tracing.language import numpy_values
+from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.loops import any_or_all
@@ -102,7 +102,7 @@ def _member(item: Any, container: Any) -> Any:
     if is_tensor(container):
         return truth(_ops.any(container == item))
     if type(container) is Array or (type(container) is np.ndarray and type(item) is Number):
-        return truth(numpy_values.METHODS["any"](container == item))
+        return truth(numpy_functions.METHODS["any"](container == item))
     if isinstance(container, str) and is_symbolic(item):
         return operator.contains(container, numpy_values.sample(item))  # A TypeError.
     if type(container) is range and type(item) is Number and item.python_kind is not float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import refusal
-from oarlock.jit._tracing.language import numbers, numpy_values
+from oarlock.jit._tracing.language import numbers, numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call_native, override, override_all
 from oarlock.jit._tracing.language.numbers import compute
 from oarlock.jit._tracing.program.tracer import current
@@ -70,13 +70,13 @@ def _ufunc(ufunc: Any, /, *args: object, **kwargs: object) -> object:
     return numpy_values.apply(ufunc, *args)
 
 
-@override(*numpy_values.FUNCTIONS)
+@override(*numpy_functions.FUNCTIONS)
 def _numpy_function(function: Any, /, *args: object, **kwargs: object) -> object:
     if not any(map(numpy_values.is_traced, args)):
         return call_native(current(), function, args, kwargs)
-    return numpy_values.invoke(numpy_values.FUNCTIONS[function], *args, **kwargs)
+    return numpy_functions.invoke(numpy_functions.FUNCTIONS[function], *args, **kwargs)
 
 
-@override(numpy_values.invoke)
+@override(numpy_functions.invoke)
 def _invoke(invoke: Any, /, *args: object, **kwargs: object) -> object:
     return invoke(*args, **kwargs)

@@ -6,7 +6,6 @@ NumPy is asked, with samples, which dtype a result has. oarlock's ops then compu
 from __future__ import annotations
 
 import functools
-import inspect
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -41,7 +40,6 @@ _OPS = {getattr(np, name): name for name in _SAME_NAME} | {
     np.arccos: "acos",
     np.arctan: "atan",
     np.arctan2: "atan2",
-    np.sign: "sign",
 }
 
 
@@ -57,10 +55,17 @@ def _dividing(op: Callable[[Tensor, Tensor], Tensor], x: Tensor, y: Tensor) -> T
     return _ops.masked_fill(op(x, _ops.masked_fill(y, y == 0, 1)), y == 0, 0)
 
 
+def _remainder(x: Tensor, y: Tensor) -> Tensor:
+    """It has the divisor's sign, even if it is zero."""
+    rest = _dividing(_ops.remainder, x, y)
+    return _ops.where(rest == 0, _ops.sign(y) * 0, rest)
+
+
 _FORMULAS: dict[np.ufunc, Callable[..., Tensor]] = {
     np.rint: _rint,
+    np.sign: lambda x: _ops.where(x != x, x, _ops.sign(x)),
     np.floor_divide: functools.partial(_dividing, _ops.floor_divide),
-    np.remainder: functools.partial(_dividing, _ops.remainder),
+    np.remainder: _remainder,
     np.exp2: lambda x: 2.0**x,
     **dict.fromkeys((np.deg2rad, np.radians), lambda x: x * (np.pi / 180)),
     **dict.fromkeys((np.rad2deg, np.degrees), lambda x: x * (180 / np.pi)),
@@ -121,7 +126,7 @@ def sample(value: Any) -> Any:
     return np.broadcast_to(np.ones((), value.tensor.dtype.name), shape)
 
 
-def _tiny_sample(value: Any) -> Any:
+def tiny_sample(value: Any) -> Any:
     """Enough to learn a dtype from."""
     found = sample(value)
     return np.ones([1] * np.ndim(found), np.asarray(found).dtype) if np.ndim(found) else found
@@ -135,7 +140,7 @@ def number_to_tensor(number: Number, dtype: DType, place: Any) -> Tensor:
 
 def as_tensor(value: Any, dtype: Any = None) -> Tensor:
     """The elements of `np.asarray(value, dtype)`."""
-    wanted = _dtype(np.asarray(_tiny_sample(value)).dtype if dtype is None else dtype)
+    wanted = _dtype(np.asarray(tiny_sample(value)).dtype if dtype is None else dtype)
     if type(value) is Array:
         return value.tensor.to(None, wanted)
     if type(value) is Number:
@@ -155,14 +160,14 @@ def read(tensor: Tensor) -> Array:
     return Array(_ops.assign(tensor.detach().to("cpu", numpy_stand_in(tensor.dtype))))
 
 
-def _result(tensor: Tensor) -> Any:
+def as_result(tensor: Tensor) -> Any:
     """As NumPy gives it: a scalar in place of an array without axes."""
     if tensor.ndim > 0:
         return Array(tensor)
     return current().emit_number("tensor.item", np.dtype(tensor.dtype.name).type, tensor)
 
 
-def _view(source: object, tensor: Tensor) -> Array:
+def view_of(source: object, tensor: Tensor) -> Array:
     view = Array(tensor)
     if type(source) is Array:
         current().heap.will_change(source)
@@ -177,7 +182,7 @@ def apply(function: Any, *operands: Any) -> Any:
     ufunc = _UFUNCS.get(function, function)
     if not (ufunc in _OPS or ufunc in _FORMULAS) or any(map(is_tensor, operands)):
         raise refusal(ON_THE_HOST)
-    samples = list(map(_tiny_sample, operands))
+    samples = list(map(tiny_sample, operands))
     with np.errstate(all="ignore"):
         dtype = result_dtype = ufunc(*samples).dtype
     name = _OPS.get(ufunc, "")
@@ -190,7 +195,7 @@ def apply(function: Any, *operands: Any) -> Any:
         name = "assign"
     op = _FORMULAS.get(ufunc) or getattr(_ops, name)
     tensor = op(*(as_tensor(operand, dtype) for operand in operands))
-    return _result(tensor.to(None, _dtype(result_dtype)))
+    return as_result(tensor.to(None, _dtype(result_dtype)))
 
 
 def _check_writable(array: Array) -> None:
@@ -203,7 +208,7 @@ def _check_writable(array: Array) -> None:
 
 def apply_in_place(function: Any, array: Array, other: object) -> Array:
     _check_writable(array)
-    function(np.array(_tiny_sample(array)), _tiny_sample(other))  # It may not cast so.
+    function(np.array(tiny_sample(array)), tiny_sample(other))  # It may not cast so.
     result = apply(getattr(operator, f"__{function.__name__[1:]}__"), array, other)
     array.tensor = _ops.copy_(_ops.assign(array.tensor), as_tensor(result))
     return array
@@ -239,7 +244,7 @@ def get_item(array: Any, key: Any) -> Any:
     tensor = as_tensor(array)[_array_key(key)]
     parts = key if type(key) is tuple else (key,)
     is_scalar = tensor.ndim == 0 and not any(part is Ellipsis for part in parts)
-    return _result(tensor) if is_scalar else _view(array, tensor)
+    return as_result(tensor) if is_scalar else view_of(array, tensor)
 
 
 def set_item(array: Array, key: Any, item: object) -> None:
@@ -247,138 +252,3 @@ def set_item(array: Array, key: Any, item: object) -> None:
     tensor = _ops.assign(array.tensor)
     tensor[_array_key(key)] = as_tensor(item, tensor.dtype.name)
     array.tensor = tensor
-
-
-def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) -> object:
-    dtype = getattr(np, name)(_tiny_sample(value)).dtype
-    if name.startswith("arg"):
-        tensor = as_tensor(value)
-        tensor = tensor.to(None, DType.int64) if tensor.dtype is DType.bool else tensor
-    else:
-        tensor = as_tensor(value, dtype)
-    if axis == ():
-        return _result(tensor)
-    if dtype.kind == "b":
-        name = {"max": "any", "min": "all"}.get(name, name)
-    return _result(getattr(tensor, name)(axis, keepdim=keepdims))
-
-
-def _round(value: Any, decimals: int = 0) -> object:
-    if decimals < 0:
-        raise refusal(ON_THE_HOST)
-    if not as_tensor(value).dtype.is_floating:
-        return apply(np.positive, value)
-    return apply(np.rint, apply(np.multiply, value, 10.0**decimals)) / 10.0**decimals
-
-
-def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    gap, bound = (
-        abs(apply(np.subtract, a, apply(np.multiply, b, 1.0))),
-        atol + rtol * apply(np.abs, b),
-    )
-    return ((gap <= bound) & apply(np.isfinite, b)) | apply(np.equal, a, b)
-
-
-def _clip(value: Any, lowest: Any, highest: Any, /) -> object:
-    value = value if lowest is None else apply(np.maximum, value, lowest)
-    return value if highest is None else apply(np.minimum, value, highest)
-
-
-def _where(condition: Any, chosen: Any, other: Any, /) -> Array:
-    dtype = np.where(True, _tiny_sample(chosen), _tiny_sample(other)).dtype
-    return Array(
-        _ops.where(as_tensor(condition, bool), as_tensor(chosen, dtype), as_tensor(other, dtype))
-    )
-
-
-def _array(value: Any, dtype: Any = None) -> Array:
-    return Array(as_tensor(value, dtype))
-
-
-def _asarray(value: Any, dtype: Any = None) -> Array:
-    tensor = as_tensor(value, dtype)
-    return value if type(value) is Array and tensor is value.tensor else Array(tensor)
-
-
-def _astype(value: Any, dtype: Any) -> object:
-    tensor = as_tensor(value, dtype)
-    return Array(tensor) if type(value) is Array else _result(tensor)
-
-
-def _cast(dtype: str, value: Any, /) -> object:
-    return _result(as_tensor(value, dtype))
-
-
-def _reshape(value: Any, *shape: Any) -> Array:
-    sizes = shape[0] if len(shape) == 1 and type(shape[0]) in (list, tuple) else shape
-    if any(type(size) is int and size == 0 for size in sizes):  # To the op, 0 copies a size.
-        raise refusal(ON_THE_HOST)
-    return _view(value, _ops.reshape(as_tensor(value), list(sizes)))
-
-
-def _squeeze(value: Any, axis: Any = None) -> Array:
-    np.squeeze(sample(value), axis)
-    return _view(value, as_tensor(value).squeeze(axis))
-
-
-_REDUCTIONS = {
-    name: functools.partial(_reduce, name)
-    for name in "sum prod mean max min any all argmax argmin".split()
-}
-# Each takes the array or scalar first.
-METHODS: dict[str, Callable[..., object]] = {
-    **_REDUCTIONS,
-    "round": _round,
-    "clip": _clip,
-    "reshape": _reshape,
-    "squeeze": _squeeze,
-    "astype": _astype,
-    "copy": lambda value: _astype(value, None),
-    "flatten": lambda value: Array(_ops.reshape(as_tensor(value), [-1])),
-    "ravel": lambda value: _reshape(value, -1),
-    "item": lambda value: as_tensor(value).item(),
-    "tolist": lambda value: current().operators.call(Tensor.tolist, as_tensor(value)),
-}
-FUNCTIONS: dict[Any, Callable[..., object]] = {
-    **{getattr(np, name): METHODS[name] for name in [*_REDUCTIONS, "round", "clip", "squeeze"]},
-    **{
-        np.dtype(name).type: functools.partial(_cast, name)
-        for name in ("bool", "uint8", "int32", "int64", "float16", "float32", "float64")
-    },
-    np.amax: METHODS["max"],
-    np.amin: METHODS["min"],
-    np.around: _round,
-    np.isclose: _isclose,
-    np.allclose: lambda a, b, rtol=1e-5, atol=1e-8: (
-        as_tensor(_isclose(a, b, rtol, atol)).all().item()
-    ),
-    np.where: _where,
-    np.array: _array,
-    np.asarray: _asarray,
-}
-PROPERTIES: dict[str, Callable[[Any], object]] = {
-    "shape": lambda value: tuple(as_tensor(value).shape),
-    "ndim": lambda value: np.ndim(sample(value)),
-    "size": lambda value: as_tensor(value).size,
-    "dtype": lambda value: sample(value).dtype,
-    "T": lambda value: _view(value, value.tensor.T) if type(value) is Array else value,
-}
-FUNCTIONS |= {getattr(np, name): PROPERTIES[name] for name in ("shape", "ndim", "size")}
-
-
-def invoke(function: Callable[..., object], /, *args: object, **kwargs: object) -> object:
-    """Call one of the functions above, which take fewer options than NumPy's."""
-    try:
-        inspect.signature(function).bind(*args, **kwargs)
-    except TypeError:
-        raise refusal(ON_THE_HOST) from None
-    return function(*args, **kwargs)
-
-
-def attribute(value: Any, name: str) -> object:
-    getattr(sample(value), name)
-    if name in METHODS:
-        return functools.partial(invoke, METHODS[name], value)
-    if name not in PROPERTIES:
-        raise refusal(ON_THE_HOST)
-    return PROPERTIES[name](value)

@@ -281,10 +281,15 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
             ),
             (key, *item),
         )
-    if type(container) is Array or (
-        name == "__getitem__"
-        and type(container) is np.ndarray
-        and any(map(_is_run_time, key if type(key) is tuple else (key,)))
+    is_scalar = type(container) is Number and numpy_values.is_numpy(container)
+    if (
+        type(container) is Array
+        or (is_scalar and name == "__getitem__")
+        or (
+            name == "__getitem__"
+            and type(container) is np.ndarray
+            and any(map(_is_run_time, key if type(key) is tuple else (key,)))
+        )
     ):
         if name == "__delitem__":
             raise ValueError("cannot delete array elements")

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import enum
 import sys
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from oarlock import _C
@@ -140,6 +140,12 @@ def reads_the_world(builtin: object) -> bool:
     """Whether a built-in function that a library calls draws a number, or reads a clock or file."""
     name = public_name(builtin)
     return name.startswith(("random.", "time.", "posix.", "io.open")) and name not in _HARMLESS
+
+
+def names_a_generator(code: CodeType, module: str) -> bool:
+    """Whether code of a package that is taken to be pure mentions a `random` module."""
+    is_trusted = module.partition(".")[0] in _PURE_PACKAGES
+    return is_trusted and "random" in code.co_names and code.co_name != "__getattr__"
 
 
 def refuse_call(function: object) -> ConversionError:

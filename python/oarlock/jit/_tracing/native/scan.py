@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import builtins
 import collections
+import contextlib
 import functools
 import gc
 import os
 import sys
 from collections.abc import Collection, Iterable
-from types import FunctionType, MethodType, ModuleType
-from typing import Any
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock.jit._converted import BoundConverted
@@ -168,6 +169,13 @@ def look_into(tracer: Tracer, values: list[object]) -> None:
     Scan(tracer, names=["__call__"] if any(map(callable, values)) else []).add(values)
 
 
+class _Owner(NamedTuple):
+    """Something whose attributes the scanned code may read."""
+
+    value: object
+    names_read: set[str]
+
+
 class Scan:
     def __init__(
         self,
@@ -182,7 +190,7 @@ class Scan:
         self._names = set(names)
         self._stored: set[str] = set()
         self._met: dict[int, object] = {}
-        self._owners: list[tuple[object, set[str]]] = []  # Each with the names read from it so far.
+        self._owners: list[_Owner] = []
         self._reflects = False  # Whether some of the code finds attributes without naming them.
 
     def add(self, values: Iterable[object]) -> None:
@@ -193,12 +201,12 @@ class Scan:
                 if id(value) not in self._met and type(value) not in objects.PRIMITIVES:
                     self._met[id(value)] = value
                     pending += self._visit(value)
-            for owner, done in self._owners:
-                for name in sorted(self._names - done):
-                    pending += self._attribute(owner, name)
-                done |= self._names
+            for owner in self._owners:
+                for name in sorted(self._names - owner.names_read):
+                    pending += self._attribute(owner.value, name)
+                owner.names_read.update(self._names)
         if self._reflects or not self._names.isdisjoint(("__dict__", "__getattribute__")):
-            assume_everything(self._tracer, [owner for owner, _ in self._owners])
+            assume_everything(self._tracer, [owner.value for owner in self._owners])
 
     def _visit(self, value: Any) -> list[object]:
         cls = type(value)
@@ -213,7 +221,7 @@ class Scan:
         if objects.is_tensor(value):
             return [cls]
         if issubclass(cls, ModuleType):
-            self._owners.append((value, set()))
+            self._owners.append(_Owner(value, set()))
             return []
         if issubclass(cls, type):
             return self._class(value)
@@ -223,7 +231,7 @@ class Scan:
         self._tracer.reads.items(value)
         found = contents._replace(fields={}).values()
         if cls not in (list, tuple, dict, set):
-            self._owners.append((value, set()))
+            self._owners.append(_Owner(value, set()))
             if objects.is_layer_class(cls) and "__call__" in self._names:
                 found += contents.fields.values()
             if self._special_methods:
@@ -234,7 +242,7 @@ class Scan:
         return [self._tracer.reads.class_attribute(cls, name) for name in sorted(names)]
 
     def _class(self, cls: type) -> list[object]:
-        self._owners.append((cls, set()))
+        self._owners.append(_Owner(cls, set()))
         if not objects.is_user_class(cls):
             self._check(cls)
             return []
@@ -257,7 +265,7 @@ class Scan:
             self._reflects |= value is vars or value is getattr
         elif not self._trusting or hasattr(type(value), "__next__") or value is os.environ:
             check_use(self._tracer, value)
-        self._owners.append((value, set()))
+        self._owners.append(_Owner(value, set()))
         return (
             self._methods(type(value), _special_methods(type(value)))
             if self._special_methods
@@ -306,10 +314,12 @@ class Scan:
             self._reflects = True
             if policy.module_of(function).startswith("oarlock.nn"):
                 self._names |= usage.attributes
+            if policy.names_a_generator(function.__code__, policy.module_of(function)):
+                raise policy.refuse_name(function.__qualname__, policy.DRAW_WITH_OPS)
             if not hasattr(function, "__wrapped__"):
                 return []
             reads.enter(function)
-            return [cell for cell in cells if objects.is_user_function(cell)]
+            return self._wrapped_by(function, cells)
         reads.enter(function)
         self._tracer.scanned_code.update(with_nested(function.__code__))
         self._names |= {"__call__", *usage.attributes}
@@ -320,6 +330,22 @@ class Scan:
         ]
         modules = [sys.modules.get(name) for name in usage.imports]
         return [*variables, *cells, *modules, function.__defaults__, function.__kwdefaults__]
+
+    def _wrapped_by(self, wrapper: FunctionType, cells: list[object]) -> list[object]:
+        """The user's code that a library's decorator keeps."""
+        kept = list(cells)
+        if type(overloads := vars(wrapper).get("registry")) is MappingProxyType:
+            self._tracer.reads.opaque_attribute(wrapper, "registry", overloads)
+            kept += overloads.values()
+        for manager in cells:
+            if isinstance(manager, contextlib.ContextDecorator):
+                assume_everything(self._tracer, [manager])
+                kept += [manager, vars(manager).get("func")]
+        return [
+            each
+            for each in kept
+            if objects.is_user_function(each) or objects.is_user_class(type(each))
+        ]
 
     def _attribute(self, owner: Any, name: str) -> list[object]:
         reads, cls = self._tracer.reads, type(owner)

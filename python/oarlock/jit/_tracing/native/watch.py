@@ -78,11 +78,7 @@ class _Watch:
                 self._follow(frame)
         elif code is random.Random.seed.__code__ and frame.f_locals["a"] is not None:
             self._seeded.append(frame.f_locals["self"])
-        elif (
-            module.startswith("numpy")
-            and "random" in code.co_names
-            and code.co_name != "__getattr__"
-        ):
+        elif module.startswith("numpy") and policy.names_a_generator(code, module):
             # Its generators are written in Cython, whose calls are not reported.
             raise policy.refuse_name(f"{module}.{code.co_name}", policy.DRAW_WITH_OPS)
 
