@@ -226,6 +226,7 @@ ONES = ol.ones([3, 4, 2])
         (lambda: nn.GRU(2, 3)(ONES, None, ints([1])), ValueError, r"the shape \[3\]"),
         (lambda: nn.GRU(2, 3)(ONES, None, LENGTHS), TypeError, "Tensor of integers"),
         (lambda: nn.GRUCell(2, 3)(ONES), ValueError, r"takes \[batch, features\]"),
+        (lambda: nn.RNN(Totals())((ONES, ONES[:, 1:])), ValueError, "differ in batch or length"),
         (lambda: nn.RNN(nn.RNNCellBase())(ONES), NotImplementedError, "define state_shape"),
     ],
 )

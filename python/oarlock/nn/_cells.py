@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Generic, TypeAlias, TypeVar
 
 from oarlock import _ops
@@ -131,18 +131,15 @@ def _transposed(weight: Tensor) -> Tensor:
     return _ops.transpose(weight, [1, 0])
 
 
-def steps_of(sequence: Tensor) -> Iterable[Tensor]:
-    """Its rows. `unbind` joins their gradients once, where indexing pads each to the full size.
-
-    A length that only a converted program knows is no `int` here, and must be looped over.
-    """
-    return _ops.unbind(sequence) if type(sequence.shape[0]) is int else sequence
+def is_known(size: int) -> bool:
+    """False for a size that only a converted program knows. Only a pure function can tell."""
+    return type(size) is int
 
 
 def shown(*shapes: Sequence[int]) -> str:
     """For a message, with None for a size that only a program knows, so that it can be saved."""
     return " and ".join(
-        str([size if type(size) is int else None for size in shape]) for shape in shapes
+        str([size if is_known(size) else None for size in shape]) for shape in shapes
     )
 
 

@@ -16,8 +16,8 @@ from oarlock.nn._cells import (
     SimpleRNNCell,
     StandardCell,
     State,
+    is_known,
     shown,
-    steps_of,
 )
 from oarlock.nn._containers import LayerList
 from oarlock.nn._layer import Layer
@@ -31,6 +31,22 @@ def _swap_batch_and_time(x: Tensor) -> Tensor:
 
 def _backwards(x: Tensor) -> Tensor:
     return _ops.flip(x, [0])
+
+
+def _rows(x: Tensor) -> list[Tensor]:
+    """Its rows, last first. Indexing would give each row a gradient as large as `x`."""
+    if is_known(x.shape[0]):
+        return _ops.unbind(x)[::-1]
+    rows, pieces = [], [x]
+    while pieces:  # `unbind` needs the count. With halving, the gradients add up to n log n rows.
+        piece = pieces.pop()
+        half = piece.shape[0] // 2
+        if half:
+            pieces.append(piece[:half])
+            pieces.append(piece[half:])
+        else:
+            rows.append(piece[0])
+    return rows
 
 
 def _within_lengths(lengths: Tensor, inputs: Tensor, time_major: bool) -> Tensor:
@@ -77,6 +93,9 @@ def _scan(
     first = leaves(inputs)[0]
     if first.ndim < 2 or first.shape[0 if time_major else 1] == 0:
         raise ValueError(f"inputs need a batch and at least one step, got {shown(first.shape)}")
+    for other in leaves(inputs)[1:]:
+        if other.shape[:2] != first.shape[:2]:
+            raise ValueError(f"inputs differ in batch or length: {shown(first.shape, other.shape)}")
     if states is None:
         states = cast(RNNCellBase, cell).get_initial_states(inputs, batch_dim_idx=int(time_major))
     if not time_major:
@@ -101,7 +120,9 @@ def _scan(
         is_running = _ops.unsqueeze(_within_lengths(lengths, first, time_major), [2])
         columns.append(_backwards(is_running) if is_reverse else is_running)
     collected = []
-    for row in zip(*[steps_of(column) for column in columns], strict=True):
+    to_come = [_rows(column) for column in columns]
+    while to_come[0]:
+        row = [rows.pop() for rows in to_come]
         output, new_states = step(row, states)
         states = new_states if lengths is None else _advanced(row[-1], new_states, states)
         collected.append(output)
