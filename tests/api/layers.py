@@ -113,3 +113,9 @@ LAYERS = {
     "TransformerEncoder": layer(lambda: nn.TransformerEncoder(encoder_layer(), 2), SIGNALS),
     "TransformerEncoderLayer": layer(encoder_layer, SIGNALS),
 }
+# A second name of a class shares its case.
+LAYERS |= {
+    name: LAYERS[value.__name__]
+    for name, value in vars(nn).items()
+    if isinstance(value, type) and value.__name__ in LAYERS
+}

@@ -77,6 +77,32 @@ from oarlock.nn._transformer import (
     TransformerEncoderLayer,
 )
 
+# PyTorch's names, which Paddle gives to its own classes.
+AdaptiveAvgPool1d = AdaptiveAvgPool1D
+AdaptiveAvgPool2d = AdaptiveAvgPool2D
+AdaptiveMaxPool2d = AdaptiveMaxPool2D
+CircularPad1d = CircularPad1D
+CircularPad2d = CircularPad2D
+CircularPad3d = CircularPad3D
+ConstantPad1d = ConstantPad1D
+ConstantPad2d = ConstantPad2D
+ConstantPad3d = ConstantPad3D
+Conv1d = Conv1D
+Conv2d = Conv2D
+Module = Layer
+ModuleDict = LayerDict
+ModuleList = LayerList
+ReflectionPad1d = ReflectionPad1D
+ReflectionPad2d = ReflectionPad2D
+ReflectionPad3d = ReflectionPad3D
+ReplicationPad1d = ReplicationPad1D
+ReplicationPad2d = ReplicationPad2D
+ReplicationPad3d = ReplicationPad3D
+SiLU = Silu
+ZeroPad1d = ZeroPad1D
+ZeroPad2d = ZeroPad2D
+ZeroPad3d = ZeroPad3D
+
 __all__ = [
     "ELU",
     "GELU",
@@ -84,8 +110,11 @@ __all__ = [
     "LSTM",
     "RNN",
     "AdaptiveAvgPool1D",
+    "AdaptiveAvgPool1d",
     "AdaptiveAvgPool2D",
+    "AdaptiveAvgPool2d",
     "AdaptiveMaxPool2D",
+    "AdaptiveMaxPool2d",
     "AvgPool1D",
     "AvgPool2D",
     "BCELoss",
@@ -97,16 +126,24 @@ __all__ = [
     "BiRNN",
     "Bilinear",
     "CircularPad1D",
+    "CircularPad1d",
     "CircularPad2D",
+    "CircularPad2d",
     "CircularPad3D",
+    "CircularPad3d",
     "ClipGradByGlobalNorm",
     "ClipGradByNorm",
     "ClipGradByValue",
     "ConstantPad1D",
+    "ConstantPad1d",
     "ConstantPad2D",
+    "ConstantPad2d",
     "ConstantPad3D",
+    "ConstantPad3d",
     "Conv1D",
+    "Conv1d",
     "Conv2D",
+    "Conv2d",
     "CosineSimilarity",
     "CrossEntropyLoss",
     "Dropout",
@@ -133,6 +170,9 @@ __all__ = [
     "MaxPool1D",
     "MaxPool2D",
     "Mish",
+    "Module",
+    "ModuleDict",
+    "ModuleList",
     "MultiHeadAttention",
     "NLLLoss",
     "Pad1D",
@@ -146,12 +186,19 @@ __all__ = [
     "ReLU",
     "ReLU6",
     "ReflectionPad1D",
+    "ReflectionPad1d",
     "ReflectionPad2D",
+    "ReflectionPad2d",
     "ReflectionPad3D",
+    "ReflectionPad3d",
     "ReplicationPad1D",
+    "ReplicationPad1d",
     "ReplicationPad2D",
+    "ReplicationPad2d",
     "ReplicationPad3D",
+    "ReplicationPad3d",
     "Sequential",
+    "SiLU",
     "Sigmoid",
     "Silu",
     "SimpleRNN",
@@ -167,8 +214,11 @@ __all__ = [
     "TransformerEncoderLayer",
     "Unflatten",
     "ZeroPad1D",
+    "ZeroPad1d",
     "ZeroPad2D",
+    "ZeroPad2d",
     "ZeroPad3D",
+    "ZeroPad3d",
     "create_parameter",
     "functional",
     "initializer",
