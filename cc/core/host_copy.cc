@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t kElementsPerTask = 1 << 16;
 constexpr int64_t kTileRows = 32;
 constexpr int64_t kTileColumns = 64;
+// Rows shorter than this are copied column by column, as starting each would cost more.
+constexpr int64_t kShortRow = 8;
 
 // Strides count elements.
 struct Axis {
@@ -168,7 +170,8 @@ void copy_block(void* target, BlockLayout to, const void* source, BlockLayout fr
   }
   Axis lines{rows, to.row_stride, from.row_stride};
   Axis along{columns, to.column_stride, from.column_stride};
-  if (from.row_stride > 0 && from.row_stride < from.column_stride && rows >= columns / 4) {
+  const bool reads_down = from.row_stride > 0 && from.row_stride < from.column_stride;
+  if (reads_down ? rows >= columns / 4 : columns < kShortRow && rows > 4 * columns) {
     std::swap(lines, along);
   }
   decltype(&copy_lines<float, float>) copy = nullptr;

@@ -11,6 +11,9 @@
 namespace oarlock::cpu {
 namespace {
 
+// For fewer, calling a SIMD loop costs more than it saves.
+constexpr int64_t kFewClasses = 24;
+
 // A sample that is not ignored.
 template <class T>
 struct Sample {
@@ -60,8 +63,12 @@ void write_logits_grad(const Sample<T>& sample, int64_t classes) {
   sample.for_each_target([&](int64_t, double target) { mass += target; });
   OARLOCK_SIMD(softmax_row, T)(sample.scores, classes, sample.grad);
   const T factor = static_cast<T>(mass * sample.slope);
-  const void* inputs[] = {sample.grad, &factor};
-  span_loop<Loop::multiply>(dtype_of<T>)(inputs, 0b10, sample.grad, classes);
+  if (classes < kFewClasses) {
+    for (int64_t c = 0; c < classes; ++c) sample.grad[c] *= factor;
+  } else {
+    const void* inputs[] = {sample.grad, &factor};
+    span_loop<Loop::multiply>(dtype_of<T>)(inputs, 0b10, sample.grad, classes);
+  }
   sample.for_each_target(
       [&](int64_t c, double target) { sample.grad[c] -= static_cast<T>(target * sample.slope); });
 }
