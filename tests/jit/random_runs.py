@@ -195,6 +195,8 @@ def _check_saved(program, code, path, report):
                     raise Difference("oarlock-run", "exception", got, expected)
                 report.agreed.append("oarlock-run")
         _compare_saved("jit.load", _as_saved(_attempt(loaded, arguments)), expected)
+        if not isinstance(expected, list) and {"hooks", "state"} & {*program.themes}:
+            break  # Stopping midway may have changed Python state, which a saved program lacks.
     report.agreed += ["jit.load"] * (not failure)
 
 
