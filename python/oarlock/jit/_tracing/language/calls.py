@@ -43,7 +43,7 @@ Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
 F = TypeVar("F", bound=Callable[..., object])
 
-# Replacements, which `builtin_functions` and `oarlock_functions` register.
+# Replacements, which `caches` and the modules named `*_functions` register.
 _OVERRIDES: dict[int, Callable[..., object]] = {}  # By the id of the function replaced.
 _FAMILY_OVERRIDES: dict[object, Callable[..., object]] = {}  # By the class or code of many.
 METHOD_OVERRIDES: dict[str, Callable[..., object]] = {}  # For the methods of built-in containers.
@@ -257,12 +257,11 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
     if type(function) is FunctionType:
         pin(tracer, function)  # No check covers what its closure holds.
     if policy.module_of(function).startswith("oarlock"):
-        return split_within(functools.partial(_call_library, tracer, function), (args, kwargs))
+        return split_within(lambda given: _call_library(tracer, function, *given), (args, kwargs))
     return _call_pure(tracer, function, args, kwargs)
 
 
-def _call_library(tracer: Tracer, function: Any, arguments: tuple[Args, Kwargs]) -> object:
-    args, kwargs = arguments
+def _call_library(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> object:
     for value in (*args, *kwargs.values()):
         check_use(tracer, value)
     runs_layer = getattr(function, "__name__", "") in _LAYER_METHODS
