@@ -1,18 +1,9 @@
 // Losses of single elements, and their reduction.
 #include "cc/composite/common.h"
+#include "cc/composite/loss_reduction.h"
 
 namespace oarlock::composite {
 namespace {
-
-// `loss` is widened. Only the result is rounded to `dtype`, since a mean may fit where one of its
-// terms does not.
-Tensor reduced(const Tensor& loss, const std::string& reduction, DType dtype) {
-  const LossReduction how = parse_loss_reduction(reduction);
-  const Tensor result = how == LossReduction::kMean  ? mean(loss)
-                        : how == LossReduction::kSum ? sum(loss)
-                                                     : loss;
-  return is_floating(dtype) ? with_dtype(result, dtype) : result;
-}
 
 Tensor error_of(const Tensor& input, const Tensor& label, DType dtype) {
   if (is_integer(dtype) && size_of(dtype) < 4) dtype = DType::INT64;  // These would wrap around.

@@ -2,17 +2,10 @@
 #include <algorithm>
 
 #include "cc/composite/common.h"
+#include "cc/composite/data_format.h"
 
 namespace oarlock::composite {
 namespace {
-
-bool is_channels_last(const std::string& format) {
-  if (format == "NLC" || format == "NHWC" || format == "NDHWC") return true;
-  OARLOCK_CHECK(format == "NC" || format == "NCL" || format == "NCHW" || format == "NCDHW",
-                ValueError, "data_format must be one of NC, NCL, NCHW, NCDHW, NLC, NHWC, NDHWC, ",
-                "got '", format, "'");
-  return false;
-}
 
 // A before and an after count for every axis, from the first.
 IntArray for_every_axis(const IntArray& counts, size_t rank, bool channels_last, bool from_left) {

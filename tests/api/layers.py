@@ -48,7 +48,8 @@ def layer(make, *inputs):
 
 
 ACTIVATIONS = """ELU GELU Hardsigmoid Hardswish Hardtanh Identity LeakyReLU LogSigmoid LogSoftmax
-    Mish ReLU ReLU6 Sigmoid Silu Softmax Softplus Tanh""".split()
+    Mish ReLU ReLU6 Sigmoid Silu Softmax Softplus Tanh CELU GLU Hardshrink PReLU SELU Softshrink
+    Softsign Swish Tanhshrink ThresholdedReLU""".split()
 
 LAYERS = {
     **{name: layer(getattr(nn, name), ROWS) for name in ACTIVATIONS},
@@ -96,6 +97,31 @@ LAYERS = {
     "CosineSimilarity": layer(nn.CosineSimilarity, ROWS, OTHER_ROWS),
     "ParameterDict": layer(lambda: Chain(nn.ParameterDict({"w": nn.Linear(1, 4).weight})), ROWS),
     "Unflatten": layer(lambda: nn.Unflatten(1, [2, -1]), ROWS),
+    "ChannelShuffle": layer(lambda: nn.ChannelShuffle(2), IMAGES),
+    "Conv1DTranspose": layer(lambda: nn.Conv1DTranspose(2, 3, 2, 2), SIGNALS),
+    "Conv2DTranspose": layer(lambda: nn.Conv2DTranspose(2, 3, 3, 2, 1, 1), IMAGES),
+    "CosineEmbeddingLoss": layer(nn.CosineEmbeddingLoss, ROWS, OTHER_ROWS, np.array([1, -1, 1])),
+    "Dropout3D": layer(nn.Dropout3D, VOLUMES),
+    "GaussianNLLLoss": layer(nn.GaussianNLLLoss, ROWS, OTHER_ROWS, CHANCES),
+    "GroupNorm": layer(lambda: nn.GroupNorm(1, 2), IMAGES),
+    "HingeEmbeddingLoss": layer(nn.HingeEmbeddingLoss, ROWS, np.sign(OTHER_ROWS)),
+    "InstanceNorm1D": layer(lambda: nn.InstanceNorm1D(2), SIGNALS),
+    "InstanceNorm2D": layer(lambda: nn.InstanceNorm2D(2), IMAGES),
+    "InstanceNorm3D": layer(lambda: nn.InstanceNorm3D(2), VOLUMES),
+    "LocalResponseNorm": layer(lambda: nn.LocalResponseNorm(2, 0.5), IMAGES),
+    "MarginRankingLoss": layer(nn.MarginRankingLoss, ROWS, CHANCES, np.sign(OTHER_ROWS)),
+    "Maxout": layer(lambda: nn.Maxout(2), IMAGES),
+    "MultiLabelSoftMarginLoss": layer(nn.MultiLabelSoftMarginLoss, ROWS, CHANCES),
+    "MultiMarginLoss": layer(nn.MultiMarginLoss, ROWS, CLASSES),
+    "PairwiseDistance": layer(nn.PairwiseDistance, ROWS, OTHER_ROWS),
+    "PixelShuffle": layer(lambda: nn.PixelShuffle(2), data(1, 4, 2, 2)),
+    "PixelUnshuffle": layer(lambda: nn.PixelUnshuffle(2), data(1, 4, 2, 2)),
+    "PoissonNLLLoss": layer(nn.PoissonNLLLoss, ROWS, CHANCES),
+    "SoftMarginLoss": layer(nn.SoftMarginLoss, ROWS, np.sign(OTHER_ROWS)),
+    "TripletMarginLoss": layer(nn.TripletMarginLoss, ROWS, OTHER_ROWS, CHANCES),
+    "Upsample": layer(lambda: nn.Upsample(scale_factor=1.5, mode="bicubic"), IMAGES),
+    "UpsamplingBilinear2D": layer(lambda: nn.UpsamplingBilinear2D([7, 7]), IMAGES),
+    "UpsamplingNearest2D": layer(lambda: nn.UpsamplingNearest2D(scale_factor=2), IMAGES),
     "BiRNN": layer(lambda: nn.BiRNN(nn.GRUCell(4, 2), nn.LSTMCell(4, 3)), SIGNALS),
     "GRU": layer(lambda: nn.GRU(4, 2), SIGNALS),
     "GRUCell": layer(lambda: nn.GRUCell(4, 2), ROWS),

@@ -25,6 +25,7 @@ WRAPPERS = {
     "avg_pool2d": "takes a word or nested lists as padding",
     "batch_norm": "writes to its statistics only in training",
     "conv2d": "takes a word or nested lists as padding",
+    "conv2d_transpose": "takes a word or nested lists as padding",
     "dropout": "may return its input, or write to it",
     "max_pool2d": "returns one tensor or two",
     "nonzero": "returns a tensor or a tuple",

@@ -22,6 +22,17 @@ from oarlock.nn._activations import (
 from oarlock.nn._attention import MultiHeadAttention
 from oarlock.nn._basic import Dropout, Dropout2D, Embedding, Flatten, Identity, Linear, Unflatten
 from oarlock.nn._cells import GRUCell, LSTMCell, RNNCellBase, SimpleRNNCell
+from oarlock.nn._channels import (
+    ChannelShuffle,
+    Dropout3D,
+    GroupNorm,
+    InstanceNorm1D,
+    InstanceNorm2D,
+    InstanceNorm3D,
+    LocalResponseNorm,
+    PixelShuffle,
+    PixelUnshuffle,
+)
 from oarlock.nn._clip import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
 from oarlock.nn._containers import LayerDict, LayerList, ParameterDict, ParameterList, Sequential
 from oarlock.nn._convolutions import Conv1D, Conv2D
@@ -35,6 +46,18 @@ from oarlock.nn._loss_layers import (
     MSELoss,
     NLLLoss,
     SmoothL1Loss,
+)
+from oarlock.nn._margin_losses import (
+    CosineEmbeddingLoss,
+    GaussianNLLLoss,
+    HingeEmbeddingLoss,
+    MarginRankingLoss,
+    MultiLabelSoftMarginLoss,
+    MultiMarginLoss,
+    PairwiseDistance,
+    PoissonNLLLoss,
+    SoftMarginLoss,
+    TripletMarginLoss,
 )
 from oarlock.nn._norms import BatchNorm, BatchNorm1D, BatchNorm2D, BatchNorm3D, LayerNorm
 from oarlock.nn._pads import (
@@ -68,6 +91,19 @@ from oarlock.nn._pools import (
     MaxPool1D,
     MaxPool2D,
 )
+from oarlock.nn._rectifiers import (
+    CELU,
+    GLU,
+    SELU,
+    Hardshrink,
+    Maxout,
+    PReLU,
+    Softshrink,
+    Softsign,
+    Swish,
+    Tanhshrink,
+    ThresholdedReLU,
+)
 from oarlock.nn._recurrent import GRU, LSTM, RNN, BiRNN, SimpleRNN
 from oarlock.nn._transformer import (
     Transformer,
@@ -75,6 +111,13 @@ from oarlock.nn._transformer import (
     TransformerDecoderLayer,
     TransformerEncoder,
     TransformerEncoderLayer,
+)
+from oarlock.nn._upsampling import (
+    Conv1DTranspose,
+    Conv2DTranspose,
+    Upsample,
+    UpsamplingBilinear2D,
+    UpsamplingNearest2D,
 )
 
 # PyTorch's names, which Paddle gives to its own classes.
@@ -99,16 +142,21 @@ ReplicationPad1d = ReplicationPad1D
 ReplicationPad2d = ReplicationPad2D
 ReplicationPad3d = ReplicationPad3D
 SiLU = Silu
+UpsamplingBilinear2d = UpsamplingBilinear2D
+UpsamplingNearest2d = UpsamplingNearest2D
 ZeroPad1d = ZeroPad1D
 ZeroPad2d = ZeroPad2D
 ZeroPad3d = ZeroPad3D
 
 __all__ = [
+    "CELU",
     "ELU",
     "GELU",
+    "GLU",
     "GRU",
     "LSTM",
     "RNN",
+    "SELU",
     "AdaptiveAvgPool1D",
     "AdaptiveAvgPool1d",
     "AdaptiveAvgPool2D",
@@ -125,6 +173,7 @@ __all__ = [
     "BatchNorm3D",
     "BiRNN",
     "Bilinear",
+    "ChannelShuffle",
     "CircularPad1D",
     "CircularPad1d",
     "CircularPad2D",
@@ -141,20 +190,31 @@ __all__ = [
     "ConstantPad3D",
     "ConstantPad3d",
     "Conv1D",
+    "Conv1DTranspose",
     "Conv1d",
     "Conv2D",
+    "Conv2DTranspose",
     "Conv2d",
+    "CosineEmbeddingLoss",
     "CosineSimilarity",
     "CrossEntropyLoss",
     "Dropout",
     "Dropout2D",
+    "Dropout3D",
     "Embedding",
     "Flatten",
     "GRUCell",
+    "GaussianNLLLoss",
+    "GroupNorm",
+    "Hardshrink",
     "Hardsigmoid",
     "Hardswish",
     "Hardtanh",
+    "HingeEmbeddingLoss",
     "Identity",
+    "InstanceNorm1D",
+    "InstanceNorm2D",
+    "InstanceNorm3D",
     "KLDivLoss",
     "L1Loss",
     "LSTMCell",
@@ -164,24 +224,34 @@ __all__ = [
     "LayerNorm",
     "LeakyReLU",
     "Linear",
+    "LocalResponseNorm",
     "LogSigmoid",
     "LogSoftmax",
     "MSELoss",
+    "MarginRankingLoss",
     "MaxPool1D",
     "MaxPool2D",
+    "Maxout",
     "Mish",
     "Module",
     "ModuleDict",
     "ModuleList",
     "MultiHeadAttention",
+    "MultiLabelSoftMarginLoss",
+    "MultiMarginLoss",
     "NLLLoss",
+    "PReLU",
     "Pad1D",
     "Pad2D",
     "Pad3D",
+    "PairwiseDistance",
     "ParamAttr",
     "Parameter",
     "ParameterDict",
     "ParameterList",
+    "PixelShuffle",
+    "PixelUnshuffle",
+    "PoissonNLLLoss",
     "RNNCellBase",
     "ReLU",
     "ReLU6",
@@ -204,15 +274,27 @@ __all__ = [
     "SimpleRNN",
     "SimpleRNNCell",
     "SmoothL1Loss",
+    "SoftMarginLoss",
     "Softmax",
     "Softplus",
+    "Softshrink",
+    "Softsign",
+    "Swish",
     "Tanh",
+    "Tanhshrink",
+    "ThresholdedReLU",
     "Transformer",
     "TransformerDecoder",
     "TransformerDecoderLayer",
     "TransformerEncoder",
     "TransformerEncoderLayer",
+    "TripletMarginLoss",
     "Unflatten",
+    "Upsample",
+    "UpsamplingBilinear2D",
+    "UpsamplingBilinear2d",
+    "UpsamplingNearest2D",
+    "UpsamplingNearest2d",
     "ZeroPad1D",
     "ZeroPad1d",
     "ZeroPad2D",

@@ -14,6 +14,7 @@ from oarlock.nn.functional._pooling import (
     max_pool1d,
     max_pool2d,
 )
+from oarlock.nn.functional._transposed_convolution import conv1d_transpose, conv2d_transpose
 
 __all__ = [
     "adaptive_avg_pool1d",
@@ -23,7 +24,9 @@ __all__ = [
     "avg_pool2d",
     "batch_norm",
     "conv1d",
+    "conv1d_transpose",
     "conv2d",
+    "conv2d_transpose",
     "dropout",
     "max_pool1d",
     "max_pool2d",

@@ -1,0 +1,137 @@
+// Transposed convolution as an ordinary one. With the stride s, the outputs s * q + r of one phase
+// r read only the taps s * j + r. So each phase is a convolution with a smaller kernel, and the
+// phases are interleaved. No zeros are put between the elements of the input.
+#include <algorithm>
+
+#include "cc/composite/data_format.h"
+
+namespace oarlock::composite {
+namespace {
+
+constexpr int64_t kRows = 0;
+constexpr int64_t kColumns = 1;
+
+int64_t for_axis(const char* name, const IntArray& values, int64_t axis, int64_t least) {
+  OARLOCK_CHECK(values.size() == 1 || values.size() == 2, ValueError, name,
+                " must have one number, or one for each spatial axis, got ", values);
+  const int64_t value = axis == kRows ? values.front() : values.back();
+  OARLOCK_CHECK(!is_known(value) || value >= least, ValueError, name, " must be at least ", least,
+                ", got ", values);
+  return value;
+}
+
+int64_t subtract_dims(int64_t a, int64_t b) { return is_known(b) ? add_dims(a, -b) : b; }
+
+// From the first to the last of `count` positions that are `step` apart.
+int64_t span(int64_t count, int64_t step) {
+  return add_dims(multiply_dims(add_dims(count, -1), step), 1);
+}
+
+struct Margins {
+  int64_t before;
+  int64_t after;
+};
+
+Margins given_margins(const IntArray& padding, int64_t axis) {
+  const IntArray pair = padding.size() == 4 ? IntArray{padding[2 * axis], padding[2 * axis + 1]}
+                                            : IntArray{for_axis("padding", padding, axis, 0)};
+  return {for_axis("padding", pair, 0, 0), for_axis("padding", pair, 1, 0)};
+}
+
+Margins same_margins(int64_t size, int64_t extent, int64_t stride) {
+  if (!is_known(Shape{size, extent, stride})) return {kUnknownDim, kUnknownDim};
+  const int64_t total = std::max<int64_t>(extent - 1 - (size - 1) % stride, 0);
+  return {total / 2, total - total / 2};
+}
+
+// Adds `count` zeros at the end of `axis`.
+Tensor extended(const Tensor& x, int64_t axis, int64_t count) {
+  IntArray widths(2 * x.rank(), 0);
+  widths[2 * axis + 1] = count;
+  return count == 0 ? x : pad(x, widths);
+}
+
+// Puts `dilation - 1` zeros between the elements along `axis`.
+Tensor spread(const Tensor& weight, int64_t axis, int64_t dilation) {
+  const Tensor spaced = extended(unsqueeze(weight, {axis + 1}), axis + 1, add_dims(dilation, -1));
+  return subscript(flatten(spaced, axis, axis + 1), axis == 2 ? ":,:,:#" : "...,:#",
+                   {span(weight.size(axis), dilation)});
+}
+
+}  // namespace
+
+Tensor conv2d_transpose(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+                        const IntArray& stride, const IntArray& padding,
+                        const IntArray& output_padding, const IntArray& dilation, int groups,
+                        const IntArray& output_size, bool same) {
+  check_rank_is("x", x.meta(), 4);
+  check_rank_is("weight", weight.meta(), 4);
+  check_dtype_is("weight", weight.dtype(), x.dtype());
+  OARLOCK_CHECK(dims_agree(x.size(1), weight.size(0)), ValueError, "x of shape ", x.shape(),
+                " does not have the channels that a weight of shape ", weight.shape(), " takes");
+  const int64_t inputs = equal_share(weight.size(0), "groups", groups);
+  const int64_t outputs = multiply_dims(weight.size(1), groups);
+
+  Tensor filters = weight;
+  IntArray steps, taps, gaps, borders, starts, sizes;
+  for (int64_t axis : {kRows, kColumns}) {
+    const int64_t along = 2 + axis;
+    OARLOCK_CHECK(x.size(along) != 0 && weight.size(along) != 0, ValueError,
+                  "no spatial size may be 0, got ", x.shape(), " and ", weight.shape());
+    const int64_t step = for_axis("stride", stride, axis, 1);
+    int64_t gap = for_axis("dilation", dilation, axis, 1);
+    const int64_t extra = for_axis("output_padding", output_padding, axis, 0);
+    OARLOCK_CHECK(!is_known(Shape{step, gap}) || extra < std::max(step, gap), ValueError,
+                  "output_padding must be less than the stride or the dilation, got ", extra);
+    const int64_t extent = span(weight.size(along), gap);
+    const Margins margins =
+        same ? same_margins(x.size(along), extent, step) : given_margins(padding, axis);
+    const int64_t whole = add_dims(span(x.size(along), step), add_dims(extent, -1));
+    const int64_t least = subtract_dims(whole, add_dims(margins.before, margins.after));
+    int64_t size = add_dims(least, extra);
+    if (!output_size.empty()) {
+      OARLOCK_CHECK(extra <= 0, ValueError, "give output_padding or output_size, not both");
+      size = for_axis("output_size", output_size, axis, 1);
+      OARLOCK_CHECK(
+          !is_known(Shape{size, least, step}) || (size >= least && size < add_dims(least, step)),
+          ValueError, "output_size must be from ", least, " to ", least + step - 1, ", got ", size);
+    }
+    OARLOCK_CHECK(!is_known(size) || size > 0, ValueError, "the padding ", padding,
+                  " leaves no output");
+    starts.push_back(margins.before);
+    sizes.push_back(size);
+
+    if (step != 1 && gap != 1) filters = spread(filters, along, std::exchange(gap, 1));
+    const int64_t length = filters.size(along);
+    const int64_t count = is_known(Shape{length, step}) ? (length - 1) / step + 1 : kUnknownDim;
+    filters = extended(filters, along, subtract_dims(multiply_dims(count, step), length));
+    steps.push_back(step);
+    taps.push_back(count);
+    gaps.push_back(gap);
+    borders.push_back(add_dims(span(count, gap), -1));
+  }
+
+  filters = reshape(filters, {groups, inputs, weight.size(1), taps[kRows], steps[kRows],
+                              taps[kColumns], steps[kColumns]});
+  const int64_t phases = multiply_dims(steps[kRows], steps[kColumns]);
+  filters = reshape(flip(transpose(filters, {0, 2, 4, 6, 1, 3, 5}), {5, 6}),
+                    {multiply_dims(outputs, phases), inputs, taps[kRows], taps[kColumns]});
+  Tensor out = conv2d(x, filters, std::nullopt, {1}, borders, gaps, groups);
+  out = reshape(out, {x.size(0), outputs, steps[kRows], steps[kColumns], out.size(2), out.size(3)});
+  out = flatten(flatten(transpose(out, {0, 1, 4, 2, 5, 3}), 4, 5), 2, 3);
+
+  IntArray bounds;
+  for (int64_t axis : {kRows, kColumns}) {
+    const int64_t end = add_dims(starts[axis], sizes[axis]);
+    const int64_t missing = subtract_dims(end, out.size(2 + axis));
+    if (missing > 0) out = extended(out, 2 + axis, missing);
+    bounds.push_back(starts[axis]);
+    bounds.push_back(end);
+  }
+  out = subscript(out, "...,#:#,#:#", bounds);
+  if (!bias) return as_contiguous(out);
+  check_dtype_is("bias", bias->dtype(), x.dtype());
+  return out + per_channel("bias", *bias, out);
+}
+
+}  // namespace oarlock::composite

@@ -1,0 +1,40 @@
+# Changes of resolution. cc/composite has interpolate.cc and transposed_convolution.cc for them.
+
+- op : interpolate
+  args : (Tensor x, IntArray size={}, Scalar[] scale_factor={}, str mode="nearest", bool
+      align_corners=false, int align_mode=0, str data_format="", bool recompute_scale_factor=false,
+      bool antialias=false)
+  output : Tensor(out)
+  description : >-
+    Resizes the one to three spatial axes to `size`, or by `scale_factor`. `mode` is nearest, area,
+    linear, bilinear, trilinear or bicubic. `align_corners` keeps the centres of the first and last
+    elements in place. Without it the outer edges stay, or for a linear mode with `align_mode` 1,
+    the first centre. `recompute_scale_factor` takes the scale from the rounded size, and
+    `antialias` widens the filter when shrinking.
+  python : [nn.functional]
+  python_args : (x | input, size, scale_factor, mode, align_corners, align_mode, data_format,
+      recompute_scale_factor, antialias, name)
+  composite : interpolate
+
+- op : upsample
+  args : (Tensor x, IntArray size={}, Scalar[] scale_factor={}, str mode="nearest", bool
+      align_corners=false, int align_mode=0, str data_format="")
+  output : Tensor(out)
+  description : >-
+    `interpolate`, without its last options.
+  python : [nn.functional]
+  python_args : (x, size, scale_factor, mode, align_corners, align_mode, data_format, name)
+  composite : upsample
+
+- op : conv2d_transpose
+  args : (Tensor x, Tensor weight, Tensor bias, IntArray stride={1}, IntArray padding={0}, IntArray
+      output_padding={0}, IntArray dilation={1}, int groups=1, IntArray output_size={}, bool
+      same=false)
+  output : Tensor(out)
+  description : >-
+    The gradient of `conv2d` for its input, given `x` [N, C, H, W] for its output and `weight` [C, M
+    / groups, kH, kW]. `output_padding` or `output_size` chooses among the sizes that the input
+    could have. `same` takes the padding that `conv2d` would give to `x`.
+  dtypes : [floating]
+  optional : bias
+  composite : conv2d_transpose
