@@ -21,11 +21,14 @@ from oarlock._device import device_guard as device_guard
 from oarlock._device import get_device as get_device
 from oarlock._device import set_device as set_device
 from oarlock._dtype import DType as DType
+from oarlock._functions.axes import *
+from oarlock._functions.limits import *
 from oarlock._functions.manipulation import *
 from oarlock._functions.math import *
 from oarlock._functions.random import *
 from oarlock._functions.saving import load as load
 from oarlock._functions.saving import save as save
+from oarlock._functions.statistics import *
 from oarlock._functions.threads import get_num_threads as get_num_threads
 from oarlock._functions.threads import set_num_threads as set_num_threads
 from oarlock._generated.top import *

@@ -5,7 +5,8 @@ does. `attach` copies the methods over instead.
 """
 
 from oarlock import npu
-from oarlock._functions import manipulation, math, random
+from oarlock._dtype import DType
+from oarlock._functions import axes, casts, manipulation, math, random, statistics
 from oarlock._generated.tensor import TensorOps
 from oarlock._tensor import Tensor, from_data, indexing, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
@@ -31,6 +32,31 @@ class AttachedMethods(TensorOps):
     uniform_ = random.uniform_
 
     norm = math.norm
+
+    dsplit = axes.dsplit
+    hsplit = axes.hsplit
+    permute = axes.permute
+    repeat = axes.repeat
+    tensor_split = axes.tensor_split
+    tensordot = axes.tensordot
+    vsplit = axes.vsplit
+
+    median = statistics.median
+    nanmedian = statistics.nanmedian
+    unique = statistics.unique
+    unique_consecutive = statistics.unique_consecutive
+
+    bfloat16 = casts.method(DType.bfloat16)
+    bool = casts.method(DType.bool)
+    byte = casts.method(DType.uint8)
+    char = casts.method(DType.int8)
+    double = casts.method(DType.float64)
+    float = casts.method(DType.float32)
+    half = casts.method(DType.float16)
+    int = casts.method(DType.int32)
+    long = casts.method(DType.int64)
+    short = casts.method(DType.int16)
+    type_as = casts.type_as
 
     coalesce = _sparse.coalesce
     cols = _sparse.cols

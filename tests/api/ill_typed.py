@@ -18,7 +18,7 @@ def guarded(x: Tensor) -> Tensor:
 
 x = oarlock.ones([2])
 oarlock.exp([1.0])  # rejected
-oarlock.sum(x, dim=0)  # rejected
+oarlock.sum(x, along=0)  # rejected
 oarlock.matmul(x)  # rejected
 x.reshape("2")  # rejected
 x.no_such_method()  # rejected

@@ -27,10 +27,15 @@ WRAPPERS = {
     "conv2d": "takes a word or nested lists as padding",
     "conv2d_transpose": "takes a word or nested lists as padding",
     "dropout": "may return its input, or write to it",
+    "einsum": "takes any number of tensors",
     "max_pool2d": "returns one tensor or two",
+    "median": "returns one tensor or two",
     "nonzero": "returns a tensor or a tuple",
     "norm": "takes a word or a number as p",
     "split": "tells a count from a list of one size",
+    "tensor_split": "tells a count from a list of one index",
+    "tensordot": "takes a count or nested lists as axes",
+    "unique": "returns a tensor or a tuple",
     "where": "returns a tensor or a tuple",
 }
 

@@ -61,6 +61,7 @@
   inplace : (x -> out)
   backward : sigmoid_grad
   python : [oarlock, Tensor, nn.functional]
+  python_args : (x | input)
 
 - op : log_sigmoid
   description : log(sigmoid(x)), which stays finite for large negative x.

@@ -11,6 +11,7 @@
   numbers : arithmetic
   backward : add_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : subtract
   description : The difference x - y, element by element.
@@ -25,6 +26,7 @@
   numbers : arithmetic
   backward : subtract_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : multiply
   description : The product x * y, element by element.
@@ -39,6 +41,8 @@
   numbers : arithmetic
   backward : multiply_grad
   python : [oarlock, Tensor]
+  python_names : [multiply, mul]
+  python_args : (x | input, y | other)
 
 - op : divide
   description : The true quotient x / y, element by element. Integers give float32.
@@ -51,6 +55,7 @@
   numbers : division
   backward : divide_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : floor_divide
   description : The quotient x / y rounded down. An integer divisor of zero is an error.
@@ -66,6 +71,7 @@
   promote : [x, y]
   numbers : arithmetic
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : remainder
   description : >-
@@ -84,6 +90,7 @@
   backward : remainder_grad
   python : [oarlock, Tensor]
   python_names : [remainder, mod, floor_mod]
+  python_args : (x | input, y | other)
 
 - op : pow
   description : x raised to the power y. With integers, a negative power is truncated towards zero.
@@ -98,6 +105,7 @@
   numbers : arithmetic
   backward : pow_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | exponent)
 
 - op : maximum
   description : The larger of x and y, or NaN if either is. A tie splits the gradient evenly.
@@ -111,6 +119,7 @@
   numbers : arithmetic
   backward : maximum_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : minimum
   description : The smaller of x and y, or NaN if either is. A tie splits the gradient evenly.
@@ -124,6 +133,7 @@
   numbers : arithmetic
   backward : minimum_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : atan2
   description : The angle whose tangent is x / y, in the quadrant given by their signs.
@@ -135,6 +145,7 @@
   numbers : division
   backward : atan2_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : neg
   description : The negative of each element.
@@ -147,6 +158,7 @@
   inplace : (x -> out)
   backward : neg_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : abs
   description : The absolute value of each element.
@@ -159,6 +171,7 @@
   inplace : (x -> out)
   backward : abs_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : sign
   description : The sign of each element as -1, 0 or 1. NaN gives 0.
@@ -170,6 +183,8 @@
   formula : 1 if x > 0 else -1 if x < 0 else 0
   backward : sign_grad
   python : [oarlock, Tensor]
+  python_names : [sign, sgn]
+  python_args : (x | input)
 
 - op : square
   description : The square of each element.
@@ -182,6 +197,7 @@
   inplace : (x -> out)
   backward : square_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : scale
   description : >-
@@ -214,6 +230,8 @@
   inplace : (x -> out)
   backward : clip_grad
   python : [oarlock, Tensor]
+  python_names : [clip, clamp]
+  python_args : (x | input, min, max)
 
 # Measuring from the nearer end makes both ends exact.
 - op : lerp
@@ -230,4 +248,5 @@
   backward : lerp_grad
   qualified : true
   python : [oarlock, Tensor]
-  python_args : (x, y, weight, name)
+  python_args : (x | input, y | end, weight, name)
+  inplace : (x -> out)

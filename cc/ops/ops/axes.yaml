@@ -14,7 +14,7 @@
   output : Tensor(out)
   description : A view of `x` with two axes exchanged.
   python : [oarlock, Tensor]
-  python_args : (x, axis1, axis2, name)
+  python_args : (x | input, axis1, axis2, name)
   composite : swapaxes
   view : (x -> out)
 
@@ -24,7 +24,7 @@
   description : >-
     A view of `x` with the `source` axes at `destination`, and the others in their order.
   python : [oarlock, Tensor]
-  python_args : (x, source, destination, name)
+  python_args : (x | input, source, destination, name)
   composite : moveaxis
   view : (x -> out)
 
@@ -33,7 +33,7 @@
   output : Tensor(out)
   description : A view of `x` broadcast to `shape`, as `expand` gives.
   python : [oarlock, Tensor]
-  python_args : (x, shape, name)
+  python_args : (x | input, shape | size, name)
   invoke : expand(x, shape)
   qualified : true
 

@@ -7,6 +7,7 @@
     A tensor of `shape` filled with `fill_value`. The default dtype is bool for a bool, and float32
     for any other number.
   python : [oarlock]
+  python_args : (shape | size, fill_value, dtype, device)
   dtypes : [any]
   infer_meta :
     func : FullInferMeta
@@ -22,6 +23,7 @@
   description : >-
     A tensor filled with `fill_value`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
+  python_args : (x | input, fill_value, dtype)
   dtypes : [any]
   infer_meta :
     func : FullLikeInferMeta
@@ -53,6 +55,7 @@
   description : >-
     `num` evenly spaced numbers from `start` to `stop`, both included. The default dtype is float32.
   python : [oarlock]
+  python_args : (start, stop | end, num | steps, dtype, device)
   dtypes : [integer, floating]
   infer_meta :
     func : LinspaceInferMeta
@@ -69,6 +72,7 @@
   description : >-
     A matrix with ones on the diagonal and zeros elsewhere, square and float32 by default.
   python : [oarlock]
+  python_args : (num_rows | n, num_columns | m, dtype, device)
   dtypes : [any]
   infer_meta :
     func : EyeInferMeta

@@ -6,7 +6,8 @@
   description : >-
     Replaces NaN and the infinities, which by default become the dtype's finite extremes.
   python : [oarlock, Tensor]
-  python_args : (x, nan, posinf, neginf, name)
+  python_args : (x | input, nan, posinf, neginf, name)
+  inplace : (x -> out)
   composite : nan_to_num
 
 - op : count_nonzero
@@ -14,5 +15,5 @@
   output : Tensor(out)
   description : How many elements over the given axes, or over all of them, are not zero.
   python : [oarlock, Tensor]
-  python_args : (x, axis, keepdim, name)
+  python_args : (x | input, axis | dim, keepdim, name)
   composite : count_nonzero

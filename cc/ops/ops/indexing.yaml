@@ -37,6 +37,7 @@
   description : >-
     The slices of `x` along `axis` that the vector `index` names.
   python : [oarlock, Tensor]
+  python_args : (x | input, index, axis | dim)
   dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : IndexSelectInferMeta
@@ -107,6 +108,8 @@
     Picks elements of `arr` along `axis`, by `indices` of the same rank. With `broadcast`, the other
     axes of the two are broadcast together; without, the result has the shape of `indices`.
   python : [oarlock, Tensor]
+  python_names : [take_along_axis, take_along_dim]
+  python_args : (arr | input, indices, axis | dim, broadcast)
   dtypes : {arr : [any], indices : [int8, int16, int32, int64]}
   infer_meta :
     func : TakeAlongAxisInferMeta

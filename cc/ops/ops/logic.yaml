@@ -10,6 +10,8 @@
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
+  python_names : [equal, eq]
+  python_args : (x | input, y | other)
 
 - op : not_equal
   description : Whether x != y, element by element.
@@ -23,6 +25,8 @@
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
+  python_names : [not_equal, ne]
+  python_args : (x | input, y | other)
 
 - op : less_than
   description : Whether x < y, element by element.
@@ -36,6 +40,8 @@
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
+  python_names : [less_than, lt, less]
+  python_args : (x | input, y | other)
 
 - op : less_equal
   description : Whether x <= y, element by element.
@@ -49,6 +55,8 @@
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
+  python_names : [less_equal, le]
+  python_args : (x | input, y | other)
 
 - op : greater_than
   description : Whether x > y, element by element.
@@ -62,6 +70,8 @@
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
+  python_names : [greater_than, gt, greater]
+  python_args : (x | input, y | other)
 
 - op : greater_equal
   description : Whether x >= y, element by element.
@@ -75,6 +85,8 @@
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
+  python_names : [greater_equal, ge]
+  python_args : (x | input, y | other)
 
 - op : logical_and
   description : Whether both x and y are non-zero, element by element.
@@ -88,6 +100,8 @@
   promote : [x, y]
   numbers : division  # Its float32 holds a small or large number that a narrow dtype cannot.
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
+  inplace : (x -> out)
 
 - op : logical_or
   description : Whether either x or y is non-zero, element by element.
@@ -101,6 +115,8 @@
   promote : [x, y]
   numbers : division
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
+  inplace : (x -> out)
 
 - op : logical_xor
   description : Whether exactly one of x and y is non-zero, element by element.
@@ -114,6 +130,8 @@
   promote : [x, y]
   numbers : division
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
+  inplace : (x -> out)
 
 - op : logical_not
   description : Whether each element is zero.
@@ -125,6 +143,8 @@
   kernel :
     func : logical_not
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : bitwise_and
   description : The bitwise AND of integers or booleans.
@@ -138,6 +158,7 @@
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : bitwise_or
   description : The bitwise OR of integers or booleans.
@@ -151,6 +172,7 @@
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : bitwise_xor
   description : The bitwise XOR of integers or booleans.
@@ -164,6 +186,7 @@
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other)
 
 - op : bitwise_not
   description : The bitwise complement of integers, or the negation of booleans.
@@ -175,6 +198,9 @@
   kernel :
     func : bitwise_not
   python : [oarlock, Tensor]
+  python_names : [bitwise_not, bitwise_invert]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : isnan
   description : Whether each element is NaN.
@@ -186,6 +212,7 @@
   kernel :
     func : isnan
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : isinf
   description : Whether each element is infinite, of either sign.
@@ -197,6 +224,7 @@
   kernel :
     func : isinf
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : isfinite
   description : Whether each element is neither infinite nor NaN.
@@ -208,6 +236,7 @@
   kernel :
     func : isfinite
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : isclose
   description : Whether abs(x - y) <= atol + rtol * abs(y), element by element.
@@ -220,6 +249,7 @@
   kernel :
     func : isclose
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other, rtol, atol, equal_nan)
 
 - op : allclose
   description : Whether isclose holds for every element, as a tensor with no dimensions.
@@ -232,6 +262,7 @@
   kernel :
     func : allclose
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other, rtol, atol, equal_nan)
 
 - op : equal_all
   description : Whether x and y have the same shape and values, as a tensor with no dimensions.

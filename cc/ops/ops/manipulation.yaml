@@ -6,6 +6,8 @@
   description : >-
     Joins tensors of one dtype along an existing axis.
   python : [oarlock]
+  python_names : [concat, cat, concatenate]
+  python_args : (x | tensors, axis | dim)
   dtypes : [any]
   infer_meta :
     func : ConcatInferMeta
@@ -19,6 +21,7 @@
   description : >-
     Joins tensors of one shape and dtype along a new axis.
   python : [oarlock]
+  python_args : (x | tensors, axis | dim)
   dtypes : [any]
   infer_meta :
     func : StackInferMeta
@@ -33,6 +36,7 @@
     Repeats `x` along each axis. The shorter of its shape and `repeat_times` is padded with leading
     ones.
   python : [oarlock, Tensor]
+  python_args : (x | input, repeat_times | dims)
   dtypes : [any]
   infer_meta :
     func : TileInferMeta
@@ -58,6 +62,8 @@
   description : >-
     A copy of `x` in reverse order along each axis in `axis`.
   python : [oarlock, Tensor]
+  python_names : [flip, reverse]
+  python_args : (x | input, axis | dims)
   dtypes : [any]
   infer_meta :
     func : FlipInferMeta
@@ -72,6 +78,7 @@
     Moves elements `shifts` places along each axis in `axis`, wrapping around. With no axis, `x` is
     rolled as if flattened.
   python : [oarlock, Tensor]
+  python_args : (x | input, shifts, axis | dims)
   dtypes : [any]
   infer_meta :
     func : RollInferMeta
@@ -100,6 +107,7 @@
     Zeroes the elements above a diagonal of the last two axes. A positive `diagonal` lies above the
     main one.
   python : [oarlock, Tensor]
+  python_args : (x | input, diagonal)
   dtypes : [any]
   infer_meta :
     func : TriangleInferMeta
@@ -116,6 +124,7 @@
     Zeroes the elements below a diagonal of the last two axes. A positive `diagonal` lies above the
     main one.
   python : [oarlock, Tensor]
+  python_args : (x | input, diagonal)
   dtypes : [any]
   infer_meta :
     func : TriangleInferMeta

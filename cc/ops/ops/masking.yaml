@@ -20,6 +20,7 @@
     `x` with `value`, converted to its dtype, where `mask` is true. All three are broadcast
     together.
   python : [oarlock, Tensor]
+  python_args : (x | input, mask, value)
   dtypes : {x : [any], mask : [bool]}
   infer_meta :
     func : MaskedFillInferMeta
@@ -35,6 +36,7 @@
   description : >-
     A vector of the elements of `x` where `mask` is true. The two are broadcast together.
   python : [oarlock, Tensor]
+  python_args : (x | input, mask)
   dtypes : {x : [any], mask : [bool]}
   infer_meta :
     func : MaskedSelectInferMeta

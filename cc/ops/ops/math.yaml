@@ -7,6 +7,7 @@
   inplace : (x -> out)
   backward : reciprocal_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : sqrt
   description : The square root of each element.
@@ -17,6 +18,7 @@
   inplace : (x -> out)
   backward : sqrt_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : rsqrt
   description : One divided by the square root of each element.
@@ -27,6 +29,7 @@
   inplace : (x -> out)
   backward : rsqrt_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : exp
   description : The exponential of each element.
@@ -37,6 +40,7 @@
   inplace : (x -> out)
   backward : exp_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : expm1
   description : exp(x) - 1, accurate for x near zero.
@@ -46,6 +50,8 @@
   simd : vector_expm1
   backward : expm1_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : log
   description : The natural logarithm of each element.
@@ -56,6 +62,7 @@
   inplace : (x -> out)
   backward : log_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : log2
   description : The base 2 logarithm of each element.
@@ -65,6 +72,8 @@
   simd : vector_log2
   backward : log2_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : log10
   description : The base 10 logarithm of each element.
@@ -74,6 +83,8 @@
   simd : vector_log10
   backward : log10_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : log1p
   description : log(1 + x), accurate for x near zero.
@@ -83,6 +94,8 @@
   simd : vector_log1p
   backward : log1p_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : sin
   description : The sine of each element, in radians.
@@ -93,6 +106,7 @@
   inplace : (x -> out)
   backward : sin_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : cos
   description : The cosine of each element, in radians.
@@ -103,6 +117,7 @@
   inplace : (x -> out)
   backward : cos_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : tan
   description : The tangent of each element, in radians.
@@ -112,6 +127,8 @@
   simd : vector_tan
   backward : tan_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : asin
   description : The inverse sine of each element.
@@ -121,6 +138,8 @@
   simd : vector_asin
   backward : asin_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : acos
   description : The inverse cosine of each element.
@@ -130,6 +149,8 @@
   simd : vector_acos
   backward : acos_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : atan
   description : The inverse tangent of each element.
@@ -139,6 +160,8 @@
   simd : vector_atan
   backward : atan_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : sinh
   description : The hyperbolic sine of each element.
@@ -148,6 +171,8 @@
   simd : vector_sinh
   backward : sinh_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : cosh
   description : The hyperbolic cosine of each element.
@@ -157,6 +182,8 @@
   simd : vector_cosh
   backward : cosh_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : tanh
   description : The hyperbolic tangent of each element.
@@ -167,6 +194,7 @@
   inplace : (x -> out)
   backward : tanh_grad
   python : [oarlock, Tensor, nn.functional]
+  python_args : (x | input)
 
 - op : erf
   description : The error function of each element.
@@ -176,6 +204,8 @@
   simd : vector_erf
   backward : erf_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : floor
   description : Each element rounded down.
@@ -188,6 +218,7 @@
   inplace : (x -> out)
   backward : floor_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : ceil
   description : Each element rounded up.
@@ -200,6 +231,7 @@
   inplace : (x -> out)
   backward : ceil_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
 
 - op : trunc
   description : Each element rounded towards zero.
@@ -211,6 +243,8 @@
   formula : trunc(x)
   backward : trunc_grad
   python : [oarlock, Tensor]
+  python_args : (x | input)
+  inplace : (x -> out)
 
 - op : round
   description : >-
@@ -225,3 +259,4 @@
   inplace : (x -> out)
   backward : round_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, decimals)

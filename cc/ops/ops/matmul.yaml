@@ -11,6 +11,7 @@
     func : matmul
   backward : matmul_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, y | other, transpose_x, transpose_y)
 
 - op : linear
   description : x @ weight + bias, with weight of shape [in, out] and bias of shape [out].

@@ -5,7 +5,7 @@
   output : Tensor(out)
   description : A tensor of zeros, float32 by default.
   python : [oarlock]
-  python_args : (shape, dtype, name, *, device)
+  python_args : (shape | size, dtype, name, *, device)
   invoke : full(shape, 0.0, dtype, device)
   qualified : true
 
@@ -14,7 +14,7 @@
   output : Tensor(out)
   description : A tensor of ones, float32 by default.
   python : [oarlock]
-  python_args : (shape, dtype, name, *, device)
+  python_args : (shape | size, dtype, name, *, device)
   invoke : full(shape, 1.0, dtype, device)
   qualified : true
 
@@ -24,7 +24,7 @@
   description : >-
     A tensor that is meant to be overwritten, float32 by default. Do not rely on its values.
   python : [oarlock]
-  python_args : (shape, dtype, name, *, device)
+  python_args : (shape | size, dtype, name, *, device)
   invoke : full(shape, 0.0, dtype, device)
   qualified : true
 
@@ -33,7 +33,7 @@
   output : Tensor(out)
   description : Zeros with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x, dtype, name)
+  python_args : (x | input, dtype, name)
   invoke : full_like(x, 0, dtype)
   qualified : true
 
@@ -42,7 +42,7 @@
   output : Tensor(out)
   description : Ones with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x, dtype, name)
+  python_args : (x | input, dtype, name)
   invoke : full_like(x, 1, dtype)
   qualified : true
 
@@ -51,7 +51,7 @@
   output : Tensor(out)
   description : As `empty`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x, dtype, name)
+  python_args : (x | input, dtype, name)
   invoke : full_like(x, 0, dtype)
   qualified : true
 
@@ -60,7 +60,7 @@
   output : Tensor(out)
   description : A contiguous copy of `x`, through which gradients flow.
   python : [oarlock, Tensor]
-  python_args : (x, name)
+  python_args : (x | input, name)
   invoke : assign(x)
   qualified : true
 
@@ -69,7 +69,7 @@
   output : Tensor(out)
   description : The number of elements, as a 0-d int64 tensor. `x.size` is the plain number.
   python : [oarlock, Tensor]
-  python_args : (x, name)
+  python_args : (x | input, name)
   invoke : full({}, x.numel(), DataType::INT64, x.place())
   qualified : true
 
@@ -91,7 +91,7 @@
   description : >-
     A matrix with the vector `x` on a diagonal, or a copy of a diagonal of the matrix `x`.
   python : [oarlock, Tensor]
-  python_args : (x, offset, padding_value, name)
+  python_args : (x | input, offset, padding_value, name)
   composite : diag
 
 - op : rand
@@ -99,7 +99,7 @@
   output : Tensor(out)
   description : Numbers drawn uniformly from [0, 1), float32 by default.
   python : [oarlock]
-  python_args : (shape, dtype, name, *, device)
+  python_args : (shape | size, dtype, name, *, device)
   invoke : uniform(shape, dtype, 0.0, 1.0, 0, device)
   qualified : true
 
@@ -109,7 +109,7 @@
   description : Numbers drawn from the standard normal distribution, float32 by default.
   python : [oarlock]
   python_names : [randn, standard_normal]
-  python_args : (shape, dtype, name, *, device)
+  python_args : (shape | size, dtype, name, *, device)
   invoke : gaussian(shape, 0.0, 1.0, dtype, device)
   qualified : true
 
@@ -127,7 +127,7 @@
   output : Tensor(out)
   description : As `randn`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x, dtype, name)
+  python_args : (x | input, dtype, name)
   composite : randn_like
   random : true
 
@@ -148,6 +148,6 @@
   description : 1 with the probability that each element of `x` gives, or with `p`, and otherwise 0.
   python : [oarlock]
   python_names : [bernoulli]
-  python_args : (x, p, name)
+  python_args : (x | input, p, name)
   composite : paddle_bernoulli
   random : true

@@ -14,7 +14,7 @@
   description : >-
     The standard deviation over the given axes: the square root of `var`.
   python : [oarlock, Tensor]
-  python_args : (x, axis, unbiased, keepdim, name)
+  python_args : (x | input, axis | dim, unbiased, keepdim, name)
   composite : standard_deviation
 
 - op : normalize

@@ -6,6 +6,7 @@
   description : >-
     Sorts along `axis`. Equal elements always keep their order, whatever `stable` says.
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, descending, stable)
   dtypes : [bool, integer, floating]
   infer_meta :
     func : SortInferMeta
@@ -22,6 +23,7 @@
   description : >-
     The int64 indices that sort `x` along `axis`. Equal elements always keep their order.
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, descending, stable)
   dtypes : [bool, integer, floating]
   infer_meta :
     func : ArgsortInferMeta
@@ -37,6 +39,7 @@
     The `k` largest or smallest elements along `axis`, and their int64 indices. The result is always
     sorted; of equal elements the first comes first.
   python : [oarlock, Tensor]
+  python_args : (x | input, k, axis | dim, largest, sorted)
   dtypes : [bool, integer, floating]
   infer_meta :
     func : TopkInferMeta
@@ -54,6 +57,7 @@
     before equal elements, or with `right` after them. The sequence is a vector, or has the leading
     axes of `values`.
   python : [oarlock]
+  python_args : (sorted_sequence, values | input, out_int32, right)
   dtypes : {sorted_sequence : [bool, integer, floating], values : [bool, integer, floating]}
   infer_meta :
     func : SearchsortedInferMeta

@@ -14,7 +14,7 @@
   output : Tensor(out)
   description : The products of two stacks of as many matrices.
   python : [oarlock, Tensor]
-  python_args : (x, y, name)
+  python_args : (x | input, y | mat2, name)
   composite : bmm
 
 - op : mv
@@ -22,7 +22,7 @@
   output : Tensor(out)
   description : The product of a matrix and a vector.
   python : [oarlock, Tensor]
-  python_args : (x, vec, name)
+  python_args : (x | input, vec, name)
   composite : mv
 
 - op : dot
@@ -31,7 +31,7 @@
   description : >-
     The inner product of two vectors, or of each pair of rows of two matrices of one shape.
   python : [oarlock, Tensor]
-  python_args : (x, y, name)
+  python_args : (x | input, y | tensor, name)
   composite : dot
 
 - op : outer
@@ -39,7 +39,8 @@
   output : Tensor(out)
   description : The matrix of products of the elements of `x` and `y`, each flattened.
   python : [oarlock, Tensor]
-  python_args : (x, y, name)
+  python_names : [outer, ger]
+  python_args : (x | input, y | vec2, name)
   composite : outer
 
 - op : addmm

@@ -85,6 +85,7 @@
     Draws `num_samples` int64 indices from each row of `x`, a vector or matrix of non-negative
     weights.
   python : [oarlock, Tensor]
+  python_args : (x | input, num_samples, replacement)
   dtypes : [floating]
   infer_meta :
     func : MultinomialInferMeta

@@ -9,6 +9,7 @@
     func : sum
   backward : sum_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, dtype, keepdim)
 
 - op : mean
   description : The average over the given axes, or over all of them. Integers give float32.
@@ -21,6 +22,7 @@
     func : mean
   backward : mean_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim)
 
 - op : prod
   description : >-
@@ -34,6 +36,7 @@
     func : prod
   backward : prod_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim, dtype)
 
 - op : max
   description : >-
@@ -59,6 +62,7 @@
     func : max
   backward : amax_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim)
 
 - op : argmax
   description : >-
@@ -72,6 +76,7 @@
   kernel :
     func : argmax
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim, dtype)
 
 - op : min
   description : >-
@@ -97,6 +102,7 @@
     func : min
   backward : amin_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim)
 
 - op : argmin
   description : >-
@@ -110,6 +116,7 @@
   kernel :
     func : argmin
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim, dtype)
 
 - op : all
   description : Whether every element over the given axes is non-zero.
@@ -121,6 +128,7 @@
   kernel :
     func : all
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim)
 
 - op : any
   description : Whether some element over the given axes is non-zero.
@@ -132,6 +140,7 @@
   kernel :
     func : any
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim)
 
 - op : logsumexp
   description : log(sum(exp(x))) over the given axes, computed without overflow.
@@ -144,6 +153,7 @@
     func : logsumexp
   backward : logsumexp_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, keepdim)
 
 - op : var
   description : The variance over the given axes, dividing by n - 1 if unbiased and by n otherwise.
@@ -157,3 +167,4 @@
     func : var
   backward : var_grad
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, unbiased, keepdim)

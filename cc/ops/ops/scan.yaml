@@ -7,6 +7,8 @@
     Running sums along `axis`, or over the flattened tensor. By default, bool and integer inputs
     give int64.
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim, dtype)
+  inplace : (x -> out)
   dtypes : {x : [bool, integer, floating], dtype : [integer, floating]}
   infer_meta :
     func : ScanInferMeta
@@ -22,6 +24,8 @@
     Running products along `dim`, or over the flattened tensor. By default, bool and integer inputs
     give int64.
   python : [oarlock, Tensor]
+  python_args : (x | input, dim, dtype)
+  inplace : (x -> out)
   dtypes : {x : [bool, integer, floating], dtype : [integer, floating]}
   infer_meta :
     func : ScanInferMeta

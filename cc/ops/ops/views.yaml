@@ -7,6 +7,7 @@
     `x` with a new shape: a view where its strides allow, else a copy. One size may be -1, and is
     inferred. Unless `x` is empty, a size of 0 keeps the size that `x` has on that axis.
   python : [oarlock, Tensor]
+  python_args : (x | input, shape)
   dtypes : [any]
   infer_meta :
     func : ReshapeInferMeta
@@ -22,6 +23,7 @@
   description : >-
     Merges the axes from `start_axis` to `stop_axis`, both included: a view where possible.
   python : [oarlock, Tensor]
+  python_args : (x | input, start_axis | start_dim, stop_axis | end_dim)
   dtypes : [any]
   infer_meta :
     func : FlattenInferMeta
@@ -37,6 +39,7 @@
   description : >-
     A view without those axes in `axis` (by default, any) that have size 1.
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim)
   dtypes : [any]
   infer_meta :
     func : SqueezeInferMeta
@@ -52,6 +55,7 @@
   description : >-
     A view with an axis of size 1 inserted at each position in `axis`, in turn.
   python : [oarlock, Tensor]
+  python_args : (x | input, axis | dim)
   dtypes : [any]
   infer_meta :
     func : UnsqueezeInferMeta
@@ -81,6 +85,7 @@
   description : >-
     A view of `x` broadcast to `shape`. A size of -1 keeps the size that `x` has there.
   python : [oarlock, Tensor]
+  python_args : (x | input, shape)
   dtypes : [any]
   infer_meta :
     func : ExpandInferMeta
@@ -97,6 +102,7 @@
     A view of the diagonals of the planes spanned by `axis1` and `axis2`, as the last axis. A
     positive `offset` is above the main diagonal.
   python : [oarlock, Tensor]
+  python_args : (x | input, offset, axis1 | dim1, axis2 | dim2)
   dtypes : [any]
   infer_meta :
     func : DiagonalInferMeta
@@ -140,6 +146,7 @@
   description : >-
     Views of `chunks` equal parts of `x` along `axis`, whose size must be divisible by `chunks`.
   python : [oarlock, Tensor]
+  python_args : (x | input, chunks, axis | dim)
   dtypes : [any]
   infer_meta :
     func : ChunkInferMeta
@@ -155,6 +162,7 @@
   description : >-
     A view of each slice of `input` along `axis`, without that axis.
   python : [oarlock, Tensor]
+  python_args : (input, axis | dim)
   dtypes : [any]
   infer_meta :
     func : UnbindInferMeta

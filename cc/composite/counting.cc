@@ -1,0 +1,82 @@
+// Which values occur, and how often.
+#include "cc/composite/rows.h"
+
+namespace oarlock::composite {
+namespace {
+
+// The order that sorts the rows of a matrix as a dictionary would. Equal rows keep theirs.
+Tensor lexical_order(const Tensor& rows) {
+  Tensor order = positions(rows.size(0), rows);
+  if (!is_known(rows.size(1)) || rows.size(0) == 0) return order;
+  for (int64_t column = rows.size(1) - 1; column >= 0; --column) {
+    order = index_select(order, argsort(index_select(subscript(rows, ":,#", {column}), order)));
+  }
+  return order;
+}
+
+// A vector of `size` sums, to which each of `amounts` is added at its entry of `bins`.
+Tensor tally(int64_t size, const Tensor& bins, const Tensor& amounts) {
+  const Tensor empty = full({size}, 0, amounts.dtype(), amounts.device());
+  return index_put(empty, {bins}, amounts, {0}, 0, true);
+}
+
+template <class T>
+T read_number(const Tensor& x) {
+  return *copy_to(cast(x, dtype_of<T>), Device::cpu()).template data<T>();
+}
+
+}  // namespace
+
+std::tuple<Tensor, Tensor, Tensor, Tensor> unique(const Tensor& x, const IntArray& axis,
+                                                  DType dtype, bool consecutive) {
+  check_index_dtype("dtype", dtype);
+  const Tensor source = axis.empty() ? flatten(x) : x;
+  const int along = axis_of(source, axis_or(axis, 0));
+  const Tensor rows = flatten(unsqueeze(oarlock::moveaxis(source, {along}, {0}), {-1}), 1, -1);
+  const Tensor places = positions(rows.size(0), x);
+  const Tensor order = consecutive ? places : lexical_order(rows);
+  const Tensor sorted = index_select(rows, order);
+  const Tensor differs = any(not_equal(sorted, roll(sorted, {1}, {0})), {1});
+  const Tensor starts_group = logical_or(differs, equals(places, 0));
+  const Tensor first = masked_select(order, starts_group);
+  const Tensor one = number(1, places);
+  const Tensor group = cumsum(starts_group) - one;
+  return {index_select(source, first, along), with_dtype(first, dtype),
+          with_dtype(index_put(places, {order}, group, {0}), dtype),
+          with_dtype(tally(first.size(0), group, one), dtype)};
+}
+
+Tensor bincount(const Tensor& x, const std::optional<Tensor>& weights, const Scalar& minlength) {
+  check_rank_is("x", x.meta(), 1);
+  OARLOCK_CHECK(is_integer(x.dtype()), TypeError, "x must hold integers, got ", x.dtype());
+  const Tensor bins = cast(x, DType::INT64);  // A placeholder while tracing, even for a constant.
+  int64_t size = size_attribute("minlength", minlength);
+  if (bins.is_placeholder()) {
+    size = kUnknownDim;
+  } else if (bins.numel() > 0) {
+    const auto lowest = read_number<int64_t>(min(bins));
+    OARLOCK_CHECK(lowest >= 0, ValueError, "x must not be negative, got ", lowest);
+    size = std::max(size, add_dims(read_number<int64_t>(max(bins)), 1));
+  }
+  if (!weights) return tally(size, bins, number(1, bins));
+  check_shape_is("weights", weights->meta(), x.shape());
+  const DType dtype = is_floating(weights->dtype()) ? weights->dtype() : DType::FLOAT64;
+  return with_dtype(tally(size, bins, widened(*weights, dtype)), dtype);
+}
+
+Tensor isin(const Tensor& x, const Tensor& test_x, bool /*assume_unique*/, bool invert) {
+  const DType dtype = comparison_type(x.meta(), test_x.meta());
+  const Tensor sorted = sort(flatten(with_dtype(test_x, dtype)));
+  const Tensor values = with_dtype(x, dtype);
+  const Tensor found =
+      less_than(searchsorted(sorted, values), searchsorted(sorted, values, false, true)) &
+      logical_not(isnan(values));
+  return invert ? logical_not(found) : found;
+}
+
+Tensor bucketize(const Tensor& x, const Tensor& sorted_sequence, bool out_int32, bool right) {
+  check_rank_is("sorted_sequence", sorted_sequence.meta(), 1);
+  return searchsorted(sorted_sequence, x, out_int32, right);
+}
+
+}  // namespace oarlock::composite

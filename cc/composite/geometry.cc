@@ -1,0 +1,94 @@
+// Products of vectors, and distances between them.
+#include "cc/composite/rows.h"
+#include "cc/core/unknown_value_error.h"
+
+namespace oarlock::composite {
+namespace {
+
+// Paddle's default for the axis of `cross`.
+constexpr int kFirstAxisOfThree = 9;
+// Above this many vectors, cdist takes a matrix product unless it is told otherwise.
+constexpr int64_t kFewVectors = 25;
+
+int first_axis_of_three(const Tensor& x) {
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    OARLOCK_CHECK(is_known(x.size(axis)), UnknownValueError, "the size of axis ", axis,
+                  " is known only at run time; give the axis");
+    if (x.size(axis) == 3) return static_cast<int>(axis);
+  }
+  OARLOCK_CHECK(false, ValueError, "no axis has the size 3 in the shape ", x.shape());
+  return 0;
+}
+
+Tensor euclidean_by_product(const Tensor& x, const Tensor& y) {
+  const auto squared_lengths = [](const Tensor& v) { return sum(square(v), {-1}); };
+  const Tensor squares = unsqueeze(squared_lengths(x), {-1}) + unsqueeze(squared_lengths(y), {-2}) -
+                         matmul(x, y, false, true) * 2.0;
+  // Rounding may leave a square below 0, and the root's slope at 0 is infinite.
+  const Tensor is_zero = less_equal(squares, number(0, squares));
+  return zero_where(is_zero, sqrt(replaced(squares, is_zero, 1)));
+}
+
+}  // namespace
+
+Tensor cross(const Tensor& x, const Tensor& y, int axis) {
+  OARLOCK_CHECK(shapes_agree(x.shape(), y.shape()), ValueError, "expected one shape, got ",
+                x.shape(), " and ", y.shape());
+  const int along = axis == kFirstAxisOfThree ? first_axis_of_three(x) : axis_of(x, axis);
+  OARLOCK_CHECK(dims_agree(x.size(along), 3), ValueError, "axis ", axis,
+                " must have the size 3, got the shape ", x.shape());
+  const DType dtype = result_type(x.meta(), y.meta());
+  const auto ahead = [&](const Tensor& v, int64_t by) {
+    return roll(widened(v, dtype), {-by}, {along});
+  };
+  return with_dtype(ahead(x, 1) * ahead(y, 2) - ahead(x, 2) * ahead(y, 1), dtype);
+}
+
+Tensor vecdot(const Tensor& x, const Tensor& y, int axis) {
+  const DType dtype = result_type(x.meta(), y.meta());
+  return with_dtype(sum(widened(x, dtype) * widened(y, dtype), {axis}), dtype);
+}
+
+Tensor kron(const Tensor& x, const Tensor& y) {
+  Shape x_shape, y_shape, shape;
+  for (size_t back = std::max(x.rank(), y.rank()); back > 0; --back) {
+    const auto size = [&](const Tensor& v) {
+      return back > v.rank() ? 1 : v.size(v.rank() - back);
+    };
+    for (int64_t each : {size(x), int64_t{1}}) x_shape.push_back(each);
+    for (int64_t each : {int64_t{1}, size(y)}) y_shape.push_back(each);
+    shape.push_back(multiply_dims(size(x), size(y)));
+  }
+  return reshape(reshape(x, x_shape) * reshape(y, y_shape), shape);
+}
+
+Tensor trace(const Tensor& x, int64_t offset, int axis1, int axis2) {
+  return sum(diagonal(x, offset, axis1, axis2), {-1}, x.dtype());
+}
+
+Tensor dist(const Tensor& x, const Tensor& y, const Scalar& p) {
+  const DType dtype = floating_type(result_type(x.meta(), y.meta()));
+  return with_dtype(oarlock::norm(widened(x, dtype) - widened(y, dtype), p), dtype);
+}
+
+Tensor cdist(const Tensor& x, const Tensor& y, const Scalar& p, const std::string& compute_mode) {
+  check_rank_at_least("x", x.meta(), 2);
+  check_rank_at_least("y", y.meta(), 2);
+  OARLOCK_CHECK(dims_agree(x.size(-1), y.size(-1)), ValueError,
+                "the last axes must have one size, got shapes ", x.shape(), " and ", y.shape());
+  OARLOCK_CHECK(value_or(p, 2) >= 0, ValueError, "p must not be negative, got ", p);
+  const bool always = compute_mode == "use_mm_for_euclid_dist";
+  const bool if_many = compute_mode == "use_mm_for_euclid_dist_if_necessary";
+  OARLOCK_CHECK(always || if_many || compute_mode == "donot_use_mm_for_euclid_dist", ValueError,
+                "unknown compute_mode '", compute_mode, "'");
+  const DType dtype = floating_type(result_type(x.meta(), y.meta()));
+  const Tensor from = widened(x, dtype);
+  const Tensor to = widened(y, dtype);
+  const bool are_many = std::max(x.size(-2), y.size(-2)) > kFewVectors;
+  if (value_or(p, 2) == 2 && (always || (if_many && are_many))) {
+    return with_dtype(euclidean_by_product(from, to), dtype);
+  }
+  return with_dtype(oarlock::norm(unsqueeze(from, {-2}) - unsqueeze(to, {-3}), p, {-1}), dtype);
+}
+
+}  // namespace oarlock::composite

@@ -1,0 +1,164 @@
+// Tensors joined, cut, turned and laid on diagonals.
+#include "cc/composite/rows.h"
+
+namespace oarlock::composite {
+namespace {
+
+// Each part of a split is a tensor, so their number is bounded even if they are all empty.
+constexpr int kMaxParts = 1 << 20;
+
+template <class Widen>
+Tensor joined(const std::vector<Tensor>& parts, int axis, Widen widen) {
+  std::vector<Tensor> widened_parts;
+  for (const Tensor& each : parts) widened_parts.push_back(widen(each));
+  return concat(widened_parts, axis);
+}
+
+Tensor with_leading_axes(Tensor x, size_t rank) {
+  while (x.rank() < rank) x = unsqueeze(x, {0});
+  return x;
+}
+
+Tensor triangle_indices(const Tensor& triangle, DType dtype) {
+  check_index_dtype("dtype", dtype);
+  return cast(oarlock::t(nonzero(triangle)), dtype);
+}
+
+}  // namespace
+
+Tensor hstack(const std::vector<Tensor>& x) {
+  const int axis = !x.empty() && x[0].rank() > 1 ? 1 : 0;
+  return joined(x, axis, [](const Tensor& each) { return with_leading_axes(each, 1); });
+}
+
+Tensor vstack(const std::vector<Tensor>& x) {
+  return joined(x, 0, [](const Tensor& each) { return with_leading_axes(each, 2); });
+}
+
+Tensor dstack(const std::vector<Tensor>& x) {
+  return joined(x, 2, [](const Tensor& each) {
+    return each.rank() < 3 ? unsqueeze(with_leading_axes(each, 2), {2}) : each;
+  });
+}
+
+Tensor column_stack(const std::vector<Tensor>& x) {
+  return joined(x, 1, [](const Tensor& each) {
+    return each.rank() < 2 ? unsqueeze(flatten(each), {1}) : each;
+  });
+}
+
+Tensor block_diag(const std::vector<Tensor>& inputs) {
+  int64_t width = 0;
+  for (const Tensor& each : inputs) {
+    OARLOCK_CHECK(each.rank() <= 2, ValueError, "expected at most 2 axes, got ", each.shape());
+    width = add_dims(width, with_leading_axes(each, 2).size(1));
+  }
+  int64_t before = 0;
+  return joined(inputs, 0, [&](const Tensor& each) {
+    const Tensor block = with_leading_axes(each, 2);
+    const auto blank = [&](int64_t columns) {
+      return full({block.size(0), columns}, 0, block.dtype(), block.device());
+    };
+    const Tensor left = blank(before);
+    before = add_dims(before, block.size(1));
+    return concat({left, block, blank(is_known(width) ? width - before : width)}, 1);
+  });
+}
+
+std::vector<Tensor> broadcast_tensors(const std::vector<Tensor>& input) {
+  OARLOCK_CHECK(!input.empty(), ValueError, "expected at least one tensor");
+  Shape shape;
+  for (const Tensor& each : input) shape = broadcast_shapes(shape, each.shape());
+  std::vector<Tensor> results;
+  for (const Tensor& each : input) results.push_back(assign(expand(each, shape)));
+  return results;
+}
+
+std::vector<Tensor> tensor_split(const Tensor& x, const IntArray& indices, int count, int axis) {
+  const int along = axis_of(x, axis);
+  const int64_t size = x.size(along);
+  OARLOCK_CHECK(count >= 1 && count <= kMaxParts, ValueError,
+                "the number of parts must be from 1 to ", kMaxParts, ", got ", count);
+  OARLOCK_CHECK(count == 1 || indices.empty(), ValueError, "give indices or a count, not both");
+  IntArray ends = indices;
+  for (int64_t i = 1; i < count; ++i) {
+    ends.push_back(is_known(size) ? size / count * i + std::min(i, size % count) : size);
+  }
+  ends.push_back(INT64_MAX);
+  std::vector<Tensor> parts;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    parts.push_back(part(x, along, i == 0 ? 0 : ends[i - 1], ends[i]));
+  }
+  return parts;
+}
+
+Tensor narrow(const Tensor& input, int dim, int64_t start, int64_t length) {
+  const int along = axis_of(input, dim);
+  const int64_t size = input.size(along);
+  if (!is_known(Shape{size, start, length})) return part(input, along, kUnknownDim);
+  const int64_t first = start < 0 ? start + size : start;
+  OARLOCK_CHECK(first >= 0 && first <= size && length >= 0 && length <= size - first, IndexError,
+                length, " elements from ", start, " do not fit an axis of size ", size);
+  return part(input, along, first, first + length);
+}
+
+Tensor unflatten(const Tensor& x, int axis, const IntArray& shape) {
+  const int along = axis_of(x, axis);
+  OARLOCK_CHECK(!shape.empty(), ValueError, "shape must not be empty");
+  // The one axis is reshaped alone first, which checks the sizes and settles a -1.
+  const Tensor line = expand(number(0, x), {x.size(along)});
+  const Shape sizes = reshape(line, shape).shape();
+  Shape result;
+  for (int each = 0; each < static_cast<int>(x.rank()); ++each) {
+    for (int64_t size : each == along ? sizes : Shape{x.size(each)}) result.push_back(size);
+  }
+  return reshape(x, result);
+}
+
+Tensor matrix_transpose(const Tensor& x) {
+  check_rank_at_least("x", x.meta(), 2);
+  return oarlock::swapaxes(x, -2, -1);
+}
+
+Tensor rot90(const Tensor& x, int k, const IntArray& axes) {
+  check_rank_at_least("x", x.meta(), 2);
+  const Shape plane = distinct_axes(axes, x.rank());
+  OARLOCK_CHECK(plane.size() == 2, ValueError, "expected two axes, got ", axes);
+  const int turns = (k % 4 + 4) % 4;
+  if (turns % 2 == 0) return turns == 0 ? x : flip(x, plane);
+  const Tensor flipped = flip(x, {plane[turns == 1 ? 1 : 0]});
+  return oarlock::swapaxes(flipped, static_cast<int>(plane[0]), static_cast<int>(plane[1]));
+}
+
+Tensor diag_embed(const Tensor& input, int64_t offset, int dim1, int dim2) {
+  check_rank_at_least("input", input.meta(), 1);
+  const int64_t size = add_dims(input.size(-1), is_known(offset) ? std::abs(offset) : offset);
+  Shape shape = input.shape();
+  shape[shape.size() - 1] = size;
+  shape.push_back(size);
+  const Tensor matrices = full(shape, 0, input.dtype(), input.device());
+  Tensor lines = diagonal(matrices, offset, -2, -1);
+  copy_(lines, input);
+  return oarlock::moveaxis(matrices, {-2, -1}, {dim1, dim2});
+}
+
+Tensor diagflat(const Tensor& x, int64_t offset) { return oarlock::diag(flatten(x), offset); }
+
+Tensor tril_indices(const Scalar& row, const Scalar& col, int64_t offset, DType dtype) {
+  const Shape shape{size_attribute("row", row), size_attribute("col", col)};
+  return triangle_indices(tril(full(shape, true, DType::BOOL), offset), dtype);
+}
+
+Tensor triu_indices(const Scalar& row, const std::vector<Scalar>& col, int64_t offset,
+                    DType dtype) {
+  const Shape shape{size_attribute("row", row), size_attribute("col", given_or("col", col, row))};
+  return triangle_indices(triu(full(shape, true, DType::BOOL), offset), dtype);
+}
+
+Tensor logspace(const Scalar& start, const Scalar& stop, const Scalar& num, const Scalar& base,
+                DType dtype) {
+  const Tensor exponents = linspace(start, stop, num, DType::FLOAT64);
+  return with_dtype(pow(number(base, exponents), exponents), dtype_or(dtype, DType::FLOAT32));
+}
+
+}  // namespace oarlock::composite

@@ -1,0 +1,24 @@
+# Sums of products. cc/composite/contractions.cc computes them.
+
+- op : einsum
+  args : (str equation, Tensor[] operands)
+  output : Tensor(out)
+  description : >-
+    The sum of products that `equation` spells in Einstein notation.
+  composite : einsum
+
+- op : tensordot
+  args : (Tensor x, Tensor y, IntArray x_axes, IntArray y_axes)
+  output : Tensor(out)
+  description : >-
+    The sum of products over pairs of axes. The other axes of `x` come before those of `y`.
+  composite : tensordot
+
+- op : inner
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  description : >-
+    The sum of products over the last axes. A 0-d tensor multiplies the other.
+  python : [oarlock, Tensor]
+  python_args : (x | input, y | other, name)
+  composite : inner
