@@ -25,6 +25,24 @@ T read_number(const Tensor& x) {
   return *copy_to(cast(x, dtype_of<T>), Device::cpu()).template data<T>();
 }
 
+// In float64. A range of one value is widened by `spread` on each side.
+Tensor bin_edges(const Tensor& x, int bins, const Scalar& lowest, const Scalar& highest,
+                 double spread) {
+  OARLOCK_CHECK(bins >= 1, ValueError, "bins must be at least 1, got ", bins);
+  const Tensor values = cast(x, DType::FLOAT64);
+  if (values.is_placeholder()) return full({bins + int64_t{1}}, 0, DType::FLOAT64, x.device());
+  auto low = lowest.to<double>();
+  auto high = highest.to<double>();
+  if (low == 0 && high == 0 && x.numel() > 0) {
+    low = read_number<double>(min(values));
+    high = read_number<double>(max(values));
+  }
+  OARLOCK_CHECK(low <= high && std::isfinite(high - low), ValueError,
+                "the range must be finite and ascending, got ", low, " to ", high);
+  const double margin = low == high ? spread : 0;
+  return linspace(low - margin, high + margin, bins + int64_t{1}, DType::FLOAT64, x.device());
+}
+
 }  // namespace
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> unique(const Tensor& x, const IntArray& axis,
@@ -77,6 +95,25 @@ Tensor isin(const Tensor& x, const Tensor& test_x, bool /*assume_unique*/, bool 
 Tensor bucketize(const Tensor& x, const Tensor& sorted_sequence, bool out_int32, bool right) {
   check_rank_is("sorted_sequence", sorted_sequence.meta(), 1);
   return searchsorted(sorted_sequence, x, out_int32, right);
+}
+
+Tensor histogram_bin_edges(const Tensor& input, int bins, const Scalar& min, const Scalar& max) {
+  return with_dtype(bin_edges(input, bins, min, max, 0.5), DType::FLOAT32);
+}
+
+Tensor histogram(const Tensor& input, int bins, const Scalar& min, const Scalar& max,
+                 const std::optional<Tensor>& weight, bool density) {
+  const Tensor edges = bin_edges(input, bins, min, max, 1);
+  const Tensor values = flatten(with_dtype(input, DType::FLOAT64));
+  const Tensor is_inside =
+      greater_equal(values, part(edges, 0, 0, 1)) & less_equal(values, part(edges, 0, -1));
+  const Tensor places = searchsorted(part(edges, 0, 1, -1), values, false, /*right=*/true);
+  if (weight) check_shape_is("weight", weight->meta(), input.shape());
+  const Tensor amounts = weight ? flatten(with_dtype(*weight, DType::FLOAT64)) : number(1, places);
+  const Tensor counts = tally(bins, places, only_where(is_inside, amounts));
+  if (!density) return weight ? cast(counts, DType::FLOAT32) : counts;
+  const Tensor sums = with_dtype(counts, DType::FLOAT64);
+  return cast(sums / (sum(sums) * oarlock::diff(edges, 1, 0, {}, {})), DType::FLOAT32);
 }
 
 }  // namespace oarlock::composite

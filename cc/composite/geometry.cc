@@ -91,4 +91,39 @@ Tensor cdist(const Tensor& x, const Tensor& y, const Scalar& p, const std::strin
   return with_dtype(oarlock::norm(unsqueeze(from, {-2}) - unsqueeze(to, {-3}), p, {-1}), dtype);
 }
 
+Tensor baddbmm(const Tensor& input, const Tensor& x, const Tensor& y, const Scalar& beta,
+               const Scalar& alpha) {
+  const DType dtype = result_type(input.meta(), x.meta());
+  const Tensor product = oarlock::bmm(widened(x, dtype), widened(y, dtype));
+  check_broadcasts_to("input", input.shape(), product.shape());
+  // As in BLAS, a `beta` of 0 leaves the input out, even where it is NaN or infinite.
+  const Tensor is_unused = full({}, value_or(beta, 1) == 0, DType::BOOL, input.device());
+  const Tensor start = replaced(widened(input, dtype), is_unused, 0);
+  return with_dtype(scale(start, beta) + scale(product, alpha), dtype);
+}
+
+Tensor renorm(const Tensor& x, const Scalar& p, int axis, const Scalar& max_norm) {
+  OARLOCK_CHECK(value_or(p, 2) > 0 && value_or(max_norm, 1) >= 0, ValueError,
+                "p must be positive and max_norm not negative, got ", p, " and ", max_norm);
+  const int along = axis_of(x, axis);
+  const DType dtype = floating_type(x.dtype());
+  const Tensor slices = unsqueeze(widened(x, dtype), {-1});
+  IntArray others;
+  for (int each = 0; each < static_cast<int>(slices.rank()); ++each) {
+    if (each != along) others.push_back(each);
+  }
+  const Tensor lengths = oarlock::norm(slices, p, others, true);
+  const Tensor limit = number(max_norm, lengths);
+  const Tensor is_short = less_equal(lengths, limit);
+  const Tensor factors = replaced(limit / replaced(lengths, is_short, 1), is_short, 1);
+  return with_dtype(squeeze(slices * factors, {-1}), dtype);
+}
+
+Tensor vander(const Tensor& x, const std::vector<Scalar>& n, bool increasing) {
+  check_rank_is("x", x.meta(), 1);
+  const int64_t count = size_attribute("n", given_or("n", n, size_scalar(x.size(0))));
+  const Tensor exponents = with_dtype_of(x, positions(count, x));
+  return pow(unsqueeze(x, {1}), increasing ? exponents : flip(exponents, {0}));
+}
+
 }  // namespace oarlock::composite

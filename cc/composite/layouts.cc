@@ -161,4 +161,50 @@ Tensor logspace(const Scalar& start, const Scalar& stop, const Scalar& num, cons
   return with_dtype(pow(number(base, exponents), exponents), dtype_or(dtype, DType::FLOAT32));
 }
 
+Tensor sliding_windows(const Tensor& x, int axis, int64_t size, int64_t step) {
+  const int along = axis_of(x, axis);
+  const int64_t length = x.size(along);
+  const bool is_settled = is_known(Shape{length, size, step});
+  OARLOCK_CHECK(!is_settled || (size >= 0 && size <= length && step > 0), ValueError, "windows of ",
+                size, " in steps of ", step, " do not fit an axis of size ", length);
+  const Tensor starts = positions(is_settled ? (length - size) / step + 1 : kUnknownDim, x);
+  const Tensor places =
+      unsqueeze(starts * number(size_scalar(step), starts), {1}) + positions(size, x);
+  return oarlock::moveaxis(oarlock::index(x, {places}, {along}, along), {along + 1}, {-1});
+}
+
+Tensor& fill_diagonal_(Tensor& x, const Scalar& value, int64_t offset, bool wrap) {
+  check_rank_at_least("x", x.meta(), 2);
+  const auto coordinates = [&](size_t axis) {
+    Shape shape(x.rank(), 1);
+    shape[axis] = x.size(axis);
+    return reshape(positions(x.size(axis), x), shape);
+  };
+  if (x.numel() == 0) return x;
+  Tensor row = coordinates(0);
+  if (x.rank() == 2) {
+    if (wrap) row = remainder(row, number(size_scalar(add_dims(x.size(1), 1)), row));
+    return masked_fill_(x, equal(coordinates(1) - row, number(size_scalar(offset), row)),
+                        number(value, x));
+  }
+  OARLOCK_CHECK(dims_agree(offset, 0), ValueError, "only a matrix takes an offset");
+  Tensor is_on_diagonal = equal(row, row);
+  for (size_t axis = 1; axis < x.rank(); ++axis) {
+    OARLOCK_CHECK(dims_agree(x.size(axis), x.size(0)), ValueError,
+                  "with more than two axes, all must have one size, got ", x.shape());
+    is_on_diagonal = is_on_diagonal & equal(row, coordinates(axis));
+  }
+  return masked_fill_(x, is_on_diagonal, number(value, x));
+}
+
+Tensor randint_like(const Tensor& x, const Scalar& low, const std::vector<Scalar>& high,
+                    DType dtype) {
+  const Tensor drawn = oarlock::paddle_randint(low, high, x.shape(), DType::INT64, x.device());
+  return with_dtype(drawn, dtype_or(dtype, x.dtype()));
+}
+
+Tensor is_empty(const Tensor& x) { return full({}, x.numel() == 0, DType::BOOL, x.device()); }
+
+Tensor rank_of(const Tensor& input) { return full({}, input.rank(), DType::INT32, input.device()); }
+
 }  // namespace oarlock::composite

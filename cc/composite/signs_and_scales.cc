@@ -114,4 +114,9 @@ Tensor divide_rounded(const Tensor& x, const Tensor& y, const std::string& round
   });
 }
 
+Tensor& increment_(Tensor& x, const Scalar& value) {
+  OARLOCK_CHECK(dims_agree(x.numel(), 1), ValueError, "expected one element, got ", x.shape());
+  return add_(x, number(value, x));
+}
+
 }  // namespace oarlock::composite

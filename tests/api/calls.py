@@ -130,6 +130,12 @@ CALLS = {
     },
     **{f"atleast_{rank}d": call(ROWS, data(), data(2)) for rank in (1, 2, 3)},
     **{name: call(IMAGES, [1]) for name in ("dsplit", "hsplit", "vsplit")},
+    # The cases of these ops give results that do not fit in place.
+    **{f"logical_{name}_": call(mask(3, 4), mask(4)) for name in ("and", "or", "xor")},
+    "logical_not_": call(mask(3, 4)),
+    "cumprod_": call(ROWS, 1),
+    "cumsum_": call(ROWS, 1),
+    "lcm_": call(BITS, OTHER_BITS),
     "__abs__": python_s(lambda x: abs(x), ROWS),
     "__array__": python_s(lambda x: np.asarray(x), ROWS),
     "__bool__": python_s(lambda x: bool(x), ONE),

@@ -66,7 +66,8 @@ def call_of(path):
     if inspect.isclass(value):
         return call(*LAYERS[name][1]) if name in LAYERS else None
     if isinstance(value, _C.Op) and not path.startswith("sparse."):
-        return op_call(value) or CALLS.get(name)
+        in_place_call = CALLS.get(name) if name.endswith("_") else None
+        return in_place_call or op_call(value) or CALLS.get(name)
     return CALLS.get(path) or CALLS.get(name)
 
 

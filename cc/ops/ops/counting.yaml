@@ -46,3 +46,25 @@
   python_args : (input)
   invoke : nonzero(input)
   qualified : true
+
+- op : histogram_bin_edges
+  args : (Tensor input, int bins=100, Scalar min=0.0, Scalar max=0.0)
+  output : Tensor(out)
+  description : >-
+    The float32 edges of the bins of `histogram`. As in Paddle, a range of one value is widened by
+    0.5 on each side, where `histogram` widens it by 1.
+  python : [oarlock, Tensor]
+  python_args : (input, bins, min, max, name)
+  composite : histogram_bin_edges
+
+- op : histogram
+  args : (Tensor input, int bins=100, Scalar min=0.0, Scalar max=0.0, Tensor weight, bool
+      density=false)
+  output : Tensor(out)
+  description : >-
+    The int64 counts in equal bins from `min` to `max`, or over the range of the input if both are
+    0. It is float32 with `weight`, which is summed, or `density`, which makes the integral 1.
+  python : [oarlock, Tensor]
+  python_args : (input, bins, min, max, weight, density, name)
+  optional : weight
+  composite : histogram

@@ -55,3 +55,32 @@
   python : [oarlock, Tensor]
   python_args : (x | x1, y | x2, p, compute_mode, name)
   composite : cdist
+
+- op : baddbmm
+  args : (Tensor input, Tensor x, Tensor y, Scalar beta=1.0, Scalar alpha=1.0)
+  output : Tensor(out)
+  description : >-
+    `beta * input + alpha * bmm(x, y)`.
+  python : [oarlock, Tensor]
+  python_args : (input, x | batch1, y | batch2, beta, alpha, name)
+  inplace : (input -> out)
+  composite : baddbmm
+
+- op : renorm
+  args : (Tensor x, Scalar p, int axis, Scalar max_norm)
+  output : Tensor(out)
+  description : >-
+    `x` with each slice along `axis` scaled down to a p-norm of at most `max_norm`.
+  python : [oarlock, Tensor]
+  python_args : (x, p, axis, max_norm)
+  inplace : (x -> out)
+  composite : renorm
+
+- op : vander
+  args : (Tensor x, Scalar[] n={}, bool increasing=false)
+  output : Tensor(out)
+  description : >-
+    A column for each of the first `n` powers of the vector `x`, by default the highest first.
+  python : [oarlock, Tensor]
+  python_args : (x, n, increasing, name)
+  composite : vander

@@ -187,3 +187,54 @@
   python : [oarlock]
   python_args : (start, stop, num, base, dtype, name)
   composite : logspace
+
+- op : sliding_windows
+  args : (Tensor x, int axis, int64_t size, int64_t step)
+  output : Tensor(out)
+  description : >-
+    A copy of the windows of `size` elements along `axis`, `step` apart, with a new last axis for
+    their elements.
+  python : [oarlock, Tensor]
+  python_names : [unfold]
+  python_args : (x, axis | dimension, size, step, name)
+  composite : sliding_windows
+
+- op : fill_diagonal_
+  args : (Tensor x, Scalar value, int64_t offset=0, bool wrap=false)
+  output : Tensor(out)
+  description : >-
+    Writes `value` to a diagonal. With `wrap`, that of a tall matrix starts again after a gap of a
+    row.
+  python : [Tensor]
+  python_args : (x, value, offset, wrap, name)
+  inplace : (x -> out)
+  composite : fill_diagonal, fill_diagonal_
+
+- op : randint_like
+  args : (Tensor x, Scalar low=0, Scalar[] high={}, DataType dtype=DataType::UNDEFINED)
+  output : Tensor(out)
+  description : >-
+    `randint` with the shape and device of `x`, and by default its dtype.
+  python : [oarlock]
+  python_args : (x, low, high, dtype, name)
+  random : true
+  composite : randint_like
+
+- op : is_empty
+  args : (Tensor x)
+  output : Tensor(out)
+  description : >-
+    Whether `x` has no elements.
+  python : [oarlock, Tensor]
+  python_args : (x, name)
+  composite : is_empty
+
+- op : rank_of
+  args : (Tensor input)
+  output : Tensor(out)
+  description : >-
+    The number of axes, as an int32 tensor.
+  python : [oarlock, Tensor]
+  python_names : [rank]
+  python_args : (input)
+  composite : rank_of

@@ -162,3 +162,36 @@
   numbers : arithmetic
   inplace : (x -> out)
   composite : divide_rounded
+
+- op : increment_
+  args : (Tensor x, Scalar value=1.0)
+  output : Tensor(out)
+  description : >-
+    Adds `value` to the one element of `x`, in place.
+  python : [oarlock, Tensor]
+  python_names : [increment]
+  python_args : (x, value, name)
+  inplace : (x -> out)
+  composite : increment, increment_
+
+- op : true_divide
+  args : (Tensor input, Tensor other)
+  output : Tensor(out)
+  description : >-
+    `divide`, under PyTorch's name.
+  python : [oarlock, Tensor]
+  python_args : (input, other)
+  promote : [input, other]
+  numbers : division
+  invoke : divide(input, other)
+  qualified : true
+
+- op : negative
+  args : (Tensor x)
+  output : Tensor(out)
+  description : >-
+    `neg`, under NumPy's name.
+  python : [oarlock, Tensor]
+  python_args : (x, name)
+  invoke : neg(x)
+  qualified : true

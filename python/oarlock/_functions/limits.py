@@ -1,13 +1,18 @@
-"""The numbers that a dtype can hold."""
+"""Well-known numbers, and those that a dtype can hold."""
 
 import math
 from dataclasses import dataclass
+from math import e, inf, nan, pi
 
 from oarlock._dtype import DType, DTypeLike, as_dtype
 
 __all__ = [
+    "e",
     "finfo",
     "iinfo",
+    "inf",
+    "nan",
+    "pi",
 ]
 __pure__ = True
 

@@ -1,5 +1,7 @@
 """Special functions, statistics, running results and products."""
 
+import math
+
 import numpy as np
 
 from tests.ops.case import ALL, NUMBERS, case, data, fixed, integers, positive, uniform
@@ -97,7 +99,56 @@ def cdist(x, y, p=2, compute_mode=None):
     return np.linalg.norm(x[..., None, :] - y[..., None, :, :], p, -1)
 
 
+lgamma = np.vectorize(math.lgamma)
+AROUND_POLES = np.array([[-3.4, -0.6, 0.3], [1, 2, 14.5]])
+
+
+def digamma(x):
+    """From its defining series, whose tail is close to a logarithm."""
+    n = np.arange(1, 100_001)
+    tail = np.log((n[-1] + x - 0.5) / (n[-1] + 0.5))
+    return (1 / n - 1 / (n + x[..., None] - 1)).sum(-1) + tail - np.euler_gamma
+
+
+def histogram(x, bins, low=0, high=0, weight=None, density=False):
+    span = (low, high) if low or high else None
+    return np.histogram(x, bins, span, density, weight)[0]
+
+
+def renorm(x, p, axis, max_norm):
+    return x * np.minimum(1, max_norm / np.linalg.norm(x, p, 1 - axis, keepdims=True))
+
+
 CASES = [
+    unary("lgamma", lgamma, AROUND_POLES, tolerance=10),
+    unary("lgamma", lambda x: np.full(4, np.inf), np.array([0, -2, np.inf, -np.inf]), order=0),
+    unary("digamma", digamma, AROUND_POLES, tolerance=10),
+    case("gcd", np.gcd, integers(-40, 40, 4, 5), np.array([0, 12, -18, 7, 34])),
+    case("lcm", np.lcm, np.array([[0], [4], [-6]]), np.array([0, 6, -9])),
+    case("histogram", histogram, fixed(CUBE), 5),
+    case("histogram", histogram, TIED, 2, 1, 3, dtypes=NUMBERS),
+    case(
+        "histogram",
+        histogram,
+        fixed(X),
+        3,
+        -1,
+        2,
+        fixed(abs(Y)),
+        True,
+        result_dtype="float32",
+        dtypes=("float32",),
+    ),
+    case("histogram_bin_edges", np.histogram_bin_edges, TIED, 4, result_dtype="float32"),
+    case(
+        "baddbmm", lambda z, x, y, b, a: b * z + a * x @ y, data(2, 5, 2), CUBE, data(2, 4, 2), 2, 3
+    ),
+    case("renorm", renorm, X * [[0.1], [2]], 2, 0, 1.0),
+    case("vander", np.vander, data(3), 4),
+    case("vander", np.vander, integers(-3, 4, 3), increasing=True),
+    case("true_divide", np.divide, X, Y, dtypes=NUMBERS),
+    unary("negative", np.negative),
+    case("increment_", np.add, data(1), 2, dtypes=NUMBERS),
     *function("asinh", np.arcsinh),
     unary("asinh", np.arcsinh, np.array([1e-20, -1e30, 1e9]), order=0),
     *function("acosh", np.arccosh, lambda *shape: uniform(1.5, 4, *shape)),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.ops.case import ALL, NUMBERS, case, data, integers, mask
+from tests.ops.case import ALL, NUMBERS, case, data, fixed, integers, mask
 
 X, Y, CUBE = data(2, 3), data(2, 3, seed=1), data(2, 5, 4)
 
@@ -49,7 +49,24 @@ def scatter_add(x, dim, index, src):
     return x
 
 
+def sliding_windows(x, axis, size, step):
+    windows = np.lib.stride_tricks.sliding_window_view(x, size, axis)
+    return windows.take(range(0, windows.shape[axis], step), axis)
+
+
+def fill_diagonal(x, value, wrap=False):
+    np.fill_diagonal(x, value, wrap)
+    return x
+
+
 CASES = [
+    case("sliding_windows", sliding_windows, CUBE, 1, 3, 2),
+    case("fill_diagonal_", fill_diagonal, data(7, 2), 5, wrap=True, dtypes=NUMBERS),
+    case("fill_diagonal_", fill_diagonal, data(2, 2, 2), 5),
+    case("fill_diagonal_", writing(([0, 1], [1, 2])), X, 5, 1),
+    case("randint_like", lambda x, low, high: np.full_like(x, low), fixed(X), 3, 4, dtypes=NUMBERS),
+    *(case("is_empty", lambda x: x.size == 0, x) for x in (X, data(0, 3))),
+    case("rank_of", lambda x: np.int32(x.ndim), CUBE),
     *(
         case(op, getattr(np, op), parts, dtypes=ALL)
         for op in ("hstack", "vstack", "dstack", "column_stack")
