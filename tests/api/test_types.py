@@ -1,3 +1,5 @@
+import ast
+import inspect
 import os
 import re
 import shutil
@@ -8,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import oarlock
+from oarlock import _ops
+from oarlock._generated.tensor import TensorOps
 
 HERE = Path(__file__).parent
 
@@ -49,8 +53,36 @@ def test_wrong_calls_are_rejected(run):
     assert set(map(int, re.findall(r"ill_typed.py:(\d+): error", output))) == marked, output
 
 
-def test_the_stubs_match_the_extension(run):
+def ops_with_other_keywords():
+    """For each op whose stub has an overload for each spelling: its path, itself and the first."""
+    package = Path(oarlock.__file__).parent
+    functions = ast.parse((package / "_ops.pyi").read_text()).body
+    methods = ast.parse((package / "_generated/tensor.pyi").read_text()).body[-1].body
+    for home, path, nodes in [
+        (_ops, "oarlock._ops", functions),
+        (TensorOps, "oarlock._generated.tensor.TensorOps", methods),
+    ]:
+        overloads = [n for n in nodes if isinstance(n, ast.FunctionDef) and n.decorator_list]
+        for name, first in {node.name: node for node in reversed(overloads)}.items():
+            yield f"{path}.{name}", getattr(home, name), first
+
+
+def test_the_first_overload_is_the_signature():
+    found = list(ops_with_other_keywords())
+    assert found
+    for path, op, stub in found:
+        bare = ast.parse(f"def f{inspect.signature(op)}: ...").body[0]
+        for parameter in stub.args.args + stub.args.kwonlyargs:
+            parameter.annotation = None
+        assert ast.unparse(stub.args) == ast.unparse(bare.args), path
+
+
+def test_the_stubs_match_the_extension(run, tmp_path):
     modules = ["oarlock._C", "oarlock._ops", "oarlock._generated.tensor"]
     allowlist = HERE.absolute() / "stubtest_allowlist.txt"
-    result = run("mypy.stubtest", "--concise", f"--allowlist={allowlist}", *modules)
+    # stubtest merges overloads into one signature, so it cannot follow two names for a parameter.
+    overloaded = tmp_path / "overloaded.txt"
+    overloaded.write_text("".join(f"({path})?\n" for path, _, _ in ops_with_other_keywords()))
+    allowed = [f"--allowlist={allowlist}", f"--allowlist={overloaded}"]
+    result = run("mypy.stubtest", "--concise", *allowed, *modules)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -116,7 +116,7 @@ def test_conversions_need_one_element():
         (lambda x: ol.exp(), TypeError, "'x' is missing"),
         (lambda x: ol.scale(x, 2, 0, True, "relu"), TypeError, "at most 4 positional"),
         (lambda x: ol.exp(x, x=x), TypeError, "given twice"),
-        (lambda x: ol.sum(x, dim=0), TypeError, "no argument 'dim'"),
+        (lambda x: ol.sum(x, along=0), TypeError, "no argument 'along'"),
         (lambda x: ol.sum(x, axis=0.5), TypeError, "'axis' must be an integer"),
         (lambda x: ol.reshape(x, [2**64]), OverflowError, "64 bits"),
         (lambda x: ol.reshape(x, [-(2**63)]), OverflowError, "too low"),
