@@ -175,6 +175,7 @@ CALLS = {
     "conv1d_transpose": call(SIGNALS, data(2, 3, 2), stride=2, output_padding=1),
     "conv2d": call(IMAGES, data(3, 2, 2, 2), data(3), padding="SAME"),
     "conv2d_transpose": call(IMAGES, data(2, 3, 3, 3), data(3), 2, padding="SAME"),
+    "conv3d": call(data(2, 2, 3, 3, 4), data(3, 2, 2, 2, 2), data(3), 2, padding="SAME"),
     "create_parameter": call([2, 3]),
     "crows": sparse(ROWS, to=ol.Tensor.to_sparse_csr),
     "dropout": call(ROWS),

@@ -26,6 +26,7 @@ WRAPPERS = {
     "batch_norm": "writes to its statistics only in training",
     "conv2d": "takes a word or nested lists as padding",
     "conv2d_transpose": "takes a word or nested lists as padding",
+    "conv3d": "takes a word or nested lists as padding",
     "dropout": "may return its input, or write to it",
     "einsum": "takes any number of tensors",
     "max_pool2d": "returns one tensor or two",

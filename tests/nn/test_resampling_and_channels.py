@@ -7,7 +7,7 @@ import oarlock as ol
 from oarlock import nn
 from oarlock.nn import functional as F
 from tests.ops.case import data
-from tests.ops.cases import channels, margin_losses, resampling
+from tests.ops.cases import channels, margin_losses, patches, resampling
 
 
 def tensor(*shape, seed=0):
@@ -44,6 +44,27 @@ def test_transposed_layers():
     layer = nn.Conv1DTranspose(1, 1, 3, 2, [1, 0], 1, bias_attr=False, data_format="NLC")
     layer.weight.set_value(ol.to_tensor([[[1.0, 2.0, 3.0]]]))
     assert_close(layer(ol.to_tensor([[[1.0], [10.0]]])), [[[2], [13], [20], [30], [0]]])
+
+
+def test_volumes_with_channels_last():
+    layer = nn.Conv3D(
+        2,
+        3,
+        2,
+        padding=[[0, 0], [1, 0], [0, 0], [0, 1], [0, 0]],
+        bias=False,
+        dtype="float64",
+        data_format="NDHWC",
+    )
+    x = data(1, 2, 2, 3, 2)
+    expected = patches.conv3d(x, layer.weight.numpy(), padding=[1, 0, 0, 0, 0, 1])
+    assert layer.bias is None
+    assert_close(layer(ol.to_tensor(np.moveaxis(x, 1, -1))), np.moveaxis(expected, 1, -1))
+
+
+def test_folding_undoes_unfolding_without_overlap():
+    x = tensor(2, 3, 4, 2)
+    assert_close(nn.Fold([4, 2], 2, paddings=1, strides=2)(nn.Unfold(2, 1, 1, 2)(x)), x.numpy())
 
 
 def test_norm_layers_and_their_keys():
@@ -94,6 +115,8 @@ def test_a_mask_fits_the_longest_at_each_converted_call():
         (lambda x: F.rms_norm(x, [4]), "does not end with"),
         (lambda x: F.pixel_shuffle(x, 3), "must divide"),
         (lambda x: F.prelu(x, tensor(3)), "weight"),
+        (lambda x: F.unfold(x, 4), "does not fit"),
+        (lambda x: F.grid_sample(x, x), "does not suit"),
         (lambda x: F.glu(x), "must divide"),
         (lambda x: F.celu(x, 0), "alpha"),
         (lambda x: F.softshrink(x, -1), "threshold"),

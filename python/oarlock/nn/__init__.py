@@ -35,7 +35,7 @@ from oarlock.nn._channels import (
 )
 from oarlock.nn._clip import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
 from oarlock.nn._containers import LayerDict, LayerList, ParameterDict, ParameterList, Sequential
-from oarlock.nn._convolutions import Conv1D, Conv2D
+from oarlock.nn._convolutions import Conv1D, Conv2D, Conv3D
 from oarlock.nn._layer import Layer
 from oarlock.nn._loss_layers import (
     BCELoss,
@@ -82,6 +82,7 @@ from oarlock.nn._pads import (
 )
 from oarlock.nn._pairs import Bilinear, CosineSimilarity
 from oarlock.nn._parameter import ParamAttr, Parameter, create_parameter
+from oarlock.nn._patches import Fold, Unfold
 from oarlock.nn._pools import (
     AdaptiveAvgPool1D,
     AdaptiveAvgPool2D,
@@ -132,6 +133,7 @@ ConstantPad2d = ConstantPad2D
 ConstantPad3d = ConstantPad3D
 Conv1d = Conv1D
 Conv2d = Conv2D
+Conv3d = Conv3D
 Module = Layer
 ModuleDict = LayerDict
 ModuleList = LayerList
@@ -195,6 +197,8 @@ __all__ = [
     "Conv2D",
     "Conv2DTranspose",
     "Conv2d",
+    "Conv3D",
+    "Conv3d",
     "CosineEmbeddingLoss",
     "CosineSimilarity",
     "CrossEntropyLoss",
@@ -203,6 +207,7 @@ __all__ = [
     "Dropout3D",
     "Embedding",
     "Flatten",
+    "Fold",
     "GRUCell",
     "GaussianNLLLoss",
     "GroupNorm",
@@ -290,6 +295,7 @@ __all__ = [
     "TransformerEncoderLayer",
     "TripletMarginLoss",
     "Unflatten",
+    "Unfold",
     "Upsample",
     "UpsamplingBilinear2D",
     "UpsamplingBilinear2d",

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import ClassVar, SupportsIndex
 
+from oarlock._op_types import DTypeLike, PlaceLike
 from oarlock._tensor import Tensor
 from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer, positive_size
@@ -72,8 +73,8 @@ class _Convolution(StandardLayer):
         if self._margins:
             x = functional.pad(x, self._margins, self.padding_mode, data_format=self.data_format)
             padding = 0
-        convolve = functional.conv1d if len(self.kernel_size) == 1 else functional.conv2d
-        return convolve(
+        by_axes = (functional.conv1d, functional.conv2d, functional.conv3d)
+        return by_axes[len(self.kernel_size) - 1](
             x,
             self.weight,
             self.bias,
@@ -95,3 +96,43 @@ class Conv2D(_Convolution):
     """`functional.conv2d`, with a weight of shape [out_channels, in_channels / groups, H, W]."""
 
     _FORMAT = "NCHW"
+
+
+class Conv3D(_Convolution):
+    """`functional.conv3d`, with a weight of shape [out_channels, in_channels / groups, D, H, W]."""
+
+    _FORMAT = "NCDHW"
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Padding = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+        *,
+        bias: bool = True,
+        padding_mode: str = "zeros",
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
+        weight_attr: WeightAttr = None,
+        bias_attr: OptionalAttr = None,
+        data_format: str = "NCDHW",
+    ) -> None:
+        super().__init__(
+            in_channels,
+            out_channels,
+            kernel_size,
+            stride,
+            padding,
+            dilation,
+            groups,
+            padding_mode,
+            weight_attr,
+            bias_attr if bias else False,
+            data_format,
+        )
+        if device is not None or dtype is not None:
+            self.to(device, dtype)

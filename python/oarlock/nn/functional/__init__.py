@@ -3,7 +3,7 @@
 from oarlock._generated import functional as _generated
 from oarlock._generated.functional import *  # noqa: F403
 from oarlock.nn.functional._batch_norm import batch_norm
-from oarlock.nn.functional._convolution import conv1d, conv2d
+from oarlock.nn.functional._convolution import conv1d, conv2d, conv3d
 from oarlock.nn.functional._dropout import dropout
 from oarlock.nn.functional._pooling import (
     adaptive_avg_pool1d,
@@ -27,6 +27,7 @@ __all__ = [
     "conv1d_transpose",
     "conv2d",
     "conv2d_transpose",
+    "conv3d",
     "dropout",
     "max_pool1d",
     "max_pool2d",

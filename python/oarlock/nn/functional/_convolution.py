@@ -1,4 +1,4 @@
-"""Convolution over one or two spatial axes."""
+"""Convolution over one to three spatial axes."""
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
@@ -20,9 +20,11 @@ def _convolve(
     sides, same = layout.padding(padding)
     images, filters = layout.images(x), layout.planar("weight", weight)
     strides, dilations = layout.sizes(stride), layout.sizes(dilation)
-    return layout.result(
-        _ops.conv2d(images, filters, bias, strides, sides, dilations, groups, same)
-    )
+    if layout.spatial == 3:
+        out = _ops.conv3d(images, filters, bias, strides, sides, dilations, groups, same)
+    else:
+        out = _ops.conv2d(images, filters, bias, strides, sides, dilations, groups, same)
+    return layout.result(out)
 
 
 def conv1d(
@@ -58,4 +60,20 @@ def conv2d(
     left, right), or a pair for each axis of `x`.
     """
     layout = Layout("conv2d", 2, data_format)
+    return _convolve(layout, x, weight, bias, stride, padding, dilation, groups)
+
+
+def conv3d(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Tensor:
+    """As `conv2d`, for `x` [N, C, D, H, W] and `weight` [M, C / groups, kD, kH, kW]."""
+    layout = Layout("conv3d", 3, data_format)
     return _convolve(layout, x, weight, bias, stride, padding, dilation, groups)

@@ -1,6 +1,6 @@
 """Between Paddle's data formats and paddings, and those of the ops.
 
-The ops take channels on axis 1, two spatial axes and flat lists of padding.
+The ops take channels on axis 1, two or three spatial axes and flat lists of padding.
 """
 
 from collections.abc import Sequence
@@ -40,12 +40,12 @@ def to_channels_last(x: Tensor) -> Tensor:
 
 
 class Layout:
-    """Converts a function's input to [N, C, H, W], its arguments to match, and its result back."""
+    """Converts a function's input and arguments to those of the op, and its result back."""
 
     __slots__ = ("function", "last", "spatial")
 
     def __init__(self, function: str, spatial: int, data_format: str) -> None:
-        formats = ("NCL", "NLC") if spatial == 1 else ("NCHW", "NHWC")
+        formats = (_CHANNELS_FIRST[spatial], _CHANNELS_LAST[spatial - 1])
         if data_format not in formats:
             raise ValueError(f"{function}: data_format must be in {formats}, got {data_format!r}")
         self.function, self.spatial, self.last = function, spatial, data_format == formats[1]
@@ -54,18 +54,18 @@ class Layout:
         return self.planar("x", to_channels_first(x) if self.last and x.ndim > 2 else x)
 
     def planar(self, name: str, x: Tensor) -> Tensor:
-        if self.spatial == 2:
+        if self.spatial > 1:
             return x
         if x.ndim != 3:
             raise ValueError(f"{self.function}: {name} must be 3-d, got the shape {x.shape}")
         return _ops.unsqueeze(x, 2)
 
     def result(self, out: Tensor) -> Tensor:
-        out = out if self.spatial == 2 else _ops.squeeze(out, 2)
+        out = out if self.spatial > 1 else _ops.squeeze(out, 2)
         return to_channels_last(out) if self.last else out
 
     def sizes(self, sizes: Sizes) -> Sizes:
-        if self.spatial == 2:
+        if self.spatial > 1:
             return sizes
         return [1, *_listed(sizes)]
 
@@ -82,7 +82,7 @@ class Layout:
             if any(outer):
                 raise ValueError(f"{self.function}: {padding} pads the batch or the channels")
             sides = sides[2:-2] if self.last else sides[4:]
-        if self.spatial == 2:
+        if self.spatial > 1:
             return sides, False
         if len(sides) not in (1, 2):
             raise ValueError(f"{self.function}: padding must be one or two numbers, got {padding}")
