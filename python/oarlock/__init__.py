@@ -41,6 +41,7 @@ from oarlock.autograd import no_grad as no_grad
 from oarlock.autograd import set_grad_enabled as set_grad_enabled
 from oarlock.nn import ParamAttr as ParamAttr
 from oarlock.nn import create_parameter as create_parameter
+from oarlock.nn._summary import summary as summary
 
 __version__ = "0.1.0"
 

@@ -217,6 +217,7 @@ CALLS = {
     "seed": call(through=seeded),
     "set_device": call("cpu"),
     "set_num_threads": call(ol.get_num_threads()),
+    "summary": call(ROWS, through=lambda summary, x: summary(ol.nn.Linear(4, 2), input=x)),
     "set_rng_state": call((1, 2)),
     "set_value": call(ROWS, OTHER_ROWS, through=written),
     "sparse.add": call(ROWS, through=lambda add, x: add(*[x.to_sparse_coo()] * 2).to_dense()),

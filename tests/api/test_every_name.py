@@ -15,7 +15,8 @@ from tests.ops import table
 
 # The exceptions. Each is checked too, so that a name leaves its list when it starts to work.
 NOT_CONVERTED = """__array__ __dlpack__ __init__ create_parameter from_dlpack get_rng_state is_leaf
-    load record_stream register_hook save set_num_threads set_rng_state strides to_dlpack""".split()
+    load record_stream register_hook save set_num_threads set_rng_state strides summary
+    to_dlpack""".split()
 NEEDS_SIZES = """gather_nd scatter_nd scatter_nd_add sparse_coo_tensor squeeze tolist unbind
     unstack""".split()
 NOT_SAVED = """backward clear_grad clear_gradient dtype grad numpy place retain_grads seed

@@ -132,6 +132,31 @@ def test_hooks_go_first_and_see_keywords(convert):
     assert convert(lambda x: layer(input=x))(ol.ones([1])).item() == 40
 
 
+def test_summary_lists_layers_and_leaves_the_model_as_it_was(capsys):
+    net = model()
+    net[0].bias.trainable = False
+    net[1][1].eval()
+    assert ol.summary(net, (None, 2)) == {"total_params": 15, "trainable_params": 12}
+    _, _, *rows, _, totals = capsys.readouterr().out.splitlines()
+    assert [" ".join(row.split()) for row in rows] == [
+        "0 (Linear) [1, 2] [1, 3] 9",
+        "1.0 (BatchNorm1D) [1, 3] [1, 3] 6",
+        "1.1 (ReLU) [1, 3] [1, 3] 0",
+    ]
+    assert totals == "Parameters: 15, trainable: 12"
+    with pytest.raises(ValueError, match="linear"):
+        ol.summary(net, input=ol.ones([1, 5]))
+    assert [layer.training for layer in net.sublayers()] == [True, True, True, False]
+    assert not net[0]._forward_post_hooks
+
+
+def test_summary_takes_specs_and_gives_a_recurrent_layer_one_row(capsys):
+    net = nn.Sequential(nn.Embedding(3, 2), nn.GRU(2, 1))
+    assert ol.summary(net, [ol.static.InputSpec([None, 4], "int64")])["total_params"] == 21
+    *_, row, _, _ = lines = capsys.readouterr().out.splitlines()
+    assert (len(lines), " ".join(row.split())) == (6, "1 (GRU) [1, 4, 2] [1, 4, 1], [1, 1, 1] 15")
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -142,6 +167,7 @@ def test_hooks_go_first_and_see_keywords(convert):
         (lambda: nn.Unflatten(2, [1])(ol.ones([2, 2])), "no axis 2"),
         (lambda: nn.BatchNorm(2, "best"), "must name a function"),
         (lambda: nn.Bilinear(1, 1, 1)(ol.ones([1]), ol.ones([1])), "two matrices"),
+        (lambda: ol.summary(nn.ReLU()), "input_size or input"),
     ],
 )
 def test_bad_input_is_named(call, message):
