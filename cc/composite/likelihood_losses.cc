@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "cc/composite/loss_reduction.h"
+#include "cc/composite/rows.h"
 
 namespace oarlock::composite {
 namespace {
@@ -89,7 +90,7 @@ Tensor dice_loss(const Tensor& input, const Tensor& label, const Scalar& epsilon
   const int64_t classes = std::exchange(shape[shape.size() - 1], 1);
   check_shape_is("label", label.meta(), shape);
   const Tensor x = flatten(widened(input, input.dtype()), 1);
-  const Tensor y = with_dtype(flatten(one_hot(label, size_as_number(classes)), 1), x.dtype());
+  const Tensor y = with_dtype(flatten(one_hot(label, size_scalar(classes)), 1), x.dtype());
   const Tensor overlap = sum(x * y, {1}) / (sum(x + y, {1}) + value_or(epsilon, 0));
   return reduced(scale(overlap, -2, 1), "mean", input.dtype());
 }
@@ -111,7 +112,7 @@ Tensor sequence_mask(const Tensor& x, const Scalar& maxlen, DType dtype) {
   const Tensor lengths = with_dtype(x, DType::INT64);
   const int64_t size =
       value_or(maxlen, 0) == -1 ? longest(lengths) : size_attribute("maxlen", maxlen);
-  const Tensor steps = arange(0, size_as_number(size), 1, DType::INT64, x.device());
+  const Tensor steps = arange(0, size_scalar(size), 1, DType::INT64, x.device());
   return with_dtype(less_than(steps, unsqueeze(lengths, {-1})), dtype_or(dtype, DType::INT64));
 }
 

@@ -15,8 +15,4 @@ inline Tensor reduced(const Tensor& loss, const std::string& reduction, DType dt
   return is_floating(dtype) ? with_dtype(result, dtype) : result;
 }
 
-inline Scalar size_as_number(int64_t size) {
-  return is_known(size) ? Scalar(size) : Scalar::unknown(DType::INT64);
-}
-
 }  // namespace oarlock::composite

@@ -1,5 +1,6 @@
 // Losses of distances and margins.
 #include "cc/composite/loss_reduction.h"
+#include "cc/composite/rows.h"
 
 namespace oarlock::composite {
 namespace {
@@ -89,7 +90,7 @@ Tensor multi_margin_loss(const Tensor& input, const Tensor& label, const Scalar&
   const double power = value_or(p, 1);
   OARLOCK_CHECK(power >= 1, ValueError, "p must be at least 1, got ", p);
   const Tensor x = widened(input, input.dtype());
-  const Tensor is_label = one_hot(classes, size_as_number(x.size(1))) > 0;
+  const Tensor is_label = one_hot(classes, size_scalar(x.size(1))) > 0;
   const Tensor own = sum(only_where(is_label, x), {1}, DType::UNDEFINED, true);
   const Tensor excess = zero_where(is_label, relu(x - own + value_or(margin, 0)));
   const Tensor terms = power == 1   ? excess

@@ -28,6 +28,7 @@ from oarlock._functions.math import *
 from oarlock._functions.random import *
 from oarlock._functions.saving import load as load
 from oarlock._functions.saving import save as save
+from oarlock._functions.slices import *
 from oarlock._functions.statistics import *
 from oarlock._functions.threads import get_num_threads as get_num_threads
 from oarlock._functions.threads import set_num_threads as set_num_threads

@@ -6,7 +6,7 @@ does. `attach` copies the methods over instead.
 
 from oarlock import npu
 from oarlock._dtype import DType
-from oarlock._functions import axes, casts, manipulation, math, random, statistics
+from oarlock._functions import axes, casts, manipulation, math, random, slices, statistics
 from oarlock._generated.tensor import TensorOps
 from oarlock._tensor import Tensor, from_data, indexing, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
@@ -32,6 +32,9 @@ class AttachedMethods(TensorOps):
     uniform_ = random.uniform_
 
     norm = math.norm
+
+    slice = slices.slice
+    strided_slice = slices.strided_slice
 
     dsplit = axes.dsplit
     hsplit = axes.hsplit

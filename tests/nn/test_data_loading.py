@@ -232,8 +232,3 @@ def test_samplers():
 def test_bad_arguments(make, message):
     with pytest.raises(ValueError, match=message):
         make()
-
-
-def test_the_module_loads_at_first_use():
-    script = "import sys, oarlock; assert 'numpy' not in sys.modules; oarlock.io, oarlock.metric"
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -255,3 +255,17 @@ REFUSALS = [
 def test_refusal(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_none_is_every_axis_of_a_direction():
+    x = ol.to_tensor([[2.0, 2.0], [2.0, 2.0]])
+    assert ol.nn.functional.normalize(x, axis=None).tolist() == [[0.5, 0.5], [0.5, 0.5]]
+    assert ol.nn.functional.cosine_similarity(x, -x, axis=None).item() == -1
+
+
+def test_a_slice_takes_the_bounds_that_python_s_takes():
+    x = ol.arange(4)
+    assert x.slice([0], [None], [2]).tolist() == [0, 1]
+    assert x.slice([0], [-(2**70)], [2**70]).tolist() == [0, 1, 2, 3]
+    assert x.strided_slice([0], [None], [None], [-2]).tolist() == [3, 1]
+    assert x.strided_slice([0], [1], [None], [None]).tolist() == [1, 2, 3]

@@ -58,7 +58,6 @@
   args : (Tensor input, IntArray axes, Scalar[] starts, Scalar[] ends)
   output : Tensor(out)
   description : The view that takes `starts[i]:ends[i]` of each axis `axes[i]`.
-  python : [oarlock, Tensor]
   composite : slice
   view : (input -> out)
 
@@ -68,7 +67,5 @@
   description : >-
     Takes `starts[i]:ends[i]:strides[i]` of each axis `axes[i]`: a view, unless a stride is
     negative.
-  python : [oarlock, Tensor]
-  python_args : (x, axes, starts, ends, strides, name)
   composite : strided_slice
   view : (x -> out)

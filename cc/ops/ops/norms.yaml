@@ -22,8 +22,6 @@
   output : Tensor(out)
   description : >-
     `x` divided by its `p`-norm along `axis`, or by `epsilon` where that is larger.
-  python : [nn.functional]
-  python_args : (x, p, axis, epsilon, name)
   composite : normalize
 
 - op : cosine_similarity
@@ -32,5 +30,4 @@
   description : >-
     The cosine of the angle between vectors along `axis`, after broadcasting. Norms are at least
     `eps`.
-  python : [nn.functional]
   composite : cosine_similarity

@@ -4,6 +4,7 @@ from oarlock._generated import functional as _generated
 from oarlock._generated.functional import *  # noqa: F403
 from oarlock.nn.functional._batch_norm import batch_norm
 from oarlock.nn.functional._convolution import conv1d, conv2d, conv3d
+from oarlock.nn.functional._directions import cosine_similarity, normalize
 from oarlock.nn.functional._dropout import dropout
 from oarlock.nn.functional._pooling import (
     adaptive_avg_pool1d,
@@ -28,8 +29,10 @@ __all__ = [
     "conv2d",
     "conv2d_transpose",
     "conv3d",
+    "cosine_similarity",
     "dropout",
     "max_pool1d",
     "max_pool2d",
+    "normalize",
 ]
 __all__ += _generated.__all__
