@@ -280,6 +280,39 @@ def test_settings_that_a_library_keeps():
     agree_over(scenario)
 
 
+THIRD = decimal.Decimal(1) / 3
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda given, _: given / 7,
+        lambda *_: +THIRD,
+        lambda _, table: [key * 1 for key in table],
+        jit.not_to_static(lambda *_: THIRD * 2),
+        lambda *_: json.loads("1.23456", parse_float=decimal.Decimal) * 1,
+    ],
+)
+def test_arithmetic_follows_the_decimal_context(function):
+    def scenario(convert):
+        f = convert(lambda given, table: function(given, table))
+        for settings in ({"prec": 3}, {"prec": 5}, {"prec": 5, "rounding": decimal.ROUND_UP}):
+            with decimal.localcontext(**settings):
+                yield f(THIRD if function.__code__.co_argcount else 0, {THIRD: 0})
+
+    agree_over(scenario)
+
+
+def test_a_decimal_context_of_the_functions_own():
+    state = types.SimpleNamespace(share=THIRD)
+
+    def f():
+        with decimal.localcontext(prec=2):
+            return state.share * 2
+
+    agree(f, [(), ()])
+
+
 def test_oarlocks_own_state_is_not_frozen():
     f, before = jit.to_static(lambda: ol.get_num_threads()), ol.get_num_threads()
     try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import decimal
 import functools
 import logging
 import operator
@@ -90,17 +89,6 @@ def _named_tuple(
     names = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe()))
     module = module or next(filter(is_user_module, names), None)
     return call_native(current(), make, args, kwargs | {"module": module})
-
-
-def _decimal_context() -> object:
-    context = decimal.getcontext()
-    return context.prec, context.rounding, context.Emin, context.Emax
-
-
-@override(decimal.Decimal)
-def _decimal(cls: type, /, *args: object, **kwargs: object) -> object:
-    current().reads.result_of(_decimal_context, "the context of decimal")
-    return call_native(current(), cls, args, kwargs)
 
 
 @override(logging.getLogger)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import array
 import collections
+import decimal
 import enum
 import functools
 import operator
@@ -68,6 +69,13 @@ def array_fingerprint(data: Any) -> object:
     return data.shape, data.dtype.str, data.tobytes()
 
 
+def _decimal_context() -> object:
+    """All of it that can change a result."""
+    context = decimal.getcontext()
+    limits = context.prec, context.Emin, context.Emax, context.clamp
+    return limits, context.rounding, context.capitals, tuple(context.traps.values())
+
+
 _getter = functools.lru_cache(maxsize=256)(operator.attrgetter)
 
 
@@ -90,6 +98,7 @@ class Reads:
         self.handler_ids: set[int] = set()  # Of the code entered that has a try or a with.
         self._heap, self._tick = heap, clock.tick
         self._on_instance = on_instance
+        self._first_decimal_context = _decimal_context()
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
         self._entered: set[int] = set()
@@ -116,12 +125,23 @@ class Reads:
         """Reach a value that will be this very object at every call."""
         if id(value) not in self.steps and not objects.is_constant(value):
             self.reach(value, Load.CONSTANT, 0, value)
+        else:
+            self._note_decimal(value)
+
+    def _note_decimal(self, value: object) -> None:
+        """Its arithmetic runs unseen, and reads the thread's context."""
+        cls = value if issubclass(type(value), type) else type(value)
+        if issubclass(cls, (decimal.Decimal, decimal.Context)):  # type: ignore[arg-type]
+            self._keeps_giving(_decimal_context, self._first_decimal_context, "decimal's context")
 
     def result_of(self, function: Callable[[], object], name: str) -> None:
         """Assume that `function`, which must be cheap and harmless, keeps giving its result."""
+        self._keeps_giving(function, function(), name)
+
+    def _keeps_giving(self, function: Callable[[], object], result: object, name: str) -> None:
         source = self._load(Load.CONSTANT, 0, function)
         if (Load.CALL, source, None) not in self._loaded:
-            step = self.checks.add(Load.CALL, source, operator.call, Test.EQUAL, function())
+            step = self.checks.add(Load.CALL, source, operator.call, Test.EQUAL, result)
             self._loaded[Load.CALL, source, None] = step
             self.checks.names[step] = name
 
@@ -132,6 +152,7 @@ class Reads:
         if step is None:
             step = self._loaded[address] = len(self.checks.steps)
             self._check(value, load, source, key)
+            self._note_decimal(value)
         if not (lazily and type(value) in _PICKABLE):
             self.whole(value)
         return step
