@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+from collections.abc import Sequence
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import may_be_unassigned
@@ -178,13 +179,23 @@ class ExpressionRewriter(ast.NodeTransformer):
             operator(value, "mapping", value) if key is None else value
             for key, value in zip(node.keys, node.values, strict=True)
         ]
-        return node
+        return self._keyed(node, node.keys)
 
     def visit_Set(self, node: ast.Set) -> ast.expr:
-        if all(isinstance(member, ast.Constant) for member in node.elts):
-            return node
         self.generic_visit(node)
-        return operator(node, "set_of", ast.Tuple(node.elts, ast.Load()))
+        return self._keyed(node, node.elts)
+
+    def visit_DictComp(self, node: ast.DictComp | ast.SetComp) -> ast.expr:
+        self.generic_visit(node)
+        return operator(node, "keyed", node)
+
+    def visit_SetComp(self, node: ast.SetComp) -> ast.expr:
+        return self.visit_DictComp(node)
+
+    @staticmethod
+    def _keyed(node: ast.expr, keys: Sequence[ast.expr | None]) -> ast.expr:
+        is_fixed = all(isinstance(key, ast.Constant) for key in keys)
+        return node if is_fixed else operator(node, "keyed", node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)

@@ -29,7 +29,7 @@ from oarlock.jit._tracing.language.identity import (
     class_of,
     hashes_by_identity,
     note_as_key,
-    note_as_members,
+    note_keys_of,
     pin,
     pin_key,
     unless_joined,
@@ -219,14 +219,8 @@ def _sequence(cls: Any, source: Any = (), /) -> object:
 def _dict(_: object, source: Any = (), /, **kwargs: object) -> object:
     if hasattr(type(source), "keys") and not isinstance(source, dict):
         return _native(dict, source, **kwargs)
-    return dict(source if isinstance(source, dict) else iterable(source), **kwargs)
-
-
-@override(set, frozenset)
-def _set(cls: type, source: Any = (), /) -> object:
-    if type(source) in (list, tuple):
-        note_as_members(current(), source)
-    return _native(cls, source)
+    items = source if isinstance(source, dict) else iterable(source)
+    return note_keys_of(current(), dict(items, **kwargs))
 
 
 @override(iter)
@@ -344,16 +338,25 @@ def _append(method: Any, *args: object) -> object:
     return method(*args)
 
 
+def _as_member(container: object, member: object) -> object:
+    note_as_key(current(), member, container)
+    return member
+
+
 def _extend(method: Any, *args: Any, **kwargs: object) -> object:
+    def items_of(source: Any) -> object:
+        if hasattr(type(source), "keys") or (isinstance(method.__self__, dict)):
+            return _dict(dict, source)
+        if isinstance(method.__self__, set):
+            return map(functools.partial(_as_member, method.__self__), iterable(source))
+        return iterable(source)
+
     def extend(*sources: Any) -> object:
         if any(has_runs(source) or type(source) is Indexed for source in sources):
             if not isinstance(method.__self__, list):
                 Run.refuse()
             return method(_sequence(list, *sources))
-        return method(
-            *(_dict(dict, s) if hasattr(type(s), "keys") else iterable(s) for s in sources),
-            **kwargs,
-        )
+        return method(*map(items_of, sources), **kwargs)
 
     return split(extend, *args)
 

@@ -17,7 +17,7 @@ from oarlock.jit._converted import NOT_TO_STATIC, Converted
 from oarlock.jit._errors import current_location, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing.language.identity import pin
+from oarlock.jit._tracing.language.identity import note_as_keys, note_keys_of, pin
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
@@ -322,7 +322,9 @@ def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs)
         raise
     if result is NotImplemented:
         check_no_stand_ins()
-    return result
+    if isinstance(getattr(function, "__self__", None), set | frozenset):
+        note_as_keys(tracer, (tuple(each) if type(each) is list else each for each in args))
+    return note_keys_of(tracer, result)
 
 
 def _located(function: Callable[..., object]) -> Callable[..., object]:

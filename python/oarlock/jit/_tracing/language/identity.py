@@ -5,15 +5,19 @@ from __future__ import annotations
 import collections
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import current_location, refusal
+from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Block, Location, Value
 from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.objects import is_tensor
+
+T = TypeVar("T")
+
+_KEYED = (dict, set, frozenset)
 
 
 def pin(tracer: Tracer, value: object) -> None:
@@ -61,23 +65,49 @@ def class_of(tracer: Tracer, value: Any) -> type:
 
 
 def note_as_key(tracer: Tracer, key: object, container: Any) -> None:
-    """A dict or a set finds a tensor by its identity."""
-    if isinstance(container, dict | set | frozenset):
-        for part in key if type(key) is tuple else (key,):
-            if is_tensor(part) and key not in container:
-                held = {
-                    id(each)
-                    for other in container
-                    for each in (other if type(other) is tuple else (other,))
-                }
-                unless_joined(tracer, part, lambda other, held=held: id(other) in held)  # type: ignore[misc]
+    """Before `key` is looked up in `container`, or stored in it."""
+    if isinstance(container, _KEYED) and any(True for _ in _tensors_in([key])):
+        note_as_keys(tracer, [key])
+        # Code that is not rewritten may have filled it.
+        if id(container) not in (met := _questions(tracer).containers):
+            met[id(container)] = container
 
 
-def note_as_members(tracer: Tracer, members: Iterable[Any]) -> None:
-    """A set keeps a tensor once, however many ways it came."""
-    tensors = {id(member): member for member in members if is_tensor(member)}
-    for tensor in tensors.values():
-        unless_joined(tracer, tensor, lambda other: id(other) in tensors)
+def note_keys_of(tracer: Tracer, value: T) -> T:
+    """`value`, which may be a dict or a set that has just been made or added to."""
+    if issubclass(type(value), _KEYED):
+        note_as_keys(tracer, _keys_of(value))
+    return value
+
+
+def note_as_keys(tracer: Tracer, keys: Iterable[object]) -> None:
+    """A dict or a set finds a tensor by its identity.
+
+    Operators such as `&` compare sets unseen, so no two keys in the whole trace may turn out to be
+    one tensor.
+    """
+    for tensor in _tensors_in(keys):
+        if id(tensor) not in (known := _questions(tracer).keys):
+            known[id(tensor)] = _Key(tensor, current_location())
+
+
+def _keys_of(container: Any) -> Iterable[object]:
+    base: Any = next(base for base in _KEYED if issubclass(type(container), base))
+    keys: Iterable[object] = base.__iter__(container)
+    return keys
+
+
+def _tensors_in(keys: Iterable[Any]) -> Iterator[Tensor]:
+    for key in keys:
+        if is_tensor(key):
+            yield key
+        elif issubclass(type(key), tuple | frozenset):
+            yield from _tensors_in(key)
+
+
+class _Key(NamedTuple):
+    tensor: Tensor
+    location: Location | None
 
 
 class _Question(NamedTuple):
@@ -92,33 +122,60 @@ def unless_joined(tracer: Tracer, tensor: Tensor, differs: Callable[[Any], bool]
     What comes out of a branch, a loop or a growing list is a new, plain placeholder, though the
     eager call has one of the tensors that went in. Which can is known only once all is traced.
     """
-    if tracer.heap.is_outside(tensor):
-        return
+    if not tracer.heap.is_outside(tensor):
+        _questions(tracer).asked.append(_Question(tensor, differs, current_location()))
+
+
+def _questions(tracer: Tracer) -> _Questions:
     questions = next((each for each in tracer.final_checks if type(each) is _Questions), None)
     if questions is None:
         tracer.final_checks.append(questions := _Questions(tracer))
-    questions.asked.append(_Question(tensor, differs, current_location()))
+    return questions
+
+
+def _refusal(location: Location | None) -> ConversionError:
+    return refusal(
+        "a condition, a loop or an index decides which tensor this is, so its class, attributes "
+        "and identity are not known. Ask before that choice",
+        location,
+    )
 
 
 class _Questions:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self.asked: list[_Question] = []
+        self.keys: dict[int, _Key] = {}
+        self.containers: dict[int, object] = {}  # Those that were given a tensor as a key.
         self._flows: dict[Value, list[object]] = collections.defaultdict(list)
 
     def __call__(self) -> None:
         self._note_flows(self._tracer.main)
         tensors: dict[Any, Tensor] = self._tracer.tensors()
         symbols = {id(tensor): symbol for symbol, tensor in tensors.items()}
+
+        def candidates(tensor: Tensor) -> Iterator[Tensor]:
+            for origin in self._origins(symbols.get(id(tensor))):
+                if (found := origin if is_tensor(origin) else tensors.get(origin)) is not None:
+                    yield found
+
         for question in self.asked:
-            for origin in self._origins(symbols.get(id(question.tensor))):
-                tensor = origin if is_tensor(origin) else tensors.get(origin)
-                if tensor is not None and question.differs(tensor):
-                    raise refusal(
-                        "a condition, a loop or an index decides which tensor this is, so its "
-                        "class, attributes and identity are not known. Ask before that choice",
-                        question.location,
-                    )
+            if any(map(question.differs, candidates(question.tensor))):
+                raise _refusal(question.location)
+        if self.keys:
+            self._check_keys(candidates)
+
+    def _check_keys(self, candidates: Callable[[Tensor], Iterator[Tensor]]) -> None:
+        outside = self._tracer.heap.outside.holders.values()
+        for container in (*self.containers.values(), *(held.holder for held in outside)):
+            if issubclass(type(container), _KEYED):
+                for tensor in _tensors_in(_keys_of(container)):
+                    self.keys.setdefault(id(tensor), _Key(tensor, None))
+        claimed = dict(self.keys)
+        for key in self.keys.values():
+            for candidate in candidates(key.tensor):
+                if (other := claimed.setdefault(id(candidate), key)) is not key:
+                    raise _refusal(key.location or other.location)
 
     def _note_flows(self, block: Block) -> None:
         """For each value that only passes others on, note which."""

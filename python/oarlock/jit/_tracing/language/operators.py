@@ -28,7 +28,7 @@ from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.comparisons import compare
-from oarlock.jit._tracing.language.identity import note_as_members
+from oarlock.jit._tracing.language.identity import note_keys_of
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.messages import (
     modulo,
@@ -181,11 +181,9 @@ def mapping(source: Any) -> Any:
     return {key: protocols.get_item(source, key) for key in keys}
 
 
-def set_of(members: tuple[object, ...]) -> Any:
-    """`{a, b}`."""
-    if conversion.tracer is not None:
-        note_as_members(conversion.tracer, members)
-    return set(members)
+def keyed(container: object) -> object:
+    """Around a display or a comprehension that makes a dict or a set."""
+    return container if conversion.tracer is None else note_keys_of(conversion.tracer, container)
 
 
 def is_builtin(function: object, name: str) -> bool:
