@@ -230,6 +230,8 @@ class FunctionRewriter:
                 for item in node.items:
                     rewriter.generic_visit(item)
                     item.context_expr = operator(item.context_expr, "managed", item.context_expr)
+                entered = ast.withitem(operator(node, "entered"), None)
+                node.items = [each for item in node.items for each in (item, entered)]
                 node.body = self._suite(node.body)
             case ast.Try() | ast.TryStar():
                 self._try(node)

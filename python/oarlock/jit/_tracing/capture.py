@@ -120,6 +120,7 @@ class Raised(NamedTuple):
     """The result of a call that raises, unless the program raises something else first."""
 
     error: Exception
+    modes: Modes  # As it leaves them.
 
 
 def trace_call(
@@ -138,7 +139,7 @@ def trace_call(
         result = None
     except Exception as error:
         raise_if_ours(error)
-        result = Raised(as_in_eager(error))
+        result = Raised(as_in_eager(error), Modes.now())
     if Modes.now() != tracer.modes and type(result) is not Raised:
         raise refusal(
             "this function leaves the gradient mode or the default device changed. Use no_grad, "

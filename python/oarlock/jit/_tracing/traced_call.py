@@ -14,7 +14,7 @@ from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwar
 from oarlock.jit._tracing.program.changes import plan_changes
 from oarlock.jit._tracing.program.rebuild import Materials, Plan
 from oarlock.jit._tracing.program.sites import Failures
-from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.program.tracer import Modes, Tracer
 from oarlock.jit._tracing.values.symbolic import Text
 
 
@@ -40,6 +40,7 @@ class TracedCall:
         def work() -> None:
             result = trace_call(tracer, function, args, kwargs, names)
             self.error = result.error if type(result) is Raised else None
+            self._modes = result.modes if type(result) is Raised else tracer.modes
             self._result = plan.builder(result if self.error is None else _parts_of(self.error))
             self._changes = plan_changes(plan)
             tracer.main.results = plan.operands
@@ -87,4 +88,6 @@ class TracedCall:
             return result
         if result is not None:
             self.error.args, self.error.__dict__ = result
+        if self._modes != Modes.now():
+            self._modes.assign()
         raise without_tracer_frames(self.error)

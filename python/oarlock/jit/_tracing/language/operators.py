@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from types import FunctionType, GeneratorType
 from typing import Any
 
+from oarlock import _C
 from oarlock.jit._errors import ConversionError, current_location, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._switch import conversion
@@ -43,7 +44,7 @@ from oarlock.jit._tracing.native.scan import check_use, look_into
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program.rebuild import format_parts
-from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, current
+from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import (
     Choice,
@@ -80,6 +81,10 @@ BREAK, CONTINUE = Jump.BREAK, Jump.CONTINUE
 
 Block = Callable[[], Any]
 
+_MODES_BY_SWITCH: dict[object, str] = {
+    _C.guards.GRADIENTS: "grad_enabled",
+    _C.guards.DEFAULT_DEVICE: "device",
+}
 _EXITS_THROUGH_USER_CODE = (
     contextlib._GeneratorContextManager,
     contextlib.ExitStack,
@@ -290,6 +295,7 @@ def managed(manager: Any) -> Any:
         return manager
     if type(manager) is Choice:
         manager.refuse()
+    tracer.next_guard = _as_guard(manager)
     if user_method(tracer, manager, "__enter__") or user_method(tracer, manager, "__exit__"):
 
         def run_exit(error: Exception) -> object:
@@ -313,6 +319,25 @@ def managed(manager: Any) -> Any:
     return _WithCleanup(manager) if runs_user_code else manager
 
 
+def _as_guard(manager: Any) -> OpenGuard | None:
+    if type(manager) is _C.guards.Steps:  # It does not say which guard it is for.
+        return OpenGuard(Modes.now()._asdict())
+    if not isinstance(manager, _C.guards.GuardBase):
+        return None
+    manager._take_back()  # As entering it would.
+    field = _MODES_BY_SWITCH.get(getattr(manager, "_switch", None))
+    return None if field is None else OpenGuard({field: getattr(Modes.now(), field)})
+
+
+def entered() -> contextlib.AbstractContextManager[None]:
+    """Follows each `managed`. A guard is not wrapped, since Ctrl-C could then skip its exit."""
+    tracer = conversion.tracer
+    if tracer is None or tracer.next_guard is None:
+        return contextlib.nullcontext()
+    guard, tracer.next_guard = tracer.next_guard, None
+    return _among(tracer.guards, guard)
+
+
 def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
     """Around the body of a try statement, whose handlers cannot run once the trace is over."""
     handlers = [] if conversion.tracer is None else conversion.tracer.handlers
@@ -322,7 +347,7 @@ def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
 def _cleanup(run: Callable[[Exception], object] | None) -> contextlib.AbstractContextManager[None]:
     if (tracer := conversion.tracer) is None:
         return contextlib.nullcontext()
-    cleanup = Cleanup(run, current_location(), list(tracer.handlers), Modes.now())
+    cleanup = Cleanup(run, current_location(), list(tracer.handlers), list(tracer.guards))
     return _among(tracer.cleanups, cleanup)
 
 

@@ -47,13 +47,16 @@ def raise_later(tracer: Tracer, error: Exception) -> None:
 def _unwind(tracer: Tracer, error: Exception) -> bool:
     """Trace each cleanup, and then the raise. False, with nothing traced, if it cannot."""
     cleanups, handlers, modes = list(tracer.cleanups), list(tracer.handlers), Modes.now()
+    guards = list(tracer.guards)
     nodes, count = tracer.scope.nodes, len(tracer.scope.nodes)
     try:
         with tracer.heap.trying([cleanup.run for cleanup in cleanups]):
             while tracer.cleanups:
                 cleanup = tracer.cleanups.pop()
                 tracer.handlers[:] = cleanup.handlers
-                cleanup.modes.restore()
+                inner = [guard for guard in tracer.guards if guard not in cleanup.guards]
+                tracer.modes_outside(inner).restore()
+                tracer.guards[:] = cleanup.guards
                 if cleanup.run is None or cleanup.run(error) is not False:
                     break
             else:
@@ -66,7 +69,7 @@ def _unwind(tracer: Tracer, error: Exception) -> bool:
     except Exception:
         tracer.refusal = None  # Only a run that gets here needs to be refused.
     finally:
-        tracer.cleanups[:], tracer.handlers[:] = cleanups, handlers
+        tracer.cleanups[:], tracer.handlers[:], tracer.guards[:] = cleanups, handlers, guards
         modes.restore()
     del nodes[count:]
     return False

@@ -27,6 +27,7 @@ class Site(Location):
     catchers: tuple[Catcher, ...] = ()
     cleanup: Location | None = None  # The innermost code that runs on the way out.
     has_made_changes: bool = False  # Whether Python objects are as in eager when the node raises.
+    sets_modes: bool = False  # Whether eager code would then leave a mode changed.
 
 
 class Failures(NamedTuple):
@@ -50,19 +51,20 @@ class Failures(NamedTuple):
                     catcher.location,
                 ) from error
         loses_changes = not site.has_made_changes and _is_before(self.changed_since, site)
-        if site.cleanup is None and not loses_changes:
+        if site.cleanup is None and not loses_changes and not site.sets_modes:
             return False
         if not _is_before(self.acted_since, site):
             return True
+        if site.cleanup is not None:
+            missed = "the code that this statement runs on the way out"
+        elif loses_changes:
+            missed = "it has made the call's changes to Python objects"
+        else:
+            missed = "it has set the gradient mode or the default device, as the call does"
         raise _refusal(
-            f"the {name} above depends on a tensor's value, and stops the program before "
-            + (
-                "it has made the call's changes to Python objects"
-                if site.cleanup is None
-                else "the code that this statement runs on the way out"
-            )
-            + ". The call cannot be run again eagerly, since it has written to a tensor, drawn "
-            "random numbers or called back into Python. Test for the condition before those",
+            f"the {name} above depends on a tensor's value, and stops the program before {missed}. "
+            "The call cannot be run again eagerly, since it has written to a tensor, drawn random "
+            "numbers or called back into Python. Test for the condition before those",
             site.cleanup or site,
         ) from error
 

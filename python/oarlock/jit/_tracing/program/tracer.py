@@ -45,6 +45,18 @@ class Modes(NamedTuple):
         _C.autograd.set_grad_enabled(self.grad_enabled)
         _C.set_default_device(self.device)  # type: ignore[arg-type]
 
+    def assign(self) -> None:
+        """As `set_grad_enabled` and `set_device` do."""
+        _C.guards.GRADIENTS.set(self.grad_enabled)
+        _C.guards.DEFAULT_DEVICE.set(self.device)
+
+
+@dataclass(eq=False)
+class OpenGuard:
+    """A `with` statement of one of oarlock's guards that is around the code being traced."""
+
+    restores: dict[str, Any]  # The fields of Modes that it puts back, with their values.
+
 
 class Handler(NamedTuple):
     """A `try` statement that is around the code being traced."""
@@ -61,7 +73,7 @@ class Cleanup:
     run: Callable[[Exception], object] | None
     location: Location | None
     handlers: list[Handler]
-    modes: Modes
+    guards: list[OpenGuard]
 
 
 class _Adopted(NamedTuple):
@@ -106,6 +118,8 @@ class Tracer:
         self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
         self.handlers: list[Handler] = []
         self.cleanups: list[Cleanup] = []
+        self.guards: list[OpenGuard] = []
+        self.next_guard: OpenGuard | None = None  # The one that is being entered.
         self.has_handlers = False  # Whether any node is in a try statement with an except clause.
         self.has_cleanups = False
         self.acted_since: int | None = None  # See note_act.
@@ -144,7 +158,8 @@ class Tracer:
         if self.cleanups:
             cleanup = self.cleanups[-1].location or location
         self.has_handlers |= bool(self.handlers)
-        self.has_cleanups |= cleanup is not None
+        sets_modes = self.modes_outside(self.guards) != self.modes
+        self.has_cleanups |= cleanup is not None or sets_modes
         node.location = location and Site(
             location.file,
             location.line,
@@ -153,6 +168,7 @@ class Tracer:
             tuple(Catcher(handler.caught(), handler.location) for handler in self.handlers),
             cleanup,
             has_made_changes,
+            sets_modes,
         )
         grad_enabled = _C.autograd.is_grad_enabled()
         # The nodes of a block would inherit its mode, and each of them has its own.
@@ -160,6 +176,14 @@ class Tracer:
             node.record = grad_enabled
         self.scope.nodes.append(node)
         return node
+
+    @staticmethod
+    def modes_outside(guards: Sequence[OpenGuard]) -> Modes:
+        """What the modes will be once `guards` have ended."""
+        modes = Modes.now()
+        for guard in reversed(guards):
+            modes = modes._replace(**guard.restores)
+        return modes
 
     def _native_handler(self) -> Location | None:
         """Where code with a try or a with statement is running without having been rewritten."""
