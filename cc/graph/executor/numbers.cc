@@ -186,6 +186,9 @@ Scalar math_of_two(Scalar a, Scalar b) {
                         real(a) == 0 ? Infinity::POLE : Infinity::TOO_LARGE);
 }
 
+// glibc gave `hypot` of doubles a new version in 2.35, which would raise the wheel's platform tag.
+double hypotenuse(double a, double b) { return static_cast<double>(hypotl(a, b)); }
+
 template <double (*function)(double)>
 Scalar gamma_like(Scalar a) {
   const bool at_pole = real(a) <= 0 && real(a) == std::floor(real(a));
@@ -332,7 +335,7 @@ constexpr Primitive kNumberPrimitives[] = {
     binary<math_of_two<std::atan2>>("num.atan2"),
     binary<math_of_two<std::copysign>>("num.copysign"),
     binary<math_of_two<std::fmod>>("num.fmod"),
-    binary<math_of_two<std::hypot>>("num.hypot"),
+    binary<math_of_two<hypotenuse>>("num.hypot"),
     binary<math_of_two<std::pow>>("num.float_pow"),
     binary<round_to_digits>("num.round_to"),
     binary<common_divisor>("num.gcd"),
