@@ -3,11 +3,11 @@
 # A generated module holds the ops whose YAML exports them here; the others each have `__all__`.
 # ruff: noqa: F403
 
-import importlib as _importlib
 import typing as _typing
 
-from oarlock import _moved, _tensor_methods
+from oarlock import _lookup, _moved, _tensor_methods
 from oarlock import autograd as autograd
+from oarlock import device as device
 from oarlock import jit as jit
 from oarlock import nn as nn
 from oarlock import npu as npu
@@ -25,6 +25,7 @@ from oarlock._functions.axes import *
 from oarlock._functions.limits import *
 from oarlock._functions.manipulation import *
 from oarlock._functions.math import *
+from oarlock._functions.modes import *
 from oarlock._functions.random import *
 from oarlock._functions.saving import load as load
 from oarlock._functions.saving import save as save
@@ -40,6 +41,13 @@ from oarlock.autograd import grad as grad
 from oarlock.autograd import is_grad_enabled as is_grad_enabled
 from oarlock.autograd import no_grad as no_grad
 from oarlock.autograd import set_grad_enabled as set_grad_enabled
+from oarlock.device import is_compiled_with_cinn as is_compiled_with_cinn
+from oarlock.device import is_compiled_with_cuda as is_compiled_with_cuda
+from oarlock.device import is_compiled_with_custom_device as is_compiled_with_custom_device
+from oarlock.device import is_compiled_with_distribute as is_compiled_with_distribute
+from oarlock.device import is_compiled_with_ipu as is_compiled_with_ipu
+from oarlock.device import is_compiled_with_rocm as is_compiled_with_rocm
+from oarlock.device import is_compiled_with_xpu as is_compiled_with_xpu
 from oarlock.nn import ParamAttr as ParamAttr
 from oarlock.nn import create_parameter as create_parameter
 from oarlock.nn._summary import summary as summary
@@ -58,16 +66,10 @@ bfloat16 = DType.bfloat16
 float32 = DType.float32
 float64 = DType.float64
 
-if _typing.TYPE_CHECKING:
+if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import io as io
     from oarlock import metric as metric
-else:
-
-    def __getattr__(name):
-        if name in ("io", "metric"):  # These load at first use.
-            return _importlib.import_module(f"oarlock.{name}")
-        raise AttributeError(f"module 'oarlock' has no attribute {name!r}")
-
 
 _tensor_methods.attach()
 _moved.install()
+_lookup.install()

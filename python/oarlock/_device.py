@@ -33,6 +33,19 @@ class Place:
         number = self._name.partition(":")[2]
         return int(number) if number else None
 
+    def is_cpu_place(self) -> bool:
+        return self.type == "cpu"
+
+    def is_custom_place(self) -> bool:
+        """Whether it is an NPU, which Paddle counts among its custom devices."""
+        return self.type == "npu"
+
+    def is_gpu_place(self) -> bool:
+        """False: a place is the CPU or an NPU."""
+        return False
+
+    is_cuda_pinned_place = is_ipu_place = is_xpu_pinned_place = is_xpu_place = is_gpu_place
+
     def __str__(self) -> str:
         return self._name
 

@@ -1,5 +1,6 @@
-"""Where Paddle scripts look for `InputSpec`."""
+"""Where Paddle scripts look for the arguments of `jit.to_static`."""
 
 from oarlock.jit import InputSpec
+from oarlock.jit._build_strategy import BuildStrategy
 
-__all__ = ["InputSpec"]
+__all__ = ["BuildStrategy", "InputSpec"]

@@ -113,7 +113,7 @@ def operators(names, x, y, number):
         yield f"__r{name}__", python_s(function, number, y)
 
 
-PLAIN_METHODS = """T mT contiguous cpu detach dim dtype element_size is_contiguous
+PLAIN_METHODS = """T mT contiguous cpu data detach dim dtype element_size is_contiguous
     is_floating_point is_leaf ndim numpy place shape size stop_gradient strides tolist"""
 
 CALLS = {
@@ -136,6 +136,10 @@ CALLS = {
     "cumprod_": call(ROWS, 1),
     "cumsum_": call(ROWS, 1),
     "lcm_": call(BITS, OTHER_BITS),
+    **{f"is_compiled_with_{name}": call() for name in "cinn cuda distribute ipu rocm xpu".split()},
+    "is_compiled_with_custom_device": call("npu"),
+    "disable_static": call(),
+    "in_dynamic_mode": call(),
     "__abs__": python_s(lambda x: abs(x), ROWS),
     "__array__": python_s(lambda x: np.asarray(x), ROWS),
     "__bool__": python_s(lambda x: bool(x), ONE),

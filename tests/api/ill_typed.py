@@ -41,3 +41,6 @@ x.fill_(np.str_("2"))  # rejected
 complexes = np.ones(2, np.complex64)
 oarlock.add(x, complexes)  # rejected
 x[floats]  # rejected
+oarlock.Model(None)  # rejected
+oarlock.nn.CTCLoss()  # rejected
+oarlock.ones([1]).item().upper()  # rejected

@@ -15,10 +15,10 @@ FLOORS = [
     "_C _ops _generated _dtype _device _guard _numpy _ranges",
     "_tensor _op_types",
     "_functions",
-    "autograd npu",
+    "autograd npu device",
     "nn optimizer regularizer sparse io metric",
     "jit",
-    "static testing _tensor_methods _moved",
+    "static testing _tensor_methods _moved _lookup _deep_paths _left_out",
 ]
 FLOOR_OF = {part: level for level, parts in enumerate(FLOORS) for part in parts.split()}
 WHOLE_PACKAGE = {"oarlock", "oarlock.__main__"}

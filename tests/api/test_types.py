@@ -39,10 +39,11 @@ def test_a_user_s_script_has_no_any_and_runs(run):
     assert ran.returncode == 0, ran.stderr
 
 
-def test_numpy_s_values_are_accepted(run):
-    checked = run("mypy", "--strict", "numpy_typed.py")
+@pytest.mark.parametrize("script", ["numpy_typed", "elements_typed"])
+def test_numpy_s_values_and_python_s_numbers_are_accepted(run, script):
+    checked = run("mypy", "--strict", f"{script}.py")
     assert checked.returncode == 0, checked.stdout
-    ran = run("numpy_typed")
+    ran = run(script)
     assert ran.returncode == 0, ran.stderr
 
 

@@ -26,7 +26,7 @@ def shrink(x: Tensor, limit: float = 1.0) -> Tensor:
 @oarlock.device_guard("cpu")
 @jit.enable_to_static_guard(False)
 def accuracy(logits: Tensor, labels: Tensor) -> float:
-    return (logits.argmax(axis=1) == labels).astype("float32").mean().item()
+    return float((logits.argmax(axis=1) == labels).astype("float32").mean())
 
 
 net = jit.to_static(Net())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 from oarlock import _C, _ops
 from oarlock._device import Place, PlaceLike
@@ -19,7 +19,8 @@ else:
 
 __pure__ = True
 
-NestedList: TypeAlias = bool | int | float | list["NestedList"]
+# The rank decides how deep it is, and types do not know the rank.
+NestedList: TypeAlias = list[Any] | Any
 
 _DLPACK_CPU = (1, 0)
 
@@ -47,6 +48,22 @@ class Tensor(_Base):
     def mT(self) -> Tensor:
         """A view with the last two axes exchanged."""
         return self.swapaxes(-2, -1)
+
+    @property
+    def data(self) -> Tensor:
+        """`detach()`. Assigning a tensor of this shape, dtype and place writes it, unrecorded."""
+        return self.detach()
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        if not isinstance(value, Tensor):
+            raise TypeError(f"data: expected a Tensor, got {type(value).__name__}")
+        if value.dtype is not self.dtype or value.place != self.place:
+            raise TypeError(
+                f"data: expected {self.dtype.name} on {self.place}, got {value.dtype.name} on "
+                f"{value.place}. Layer.to converts and moves parameters"
+            )
+        self.set_value(value)
 
     def dim(self) -> int:
         """The number of axes."""

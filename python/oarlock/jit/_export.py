@@ -28,6 +28,22 @@ class Exported:
     input_tree: object  # The arguments that hold tensors, with an index into params for each.
     output_tree: object  # The result, with an index into results for each leaf.
 
+    def keep_outputs(self, positions: Sequence[int]) -> None:
+        if not isinstance(positions, list | tuple) or any(type(p) is not int for p in positions):
+            raise TypeError("output_spec must be a list of the outputs' positions, such as [0]")
+        results = [self.main.results[index] for index in _in_sorted_order(self.output_tree)]
+        if not positions or not all(-len(results) <= p < len(results) for p in positions):
+            raise ValueError(f"output_spec must pick from {len(results)} outputs, got {positions}")
+        self.main.results[:] = [results[position] for position in positions]
+        self.output_tree = list(range(len(positions))) if len(positions) > 1 else 0
+
+
+def _in_sorted_order(tree: Any) -> list[int]:
+    if isinstance(tree, int):
+        return [tree]
+    branches = [tree[key] for key in sorted(tree)] if isinstance(tree, dict) else tree
+    return [index for branch in branches for index in _in_sorted_order(branch)]
+
 
 def export(target: Callable[..., object], input_spec: Sequence[object] | None) -> Exported:
     """Parameters, buffers and other tensors that `target` reads become operands of the program.

@@ -26,12 +26,17 @@ def save(
     layer: Layer | Callable[..., object],
     path: str | os.PathLike[str],
     input_spec: Sequence[object] | None = None,
+    *,
+    output_spec: Sequence[int] | None = None,
 ) -> None:
     """Writes a layer or function as `path`.json and `path`.safetensors.
 
     A layer is saved as it behaves in evaluation mode. `input_spec` has an InputSpec, or an example
     tensor, for each argument; a converted function that has its own, or has been called, needs
     none. If saving fails or is cut short, whatever was saved there before still loads.
+
+    `output_spec` keeps only the outputs at these positions of the flattened result, in which a
+    dict's values are in the order of its sorted keys. The program returns a list, or the only one.
     """
     from oarlock.jit._export import export  # Here, to keep the tracer out of `import oarlock`.
 
@@ -41,6 +46,8 @@ def save(
     owner = _owner_of(layer)
     with _evaluating(owner):
         exported = export(layer, input_spec)
+    if output_spec is not None:
+        exported.keep_outputs(output_spec)
     program = compile_program(exported.main)
     tensors = program.captured_tensors()
     nesting = [_nesting.encode(exported.input_tree), _nesting.encode(exported.output_tree)]

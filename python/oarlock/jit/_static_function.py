@@ -11,6 +11,7 @@ from typing import (
     Any,
     Concatenate,
     Generic,
+    Literal,
     ParamSpec,
     Protocol,
     Self,
@@ -18,6 +19,7 @@ from typing import (
     overload,
 )
 
+from oarlock.jit._build_strategy import BuildStrategy
 from oarlock.jit._converted import NOT_TO_STATIC, BoundConverted, Converted
 from oarlock.jit._input_spec import normalized
 from oarlock.nn import Layer
@@ -106,6 +108,19 @@ class StaticFunction(Converted, Generic[P, R_co]):
         """Why each of the latest traces was needed, oldest first."""
         return list(self._cache.reasons)
 
+    def train(self) -> None:
+        """Checks that a method's layer is training. Only layers have a mode."""
+        self._expect_mode("train")
+
+    def eval(self) -> None:
+        """Checks that a method's layer is evaluating. To record no gradients, use `no_grad`."""
+        self._expect_mode("eval")
+
+    def _expect_mode(self, mode: Literal["train", "eval"]) -> None:
+        layer = getattr(self.dygraph_function, "__self__", None)
+        if isinstance(layer, Layer) and layer.training != (mode == "train"):
+            raise RuntimeError(f"a converted method follows its layer. Call the layer's {mode}()")
+
     def _rebound(self, layer: Layer, twin: Layer) -> StaticFunction[P, R_co]:
         """The forward for a shallow copy of `layer`."""
         cache, method = self._cache, self.dygraph_function
@@ -163,25 +178,50 @@ class _Converter(Protocol):
 
 @overload
 def to_static(  # type: ignore[overload-overlap]
-    function: L, input_spec: Sequence[object] | None = None, full_graph: bool = True
+    function: L,
+    input_spec: Sequence[object] | None = None,
+    full_graph: bool = True,
+    *,
+    build_strategy: BuildStrategy | None = None,
+    backend: Literal["CINN"] | None = None,
 ) -> L: ...
 @overload
 def to_static(
-    function: Callable[P, R], input_spec: Sequence[object] | None = None, full_graph: bool = True
+    function: Callable[P, R],
+    input_spec: Sequence[object] | None = None,
+    full_graph: bool = True,
+    *,
+    build_strategy: BuildStrategy | None = None,
+    backend: Literal["CINN"] | None = None,
 ) -> StaticFunction[P, R]: ...
 @overload
 def to_static(
-    function: None = None, input_spec: Sequence[object] | None = None, full_graph: bool = True
+    function: None = None,
+    input_spec: Sequence[object] | None = None,
+    full_graph: bool = True,
+    *,
+    build_strategy: BuildStrategy | None = None,
+    backend: Literal["CINN"] | None = None,
 ) -> _Converter: ...
 def to_static(
-    function: Any = None, input_spec: Sequence[object] | None = None, full_graph: bool = True
+    function: Any = None,
+    input_spec: Sequence[object] | None = None,
+    full_graph: bool = True,
+    *,
+    build_strategy: BuildStrategy | None = None,
+    backend: Literal["CINN"] | None = None,
 ) -> Any:
     """Make calls of a function, a method or a layer run as a program, with eager's results.
 
     A layer is changed in place, and returned: its `forward` is converted. `input_spec` has an
     entry for each leading argument, and sizes that it gives as None share one program. What
     cannot be converted raises ConversionError or, without `full_graph`, warns and runs eagerly.
+    `build_strategy` and `backend` tune Paddle's compiler, and change nothing here.
     """
+    if not isinstance(build_strategy, BuildStrategy | None):
+        raise TypeError(f"to_static: expected a static.BuildStrategy, got {build_strategy!r}")
+    if backend not in ("CINN", None):
+        raise ValueError(f'to_static: backend must be "CINN" or None, got {backend!r}')
     if type(full_graph) is not bool:
         raise TypeError(f"to_static: full_graph must be True or False, got {full_graph!r}")
     if function is None:

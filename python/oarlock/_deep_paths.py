@@ -1,0 +1,70 @@
+"""Inner modules of Paddle that scripts import from, and where their contents are found."""
+
+import sys
+from collections.abc import Sequence
+
+from oarlock import _ops
+from oarlock._device import PlaceLike
+from oarlock._dtype import DTypeLike
+from oarlock._functions.manipulation import assign
+from oarlock._tensor import Tensor
+
+__pure__ = ["fill_constant"]
+
+# For each module, entries of the form "home:name name". A `*` is all that can be called there.
+_FUNCTIONS = [":*"]
+_WITH_FILL_CONSTANT = [*_FUNCTIONS, "._deep_paths:fill_constant"]
+_LAYERS = [".nn:*"]
+_LAYER_TOPICS = "activation common container conv layers loss norm pooling rnn transformer"
+
+MODULES = {
+    "oarlock.base": [":CPUPlace ParamAttr Tensor is_compiled_with_cuda"],
+    "oarlock.base.core": [":CPUPlace Place is_compiled_with_cuda"],
+    "oarlock.base.dygraph": [":grad no_grad"],
+    "oarlock.base.framework": [":in_dynamic_mode is_compiled_with_cuda", ".nn:Parameter"],
+    "oarlock.base.param_attr": [":ParamAttr"],
+    "oarlock.framework": [":CPUPlace ParamAttr in_dynamic_mode load save"],
+    "oarlock.jit.api": [".jit:load not_to_static save to_static StaticFunction TranslatedLayer"],
+    "oarlock.jit.dy2static": [],
+    "oarlock.jit.dy2static.program_translator": [".jit:ProgramTranslator StaticFunction"],
+    "oarlock.jit.translated_layer": [".jit:TranslatedLayer"],
+    "oarlock.nn.clip": [".nn:ClipGradByGlobalNorm ClipGradByNorm ClipGradByValue"],
+    "oarlock.nn.layer": _LAYERS,
+    **{f"oarlock.nn.layer.{topic}": _LAYERS for topic in _LAYER_TOPICS.split()},
+    "oarlock.static.input": [".static:InputSpec"],
+    "oarlock.tensor": _WITH_FILL_CONSTANT,
+    "oarlock.tensor.creation": _WITH_FILL_CONSTANT,
+    **{
+        f"oarlock.tensor.{topic}": _FUNCTIONS
+        for topic in "linalg logic manipulation math random search stat".split()
+    },
+}
+
+
+def contents(module: str) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for entry in MODULES[module]:
+        suffix, _, names = entry.partition(":")
+        home = vars(sys.modules[f"oarlock{suffix}"])
+        for name in names.split():
+            found.update(_callables(home) if name == "*" else {name: home[name]})
+    return found
+
+
+def _callables(home: dict[str, object]) -> dict[str, object]:
+    return {name: value for name, value in home.items() if callable(value) and name[0] != "_"}
+
+
+def fill_constant(
+    shape: int | Sequence[int],
+    dtype: DTypeLike,
+    value: float | Tensor,
+    force_cpu: bool = False,
+    out: Tensor | None = None,
+    place: PlaceLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """`full`, with the dtype before the value. The result is also written to `out`, if given."""
+    sizes = [shape] if isinstance(shape, int) else shape
+    filled = _ops.full(sizes, value, dtype, "cpu" if force_cpu else place)
+    return filled if out is None else assign(filled, out)

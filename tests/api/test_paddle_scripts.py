@@ -1,0 +1,150 @@
+"""What a Paddle script has around its model: boilerplate, deep imports, and names that we lack."""
+
+import importlib
+import pkgutil
+import re
+import subprocess
+import sys
+
+import pytest
+
+import oarlock as ol
+from oarlock import _deep_paths, _left_out, jit, nn
+
+
+def test_a_script_finds_its_device():
+    def survey(x):
+        place = x.place
+        ol.device.synchronize()
+        return (
+            [place.is_cpu_place(), place.is_custom_place(), place.is_gpu_place()],
+            [ol.device.is_compiled_with_custom_device(name) for name in ("npu", "mlu")],
+            [ol.is_compiled_with_cuda(), ol.in_dynamic_mode()],
+            ol.device.get_available_device()[0],
+        )
+
+    rest = ([True, False], [False, True], "npu:0")
+    for function in (survey, jit.to_static(survey)):
+        assert function(ol.ones([1])) == ([True, False, False], *rest)
+        assert function(ol.ones([1]).to("npu")) == ([False, True, False], *rest)
+
+
+def test_disable_static_sets_the_device_that_it_is_given():
+    with ol.device_guard("cpu"):
+        ol.disable_static(ol.Place("npu:0"))
+        ol.disable_static()
+        ol.device.synchronize()
+        assert ol.get_device() == "npu:0"
+
+
+def test_data_reads_and_writes_without_recording():
+    weight = ol.to_tensor([1.0, 2.0], stop_gradient=False)
+    (weight * weight.data).sum().backward()
+    assert weight.grad.tolist() == [1, 2]
+    weight.data -= 0.5 * weight.grad
+    weight.data.scale_(2.0)
+    jit.to_static(lambda x: x.data.scale_(2.0))(weight)
+    assert weight.tolist() == [2, 4]
+    assert weight.is_leaf and not weight.stop_gradient
+
+
+@pytest.mark.parametrize("value", [[0.0, 0.0], ol.zeros([2], "float64"), ol.zeros([3])])
+def test_data_refuses_what_does_not_fit(value):
+    x = ol.ones([2])
+    with pytest.raises((TypeError, ValueError), match="expected"):
+        x.data = value
+    assert x.tolist() == [1, 1]
+
+
+def test_a_converted_method_s_mode_is_its_layer_s():
+    layer = jit.to_static(nn.Dropout())
+    layer.forward.train()
+    with pytest.raises(RuntimeError, match=r"layer's eval\(\)"):
+        layer.forward.eval()
+    layer.eval()
+    layer.forward.eval()
+    with pytest.raises(RuntimeError, match=r"layer's train\(\)"):
+        layer.forward.train()
+
+
+def test_to_static_takes_a_build_strategy():
+    strategy = ol.static.BuildStrategy()
+    strategy.build_cinn_pass = True
+    double = jit.to_static(build_strategy=strategy, backend=None)(lambda x: 2 * x)
+    double.eval()
+    assert double(ol.ones([1])).item() == 2
+    with pytest.raises(AttributeError, match="debug_graphviz_path"):
+        strategy.debug_graphviz_path = "graph"
+    with pytest.raises(TypeError, match="BuildStrategy"):
+        jit.to_static(build_strategy=True)
+    with pytest.raises(ValueError, match="backend"):
+        jit.to_static(backend="inductor")
+
+
+def three_outputs(x):
+    return x.exp(), {"b": x + 2, "a": x + 1}
+
+
+def test_output_spec_picks_outputs_and_drops_the_work_of_the_rest(tmp_path):
+    path, x = tmp_path / "model", ol.zeros([1])
+    jit.save(three_outputs, path, [x], output_spec=[2, 0])
+    assert [each.item() for each in jit.load(path)(x)] == [2, 1]
+    assert "exp" in jit.load(path).program()
+    jit.save(three_outputs, path, [x], output_spec=[2])
+    assert jit.load(path)(x).item() == 2
+    assert "exp" not in jit.load(path).program()
+
+
+@pytest.mark.parametrize("spec", [[], [3], [ol.zeros([1])], 0])
+def test_a_bad_output_spec_writes_nothing(spec, tmp_path):
+    with pytest.raises((TypeError, ValueError), match="output_spec"):
+        jit.save(three_outputs, tmp_path / "model", [ol.zeros([1])], output_spec=spec)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("path", _left_out.ADVICE)
+def test_a_name_that_is_left_out_says_what_to_use(path):
+    home, _, name = path.rpartition(".")
+    module, message = pkgutil.resolve_name(home), re.escape(_left_out.ADVICE[path])
+    with pytest.raises(AttributeError, match=message):
+        getattr(module, name)
+    with pytest.raises(ImportError, match=message):
+        exec(f"from {home} import {name}")
+
+
+def test_other_unknown_names_fail_as_usual():
+    assert not hasattr(nn, "Linaer")
+    with pytest.raises(ImportError, match="cannot import name 'Linaer'"):
+        exec("from oarlock.nn import Linaer")
+
+
+@pytest.mark.parametrize("path", _deep_paths.MODULES)
+def test_a_deep_path_is_a_module_and_an_attribute(path):
+    home, _, name = path.rpartition(".")
+    assert getattr(importlib.import_module(home), name) is importlib.import_module(path)
+
+
+def test_deep_paths_load_at_first_use():
+    script = """if True:
+        import sys, oarlock
+        assert not {"oarlock._deep_paths", "oarlock._left_out"} & set(sys.modules)
+        from oarlock.base.param_attr import ParamAttr
+        from oarlock.nn.layer.norm import LayerNorm
+        from oarlock.static.input import InputSpec
+        assert ParamAttr is oarlock.ParamAttr and InputSpec is oarlock.jit.InputSpec
+        assert LayerNorm is oarlock.nn.LayerNorm
+        assert oarlock.jit.api.to_static is oarlock.jit.to_static
+        assert oarlock.tensor.math.add is oarlock.add
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_fill_constant_converts():
+    def fill(x):
+        out = ol.zeros([2], "int64")
+        ol.tensor.fill_constant(2, "int64", 7, out=out)
+        return out, ol.tensor.fill_constant([x.shape[0]], "float64", x.sum())
+
+    for function in (jit.to_static(fill, [jit.InputSpec([None])]), fill):
+        sevens, sums = function(ol.ones([3]))
+        assert (sevens.tolist(), sums.tolist(), sums.dtype) == ([7, 7], [3, 3, 3], ol.float64)
