@@ -3,6 +3,7 @@
 import logging
 import types
 
+import numpy as np
 import pytest
 from agreement import agree, agree_over, const, refused, var
 
@@ -354,3 +355,124 @@ def test_gradients_of_unused_inputs_are_none():
         return by_x, by_y, by_x if by_y is None else by_x + by_y
 
     agree(f, [(var([1, 2]), var([3, 4])), (var([-1, -2]), var([3, 4]))])
+
+
+def add_up(items):
+    total = 0
+    for item in items:
+        total += item
+    return total
+
+
+def history_and_weight():
+    history = [1.0]
+    return history, hooked(lambda grad: history.append(grad.item()))
+
+
+READS = [
+    lambda items: sum(items),
+    lambda items: max(items) + sorted(items)[0],
+    lambda items: sum(item * 2 for item in items),
+    lambda items: len(items) if items else 0,
+    lambda items: 2.0 in items,
+    lambda items: ol.to_tensor(items).sum().item(),
+    lambda items: float(np.mean(items)),
+    add_up,
+]
+
+
+@pytest.mark.parametrize("appends", [False, True])
+@pytest.mark.parametrize("read", READS)
+def test_a_hook_may_change_a_list_that_the_function_has_done_with(read, appends):
+    def scenario(convert):
+        history, weight = history_and_weight()
+
+        def step(x):
+            if appends:
+                history.append(5.0)
+            seen = read(history)
+            (weight * x).sum().backward()
+            if appends:
+                history.append(6.0)
+            return seen, {"history": history}
+
+        f = convert(step)
+        for value in (2, 3, 4):
+            seen, result = f(const([value]))
+            yield seen, result, result["history"] is history
+
+    agree_over(scenario)
+
+
+@pytest.mark.parametrize("read", READS)
+def test_reading_such_a_list_again_is_refused(read):
+    history, weight = history_and_weight()
+
+    def step():
+        before = read(history)
+        weight.sum().backward()  # here
+        return before, read(history)
+
+    with refused("code that backward runs changed"):
+        jit.to_static(step)()
+
+
+def test_a_hook_may_fill_a_container_that_is_only_returned():
+    def scenario(convert):
+        state = types.SimpleNamespace(grads=[], last={})
+        weight = hooked(lambda grad: state.grads.append(grad) or state.last.update(grad=grad))
+
+        def step(x):
+            (weight * x).sum().backward()
+            if x > 2:
+                return state.last
+            return state.grads
+
+        f = convert(step)
+        for value in (1, 3, 2):
+            yield f(const([value]))
+        assert getattr(f, "trace_count", 1) == 1
+
+    agree_over(scenario)
+
+
+def while_looping(history, weight):
+    for item in history:
+        if item < 2:
+            backward(2 * weight)
+
+
+def through_an_iterator(history, weight):
+    items = iter(history)
+    backward(weight)
+    return list(items)
+
+
+def through_a_helpers_result(history, weight):
+    (held,) = in_a_tuple(history)
+    backward(weight)
+    return held * 2
+
+
+def in_a_tuple(items):
+    return (items,)
+
+
+@pytest.mark.parametrize("f", [while_looping, through_an_iterator, through_a_helpers_result])
+def test_changing_a_list_that_the_function_still_holds_is_refused(f):
+    with refused("code that backward runs changed"):
+        jit.to_static(f)(*history_and_weight())
+
+
+def test_an_item_that_was_picked_before_the_list_was_held():
+    items = [1]
+    weight = hooked(lambda _: items.__setitem__(0, 7))
+
+    def step(items):
+        first = items[0]
+        (held,) = in_a_tuple(items)
+        backward(weight)
+        return first, held * 2
+
+    with refused("code that backward runs changed"):
+        jit.to_static(step)(items)

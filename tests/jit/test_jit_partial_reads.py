@@ -78,6 +78,14 @@ def total(*parts, **named):
     return sum(map(sum, [*parts, *named.values()]))
 
 
+def identity(items):
+    return items
+
+
+def as_table(items):
+    return {"items": items}
+
+
 def through_an_alias(items):
     alias = items
     return items[0] + sum(alias)
@@ -103,6 +111,10 @@ def after_an_append(items):
         lambda items: items[0] + total(items),
         lambda items: items[0] + total(named=items),
         lambda items: items[0] + len(f"{items}".strip("[1, 2")),
+        lambda items: [item for item in items if item > 3],
+        lambda items: {item: 0 for item in items if item},
+        lambda items: identity(items) * 2,
+        lambda items: {**as_table(items)}["items"] * 2,
         through_an_alias,
         through_a_closure,
         after_an_append,

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from oarlock.jit._rewrite import syntax
+
 _FORM_ATTRIBUTES = frozenset({"append", "shape", "ndim", "size", "dtype"})
 _PICKED = "_is_only_picked_from"
 
@@ -22,6 +24,8 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
     for node in nodes:
         for operand in _picked_operands(node):
             setattr(operand, _PICKED, True)
+    for operand in _returned(function):
+        setattr(operand, _PICKED, True)
     names: set[str] = set()
     others: set[str] = set()
     for node in nodes:
@@ -41,6 +45,23 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
     return frozenset(names)
 
 
+def _returned(function: ast.FunctionDef | ast.Lambda) -> Iterator[ast.expr]:
+    """The call reads these whole once it has ended, unless nothing follows it."""
+    body: list[ast.AST] = [function.body] if isinstance(function, ast.Lambda) else [*function.body]
+    if any(map(syntax.yields, body)):
+        return
+    pending = [node.value for node in syntax.in_scope(body) if isinstance(node, ast.Return)]
+    pending += [function.body] if isinstance(function, ast.Lambda) else []
+    while pending:
+        match pending.pop():
+            case ast.Tuple(elts=parts):
+                pending += parts
+            case ast.Dict(keys=keys, values=values):  # There is no key before `**`.
+                pending += [value for key, value in zip(keys, values, strict=True) if key]
+            case ast.expr() as part:
+                yield part
+
+
 def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
     match node:
         case ast.Subscript(value=owner):
@@ -51,6 +72,13 @@ def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
             yield container
         case ast.Compare(left=left, ops=[ast.Is() | ast.IsNot()], comparators=[right]):
             yield from (left, right)
+        case ast.For(iter=source) | ast.comprehension(iter=source):
+            yield source
+        case ast.If(test=test) | ast.While(test=test) | ast.UnaryOp(op=ast.Not(), operand=test):
+            yield test
+        case ast.IfExp(test=test):
+            if not syntax.contains([node], ast.Yield, ast.YieldFrom, ast.Await, ast.NamedExpr):
+                yield test
         case ast.Call():
             # The call reads them whole, unless the function that it finds only picks from them.
             yield from node.args

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
@@ -133,6 +134,7 @@ def trace_call(
     """Trace the call, inside `trace`, and return its traced result."""
     tracer.reads.arguments(args, kwargs, names)
     tracer.reads.root(function)
+    tracer.outermost = function.__func__ if type(function) is MethodType else function
     try:
         result = operators.call(function, *args, **kwargs)
     except AlwaysRaises:

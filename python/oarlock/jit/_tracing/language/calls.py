@@ -90,6 +90,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if Run in map(type, args):
         Run.refuse()
     if tracer.reads.unread and cls is not MethodType and not issubclass(cls, Converted):
+        if not any(map(callable, kwargs.values())):  # A key function might change it meanwhile.
+            args = picks.with_copy(tracer.reads, function, args)
         picks.arguments(tracer.reads, function, args, kwargs)
     if id(function) in _OVERRIDES:
         return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
@@ -204,7 +206,11 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
         return with_alternatives(run, args, kwargs)
     tracer.reads.enter(function, is_rewritten=True)
-    return rewritten.bind(function, tracer.operators)(*args, **kwargs)
+    is_outermost, tracer.outermost = function is tracer.outermost, None
+    result = rewritten.bind(function, tracer.operators)(*args, **kwargs)
+    if not is_outermost:
+        picks.returned(tracer.reads, result)
+    return result
 
 
 def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:

@@ -131,8 +131,13 @@ def while_(
 
 def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], object]) -> object:
     def loop(source: object) -> object:
-        items = iterable(source)
-        return _counted(items, body) if type(items) is Indexed else _unrolled(items, body)
+        reads = current().reads
+        reads.glance(source)
+        try:
+            items = iterable(source)
+            return _counted(items, body) if type(items) is Indexed else _unrolled(items, body)
+        finally:
+            reads.glance(source)  # It is in use for as long as the loop lasts.
 
     return _leave(split(loop, source), orelse)
 

@@ -41,6 +41,7 @@ from oarlock.jit._tracing.language.messages import (
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import check_use, look_into
+from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program.rebuild import format_parts
@@ -170,7 +171,10 @@ def assign(variable: FunctionType, value: object) -> object:
 
 def unrolled(source: Any) -> Any:
     """The items of an iterable whose length has to be known."""
-    return source if type(source) is Choice or conversion.tracer is None else iterable(source)
+    if conversion.tracer is None:
+        return source
+    picks.whole(conversion.tracer.reads, [source])
+    return source if type(source) is Choice else iterable(source)
 
 
 def spread(source: Any) -> Any:

@@ -19,6 +19,7 @@ from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
+from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program import runs
@@ -154,8 +155,10 @@ def truth(value: Any) -> Any:
     if cls is Indexed and value.is_iterator:
         return True
     if cls is Indexed or has_runs(value):
+        picks.truth(current().reads, value)
         return length(value) > 0
     tracer = current()
+    picks.truth(tracer.reads, value)
     method = user_method(tracer, value, "__bool__") or user_method(tracer, value, "__len__")
     if method is not None:
         return truth(call(method, value))

@@ -2,7 +2,8 @@
 
 A container stays unread while the code does no more than index it, ask for its length or a member,
 append to it, or pass it to a function that does no more: `_rewrite/partial_use.py` finds those
-places. Each function here either records the one part, or has the whole container read.
+places. Each function here either records the one part, or has the whole container read. A *glance*
+reads all of it and leaves it unread, so that a callback is free to change it afterwards.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import collections
 import enum
 import functools
+import math
 import operator
 from collections.abc import Iterable
 from types import BuiltinMethodType
@@ -17,11 +19,25 @@ from typing import Any
 
 import numpy as np
 
+from oarlock import _C
+from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._rewrite.function import is_rewritten, rewrite
 from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.reads import Reads, array_fingerprint
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import MISSING, Choice
+
+# Like ops, they neither change their first argument, nor keep it, nor return it.
+_CONSUMERS = frozenset(
+    map(
+        id,
+        (
+            *(sum, any, all, sorted, list, tuple, set, frozenset, dict, bool, print, to_tensor),
+            *(operator.contains, math.fsum, math.prod),
+            *(np.array, np.asarray, np.sum, np.mean, np.median, np.std, np.min, np.max),
+        ),
+    )
+)
 
 
 def unread_in(reads: Reads, value: Any) -> list[Any]:
@@ -65,6 +81,8 @@ def item(reads: Reads, value: object, key: Any, *, lazily: bool) -> None:
             reads.part(container, container.get(key, MISSING), Load.ITEM, key, lazily=lazily)
         elif cls is np.ndarray and _is_plain_index(key) and _can_index(container, key):
             reads.answer(container, functools.partial(_array_part, key), f"[{key}]")
+        elif cls is list:
+            reads.glance(container)
         else:
             reads.whole(container)
 
@@ -74,7 +92,29 @@ def length(reads: Reads, value: object) -> None:
         if reads.is_intact(container):
             reads.answer(container, len, "'s length")
         else:
-            reads.whole(container)
+            reads.glance(container)
+
+
+def truth(reads: Reads, value: object) -> None:
+    if objects.is_array(value):
+        reads.whole(value)
+    else:
+        length(reads, value)
+
+
+def returned(reads: Reads, result: object) -> None:
+    """A `return` leaves containers unread, and its caller may do anything with them."""
+    pending: list[Any] = [result]
+    met = set()
+    while pending:
+        value = pending.pop()
+        if id(value) in reads.steps:
+            reads.whole(value)
+        elif (cls := type(value)) in (tuple, dict, Choice) and id(value) not in met:
+            met.add(id(value))
+            pending += (
+                value if cls is tuple else value.values() if cls is dict else value.alternatives
+            )
 
 
 def member(reads: Reads, value: object, key: object) -> None:
@@ -83,7 +123,18 @@ def member(reads: Reads, value: object, key: object) -> None:
         if isinstance(container, dict | set | frozenset) and _is_plain_key(key):
             reads.answer(container, operator.methodcaller("__contains__", key), f" having {key!r}")
         else:
-            reads.whole(container)
+            reads.glance(container)
+
+
+def with_copy(reads: Reads, function: object, args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """`args`, with a copy in place of an unread container that the call only goes through."""
+    if not args or id(args[0]) not in reads.unread or type(args[0]) not in (list, dict):
+        return args
+    is_extreme = (function is min or function is max) and len(args) == 1
+    if not (is_extreme or id(function) in _CONSUMERS or type(function) is _C.Op):
+        return args
+    reads.glance(args[0])
+    return args[0].copy(), *args[1:]
 
 
 def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

@@ -101,6 +101,7 @@ class Reads:
         self._first_decimal_context = _decimal_context()
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
+        self._glanced: set[int] = set()
         self._entered: set[int] = set()
         self._assigned: dict[tuple[int, str], object] = {}
         self._assigned_names: set[str] = set()  # Of the globals and class attributes among them.
@@ -162,8 +163,7 @@ class Reads:
     ) -> None:
         """Assume one item of an unread container."""
         step = self.reach(value, load, self.steps[id(container)], key, lazily)
-        self._use(container, (load, key), step)
-        self.uses.read.add(id(container))
+        self._use_items(container, (load, key), step)
 
     def answer(self, container: object, question: Callable[[Any], object], words: str) -> None:
         """Assume `question(container)` of an unread container. `words` follow its name."""
@@ -175,8 +175,7 @@ class Reads:
             self.checks.names[step] = self.checks.name(source) + words
             if objects.is_array(container):
                 self.checks.opaque.add(step)
-        self._use(container, address, self._loaded[address])
-        self.uses.read.add(id(container))
+        self._use_items(container, address, self._loaded[address])
 
     def is_intact(self, container: Any) -> bool:
         """Whether an unread container is as it was at first. It can only have been appended to."""
@@ -188,6 +187,11 @@ class Reads:
         self.uses.note(part, FOR_GOOD if self._heap.journal.is_standing else self._tick())
         if step is not None:
             self.uses.parts[step] = part
+
+    def _use_items(self, container: object, name: Hashable, step: int | None = None) -> None:
+        self._use(container, name, step)
+        tick = self.uses.last_tick[Part(id(container), name)]
+        self.uses.read[id(container)] = max(tick, self.uses.read.get(id(container), 0))
 
     def _load(self, load: Load, source: int, key: object) -> int:
         """A step that only leads to others."""
@@ -293,7 +297,7 @@ class Reads:
         self.unread.remove(id(container))
         first, step = self._heap.watch(container), self.steps[id(container)]
         self.uses.held.add(step)
-        self.uses.read.add(id(container))
+        self.uses.read[id(container)] = FOR_GOOD
         layout = layout_of(type(container))
         if layout is None:
             self.checks.add(
@@ -310,6 +314,25 @@ class Reads:
                 self.reach(item, Load.ITEM, step, key)
         else:
             self._sequence(first.items, self.checks.add(Load.CALL, step, tuple))
+
+    def glance(self, container: Any) -> None:
+        """Like `whole`, for code that has done with the container by now and has not changed it."""
+        if id(container) not in self.unread or type(container) not in (list, dict):
+            return self.whole(container)
+        if id(container) not in self._glanced:
+            self._glanced.add(id(container))
+            first, source = self._heap.watch(container).items, self.steps[id(container)]
+            is_list = type(container) is list
+            form: Any = len if is_list else tuple
+            steps = [self.checks.add(Load.CALL, source, form, Test.EQUAL, form(first))]
+            words = "the length of" if is_list else "the keys of"
+            self.checks.names[steps[0]] = f"{words} {self.checks.name(source)}"
+            for key, item in enumerate(first) if is_list else first.items():
+                self.root(key)
+                steps.append(self.reach(item, Load.INDEX if is_list else Load.ITEM, source, key))
+            for step in steps:
+                self.uses.parts.setdefault(step, Part(id(container), ALL_FIELDS))
+        return self._use_items(container, ALL_FIELDS)
 
     def field(self, holder: Any, name: str, *, always: bool = False, lazily: bool = False) -> None:
         """Assume a field's first value, unless the trace has since replaced it with its own."""

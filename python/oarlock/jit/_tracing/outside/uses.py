@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from types import CellType
 from typing import NamedTuple
 
+from oarlock.jit._rewrite.last_use import FOR_GOOD
 from oarlock.jit._tracing.outside.checks import Checks, Load, Step, Test
 from oarlock.jit._tracing.values.objects import Binding
 
@@ -21,15 +22,15 @@ class Part(NamedTuple):
 
 
 class Uses:
-    """Python reads a container that code holds unseen, so one read whole is in use for good."""
+    """Python reads a container that code holds unseen, so such a one is in use for good."""
 
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.last_tick: dict[Part, int] = {}
         self.holder_tick: dict[int, int] = {}  # The last of any of its parts.
         self.parts: dict[int, Part] = {}  # What the steps load that are used at known ticks.
-        self.held: set[int] = set()  # The steps of the containers that were read whole.
-        self.read: set[int] = set()  # The ids of the containers of which anything was read.
+        self.held: set[int] = set()  # The steps of the containers that traced code may hold.
+        self.read: dict[int, int] = {}  # When anything was last read of each container, by its id.
 
     def note(self, part: Part, tick: int) -> None:
         self.last_tick[part] = max(tick, self.last_tick.get(part, 0))
@@ -43,9 +44,14 @@ class Uses:
         parts = Part(holder, name), Part(holder, ALL_FIELDS)
         return any(self.last_tick.get(part, 0) > after for part in parts)
 
+    def items_are_used(self, container: int, after: int) -> bool:
+        return self.read.get(container, 0) > after
+
     def is_needed(self, step: int, after: int) -> bool:
         part = self.parts.get(step)
-        return part is None or step in self.held or self.field_is_used(*part, after)
+        if part is None or step in self.held or self.read.get(part.holder) == FOR_GOOD:
+            return True
+        return self.field_is_used(*part, after)
 
     def steps_after(self, tick: int) -> list[Step]:
         """The checks, less those of what is not used after `tick`. Each keeps its number."""

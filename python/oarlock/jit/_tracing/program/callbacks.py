@@ -218,7 +218,9 @@ class _Callback:
     def __call__(self, call: Call, *values: object) -> object:
         materials = Materials(values, call.outside)
         function = self._bind(materials)
-        loans = [lend(change, materials, call.progress) for change in self._changes]
+        loans = [
+            lend(change, materials, call.progress, self._tick or 0) for change in self._changes
+        ]
         result = self._watching(function, materials.built, call) if materials.built else function()
         for loan in loans:
             if (name := loan.take_back(self._tick or 0)) is not None:

@@ -75,14 +75,15 @@ def _place(holder: list[Any], items: list[object], positions: list[int]) -> None
         holder.append(item)
 
 
-def lend(change: Change, materials: Materials, progress: Progress) -> _Appended | _Lent:
+def lend(change: Change, materials: Materials, progress: Progress, tick: int) -> _Appended | _Lent:
     """Make a change for a callback to see. `take_back` then names any part that it cannot."""
-    only_appends = change.extends and not change.fields and change.key not in progress.uses.read
+    is_free = change.key in progress.positions or not progress.uses.items_are_used(change.key, tick)
+    only_appends = change.extends and not change.fields and is_free
     return (_Appended if only_appends else _Lent)(change, materials, progress)
 
 
 class _Appended:
-    """Items at the end of a list that the trace never read. They stay, as do the callback's."""
+    """Items at the end of a list that the trace reads no more. They stay, as do the callback's."""
 
     def __init__(self, change: Change, materials: Materials, progress: Progress) -> None:
         self._positions = progress.positions.setdefault(change.key, [])

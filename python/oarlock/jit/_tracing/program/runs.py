@@ -94,6 +94,7 @@ def encode(items: Iterable[Any]) -> list[object]:
         if cls is Choice:
             (item,) = current().emit("list.get", [encode(item.alternatives), item.selector])
         if cls is dict or cls is list:
+            current().reads.whole(item)
             current().heap.freeze(item)
         if cls is dict or issubclass(cls, list | tuple):
             item = encode(item.values() if cls is dict else item)

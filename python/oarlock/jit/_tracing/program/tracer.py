@@ -113,6 +113,7 @@ class Tracer:
         # For each callback, a function to tell which of the trace's objects outlast the call.
         self.handed_over: list[Callable[[set[int]], None]] = []
         self.modes = Modes.now()
+        self.outermost: object = None  # The function whose result is the call's, until it starts.
         self.refusal: ConversionError | None = None
         self.decided: dict[int, object] = {}  # What each Choice is, on the path being traced.
         self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
