@@ -211,8 +211,7 @@ def test_a_cache_is_followed_from_code_that_is_not_rewritten():
     f = jit.to_static(jit.not_to_static(lambda: table()["k"]))
     for table()["k"] in (2, 3):
         assert f() == table()["k"]
-    with pytest.raises(jit.ConversionError, match="once before"):
-        jit.to_static(jit.not_to_static(lambda: ones()))()
+    assert jit.to_static(jit.not_to_static(lambda: ones()))() is ones()
     assert ones().item() == 1
 
 

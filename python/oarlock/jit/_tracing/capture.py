@@ -13,7 +13,7 @@ from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.hooks import Hooks
-from oarlock.jit._tracing.language import operators
+from oarlock.jit._tracing.language import caches, operators
 from oarlock.jit._tracing.native.scan import scan_operators
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, as_in_eager
 from oarlock.jit._tracing.program.tracer import Modes, Shortcuts, Tracer
@@ -85,6 +85,7 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
         copies=taken.copies and not heap.copy_was_noticed,
         announcements=taken.announcements and not heap.journal.missed_a_change,
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),
+        caches=taken.caches,
     )
     if left != taken:
         raise _Void(left)
@@ -94,6 +95,7 @@ def _leave(tracer: Tracer, outer: Tracer | None, outer_hooks: Any) -> None:
     _C.tracing.set_tracer(outer_hooks)
     conversion.tracer = outer
     tracer.heap.outside.restore()
+    caches.drop_stand_ins(tracer)
     tracer.modes.restore()
     _running.pop(tracer, None)
 
@@ -148,6 +150,8 @@ def trace_call(
             "enable_grad or device_guard in a with statement",
             definition_of(function),
         )
+    if caches.refill(tracer):
+        raise _Void(tracer.shortcuts._replace(caches=False))
     for check in tracer.final_checks:
         check()
     tracer.heap.check_frozen()

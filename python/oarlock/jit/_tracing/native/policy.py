@@ -16,6 +16,7 @@ from typing import Any
 from oarlock import _C
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._ir import Location
 from oarlock.jit._tracing.values import objects
 
 
@@ -162,8 +163,9 @@ def refuse_call(function: object) -> ConversionError:
     return refuse_name(name, advice)
 
 
-def refuse_name(name: str, advice: str) -> ConversionError:
-    return refusal(f"{name} would run once, while converting, and not at each call. {advice}")
+def refuse_name(name: str, advice: str, location: Location | None = None) -> ConversionError:
+    problem = f"{name} would run once, while converting, and not at each call. {advice}"
+    return refusal(problem, location)
 
 
 def check_opaque(value: object) -> None:

@@ -12,6 +12,7 @@ import contextlib
 import functools
 import gc
 import os
+import random
 import sys
 from collections.abc import Collection, Iterable
 from types import FunctionType, MappingProxyType, MethodType, ModuleType
@@ -25,7 +26,7 @@ from oarlock.jit._rewrite.usage import with_nested
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING, class_entry
-from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run, Text
@@ -73,6 +74,13 @@ def table_of(cached: Any) -> dict[object, object]:
     """The entries of a cache, which has no way to ask for one without computing it."""
     tables = [each for each in gc.get_referents(cached) if type(each) is dict]
     return next(table for table in reversed(tables) if table is not vars(cached))
+
+
+def held_by(cached: Any) -> list[object]:
+    """A bounded cache refers to its results itself, and its table holds links."""
+    table = table_of(cached)
+    found = [*gc.get_referents(cached), *table.values()]
+    return [each for each in found if each is not table and each is not vars(cached)]
 
 
 def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[str] = ()) -> bool:
@@ -274,27 +282,23 @@ class Scan:
 
     def _cache(self, cached: Any) -> None:
         """Code that is not rewritten takes what a cache holds, and may leave stand-ins in it."""
-        tracer, location, table = self._tracer, current_location(), table_of(cached)
+        if id(cached) not in self._tracer.caches:
+            keys = set(table_of(cached))
+            self._tracer.caches[id(cached)] = ExposedCache(cached, keys, current_location())
+            for value in held_by(cached):
+                if objects.is_tensor(value) or objects.contents_of(value) is not None:
+                    self._tracer.reads.root(value)
 
-        def held() -> list[object]:
-            # A bounded cache refers to its results itself, and its table holds links.
-            found = [*gc.get_referents(cached), *table.values()]
-            return [each for each in found if each is not table and each is not vars(cached)]
+    def _forbid_drawing(self, name: str) -> None:
+        """For code that draws from `random`'s own generator, unless it is given a seed."""
+        state, location = random.getstate(), current_location()
 
         def check() -> None:
-            for value, _ in tracer.heap.walk(held()):
-                if type(value) is Number or (objects.is_tensor(value) and value._is_placeholder):  # type: ignore[attr-defined]
-                    cached.cache_clear()
-                    raise refusal(
-                        f"code that is not rewritten fills the cache of {cached.__name__} with "
-                        "tensors. Call it once before the converted function",
-                        location,
-                    )
+            if random.getstate() != state:
+                random.setstate(state)
+                raise policy.refuse_name(name, policy.DRAW_WITH_OPS, location)
 
-        for value in held():
-            if objects.is_tensor(value) or objects.contents_of(value) is not None:
-                tracer.reads.root(value)
-        tracer.final_checks.append(check)
+        self._tracer.final_checks.append(check)
 
     def _check(self, function: object) -> None:
         verdict = policy.verdict_on(function)
@@ -314,7 +318,9 @@ class Scan:
             self._reflects = True
             if policy.module_of(function).startswith("oarlock.nn"):
                 self._names |= usage.attributes
-            if policy.names_a_generator(function.__code__, policy.module_of(function)):
+            if policy.public_name(function) == "statistics.samples":
+                self._forbid_drawing(function.__qualname__)
+            elif policy.names_a_generator(function.__code__, policy.module_of(function)):
                 raise policy.refuse_name(function.__qualname__, policy.DRAW_WITH_OPS)
             if not hasattr(function, "__wrapped__"):
                 return []

@@ -76,6 +76,14 @@ class Cleanup:
     guards: list[OpenGuard]
 
 
+class ExposedCache(NamedTuple):
+    """A `functools` cache that code which is not rewritten may call."""
+
+    cached: Any
+    first_keys: set[object]
+    location: Location | None
+
+
 class _Adopted(NamedTuple):
     tensor: Tensor
     symbol: Symbol
@@ -87,6 +95,7 @@ class Shortcuts(NamedTuple):
     copies: bool = True  # A copy can stand for a list or a dict.
     announcements: bool = True  # No Python object changes unannounced.
     strings: bool = True  # Python does not look into a string that tensors put together.
+    caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
 
 
 class Tracer:
@@ -130,6 +139,7 @@ class Tracer:
         self.effect_nodes: set[Node] = set()
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
+        self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
 
     def symbol(self, **options: Operand) -> Symbol:
