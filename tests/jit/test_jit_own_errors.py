@@ -1,6 +1,7 @@
 """An error that only conversion meets is a refusal, which the user's code cannot catch."""
 
 import contextlib
+import math
 import traceback
 
 import pytest
@@ -8,6 +9,7 @@ from agreement import agree, const, ints, refused
 
 import oarlock as ol
 from oarlock import jit, nn
+from oarlock.jit._tracing.language import numbers, oarlock_functions, protocols
 from oarlock.jit._tracing.outside import reads
 
 ANY_SHAPE = [jit.InputSpec([None, None], "float64"), jit.InputSpec([None], "int64")]
@@ -78,6 +80,51 @@ def test_a_fault_in_the_tracers_books(around, monkeypatch):
     owner = KeyError()
     with refused("cannot follow this"):
         jit.to_static(lambda: around(lambda: getattr(owner, "k", 0)))()  # here
+
+
+FAULTS = {
+    "a name": lambda patch: patch.delattr(protocols, "as_python"),
+    "an attribute": lambda patch: patch.setattr(protocols, "numpy_values", None),
+    "a function of a module": lambda patch: patch.delattr(numbers, "sample"),
+    "a key": lambda patch: patch.setattr(numbers, "MATH", {}),
+    "an assertion": lambda patch: patch.setattr(oarlock_functions, "TensorPattern", int),
+}
+
+
+def uses_the_language(x):
+    rows = [x.item() for _ in range(int(x))]  # here
+    return bool(x.item() > 0), bool(x.numpy()), math.exp(x.item()), ol.to_tensor(rows)  # here
+
+
+@pytest.mark.parametrize("around", SURROUNDINGS)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_an_operator(fault, around, monkeypatch):
+    FAULTS[fault](monkeypatch)
+    with refused("cannot follow this"):
+        jit.to_static(lambda x: around(lambda: uses_the_language(x)))(const(1))
+
+
+@pytest.mark.parametrize(
+    ("action", "error"),
+    [
+        (lambda x: {}["absent"], KeyError),
+        (lambda x: [x][3], IndexError),
+        (lambda x: x.numpy()[5], IndexError),
+        (lambda x: x.absent, AttributeError),
+        (lambda x: x.item().absent, AttributeError),
+        (lambda x: len(x.item()), TypeError),
+        (lambda x: len(x, x), TypeError),
+        (lambda x: next(iter(())), StopIteration),
+    ],
+)
+def test_errors_of_the_language_still_reach_the_handler(action, error):
+    def f(x):
+        try:
+            return action(x)
+        except error:
+            return "handled"
+
+    assert agree(f, [(const([1]),)])(const([1])) == "handled"
 
 
 def test_an_ops_own_error_still_reaches_the_handler():

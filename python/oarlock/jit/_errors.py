@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import linecache
 import sys
@@ -19,9 +20,15 @@ E = TypeVar("E", bound=BaseException)
 _BOOKKEEPING = (
     "oarlock.jit._ir",
     "oarlock.jit._rewrite.",
+    "oarlock.jit._tracing.language.identity",
+    "oarlock.jit._tracing.language.strings",
+    "oarlock.jit._tracing.native.policy",
     "oarlock.jit._tracing.native.scan",
     "oarlock.jit._tracing.outside.",
+    "oarlock.jit._tracing.paths.kinds",
     "oarlock.jit._tracing.paths.merge",
+    "oarlock.jit._tracing.program.callbacks",
+    "oarlock.jit._tracing.program.changes",
     "oarlock.jit._tracing.program.tracer",
     "oarlock.jit._tracing.values.objects",
 )
@@ -73,14 +80,18 @@ def _module_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
 
 
-def without_tracer_frames(error: E) -> E:
-    """`error`, with the frames between the user's lines left out of its traceback."""
+def _entries_of(error: BaseException) -> list[TracebackType]:
     entries, entry = [], error.__traceback__
     while entry is not None:
         entries.append(entry)
         entry = entry.tb_next
+    return entries
+
+
+def without_tracer_frames(error: E) -> E:
+    """`error`, with the frames between the user's lines left out of its traceback."""
     shown: list[TracebackType] = []
-    for entry in entries:
+    for entry in _entries_of(error):
         module, code = _module_of(entry.tb_frame), entry.tb_frame.f_code
         if module.startswith("oarlock.jit.") or module == "contextlib":
             continue
@@ -145,10 +156,28 @@ def raise_if_ours(error: BaseException | None) -> None:
         raise conversion.tracer.refusal
     if isinstance(error, ConversionError | MemoryError):
         raise error
-    modules = [_module_of(frame) for frame, _ in traceback.walk_tb(error.__traceback__)]
-    innermost = next((name for name in reversed(modules) if name.startswith("oarlock.jit.")), "")
-    if isinstance(error, RecursionError) or innermost.startswith(_BOOKKEEPING):
+    if isinstance(error, RecursionError) or _is_a_fault_of_ours(error):
         raise as_refusal(error)
+
+
+def _is_a_fault_of_ours(error: Exception) -> bool:
+    entries = _entries_of(error)
+    ours = [entry for entry in entries if _module_of(entry.tb_frame).startswith("oarlock.jit.")]
+    if not ours:
+        return False
+    module, code = _module_of(ours[-1].tb_frame), ours[-1].tb_frame.f_code
+    if module.startswith(_BOOKKEEPING):
+        return True
+    if ours[-1] is not entries[-1]:
+        return False
+    if isinstance(error, AssertionError):
+        return "AssertionError" not in code.co_names  # Then it comes of an assert statement.
+    # The tracer reaches the user's variables, attributes and items through calls. What it names,
+    # unpacks or indexes directly is its own, but for the tensors that stand for arrays.
+    *_, failed = (each for each in dis.get_instructions(code) if each.offset <= ours[-1].tb_lasti)
+    if failed.opname.endswith(("_SUBSCR", "_SLICE")) or failed.argrepr == "[]":
+        return not module.endswith(".numpy_values")
+    return failed.opname.startswith(("LOAD_", "STORE_", "DELETE_", "UNPACK_"))
 
 
 def for_the_user(error: ConversionError) -> ConversionError:
