@@ -30,7 +30,7 @@ from oarlock.jit._tracing.native.scan import (
 )
 from oarlock.jit._tracing.native.watch import watched
 from oarlock.jit._tracing.outside import picks
-from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING
+from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
 from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.tracer import Tracer

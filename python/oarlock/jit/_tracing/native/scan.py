@@ -25,7 +25,8 @@ from oarlock.jit._rewrite.function import is_rewritten, usage_of
 from oarlock.jit._rewrite.usage import with_nested
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
-from oarlock.jit._tracing.outside.reads import LAYER_BOOKKEEPING, class_entry
+from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
+from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array

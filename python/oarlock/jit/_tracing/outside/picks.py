@@ -23,7 +23,8 @@ from oarlock import _C
 from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._rewrite.function import is_rewritten, rewrite
 from oarlock.jit._tracing.outside.checks import Load
-from oarlock.jit._tracing.outside.reads import Reads, array_fingerprint
+from oarlock.jit._tracing.outside.likeness import array_fingerprint
+from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import MISSING, Choice
 
