@@ -8,13 +8,11 @@ import functools
 import importlib
 import itertools
 import sys
-from collections.abc import Callable, Iterator
-from types import FunctionType, GeneratorType
+from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
-from oarlock import _C
-from oarlock.jit._errors import ConversionError, current_location, raise_if_ours, refusal
-from oarlock.jit._rewrite.function import is_rewritten_code
+from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
     builtin_functions,  # noqa: F401 (registers overrides)
@@ -27,10 +25,11 @@ from oarlock.jit._tracing.language import (
 from oarlock.jit._tracing.language.access import for_picking, for_updating, on, updating
 from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
-from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.calls import call
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.identity import note_keys_of
 from oarlock.jit._tracing.language.loops import collect, for_, while_
+from oarlock.jit._tracing.language.managers import catching, cleaning_up, entered, managed
 from oarlock.jit._tracing.language.messages import (
     modulo,
     shown_call,
@@ -40,12 +39,12 @@ from oarlock.jit._tracing.language.messages import (
 )
 from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
 from oarlock.jit._tracing.language.strings import joined_later
-from oarlock.jit._tracing.native.scan import check_use, look_into
+from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program.rebuild import format_parts
-from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard, current
+from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import (
     Choice,
@@ -61,11 +60,15 @@ __all__ = [
     "Return",
     "assigned",
     "call",
+    "catching",
+    "cleaning_up",
     "collect",
     "compare",
+    "entered",
     "for_",
     "for_picking",
     "for_updating",
+    "managed",
     "modulo",
     "on",
     "operate",
@@ -81,16 +84,6 @@ __all__ = [
 BREAK, CONTINUE = Jump.BREAK, Jump.CONTINUE
 
 Block = Callable[[], Any]
-
-_MODES_BY_SWITCH: dict[object, str] = {
-    _C.guards.GRADIENTS: "grad_enabled",
-    _C.guards.DEFAULT_DEVICE: "device",
-}
-_EXITS_THROUGH_USER_CODE = (
-    contextlib._GeneratorContextManager,
-    contextlib.ExitStack,
-    contextlib.closing,
-)
 
 
 def nothing() -> None:
@@ -262,126 +255,6 @@ def text(*parts: Any) -> object:
         if is_symbolic(parts)
         else formatted(*parts)
     )
-
-
-class _ConvertedManager:
-    def __init__(self, manager: object) -> None:
-        self._manager = manager
-
-    def __enter__(self) -> Any:
-        return call(get_attribute(self._manager, "__enter__"))
-
-    def __exit__(self, *exception: object) -> Any:
-        return call(get_attribute(self._manager, "__exit__"), *exception)
-
-
-class _WithCleanup:
-    """A manager whose exit a program that raises inside it would skip."""
-
-    def __init__(self, manager: Any, run: Callable[[Exception], object] | None = None) -> None:
-        self._manager, self._body = manager, _cleanup(run)
-
-    def __enter__(self) -> Any:
-        entered = self._manager.__enter__()
-        self._body.__enter__()
-        return entered
-
-    def __exit__(self, cls: object, error: BaseException | None, traceback: object) -> Any:
-        self._body.__exit__(None, None, None)
-        _remember_if_ours(error)
-        return self._manager.__exit__(cls, error, traceback)
-
-
-def managed(manager: Any) -> Any:
-    """The context manager of a with statement."""
-    tracer = conversion.tracer
-    if tracer is None:
-        return manager
-    if type(manager) is Choice:
-        manager.refuse()
-    tracer.next_guard = _as_guard(manager)
-    if user_method(tracer, manager, "__enter__") or user_method(tracer, manager, "__exit__"):
-
-        def run_exit(error: Exception) -> object:
-            return truth(
-                _ConvertedManager(manager).__exit__(type(error), error, error.__traceback__)
-            )
-
-        return _WithCleanup(_ConvertedManager(manager), run_exit)
-    if type(manager) is contextlib.suppress:
-        return _suppressing(manager)
-    check_use(tracer, manager)
-    if type(manager).__module__.startswith("oarlock.npu"):
-        raise refusal(
-            "a program keeps to one NPU stream and current device. Enter this guard outside"
-        )
-    generator = getattr(manager, "gen", None)
-    if type(generator) is GeneratorType and is_rewritten_code(generator.gi_code):
-        return manager  # A `contextmanager`, whose own try and with statements speak for it.
-    # The others are guards, which the program keeps to by itself, locks, and the like.
-    runs_user_code = isinstance(manager, _EXITS_THROUGH_USER_CODE)
-    return _WithCleanup(manager) if runs_user_code else manager
-
-
-def _as_guard(manager: Any) -> OpenGuard | None:
-    if type(manager) is _C.guards.Steps:  # It does not say which guard it is for.
-        return OpenGuard(Modes.now()._asdict())
-    if not isinstance(manager, _C.guards.GuardBase):
-        return None
-    manager._take_back()  # As entering it would.
-    field = _MODES_BY_SWITCH.get(getattr(manager, "_switch", None))
-    return None if field is None else OpenGuard({field: getattr(Modes.now(), field)})
-
-
-def entered() -> contextlib.AbstractContextManager[None]:
-    """Follows each `managed`. A guard is not wrapped, since Ctrl-C could then skip its exit."""
-    tracer = conversion.tracer
-    if tracer is None or tracer.next_guard is None:
-        return contextlib.nullcontext()
-    guard, tracer.next_guard = tracer.next_guard, None
-    return _among(tracer.guards, guard)
-
-
-def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
-    """Around the body of a try statement, whose handlers cannot run once the trace is over."""
-    handlers = [] if conversion.tracer is None else conversion.tracer.handlers
-    return _among(handlers, Handler(caught, current_location()))
-
-
-def _cleanup(run: Callable[[Exception], object] | None) -> contextlib.AbstractContextManager[None]:
-    if (tracer := conversion.tracer) is None:
-        return contextlib.nullcontext()
-    cleanup = Cleanup(run, current_location(), list(tracer.handlers), list(tracer.guards))
-    return _among(tracer.cleanups, cleanup)
-
-
-def cleaning_up(clause: Block | None = None) -> contextlib.AbstractContextManager[None]:
-    """Around the code that a finally clause follows. One that jumps or yields is not given."""
-    return _cleanup(None if clause is None else lambda _: clause() is not None)
-
-
-def _remember_if_ours(error: BaseException | None) -> None:
-    """Clean-up code must run, and may swallow `error`. The trace is refused all the same."""
-    with contextlib.suppress(ConversionError):
-        raise_if_ours(error)
-
-
-@contextlib.contextmanager
-def _among(entries: list[Any], entry: object) -> Iterator[None]:
-    entries.append(entry)
-    try:
-        yield
-    except Exception as error:
-        _remember_if_ours(error)
-        raise
-    finally:
-        entries.remove(entry)  # In a generator, it need not be the last.
-
-
-@contextlib.contextmanager
-def _suppressing(manager: Any) -> Iterator[None]:
-    with manager, catching(lambda: manager._exceptions):
-        yield
 
 
 def screen() -> tuple[()]:
