@@ -101,7 +101,9 @@ def test_every_fused_op_gives_the_bits_of_eager(dtype):
     assert len(found) >= 40
     for name, arity, program in found:
         for y in (noise(*x.shape, dtype=dtype), 2, 0.5, -1, 3.0):
-            assert_same(program(x, y)[0], getattr(_ops, name)(*[x, y][:arity]))
+            assert_same(
+                program(x, y)[0], getattr(_ops, name.removeprefix("oarlock."))(*[x, y][:arity])
+            )
 
 
 def chain(b, x, y):
