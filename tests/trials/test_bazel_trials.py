@@ -31,7 +31,7 @@ def test_a_backward_yaml_edit_runs_no_forward_action(bazel, edit, clone, tmp_pat
 
     # No cache has seen this edit, so every action that it affects has to run.
     kernel = f"kernel_{uuid.uuid4().hex}"
-    edit("cc/ops/backward/activation.yaml", "func : elu_grad", f"func : {kernel}")
+    edit("cc/ops/backward/vision.yaml", "func : conv2d_grad", f"func : {kernel}")
     run, _ = execution_log(bazel, tmp_path / "second.json", *targets)
     assert run == {("Genrule", BACKWARD_SOURCES)}
     generated = (clone / "bazel-bin/cc/ops").glob("backward_api_base*.cc")
