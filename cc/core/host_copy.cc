@@ -82,6 +82,9 @@ template <class To, class From>
     } else if (!kConverts && out_step == 1 && in_step == 0) {
       const To value = convert_element<To>(*in);
       for (int64_t i = 0; i < count; ++i) out[i] = value;
+    } else if constexpr (!kConverts) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < count; ++i) out[i * out_step] = in[i * in_step];
     } else {
       for (int64_t i = 0; i < count; ++i) out[i * out_step] = convert_element<To>(in[i * in_step]);
     }
@@ -119,6 +122,13 @@ void transpose_squares(void* target, int64_t row_stride, const void* source, int
       *reinterpret_cast<Four*>(out + 3 * row_stride) =
           __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
     }
+  }
+}
+
+// Fills `total` bytes with copies of the first `filled`.
+void repeat_start(std::byte* bytes, size_t filled, size_t total) {
+  for (; filled < total; filled *= 2) {
+    std::memcpy(bytes + filled, bytes, std::min(filled, total - filled));
   }
 }
 
@@ -167,6 +177,12 @@ void copy_block(void* target, BlockLayout to, const void* source, BlockLayout fr
   if (transposes && to.dtype == from.dtype && size_of(to.dtype) == 4 && rows % 4 == 0 &&
       columns % 4 == 0) {
     return transpose_squares(target, to.row_stride, source, from.column_stride, rows, columns);
+  }
+  if (rows > 1 && columns < kShortRow && from.row_stride == 0 && to.row_stride == columns &&
+      to.column_stride == 1) {
+    copy_block(target, to, source, from, 1, columns);
+    const size_t row_bytes = columns * size_of(to.dtype);
+    return repeat_start(static_cast<std::byte*>(target), row_bytes, rows * row_bytes);
   }
   Axis lines{rows, to.row_stride, from.row_stride};
   Axis along{columns, to.column_stride, from.column_stride};

@@ -40,11 +40,13 @@ class ClassLabels {
   // whose target is zero is left out, since its log-probability may be infinite.
   template <class T, class Visit>
   void for_each_target(int64_t sample, Window<T>& distributions, const Visit& visit) const {
+    if (indices_ != nullptr && smoothing_ == 0) {
+      if (const int64_t c = indices_[sample]; weight(c) != 0) visit(c, weight(c));
+      return;
+    }
     const T* soft = distributions.read(sample * classes_, classes_);
-    const bool one_class = indices_ != nullptr && smoothing_ == 0;
-    const int64_t first = one_class ? indices_[sample] : 0;
     const double floor = smoothing_ / static_cast<double>(classes_);
-    for (int64_t c = first; c < (one_class ? first + 1 : classes_); ++c) {
+    for (int64_t c = 0; c < classes_; ++c) {
       const double share = indices_ == nullptr ? soft[c] : c == indices_[sample];
       const double target = (share * (1 - smoothing_) + floor) * weight(c);
       if (target != 0) visit(c, target);
