@@ -188,7 +188,7 @@ def test_an_update_covers_large_and_strided_parameters():
 @pytest.mark.parametrize("rows", [2, 5, 701, 30_000])
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int8"])
 def test_a_short_row_is_repeated_to_the_last(rows, dtype):
-    row = ol.to_tensor([1, 9, 2, 9, 3], dtype)[::2]
+    row = oarlock.to_tensor([1, 9, 2, 9, 3], dtype)[::2]
     expected = np.tile([1, 2, 3], (rows, 1))
     assert (row.expand([rows, 3]).clone().numpy() == expected).all()
-    assert ((ol.ones([rows, 3]) * row).numpy() == expected).all()
+    assert ((oarlock.ones([rows, 3]) * row).numpy() == expected).all()
