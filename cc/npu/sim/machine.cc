@@ -46,7 +46,7 @@ Machine& machine() {
 }
 
 Handle new_handle() {
-  static uintptr_t last = uintptr_t{1} << 61;
+  static uintptr_t last = uintptr_t{1} << 61 | kFaultingBit;
   return reinterpret_cast<Handle>(last += 16);
 }
 

@@ -141,8 +141,10 @@ Device& device_at(int32_t index);
 std::shared_ptr<Stream> any_stream(Handle stream);
 std::shared_ptr<Stream> stream_of_current_context(Handle stream);
 
-// Device addresses are not canonical on x86-64, so the host faults if it dereferences one.
-inline constexpr uintptr_t kFirstDeviceAddress = uintptr_t{1} << 62;
+// The host faults if it dereferences an address with this bit. The bit is below the top byte, which
+// Arm ignores.
+inline constexpr uintptr_t kFaultingBit = uintptr_t{1} << 55;
+inline constexpr uintptr_t kFirstDeviceAddress = uintptr_t{1} << 62 | kFaultingBit;
 inline bool is_device_address(const void* address) {
   return reinterpret_cast<uintptr_t>(address) >= kFirstDeviceAddress;
 }
