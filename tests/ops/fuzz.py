@@ -127,7 +127,7 @@ def describe(leaf):
 def attempt(op, arguments):
     """Returns whether the call was accepted."""
     try:
-        outputs = table.tensors_in(table.binding(op)(*arguments))
+        outputs = table.tensors_in(table.call_op(op, arguments))
     except REFUSALS as error:
         name = table.binding(op).__name__.removeprefix("sparse_").rstrip("_")
         assert name in str(error) or isinstance(error, MemoryError), f"no op is named in: {error}"

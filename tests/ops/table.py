@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 import itertools
 from pathlib import Path
 
@@ -28,6 +29,15 @@ def binding_name(op):
 
 def binding(op):
     return getattr(_ops, binding_name(op))
+
+
+def call_op(op, arguments):
+    """Takes them in the order of the op's entry, where Python's may have `name` among them."""
+    parameters = inspect.signature(binding(op)).parameters
+    count = list(parameters).index("name") if "name" in parameters else len(arguments)
+    names = [argument["name"] for argument in _C.tracing.op_schema(op)["arguments"]]
+    later = list(zip(names, arguments, strict=False))[count:]
+    return binding(op)(*arguments[:count], **{key: x for key, x in later if x is not None})
 
 
 def has_in_place_form(op):
@@ -119,7 +129,7 @@ class _Recorder:
 
     def call_op(self, name, arguments):
         self.calls.append((name, arguments))
-        return binding(name)(*arguments)
+        return call_op(name, arguments)
 
     def read(self, tensor, what):
         return None

@@ -157,7 +157,7 @@ def changed_calls(op, position, dtype):
 
 def runs(op, arguments):
     try:
-        table.binding(op)(*arguments)
+        table.call_op(op, arguments)
     except (TypeError, ValueError, OverflowError, IndexError, ZeroDivisionError):
         return False
     return True
@@ -177,7 +177,7 @@ def test_an_argument_takes_exactly_the_declared_dtypes(op):
                 with pytest.raises(
                     TypeError, match=re.escape(f"'{name}' must be") + f".*got {dtype}$"
                 ):
-                    table.binding(op)(*next(calls))
+                    table.call_op(op, next(calls))
 
 
 def index_positions(op):
@@ -190,7 +190,7 @@ def test_a_narrow_index_chooses_the_same_elements(op, device):
         moved = table.map_leaves(
             lambda leaf: leaf.to(device) if isinstance(leaf, oarlock.Tensor) else leaf, arguments
         )
-        results = table.tensors_in(table.binding(op)(*moved))
+        results = table.tensors_in(table.call_op(op, moved))
         return [(out.to_dense() if out.is_sparse() else out).numpy() for out in results]
 
     for arguments in table.recorded_calls()[op]:

@@ -58,7 +58,7 @@ def assert_consistent(inferred, actual):
 @pytest.mark.parametrize("op", OPS_WITH_CASES)
 def test_rule_agrees_with_eager(op):
     for arguments in table.recorded_calls()[op]:
-        actual = table.tensors_in(table.binding(op)(*arguments))
+        actual = table.tensors_in(table.call_op(op, arguments))
         known = replace_tensors(arguments, lambda tensor: hide_sizes(tensor, lambda axis: False))
         assert_consistent(table.tensors_in(tracing.infer(op, known)), actual)
         for variant in partly_known(op, arguments):

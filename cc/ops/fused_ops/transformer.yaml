@@ -34,7 +34,8 @@
     softmax(scale * query @ key.T + attn_mask) @ value for inputs of shape [batch, length, heads,
     size], without storing all the scores. A boolean mask is true where attention is allowed, and a
     query that may attend to nothing gives zeros. With is_causal, query i sees keys 0 to i. scale
-    defaults to 1 / sqrt(size).
+    defaults to 1 / sqrt(size). key and value may have fewer heads than query: each then serves an
+    equal run of its heads.
   args : (Tensor query, Tensor key, Tensor value, Tensor attn_mask, bool is_causal = false,
     double scale = NAN)
   output : Tensor(out)

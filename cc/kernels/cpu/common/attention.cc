@@ -27,12 +27,22 @@ Tensor additive(const Tensor& mask) {
   return result;
 }
 
+Boxes boxes_of_key_heads(const Tensor& query, const Tensor& key) {
+  constexpr AxisSet kBatchAndHeads = AxisSet{1} << 0 | AxisSet{1} << 2;
+  const int64_t queries = query.size(1) * query.size(2) / std::max<int64_t>(key.size(2), 1);
+  const int64_t length = std::max(queries, key.size(1));
+  const int64_t size = std::max<int64_t>(query.size(3), 1);
+  return Boxes({query.size(0), length, key.size(2), size}, kBatchAndHeads,
+               std::max<int64_t>(length * size * num_threads(), 1 << 17));
+}
+
 }  // namespace
 
 template <class T>
 Attention<T>::Attention(const Tensor& query, const Tensor& key, const std::optional<Tensor>& mask,
-                        bool is_causal, double scale)
-    : query_(query), key_(key), is_causal_(is_causal) {
+                        Causal causal, double scale)
+    : query_(query), key_(key) {
+  lead_ = causal == Causal::kNo ? keys() : causal == Causal::kFromEnd ? keys() - queries() : 0;
   const auto size = static_cast<double>(std::max<int64_t>(query.size(3), 1));
   scale_ = static_cast<T>(std::isnan(scale) ? 1 / std::sqrt(size) : scale);
   if (mask)
@@ -48,7 +58,7 @@ template <class T>
 void Attention<T>::weigh(int64_t head, int64_t first, int64_t rows, T* weights) const {
   const int64_t width = visible_keys(first + rows);
   gemm_tile<T>({rows, width, query_.size(3), rows_of(query_, head, first),
-                rows_of(key_, head).transposed(), weights, width},
+                rows_of(key_, key_head(head)).transposed(), weights, width},
                {0, 0, rows, width});
 
   const T zero = 0;
@@ -82,15 +92,17 @@ void Attention<T>::weigh(int64_t head, int64_t first, int64_t rows, T* weights) 
 template class Attention<float>;
 template class Attention<double>;
 
-Boxes groups_of_heads(const Tensor& query, const Tensor& key) {
-  constexpr AxisSet kBatchAndHeads = AxisSet{1} << 0 | AxisSet{1} << 2;
-  const int64_t length = std::max(query.size(1), key.size(1));
-  const int64_t size = std::max<int64_t>(query.size(3), 1);
-  return Boxes({query.size(0), length, query.size(2), size}, kBatchAndHeads,
-               std::max<int64_t>(length * size * num_threads(), 1 << 17));
+HeadGroups::HeadGroups(const Tensor& query, const Tensor& key)
+    : boxes_(boxes_of_key_heads(query, key)), key_heads_(key.size(2)) {}
+
+Tensor HeadGroups::part(const Tensor& x) const {
+  const Tensor samples = x.size(0) == 1 ? x : narrow(x, 0, boxes_.start(0), boxes_.size(0));
+  if (x.size(2) <= 1) return samples;
+  const int64_t share = x.size(2) / key_heads_;
+  return narrow(samples, 2, boxes_.start(2) * share, boxes_.size(2) * share);
 }
 
-Tensor part_of_mask(const Boxes& group, const Tensor& mask) {
+Tensor part_of_mask(const HeadGroups& group, const Tensor& mask) {
   Shape shape(4 - mask.rank(), 1);
   shape.append(mask.shape().begin(), mask.shape().end());
   const IntArray swap_heads_and_queries{0, 2, 1, 3};
@@ -98,7 +110,7 @@ Tensor part_of_mask(const Boxes& group, const Tensor& mask) {
                   swap_heads_and_queries);
 }
 
-std::optional<Tensor> widened_mask(const Boxes& group, const std::optional<Tensor>& mask) {
+std::optional<Tensor> widened_mask(const HeadGroups& group, const std::optional<Tensor>& mask) {
   if (!mask) return std::nullopt;
   const Tensor part = part_of_mask(group, *mask);
   return part.dtype() == DType::BOOL ? part : widened(part);

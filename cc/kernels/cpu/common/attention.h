@@ -2,6 +2,7 @@
 // and never exist all at once. The gradient computes them again.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -11,16 +12,25 @@
 
 namespace oarlock::cpu {
 
-// Heads are numbered across the batch. Tensors are [batch, length, heads, size].
+// Which key a causal mask lines the queries up with: the first with the first, or the last with the
+// last.
+enum class Causal : uint8_t { kNo, kFromStart, kFromEnd };
+
+constexpr Causal causal_if(bool is_causal) { return is_causal ? Causal::kFromStart : Causal::kNo; }
+
+// Heads are numbered across the batch, and are the query's unless a name says otherwise. Tensors
+// are [batch, length, heads, size].
 template <class T>
 class Attention {
  public:
   static constexpr int64_t kBlock = 96;
 
   Attention(const Tensor& query, const Tensor& key, const std::optional<Tensor>& mask,
-            bool is_causal, double scale);
+            Causal causal, double scale);
 
   int64_t heads() const { return query_.size(0) * query_.size(2); }
+  int64_t heads_per_key_head() const { return query_.size(2) / key_.size(2); }
+  int64_t key_head(int64_t head) const { return head / heads_per_key_head(); }
   int64_t queries() const { return query_.size(1); }
   int64_t keys() const { return key_.size(1); }
   T scale() const { return scale_; }
@@ -28,7 +38,7 @@ class Attention {
   int64_t grain(int64_t rows) const;
 
   // The first keys, beyond which no query before `end` may look.
-  int64_t visible_keys(int64_t end) const { return is_causal_ && end < keys() ? end : keys(); }
+  int64_t visible_keys(int64_t end) const { return std::clamp<int64_t>(end + lead_, 0, keys()); }
 
   // Writes `rows` rows, each of visible_keys(first + rows) weights, for the queries from `first`.
   void weigh(int64_t head, int64_t first, int64_t rows, T* weights) const;
@@ -47,16 +57,29 @@ class Attention {
  private:
   const Tensor& query_;
   const Tensor& key_;
-  Tensor mask_;  // Additive, [batch, heads, queries, keys], with contiguous or repeated rows.
-  bool is_causal_;
+  Tensor mask_;   // Additive, [batch, heads, queries, keys], with contiguous or repeated rows.
+  int64_t lead_;  // How far past its own position a query may look.
   T scale_;
 };
 
-// Groups of whole heads, in which narrow tensors are widened. There is a head for each thread.
-Boxes groups_of_heads(const Tensor& query, const Tensor& key);
+// Groups of whole key heads and their queries, in which narrow tensors are widened. There is a head
+// for each thread.
+class HeadGroups {
+ public:
+  HeadGroups(const Tensor& query, const Tensor& key);
+
+  bool next() { return boxes_.next(); }
+  // The view of an input or output, or of its gradient, that belongs to the group.
+  Tensor part(const Tensor& x) const;
+
+ private:
+  Boxes boxes_;
+  int64_t key_heads_;
+};
+
 // The view of a mask, or of its gradient, that belongs to a group.
-Tensor part_of_mask(const Boxes& group, const Tensor& mask);
+Tensor part_of_mask(const HeadGroups& group, const Tensor& mask);
 // That part of a mask, widened unless it holds bools.
-std::optional<Tensor> widened_mask(const Boxes& group, const std::optional<Tensor>& mask);
+std::optional<Tensor> widened_mask(const HeadGroups& group, const std::optional<Tensor>& mask);
 
 }  // namespace oarlock::cpu

@@ -8,24 +8,23 @@
 #include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu {
+namespace {
 
-void fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
-                     const std::optional<Tensor>& attn_mask, bool is_causal, double scale,
-                     Tensor* out) {
+void attend(const Tensor& query, const Tensor& key, const Tensor& value,
+            const std::optional<Tensor>& attn_mask, Causal causal, double scale, Tensor* out) {
   if (out->numel() == 0 || value.numel() == 0) return fill_with(*out, 0);
   if (is_narrow(query.dtype())) {
-    for (Boxes group = groups_of_heads(query, key); group.next();) {
+    for (HeadGroups group(query, key); group.next();) {
       const Tensor part = group.part(*out);
       Tensor wide = Tensor::empty(part.shape(), compute_dtype(part.dtype()));
-      fused_attention(widened(group.part(query)), widened(group.part(key)),
-                      widened(group.part(value)), widened_mask(group, attn_mask), is_causal, scale,
-                      &wide);
+      attend(widened(group.part(query)), widened(group.part(key)), widened(group.part(value)),
+             widened_mask(group, attn_mask), causal, scale, &wide);
       copy_into(part, wide);
     }
     return;
   }
   visit_dtype<float, double>(query.dtype(), [&]<class T>() {
-    const Attention<T> attention(query, key, attn_mask, is_causal, scale);
+    const Attention<T> attention(query, key, attn_mask, causal, scale);
     const int64_t block = std::min(attention.queries(), attention.kBlock);
     const int64_t blocks = divide_up(attention.queries(), block);
     const int64_t size = value.size(3);
@@ -43,13 +42,26 @@ void fused_attention(const Tensor& query, const Tensor& key, const Tensor& value
                                    size,
                                    width,
                                    {weights, width, 1},
-                                   attention.rows_of(value, head),
+                                   attention.rows_of(value, attention.key_head(head)),
                                    attention.start_of(*out, head, first),
                                    out->strides()[1]},
                                   {0, 0, rows, size});
                    }
                  });
   });
+}
+
+}  // namespace
+
+void fused_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                     const std::optional<Tensor>& attn_mask, bool is_causal, double scale,
+                     Tensor* out) {
+  attend(query, key, value, attn_mask, causal_if(is_causal), scale, out);
+}
+
+void fused_attention_from_end(const Tensor& query, const Tensor& key, const Tensor& value,
+                              const std::optional<Tensor>& attn_mask, double scale, Tensor* out) {
+  attend(query, key, value, attn_mask, Causal::kFromEnd, scale, out);
 }
 
 }  // namespace oarlock::cpu
