@@ -11,6 +11,7 @@
 #include "cc/autograd/selection.h"
 #include "cc/autograd/variable.h"
 #include "cc/core/copy.h"
+#include "cc/core/op_observer.h"
 #include "cc/core/stream_guard.h"
 
 namespace oarlock::autograd {
@@ -26,6 +27,34 @@ std::optional<Stream> unless_cpu(Stream stream) {
   return stream.device.is_cpu() ? std::nullopt : std::optional(stream);
 }
 
+std::vector<Tensor> those_defined(std::span<const Tensor> tensors) {
+  std::vector<Tensor> defined;
+  std::ranges::copy_if(tensors, std::back_inserter(defined), &Tensor::defined);
+  return defined;
+}
+
+// The two ways to run a node's gradient function. A pass is compiled for each.
+struct Unobserved {
+  void operator()(Node& node, std::span<const Tensor>, BackwardCall& call) const {
+    node.function.run(node.function.state, call);
+  }
+};
+struct Observed {
+  void operator()(Node& node, std::span<const Tensor> grads, BackwardCall& call) const {
+    const auto run = [&] {
+      Unobserved()(node, grads, call);
+      return those_defined(call.all_results());
+    };
+    observer.observe({.name = node.name,
+                      .phase = ObservedOp::Phase::BACKWARD,
+                      .origin = node.origin ? node.origin : "",
+                      .inputs = those_defined(grads),
+                      .run = run});
+  }
+
+  OpObserver& observer;
+};
+
 // One backward pass. It runs nodes newest first, so that all the gradients of a node's outputs have
 // arrived by its turn, with no need to count them beforehand.
 class Pass {
@@ -38,11 +67,17 @@ class Pass {
     for (size_t i = 0; i < roots.size(); ++i) {
       if (wants(roots[i])) send(nullptr, roots[i], std::move(root_grads[i]));
     }
+    OpObserver* observer = op_observer();
+    observer ? run_nodes(Observed{*observer}) : run_nodes(Unobserved());
+  }
+
+ private:
+  void run_nodes(const auto& differentiate) {
     while (!waiting_.empty()) {
       auto next = waiting_.extract(waiting_.begin());
       Node& node = *next.mapped().node.get();
       try {
-        run_node(node, next.mapped().grads);
+        run_node(node, next.mapped().grads, differentiate);
       } catch (Error& error) {
         if (!node.is_accumulator) error.name_op(join_message({"backward of ", node.name}));
         throw;
@@ -50,7 +85,6 @@ class Pass {
     }
   }
 
- private:
   // Leaves come last. Nodes of two threads may have one number, if neither points at the other.
   struct RunsEarlier {
     bool operator()(const Node* a, const Node* b) const {
@@ -86,7 +120,7 @@ class Pass {
     add_gradient(waiting.grads[edge.output], std::move(gradient));
   }
 
-  void run_node(Node& node, std::span<Tensor> grads) {
+  void run_node(Node& node, std::span<Tensor> grads, const auto& differentiate) {
     run_hooks(node, grads);
     if (selection_) {
       for (const size_t index : selection_->inputs_at(&node)) {
@@ -106,7 +140,7 @@ class Pass {
     BackwardCall call(node, grads, wanted, retain_graph_);
     {
       const OptionalStreamGuard guard(unless_cpu(node.stream));
-      node.function.run(node.function.state, call);
+      differentiate(node, grads, call);
     }
     // A result that is one of these passed on may now be the only handle on its memory.
     for (Tensor& gradient : grads) gradient = Tensor();

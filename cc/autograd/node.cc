@@ -15,6 +15,8 @@ thread_local bool destroying = false;
 
 }  // namespace
 
+constinit std::atomic<void (*)(Node&)> on_record = nullptr;
+
 void Node::take_next_sequence() {
   uint64_t last = last_sequence;
   for (const Input& input : inputs) {

@@ -80,6 +80,7 @@ struct Node {
   };
   const char* name;
   const char* refusal = nullptr;  // Why an input has no slot.
+  const char* origin = nullptr;   // The user's line, if `on_record` has noted it.
   Stream stream = {Device::cpu()};
   GradientFunction function;
   SmallVector<Input, 2> inputs;
@@ -87,6 +88,9 @@ struct Node {
   SmallVector<Saved, 2> saved;
   std::shared_ptr<HookList> hooks;
 };
+
+// If set, a Recorder calls it with each node that is complete, before any tensor points to that.
+extern constinit std::atomic<void (*)(Node&)> on_record;
 
 // Holds a tensor's `grad`. That of a leaf is where the tape ends.
 struct Accumulator final : Node {

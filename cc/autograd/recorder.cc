@@ -187,6 +187,9 @@ void Recorder::finish(GradientFunction function) {
   if (const Device device = device_of(*node_); !device.is_cpu()) {
     node_->stream = current_stream(device);
   }
+  if (const auto watch = on_record.load(std::memory_order_relaxed)) [[unlikely]] {
+    watch(*node_);
+  }
   node_->take_next_sequence();
 
   Shared<Node> node(std::exchange(node_, nullptr));

@@ -80,6 +80,9 @@ class BackwardCall {
 
   // For the engine: the gradient of the node's nth input.
   Tensor take_result(size_t input) { return std::move(results_[input]); }
+  // For code that goes around a gradient function. Both are in the node's order.
+  std::span<Tensor> all_saved() { return saved_; }
+  std::span<const Tensor> all_results() const { return results_; }
 
  private:
   void unpack_saved(bool keep);

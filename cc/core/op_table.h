@@ -41,6 +41,7 @@ struct ArgumentInfo {
   bool promoted = false;               // Python may pass a number for this tensor.
   Value (*default_value)() = nullptr;  // Of attributes that have one.
   DTypeSet dtypes = {};                // Empty if the entry does not limit them.
+  bool amp_wide = false;               // auto_cast never narrows this tensor.
 };
 
 // The dtype of the 0-d tensor that stands for a number, beside another promoted tensor. Where it
@@ -50,6 +51,14 @@ enum class NumberRule : uint8_t {
   ARITHMETIC,   // The same, but float32 beside narrower floats, so that it is not rounded first.
   DIVISION,     // As ARITHMETIC, and float32 beside integers too.
   COMPARISON,   // As LIKE_TENSOR, but an integer is int64 if the tensor's dtype cannot hold it.
+};
+
+// The dtype to which auto_cast converts an op's float16, bfloat16 and float32 tensors.
+enum class AmpPolicy : uint8_t {
+  WIDEST,  // float32, if their dtypes differ.
+  HALF,
+  FLOAT32,
+  KEEP,  // They stay as they are.
 };
 
 struct OutputInfo {
@@ -77,6 +86,7 @@ struct OpInfo {
   NumberRule numbers = NumberRule::LIKE_TENSOR;
   // An op with a formula is element-wise, and programs fuse it through the loops that this finds.
   ElementLoop (*find_loop)(DType) = nullptr;
+  AmpPolicy amp = AmpPolicy::WIDEST;
 };
 
 enum class OpTable : uint8_t {

@@ -53,6 +53,15 @@ class NumberRule(Enum):
     COMPARISON = "comparison"
 
 
+class AmpPolicy(Enum):
+    """The dtype in which an op runs under auto_cast. See cc/core/op_table.h."""
+
+    WIDEST = "widest"
+    HALF = "half"
+    FLOAT32 = "float32"
+    KEEP = "keep"
+
+
 OUTPUT = "output"
 DTYPE_GROUPS = ("floating", "integer", "any")
 
@@ -186,6 +195,8 @@ class Op:
     promote: tuple[str, ...] = ()
     numbers: NumberRule = NumberRule.LIKE_TENSOR
     dtypes: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Arguments, and the dtypes of each.
+    amp: AmpPolicy | None = None
+    amp_wide: tuple[str, ...] = ()
 
     # These follow from the above.
     is_backward: bool = _derived()

@@ -14,6 +14,7 @@
 #include "cc/core/small_vector.h"
 #include "python/ext/casters.h"
 #include "python/ext/interpreter.h"
+#include "python/ext/precision.h"
 #include "python/ext/tensor_object.h"
 
 namespace oarlock::python {
@@ -154,7 +155,8 @@ class Checker {
       case Load::kKwargs:
         return Py_NewRef(kwargs_);
       case Load::kModes:
-        return PyLong_FromLongLong(code_of(default_device()) << 1 | autograd::grad_enabled());
+        return PyLong_FromLongLong(precision_code() << 26 | code_of(default_device()) << 1 |
+                                   autograd::grad_enabled());
       case Load::kConstant:
         return Py_NewRef(key);
       default:

@@ -21,6 +21,8 @@ void bind_graph(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_jit(py::module_& module);
 void bind_npu(py::module_& module);
+void bind_observers(py::module_& module);
+void bind_precision(py::module_& module);
 void bind_py_layer(py::module_& module);
 void bind_random(py::module_& module);
 
@@ -97,6 +99,8 @@ PYBIND11_MODULE(_C, module) {
 
   add_topic(module, "guards", &bind_guards);
   add_topic(module, "tracing", &bind_tracing);
+  add_topic(module, "precision", &bind_precision);
+  add_topic(module, "observers", &bind_observers);
   add_topic(module, "exchange", &bind_exchange, &bind_dlpack);
   add_topic(module, "random", &bind_random);
   add_topic(module, "autograd", &bind_autograd, &bind_py_layer);

@@ -8,14 +8,6 @@
 namespace oarlock::python {
 namespace {
 
-PyObject* trace(const OpInfo& op, const BoundArguments& arguments) {
-  py::tuple packed(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    packed[i] = py::handle(arguments[i] ? arguments[i] : Py_None);
-  }
-  return ask_tracer("call_op", {py::str(op.name), packed}).release().ptr();
-}
-
 // A number, or a NumPy array, that was given for a promoted tensor. It follows the other tensors.
 Tensor promote(const OpInfo& op, const BoundArguments& arguments, size_t position) {
   const auto partner = oarlock::arguments::find_partner(op, [&](size_t i) {
@@ -64,10 +56,7 @@ const OpInfo& op_named(OpTable table, std::string_view name) {
   return *op;
 }
 
-PyObject* call_op(const OpInfo& op, const BoundArguments& arguments) {
-  if (tracing()) [[unlikely]] {
-    return trace(op, arguments);
-  }
+PyObject* run_op(const OpInfo& op, const BoundArguments& arguments) {
   SmallVector<Value, 12> values;
   values.reserve(arguments.size() + op.outputs.size());  // So that none of them moves.
   SmallVector<const Value*, 8> inputs;

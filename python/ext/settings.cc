@@ -6,6 +6,8 @@
 #include "cc/npu/functions.h"
 #include "cc/npu/stream.h"
 #include "python/ext/arguments.h"
+#include "python/ext/precision.h"
+#include "python/ext/tape_watch.h"
 
 namespace oarlock::python {
 namespace {
@@ -115,6 +117,8 @@ std::span<const NamedSwitch> thread_switches() {
       {"DEFAULT_DEVICE", &default_device_changes, [](PyObject* name) { named_device(name); }},
       {"NPU", &npu_changes},
       {"STREAM", &stream_changes},
+      {"AUTO_CAST", &auto_cast_changes},
+      {"SAVED_TENSORS", &saved_hooks_changes},
   };
   return switches;
 }

@@ -13,6 +13,7 @@ namespace {
 py::object exchange_tracer(const py::object& tracer) {
   PyObject* previous =
       std::exchange(thread_tracer, tracer.is_none() ? nullptr : tracer.inc_ref().ptr());
+  count_diversion(previous != nullptr, tracing());
   return previous ? py::reinterpret_steal<py::object>(previous) : py::none();
 }
 
@@ -49,7 +50,7 @@ py::object infer(std::string_view name, const py::tuple& given) {
   for (size_t i = 0; i < given.size(); ++i) arguments[i] = given[i].ptr();
   const TracerPause pause;
   const ShapeOnlyGuard shape_only;
-  py::object result = checked(call_op(op, arguments));
+  py::object result = checked(run_op(op, arguments));
   return op.outputs.size() == 1 ? py::make_tuple(result) : result;
 }
 

@@ -61,6 +61,8 @@ FORWARD_FAULTS = [
     (INPLACE, "»dtypes : []", E, "names no dtype", None),
     (INPLACE, "»numbers : division", E, "without 'promote'", None),
     (INPLACE, "promote : x\n  numbers : »divison", E, "one of", "division"),
+    (INPLACE, "amp : »halve", E, "one of", "half"),
+    (INPLACE, "amp_wide : »y", E, "a tensor of", None),
     (INPLACE, "python_names : [half, »a.b]", E, "not a name", None),
     (INPLACE, "python_args : »x, times", E, "takes (", None),
     (INPLACE, "python_args : »(times)", E, "leaves out 'x'", None),

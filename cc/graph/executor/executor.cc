@@ -1,3 +1,4 @@
+#include "cc/core/op_observer.h"
 #include "cc/graph/executor/plan.h"
 #include "cc/graph/executor/primitives.h"
 
@@ -30,11 +31,45 @@ bool is_tensor_arithmetic(const Call& call) {
   return has_tensor;
 }
 
+void gather_tensors(const Datum& datum, std::vector<Tensor>& tensors) {
+  if (const auto* tensor = datum.as<Tensor>()) tensors.push_back(*tensor);
+  if (!datum.as_list()) return;
+  for (const Datum& item : *datum.as_list()) gather_tensors(item, tensors);
+}
+
+// The two ways to run a step that computes tensors. The executor is compiled for each.
+struct Unobserved {
+  static bool needs_each_op() { return false; }
+  void operator()(const Node&, const Call&, const auto& work) const { work(); }
+};
+struct Observed {
+  bool needs_each_op() const { return observer.needs_each_op(); }
+  void operator()(const Node& node, const Call& call, const std::function<void()>& work) const {
+    ObservedOp op{.name = node.op ? std::string_view(node.op->name) : node.kind,
+                  .phase = ObservedOp::Phase::PROGRAM,
+                  .origin = node.location ? to_string(*node.location) : ""};
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      gather_tensors(call.input(i), op.inputs);
+      if (const auto* number = call.input(i).as<Scalar>()) op.numbers.push_back(*number);
+    }
+    op.run = [&] {
+      work();
+      std::vector<Tensor> outputs;
+      for (size_t i = 0; i < call.outputs.size(); ++i) gather_tensors(call.output(i), outputs);
+      return outputs;
+    };
+    observer.observe(op);
+  }
+
+  OpObserver& observer;
+};
+
 // One run of a plan. All that changes is in here, so threads can share the plan.
+template <class Compute>
 class Executor {
  public:
-  Executor(Slot slot_count, const Environment& environment, const Node*& current)
-      : slots_(slot_count), environment_(environment), current_(current) {}
+  Executor(Slot slot_count, const Environment& environment, const Node*& current, Compute compute)
+      : slots_(slot_count), environment_(environment), current_(current), compute_(compute) {}
 
   std::vector<Datum> run_main(const Routine& main, std::span<Datum> inputs) {
     for (size_t i = 0; i < inputs.size(); ++i) slots_[main.params[i]].fill_from(inputs[i]);
@@ -64,7 +99,7 @@ class Executor {
     const Call call{step.inputs, step.outputs, slots_.data(), environment_};
     switch (step.node->form) {
       case Form::OP:
-        return step.op.run(call);
+        return compute_(*step.node, call, [&] { step.op.run(call); });
       case Form::PRIMITIVE:
         return run_primitive(step, call);
       case Form::IF:
@@ -72,17 +107,19 @@ class Executor {
       case Form::WHILE:
         return run_loop(step, call);
       case Form::FUSED:
-        if (must_record(call) || !step.node->kernel->try_run(call))
-          run_once(step.routines[0], call);
+        if (must_record(call) || compute_.needs_each_op()) return run_once(step.routines[0], call);
+        compute_(*step.node, call, [&] {
+          if (!step.node->kernel->try_run(call)) run_once(step.routines[0], call);
+        });
     }
   }
 
-  static void run_primitive(const Step& step, const Call& call) {
+  void run_primitive(const Step& step, const Call& call) const {
     const Primitive& primitive = *step.node->primitive;
     if (!primitive.tensor_op || !is_tensor_arithmetic(call)) return primitive.run(call);
     OARLOCK_CHECK(step.op, NotImplementedError, "this runner was built without the op '",
                   primitive.tensor_op, "'");
-    step.op.run(call);
+    compute_(*step.node, call, [&] { step.op.run(call); });
   }
 
   void run_once(const Routine& routine, const Call& call) {
@@ -130,6 +167,7 @@ class Executor {
   std::vector<Datum> slots_;
   const Environment& environment_;
   const Node*& current_;
+  [[no_unique_address]] Compute compute_;
 };
 
 }  // namespace
@@ -138,7 +176,10 @@ std::vector<Datum> Plan::run(std::span<Datum> inputs, const Environment& environ
                              const Node*& failed) const {
   OARLOCK_CHECK(inputs.size() == main_.params.size(), TypeError, "the program takes ",
                 main_.params.size(), " inputs, but got ", inputs.size());
-  return Executor(slot_count_, environment, failed).run_main(main_, inputs);
+  if (OpObserver* observer = op_observer()) [[unlikely]] {
+    return Executor(slot_count_, environment, failed, Observed{*observer}).run_main(main_, inputs);
+  }
+  return Executor(slot_count_, environment, failed, Unobserved()).run_main(main_, inputs);
 }
 
 }  // namespace oarlock::graph

@@ -4,6 +4,7 @@
     cache: query i sees keys 0 to i + keys - queries.
   args : (Tensor query, Tensor key, Tensor value, Tensor attn_mask, double scale = NAN)
   output : Tensor(out)
+  amp : half
   dtypes : [floating]
   infer_meta :
     func : FusedAttentionInferMeta

@@ -4,6 +4,7 @@
     "tanh", "sigmoid" or "silu".
   args : (Tensor x, Tensor weight, Tensor bias, str activation = "none")
   output : Tensor(out), Tensor(pre_activation)
+  amp : half
   dtypes : [floating]
   infer_meta :
     func : FusedLinearActivationInferMeta
@@ -19,6 +20,8 @@
   description : layer_norm(x + residual) over the last dimension, in one pass over memory.
   args : (Tensor x, Tensor residual, Tensor weight, Tensor bias, double epsilon = 1e-5)
   output : Tensor(out)
+  amp : float32
+  amp_wide : weight, bias
   dtypes : [floating]
   infer_meta :
     func : FusedAddLayerNormInferMeta
@@ -39,6 +42,7 @@
   args : (Tensor query, Tensor key, Tensor value, Tensor attn_mask, bool is_causal = false,
     double scale = NAN)
   output : Tensor(out)
+  amp : half
   dtypes : [floating]
   infer_meta :
     func : FusedAttentionInferMeta

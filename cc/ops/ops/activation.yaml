@@ -98,6 +98,7 @@
   description : log(1 + exp(beta * x)) / beta, or x itself where beta * x exceeds threshold.
   args : (Tensor x, double beta = 1.0, double threshold = 20.0)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   formula : |
     scaled = x * beta

@@ -96,6 +96,7 @@
   description : x raised to the power y. With integers, a negative power is truncated towards zero.
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   infer_meta :
     func : NumericInferMeta
@@ -190,6 +191,7 @@
   description : The square of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [floating, integer]
   infer_meta :
     func : NumericUnaryInferMeta

@@ -5,6 +5,7 @@
       bool is_causal=false, bool training=true, str backend="", Scalar[] scale={}, bool
       enable_gqa=true, bool causal_from_end=false)
   output : Tensor(out)
+  amp : half
   description : >-
     Attention over inputs of shape [batch, length, heads, size], or without the batch. `attn_mask`
     is added to the scores, [batch, heads, queries, keys], or is true where attention is allowed.

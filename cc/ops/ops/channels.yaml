@@ -4,6 +4,8 @@
   args : (Tensor x, int num_groups, double epsilon=1e-5, Tensor weight, Tensor bias, str
       data_format="NCHW")
   output : Tensor(out)
+  amp : float32
+  amp_wide : weight, bias
   description : >-
     Normalises each of `num_groups` runs of a sample's channels to zero mean and unit variance.
     `weight` and `bias` have an element for each channel.
@@ -17,6 +19,8 @@
   args : (Tensor x, Tensor running_mean, Tensor running_var, Tensor weight, Tensor bias, bool
       use_input_stats=true, double momentum=0.9, double eps=1e-5, str data_format="NCHW")
   output : Tensor(out)
+  amp : float32
+  amp_wide : running_mean, running_var, weight, bias
   description : >-
     `group_norm` with a group for each channel. The running statistics are taken only in place of
     those of the input, and are never updated, so `momentum` changes nothing.
@@ -30,6 +34,8 @@
 - op : rms_norm
   args : (Tensor input, IntArray normalized_shape, Tensor weight, Scalar eps=1e-5)
   output : Tensor(out), Tensor(invvar)
+  amp : float32
+  amp_wide : weight
   description : >-
     Divides by the root mean square over the last axes, of shape `normalized_shape`, and multiplies
     by `weight`. The second output is a vector of the reciprocals of those roots.

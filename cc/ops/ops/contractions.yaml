@@ -3,6 +3,7 @@
 - op : einsum
   args : (str equation, Tensor[] operands)
   output : Tensor(out)
+  amp : half
   description : >-
     The sum of products that `equation` spells in Einstein notation.
   composite : einsum
@@ -10,6 +11,7 @@
 - op : tensordot
   args : (Tensor x, Tensor y, IntArray x_axes, IntArray y_axes)
   output : Tensor(out)
+  amp : half
   description : >-
     The sum of products over pairs of axes. The other axes of `x` come before those of `y`.
   composite : tensordot
@@ -17,6 +19,7 @@
 - op : inner
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  amp : half
   description : >-
     The sum of products over the last axes. A 0-d tensor multiplies the other.
   python : [oarlock, Tensor]

@@ -3,6 +3,7 @@
 - op : assign
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   description : >-
     A contiguous copy of `x`, through which gradients flow.
   dtypes : [any]

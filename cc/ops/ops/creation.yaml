@@ -99,6 +99,7 @@
 - op : shape
   args : (Tensor input)
   output : Tensor(out)
+  amp : keep
   description : >-
     The sizes of `input` as a 1-d int64 tensor.
   python : [oarlock]

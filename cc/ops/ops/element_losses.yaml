@@ -3,6 +3,7 @@
 - op : mse_loss
   args : (Tensor input, Tensor label, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : The squared error. `reduction` is "mean", "sum" or "none", as for every loss.
   python : [nn.functional]
   python_args : (input, label, reduction, name)
@@ -13,6 +14,7 @@
 - op : l1_loss
   args : (Tensor input, Tensor label, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : The absolute error.
   python : [nn.functional]
   python_args : (input, label, reduction, name)
@@ -23,6 +25,7 @@
 - op : smooth_l1_loss
   args : (Tensor input, Tensor label, str reduction="mean", Scalar delta=1.0)
   output : Tensor(out)
+  amp : float32
   description : >-
     The Huber loss: half the squared error up to `delta`, and of slope `delta` beyond.
   python : [nn.functional]
@@ -34,6 +37,7 @@
 - op : binary_cross_entropy
   args : (Tensor input, Tensor label, Tensor weight, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : The cross entropy of probabilities, with logarithms limited to -100.
   python : [nn.functional]
   python_args : (input, label, weight, reduction, name)
@@ -45,6 +49,7 @@
 - op : binary_cross_entropy_with_logits
   args : (Tensor logit, Tensor label, Tensor weight, str reduction="mean", Tensor pos_weight)
   output : Tensor(out)
+  amp : float32
   description : >-
     `binary_cross_entropy` of `sigmoid(logit)`, exact for large and infinite logits. `pos_weight`
     multiplies the term of the positive class.
@@ -58,6 +63,7 @@
 - op : kl_div
   args : (Tensor input, Tensor label, str reduction="mean", bool log_target=false)
   output : Tensor(out)
+  amp : float32
   description : >-
     `label * (log(label) - input)` for log probabilities `input`; 0 where `label` is 0. With
     `log_target`, `label` holds logarithms too. The reduction "batchmean" divides the sum by the

@@ -39,6 +39,7 @@
 - op : dist
   args : (Tensor x, Tensor y, Scalar p=2)
   output : Tensor(out)
+  amp : float32
   description : >-
     The p-norm of the flattened `x - y`.
   python : [oarlock, Tensor]
@@ -48,6 +49,7 @@
 - op : cdist
   args : (Tensor x, Tensor y, Scalar p=2.0, str compute_mode="use_mm_for_euclid_dist_if_necessary")
   output : Tensor(out)
+  amp : float32
   description : >-
     The p-norm distance from each row of `x` to each row of `y`. For p = 2 and more than 25 rows it
     takes a matrix product, which is less exact for near points. A `compute_mode` of
@@ -59,6 +61,7 @@
 - op : baddbmm
   args : (Tensor input, Tensor x, Tensor y, Scalar beta=1.0, Scalar alpha=1.0)
   output : Tensor(out)
+  amp : half
   description : >-
     `beta * input + alpha * bmm(x, y)`.
   python : [oarlock, Tensor]
@@ -69,6 +72,7 @@
 - op : renorm
   args : (Tensor x, Scalar p, int axis, Scalar max_norm)
   output : Tensor(out)
+  amp : float32
   description : >-
     `x` with each slice along `axis` scaled down to a p-norm of at most `max_norm`.
   python : [oarlock, Tensor]

@@ -223,6 +223,7 @@
 - op : is_empty
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   description : >-
     Whether `x` has no elements.
   python : [oarlock, Tensor]
@@ -232,6 +233,7 @@
 - op : rank_of
   args : (Tensor input)
   output : Tensor(out)
+  amp : keep
   description : >-
     The number of axes, as an int32 tensor.
   python : [oarlock, Tensor]

@@ -3,6 +3,7 @@
 - op : square_error_cost
   args : (Tensor input, Tensor label)
   output : Tensor(out)
+  amp : float32
   description : >-
     `mse_loss` with no reduction.
   python : [nn.functional]
@@ -13,6 +14,7 @@
 - op : log_loss
   args : (Tensor input, Tensor label, Scalar epsilon=1e-4)
   output : Tensor(out)
+  amp : float32
   description : >-
     `-label * log(input + epsilon) - (1 - label) * log(1 - input + epsilon)`.
   python : [nn.functional]
@@ -24,6 +26,7 @@
   args : (Tensor input, Tensor label, bool log_input=true, bool full=false, Scalar epsilon=1e-8, str
       reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     The negative log likelihood of the counts `label`, given the rate `input` or its logarithm.
     `full` adds Stirling's approximation of `log(label!)`.
@@ -36,6 +39,7 @@
   args : (Tensor input, Tensor label, Tensor variance, bool full=false, Scalar epsilon=1e-6, str
       reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     The negative log likelihood of `label`, given the mean `input`. `variance` may lack the last
     axis. It counts as at least `epsilon`, and gives NaN if negative. `full` adds the constant term.
@@ -48,6 +52,7 @@
   args : (Tensor logit, Tensor label, Tensor normalizer, Scalar alpha=0.25, Scalar gamma=2.0, str
       reduction="sum")
   output : Tensor(out)
+  amp : float32
   description : >-
     `binary_cross_entropy_with_logits`, times the chance of the wrong class to the power `gamma`,
     over `normalizer`. Positives weigh `alpha`, and negatives `1 - alpha`.
@@ -60,6 +65,7 @@
 - op : dice_loss
   args : (Tensor input, Tensor label, Scalar epsilon=1e-5)
   output : Tensor(out)
+  amp : float32
   description : >-
     One minus the Dice coefficient of the probabilities `input` [N, ..., C] and the class indices
     `label` [N, ..., 1], averaged over the batch.

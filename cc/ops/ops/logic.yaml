@@ -206,6 +206,7 @@
   description : Whether each element is NaN.
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   dtypes : [any]
   infer_meta :
     func : PredicateInferMeta
@@ -218,6 +219,7 @@
   description : Whether each element is infinite, of either sign.
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   dtypes : [any]
   infer_meta :
     func : PredicateInferMeta
@@ -230,6 +232,7 @@
   description : Whether each element is neither infinite nor NaN.
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   dtypes : [any]
   infer_meta :
     func : PredicateInferMeta

@@ -7,6 +7,7 @@
     str reduction = "mean", bool soft_label = false, int axis = -1, bool use_softmax = true,
     double label_smoothing = 0.0)
   output : Tensor(out)
+  amp : float32
   dtypes : {input : [floating], weight : [floating]}
   infer_meta :
     func : CrossEntropyInferMeta
@@ -21,6 +22,7 @@
   args : (Tensor input, Tensor label, Tensor weight, int64_t ignore_index = -100,
     str reduction = "mean")
   output : Tensor(out)
+  amp : float32
   dtypes : {input : [floating], label : [int8, int16, int32, int64], weight : [floating]}
   infer_meta :
     func : NllLossInferMeta
@@ -36,6 +38,7 @@
     outside the range from 0 to 1 is an error.
   args : (Tensor input, Tensor label)
   output : Tensor(out)
+  amp : float32
   dtypes : [floating]
   infer_meta :
     func : BceLossInferMeta

@@ -3,6 +3,7 @@
 - op : pairwise_distance
   args : (Tensor x, Tensor y, Scalar p=2.0, Scalar epsilon=1e-6, bool keepdim=false)
   output : Tensor(out)
+  amp : float32
   description : >-
     The `p`-norm of `x - y + epsilon` along the last axis.
   python : [nn.functional]
@@ -13,6 +14,7 @@
 - op : margin_ranking_loss
   args : (Tensor input, Tensor other, Tensor label, Scalar margin=0.0, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     `max(0, margin - label * (input - other))`, for labels of 1 and -1.
   python : [nn.functional]
@@ -23,6 +25,7 @@
 - op : hinge_embedding_loss
   args : (Tensor input, Tensor label, Scalar margin=1.0, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     `input` where `label` is 1, `max(0, margin - input)` where it is -1, and 0 elsewhere.
   python : [nn.functional]
@@ -33,6 +36,7 @@
 - op : cosine_embedding_loss
   args : (Tensor input1, Tensor input2, Tensor label, Scalar margin=0.0, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     For the cosine c of each pair of rows, `1 - c` where `label` is 1, `max(0, c - margin)` where it
     is -1, and 0 elsewhere.
@@ -45,6 +49,7 @@
   args : (Tensor input, Tensor positive, Tensor negative, Scalar margin=1.0, Scalar p=2.0, Scalar
       epsilon=1e-6, bool swap=false, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     `max(0, d(input, positive) - d(input, negative) + margin)`, where d is `pairwise_distance`. With
     `swap`, `d(positive, negative)` replaces the second distance where it is smaller.
@@ -56,6 +61,7 @@
 - op : soft_margin_loss
   args : (Tensor input, Tensor label, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     `log(1 + exp(-label * input))`, for labels of 1 and -1.
   python : [nn.functional]
@@ -66,6 +72,7 @@
 - op : multi_label_soft_margin_loss
   args : (Tensor input, Tensor label, Tensor weight, str reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     The mean of `binary_cross_entropy_with_logits` over the last axis.
   python : [nn.functional]
@@ -78,6 +85,7 @@
   args : (Tensor input, Tensor label, Scalar p=1, Scalar margin=1.0, Tensor weight, str
       reduction="mean")
   output : Tensor(out)
+  amp : float32
   description : >-
     For each row of `input` [N, C], the sum of `max(0, margin - row[label] + row[i]) ** p` over the
     other classes i, times `weight[label] / C`.

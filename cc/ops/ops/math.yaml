@@ -2,6 +2,7 @@
   description : One divided by each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   formula : 1 / x
   inplace : (x -> out)
@@ -24,6 +25,7 @@
   description : One divided by the square root of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   formula : 1 / sqrt(x)
   inplace : (x -> out)
@@ -35,6 +37,7 @@
   description : The exponential of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_exp
   inplace : (x -> out)
@@ -46,6 +49,7 @@
   description : exp(x) - 1, accurate for x near zero.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_expm1
   backward : expm1_grad
@@ -57,6 +61,7 @@
   description : The natural logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_log
   inplace : (x -> out)
@@ -68,6 +73,7 @@
   description : The base 2 logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_log2
   backward : log2_grad
@@ -79,6 +85,7 @@
   description : The base 10 logarithm of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_log10
   backward : log10_grad
@@ -90,6 +97,7 @@
   description : log(1 + x), accurate for x near zero.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_log1p
   backward : log1p_grad
@@ -123,6 +131,7 @@
   description : The tangent of each element, in radians.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_tan
   backward : tan_grad
@@ -134,6 +143,7 @@
   description : The inverse sine of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_asin
   backward : asin_grad
@@ -145,6 +155,7 @@
   description : The inverse cosine of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_acos
   backward : acos_grad
@@ -167,6 +178,7 @@
   description : The hyperbolic sine of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_sinh
   backward : sinh_grad
@@ -178,6 +190,7 @@
   description : The hyperbolic cosine of each element.
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   dtypes : [any]
   simd : vector_cosh
   backward : cosh_grad

@@ -4,6 +4,7 @@
     the left and a column on the right.
   args : (Tensor x, Tensor y, bool transpose_x = false, bool transpose_y = false)
   output : Tensor(out)
+  amp : half
   dtypes : [integer, floating]
   infer_meta :
     func : MatmulInferMeta
@@ -17,6 +18,7 @@
   description : x @ weight + bias, with weight of shape [in, out] and bias of shape [out].
   args : (Tensor x, Tensor weight, Tensor bias)
   output : Tensor(out)
+  amp : half
   dtypes : [integer, floating]
   infer_meta :
     func : LinearInferMeta

@@ -32,6 +32,7 @@
 - op : logcumsumexp
   args : (Tensor x, IntArray axis={}, DataType dtype=DataType::UNDEFINED)
   output : Tensor(out)
+  amp : float32
   description : >-
     log(cumsum(exp(x))) along `axis`, or over the flattened tensor, without overflow.
   python : [oarlock, Tensor]

@@ -58,6 +58,7 @@
 - op : clone
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   description : A contiguous copy of `x`, through which gradients flow.
   python : [oarlock, Tensor]
   python_args : (x | input, name)
@@ -67,6 +68,7 @@
 - op : numel
   args : (Tensor x)
   output : Tensor(out)
+  amp : keep
   description : The number of elements, as a 0-d int64 tensor. `x.size` is the plain number.
   python : [oarlock, Tensor]
   python_args : (x | input, name)

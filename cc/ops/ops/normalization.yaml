@@ -4,6 +4,7 @@
     that is given.
   args : (Tensor x, int axis = -1, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
+  amp : float32
   dtypes : {dtype : [floating]}
   infer_meta :
     func : SoftmaxInferMeta
@@ -19,6 +20,7 @@
     if that is given.
   args : (Tensor x, int axis = -1, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
+  amp : float32
   dtypes : {dtype : [floating]}
   infer_meta :
     func : SoftmaxInferMeta
@@ -34,6 +36,8 @@
     then multiplies by weight and adds bias.
   args : (Tensor x, IntArray normalized_shape, Tensor weight, Tensor bias, double epsilon = 1e-5)
   output : Tensor(out)
+  amp : float32
+  amp_wide : weight, bias
   dtypes : [floating]
   infer_meta :
     func : LayerNormInferMeta

@@ -3,6 +3,7 @@
 - op : norm
   args : (Tensor x, Scalar p=2, IntArray axis={}, bool keepdim=false)
   output : Tensor(out)
+  amp : float32
   description : >-
     The `p`-norm of the elements over the given axes, or over all of them, taken as one vector. `p`
     may be 0, negative or infinite. The gradient at 0 is 0.
@@ -11,6 +12,7 @@
 - op : std
   args : (Tensor x, IntArray axis={}, bool unbiased=true, bool keepdim=false)
   output : Tensor(out)
+  amp : float32
   description : >-
     The standard deviation over the given axes: the square root of `var`.
   python : [oarlock, Tensor]
@@ -20,6 +22,7 @@
 - op : normalize
   args : (Tensor x, Scalar p=2, IntArray axis=1, Scalar epsilon=1e-12)
   output : Tensor(out)
+  amp : float32
   description : >-
     `x` divided by its `p`-norm along `axis`, or by `epsilon` where that is larger.
   composite : normalize
@@ -27,6 +30,7 @@
 - op : cosine_similarity
   args : (Tensor x1, Tensor x2, IntArray axis=1, Scalar eps=1e-8)
   output : Tensor(out)
+  amp : float32
   description : >-
     The cosine of the angle between vectors along `axis`, after broadcasting. Norms are at least
     `eps`.

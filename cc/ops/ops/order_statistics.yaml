@@ -3,6 +3,7 @@
 - op : nansum
   args : (Tensor x, IntArray axis={}, DataType dtype=DataType::UNDEFINED, bool keepdim=false)
   output : Tensor(out)
+  amp : float32
   description : >-
     The sum of the elements that are not NaN.
   python : [oarlock, Tensor]
@@ -12,6 +13,7 @@
 - op : nanmean
   args : (Tensor x, IntArray axis={}, bool keepdim=false)
   output : Tensor(out)
+  amp : float32
   description : >-
     The mean of the elements that are not NaN.
   python : [oarlock, Tensor]

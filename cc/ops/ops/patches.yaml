@@ -28,6 +28,7 @@
   args : (Tensor x, Tensor weight, Tensor bias, IntArray stride={1}, IntArray padding={0},
       IntArray dilation={1}, int groups=1, bool same=false)
   output : Tensor(out)
+  amp : half
   description : >-
     `conv2d` for `x` [N, C, D, H, W] and `weight` [M, C / groups, kD, kH, kW]. `padding` is one,
     three or six numbers.

@@ -3,6 +3,7 @@
 - op : mm
   args : (Tensor input, Tensor mat2)
   output : Tensor(out)
+  amp : half
   description : The matrix product, as `matmul` computes it.
   python : [oarlock, Tensor]
   python_args : (input, mat2, name)
@@ -12,6 +13,7 @@
 - op : bmm
   args : (Tensor x, Tensor y)
   output : Tensor(out)
+  amp : half
   description : The products of two stacks of as many matrices.
   python : [oarlock, Tensor]
   python_args : (x | input, y | mat2, name)
@@ -20,6 +22,7 @@
 - op : mv
   args : (Tensor x, Tensor vec)
   output : Tensor(out)
+  amp : half
   description : The product of a matrix and a vector.
   python : [oarlock, Tensor]
   python_args : (x | input, vec, name)
@@ -46,6 +49,7 @@
 - op : addmm
   args : (Tensor input, Tensor x, Tensor y, Scalar beta=1.0, Scalar alpha=1.0)
   output : Tensor(out)
+  amp : half
   description : >-
     `beta * input + alpha * (x @ y)`, where `input` is broadcast to the product. A factor of 0
     leaves its term out, even where that is NaN or infinite.

@@ -67,6 +67,7 @@
 - op : tanhshrink
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   description : >-
     x - tanh(x).
   python : [nn.functional]

@@ -2,6 +2,7 @@
   description : The sum over the given axes, or over all of them. Integers and booleans give int64.
   args : (Tensor x, IntArray axis = {}, DataType dtype = DataType::UNDEFINED, bool keepdim = false)
   output : Tensor(out)
+  amp : float32
   dtypes : [bool, integer, floating]
   infer_meta :
     func : SumInferMeta
@@ -15,6 +16,7 @@
   description : The average over the given axes, or over all of them. Integers give float32.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
+  amp : float32
   dtypes : [bool, integer, floating]
   infer_meta :
     func : FloatReduceInferMeta
@@ -29,6 +31,7 @@
     The product over the given axes, or over all of them. Integers and booleans give int64.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false, DataType dtype = DataType::UNDEFINED)
   output : Tensor(out)
+  amp : float32
   dtypes : [bool, integer, floating]
   infer_meta :
     func : ProdInferMeta
@@ -146,6 +149,7 @@
   description : log(sum(exp(x))) over the given axes, computed without overflow.
   args : (Tensor x, IntArray axis = {}, bool keepdim = false)
   output : Tensor(out)
+  amp : float32
   dtypes : [bool, integer, floating]
   infer_meta :
     func : FloatReduceInferMeta
@@ -159,6 +163,7 @@
   description : The variance over the given axes, dividing by n - 1 if unbiased and by n otherwise.
   args : (Tensor x, IntArray axis = {}, bool unbiased = true, bool keepdim = false)
   output : Tensor(out)
+  amp : float32
   dtypes : [bool, integer, floating]
   infer_meta :
     func : FloatReduceInferMeta

@@ -31,6 +31,7 @@
       output_padding={0}, IntArray dilation={1}, int groups=1, IntArray output_size={}, bool
       same=false)
   output : Tensor(out)
+  amp : half
   description : >-
     The gradient of `conv2d` for its input, given `x` [N, C, H, W] for its output and `weight` [C, M
     / groups, kH, kW]. `output_padding` or `output_size` chooses among the sizes that the input

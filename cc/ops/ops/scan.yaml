@@ -3,6 +3,7 @@
 - op : cumsum
   args : (Tensor x, IntArray axis={}, DataType dtype=DataType::UNDEFINED)
   output : Tensor(out)
+  amp : float32
   description : >-
     Running sums along `axis`, or over the flattened tensor. By default, bool and integer inputs
     give int64.
@@ -20,6 +21,7 @@
 - op : cumprod
   args : (Tensor x, IntArray dim={}, DataType dtype=DataType::UNDEFINED)
   output : Tensor(out)
+  amp : float32
   description : >-
     Running products along `dim`, or over the flattened tensor. By default, bool and integer inputs
     give int64.

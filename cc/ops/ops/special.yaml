@@ -32,6 +32,7 @@
 - op : atanh
   args : (Tensor x)
   output : Tensor(out)
+  amp : float32
   description : >-
     The inverse hyperbolic tangent of each element.
   python : [oarlock, Tensor]

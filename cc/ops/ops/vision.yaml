@@ -4,6 +4,7 @@
   args : (Tensor x, Tensor weight, Tensor bias, IntArray stride={1}, IntArray padding={0}, IntArray
       dilation={1}, int groups=1, bool same=false)
   output : Tensor(out)
+  amp : half
   description : >-
     Cross-correlates `x` [N, C, H, W] with `weight` [M, C / groups, kH, kW]. `padding` is one
     number, two (H, W) or four (top, bottom, left, right); `same` pads so that each output size is
@@ -75,6 +76,7 @@
   args : (Tensor x, Tensor running_mean, Tensor running_var, Tensor weight, Tensor bias, bool
       training=false, double momentum=0.9, double epsilon=1e-5)
   output : Tensor(out), Tensor(next_mean), Tensor(next_var), Tensor(mean), Tensor(inv_std)
+  amp_wide : running_mean, running_var, weight, bias
   description : >-
     Normalises each channel of `x` by the statistics of the batch when `training`, else by the
     running ones. Also returns the next running mean and variance, which carry no gradient; it

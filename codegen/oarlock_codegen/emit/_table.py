@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .. import cpp
-from ..model import Argument, Attribute, AttrType, Function, Library, Op, Output
+from ..model import AmpPolicy, Argument, Attribute, AttrType, Function, Library, Op, Output
 from . import _loops, files
 
 # An attribute's ArgumentType, and how its value is taken from `{}`, a Value.
@@ -102,8 +102,9 @@ def _entries(
         arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
         outputs = constants.array("OutputInfo", [_output(function, o) for o in function.outputs])
         fields = [f'"{key}"', arguments, outputs, _BOOLS[op.random], name, *_traits(op)]
-        if op.formula and not function.inplace:
-            fields.append(_loops.tag_of(library_name, op.name).finder)
+        has_loops = op.formula and not function.inplace
+        fields.append(_loops.tag_of(library_name, op.name).finder if has_loops else "nullptr")
+        fields.append(f"AmpPolicy::{(op.amp or _usual_policy(op)).name}")
         row = f"    {{{', '.join(fields)}}},"
         entries.append(_Entry(function, row, *_call(name, function)))
     return constants.lines, entries
@@ -111,6 +112,13 @@ def _entries(
 
 def _traits(op: Op) -> list[str]:
     return [_BOOLS[op.side_effects], f"NumberRule::{op.numbers.name}"]
+
+
+def _usual_policy(op: Op) -> AmpPolicy:
+    """A cast would part a view from its source, and round what is to have a dtype of its own."""
+    is_view = any(output.view_of for output in op.outputs)
+    takes_dtype = any(attribute.type is AttrType.DATA_TYPE for attribute in op.attributes)
+    return AmpPolicy.KEEP if is_view or takes_dtype else AmpPolicy.WIDEST
 
 
 class _Constants:
@@ -145,6 +153,7 @@ def _argument(op: Op, arg: Argument, constants: _Constants) -> str:
         fields += [".optional = true"] * arg.optional
         fields += [".promoted = true"] * (arg.name in op.promote)
     fields += [f".dtypes = {cpp.dtype_set(names)}" for name, names in op.dtypes if name == arg.name]
+    fields += [".amp_wide = true"] * (arg.name in op.amp_wide)
     return f'{{.name = "{arg.name}", .type = ArgumentType::{", ".join(fields)}}}'
 
 

@@ -30,7 +30,7 @@ _SHARED_KEYS = (
 )
 _FORWARD_KEYS = (
     *("intermediate", "python", "python_names", "python_args", "random", "side_effects"),
-    *("qualified", "promote", "numbers", "dtypes"),
+    *("qualified", "promote", "numbers", "dtypes", "amp", "amp_wide"),
 )
 _KEYS = {
     False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS, "simd"},
@@ -187,6 +187,8 @@ class _EntryReader:
             promote=promote,
             numbers=traits.read_numbers(fields, findings),
             dtypes=traits.read_dtypes(name, args, promote, fields, findings),
+            amp=traits.read_amp(fields, findings),
+            amp_wide=traits.read_amp_wide(name, args, fields),
         )
 
     def _required(self, key: str) -> Text | None:

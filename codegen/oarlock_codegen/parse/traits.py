@@ -1,7 +1,7 @@
-"""Reads the keys that say what values a forward op takes: `dtypes`, `promote` and `numbers`."""
+"""Reads the keys that say what values a forward op takes, and in which dtypes."""
 
 from ..findings import Findings, quote
-from ..model import DTYPE_GROUPS, Argument, AttrType, Input, NumberRule
+from ..model import DTYPE_GROUPS, AmpPolicy, Argument, AttrType, Input, NumberRule
 from . import reader
 from .expressions import DATA_TYPES
 from .fields import Fields
@@ -26,6 +26,21 @@ def read_numbers(fields: Fields, findings: Findings) -> NumberRule:
     elif "promote" not in fields.values:
         findings.error(fields.keys["numbers"], "'numbers' has no effect without 'promote'")
     return rules.get(text.value, NumberRule.LIKE_TENSOR)
+
+
+def read_amp(fields: Fields, findings: Findings) -> AmpPolicy | None:
+    text = fields.text("amp")
+    if text is None:
+        return None
+    policies = {policy.value: policy for policy in AmpPolicy}
+    if text.value not in policies:
+        findings.error(text, f"'amp' is one of {', '.join(policies)}, not {quote(text)}", policies)
+    return policies.get(text.value)
+
+
+def read_amp_wide(op: str, args: tuple[Argument, ...], fields: Fields) -> tuple[str, ...]:
+    tensors = [arg.name for arg in args if isinstance(arg, Input)]
+    return fields.names("amp_wide", tensors, f"a tensor of '{op}'")
 
 
 def read_dtypes(

@@ -15,6 +15,8 @@ from . import graph as graph
 from . import guards as guards
 from . import jit as jit
 from . import npu as npu
+from . import observers as observers
+from . import precision as precision
 from . import random as random
 from . import tracing as tracing
 

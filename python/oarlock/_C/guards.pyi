@@ -26,6 +26,8 @@ GRADIENTS: Switch
 DEFAULT_DEVICE: Switch
 NPU: Switch
 STREAM: Switch
+AUTO_CAST: Switch
+SAVED_TENSORS: Switch
 
 def flag(on: bool) -> Switch: ...
 def add_shortcut(cls: type[GuardBase], usual_type: type) -> None: ...
