@@ -124,6 +124,14 @@ PyObject* detach(PyObject* self, PyObject*) {
   });
 }
 
+// A dict or a set finds a tensor by its identity, which a traced condition may decide.
+Py_hash_t hash(PyObject* self) {
+  return guarded(Py_hash_t{-1}, [&] {
+    announce_read(self, "hash");
+    return PyBaseObject_Type.tp_hash(self);
+  });
+}
+
 PyObject* item(PyObject* self, PyObject*) {
   return guarded([&] {
     py::object traced = announce_read(self, "item");
@@ -207,7 +215,7 @@ void add_tensor_base(py::module_& module) {
                              slot(Py_tp_init, &initialise),
                              slot(Py_tp_dealloc, &deallocate),
                              slot(Py_tp_traverse, &traverse),
-                             slot(Py_tp_hash, PyBaseObject_Type.tp_hash),
+                             slot(Py_tp_hash, &hash),
                              slot(Py_tp_getset, properties),
                              slot(Py_tp_methods, methods),
                              slot(Py_nb_bool, &as_bool),
