@@ -2,8 +2,10 @@
 
 import contextlib
 import math
+import statistics
 import traceback
 
+import numpy as np
 import pytest
 from agreement import agree, const, ints, refused
 
@@ -87,12 +89,17 @@ FAULTS = {
     "an attribute": lambda patch: patch.setattr(protocols, "numpy_values", None),
     "a function of a module": lambda patch: patch.delattr(numbers, "sample"),
     "a key": lambda patch: patch.setattr(numbers, "MATH", {}),
+    "a call": lambda patch: patch.setattr(protocols, "as_python", lambda: None),
+    "a call of a built-in": lambda patch: patch.setattr(protocols, "as_python", divmod),
+    "a call of a library": lambda patch: patch.setattr(protocols, "as_python", statistics.mean),
+    "an operator": lambda patch: patch.setattr(protocols.runs, "length", lambda _: None),
     "an assertion": lambda patch: patch.setattr(oarlock_functions, "TensorPattern", int),
 }
 
 
 def uses_the_language(x):
     rows = [x.item() for _ in range(int(x))]  # here
+    assert rows  # here
     return bool(x.item() > 0), bool(x.numpy()), math.exp(x.item()), ol.to_tensor(rows)  # here
 
 
@@ -115,6 +122,15 @@ def test_a_fault_in_an_operator(fault, around, monkeypatch):
         (lambda x: len(x.item()), TypeError),
         (lambda x: len(x, x), TypeError),
         (lambda x: next(iter(())), StopIteration),
+        (lambda x: iter(x.item()), TypeError),
+        (lambda x: [item for item in zip([x], [], strict=True)], ValueError),  # noqa: C416
+        (lambda x: x.item() % "a", TypeError),
+        (lambda x: min(None, 1), TypeError),
+        (lambda x: [] in {1}, TypeError),
+        (lambda x: f"{None:d}", TypeError),
+        (lambda x: helper(x, x), TypeError),
+        (lambda x: vars(1), TypeError),
+        (lambda x: x.numpy().sum(3), np.exceptions.AxisError),
     ],
 )
 def test_errors_of_the_language_still_reach_the_handler(action, error):

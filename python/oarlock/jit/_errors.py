@@ -7,9 +7,9 @@ import functools
 import linecache
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType, TracebackType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
@@ -160,24 +160,28 @@ def raise_if_ours(error: BaseException | None) -> None:
         raise as_refusal(error)
 
 
+def eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Do what the eager call does at this point, so that an error from it is the user's."""
+    return function(*args, **kwargs)
+
+
 def _is_a_fault_of_ours(error: Exception) -> bool:
+    from oarlock.jit._rewrite.function import is_rewritten_code  # Only a trace pays for it.
+
     entries = _entries_of(error)
     ours = [entry for entry in entries if _module_of(entry.tb_frame).startswith("oarlock.jit.")]
     if not ours:
         return False
-    module, code = _module_of(ours[-1].tb_frame), ours[-1].tb_frame.f_code
-    if module.startswith(_BOOKKEEPING):
+    last, code = ours[-1], ours[-1].tb_frame.f_code
+    if _module_of(last.tb_frame).startswith(_BOOKKEEPING):
         return True
-    if ours[-1] is not entries[-1]:
+    if code is eagerly.__code__:
         return False
-    if isinstance(error, AssertionError):
-        return "AssertionError" not in code.co_names  # Then it comes of an assert statement.
-    # The tracer reaches the user's variables, attributes and items through calls. What it names,
-    # unpacks or indexes directly is its own, but for the tensors that stand for arrays.
-    *_, failed = (each for each in dis.get_instructions(code) if each.offset <= ours[-1].tb_lasti)
-    if failed.opname.endswith(("_SUBSCR", "_SLICE")) or failed.argrepr == "[]":
-        return not module.endswith(".numpy_values")
-    return failed.opname.startswith(("LOAD_", "STORE_", "DELETE_", "UNPACK_"))
+    if last.tb_next is not None:
+        called = [entry.tb_frame for entry in entries[entries.index(last) + 1 :]]
+        return not any(is_user_module(_module_of(f)) or is_rewritten_code(f.f_code) for f in called)
+    is_assert = isinstance(error, AssertionError) and "AssertionError" not in code.co_names
+    return is_assert or dis.opname[code.co_code[last.tb_lasti]] != "RAISE_VARARGS"
 
 
 def for_the_user(error: ConversionError) -> ConversionError:

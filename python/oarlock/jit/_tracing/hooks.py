@@ -13,7 +13,7 @@ from oarlock import _C
 from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.paths.branches import split_within
 from oarlock.jit._tracing.program import runs
@@ -120,7 +120,7 @@ class Hooks:
             for each in arguments
         ]
         try:
-            models = list(_C.tracing.infer(name, tuple(stand_ins)))
+            models = list(eagerly(_C.tracing.infer, name, tuple(stand_ins)))
         except _C.tracing.UnknownValueError as error:
             raise refusal(str(error)) from None
         except (ValueError, IndexError, TypeError) as error:
@@ -163,6 +163,8 @@ class Hooks:
         return None if model is None else self._tracer.adopt(model, symbol)
 
     def read(self, tensor: Tensor, what: str) -> object:
+        if what == "hash":
+            return None
         if what == "item":
             kind = (
                 float if tensor.dtype.is_floating else bool if tensor.dtype is DType.bool else int

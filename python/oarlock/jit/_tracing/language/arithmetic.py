@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numbers, numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.strings import joined_later
@@ -30,7 +30,7 @@ def operate(function: Callable[..., Any], *operands: Any) -> object:
     """`function(*operands)`, for the special method of a stand-in among them."""
     if Choice in map(type, operands):
         joined = joined_later(operands) if function in (operator.add, operator.iadd) else None
-        return split(function, *operands) if joined is None else joined
+        return split(eagerly, function, *operands) if joined is None else joined
     if isinstance(function, np.ufunc):
         return numpy_values.apply(function, *operands)
     if len(operands) > 2:
@@ -54,17 +54,18 @@ def _beside_tensor(function: Callable[..., Any], *operands: Any) -> object:
     if not any(map(numpy_values.is_numpy, operands)):
         return NotImplemented
     place = next(filter(objects.is_tensor, operands)).place
-    return function(
+    return eagerly(
+        function,
         *(
             each.tensor.to(place) if type(each) is Array else numpy_values.tensor_key(each)
             for each in operands
-        )
+        ),
     )
 
 
 def _of_numpy(function: Callable[..., Any], *operands: Any) -> object:
     if function in (round, math.floor, math.ceil, math.trunc):
-        function(*map(numpy_values.sample, operands))
+        eagerly(function, *map(numpy_values.sample, operands))
         if len(operands) == 2:
             return numpy_functions.METHODS["round"](*operands)
         return function(numpy_functions.METHODS["item"](*operands))
@@ -116,5 +117,5 @@ def _beside_other(function: Callable[..., Any], left: Any, right: Any) -> object
     elif function in (operator.eq, operator.ne) and not isinstance(other, AnyNumber):
         return NotImplemented
     else:
-        function(numbers.sample(left), numbers.sample(right))  # Eager may raise a TypeError too.
+        eagerly(function, numbers.sample(left), numbers.sample(right))  # It may be a TypeError.
     raise refusal(NEEDS_NUMBER)

@@ -15,7 +15,7 @@ from types import (
 from typing import Any
 
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, override, user_method
 from oarlock.jit._tracing.language.identity import class_of, unless_joined
@@ -51,7 +51,7 @@ def get_attribute(owner: Any, name: str, lazily: bool = False) -> Any:
 def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
     reads, cls = tracer.reads, type(owner)
     if cls in objects.PRIMITIVES or cls is Run:
-        return getattr(owner, name)
+        return eagerly(getattr, owner, name)
     if name == "__class__" and (is_stand_in(owner) or objects.is_tensor(owner)):
         return class_of(tracer, owner)
     if is_stand_in(owner):
@@ -66,12 +66,12 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             return call(reads.variable(vars(owner), "__getattr__"), name)
         getattr(owner, name, None)  # It may be imported only now.
         reads.variable(vars(owner), name, lazily)
-        return getattr(owner, name)
+        return eagerly(getattr, owner, name)
     if issubclass(cls, type):
         return _class_attribute(tracer, owner, name, lazily)
     if cls is FunctionType and id(owner) in reads.steps and not hasattr(cls, name):
         reads.variable(_attributes_of(tracer, owner), name, lazily)
-        return getattr(owner, name)
+        return eagerly(getattr, owner, name)
     if cls is super:
         return _inherited(tracer, owner, name)
     entry = reads.class_attribute(cls, name, lazily)
@@ -97,7 +97,7 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             )
     fallback = user_method(tracer, owner, "__getattr__")
     try:
-        value = getattr(owner, name) if fallback is None else object.__getattribute__(owner, name)
+        value = eagerly(getattr if fallback is None else object.__getattribute__, owner, name)
     except AttributeError:
         if objects.layout_of(cls) is None and fallback is None:
             reads.opaque_attribute(owner, name, MISSING)
@@ -151,7 +151,7 @@ def _class_attribute(tracer: Tracer, owner: type, name: str, lazily: bool) -> ob
             return call(fallback, owner, name)
     if (getter := user_method(tracer, entry, "__get__")) is not None:
         return call(getter, entry, None, owner)
-    return getattr(owner, name)
+    return eagerly(getattr, owner, name)
 
 
 def _dispatch_method(entry: Any, owner: object, /, *args: object, **kwargs: object) -> object:
@@ -184,7 +184,7 @@ def _inherited(tracer: Tracer, proxy: Any, name: str) -> object:
             if type(entry) is property:
                 return call(entry.fget, proxy.__self__)
             break
-    return getattr(proxy, name)
+    return eagerly(getattr, proxy, name)
 
 
 def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
@@ -211,7 +211,7 @@ def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
             return call(entry.fget, tensor)
     if name in vars(tensor) or not hasattr(type(tensor), name):
         tracer.reads.opaque_attribute(tensor, name, vars(tensor).get(name, MISSING))
-    return getattr(tensor, name)
+    return eagerly(getattr, tensor, name)
 
 
 def _is_overridden(cls: type, name: str) -> bool:
@@ -245,11 +245,11 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
             return
     prepare_assignment(tracer, owner, name)
     if objects.is_tensor(owner) and given:
-        split(functools.partial(setattr, owner, name), value)
+        split(functools.partial(eagerly, setattr, owner, name), value)
     elif given:
-        setattr(owner, name, value)
+        eagerly(setattr, owner, name, value)
     else:
-        delattr(owner, name)
+        eagerly(delattr, owner, name)
 
 
 def prepare_assignment(tracer: Tracer, owner: Any, name: str) -> None:

@@ -10,7 +10,7 @@ import os
 from types import UnionType
 from typing import Any
 
-from oarlock.jit._errors import raise_if_ours, refusal
+from oarlock.jit._errors import eagerly, raise_if_ours, refusal
 from oarlock.jit._tracing.language.attributes import (
     get_attribute,
     prepare_assignment,
@@ -43,6 +43,7 @@ from oarlock.jit._tracing.language.protocols import (
     is_symbolic,
     iterable,
     length,
+    steps_of,
     truth,
 )
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
@@ -91,7 +92,7 @@ def _is_of_class(function: Any, value: Any, classes: Any, /) -> object:
         function, value = issubclass, value.__class__
     listed = _listed(classes)
     if all(type(cls) is type for cls in listed):
-        answer = function(value, classes)
+        answer = eagerly(function, value, classes)
     else:
         answer = _ask_metaclasses(tracer, function, value, listed)
     if is_tensor(value) and not answer and any(cls.__module__ != "builtins" for cls in listed):
@@ -115,11 +116,11 @@ def _ask_metaclasses(tracer: Tracer, function: Any, value: Any, classes: list[An
             tracer.reads.fields(value)
         elif isinstance(cls, abc.ABCMeta) and objects.is_user_class(cls):
             subject = type(value) if function is isinstance else value
-            if not issubclass(subject, cls):
+            if not eagerly(issubclass, subject, cls):
                 assume_result(
                     tracer, lambda: issubclass(subject, cls), f"what {cls.__name__} registers"
                 )
-        return function(value, cls)
+        return eagerly(function, value, cls)
 
     return any_or_all(classes, True, ask)
 
@@ -144,7 +145,7 @@ def _identity(function: Any, value: Any, /) -> object:
 def _range(_: object, *args: object) -> object:
     bounds = list(map(as_index, args))
     if Number not in map(type, bounds) or len(bounds) > 3:
-        return range(*bounds)
+        return eagerly(range, *bounds)
     start, stop, step = [0, *bounds, 1] if len(bounds) == 1 else [*bounds, 1][:3]
     return Indexed.of_range(start, stop, step).standing_for(range)
 
@@ -153,11 +154,9 @@ def _range(_: object, *args: object) -> object:
 def _enumerate(_: object, iterable_: object, start: Any = 0) -> object:
     items, start = iterable(iterable_), as_index(start)
     if type(items) is not Indexed:
-        return (
-            enumerate(items, start)
-            if type(start) is int
-            else ((start + i, x) for i, x in enumerate(items))
-        )
+        if type(start) is int:
+            return eagerly(enumerate, items, start)
+        return ((start + i, x) for i, x in enumerate(steps_of(items)))
     return Indexed(
         items.length, lambda position: (start + position, items.get(position))
     ).standing_for(enumerate)
@@ -167,7 +166,7 @@ def _enumerate(_: object, iterable_: object, start: Any = 0) -> object:
 def _zip(_: object, *sources: object, strict: bool = False) -> object:
     iterables = list(map(iterable, sources))
     if Indexed not in map(type, iterables):
-        return zip(*iterables, strict=strict)
+        return eagerly(zip, *iterables, strict=strict)
     parts = list(map(Indexed.of, iterables))
     lengths = [compute("max", int, part.length(), 0) for part in parts if part.length is not None]
 
@@ -200,19 +199,19 @@ def _reversed(_: object, sequence: Any, /) -> object:
     ):
         items = iterable(sequence)
         if type(items) is not Indexed:
-            return reversed(list(items))
+            return reversed(eagerly(list, items))
         count = length(items)
         return Indexed(
             lambda: count, lambda position: items.get(count - 1 - position)
         ).standing_for(reversed)
     is_plain = isinstance(sequence, list | tuple) or objects.is_layer_class(type(sequence))
-    return reversed(sequence) if is_plain else _native(reversed, sequence)
+    return eagerly(reversed, sequence) if is_plain else _native(reversed, sequence)
 
 
 @override(list, tuple)
 def _sequence(cls: Any, source: Any = (), /) -> object:
     items = source if has_runs(source) else iterable(source)
-    return cls(collect(items, lambda item: [item]) if type(items) is Indexed else items)
+    return eagerly(cls, collect(items, lambda item: [item]) if type(items) is Indexed else items)
 
 
 @override(dict)
@@ -220,21 +219,20 @@ def _dict(_: object, source: Any = (), /, **kwargs: object) -> object:
     if hasattr(type(source), "keys") and not isinstance(source, dict):
         return _native(dict, source, **kwargs)
     items = source if isinstance(source, dict) else iterable(source)
-    return note_keys_of(current(), dict(items, **kwargs))
+    return note_keys_of(current(), eagerly(dict, items, **kwargs))
 
 
 @override(iter)
 def _iter(_: object, *args: Any) -> object:
-    return (
-        iter(iterable(args[0]))
-        if len(args) == 1
-        else iter(functools.partial(call, args[0]), args[1])
-    )
+    if len(args) == 2 and callable(args[0]):
+        return iter(functools.partial(call, args[0]), args[1])
+    return eagerly(iter, *map(iterable, args[:1]), *args[1:])
 
 
 @override(next)
 def _next(_: object, iterator: Any, /, *default: object) -> object:
-    return next(
+    return eagerly(
+        next,
         iterable(iterator) if user_method(current(), iterator, "__next__") else _checked(iterator),
         *default,
     )
@@ -254,11 +252,11 @@ def _any_or_all(function: object, source: object, /) -> object:
 def _sum(_: object, source: object, /, start: Any = 0) -> object:
     items = iterable(source)
     if type(items) is not Indexed:
-        return sum(items, start)
+        return eagerly(sum, items, start)
 
     def add(item: object) -> None:
         nonlocal start
-        start = start + item
+        start = eagerly(operator.add, start, item)
 
     for_(items, add, lambda: None)
     return start
@@ -267,14 +265,14 @@ def _sum(_: object, source: object, /, start: Any = 0) -> object:
 @override(min, max)
 def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSING) -> object:
     if not args:
-        return function()
+        return eagerly(function)
     beats = operator.lt if function is min else operator.gt
     best: Any = None
 
     def keep_better(rival: Any, holder: Any) -> object:
         if holder is None:
             return rival
-        return branch(truth(beats(rival.rank, holder.rank)), lambda: rival, lambda: holder)
+        return branch(truth(eagerly(beats, rival.rank, holder.rank)), lambda: rival, lambda: holder)
 
     def consider(item: object) -> None:
         nonlocal best
@@ -291,6 +289,8 @@ def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSI
 
 @override(getattr)
 def _getattr(_: object, owner: object, name: str, /, *default: object) -> object:
+    if not isinstance(name, str):
+        return eagerly(getattr, owner, name)
     try:
         return get_attribute(owner, name)
     except AttributeError as error:
@@ -313,14 +313,16 @@ def _setattr(_: object, owner: object, name: str, /, *value: object) -> None:
 @override(object.__setattr__)
 def _object_setattr(function: Any, owner: object, name: str, value: object, /) -> None:
     prepare_assignment(current(), owner, name)
-    function(owner, name, value)
+    eagerly(function, owner, name, value)
 
 
 @override(vars)
 def _vars(_: object, *owner: object) -> object:
     if not owner:
         raise refusal("conversion cannot follow these variables by name. Use them directly")
-    return get_attribute(owner[0], "__dict__")
+    if (found := _getattr(getattr, owner[0], "__dict__", MISSING)) is MISSING:
+        raise TypeError("vars() argument must have __dict__ attribute")
+    return found
 
 
 @override(os.getenv)
@@ -331,11 +333,11 @@ def _getenv(_: object, key: str, default: object = None) -> object:
 @override(itertools.chain, itertools.islice, itertools.zip_longest, itertools.product)
 def _over_iterables(function: Any, *args: Any, **kwargs: object) -> object:
     count = 1 if function is itertools.islice else len(args)
-    return function(*map(iterable, args[:count]), *args[count:], **kwargs)
+    return eagerly(function, *map(iterable, args[:count]), *args[count:], **kwargs)
 
 
 def _append(method: Any, *args: object) -> object:
-    return method(*args)
+    return eagerly(method, *args)
 
 
 def _as_member(container: object, member: object) -> object:
@@ -348,7 +350,7 @@ def _extend(method: Any, *args: Any, **kwargs: object) -> object:
         if hasattr(type(source), "keys") or (isinstance(method.__self__, dict)):
             return _dict(dict, source)
         if isinstance(method.__self__, set):
-            return map(functools.partial(_as_member, method.__self__), iterable(source))
+            return map(functools.partial(_as_member, method.__self__), steps_of(iterable(source)))
         return iterable(source)
 
     def extend(*sources: Any) -> object:
@@ -356,7 +358,7 @@ def _extend(method: Any, *args: Any, **kwargs: object) -> object:
             if not isinstance(method.__self__, list):
                 Run.refuse()
             return method(_sequence(list, *sources))
-        return method(*map(items_of, sources), **kwargs)
+        return eagerly(method, *map(items_of, sources), **kwargs)
 
     return split(extend, *args)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from oarlock import _C
-from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import Block, Node
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.calls import call_native, call_wrapped, override_all
@@ -33,7 +33,7 @@ from oarlock.jit._tracing.values.symbolic import (
 
 def _key_of(cached: Any, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
     twin = functools.lru_cache(None, cached.cache_parameters()["typed"])(lambda *_, **__: None)
-    twin(*args, **kwargs)
+    eagerly(twin, *args, **kwargs)
     return next(iter(table_of(twin)))
 
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from oarlock import _C
 from oarlock.jit._converted import NOT_TO_STATIC, Converted
-from oarlock.jit._errors import current_location, raise_if_ours, refusal
+from oarlock.jit._errors import current_location, eagerly, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.identity import note_as_keys, note_keys_of, pin
@@ -96,7 +96,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if id(function) in _OVERRIDES:
         return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
     if cls is _C.Op:
-        return function(*args, **kwargs)
+        return eagerly(function, *args, **kwargs)
     if cls is MethodType:
         return call(function.__func__, function.__self__, *args, **kwargs)
     family = function.__code__ if cls is FunctionType else cls
@@ -120,7 +120,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if isinstance(method, FunctionType | Converted) and not issubclass(cls, enum.EnumType):
         return call(method, function, *args, **kwargs)
     if not callable(function):
-        return function(*args, **kwargs)
+        return eagerly(function, *args, **kwargs)
     return call_native(tracer, function, args, kwargs)
 
 
@@ -135,7 +135,8 @@ def with_alternatives(function: Callable[..., object], args: Args, kwargs: Kwarg
     """Call `function` once for each alternative of the arguments that are Choices."""
 
     def run(*values: object) -> object:
-        return function(*values[: len(args)], **dict(zip(kwargs, values[len(args) :], strict=True)))
+        named = dict(zip(kwargs, values[len(args) :], strict=True))
+        return eagerly(function, *values[: len(args)], **named)
 
     return split(run, *args, *kwargs.values())
 
@@ -188,7 +189,7 @@ def _runs_layers(function: FunctionType) -> bool:
 
 def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: Kwargs) -> Any:
     if is_rewritten(function):
-        return function(*args, **kwargs)
+        return eagerly(function, *args, **kwargs)
     is_opted_out = vars(function).get(NOT_TO_STATIC, False)
     if not _runs_user_code(function):
         holds_users_layers = _runs_layers(function) and _carries_user_code(tracer, args)
@@ -202,12 +203,12 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
         def run(*args: object, **kwargs: object) -> object:
             Scan(tracer, trusting=is_opted_out).add([function, args, tuple(kwargs.values())])
-            return function(*args, **kwargs)
+            return eagerly(function, *args, **kwargs)
 
         return with_alternatives(run, args, kwargs)
     tracer.reads.enter(function, is_rewritten=True)
     is_outermost, tracer.outermost = function is tracer.outermost, None
-    result = rewritten.bind(function, tracer.operators)(*args, **kwargs)
+    result = eagerly(rewritten.bind(function, tracer.operators), *args, **kwargs)
     if not is_outermost:
         picks.returned(tracer.reads, result)
     return result
@@ -222,10 +223,10 @@ def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
     elif init is object.__init__ and not is_named_tuple:
         instance = with_alternatives(cls, args, kwargs)
     else:
-        instance = cls.__new__(cls, *args, **kwargs)
+        instance = eagerly(cls.__new__, cls, *args, **kwargs)
     if _only_stores(cls, init):
         Scan(tracer).add([init])
-        init(instance, *args, **kwargs)
+        eagerly(init, instance, *args, **kwargs)
     elif isinstance(instance, cls) and init is not object.__init__:
         call(init.__get__(instance), *args, **kwargs)
     scan_operators(tracer, instance)
@@ -249,7 +250,7 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
     if layout is not None and layout.container and function.__name__ in METHOD_OVERRIDES:
         if function.__name__ not in ("get", "items", "keys", "values", "copy"):
             tracer.heap.will_change(owner)
-        return METHOD_OVERRIDES[function.__name__](function, *args, **kwargs)
+        return eagerly(METHOD_OVERRIDES[function.__name__], function, *args, **kwargs)
     if id(function) in _STORING or (
         isinstance(function, type) and issubclass(function, BaseException)
     ):
@@ -274,7 +275,7 @@ def _call_library(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> 
     but = LAYER_BOOKKEEPING if runs_layer else ()
     if assume_everything(tracer, [*args, *kwargs.values()], but):
         return watched(tracer, function, *args, **kwargs)
-    return function(*args, **kwargs)
+    return eagerly(function, *args, **kwargs)
 
 
 def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> object:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oarlock import _ops
+from oarlock.jit._errors import eagerly
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.identity import note_as_key
@@ -39,7 +40,7 @@ def compare(left: Any, comparison: str, right: Any) -> Any:
 
 def _compare(left: Any, comparison: str, right: Any) -> Any:
     if comparison in _ORDERINGS:
-        return _ORDERINGS[comparison](left, right)
+        return eagerly(_ORDERINGS[comparison], left, right)
     if comparison in ("==", "!="):
         return _equality(left, right, comparison == "==")
     holds = _identical(left, right) if comparison.startswith("is") else _member(left, right)
@@ -68,10 +69,10 @@ def _equality(left: Any, right: Any, equal: bool) -> Any:
         type(side) in objects.PRIMITIVES or type(side) is Number or is_tensor(side)
         for side in sides
     ):
-        return function(left, right)
+        return eagerly(function, left, right)
     if any(type(side) in (Number, Array) for side in sides) and not any(map(has_runs, sides)):
         if not any(user_method(current(), side, "__eq__") for side in sides):
-            return function(left, right)
+            return eagerly(function, left, right)
     base = next((base for base in (list, tuple) if isinstance(left, base)), None)
     if base is None or not isinstance(right, base) or not any(map(is_symbolic, sides)):
         if any(type(side) in objects.PRIMITIVES for side in sides) and any(map(has_runs, sides)):
@@ -100,11 +101,11 @@ def _member(item: Any, container: Any) -> Any:
     tracer = current()
     picks.member(tracer.reads, container, item)
     if is_tensor(container):
-        return truth(_ops.any(container == item))
+        return truth(eagerly(_ops.any, eagerly(operator.eq, container, item)))
     if type(container) is Array or (type(container) is np.ndarray and type(item) is Number):
         return truth(numpy_functions.METHODS["any"](container == item))
     if isinstance(container, str) and is_symbolic(item):
-        return operator.contains(container, numpy_values.sample(item))  # A TypeError.
+        return eagerly(operator.contains, container, numpy_values.sample(item))  # A TypeError.
     if type(container) is range and type(item) is Number and item.python_kind is not float:
         lowest, highest = sorted((container[0], container[-1])) if container else (1, 0)
         item = as_python(item)
@@ -114,7 +115,7 @@ def _member(item: Any, container: Any) -> Any:
     if isinstance(container, dict | set | frozenset):
         if type(item) is not Number:
             note_as_key(tracer, item, container)
-            return item in container
+            return eagerly(operator.contains, container, item)
     elif not (is_symbolic(item) or is_symbolic(container)):
         return call(operator.contains, container, item)
     check_use(tracer, container)

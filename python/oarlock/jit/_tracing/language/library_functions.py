@@ -11,7 +11,7 @@ import sys
 import traceback
 from typing import Any
 
-from oarlock.jit._errors import is_user_module
+from oarlock.jit._errors import eagerly, is_user_module
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override, override_all
@@ -26,7 +26,7 @@ _GENERIC: Any = functools.singledispatch(id)
 
 @override_all(_GENERIC.dispatch.__code__)
 def _dispatch(dispatch: Any, cls: type) -> object:
-    tracer, found = current(), dispatch(cls)
+    tracer, found = current(), eagerly(dispatch, cls)
     if objects.is_user_function(found) and is_rewritten(found):
         return found
     pin(tracer, dispatch)
@@ -36,7 +36,7 @@ def _dispatch(dispatch: Any, cls: type) -> object:
 @override_all(_GENERIC.__code__)
 def _dispatched(function: Any, /, *args: object, **kwargs: object) -> object:
     if not args:
-        return function()
+        return eagerly(function)
     pin(current(), function)
     return call(_dispatch(function.dispatch, get_attribute(args[0], "__class__")), *args, **kwargs)
 
@@ -94,7 +94,7 @@ def _named_tuple(
 @override(logging.getLogger)
 def _logger(get: Any, name: str | None = None) -> object:
     """A logger is older than the trace, though the call is the only way that leads to it."""
-    logger = get(name)
+    logger = eagerly(get, name)
     current().reads.root(logger)
     return logger
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node
-from oarlock.jit._tracing.language.protocols import Indexed, iterable, truth
+from oarlock.jit._tracing.language.protocols import Indexed, iterable, steps_of, truth
 from oarlock.jit._tracing.paths.branches import branch, region, split, trace_path
 from oarlock.jit._tracing.paths.merge import Merge, Path
 from oarlock.jit._tracing.program.tracer import current
@@ -162,7 +162,7 @@ def _counted(
 
 def _unrolled(items: Any, body: Callable[[Any], object]) -> object:
     nodes = current().scope.nodes
-    iterator, outcome, size = iter(items), None, len(nodes)
+    iterator, outcome, size = steps_of(items), None, len(nodes)
     for done, item in enumerate(iterator, 1):
         outcome = _resumed(body(_single(item)))
         if type(outcome) is Choice:

@@ -8,7 +8,7 @@ from types import GeneratorType
 from typing import Any
 
 from oarlock import _C
-from oarlock.jit._errors import ConversionError, current_location, raise_if_ours, refusal
+from oarlock.jit._errors import ConversionError, current_location, eagerly, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.attributes import get_attribute
@@ -49,14 +49,14 @@ class _WithCleanup:
         self._manager, self._body = manager, _cleanup(run)
 
     def __enter__(self) -> Any:
-        entered = self._manager.__enter__()
+        entered = eagerly(self._manager.__enter__)
         self._body.__enter__()
         return entered
 
     def __exit__(self, cls: object, error: BaseException | None, traceback: object) -> Any:
         self._body.__exit__(None, None, None)
         _remember_if_ours(error)
-        return self._manager.__exit__(cls, error, traceback)
+        return eagerly(self._manager.__exit__, cls, error, traceback)
 
 
 def managed(manager: Any) -> Any:

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from oarlock.jit._errors import eagerly
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.calls import call
 from oarlock.jit._tracing.outside import picks
@@ -72,7 +73,7 @@ def shown_modulo(left: Any, right: Any) -> object:
 
 def modulo(left: Any, right: Any) -> Any:
     """`left % right`, which may format text."""
-    return call(operator.mod, left, right) if type(left) in (str, bytes) else left % right
+    return (call if type(left) in (str, bytes) else eagerly)(operator.mod, left, right)
 
 
 def shown_sum(left: Any, right: Any) -> object:
@@ -80,5 +81,5 @@ def shown_sum(left: Any, right: Any) -> object:
     return (
         text_of([Field(left), Field(right)])
         if is_text and {type(left), type(right)} <= {str, Text}
-        else left + right
+        else eagerly(operator.add, left, right)
     )

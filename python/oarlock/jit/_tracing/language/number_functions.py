@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numbers, numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call_native, override, override_all
 from oarlock.jit._tracing.language.numbers import compute
@@ -52,7 +52,7 @@ def _math(function: Any, /, *args: object, **kwargs: object) -> object:
         args = (compute("float", float, *args),)
     operands = list(map(_as_number, args))
     try:
-        function(*map(numbers.sample, operands), **kwargs)
+        eagerly(function, *map(numbers.sample, operands), **kwargs)
     except (ValueError, ArithmeticError):  # Only a TypeError holds for every value.
         pass
     return numbers.MATH[function](*operands, **kwargs)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.paths.branches import branch
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.symbolic import NEEDS_NUMBER, Number
@@ -33,7 +33,7 @@ def apply(function: Callable[..., Any], *operands: Any) -> object:
     name = function.__name__.rstrip("_")
     if function is divmod:
         return operands[0] // operands[1], operands[0] % operands[1]
-    kind = type(function(*(each.__class__(1) for each in operands)))
+    kind = type(eagerly(function, *(each.__class__(1) for each in operands)))
     if function is round and len(operands) == 2:
         number, digits = operands
         if type(digits) is Number or digits < 0:

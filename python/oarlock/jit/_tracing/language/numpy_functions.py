@@ -12,7 +12,7 @@ import numpy as np
 from oarlock import _ops
 from oarlock._dtype import DType
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language.numpy_values import (
     apply,
     as_result,
@@ -27,6 +27,8 @@ from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
 
 def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) -> object:
     dtype = getattr(np, name)(tiny_sample(value)).dtype
+    if type(axis) is int:
+        eagerly(getattr(np, name), tiny_sample(value), axis)
     if name.startswith("arg"):
         tensor = as_tensor(value)
         tensor = tensor.to(None, DType.int64) if tensor.dtype is DType.bool else tensor
@@ -93,7 +95,7 @@ def _reshape(value: Any, *shape: Any) -> Array:
 
 
 def _squeeze(value: Any, axis: Any = None) -> object:
-    np.squeeze(sample(value), axis)
+    eagerly(np.squeeze, sample(value), axis)
     return view_of(value, as_tensor(value).squeeze(axis)) if type(value) is Array else value
 
 
@@ -152,7 +154,7 @@ def invoke(function: Callable[..., object], /, *args: object, **kwargs: object) 
 
 
 def attribute(value: Any, name: str) -> object:
-    getattr(sample(value), name)
+    eagerly(getattr, sample(value), name)
     if name in METHODS:
         return functools.partial(invoke, METHODS[name], value)
     if name not in PROPERTIES:

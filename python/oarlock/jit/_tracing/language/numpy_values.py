@@ -16,7 +16,7 @@ from oarlock import _C, _ops
 from oarlock._dtype import DType, numpy_stand_in
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numbers
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
@@ -108,7 +108,7 @@ def is_traced(value: object) -> bool:
 
 
 def _dtype(dtype: Any) -> DType:
-    name = np.dtype(dtype).name
+    name = eagerly(np.dtype, dtype).name
     if name not in DType.__members__:
         raise refusal(f"a program has no {name}. Convert the numbers to int64 or float64 first")
     return DType[name]
@@ -128,8 +128,8 @@ def sample(value: Any) -> Any:
 
 def tiny_sample(value: Any) -> Any:
     """Enough to learn a dtype from."""
-    found = sample(value)
-    return np.ones([1] * np.ndim(found), np.asarray(found).dtype) if np.ndim(found) else found
+    array = eagerly(np.asarray, found := sample(value))
+    return np.ones([1] * array.ndim, array.dtype) if array.ndim else found
 
 
 def number_to_tensor(number: Number, dtype: DType, place: Any) -> Tensor:
@@ -150,7 +150,7 @@ def as_tensor(value: Any, dtype: Any = None) -> Tensor:
         return number_to_tensor(value, wanted, cpu)
     if is_traced(value):
         return _ops.stack([as_tensor(item, wanted.name) for item in value])
-    return to_tensor(np.asarray(value, wanted.name), None, "cpu")
+    return to_tensor(eagerly(np.asarray, value, wanted.name), None, "cpu")
 
 
 def read(tensor: Tensor) -> Array:
@@ -184,7 +184,7 @@ def apply(function: Any, *operands: Any) -> Any:
         raise refusal(ON_THE_HOST)
     samples = list(map(tiny_sample, operands))
     with np.errstate(all="ignore"):
-        dtype = result_dtype = ufunc(*samples).dtype
+        dtype = result_dtype = eagerly(ufunc, *samples).dtype
     name = _OPS.get(ufunc, "")
     if name.startswith("logical"):
         dtype = np.dtype(bool)
@@ -208,7 +208,7 @@ def _check_writable(array: Array) -> None:
 
 def apply_in_place(function: Any, array: Array, other: object) -> Array:
     _check_writable(array)
-    function(np.array(tiny_sample(array)), tiny_sample(other))  # It may not cast so.
+    eagerly(function, np.array(tiny_sample(array)), tiny_sample(other))  # It may not cast so.
     result = apply(getattr(operator, f"__{function.__name__[1:]}__"), array, other)
     array.tensor = _ops.copy_(_ops.assign(array.tensor), as_tensor(result))
     return array
@@ -216,7 +216,7 @@ def apply_in_place(function: Any, array: Array, other: object) -> Array:
 
 def as_scalar(array: Array, conversion: Callable[[Any], object]) -> Tensor:
     """The element that `conversion`, such as `int`, takes from an array."""
-    conversion(sample(array))
+    eagerly(conversion, sample(array))
     return array.tensor
 
 
@@ -241,7 +241,7 @@ def _array_key(key: Any) -> Any:
 
 
 def get_item(array: Any, key: Any) -> Any:
-    tensor = as_tensor(array)[_array_key(key)]
+    tensor = eagerly(operator.getitem, as_tensor(array), _array_key(key))
     parts = key if type(key) is tuple else (key,)
     is_scalar = tensor.ndim == 0 and not any(part is Ellipsis for part in parts)
     return as_result(tensor) if is_scalar else view_of(array, tensor)
@@ -250,5 +250,5 @@ def get_item(array: Any, key: Any) -> Any:
 def set_item(array: Array, key: Any, item: object) -> None:
     _check_writable(array)
     tensor = _ops.assign(array.tensor)
-    tensor[_array_key(key)] = as_tensor(item, tensor.dtype.name)
+    eagerly(operator.setitem, tensor, _array_key(key), as_tensor(item, tensor.dtype.name))
     array.tensor = tensor

@@ -13,7 +13,7 @@ from oarlock._functions.threads import get_num_threads
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.autograd import PyLayer, PyLayerContext, grad, hessian, jacobian, no_grad
-from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override
@@ -50,9 +50,11 @@ def _to_tensor(
         return call_native(current(), to_tensor, (data, dtype, place, stop_gradient), {})
 
     def build(data: object) -> Tensor:
-        wanted = _common_dtype(data) if dtype is None else as_dtype(dtype)
+        wanted = _common_dtype(data) if dtype is None else eagerly(as_dtype, dtype)
         tensor = _stacked(
-            data, wanted, _C.default_device() if place is None else _C.resolve_device(place)
+            data,
+            wanted,
+            _C.default_device() if place is None else eagerly(_C.resolve_device, place),
         )
         if not stop_gradient:
             tensor.stop_gradient = False
@@ -78,7 +80,8 @@ def _samples(data: Any) -> list[object]:
 def _common_dtype(data: object) -> DType:
     """What `to_tensor` chooses depends on the types of the leaves alone."""
     with untraced():
-        return to_tensor(_samples(data), None, "cpu").dtype  # type: ignore[arg-type]
+        made: Tensor = eagerly(to_tensor, _samples(data), None, "cpu")
+    return made.dtype
 
 
 def _stacked(data: Any, dtype: DType, place: Any) -> Tensor:
@@ -112,9 +115,9 @@ def _tolist(_: object, tensor: Tensor) -> object:
 
 @override(grad)
 def _grad(_: object, *args: object, **kwargs: object) -> object:
-    tracer, bound = current(), inspect.signature(grad).bind(*args, **kwargs)
+    tracer, bound = current(), eagerly(inspect.signature(grad).bind, *args, **kwargs)
     inputs = bound.arguments["inputs"]
-    sources = bound.arguments["inputs"] = [inputs] if is_tensor(inputs) else list(inputs)
+    sources = bound.arguments["inputs"] = [inputs] if is_tensor(inputs) else eagerly(list, inputs)
     (found,) = call_later(tracer, grad, bound.args, bound.kwargs, outputs=1)
     pattern = runs.required_pattern([sources])
     if bound.arguments.get("allow_unused", False) is False:
@@ -204,4 +207,4 @@ def _matrices(function: Any, ys: Any, xs: Any, batch_axis: int | None = None) ->
 
 
 def _listed(tensors: Any) -> list[Tensor]:
-    return [tensors] if is_tensor(tensors) else list(tensors)
+    return [tensors] if is_tensor(tensors) else eagerly(list, tensors)

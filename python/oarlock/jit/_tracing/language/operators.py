@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from oarlock.jit._errors import raise_if_ours, refusal
+from oarlock.jit._errors import eagerly, raise_if_ours, refusal
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
     builtin_functions,  # noqa: F401 (registers overrides)
@@ -37,7 +37,14 @@ from oarlock.jit._tracing.language.messages import (
     shown_sum,
     text_of,
 )
-from oarlock.jit._tracing.language.protocols import Indexed, is_symbolic, iterable, negation, truth
+from oarlock.jit._tracing.language.protocols import (
+    Indexed,
+    is_symbolic,
+    iterable,
+    negation,
+    steps_of,
+    truth,
+)
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
@@ -205,7 +212,7 @@ def unpack(source: Any, count: int | None) -> Any:
             return tuple(map(items.get, range(count)))
         if option is source:
             return items
-        items = tuple(itertools.islice(items, None if count is None else count + 1))
+        items = tuple(itertools.islice(steps_of(items), None if count is None else count + 1))
         return items if count in (None, len(items)) else mismatch()
 
     return source if conversion.tracer is None else split(items_of, source)
@@ -268,7 +275,7 @@ def screen() -> tuple[()]:
 
 def bare_super(function: object, implied: Block) -> Any:
     """`super()`, which could not find its class and instance from inside a block."""
-    return super(*implied()) if function is super else call(function)
+    return eagerly(super, *implied()) if function is super else call(function)
 
 
 def decorator(function: object) -> Callable[..., Any]:

@@ -6,12 +6,12 @@ import collections
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
@@ -29,7 +29,6 @@ from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.patterns import GroupPattern
 from oarlock.jit._tracing.values.symbolic import (
-    MISSING,
     Choice,
     Number,
     Run,
@@ -95,7 +94,7 @@ class Indexed:
         if is_tensor(items) or type(items) is Array or isinstance(items, list | tuple):
             return Indexed(functools.partial(length, items), functools.partial(get_item, items))
         # The items are taken now, though only the program knows how many the loop will use.
-        heap, iterator = current().heap, iter(items)
+        heap, iterator = current().heap, eagerly(iter, items)
         heap.check_iterator(iterator)
         if type(iterator) is itertools.count:
             first = next(iterator)
@@ -164,7 +163,7 @@ def truth(value: Any) -> Any:
         return truth(call(method, value))
     if hasattr(cls, "__len__") or hasattr(cls, "__bool__"):
         use_natively(tracer, value)
-    return bool(value)
+    return eagerly(bool, value)
 
 
 def negation(condition: Any) -> Any:
@@ -173,7 +172,7 @@ def negation(condition: Any) -> Any:
 
 def length(value: Any) -> Any:
     if type(value) is Array:
-        len(numpy_values.sample(value))
+        eagerly(len, numpy_values.sample(value))
         value = value.tensor
     if type(value) is Indexed and value.is_iterator:
         raise TypeError(f"object of type {value.__class__.__name__!r} has no len()")
@@ -187,7 +186,7 @@ def length(value: Any) -> Any:
     if method is not None:
         return call(method, value)
     use_natively(current(), value)
-    return len(value)
+    return eagerly(len, value)
 
 
 def as_index(value: Any) -> Any:
@@ -195,11 +194,11 @@ def as_index(value: Any) -> Any:
     if type(value) is Number and value.kind is int:
         return value
     if type(value) is Array or (type(value) is Number and value.kind is np.bool_):
-        operator.index(numpy_values.sample(value))
+        eagerly(operator.index, numpy_values.sample(value))
         value = numpy_values.tensor_key(value)
     if type(value) is Number or is_tensor(value):
         return compute("index", int, value)
-    return operator.index(value)
+    return eagerly(operator.index, value)
 
 
 def iterable(value: Any) -> Any:
@@ -218,10 +217,15 @@ def iterable(value: Any) -> Any:
     elif hasattr(type(value), "__iter__"):
         use_natively(tracer, value)
     if (method := user_method(tracer, value, "__next__")) is not None:
-        return iter(functools.partial(call, method, value), MISSING)
+        return map(functools.partial(call, method), itertools.repeat(value))
     if not hasattr(type(value), "__iter__") and user_method(tracer, value, "__getitem__"):
         return _by_index(value)
     return value
+
+
+def steps_of(items: object) -> Iterator[Any]:
+    """An iterator for the tracer's own loops, whose errors are the user's."""
+    return map(functools.partial(eagerly, next), itertools.repeat(eagerly(iter, items)))
 
 
 def _by_index(sequence: object) -> Any:
@@ -280,7 +284,7 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
         _check_steps(key)
         return split_within(
             lambda parts: call(
-                getattr(type(container), name), container, *numpy_values.tensor_key(parts)
+                eagerly(getattr, type(container), name), container, *numpy_values.tensor_key(parts)
             ),
             (key, *item),
         )
@@ -313,7 +317,7 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
 
 
 def _access_builtin(name: str, container: Any, key: Any, *item: object) -> object:
-    native = getattr(operator, name)
+    native = functools.partial(eagerly, getattr(operator, name))
     cls = type(container)
     is_layers = objects.is_layer_class(cls) and name == "__getitem__" and not hasattr(cls, "keys")
     if not (issubclass(cls, list | tuple | range) or is_layers) or not (

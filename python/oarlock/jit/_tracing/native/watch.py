@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FrameType, FunctionType
 from typing import Any
 
-from oarlock.jit._errors import is_user_module, refusal
+from oarlock.jit._errors import eagerly, is_user_module, refusal
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.scan import Scan
@@ -32,7 +32,7 @@ def watched(tracer: Tracer, function: Callable[..., Any], /, *args: Any, **kwarg
         # Around any others, which are no part of the call either.
         gc.callbacks[:] = [watch.note_start, *gc.callbacks, watch.note_stop]
         sys.setprofile(watch.note)
-        return function(*args, **kwargs)
+        return eagerly(function, *args, **kwargs)
     finally:
         sys.setprofile(outer if callable(outer) else None)
         gc.callbacks[:] = [f for f in gc.callbacks if getattr(f, "__self__", None) is not watch]
@@ -58,7 +58,7 @@ class _Watch:
         if self._unwatched is not None:
             if event == "return" and frame is self._unwatched:
                 self._unwatched = None
-        elif self._is_collecting:
+        elif self._is_collecting or frame.f_code is eagerly.__code__:
             return
         elif event == "call":
             self._starts(frame)

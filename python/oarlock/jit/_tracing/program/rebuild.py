@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import Location, Operand
 from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.program import runs
@@ -33,7 +33,7 @@ from oarlock.jit._tracing.values.symbolic import (
 def format_parts(parts: Sequence[Field]) -> str:
     convert: dict[str, Callable[[object], object]] = {"r": repr, "s": str, "a": ascii}
     return "".join(
-        format(convert[conversion](value) if conversion else value, spec)
+        eagerly(format, eagerly(convert[conversion], value) if conversion else value, spec)
         for value, conversion, spec in parts
     )
 

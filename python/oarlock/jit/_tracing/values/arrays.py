@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import refusal
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.values.symbolic import (
     apply_ufunc,
     define_operators,
@@ -36,7 +36,7 @@ class Array:
         return np.ndarray
 
     def __getattr__(self, name: str) -> NoReturn:
-        getattr(np.empty(0), name)
+        eagerly(getattr, np.empty(0), name)
         raise refusal(ON_THE_HOST)
 
 

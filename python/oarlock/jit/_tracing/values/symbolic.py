@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from oarlock import _C
-from oarlock.jit._errors import ConversionError, refusal
+from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import UNDEFINED, Block, Node, Operand, Value
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.values.patterns import Pattern
@@ -169,7 +169,7 @@ class Number:
     )
 
     def __getattr__(self, name: str) -> NoReturn:
-        getattr(self.kind(), name)
+        eagerly(getattr, self.kind(), name)
         raise refusal(NEEDS_NUMBER)
 
     def __copy__(self) -> Number:
