@@ -1,5 +1,6 @@
 """Calls back into Python see the state that eager code would, and what they write is kept."""
 
+import collections
 import logging
 import types
 
@@ -364,6 +365,10 @@ def add_up(items):
     return total
 
 
+def itself(items):
+    return items
+
+
 def history_and_weight():
     history = [1.0]
     return history, hooked(lambda grad: history.append(grad.item()))
@@ -378,6 +383,12 @@ READS = [
     lambda items: ol.to_tensor(items).sum().item(),
     lambda items: float(np.mean(items)),
     add_up,
+    lambda items: [a * b for a, b in zip(items, (2, 3), strict=False)],
+    lambda items: sum(index * item for index, item in enumerate(reversed(items))),
+    lambda items: ({item for item in items if item}, {item: 0 for item in items if item}),
+    lambda items: any(item > 2 for item in items),
+    lambda items: [*items],
+    lambda items: len(itself(items)),
 ]
 
 
@@ -448,6 +459,13 @@ def through_an_iterator(history, weight):
     return list(items)
 
 
+def through_a_zip(history, weight):
+    pairs = zip(history, "abc", strict=False)
+    next(pairs)
+    backward(weight)
+    return list(pairs)
+
+
 def through_a_helpers_result(history, weight):
     (held,) = in_a_tuple(history)
     backward(weight)
@@ -458,7 +476,9 @@ def in_a_tuple(items):
     return (items,)
 
 
-@pytest.mark.parametrize("f", [while_looping, through_an_iterator, through_a_helpers_result])
+@pytest.mark.parametrize(
+    "f", [while_looping, through_an_iterator, through_a_zip, through_a_helpers_result]
+)
 def test_changing_a_list_that_the_function_still_holds_is_refused(f):
     with refused("code that backward runs changed"):
         jit.to_static(f)(*history_and_weight())
@@ -476,3 +496,100 @@ def test_an_item_that_was_picked_before_the_list_was_held():
 
     with refused("code that backward runs changed"):
         jit.to_static(step)(items)
+
+
+DICT_READS = [
+    lambda table: [(key, value) for key, value in table.items()],
+    lambda table: sum(table.values()),
+    lambda table: sorted(table.items(), key=lambda pair: -pair[1]),
+    lambda table: list(zip(table.keys(), table.values(), strict=True)),
+    lambda table: {key: value * 2 for key, value in table.items()},
+    lambda table: add_up(list(table.values())),
+]
+
+
+@pytest.mark.parametrize("cls", [dict, collections.OrderedDict, collections.Counter])
+@pytest.mark.parametrize("read", DICT_READS)
+def test_a_hook_may_change_a_dict_until_it_is_read_again(read, cls):
+    def scenario(convert):
+        table = cls(first=1)
+        weight = hooked(lambda _: table.update({f"key {len(table)}": 2}))
+
+        def step(reads_again):
+            seen = read(table)
+            backward(weight)
+            return read(table) if reads_again else seen
+
+        f = convert(step)
+        yield f(False), f(False), table
+        with refused("code that backward runs changed"):
+            jit.to_static(step)(True)
+
+    agree_over(scenario)
+
+
+def test_a_hook_may_fill_a_list_that_is_returned_through_helpers():
+    def scenario(convert):
+        history, weight = history_and_weight()
+
+        def inner():
+            backward(weight)
+            return 1, itself(history)
+
+        f = convert(lambda: inner())
+        yield f(), f()[1] is history
+
+    agree_over(scenario)
+
+
+def test_a_tensor_that_a_hook_keeps_is_the_functions_own():
+    def scenario(convert):
+        state, kept = types.SimpleNamespace(made=None, picked=None), []
+        weight = hooked(lambda _: kept.append((state.made, state.picked)))
+
+        def step(x):
+            state.made, state.picked = x * 2, (weight if x > 0 else x)
+            backward(weight)
+            backward(weight)
+            return state.made
+
+        made = convert(step)(const([1]))
+        yield [(a is made, a is state.made, b is weight) for a, b in kept]
+
+    agree_over(scenario)
+
+
+def test_a_hook_sees_an_assignment_that_changed_nothing_when_it_was_traced(monkeypatch):
+    def scenario(convert):
+        monkeypatch.setitem(globals(), "GAIN", 1.0)
+        state, table, shift, seen = types.SimpleNamespace(at=1), {"at": 1}, 1, []
+        weight = hooked(lambda _: seen.append((state.at, table["at"], shift, GAIN)))
+
+        def by_attribute():
+            state.at = 1
+            backward(weight)
+            state.at = 2
+
+        def by_item():
+            table["at"] = 1
+            backward(weight)
+            table["at"] = 2
+
+        def by_nonlocal():
+            nonlocal shift
+            shift = 1
+            backward(weight)
+            shift = 2
+
+        def by_global():
+            global GAIN
+            GAIN = 1.0
+            backward(weight)
+            GAIN = 2.0
+
+        for f in map(convert, (by_attribute, by_item, by_nonlocal, by_global)):
+            f()
+            f()
+        yield seen
+
+    agree_over(scenario)

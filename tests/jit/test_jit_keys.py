@@ -5,13 +5,18 @@ import collections
 import pytest
 from agreement import agree, const, refused
 
-from oarlock import jit
+from oarlock import jit, nn
 
 CALLS = [(const(1), const(2)), (const(-1), const(2))]
 
 
 def pick(a, b):
     return a if a > 0 else b
+
+
+def merged(table, other):
+    table |= other
+    return table
 
 
 def filled(container, name, given):
@@ -36,6 +41,24 @@ def filled(container, name, given):
         lambda picked, a: len(filled({a}, "add", picked)),
         lambda picked, a: len(filled({a}, "update", [picked])),
         lambda picked, a: len(filled({a: 0}, "update", [(picked, 1)])),
+        lambda picked, a: len({picked: 1} | {a: 2}),
+        lambda picked, a: len(merged({picked: 1}, {a: 2})),
+        lambda picked, a: len({**{picked: 1}, **{a: 2}}),
+        lambda picked, a: {picked: 1} == {a: 1},
+        lambda picked, a: len({picked: 1}.keys() - {a: 1}.keys()),
+        lambda picked, a: len({picked: 1}.items() & {a: 1}.items()),
+        lambda picked, a: len({picked: 1}.keys() & [a]),
+        lambda picked, a: a in {picked: 1}.keys(),
+        lambda picked, a: {a} <= {picked},
+        *(
+            jit.not_to_static(function)
+            for function in (
+                lambda picked, a: len({picked: 1, a: 2}),
+                lambda picked, a: a in {picked},
+                lambda picked, a: picked is a,
+                lambda picked, a: id(picked) == id(a),
+            )
+        ),
     ],
 )
 def test_keys_that_may_be_one_tensor_are_refused(use):
@@ -57,3 +80,29 @@ def test_keys_that_are_always_apart_convert():
         return table[picked], len(table), b * 2 in table, len({*table, picked})
 
     agree(f, CALLS)
+
+
+def test_keys_of_dicts_that_never_meet_convert():
+    def f(a, b):
+        picked = pick(a, b)
+        first, second = {picked: 1}, {a: 2}
+        second[b] = first[picked] + second.get(a)
+        return [value for _, value in second.items()], len(first)
+
+    agree(f, CALLS)
+
+
+def test_code_that_is_not_rewritten_may_use_a_picked_tensor_as_its_only_key():
+    hidden = jit.not_to_static(lambda x, y: {x: y}[x] if x is not None else 0)
+    agree(lambda a, b: hidden(pick(a, b), a), CALLS)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [lambda x: isinstance(x, nn.Parameter), lambda x: type(x), lambda x: getattr(x, "tag", None)],
+)
+def test_code_that_is_not_rewritten_may_not_ask_what_a_picked_tensor_is(ask):
+    weight, hidden = nn.Parameter(const(1)), jit.not_to_static(ask)
+    weight.tag = "first"
+    with refused("which tensor this is"):
+        jit.to_static(lambda b: hidden(pick(weight, b)))(const(2))  # here

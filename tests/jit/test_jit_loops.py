@@ -335,3 +335,14 @@ def test_many_rows_and_a_break():
         return total, row
 
     assert len(str(agree(f, sizes(200, 200)).program).splitlines()) < 100
+
+
+def test_a_grown_list_is_read_at_any_position():
+    def f(count, index):
+        items = [const(10), const(11)]
+        for position in range(count):
+            items.append(items[position] + items[-1])
+        items.append(const(-1))
+        return items[index]
+
+    agree(f, [(ints(count), ints(at)) for count in (0, 2) for at in range(-7, 7)], raises=True)

@@ -144,3 +144,37 @@ def test_a_tensor_may_choose_the_container():
         yield f(const(1)), f(const(-1))
 
     agree_over(scenario)
+
+
+def assign_items(data, x):
+    data.table["a"] = data.items[-1] = x.item()
+    data.table["new"] = len(data.table)
+    data.items.append(data.table["a"])
+    if x > 0:
+        data.counts["a"] = data.items[0]
+    for _ in range(int(x)):
+        data.counts["a"] += 1
+
+
+def test_to_assign_an_item_assumes_and_replaces_no_other():
+    def scenario(convert):
+        f = convert(assign_items)
+        for value in (2, -1, 3):
+            data = make()
+            data.table["b"] = data.counts["b"] = data.items[1] = data.table["a"] = [value]
+            f(data, const(value))
+            yield data.table, data.counts, data.items
+        assert getattr(f, "trace_count", 1) == 1
+
+    agree_over(scenario)
+
+
+@pytest.mark.parametrize("key", [0, "a"])
+def test_an_item_that_was_assigned_its_own_value(key):
+    def assign(container):
+        container[key] = 1
+
+    f = jit.to_static(assign)
+    for value in (1, 2):
+        f(container := {key: value} if key else [value])
+        assert container[key] == 1

@@ -419,3 +419,37 @@ def test_an_error_leaves_the_modes_as_eager_does(f):
 def test_an_error_after_a_write_is_refused_if_it_would_leave_a_mode(f):
     error = jit.ConversionError if f in LEAVE_A_MODE else ValueError
     assert modes_after(jit.to_static(lambda x: f(x.add_(x))), error) == (True, "cpu")
+
+
+class Quiet:
+    def __enter__(self):
+        pass
+
+    def __exit__(self, cls, error, traceback):
+        return cls is KeyError
+
+
+def with_idle_cleanups(state, x, index, written):
+    first, state.mode = state.mode, "busy"
+    try:
+        written.add_(x.sum())
+        with Quiet():
+            for _ in range(int(x[0])):
+                x = x + x[index]
+        return x
+    finally:
+        state.mode = first
+        if state.is_verbose:
+            state.log.append("done")
+
+
+def test_an_op_may_fail_after_a_write_if_the_cleanups_leave_no_change():
+    state = types.SimpleNamespace(mode="idle", is_verbose=False, log=[])
+    calls = [(state, const([1, 2]), ints(index), const(0)) for index in (0, 5)]
+    f = agree(with_idle_cleanups, calls, raises=True)
+    with pytest.raises(IndexError):
+        f(*calls[1])
+    assert (state.mode, calls[1][-1].item()) == ("idle", 3)
+    state.is_verbose = True
+    with pytest.raises(jit.ConversionError, match="on the way out"):
+        f(*calls[1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import inspect
 import os
 import threading
@@ -134,9 +135,10 @@ class Cache:
 
     def _trace(self, tracer: Tracer, args: Args, kwargs: Kwargs, bound: int) -> Entry:
         names = parameter_names(self.function)
-        traced_args, traced_kwargs = self._apply_spec(tracer, args, kwargs, names, bound)
+        given_to = functools.partial(self._apply_spec, names=names, bound=bound)
+        traced_args, traced_kwargs = given_to(tracer, args, kwargs)
         try:
-            trace = TracedCall(tracer, self.function, traced_args, traced_kwargs, names)
+            trace = TracedCall(tracer, self.function, traced_args, traced_kwargs, names, given_to)
         except MemoryError:
             raise
         except Exception as error:  # The function's own errors are part of the trace.

@@ -20,7 +20,7 @@ E = TypeVar("E", bound=BaseException)
 _BOOKKEEPING = (
     "oarlock.jit._ir",
     "oarlock.jit._rewrite.",
-    "oarlock.jit._tracing.language.identity",
+    "oarlock.jit._tracing.program.identity",
     "oarlock.jit._tracing.language.strings",
     "oarlock.jit._tracing.native.policy",
     "oarlock.jit._tracing.native.scan",

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Sequence
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import may_be_unassigned
-from oarlock.jit._rewrite.partial_use import is_only_picked_from
+from oarlock.jit._rewrite.partial_use import is_only_picked_from, is_only_returned
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -163,6 +162,8 @@ class ExpressionRewriter(ast.NodeTransformer):
             args = [listed]
         else:
             args = list(map(rewrite, node.args))
+        if through == "call" and is_only_picked_from(node):
+            through = "call_for_returning" if is_only_returned(node) else "call_for_picking"
         call = operator(node, through, self.expression(node.func), *args)
         call.keywords = [self.visit(keyword) for keyword in node.keywords]
         return call
@@ -179,28 +180,18 @@ class ExpressionRewriter(ast.NodeTransformer):
             operator(value, "mapping", value) if key is None else value
             for key, value in zip(node.keys, node.values, strict=True)
         ]
-        return self._keyed(node, node.keys)
+        is_fixed = all(isinstance(key, ast.Constant) for key in node.keys)
+        return node if is_fixed else operator(node, "keyed", node)
 
-    def visit_Set(self, node: ast.Set) -> ast.expr:
-        self.generic_visit(node)
-        return self._keyed(node, node.elts)
-
-    def visit_DictComp(self, node: ast.DictComp | ast.SetComp) -> ast.expr:
+    def visit_DictComp(self, node: ast.DictComp) -> ast.expr:
         self.generic_visit(node)
         return operator(node, "keyed", node)
 
-    def visit_SetComp(self, node: ast.SetComp) -> ast.expr:
-        return self.visit_DictComp(node)
-
-    @staticmethod
-    def _keyed(node: ast.expr, keys: Sequence[ast.expr | None]) -> ast.expr:
-        is_fixed = all(isinstance(key, ast.Constant) for key in keys)
-        return node if is_fixed else operator(node, "keyed", node)
-
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
-        is_modulo = isinstance(node.op, ast.Mod)
-        return operator(node, "modulo", node.left, node.right) if is_modulo else node
+        if isinstance(node.op, ast.Mod):
+            return operator(node, "modulo", node.left, node.right)
+        return operator(node, "keyed", node) if isinstance(node.op, ast.BitOr) else node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         self.generic_visit(node.args)

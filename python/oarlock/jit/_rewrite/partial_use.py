@@ -8,11 +8,16 @@ from collections.abc import Iterator
 from oarlock.jit._rewrite import syntax
 
 _FORM_ATTRIBUTES = frozenset({"append", "shape", "ndim", "size", "dtype"})
-_PICKED = "_is_only_picked_from"
+_VIEW_METHODS = frozenset({"keys", "values", "items"})
+_PICKED, _RETURNED = "_is_only_picked_from", "_is_only_returned"
 
 
 def is_only_picked_from(node: ast.AST) -> bool:
     return hasattr(node, _PICKED)
+
+
+def is_only_returned(node: ast.AST) -> bool:
+    return hasattr(node, _RETURNED)
 
 
 def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
@@ -26,6 +31,7 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
             setattr(operand, _PICKED, True)
     for operand in _returned(function):
         setattr(operand, _PICKED, True)
+        setattr(operand, _RETURNED, True)
     names: set[str] = set()
     others: set[str] = set()
     for node in nodes:
@@ -39,7 +45,9 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
     names -= others
     for node in nodes:
         match node:
-            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Attribute() | ast.Subscript()):
+            case ast.Assign(
+                targets=[ast.Name(id=name)], value=ast.Attribute() | ast.Subscript() | ast.Call()
+            ):
                 if name in names:
                     setattr(node.value, _PICKED, True)
     return frozenset(names)
@@ -62,6 +70,14 @@ def _returned(function: ast.FunctionDef | ast.Lambda) -> Iterator[ast.expr]:
                 yield part
 
 
+def _with_viewed(operand: ast.expr) -> Iterator[ast.expr]:
+    """Where the view of a dict is gone through at once, the tracer takes it for the dict."""
+    yield operand
+    match operand:
+        case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in _VIEW_METHODS:
+            yield owner
+
+
 def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
     match node:
         case ast.Subscript(value=owner):
@@ -73,7 +89,11 @@ def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
         case ast.Compare(left=left, ops=[ast.Is() | ast.IsNot()], comparators=[right]):
             yield from (left, right)
         case ast.For(iter=source) | ast.comprehension(iter=source):
-            yield source
+            yield from _with_viewed(source)
+        case ast.Starred(value=source, ctx=ast.Load()):
+            yield from _with_viewed(source)
+        case ast.Assign(targets=[ast.Tuple() | ast.List()], value=source):
+            yield from _with_viewed(source)
         case ast.If(test=test) | ast.While(test=test) | ast.UnaryOp(op=ast.Not(), operand=test):
             yield test
         case ast.IfExp(test=test):
@@ -81,7 +101,7 @@ def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
                 yield test
         case ast.Call():
             # The call reads them whole, unless the function that it finds only picks from them.
-            yield from node.args
+            yield from (each for argument in node.args for each in _with_viewed(argument))
             yield from (keyword.value for keyword in node.keywords if keyword.arg is not None)
             if isinstance(node.func, ast.Attribute) and node.func.attr == "get":
                 yield node.func.value

@@ -250,6 +250,10 @@ class FunctionRewriter:
                     node.targets[0], ast.Tuple | ast.List
                 ):
                     node.value = self._unpacked(node.targets[0], node.value)
+                if isinstance(node, ast.Assign):
+                    shared = syntax.bound_names(node.targets) & (self._globals | self._nonlocals)
+                    notes = (operator(node, "stored", thunk(load(name))) for name in sorted(shared))
+                    return [node, *map(ast.Expr, notes)]
         return [node]
 
     @staticmethod

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable
-from types import MethodType
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
@@ -52,7 +51,7 @@ def with_tracer(attempt: Callable[[Tracer], T], *, embeds_state: bool = False) -
             shortcuts = void.shortcuts
 
 
-def trace(tracer: Tracer, work: Callable[[], None]) -> None:
+def trace(tracer: Tracer, work: Callable[[], object]) -> None:
     """Send this thread's ops to `tracer` for `work`. Then undo every change to Python objects."""
     outer, outer_hooks = conversion.tracer, _C.tracing.get_tracer()
     try:
@@ -95,6 +94,7 @@ def _leave(tracer: Tracer, outer: Tracer | None, outer_hooks: Any) -> None:
     _C.tracing.set_tracer(outer_hooks)
     conversion.tracer = outer
     tracer.heap.outside.restore()
+    tracer.reads.decimals.restore()
     caches.drop_stand_ins(tracer)
     tracer.modes.restore()
     _running.pop(tracer, None)
@@ -136,9 +136,8 @@ def trace_call(
     """Trace the call, inside `trace`, and return its traced result."""
     tracer.reads.arguments(args, kwargs, names)
     tracer.reads.root(function)
-    tracer.outermost = function.__func__ if type(function) is MethodType else function
     try:
-        result = operators.call(function, *args, **kwargs)
+        result = operators.call_for_returning(function, *args, **kwargs)
     except AlwaysRaises:
         result = None
     except Exception as error:
@@ -150,6 +149,7 @@ def trace_call(
             "enable_grad or device_guard in a with statement",
             definition_of(function),
         )
+    tracer.notice_decimal_flags()
     if caches.refill(tracer):
         raise _Void(tracer.shortcuts._replace(caches=False))
     for check in tracer.final_checks:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.paths.branches import split_within
 from oarlock.jit._tracing.program import runs
+from oarlock.jit._tracing.program.identity import note_hash
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
@@ -164,6 +166,7 @@ class Hooks:
 
     def read(self, tensor: Tensor, what: str) -> object:
         if what == "hash":
+            note_hash(self._tracer, tensor, sys._getframe(1))
             return None
         if what == "item":
             kind = (

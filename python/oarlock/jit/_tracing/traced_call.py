@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from oarlock.jit._errors import without_tracer_frames
+from oarlock import _C
+from oarlock.jit._errors import ConversionError, without_tracer_frames
 from oarlock.jit._ir import compile_program
 from oarlock.jit._switch import is_checking
-from oarlock.jit._tracing.capture import Raised, definition_of, trace, trace_call
+from oarlock.jit._tracing.capture import Raised, definition_of, trace, trace_call, with_tracer
+from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.language.protocols import is_symbolic
+from oarlock.jit._tracing.outside.checks import pack
+from oarlock.jit._tracing.paths.raising import ends_as_it_began
 from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
 from oarlock.jit._tracing.program.changes import plan_changes
 from oarlock.jit._tracing.program.rebuild import Materials, Plan
-from oarlock.jit._tracing.program.sites import Failures
+from oarlock.jit._tracing.program.sites import Failures, Site
 from oarlock.jit._tracing.program.tracer import Modes, Tracer
 from oarlock.jit._tracing.values.symbolic import Text
 
@@ -34,7 +40,10 @@ class TracedCall:
         args: tuple[object, ...],
         kwargs: dict[str, object],
         names: list[str],
+        given_to: Callable[[Tracer, Args, Kwargs], tuple[Args, Kwargs]],
     ) -> None:
+        """`given_to` makes of a call's arguments those that a tracer takes."""
+        self._names, self._given_to, self._checks = names, given_to, tracer.reads.checks
         plan = Plan(tracer, definition_of(function))
 
         def work() -> None:
@@ -69,9 +78,34 @@ class TracedCall:
         try:
             return self.program(*found)[0] if self._is_result else self._run(args, kwargs, found)
         except Exception as error:
-            if not self._failures.needs_eager_call(error):
+            misses_nothing = functools.partial(self._misses_nothing, error, function, args, kwargs)
+            if not self._failures.needs_eager_call(error, misses_nothing):
                 raise
         return function(*args, **kwargs)
+
+    def _misses_nothing(
+        self, error: Exception, function: object, args: Args, kwargs: Kwargs, site: Site
+    ) -> bool:
+        """Whether eager code would only raise. To ask at every node would slow each conversion."""
+        answers = []
+
+        def attempt(tracer: Tracer) -> None:
+            def ask(met: Site) -> None:
+                if (met.tick, met.line) == (site.tick, site.line):
+                    outer = _C.tracing.get_tracer()  # There is none while an op is recorded.
+                    _C.tracing.set_tracer(Hooks(tracer))
+                    answers.append(ends_as_it_began(tracer, error))
+                    _C.tracing.set_tracer(outer)
+
+            answers.clear()
+            tracer.on_site, given = ask, self._given_to(tracer, args, kwargs)
+            trace(tracer, lambda: trace_call(tracer, function, *given, self._names))
+
+        # While the checks hold, a second trace takes the same steps as the first.
+        if not isinstance(_C.jit.run_checks(pack(self._checks.steps, ()), args, kwargs), int):
+            with contextlib.suppress(ConversionError):
+                with_tracer(attempt)
+        return answers == [True]
 
     def _run(self, args: Args, kwargs: Kwargs, found: Args) -> object:
         inputs, outside = found[: self._inputs], found[self._inputs :]
@@ -79,7 +113,7 @@ class TracedCall:
             results, progress = self.program(*inputs), None
         else:
             call = Call(self._assumptions, args, kwargs, found, outside)
-            results, progress = self.program(*inputs, call), call.progress
+            results, progress = call.with_known_tensors(self.program(*inputs, call)), call.progress
         materials = Materials(results, outside)
         result = self._result(materials)
         for change in self._changes:

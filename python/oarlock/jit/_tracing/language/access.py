@@ -8,6 +8,7 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import protocols
 from oarlock.jit._tracing.language.attributes import get_attribute, set_attribute
 from oarlock.jit._tracing.outside import picks
+from oarlock.jit._tracing.program.identity import loosen_keys_of
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.symbolic import Choice
 
@@ -37,10 +38,12 @@ class _Access:
         return updating(found) if type(self) is _ForUpdating else found
 
     def __setitem__(self, key: object, item: object) -> None:
-        protocols.set_item(_whole_target(self), key, item)
+        picks.assignment(current().reads, _target_of(self), key, item)
+        protocols.set_item(_target_of(self), key, item)
 
     def __delitem__(self, key: object) -> None:
-        protocols.delete_item(_whole_target(self), key)
+        picks.whole(current().reads, [_target_of(self)])
+        protocols.delete_item(_target_of(self), key)
 
 
 class _ForPicking(_Access):
@@ -53,11 +56,6 @@ class _ForUpdating(_Access):
 
 _TARGET = vars(_Access)["target"]
 _target_of = _TARGET.__get__
-
-
-def _whole_target(access: _Access) -> object:
-    picks.whole(current().reads, [_target_of(access)])
-    return _target_of(access)
 
 
 def on(target: object) -> Any:
@@ -78,4 +76,5 @@ def updating(value: Any) -> Any:
     """Before an operator such as `+=`, which may change `value` in place."""
     if conversion.tracer is not None and type(value) is not Choice:
         conversion.tracer.heap.will_change(value)
+        loosen_keys_of(conversion.tracer, value)
     return value

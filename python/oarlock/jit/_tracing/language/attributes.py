@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal
 import functools
 import inspect
 import operator
@@ -18,12 +19,12 @@ from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, override, user_method
-from oarlock.jit._tracing.language.identity import class_of, unless_joined
 from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.outside.checks import Test
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.callbacks import call_later
+from oarlock.jit._tracing.program.identity import class_of, unless_joined
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import (
@@ -72,6 +73,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
     if cls is FunctionType and id(owner) in reads.steps and not hasattr(cls, name):
         reads.variable(_attributes_of(tracer, owner), name, lazily)
         return eagerly(getattr, owner, name)
+    if cls is decimal.Context:
+        _check_context(tracer, owner, name)
     if cls is super:
         return _inherited(tracer, owner, name)
     entry = reads.class_attribute(cls, name, lazily)
@@ -119,6 +122,13 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             raise refusal(f"{name} changes as the optimizer steps. Read it outside, and pass it in")
         reads.opaque_attribute(owner, name, value)
     return value
+
+
+def _check_context(tracer: Tracer, context: decimal.Context, name: str) -> None:
+    """A context that the call makes may be a copy, whose flags come from outside."""
+    is_outside = tracer.heap.is_outside(context)
+    if name == "flags" or (is_outside and name in ("traps", "clear_flags", "clear_traps")):
+        raise refusal(f"conversion cannot follow a decimal context's {name}. Use that outside")
 
 
 def _is_followed(function: object) -> bool:
@@ -243,7 +253,7 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
         if (method := user_method(tracer, entry, "__set__" if given else "__delete__")) is not None:
             call(method, entry, owner, *given)
             return
-    prepare_assignment(tracer, owner, name)
+    prepare_assignment(tracer, owner, name, value)
     if objects.is_tensor(owner) and given:
         split(functools.partial(eagerly, setattr, owner, name), value)
     elif given:
@@ -252,18 +262,23 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
         eagerly(delattr, owner, name)
 
 
-def prepare_assignment(tracer: Tracer, owner: Any, name: str) -> None:
+def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> None:
     """Make sure that the heap will see an assignment to `owner`, or refuse it."""
     heap, cls = tracer.heap, type(owner)
+
+    def note(holder: object, field: str) -> None:
+        tracer.reads.assigning(holder, field)
+        tracer.reads.storing(holder, field, value)
+
     if issubclass(cls, type | ModuleType):
         namespace = owner if issubclass(cls, type) else vars(owner)
-        tracer.reads.assigning(heap.binding(namespace, name), objects.VALUE)
+        note(heap.binding(namespace, name), objects.VALUE)
     elif cls is FunctionType and id(owner) in tracer.reads.steps and not hasattr(cls, name):
-        tracer.reads.assigning(heap.binding(_attributes_of(tracer, owner), name), objects.VALUE)
+        note(heap.binding(_attributes_of(tracer, owner), name), objects.VALUE)
     elif objects.layout_of(cls) is not None:
         heap.will_change(owner)
         if heap.first_contents(owner) is not None:
-            tracer.reads.assigning(owner, name)
+            note(owner, name)
             if any(map(objects.is_layer_class, cls.__mro__)):
                 tracer.reads.field(owner, "_sub_layers")  # A Layer also files its sublayers there.
     elif not (objects.is_tensor(owner) and name in ("stop_gradient", "trainable")):

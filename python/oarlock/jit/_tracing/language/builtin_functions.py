@@ -24,16 +24,6 @@ from oarlock.jit._tracing.language.calls import (
     user_method,
     with_alternatives,
 )
-from oarlock.jit._tracing.language.identity import (
-    assume_result,
-    class_of,
-    hashes_by_identity,
-    note_as_key,
-    note_keys_of,
-    pin,
-    pin_key,
-    unless_joined,
-)
 from oarlock.jit._tracing.language.loops import any_or_all, collect, for_
 from oarlock.jit._tracing.language.numbers import compute
 from oarlock.jit._tracing.language.protocols import (
@@ -44,10 +34,22 @@ from oarlock.jit._tracing.language.protocols import (
     iterable,
     length,
     steps_of,
+    stepwise,
     truth,
 )
+from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, split, split_within
 from oarlock.jit._tracing.program import runs
+from oarlock.jit._tracing.program.identity import (
+    assume_result,
+    class_of,
+    hashes_by_identity,
+    note_as_key,
+    note_keys_of,
+    pin,
+    pin_key,
+    unless_joined,
+)
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -152,7 +154,7 @@ def _range(_: object, *args: object) -> object:
 
 @override(enumerate)
 def _enumerate(_: object, iterable_: object, start: Any = 0) -> object:
-    items, start = iterable(iterable_), as_index(start)
+    items, start = stepwise(iterable_, iterable(iterable_)), as_index(start)
     if type(items) is not Indexed:
         if type(start) is int:
             return eagerly(enumerate, items, start)
@@ -166,7 +168,8 @@ def _enumerate(_: object, iterable_: object, start: Any = 0) -> object:
 def _zip(_: object, *sources: object, strict: bool = False) -> object:
     iterables = list(map(iterable, sources))
     if Indexed not in map(type, iterables):
-        return eagerly(zip, *iterables, strict=strict)
+        return eagerly(zip, *map(stepwise, sources, iterables), strict=strict)
+    picks.whole(current().reads, sources)
     parts = list(map(Indexed.of, iterables))
     lengths = [compute("max", int, part.length(), 0) for part in parts if part.length is not None]
 
@@ -191,6 +194,9 @@ def _zip(_: object, *sources: object, strict: bool = False) -> object:
 
 @override(reversed)
 def _reversed(_: object, sequence: Any, /) -> object:
+    if type(sequence) is list and not has_runs(sequence):
+        return stepwise(sequence, reversed(sequence))
+    picks.whole(current().reads, [sequence])
     if (
         type(sequence) is Indexed
         or has_runs(sequence)
@@ -215,7 +221,7 @@ def _sequence(cls: Any, source: Any = (), /) -> object:
 
 
 @override(dict)
-def _dict(_: object, source: Any = (), /, **kwargs: object) -> object:
+def _dict(_: object, source: Any = (), /, **kwargs: object) -> Any:
     if hasattr(type(source), "keys") and not isinstance(source, dict):
         return _native(dict, source, **kwargs)
     items = source if isinstance(source, dict) else iterable(source)
@@ -312,7 +318,7 @@ def _setattr(_: object, owner: object, name: str, /, *value: object) -> None:
 
 @override(object.__setattr__)
 def _object_setattr(function: Any, owner: object, name: str, value: object, /) -> None:
-    prepare_assignment(current(), owner, name)
+    prepare_assignment(current(), owner, name, value)
     eagerly(function, owner, name, value)
 
 
@@ -348,7 +354,9 @@ def _as_member(container: object, member: object) -> object:
 def _extend(method: Any, *args: Any, **kwargs: object) -> object:
     def items_of(source: Any) -> object:
         if hasattr(type(source), "keys") or (isinstance(method.__self__, dict)):
-            return _dict(dict, source)
+            for key in (update := _dict(dict, source)):
+                note_as_key(current(), key, method.__self__)
+            return update
         if isinstance(method.__self__, set):
             return map(functools.partial(_as_member, method.__self__), steps_of(iterable(source)))
         return iterable(source)

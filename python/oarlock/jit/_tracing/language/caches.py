@@ -12,12 +12,12 @@ from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import Block, Node
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.calls import call_native, call_wrapped, override_all
-from oarlock.jit._tracing.language.identity import assume_result, pin_key
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.scan import LRU_CACHE, held_by, look_into, table_of
 from oarlock.jit._tracing.paths.branches import region, trace_path
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.callbacks import call_later
+from oarlock.jit._tracing.program.identity import assume_result, pin_key
 from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import (

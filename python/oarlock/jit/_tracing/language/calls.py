@@ -17,7 +17,6 @@ from oarlock.jit._converted import NOT_TO_STATIC, Converted
 from oarlock.jit._errors import current_location, eagerly, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing.language.identity import note_as_keys, note_keys_of, pin
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
@@ -33,6 +32,7 @@ from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
 from oarlock.jit._tracing.program.callbacks import call_later
+from oarlock.jit._tracing.program.identity import pin
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
@@ -90,7 +90,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if Run in map(type, args):
         Run.refuse()
     if tracer.reads.unread and cls is not MethodType and not issubclass(cls, Converted):
-        if not any(map(callable, kwargs.values())):  # A key function might change it meanwhile.
+        # A key function might change it meanwhile, but for `sorted`, which copies it first.
+        if function is sorted or not any(map(callable, kwargs.values())):
             args = picks.with_copy(tracer.reads, function, args)
         picks.arguments(tracer.reads, function, args, kwargs)
     if id(function) in _OVERRIDES:
@@ -122,6 +123,25 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not callable(function):
         return eagerly(function, *args, **kwargs)
     return call_native(tracer, function, args, kwargs)
+
+
+def call_for_returning(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Like `call`, where the containers in the result stay unread, since it is only returned."""
+    if (tracer := conversion.tracer) is None:
+        return function(*args, **kwargs)
+    tracer.callee = function.__func__ if type(function) is MethodType else function
+    try:
+        return call(function, *args, **kwargs)
+    finally:
+        tracer.callee = None
+
+
+def call_for_picking(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Like `call`, where the result stays unread, since it is only picked from."""
+    result = call_for_returning(function, *args, **kwargs)
+    if conversion.tracer is not None and id(result) not in conversion.tracer.reads.unread:
+        picks.returned(conversion.tracer.reads, result)
+    return result
 
 
 def call_wrapped(tracer: Tracer, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -207,9 +227,9 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
         return with_alternatives(run, args, kwargs)
     tracer.reads.enter(function, is_rewritten=True)
-    is_outermost, tracer.outermost = function is tracer.outermost, None
+    stays_unread, tracer.callee = function is tracer.callee, None
     result = eagerly(rewritten.bind(function, tracer.operators), *args, **kwargs)
-    if not is_outermost:
+    if not stays_unread:
         picks.returned(tracer.reads, result)
     return result
 
@@ -329,9 +349,7 @@ def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs)
         raise
     if result is NotImplemented:
         check_no_stand_ins()
-    if isinstance(getattr(function, "__self__", None), set | frozenset):
-        note_as_keys(tracer, (tuple(each) if type(each) is list else each for each in args))
-    return note_keys_of(tracer, result)
+    return result
 
 
 def _located(function: Callable[..., object]) -> Callable[..., object]:

@@ -11,7 +11,6 @@ from oarlock import _ops
 from oarlock.jit._errors import eagerly
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
-from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.loops import any_or_all
 from oarlock.jit._tracing.language.numbers import as_python
 from oarlock.jit._tracing.language.protocols import (
@@ -25,6 +24,7 @@ from oarlock.jit._tracing.language.protocols import (
 from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, split
+from oarlock.jit._tracing.program.identity import note_as_key
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -100,6 +100,8 @@ def _matches(left: object, right: object) -> object:
 def _member(item: Any, container: Any) -> Any:
     tracer = current()
     picks.member(tracer.reads, container, item)
+    if isinstance(container, type({}.keys())):
+        container = picks.dict_of(container)
     if is_tensor(container):
         return truth(eagerly(_ops.any, eagerly(operator.eq, container, item)))
     if type(container) is Array or (type(container) is np.ndarray and type(item) is Number):

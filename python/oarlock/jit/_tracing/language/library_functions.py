@@ -16,8 +16,8 @@ from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_native, override, override_all
 from oarlock.jit._tracing.language.comparisons import compare
-from oarlock.jit._tracing.language.identity import assume_result, pin
 from oarlock.jit._tracing.language.protocols import get_item
+from oarlock.jit._tracing.program.identity import assume_result, pin
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 

@@ -10,6 +10,7 @@ from typing import Any
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.language.protocols import Indexed, iterable, steps_of, truth
+from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, region, split, trace_path
 from oarlock.jit._tracing.paths.merge import Merge, Path
 from oarlock.jit._tracing.program.tracer import current
@@ -132,12 +133,12 @@ def while_(
 def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], object]) -> object:
     def loop(source: object) -> object:
         reads = current().reads
-        reads.glance(source)
+        picks.glance(reads, source)
         try:
             items = iterable(source)
             return _counted(items, body) if type(items) is Indexed else _unrolled(items, body)
         finally:
-            reads.glance(source)  # It is in use for as long as the loop lasts.
+            picks.glance(reads, source)  # It is in use for as long as the loop lasts.
 
     return _leave(split(loop, source), orelse)
 

@@ -25,9 +25,8 @@ from oarlock.jit._tracing.language import (
 from oarlock.jit._tracing.language.access import for_picking, for_updating, on, updating
 from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
-from oarlock.jit._tracing.language.calls import call
+from oarlock.jit._tracing.language.calls import call, call_for_picking, call_for_returning
 from oarlock.jit._tracing.language.comparisons import compare
-from oarlock.jit._tracing.language.identity import note_keys_of
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.managers import catching, cleaning_up, entered, managed
 from oarlock.jit._tracing.language.messages import (
@@ -43,6 +42,7 @@ from oarlock.jit._tracing.language.protocols import (
     iterable,
     negation,
     steps_of,
+    stepwise,
     truth,
 )
 from oarlock.jit._tracing.language.strings import joined_later
@@ -50,6 +50,7 @@ from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
+from oarlock.jit._tracing.program.identity import note_keys_of
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -67,6 +68,8 @@ __all__ = [
     "Return",
     "assigned",
     "call",
+    "call_for_picking",
+    "call_for_returning",
     "catching",
     "cleaning_up",
     "collect",
@@ -169,16 +172,25 @@ def assign(variable: FunctionType, value: object) -> object:
     return value
 
 
+def stored(variable: FunctionType) -> None:
+    """After an assignment to a global or a nonlocal, where `variable` is `lambda: name`."""
+    if (tracer := conversion.tracer) is not None:
+        cells, names = variable.__closure__, variable.__code__.co_names
+        holder = cells[0] if cells else tracer.heap.binding(variable.__globals__, names[0])
+        tracer.reads.storing(holder, objects.VALUE, variable())
+
+
 def unrolled(source: Any) -> Any:
     """The items of an iterable whose length has to be known."""
     if conversion.tracer is None:
         return source
-    picks.whole(conversion.tracer.reads, [source])
-    return source if type(source) is Choice else iterable(source)
+    return stepwise(source, source if type(source) is Choice else iterable(source))
 
 
 def spread(source: Any) -> Any:
     """`*source`. A run may be copied into a list or tuple; `call` refuses it as an argument."""
+    if conversion.tracer is not None:
+        picks.glance(conversion.tracer.reads, source)
     return source if has_runs(source) else unrolled(source)
 
 
@@ -191,7 +203,7 @@ def mapping(source: Any) -> Any:
 
 
 def keyed(container: object) -> object:
-    """Around a display or a comprehension that makes a dict or a set."""
+    """Around a display, a comprehension or a `|`, which may make a dict."""
     return container if conversion.tracer is None else note_keys_of(conversion.tracer, container)
 
 
@@ -206,6 +218,7 @@ def unpack(source: Any, count: int | None) -> Any:
         raise ValueError(f"expected {count} values to unpack")
 
     def items_of(option: Any) -> Any:
+        picks.glance(current().reads, option)
         items = iterable(option)
         if type(items) is Indexed and count is not None:
             branch(protocols.length(items) == count, nothing, mismatch)

@@ -16,13 +16,13 @@ from oarlock.jit._ir import Node
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.drawing import draw_all
-from oarlock.jit._tracing.language.identity import note_as_key
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program import runs
+from oarlock.jit._tracing.program.identity import note_as_key
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -221,6 +221,14 @@ def iterable(value: Any) -> Any:
     if not hasattr(type(value), "__iter__") and user_method(tracer, value, "__getitem__"):
         return _by_index(value)
     return value
+
+
+def stepwise(source: object, items: Any) -> Any:
+    """`items`, of `source`, for code that takes them where the tracer does not see it."""
+    if type(items) not in (Indexed, Choice):
+        return picks.stepwise(current().reads, source, items)
+    picks.whole(current().reads, [source])
+    return items
 
 
 def steps_of(items: object) -> Iterator[Any]:

@@ -22,6 +22,7 @@ from oarlock import _C
 from oarlock.jit._converted import BoundConverted
 from oarlock.jit._rewrite.last_use import FOR_GOOD
 from oarlock.jit._tracing.outside.checks import Checks, Load, Test, show
+from oarlock.jit._tracing.outside.decimals import Contexts, settings_of
 from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.uses import ALL_FIELDS, Part, Uses
@@ -67,13 +68,6 @@ def array_fingerprint(data: Any) -> object:
     return data.shape, data.dtype.str, data.tobytes()
 
 
-def _decimal_context() -> object:
-    """All of it that can change a result."""
-    context = decimal.getcontext()
-    limits = context.prec, context.Emin, context.Emax, context.clamp
-    return limits, context.rounding, context.capitals, tuple(context.traps.values())
-
-
 class Likeness:
     def __init__(self, heap: Heap, clock: Clock, on_instance: Callable[[object], None]) -> None:
         self.checks = Checks()
@@ -82,9 +76,9 @@ class Likeness:
         self.stands_for: dict[int, object] = {}  # From a placeholder's id to its argument.
         self.uses = Uses(self.checks)
         self.unread: set[int] = set()  # The ids of the containers that were at most picked from.
+        self.decimals = Contexts()
         self._heap, self._tick = heap, clock.tick
         self._on_instance = on_instance
-        self._first_decimal_context = _decimal_context()
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
         self._glanced: set[int] = set()
@@ -99,8 +93,14 @@ class Likeness:
     def _note_decimal(self, value: object) -> None:
         """Its arithmetic runs unseen, and reads the thread's context."""
         cls = value if issubclass(type(value), type) else type(value)
-        if issubclass(cls, (decimal.Decimal, decimal.Context)):  # type: ignore[arg-type]
-            self._keeps_giving(_decimal_context, self._first_decimal_context, "decimal's context")
+        if not issubclass(cls, (decimal.Decimal, decimal.Context)):  # type: ignore[arg-type]
+            return
+        for given in (None, value if isinstance(value, decimal.Context) else None):
+            if given not in self.decimals.followed:
+                self.decimals.follow(given)
+                first = settings_of(given or self.decimals.of_the_thread)
+                ask = functools.partial(settings_of, given)
+                self._keeps_giving(ask, first, "decimal's context")
 
     def result_of(self, function: Callable[[], object], name: str) -> None:
         """Assume that `function`, which must be cheap and harmless, keeps giving its result."""
@@ -125,19 +125,25 @@ class Likeness:
             self.whole(value)
         return step
 
-    def part(
-        self, container: object, value: object, load: Load, key: Hashable, *, lazily: bool = False
-    ) -> None:
-        """Assume one item of an unread container."""
-        step = self.reach(value, load, self.steps[id(container)], key, lazily)
+    def part(self, container: Any, key: Any, *, lazily: bool = False, always: bool = False) -> None:
+        """Assume one item of an unread list or dict, unless the trace has replaced it."""
+        first, is_list = self.first_item(container, key), type(container) is list
+        load, step = Load.INDEX if is_list else Load.ITEM, None
+        if always or objects.same(first, item_of(container, key)):
+            step = self.reach(first, load, self.steps[id(container)], key, lazily)
         self._use_items(container, (load, key), step)
+
+    def first_item(self, container: object, key: object) -> object:
+        return item_of(self._heap.watch(container).items, key)
 
     def answer(self, container: object, question: Callable[[Any], object], words: str) -> None:
         """Assume `question(container)` of an unread container. `words` follow its name."""
         source = self.steps[id(container)]
         address = Load.CALL, source, words
         if address not in self._loaded:
-            step = self.checks.add(Load.CALL, source, question, Test.EQUAL, question(container))
+            is_changeable = isinstance(container, list | dict)
+            first = self._heap.watch(container).items if is_changeable else container
+            step = self.checks.add(Load.CALL, source, question, Test.EQUAL, question(first))
             self._loaded[address] = step
             self.checks.names[step] = self.checks.name(source) + words
             if objects.is_array(container):
@@ -145,9 +151,11 @@ class Likeness:
         self._use_items(container, address, self._loaded[address])
 
     def is_intact(self, container: Any) -> bool:
-        """Whether an unread container is as it was at first. It can only have been appended to."""
-        first = self._heap.watch(container)
-        return type(container) is not list or len(container) == len(first.items)
+        """Whether an unread container has not been appended to."""
+        return type(container) is not list or len(container) == self.first_length(container)
+
+    def first_length(self, container: object) -> int:
+        return len(self._heap.watch(container).items)
 
     def _use(self, holder: object, name: Hashable, step: int | None = None) -> None:
         part = Part(id(holder), name)
@@ -284,7 +292,7 @@ class Likeness:
 
     def glance(self, container: Any) -> None:
         """Like `whole`, for code that has done with the container by now and has not changed it."""
-        if id(container) not in self.unread or type(container) not in (list, dict):
+        if id(container) not in self.unread or not isinstance(container, list | dict):
             return self.whole(container)
         if id(container) not in self._glanced:
             self._glanced.add(id(container))
@@ -357,6 +365,10 @@ class Likeness:
         for name in [*first.fields, *layout.slots]:
             if name not in but:
                 self._assume_field(instance, name, always=True)
+
+
+def item_of(container: Any, key: Any) -> object:
+    return container[key] if type(container) is list else container.get(key, MISSING)
 
 
 def field_value(holder: Any, name: str) -> object:

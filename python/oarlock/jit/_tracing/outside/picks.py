@@ -11,6 +11,8 @@ from __future__ import annotations
 import collections
 import enum
 import functools
+import gc
+import itertools
 import math
 import operator
 from collections.abc import Iterable
@@ -22,11 +24,10 @@ import numpy as np
 from oarlock import _C
 from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._rewrite.function import is_rewritten, rewrite
-from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.likeness import array_fingerprint
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, Choice
+from oarlock.jit._tracing.values.symbolic import Choice
 
 # Like ops, they neither change their first argument, nor keep it, nor return it.
 _CONSUMERS = frozenset(
@@ -41,10 +42,39 @@ _CONSUMERS = frozenset(
 )
 
 
+_STEPPERS = frozenset(map(id, (zip, enumerate, reversed)))  # Their overrides use `stepwise`.
+_VIEWS = {
+    type(getattr(cls(), name)()): name
+    for cls in (dict, collections.OrderedDict)
+    for name in ("keys", "values", "items")
+}
+
+
 def unread_in(reads: Reads, value: Any) -> list[Any]:
-    """The unread containers that `value` is, or may be."""
+    """The unread containers that `value` is, may be, or is a view of."""
     options = value.alternatives if type(value) is Choice else (value,)
-    return [option for option in options if id(option) in reads.unread]
+    containers = (dict_of(option) if type(option) in _VIEWS else option for option in options)
+    return [container for container in containers if id(container) in reads.unread]
+
+
+def dict_of(view: object) -> Any:
+    return gc.get_referents(view)[0]
+
+
+def glance(reads: Reads, value: object) -> None:
+    for container in unread_in(reads, value):
+        reads.glance(container)
+
+
+def stepwise(reads: Reads, value: object, items: Any) -> Any:
+    """`items`, which come from `value`. That is then in use only until the last one is taken."""
+
+    def step(item: object = None) -> object:
+        glance(reads, value)
+        return item
+
+    step()
+    return itertools.chain(map(step, items), iter(step, None)) if unread_in(reads, value) else items
 
 
 def whole(reads: Reads, values: Iterable[object]) -> None:
@@ -57,13 +87,8 @@ def item(reads: Reads, value: object, key: Any, *, lazily: bool) -> None:
     """Before `value[key]`. With `lazily`, the item is itself only picked from."""
     for container in unread_in(reads, value):
         cls, is_intact = type(container), reads.is_intact(container)
-        if (
-            cls is list
-            and is_intact
-            and type(key) is int
-            and -len(container) <= key < len(container)
-        ):
-            reads.part(container, container[key], Load.INDEX, key, lazily=lazily)
+        if cls is list and _is_first_position(reads, container, key):
+            reads.part(container, key, lazily=lazily)
         elif (
             cls is list
             and is_intact
@@ -73,17 +98,30 @@ def item(reads: Reads, value: object, key: Any, *, lazily: bool) -> None:
         ):
             length(reads, container)
             for index in range(len(container))[key]:
-                reads.part(container, container[index], Load.INDEX, index)
+                reads.part(container, index)
         elif (
             issubclass(cls, dict)
             and _is_plain_key(key)
             and (key in container or cls is not collections.defaultdict)
         ):
-            reads.part(container, container.get(key, MISSING), Load.ITEM, key, lazily=lazily)
+            reads.part(container, key, lazily=lazily)
         elif cls is np.ndarray and _is_plain_index(key) and _can_index(container, key):
             reads.answer(container, functools.partial(_array_part, key), f"[{key}]")
         elif cls is list:
             reads.glance(container)
+        else:
+            reads.whole(container)
+
+
+def assignment(reads: Reads, value: object, key: Any, item: object) -> None:
+    """Before `value[key] = item`."""
+    for container in unread_in(reads, value):
+        if isinstance(container, dict) and _is_plain_key(key):
+            member(reads, container, key)  # A new key goes to the end.
+            reads.storing_item(container, key, item)
+        elif type(container) is list and _is_first_position(reads, container, key):
+            reads.answer(container, len, "'s length")
+            reads.storing_item(container, key % len(container), item)
         else:
             reads.whole(container)
 
@@ -104,7 +142,7 @@ def truth(reads: Reads, value: object) -> None:
 
 
 def returned(reads: Reads, result: object) -> None:
-    """A `return` leaves containers unread, and its caller may do anything with them."""
+    """A `return` leaves containers unread, and most callers may do anything with them."""
     pending: list[Any] = [result]
     met = set()
     while pending:
@@ -129,13 +167,15 @@ def member(reads: Reads, value: object, key: object) -> None:
 
 def with_copy(reads: Reads, function: object, args: tuple[Any, ...]) -> tuple[Any, ...]:
     """`args`, with a copy in place of an unread container that the call only goes through."""
-    if not args or id(args[0]) not in reads.unread or type(args[0]) not in (list, dict):
+    cls = type(args[0]) if args else None
+    if not ((cls in (list, dict) or cls in _VIEWS) and unread_in(reads, args[0])):
         return args
     is_extreme = (function is min or function is max) and len(args) == 1
     if not (is_extreme or id(function) in _CONSUMERS or type(function) is _C.Op):
         return args
-    reads.glance(args[0])
-    return args[0].copy(), *args[1:]
+    glance(reads, args[0])
+    copy = getattr(dict_of(args[0]).copy(), _VIEWS[cls])() if cls in _VIEWS else args[0].copy()
+    return copy, *args[1:]
 
 
 def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -144,6 +184,8 @@ def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[s
         return length(reads, args[0])
     if type(function) is BuiltinMethodType and function.__name__ == "get" and args:
         item(reads, function.__self__, args[0], lazily=False)
+    if id(function) in _STEPPERS:
+        return None
     if not any(unread_in(reads, value) for value in (*args, *kwargs.values())):
         return None
     rewritten = (
@@ -158,7 +200,18 @@ def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[s
     given = [*zip(names[: code.co_argcount], args, strict=False), *kwargs.items()]
     kept = rewritten.partly_used.intersection(names)
     whole(reads, args[code.co_argcount :])
-    return whole(reads, (value for name, value in given if name not in kept))
+    return whole(reads, (value for name, value in given if name not in kept or _is_view(value)))
+
+
+def _is_first_position(reads: Reads, items: list[object], key: object) -> bool:
+    """Whether `key` leads to one that the list had before the trace appended to it."""
+    count = reads.first_length(items)
+    return type(key) is int and (-count if count == len(items) else 0) <= key < count
+
+
+def _is_view(value: Any) -> bool:
+    options = value.alternatives if type(value) is Choice else (value,)
+    return any(type(option) in _VIEWS for option in options)
 
 
 def _is_plain_key(key: Any) -> bool:

@@ -88,6 +88,17 @@ class Reads(Likeness):
         if type(holder) is Binding:
             self._assigned_names.add(holder.name)
 
+    def storing(self, holder: object, name: str, value: object) -> None:
+        """To assign what was there leaves no change to repeat, so it must always be there."""
+        first = self._heap.first_contents(holder)
+        if first is not None and objects.same(first.fields.get(name, MISSING), value):
+            self._assume_field(holder, name, always=True, lazily=True)
+
+    def storing_item(self, container: object, key: object, item: object) -> None:
+        """The same, for an unread list or dict. Another path may leave its item as it is."""
+        if self._heap.open or objects.same(self.first_item(container, key), item):
+            self.part(container, key, always=True)
+
     def enter(self, function: FunctionType, *, is_rewritten: bool = False) -> None:
         """Assume what a call of `function` reads by name: its code, defaults, globals and cells."""
         self.variables.note_entry(function, is_rewritten=is_rewritten)
@@ -129,8 +140,6 @@ class Reads(Likeness):
             self.checks.names[step] = name
 
     def settle_assignments(self) -> None:
-        """An assignment that changed nothing leaves no change to repeat, so it must stay so."""
+        """For those that code which is not rewritten has made."""
         for (_, name), holder in self._assigned.items():
-            first = self._heap.watch(holder).fields.get(name, MISSING)
-            if objects.same(first, field_value(holder, name)):
-                self._assume_field(holder, name, always=True, lazily=True)
+            self.storing(holder, name, field_value(holder, name))

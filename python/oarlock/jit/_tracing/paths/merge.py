@@ -16,6 +16,7 @@ import numpy as np
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node, Operand
 from oarlock.jit._tracing.outside.journal import Held, Snapshot
+from oarlock.jit._tracing.outside.likeness import item_of
 from oarlock.jit._tracing.paths import kinds
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
@@ -39,7 +40,7 @@ UNASSIGNED = Unusable(
     UnboundLocalError, "a variable is used, but the path that the tensors chose did not assign it"
 )
 
-_MAX_ALTERNATIVES = 1024
+_MAX_ALTERNATIVES = 8192
 
 
 class Path(NamedTuple):
@@ -333,7 +334,7 @@ class Merge:
                     "the keys of a dict would depend on a tensor. Put each key in beforehand, "
                     "with None for instance"
                 )
-            return {k: self._join([s if s is ABSENT else s[k] for s in states]) for k in keys}
+            return {key: self._join_at(holder, key, states) for key in keys}
         if isinstance(holder, set | np.ndarray | bytearray):
             if not all(objects.same_items(present[0], items) for items in present):
                 raise refusal(
@@ -351,15 +352,18 @@ class Merge:
         first = self._tracer.heap.first_contents(holder)
         unread = 0 if first is None else _shared_prefix([first.items, *present])
         joined = present[0][:unread]
-        joined += [
-            self._join_item([s if s is ABSENT else s[i] for s in states])
-            for i in range(unread, shared)
-        ]
+        joined += [self._join_at(holder, index, states) for index in range(unread, shared)]
         if tails:
             joined.append(self._run([s if s is ABSENT else s[shared:] for s in states], tails))
         return joined
 
-    def _join_item(self, values: list[Any]) -> object:
+    def _join_at(self, holder: object, key: Any, states: Sequence[Any]) -> object:
+        values = [state if state is ABSENT else state[key] for state in states]
+        first = self._tracer.heap.first_contents(holder)
+        if first is not None and (type(first.items) is dict or key < len(first.items)):
+            original = item_of(first.items, key)
+            if all(value is original or value is ABSENT for value in values):
+                return original  # The trace may never have read it.
         run = next((value for value in values if type(value) is Run), None)
         if run is None:
             return self._join(values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from oarlock.jit._errors import ConversionError, location_of
@@ -32,8 +33,10 @@ def raise_later(tracer: Tracer, error: Exception) -> None:
     is_caught = any(isinstance(error, handler.caught()) for handler in tracer.handlers)
     # Until a run has acted, the eager call can take its place, which costs nothing beforehand.
     may_have_acted = tracer.acted_since is not None or tracer.clock.loop_start is not None
-    if (may_have_acted or tracer.embeds_state) and not is_caught and _unwind(tracer, error):
-        return
+    if (may_have_acted or tracer.embeds_state) and not is_caught:
+        makes_changes = not tracer.embeds_state
+        if _unwind(tracer, error, lambda: _add_raise(tracer, error, makes_changes=makes_changes)):
+            return
     if tracer.embeds_state and (is_caught or tracer.cleanups):
         message = (
             f"this raises {type(error).__name__}, but a saved program cannot run the except, "
@@ -44,8 +47,25 @@ def raise_later(tracer: Tracer, error: Exception) -> None:
         _add_raise(tracer, error, makes_changes=False)
 
 
-def _unwind(tracer: Tracer, error: Exception) -> bool:
-    """Trace each cleanup, and then the raise. False, with nothing traced, if it cannot."""
+def ends_as_it_began(tracer: Tracer, error: Exception) -> bool:
+    """Whether the cleanups for an error at this point need no node, and leave nothing changed."""
+    nodes, answer = tracer.scope.nodes, False
+    count = len(nodes)
+
+    def look() -> None:
+        nonlocal answer
+        tracer.notice_decimal_flags()
+        tracer.heap.journal.settle()
+        keeps_modes = tracer.modes_outside(tracer.guards) == tracer.modes
+        answer = len(nodes) == count and not tracer.heap.journal.changed and keeps_modes
+
+    if tracer.native_handler() is None:
+        _unwind(tracer, error, look)
+    return answer
+
+
+def _unwind(tracer: Tracer, error: Exception, finish: Callable[[], None]) -> bool:
+    """Trace each cleanup, and then `finish`. False, with nothing traced, if it cannot."""
     cleanups, handlers, modes = list(tracer.cleanups), list(tracer.handlers), Modes.now()
     guards = list(tracer.guards)
     nodes, count = tracer.scope.nodes, len(tracer.scope.nodes)
@@ -60,7 +80,7 @@ def _unwind(tracer: Tracer, error: Exception) -> bool:
                 if cleanup.run is None or cleanup.run(error) is not False:
                     break
             else:
-                _add_raise(tracer, error, makes_changes=not tracer.embeds_state)
+                finish()
                 return True
     except AlwaysRaises:
         return True

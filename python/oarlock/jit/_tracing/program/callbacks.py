@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import operator
 import sys
+import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_ch
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.objects import contents_of
+from oarlock.jit._tracing.values.objects import contents_of, is_tensor
 from oarlock.jit._tracing.values.symbolic import Choice, Field, Number, Symbol, Text, describe
 
 Args = tuple[Any, ...]
@@ -74,7 +75,16 @@ class _Remaining(NamedTuple):
 class Call:
     """One call of a converted function. A program with callbacks takes it as its last input."""
 
-    __slots__ = ("args", "assumptions", "found", "kwargs", "outside", "progress", "retained")
+    __slots__ = (
+        "args",
+        "assumptions",
+        "found",
+        "kwargs",
+        "outside",
+        "progress",
+        "retained",
+        "tensors",
+    )
 
     def __init__(
         self, assumptions: Assumptions, args: Args, kwargs: Kwargs, found: Args, outside: Args
@@ -83,6 +93,18 @@ class Call:
         self.found, self.outside = found, outside
         self.progress = Progress(assumptions.uses)
         self.retained: list[Held] = []  # What was built for a callback, which has kept it.
+        self.tensors = {each._identity: weakref.ref(each) for each in found if is_tensor(each)}
+
+    def with_known_tensors(self, value: Any) -> Any:
+        """A program makes a new object for a tensor whenever it hands it over. This undoes that."""
+        if type(value) in (list, tuple):
+            return list(map(self.with_known_tensors, value))
+        if not is_tensor(value):
+            return value
+        known = self.tensors.get(value._identity)
+        if known is None or (tensor := known()) is None:
+            self.tensors[value._identity] = weakref.ref(tensor := value)
+        return tensor
 
 
 def call_later(
@@ -193,7 +215,7 @@ def _is_plain(value: Any) -> bool:
         return all(map(_is_plain, value))
     if cls is Text or cls is Choice:
         return _is_plain(value.parts if cls is Text else value.alternatives)
-    return cls in objects.PRIMITIVES or cls is Number or objects.is_tensor(value)
+    return cls in objects.PRIMITIVES or cls is Number or is_tensor(value)
 
 
 class _Callback:
@@ -216,7 +238,7 @@ class _Callback:
         ]
 
     def __call__(self, call: Call, *values: object) -> object:
-        materials = Materials(values, call.outside)
+        materials = Materials(call.with_known_tensors(values), call.outside)
         function = self._bind(materials)
         loans = [
             lend(change, materials, call.progress, self._tick or 0) for change in self._changes
@@ -230,6 +252,7 @@ class _Callback:
                 raise self._refusal(f"changed {describe(held.holder)} that the call made")
         if self._tick is not None and (name := call.assumptions.broken(call, self._tick)):
             raise self._refusal(f"changed {name}")
+        call.with_known_tensors(result)
         return result
 
     def _watching(

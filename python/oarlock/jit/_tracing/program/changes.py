@@ -6,8 +6,9 @@ from typing import Any
 
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.outside.journal import Held
+from oarlock.jit._tracing.outside.likeness import item_of
 from oarlock.jit._tracing.outside.uses import Uses
-from oarlock.jit._tracing.program.rebuild import Materials, Plan
+from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import Binding, Contents
 from oarlock.jit._tracing.values.symbolic import MISSING, describe
@@ -42,16 +43,27 @@ class Change:
             for name in objects.changed_fields(before, after)
         }
         self.items, self.extends = None, False
-        if not objects.same_items(before.items, after.items):
-            kept = len(before.items)
-            self.extends = type(holder) is list and objects.same_items(
-                before.items, after.items[:kept]
-            )
+        self.updates: dict[Any, Builder] = {}  # For a container of which the rest is unread.
+        if objects.same_items(before.items, after.items):
+            return
+        kept, is_list = len(before.items), type(holder) is list
+        if self.key in plan.tracer.reads.unread:
+            self.updates = {
+                key: plan.builder(after.items[key])
+                for key in (range(kept) if is_list else after.items)
+                if not objects.same(item_of(before.items, key), after.items[key])
+            }
+            self.extends = is_list and len(after.items) > kept
+        else:
+            self.extends = is_list and objects.same_items(before.items, after.items[:kept])
+        if self.extends or not self.updates:
             self.items = plan.items(after.items[kept:] if self.extends else after.items)
 
     def apply(self, materials: Materials, progress: Progress | None = None) -> Any:
         """Returns the object."""
         holder = self.target(materials)
+        for key, item in self.updates.items():
+            holder[key] = item(materials)
         if self.items is not None:
             items = self.items(materials)
             if not self.extends:
@@ -78,7 +90,7 @@ def _place(holder: list[Any], items: list[object], positions: list[int]) -> None
 def lend(change: Change, materials: Materials, progress: Progress, tick: int) -> _Appended | _Lent:
     """Make a change for a callback to see. `take_back` then names any part that it cannot."""
     is_free = change.key in progress.positions or not progress.uses.items_are_used(change.key, tick)
-    only_appends = change.extends and not change.fields and is_free
+    only_appends = change.extends and not (change.fields or change.updates) and is_free
     return (_Appended if only_appends else _Lent)(change, materials, progress)
 
 
@@ -114,7 +126,7 @@ class _Lent:
 
     def take_back(self, tick: int) -> str | None:
         holder, change, now = self._holder, self._change, self._contents()
-        if change.items is not None:
+        if change.items is not None or change.updates:
             if not objects.same_items(self._given.items, now.items):
                 return f"the items of {describe(holder)}"
             objects.set_items(holder, self._before.items)

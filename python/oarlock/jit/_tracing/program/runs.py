@@ -6,6 +6,7 @@ items that only the program will know, and the program keeps those in a list of 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -155,7 +156,28 @@ def get_item(sequence: Sequence[Any], index: Any) -> object:
     if type(index) is slice:
         run = _edited("list.slice", sequence, pattern, index.start, index.stop, index.step)
         return (run,) if isinstance(sequence, tuple) else [run]
-    return decode(current().emit("list.get", [encode(sequence), index])[0], pattern)
+    return decode(_item_at(sequence, index), pattern)
+
+
+def _item_at(sequence: Sequence[object], index: Any) -> Symbol:
+    """It is taken from the piece that has it, since to join the pieces would copy them all."""
+    tracer, pieces = current(), list[list[object]]()
+    for is_run, group in itertools.groupby(encode(sequence), lambda item: type(item) is Run):
+        items = list(group)
+        pieces += [[run] for run in items] if is_run else [items]
+    if len(pieces) == 1:
+        return tracer.emit("list.get", [pieces[0], index])[0]
+    *sizes, _ = lengths = list(map(length, pieces))
+    total = sum(lengths)
+    # An index before the start stays as it is, and so is before the start of the first piece too.
+    position = index + total * ((index < 0) & (index >= -total))
+    which, start, end = 0, 0, 0
+    for size in sizes:
+        end += size
+        is_beyond = position >= end
+        which, start = which + is_beyond, start + size * is_beyond
+    (piece,) = tracer.emit("list.get", [pieces, which])
+    return tracer.emit("list.get", [piece, position - start])[0]
 
 
 def set_item(sequence: list[Any], index: Any, item: object) -> None:

@@ -7,6 +7,7 @@ already made its changes to Python objects.
 from __future__ import annotations
 
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ class Failures(NamedTuple):
     changed_since: int | None  # The tick of the first change to a Python object.
     acted_since: int | None  # That of the first node that could not run twice.
 
-    def needs_eager_call(self, error: Exception) -> bool:
+    def needs_eager_call(self, error: Exception, misses_nothing: Callable[[Site], bool]) -> bool:
         """False if `error` is all that eager code would do. Raises if it is too late for either."""
         site = _site_of(error)
         if site is None or isinstance(error, ConversionError):
@@ -55,6 +56,8 @@ class Failures(NamedTuple):
             return False
         if not _is_before(self.acted_since, site):
             return True
+        if not (site.has_made_changes and self.changed_since) and misses_nothing(site):
+            return False
         if site.cleanup is not None:
             missed = "the code that this statement runs on the way out"
         elif loses_changes:

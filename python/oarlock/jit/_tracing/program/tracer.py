@@ -122,7 +122,7 @@ class Tracer:
         # For each callback, a function to tell which of the trace's objects outlast the call.
         self.handed_over: list[Callable[[set[int]], None]] = []
         self.modes = Modes.now()
-        self.outermost: object = None  # The function whose result is the call's, until it starts.
+        self.callee: object = None  # The function of a `call_for_returning`, until it starts.
         self.refusal: ConversionError | None = None
         self.decided: dict[int, object] = {}  # What each Choice is, on the path being traced.
         self.private_cells: list[list[CellType]] = []  # Of each function that may return early.
@@ -138,6 +138,7 @@ class Tracer:
         self.safe_nodes: set[Node] = set()  # They cannot raise.
         self.effect_nodes: set[Node] = set()
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
+        self.on_site: Callable[[Site], None] | None = None  # It is told of each node.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
         self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
@@ -147,11 +148,19 @@ class Tracer:
 
     @contextlib.contextmanager
     def inside(self, scope: Scope) -> Iterator[None]:
+        self.notice_decimal_flags()
         outer, self.scope = self.scope, scope
         try:
             yield
         finally:
+            self.notice_decimal_flags()
             self.scope = outer
+
+    def notice_decimal_flags(self) -> None:
+        """Have a run set those that were set since the last node. A saved one has no context."""
+        if self.reads.decimals.followed and not self.embeds_state:
+            for effect in self.reads.decimals.take_effects():
+                self.scope.nodes.append(Node("python.call", [effect], []))
 
     def note_act(self) -> None:
         """From here on, a call that fails cannot be made again from its start."""
@@ -165,7 +174,8 @@ class Tracer:
     def add_node(self, node: Node, *, has_made_changes: bool = False) -> Node:
         location = node.location or current_location()
         self.heap.journal.notice_variables()
-        cleanup = self._native_handler()
+        self.notice_decimal_flags()
+        cleanup = self.native_handler()
         if self.cleanups:
             cleanup = self.cleanups[-1].location or location
         self.has_handlers |= bool(self.handlers)
@@ -186,6 +196,8 @@ class Tracer:
         if grad_enabled != self.modes.grad_enabled and not node.blocks:
             node.record = grad_enabled
         self.scope.nodes.append(node)
+        if self.on_site is not None and isinstance(node.location, Site):
+            self.on_site(node.location)
         return node
 
     @staticmethod
@@ -196,7 +208,7 @@ class Tracer:
             modes = modes._replace(**guard.restores)
         return modes
 
-    def _native_handler(self) -> Location | None:
+    def native_handler(self) -> Location | None:
         """Where code with a try or a with statement is running without having been rewritten."""
         frame, codes = sys._getframe(1), self.reads.handler_ids
         while codes and (caller := frame.f_back) is not None:

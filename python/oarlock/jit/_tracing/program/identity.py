@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import collections
+import dis
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock._tensor import Tensor
-from oarlock.jit._errors import ConversionError, current_location, refusal
+from oarlock.jit._errors import ConversionError, current_location, eagerly, refusal
 from oarlock.jit._ir import Block, Location, Value
+from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.tracer import Tracer
@@ -66,29 +69,52 @@ def class_of(tracer: Tracer, value: Any) -> type:
 
 def note_as_key(tracer: Tracer, key: object, container: Any) -> None:
     """Before `key` is looked up in `container`, or stored in it."""
-    if isinstance(container, _KEYED) and any(True for _ in _tensors_in([key])):
-        note_as_keys(tracer, [key])
-        # Code that is not rewritten may have filled it.
-        if id(container) not in (met := _questions(tracer).containers):
-            met[id(container)] = container
+    if isinstance(container, _KEYED):
+        _note_keys(tracer, [key], container)
 
 
 def note_keys_of(tracer: Tracer, value: T) -> T:
     """`value`, which may be a dict or a set that has just been made or added to."""
     if issubclass(type(value), _KEYED):
-        note_as_keys(tracer, _keys_of(value))
+        _note_keys(tracer, _keys_of(value), value)
     return value
 
 
-def note_as_keys(tracer: Tracer, keys: Iterable[object]) -> None:
-    """A dict or a set finds a tensor by its identity.
+def note_loose_keys(tracer: Tracer, keys: Iterable[object]) -> None:
+    """They may be compared by identity, unseen, with the keys of any dict or set."""
+    _note_keys(tracer, keys, None)
 
-    Operators such as `&` compare sets unseen, so no two keys in the whole trace may turn out to be
-    one tensor.
+
+def loosen_keys_of(tracer: Tracer, value: object) -> None:
+    """Before code that is not rewritten gets `value`, which may be a dict or a set."""
+    if issubclass(type(value), _KEYED):
+        note_loose_keys(tracer, _keys_of(value))
+
+
+def note_hash(tracer: Tracer, tensor: Tensor, frame: FrameType) -> None:
+    """The tracer's own code notes its keys, as does `keyed` for a dict in rewritten code."""
+    code = frame.f_code
+    caller = frame.f_back if code is eagerly.__code__ and frame.f_back else frame
+    module = str(caller.f_globals.get("__name__"))
+    is_ours = module.startswith("oarlock.jit.") and not module.endswith(".native.watch")
+    makes_dict = dis.opname[code.co_code[frame.f_lasti]] in ("BUILD_MAP", "MAP_ADD")
+    if not (is_ours or (makes_dict and is_rewritten_code(code))):
+        note_loose_keys(tracer, [tensor])
+
+
+def _note_keys(tracer: Tracer, keys: Iterable[object], container: object) -> None:
+    """A dict or a set finds a tensor by its identity, so no two that meet may turn out to be one.
+
+    Operators such as `-` compare sets unseen, so only a dict keeps its keys to itself.
     """
-    for tensor in _tensors_in(keys):
-        if id(tensor) not in (known := _questions(tracer).keys):
-            known[id(tensor)] = _Key(tensor, current_location())
+    if tensors := list(_tensors_in(keys)):
+        questions, location = _questions(tracer), current_location()
+        owner = container if isinstance(container, dict) else None
+        if container is not None and id(container) not in questions.containers:
+            questions.containers[id(container)] = container
+            tensors += _tensors_in(_keys_of(container))
+        for tensor in tensors:
+            questions.keys[id(owner)].setdefault(id(tensor), _Key(tensor, location))
 
 
 def _keys_of(container: Any) -> Iterable[object]:
@@ -145,7 +171,8 @@ class _Questions:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self.asked: list[_Question] = []
-        self.keys: dict[int, _Key] = {}
+        # By the id of their dict, or that of None if they are loose, and then by their own.
+        self.keys: dict[int, dict[int, _Key]] = collections.defaultdict(dict)
         self.containers: dict[int, object] = {}  # Those that were given a tensor as a key.
         self._flows: dict[Value, list[object]] = collections.defaultdict(list)
 
@@ -168,14 +195,18 @@ class _Questions:
     def _check_keys(self, candidates: Callable[[Tensor], Iterator[Tensor]]) -> None:
         outside = self._tracer.heap.outside.holders.values()
         for container in (*self.containers.values(), *(held.holder for held in outside)):
-            if issubclass(type(container), _KEYED):
-                for tensor in _tensors_in(_keys_of(container)):
-                    self.keys.setdefault(id(tensor), _Key(tensor, None))
-        claimed = dict(self.keys)
-        for key in self.keys.values():
-            for candidate in candidates(key.tensor):
-                if (other := claimed.setdefault(id(candidate), key)) is not key:
-                    raise _refusal(key.location or other.location)
+            note_keys_of(self._tracer, container)
+
+        def claim(keys: Iterable[_Key], claims: MutableMapping[int, _Key]) -> None:
+            for key in keys:
+                for tensor in (key.tensor, *candidates(key.tensor)):
+                    if (other := claims.setdefault(id(tensor), key)).tensor is not key.tensor:
+                        raise _refusal(key.location or other.location)
+
+        loose: dict[int, _Key] = {}
+        claim(self.keys.pop(id(None), {}).values(), loose)
+        for keys in self.keys.values():
+            claim(keys.values(), collections.ChainMap({}, loose))
 
     def _note_flows(self, block: Block) -> None:
         """For each value that only passes others on, note which."""

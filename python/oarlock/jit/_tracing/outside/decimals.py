@@ -1,0 +1,57 @@
+"""The contexts of `decimal`, which its arithmetic reads and sets flags in, unseen."""
+
+from __future__ import annotations
+
+import decimal
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+def settings_of(context: decimal.Context | None) -> object:
+    """All of a context, or of the thread's, that can change a result."""
+    context = context or decimal.getcontext()
+    limits = context.prec, context.Emin, context.Emax, context.clamp
+    return limits, context.rounding, context.capitals, tuple(context.traps.values())
+
+
+def set_flags(context: decimal.Context | None, flags: list[Any]) -> None:
+    (context or decimal.getcontext()).flags.update(dict.fromkeys(flags, True))
+
+
+class _Followed(NamedTuple):
+    context: decimal.Context
+    first_flags: list[Any]
+
+
+def _take_flags(context: decimal.Context) -> list[Any]:
+    flags = [flag for flag, is_set in context.flags.items() if is_set]
+    context.clear_flags()
+    return flags
+
+
+class Contexts:
+    """The flags of those followed are kept clear, to see which ones each part of a trace sets."""
+
+    def __init__(self) -> None:
+        self.of_the_thread = decimal.getcontext()
+        self.followed: dict[decimal.Context | None, _Followed] = {}  # None is the thread's.
+
+    def follow(self, given: decimal.Context | None) -> None:
+        context = given or self.of_the_thread
+        is_known = any(context is each.context for each in self.followed.values())
+        self.followed[given] = _Followed(context, [] if is_known else _take_flags(context))
+
+    def take_effects(self) -> list[Callable[[], None]]:
+        """What a run must call for the flags that were set since the last time."""
+        return [
+            functools.partial(set_flags, given, flags)
+            for given, (context, _) in self.followed.items()
+            if (flags := _take_flags(context))
+        ]
+
+    def restore(self) -> None:
+        for context, _ in self.followed.values():
+            context.clear_flags()
+        for context, flags in self.followed.values():
+            set_flags(context, flags)
