@@ -81,7 +81,7 @@ def test_it_says_why_it_traced_again():
         "it was the first call",
         "x was a float32[1, 2] tensor on cpu and is now a float32[3, 2] tensor on cpu",
         "self.gain was 1.0 and is now 3.0",
-        "the gradient mode or the default device changed",
+        "auto_cast, the default dtype, the gradient mode or the default device changed",
     ]
 
 

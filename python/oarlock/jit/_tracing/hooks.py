@@ -20,6 +20,7 @@ from oarlock.jit._tracing.paths.branches import split_within
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.identity import note_hash
 from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.retyping import is_retyping, retyped
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.patterns import TensorPattern
@@ -73,6 +74,8 @@ class Hooks:
         kinds = [argument["type"] for argument in schema["arguments"]]
         if not _PLAIN_ARGUMENTS.issuperset(map(type, arguments)):
             arguments = tuple(map(_without_arrays, arguments, kinds))
+        if is_retyping():
+            arguments = retyped(name, arguments, _stand_in(arguments, 2), self._cast)
         models = self._infer(name, arguments, schema)
         places = [model.place for model in models if is_tensor(model)]
         place = places[0] if places else None
@@ -91,6 +94,9 @@ class Hooks:
             for model, symbol, output in zip(models, symbols, schema["outputs"], strict=True)
         ]
         return results[0] if len(results) == 1 else tuple(results)
+
+    def _cast(self, tensor: Tensor, dtype: DType) -> object:
+        return self._record("cast", (tensor, dtype))
 
     def _note_traits(self, schema: Any, arguments: tuple[Any, ...], models: list[Any]) -> None:
         """Tell the tracer what the node that was just added does besides computing."""

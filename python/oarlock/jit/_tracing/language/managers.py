@@ -23,6 +23,7 @@ Block = Callable[[], Any]
 _MODES_BY_SWITCH: dict[object, str] = {
     _C.guards.GRADIENTS: "grad_enabled",
     _C.guards.DEFAULT_DEVICE: "device",
+    _C.guards.AUTO_CAST: "auto_cast",
 }
 _EXITS_THROUGH_USER_CODE = (
     contextlib._GeneratorContextManager,
@@ -95,6 +96,10 @@ def _as_guard(manager: Any) -> OpenGuard | None:
         return OpenGuard(Modes.now()._asdict())
     if not isinstance(manager, _C.guards.GuardBase):
         return None
+    if getattr(manager, "_switch", None) is _C.guards.SAVED_TENSORS:
+        raise refusal(
+            "a program cannot change the hooks on saved tensors. Enter this guard outside"
+        )
     manager._take_back()  # As entering it would.
     field = _MODES_BY_SWITCH.get(getattr(manager, "_switch", None))
     return None if field is None else OpenGuard({field: getattr(Modes.now(), field)})

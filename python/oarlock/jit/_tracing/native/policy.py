@@ -42,7 +42,7 @@ _EXCEPTIONS = {
         logging.error logging.critical logging.log oarlock.seed oarlock.set_value
         oarlock.autograd.backward oarlock.autograd.clear_grad oarlock.autograd.retain_grads
         oarlock.nn.clear_gradients oarlock.optimizer.step oarlock.optimizer.clear_grad
-        oarlock.optimizer.set_lr""",
+        oarlock.optimizer.set_lr oarlock.amp.step oarlock.amp.unscale_ oarlock.amp.update""",
     Verdict.VOLATILE: """builtins.input numpy.random numpy.load numpy.loadtxt numpy.genfromtxt
         numpy.fromfile threading.get_ident threading.current_thread thread.get_ident
         threading.is_set threading.is_alive thread.locked threading.active_count

@@ -56,14 +56,14 @@ class Checks:
         self.steps[step] = self.steps[step]._replace(test=test, expected=expected)
 
     def add_modes(self) -> None:
-        """Assume the thread's present gradient mode and default device."""
+        """Assume the thread's present gradient mode, `auto_cast`, and default device and dtype."""
         self.add(Load.MODES, 0, None, Test.EQUAL, _last_value([Step(Load.MODES, 0, None)], (), {}))
 
     def explain(self, failed: int, args: tuple[object, ...], kwargs: dict[str, object]) -> str:
         """Why step `failed` does not hold for this call."""
         load, source, key, test, expected, cls = self.steps[failed]
         if load == Load.MODES:
-            return "the gradient mode or the default device changed"
+            return "auto_cast, the default dtype, the gradient mode or the default device changed"
         name, before = self.name(failed), self.steps[:failed]
         if test == Test.ALIAS:
             return f"{name} is no longer the same object as {self.name(expected)}"

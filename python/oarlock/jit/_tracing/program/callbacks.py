@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from oarlock import _C
+from oarlock._functions.auto_cast import Casting
 from oarlock.jit._errors import ConversionError, current_location, quote
 from oarlock.jit._ir import Location, Node
 from oarlock.jit._tracing.outside.checks import pack
@@ -22,7 +23,7 @@ from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.uses import Uses
 from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_changes
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
-from oarlock.jit._tracing.program.tracer import Tracer
+from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import contents_of, is_tensor
 from oarlock.jit._tracing.values.symbolic import Choice, Field, Number, Symbol, Text, describe
@@ -194,6 +195,8 @@ def call_with_changes(
 
 def _binder(plan: Plan, function: Callable[..., object], args: Args, kwargs: Kwargs) -> Builder:
     """A builder of `function` with its arguments bound."""
+    if (rules := _C.precision.auto_cast_rules()) != current().modes.auto_cast:
+        function = Casting(rules)(functools.partial(function))
     positional = list(map(plan.builder, args))
     keywords = {name: plan.builder(value) for name, value in kwargs.items()}
 

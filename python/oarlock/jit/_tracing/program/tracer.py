@@ -11,6 +11,7 @@ from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from oarlock import _C
+from oarlock._functions.auto_cast import AutoCastRules
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Location, Node, Operand
@@ -36,19 +37,24 @@ class Modes(NamedTuple):
 
     grad_enabled: bool
     device: object
+    auto_cast: AutoCastRules | None
 
     @staticmethod
     def now() -> Modes:
-        return Modes(_C.autograd.is_grad_enabled(), _C.default_device())
+        return Modes(
+            _C.autograd.is_grad_enabled(), _C.default_device(), _C.precision.auto_cast_rules()
+        )
 
     def restore(self) -> None:
         _C.autograd.set_grad_enabled(self.grad_enabled)
         _C.set_default_device(self.device)  # type: ignore[arg-type]
+        _C.precision.set_auto_cast_rules(self.auto_cast)
 
     def assign(self) -> None:
         """As `set_grad_enabled` and `set_device` do."""
         _C.guards.GRADIENTS.set(self.grad_enabled)
         _C.guards.DEFAULT_DEVICE.set(self.device)
+        _C.guards.AUTO_CAST.set(self.auto_cast)
 
 
 @dataclass(eq=False)
