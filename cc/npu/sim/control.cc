@@ -118,6 +118,9 @@ int64_t oarlockSimCount(const char* what) {
   if (name == "executors") return m.executors;
   if (name == "init_count") return m.init_count;
   if (name == "rejections") return m.rejections;
+  if (name == "host_waits") return m.host_waits;
+  if (name == "copies_to_device") return m.copies_to_device;
+  if (name == "copies_to_host") return m.copies_to_host;
   if (name != "device_references") return -1;
   int64_t references = 0;
   for (const auto& device : m.devices) references += device.references;

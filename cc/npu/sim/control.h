@@ -21,8 +21,9 @@ const char* oarlockSimFailedFunction();
 // Makes the next piece of queued work that runs end in the device fault `code`.
 void oarlockSimFaultNextTask(int32_t code);
 
-// One of "allocations", "host_allocations", "streams", "events", "descriptors", "executors" or
-// "device_references" (alive now), "init_count", or "rejections" (calls refused as misuse).
+// Alive now: "allocations", "host_allocations", "streams", "events", "descriptors", "executors",
+// "device_references" and "init_count". So far: "host_waits", "copies_to_device", "copies_to_host"
+// and "rejections", which are calls refused as misuse and indices that were out of range.
 // Gives -1 for another name.
 int64_t oarlockSimCount(const char* what);
 

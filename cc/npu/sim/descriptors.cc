@@ -9,20 +9,21 @@ namespace {
 
 constexpr uint64_t kMostDimensions = 8;
 
-enum Format : int { kNchw = 0, kNd = 2, kNcdhw = 30, kNcl = 47 };
-
-enum class Kind { kTensor, kScalar, kIntArray, kBoolArray };
+enum class Kind { kTensor, kScalar, kIntArray, kBoolArray, kTensorList };
 
 struct Descriptor {
   Kind kind;
   View view = {};
-  long double scalar = 0;
+  Number scalar = 0;
+  int scalar_type = kFloat;
   Dims array = {};
+  std::vector<Handle> members = {};
 };
 
 struct Executor {
   std::string_view op;
-  Plan plan;
+  Views tensors;
+  Work work;
   uint64_t workspace_size;
 };
 
@@ -57,7 +58,10 @@ Handle create(const char* name, const std::function<Descriptor()>& describe) {
 int destroy(const char* name, Handle handle, Kind kind) {
   return call(name, [&] {
     if (handle == nullptr) return;
-    descriptor_at(handle, kind);
+    for (const Handle member : descriptor_at(handle, kind).members) {
+      descriptor_at(member, Kind::kTensor);
+      machine().descriptors -= descriptors().erase(member);
+    }
     machine().descriptors -= descriptors().erase(handle);
   });
 }
@@ -79,25 +83,67 @@ void require_on_current_device(const void* address, size_t size) {
           kOpParamInvalid, "memory of a device other than the current one");
 }
 
+// Those of the first phase in progress.
+Views& named_tensors() {
+  static auto* instance = new Views;
+  return *instance;
+}
+
+View input_at(Handle tensor) {
+  const View& view = descriptor_at(tensor, Kind::kTensor).view;
+  require(view.type != kBfloat16 || !is_older_chip(), kOpParamInvalid, "this chip has no bfloat16");
+  return named_tensors().emplace_back(view);
+}
+
+View output_at(Handle tensor) {
+  const View out = input_at(tensor);
+  for (int64_t axis = 0; axis < out.rank(); ++axis) {
+    require(out.strides[axis] != 0 || out.dims[axis] < 2 || out.count() == 0, kOpParamInvalid,
+            "an output overlaps itself");
+  }
+  return out;
+}
+
 }  // namespace
 
-const View& view_at(Handle tensor) { return descriptor_at(tensor, Kind::kTensor).view; }
-long double scalar_at(Handle scalar) { return descriptor_at(scalar, Kind::kScalar).scalar; }
-const Dims& int_array_at(Handle array) { return descriptor_at(array, Kind::kIntArray).array; }
-const Dims& bool_array_at(Handle array) { return descriptor_at(array, Kind::kBoolArray).array; }
+In::In(Handle tensor) : View(input_at(tensor)) {}
+Out::Out(Handle tensor) : View(output_at(tensor)) {}
+MaybeIn::MaybeIn(Handle tensor) : View(tensor ? input_at(tensor) : View()) {}
+MaybeOut::MaybeOut(Handle tensor) : View(tensor ? output_at(tensor) : View()) {}
+Ints::Ints(Handle array) : Dims(descriptor_at(array, Kind::kIntArray).array) {}
 
-void create_executor(const char* op, Plan plan, uint64_t* workspace_size, Handle* executor) {
-  current_context();
-  require(workspace_size != nullptr && executor != nullptr, kOpNullptr, "null output pointer");
-  for (const View& out : plan.outputs) {
-    for (int64_t axis = 0; axis < out.rank(); ++axis) {
-      require(out.strides[axis] != 0 || out.dims[axis] < 2 || product(out.dims) == 0,
-              kOpParamInvalid, "an output overlaps itself");
-    }
+List::List(Handle list) {
+  for (const Handle member : descriptor_at(list, Kind::kTensorList).members) {
+    push_back(input_at(member));
   }
+}
+
+Scalar::Scalar(Handle scalar)
+    : value(descriptor_at(scalar, Kind::kScalar).scalar),
+      type(descriptor_at(scalar, Kind::kScalar).scalar_type) {}
+
+OutputMask::OutputMask(Handle array) {
+  const Dims& wanted = descriptor_at(array, Kind::kBoolArray).array;
+  require(wanted.size() == 3, kOpParamInvalid, "outputMask needs three entries");
+  input = wanted[0], weight = wanted[1], bias = wanted[2];
+}
+
+Text::Text(Handle text) {
+  require(text != nullptr, kOpNullptr, "null string");
+  assign(static_cast<const char*>(text));
+}
+
+void begin_plan() {
+  current_context();
+  named_tensors().clear();
+}
+
+void create_executor(const char* op, Work work, uint64_t* workspace_size, Handle* executor) {
+  require(workspace_size != nullptr && executor != nullptr, kOpNullptr, "null output pointer");
   // Some operators need a workspace and some do not, so that callers meet both cases.
-  *workspace_size = plan.inputs.size() > 1 ? 1024 : 0;
-  executors().emplace(*executor = new_handle(), Executor{op, std::move(plan), *workspace_size});
+  *workspace_size = named_tensors().size() > 2 ? 1024 : 0;
+  executors().emplace(*executor = new_handle(),
+                      Executor{op, std::move(named_tensors()), std::move(work), *workspace_size});
   ++machine().executors;
 }
 
@@ -114,15 +160,13 @@ int launch(const char* op, void* workspace, uint64_t workspace_size, Handle hand
     require(needed == 0 || workspace != nullptr, kOpNullptr, "null workspace");
     require(workspace_size >= needed, kOpParamInvalid, "the workspace is too small");
     if (needed > 0) require_on_current_device(workspace, needed);
-    for (const auto* views : {&executor->plan.inputs, &executor->plan.outputs}) {
-      for (const View& view : *views) {
-        if (product(view.dims) > 0) require_on_current_device(view.storage, view.storage_bytes);
-      }
+    for (const View& view : executor->tensors) {
+      if (view.count() > 0) require_on_current_device(view.storage, view.storage_bytes);
     }
-    stream->enqueue([plan = std::move(executor->plan), workspace, needed] {
+    stream->enqueue([work = std::move(executor->work), workspace, needed] {
       if (needed > 0)
         std::memset(resolve(workspace, needed, kDeviceMemoryError).data, 0xff, needed);
-      plan.run(plan.inputs, plan.outputs);
+      work();
     });
   });
 }
@@ -137,7 +181,14 @@ Handle aclCreateTensor(const int64_t* dims, uint64_t rank, int type, const int64
             "too many dimensions, or a format that does not fit them");
     require(reinterpret_cast<uintptr_t>(data) % 32 == 0, kOpParamInvalid, "unaligned storage");
     const int64_t stored = product(Dims(storage_dims, storage_dims + storage_rank));
-    View view{Dims(dims, dims + rank), Dims(rank), offset, type, data, stored * size_of(type)};
+    View view{.dims = Dims(dims, dims + rank),
+              .strides = Dims(rank),
+              .offset = offset,
+              .type = type,
+              .format = format,
+              .storage = data,
+              .storage_bytes = stored * size_of(type),
+              .given = true};
     int64_t last = offset;
     for (int64_t axis = view.rank() - 1, dense = 1; axis >= 0; dense *= dims[axis--]) {
       view.strides[axis] = strides != nullptr ? strides[axis] : dense;
@@ -153,7 +204,8 @@ Handle aclCreateTensor(const int64_t* dims, uint64_t rank, int type, const int64
 Handle aclCreateScalar(void* value, int type) {
   return create(__func__, [&] {
     require(value != nullptr && size_of(type) > 0, kOpNullptr, "null value");
-    return Descriptor{.kind = Kind::kScalar, .scalar = element_at(value, type)};
+    return Descriptor{
+        .kind = Kind::kScalar, .scalar = element_at(value, type), .scalar_type = type};
   });
 }
 
@@ -169,6 +221,15 @@ Handle aclCreateBoolArray(const bool* values, uint64_t count) {
   });
 }
 
+Handle aclCreateTensorList(const Handle* tensors, uint64_t count) {
+  return create(__func__, [&] {
+    for (uint64_t i = 0; i < count; ++i) descriptor_at(tensors[i], Kind::kTensor);
+    return Descriptor{.kind = Kind::kTensorList, .members = {tensors, tensors + count}};
+  });
+}
+
+// The members go with the list.
+int aclDestroyTensorList(Handle list) { return destroy(__func__, list, Kind::kTensorList); }
 int aclDestroyTensor(Handle tensor) { return destroy(__func__, tensor, Kind::kTensor); }
 int aclDestroyScalar(Handle scalar) { return destroy(__func__, scalar, Kind::kScalar); }
 int aclDestroyIntArray(Handle array) { return destroy(__func__, array, Kind::kIntArray); }

@@ -51,6 +51,7 @@ void finalize() {
 
 void synchronize_device() {
   Context& context = current_context();
+  ++machine().host_waits;
   drain_context(thread_context());
   for (auto& [handle, stream] : machine().streams) {
     if (stream->context == thread_context() && stream->fault != 0) stream->report_fault();
@@ -91,6 +92,8 @@ int aclFinalize() {
 
 int aclrtGetDeviceCount(uint32_t* count) {
   return call(__func__, [&] {
+    require(machine().chip_name != nullptr, kNoDevice,
+            "OARLOCK_NPU_SIMULATOR_CHIP must be 910B, 910, 310P or 950");
     if (machine().devices.empty()) throw Refusal{kNoDevice, "no device is visible", false};
     output(count) = machine().devices.size();
   });
@@ -211,7 +214,9 @@ NPU_SIM_OPTIONAL(int, aclrtGetPrimaryCtxState, (int32_t device, uint32_t* flags,
 }
 
 NPU_SIM_OPTIONAL(const char*, aclrtGetSocName, ()) {
-  return call("aclrtGetSocName", [] {}) == 0 ? "Ascend910B4 (simulated)" : nullptr;
+  const char* name = nullptr;
+  call("aclrtGetSocName", [&] { name = machine().chip_name; });
+  return name;
 }
 
 // The three error queries are neither counted nor failed: they only follow another call's failure.

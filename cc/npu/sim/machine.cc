@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <string_view>
 #include <utility>
 
 namespace npu_sim {
@@ -9,6 +10,19 @@ namespace {
 
 constexpr size_t kQueueDepth = 1024;
 constexpr long kMostDevices = 64;
+
+struct Model {
+  std::string_view setting;
+  Chip chip;
+  const char* name;
+};
+
+constexpr Model kModels[] = {
+    {"910B", Chip::k910B, "Ascend910B4 (simulated)"},
+    {"910", Chip::k910, "Ascend910A (simulated)"},
+    {"310P", Chip::k310P, "Ascend310P3 (simulated)"},
+    {"950", Chip::k950, "Ascend950PR (simulated)"},
+};
 
 // Reading stops at the first entry that is no device; ids that do not ascend leave none visible.
 long count_visible(const char* list, long installed) {
@@ -33,6 +47,12 @@ Machine* build_machine() {
   }
   auto* built = new Machine;
   built->devices.resize(count);
+  const char* chip = std::getenv("OARLOCK_NPU_SIMULATOR_CHIP");
+  for (const Model& model : kModels) {
+    if (model.setting != (chip && *chip ? chip : "910B")) continue;
+    built->chip = model.chip;
+    built->chip_name = model.name;
+  }
   return built;
 }
 

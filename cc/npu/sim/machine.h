@@ -113,7 +113,12 @@ struct Allocation {
   std::unique_ptr<std::byte[]> bytes;
 };
 
+// k910B stands for all of the A2 and A3 series.
+enum class Chip { k910B, k910, k310P, k950 };
+
 struct Machine {
+  Chip chip = Chip::k910B;
+  const char* chip_name = nullptr;  // Null if the environment names no chip that is simulated.
   std::vector<Device> devices;
   size_t capacity = size_t{8} << 30;
   int64_t init_count = 0;
@@ -126,11 +131,16 @@ struct Machine {
   int64_t descriptors = 0;
   int64_t executors = 0;
   int64_t rejections = 0;
+  int64_t host_waits = 0;
+  int64_t copies_to_device = 0;
+  int64_t copies_to_host = 0;
   int next_task_fault = 0;
 };
 
 // All of these but `call` and `is_hidden` are for use inside `call`, which holds the lock.
 Machine& machine();
+inline bool chip_is(Chip chip) { return machine().chip == chip; }
+inline bool is_older_chip() { return chip_is(Chip::k910) || chip_is(Chip::k310P); }
 Handle new_handle();
 Handle& thread_context();
 std::string& thread_message();

@@ -80,6 +80,11 @@ void check_copy(const Buffer& to, size_t capacity, const Buffer& from, int kind)
   require(device_at(self).enabled_peers >> peer & 1, kRtParamInvalid, "peer access is off");
 }
 
+void count_copy(const Buffer& to, const Buffer& from) {
+  machine().copies_to_device += to.on_device && !from.on_device;
+  machine().copies_to_host += from.on_device && !to.on_device;
+}
+
 void check_fill(const Buffer& to, size_t capacity) {
   require(to.address != nullptr, kInvalidParam, "null pointer");
   require(to.size <= capacity, kRtParamInvalid, "count exceeds maxCount");
@@ -136,6 +141,7 @@ int aclrtMemcpy(void* target, size_t capacity, const void* source, size_t count,
     if (count == 0) return;
     const Buffer to{target, count}, from{source, count};
     check_copy(to, capacity, from, kind);
+    count_copy(to, from);
     std::memmove(to.bytes(), from.bytes(), count);
   });
 }
@@ -149,7 +155,9 @@ int aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t c
     check_copy(to, capacity, from, kind);
     require(to.on_device || from.on_device, kRtFeatureNotSupported, "host to host");
     stream->enqueue([=] { std::memmove(to.bytes(), from.bytes(), count); });
+    count_copy(to, from);
     if (to.pageable() || from.pageable()) {
+      ++machine().host_waits;
       stream->drain();
       stream->report_fault();
     }

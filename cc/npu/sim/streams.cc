@@ -38,6 +38,7 @@ void destroy_stream(Handle handle, bool wait) {
 
 void synchronize_stream(Handle handle) {
   const auto stream = any_stream(handle);
+  ++machine().host_waits;
   stream->drain();
   stream->report_fault();
 }
@@ -212,6 +213,7 @@ int aclrtQueryEvent(Handle handle, int* status) {
 int aclrtSynchronizeEvent(Handle handle) {
   return call(__func__, [&] {
     if (const auto record = event_at(handle).record) {
+      ++machine().host_waits;
       record->stream->run_until(record->mark);
       record->stream->report_fault();
     }

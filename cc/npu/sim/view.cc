@@ -1,6 +1,8 @@
 #include "cc/npu/sim/view.h"
 
+#include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 
@@ -8,6 +10,12 @@
 
 namespace npu_sim {
 namespace {
+
+#ifdef __aarch64__
+using Half = __fp16;  // Before version 13, g++ has no _Float16 there.
+#else
+using Half = _Float16;
+#endif
 
 template <typename T>
 T get(const void* at) {
@@ -17,7 +25,7 @@ T get(const void* at) {
 }
 
 template <typename T>
-void put(void* at, T value) {
+void set(void* at, T value) {
   std::memcpy(at, &value, sizeof value);
 }
 
@@ -29,7 +37,7 @@ Wide load(const void* at, int type) {
     case kDouble:
       return get<double>(at);
     case kFloat16:
-      return static_cast<float>(get<_Float16>(at));
+      return static_cast<float>(get<Half>(at));
     case kBfloat16:
       return std::bit_cast<float>(uint32_t{get<uint16_t>(at)} << 16);
     case kInt8:
@@ -55,39 +63,72 @@ template <typename Wide>
 void store(void* at, int type, Wide value) {
   switch (type) {
     case kFloat:
-      return put<float>(at, value);
+      return set<float>(at, value);
     case kDouble:
-      return put<double>(at, value);
+      return set<double>(at, value);
     case kFloat16:
-      return put(at, static_cast<_Float16>(static_cast<float>(value)));
+      return set(at, static_cast<Half>(static_cast<float>(value)));
     case kBfloat16:
-      return put(at, to_bfloat16(value));
+      return set(at, to_bfloat16(value));
     case kBool:
-      return put<uint8_t>(at, value != 0);
+      return set<uint8_t>(at, value != 0);
     default:
-      const int64_t whole = std::abs(value) < 0x1p63 ? static_cast<int64_t>(value) : INT64_MIN;
+      // Integers wrap.
+      const int64_t whole = std::abs(value) < 0x1p127 ? static_cast<__int128>(value) : INT64_MIN;
       std::memcpy(at, &whole, size_of(type));
   }
 }
 
-std::vector<std::byte*> element_addresses(const View& view) {
-  const int64_t count = product(view.dims);
-  if (count == 0) return {};
-  const int64_t size = size_of(view.type);
-  std::byte* at = resolve(view.storage, view.storage_bytes, kDeviceMemoryError).data;
-  int64_t position = view.offset;
-  std::vector<std::byte*> addresses(count);
-  Dims index(view.rank());
-  for (std::byte*& address : addresses) {
-    address = at + position * size;
-    for (int64_t axis = view.rank() - 1; axis >= 0; --axis) {
-      position += view.strides[axis];
-      if (++index[axis] < view.dims[axis]) break;
-      position -= view.strides[axis] * view.dims[axis];
-      index[axis] = 0;
-    }
+template <typename Wide>
+Wide saturated(Wide value, int type) {
+  if (!is_floating(type) || type == kDouble) return value;
+  const Wide most = type == kFloat16 ? 65504 : FLT_MAX;
+  return std::isnan(value) ? 0 : std::clamp(value, -most, most);
+}
+
+// Looked up when queued work runs, by which time the caller may have freed the memory.
+class Memory {
+ public:
+  explicit Memory(const View& view)
+      : storage_(view.storage),
+        size_(size_of(view.type)),
+        stored_(view.storage_bytes / size_),
+        bytes_(stored_ ? resolve(storage_, view.storage_bytes, kDeviceMemoryError).data : nullptr) {
   }
-  return addresses;
+
+  std::byte* at(uint64_t position) const {
+    if (position < stored_) return bytes_ + position * size_;
+    const uintptr_t stray = reinterpret_cast<uintptr_t>(storage_) + position * size_;
+    return resolve(reinterpret_cast<void*>(stray), size_, kVectorCoreException).data;
+  }
+
+ private:
+  const void* storage_;
+  size_t size_;
+  size_t stored_;
+  std::byte* bytes_;
+};
+
+template <typename Wide>
+std::vector<Wide> load_all(const View& view, const Dims& positions) {
+  if (positions.empty()) return {};
+  const Memory memory(view);
+  std::vector<Wide> values(positions.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = load<Wide>(memory.at(positions[i]), view.type);
+  }
+  return values;
+}
+
+template <typename Wide>
+void store_all(const View& view, const Dims& positions, const std::vector<Wide>& values,
+               bool saturate) {
+  if (positions.empty()) return;
+  const Memory memory(view);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const Wide value = values.at(i);
+    store(memory.at(positions[i]), view.type, saturate ? saturated(value, view.type) : value);
+  }
 }
 
 }  // namespace
@@ -113,7 +154,17 @@ size_t size_of(int type) {
   }
 }
 
-long double element_at(const void* host, int type) { return load<long double>(host, type); }
+bool is_floating(int type) {
+  return type == kFloat || type == kFloat16 || type == kBfloat16 || type == kDouble;
+}
+
+Number element_at(const void* host, int type) { return load<Number>(host, type); }
+
+Number rounded(Number value, int type) {
+  std::byte bytes[8];
+  store(bytes, type, is_older_chip() ? saturated(value, type) : value);
+  return load<Number>(bytes, type);
+}
 
 int64_t product(const Dims& dims) {
   int64_t result = 1;
@@ -134,34 +185,75 @@ View View::broadcast_to(const Dims& shape) const {
   return result;
 }
 
-Values View::read() const {
-  Values values;
-  values.reserve(product(dims));
-  for (const std::byte* at : element_addresses(*this)) values.push_back(load<double>(at, type));
-  return values;
+View View::dense(const Dims& dims) {
+  View view{dims, Dims(dims.size(), 1)};
+  for (int64_t axis = view.rank() - 1; axis > 0; --axis) {
+    view.strides[axis - 1] = view.strides[axis] * dims[axis];
+  }
+  return view;
 }
 
-void View::write(const Values& values) const {
-  size_t next = 0;
-  for (std::byte* at : element_addresses(*this)) store(at, type, values.at(next++));
+View View::permuted(const Dims& order) const {
+  View result = *this;
+  for (int64_t axis = 0; axis < rank(); ++axis) {
+    result.dims[axis] = dims[order[axis]];
+    result.strides[axis] = strides[order[axis]];
+  }
+  return result;
 }
 
-// Element by element with no buffer between, so that overlapping views go wrong as on a device.
-void View::assign(const View& source) const {
-  const auto from = element_addresses(source);
-  const size_t size = size_of(type);
-  size_t next = 0;
-  for (std::byte* at : element_addresses(*this)) {
-    if (type == source.type) {
-      std::memmove(at, from[next++], size);
-    } else {
-      store(at, type, load<long double>(from[next++], source.type));
+View View::narrowed(int64_t axis, int64_t start, int64_t length) const {
+  View result = *this;
+  result.offset += start * strides[axis];
+  result.dims[axis] = length;
+  return result;
+}
+
+View View::unsqueezed(int64_t axis, int64_t axes) const {
+  View result = *this;
+  result.dims.insert(result.dims.begin() + axis, axes, 1);
+  result.strides.insert(result.strides.begin() + axis, axes, 0);
+  return result;
+}
+
+Dims View::positions() const {
+  Dims all(count()), index(rank());
+  int64_t position = offset;
+  for (int64_t& next : all) {
+    next = position;
+    for (int64_t axis = rank() - 1; axis >= 0; --axis) {
+      position += strides[axis];
+      if (++index[axis] < dims[axis]) break;
+      position -= strides[axis] * dims[axis];
+      index[axis] = 0;
     }
   }
+  return all;
 }
 
-void View::fill(long double value) const {
-  for (std::byte* at : element_addresses(*this)) store(at, type, value);
+Values View::read() const { return load_all<double>(*this, positions()); }
+Numbers View::read_at(const Dims& at) const { return load_all<Number>(*this, at); }
+
+void View::write(const Values& values) const {
+  store_all(*this, positions(), values, is_older_chip());
+}
+
+void View::write(const Numbers& values) const {
+  store_all(*this, positions(), values, is_older_chip());
+}
+
+void View::put_at(const Dims& at, const Numbers& values) const {
+  store_all(*this, at, values, false);
+}
+
+void View::assign(const View& source) const {
+  if (type != source.type) return write(source.read_exactly());
+  if (count() == 0) return;
+  // Element by element with no buffer between, so that overlapping views go wrong as on a device.
+  const Dims to = positions(), from = source.positions();
+  const Memory target(*this), origin(source);
+  const size_t size = size_of(type);
+  for (size_t i = 0; i < to.size(); ++i) std::memmove(target.at(to[i]), origin.at(from[i]), size);
 }
 
 }  // namespace npu_sim
