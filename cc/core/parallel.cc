@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 
@@ -39,17 +38,18 @@ int threads_from_environment() {
 
 int available_cpus() {
   cpu_set_t allowed;
-  long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
-  if (std::FILE* limits = std::fopen("/sys/fs/cgroup/cpu.max", "re")) {
-    long quota = 0;
-    long period = 0;
-    if (std::fscanf(limits, "%ld %ld", &quota, &period) == 2 && quota > 0 && period > 0) {
-      count = std::min(count, (quota + period - 1) / period);
-    }
-    std::fclose(limits);
-  }
-  return static_cast<int>(std::clamp<long>(count, 1, kMaxThreads));
+  const long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                         ? CPU_COUNT(&allowed)
+                         : sysconf(_SC_NPROCESSORS_ONLN);
+  return static_cast<int>(std::clamp<long>(count, 1, detail::cpus_in_quota()));
+}
+
+void pause_in_spin() {
+#ifdef __aarch64__
+  asm volatile("isb");  // Most Arm cores take no time over `yield`.
+#else
+  __builtin_ia32_pause();
+#endif
 }
 
 // Spins until done() holds, or gives up after kSpinTime.
@@ -59,7 +59,7 @@ bool spin_until(const Condition& done) {
   do {
     for (int i = 0; i < 64; ++i) {
       if (done()) return true;
-      __builtin_ia32_pause();
+      pause_in_spin();
     }
   } while (std::chrono::steady_clock::now() < deadline);
   return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace oarlock {
 
@@ -16,6 +17,10 @@ int num_threads();
 void set_num_threads(int64_t count);
 
 namespace detail {
+// How many CPUs the quotas of the process's cgroups pay for, rounded up, and at most kMaxThreads.
+// `root` stands before /proc and /sys.
+int cpus_in_quota(const std::string& root = "");
+
 using RangeFunction = void (*)(const void* body, int64_t begin, int64_t end);
 void run_on_pool(int64_t count, int64_t grain, RangeFunction function, const void* body);
 }  // namespace detail

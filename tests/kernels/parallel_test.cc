@@ -7,6 +7,7 @@
 #include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <string>
 #include <thread>
 #include <vector>
@@ -31,6 +32,41 @@ void meet(int threads) {
     ++arrived;
     while (arrived < threads) std::this_thread::yield();
   });
+}
+
+int cpus_with(const std::map<std::string, std::string>& files) {
+  const std::string root = testing::TempDir() + "machine";
+  std::filesystem::remove_all(root);
+  for (const auto& [path, text] : files) {
+    std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());
+    std::ofstream(root + path) << text << "\n";
+  }
+  return detail::cpus_in_quota(root);
+}
+
+TEST(CpuQuota, ReadsVersion1InAContainerThatSeesItsGroupAsTheTop) {
+  EXPECT_EQ(cpus_with({{"/proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n0::/"},
+                       {"/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "250000"},
+                       {"/sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000"}}),
+            3);
+}
+
+TEST(CpuQuota, TakesTheLeastOfTheGroupsAbove) {
+  EXPECT_EQ(cpus_with({{"/proc/self/cgroup", "0::/jobs/mine/step"},
+                       {"/sys/fs/cgroup/jobs/cpu.max", "800000 100000"},
+                       {"/sys/fs/cgroup/jobs/mine/cpu.max", "200000 100000"},
+                       {"/sys/fs/cgroup/jobs/mine/step/cpu.max", "max 100000"}}),
+            2);
+}
+
+TEST(CpuQuota, IsNoLimitWithoutAQuotaOnTheProcess) {
+  EXPECT_EQ(cpus_with({}), kMaxThreads);
+  EXPECT_EQ(cpus_with({{"/proc/self/cgroup", "5:cpuset:/other\n4:cpu:/"},
+                       {"/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1"},
+                       {"/sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000"},
+                       {"/sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "100000"},
+                       {"/sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "100000"}}),
+            kMaxThreads);
 }
 
 TEST(ParallelFor, CoversTheRangeOnce) {
