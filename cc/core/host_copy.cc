@@ -1,7 +1,9 @@
 #include "cc/core/host_copy.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "cc/core/parallel.h"
 
@@ -25,6 +27,22 @@ struct Axis {
   int64_t source_stride;
 };
 using Axes = SmallVector<Axis, 6>;
+
+// C++ leaves open what an integer makes of a float that it cannot hold. x86-64 gives the lowest
+// int32 or int64, and Arm the nearest. A program's results should not depend on the host.
+template <class To, class From>
+To convert(From value) {
+#ifndef __x86_64__
+  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, bool> && !std::is_integral_v<From>) {
+    using Whole = std::conditional_t<sizeof(To) == 8, int64_t, int32_t>;
+    constexpr Whole kLowest = std::numeric_limits<Whole>::min();
+    const auto real = convert_element<ComputeType<From>>(value);
+    const bool fits = std::abs(real) < -static_cast<ComputeType<From>>(kLowest);
+    return static_cast<To>(fits ? static_cast<Whole>(real) : kLowest);
+  }
+#endif
+  return convert_element<To>(value);
+}
 
 // Converts a first part of the span in hardware, and returns its length.
 template <class To, class From>
@@ -74,19 +92,19 @@ template <class To, class From>
     if (kCommon && out_step == 1 && in_step == 1) {
       if constexpr (kConverts) {
         for (int64_t i = convert_quickly(out, in, count); i < count; ++i) {
-          out[i] = convert_element<To>(in[i]);
+          out[i] = convert<To>(in[i]);
         }
       } else {
         std::memcpy(out, in, count * sizeof(To));
       }
     } else if (!kConverts && out_step == 1 && in_step == 0) {
-      const To value = convert_element<To>(*in);
+      const To value = convert<To>(*in);
       for (int64_t i = 0; i < count; ++i) out[i] = value;
     } else if constexpr (!kConverts) {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < count; ++i) out[i * out_step] = in[i * in_step];
     } else {
-      for (int64_t i = 0; i < count; ++i) out[i * out_step] = convert_element<To>(in[i * in_step]);
+      for (int64_t i = 0; i < count; ++i) out[i * out_step] = convert<To>(in[i * in_step]);
     }
   }
 }

@@ -25,6 +25,11 @@ namespace {
 
 constexpr std::string_view kStampStart = "built for oarlock ";
 constexpr size_t kLongestStamp = 80;
+#ifdef __aarch64__
+constexpr Elf64_Half kOwnMachine = EM_AARCH64;
+#else
+constexpr Elf64_Half kOwnMachine = EM_X86_64;
+#endif
 // A backward library needs a symbol of this name and a digest; see BUILD.bazel.
 constexpr std::string_view kTapeStampStart = "oarlock_tape_stamp_";
 
@@ -46,6 +51,9 @@ std::string read_library(const std::string& path) {
   std::memcpy(&header, bytes.data(), std::min(sizeof header, bytes.size()));
   OARLOCK_CHECK(bytes.size() >= header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr), Error, path,
                 " is cut short");
+  // The loader would say that there is no such file.
+  OARLOCK_CHECK(header.e_machine == kOwnMachine, Error, path,
+                " was built for another kind of processor. Build it again on this one.");
   return bytes;
 }
 

@@ -7,6 +7,7 @@ Python, for a package's own build.
 import argparse
 import importlib.util
 import os
+import platform
 import re
 import shlex
 import subprocess
@@ -42,7 +43,10 @@ _PYTHON_PARTS = ["bindings", "package", "stubs"]
 _CXXFLAGS = ["-std=c++20", "-O2", "-fPIC", "-fno-plt", "-fno-semantic-interposition"]
 # As in cc/kernels/cpu/simd/variants.bzl, which says why.
 _LOOP_FLAGS = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
-_INSTRUCTION_SETS = [["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"], []]
+_ON_ARM = platform.machine() == "aarch64"
+_INSTRUCTION_SETS = [[]] if _ON_ARM else [["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"], []]
+# The headers need C++20 and _Float16, which C++ has on Arm only from GCC 13.
+_OLDEST_GCC = 13 if _ON_ARM else 12
 _LDFLAGS = ["-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions", "-Wl,-rpath,$ORIGIN"]
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([^'\n]+)")
 
@@ -77,6 +81,7 @@ def build_library(
     package = Path(out, name)
     _check_request(name, package, [*given, *sources.values()])
     oarlock = _installed_oarlock()
+    _check_compiler()
     try:
         package.parent.mkdir(parents=True, exist_ok=True)
         # Beside the package, so that finished files can be renamed into it.
@@ -121,6 +126,17 @@ def _installed_oarlock() -> Path:
             "In a Bazel build, use the op_library macro instead."
         )
     return folder
+
+
+def _check_compiler() -> None:
+    """An old compiler's own messages run to pages, and do not name the cause."""
+    listing = _run_compiler(["-dM", "-E", "-x", "c++", os.devnull]).stdout
+    gcc = re.search(r"^#define __GNUC__ (\d+)$", listing, re.MULTILINE)
+    if gcc and "__clang__" not in listing and int(gcc[1]) < _OLDEST_GCC:
+        raise BuildError(
+            f"the compiler is GCC {gcc[1]}, and oarlock's headers need {_OLDEST_GCC} or newer. "
+            "Set CXX to one, such as that of conda-forge's package gxx."
+        )
 
 
 def _generate(

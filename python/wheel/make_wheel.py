@@ -1,6 +1,6 @@
 """Packs files into a wheel, with the platform tag that auditwheel finds them to deserve.
 
-make_wheel.py PYPROJECT MANIFEST FOLDER PUBLIC_HEADER_PATTERN...
+make_wheel.py PYPROJECT MANIFEST FOLDER CPU PUBLIC_HEADER_PATTERN...
 
 Each line of the manifest has a path in the wheel, a tab, and the file to put there. A path may
 start with DIST_INFO or DATA, which stand for the folders that are named after the version.
@@ -73,9 +73,9 @@ def write_wheel(
     return path
 
 
-def audited_platform(project: Project, members: Mapping[str, bytes]) -> str:
+def audited_platform(project: Project, members: Mapping[str, bytes], cpu: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        draft = write_wheel(project, members, "linux_x86_64", Path(folder), zipfile.ZIP_STORED)
+        draft = write_wheel(project, members, f"linux_{cpu}", Path(folder), zipfile.ZIP_STORED)
         command = [sys.executable, "-m", "auditwheel", "show", "--json", str(draft)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
@@ -89,9 +89,11 @@ def _digest(data: bytes) -> str:
 
 def main() -> None:
     pyproject, manifest, folder = map(Path, sys.argv[1:4])
+    cpu, *public_headers = sys.argv[4:]
     project = read_project(pyproject)
-    members = without_private_headers(read_members(project, manifest), sys.argv[4:])
-    write_wheel(project, members, audited_platform(project, members), folder, zipfile.ZIP_DEFLATED)
+    members = without_private_headers(read_members(project, manifest), public_headers)
+    platform = audited_platform(project, members, cpu)
+    write_wheel(project, members, platform, folder, zipfile.ZIP_DEFLATED)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def _wheel_impl(ctx):
     paths = [ctx.file.pyproject.path, manifest.path, folder.path]
     ctx.actions.run(
         executable = ctx.executable._make_wheel,
-        arguments = paths + ctx.attr.public_headers,
+        arguments = paths + [ctx.attr.cpu] + ctx.attr.public_headers,
         inputs = members.values() + [manifest, ctx.file.pyproject, ctx.file.readme],
         outputs = [folder],
         mnemonic = "Wheel",
@@ -52,6 +52,7 @@ wheel = rule(
             doc = "Third-party libraries, whose headers generated code needs.",
             providers = [CcInfo],
         ),
+        "cpu": attr.string(doc = "What the libraries are for, as `uname -m` says it."),
         "files": attr.label_keyed_string_dict(
             doc = "Other files, each with its path in the wheel, or a folder that ends in `/`.",
             allow_files = True,

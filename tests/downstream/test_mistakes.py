@@ -71,6 +71,10 @@ def test_a_missing_compiler_is_named(refused):
     assert "cannot run g++" in refused(compiler=False)
 
 
+def test_an_old_compiler_is_named(refused):
+    assert "the compiler is GCC 7, and" in refused(CXX="g++ -U__GNUC__ -D__GNUC__=7")
+
+
 def test_a_package_of_the_users_own_is_not_overwritten(refused, example):
     (example / "snake_ops" / "__init__.py").write_text("mine = True\n")
     assert "__init__.py was not generated" in refused()
@@ -93,6 +97,16 @@ def test_a_library_built_for_other_autograd_headers_is_refused(user, example):
     result = user.run("python", "-c", "import snake_ops", cwd=example, check=False)
     assert result.returncode == 1
     assert re.search(r"ImportError: .*backward\.so: .*other autograd headers.*again", result.stderr)
+
+
+def test_a_library_built_for_another_processor_is_refused(user, example):
+    with open(example / "snake_ops/libsnake_ops_forward.so", "r+b") as library:
+        library.seek(18)  # The ELF header's e_machine.
+        library.write(bytes([243]))  # RISC-V.
+    result = user.run("python", "-c", "import snake_ops", cwd=example, check=False)
+    assert re.search(
+        r"ImportError: .*forward\.so was built for another kind of proc", result.stderr
+    )
 
 
 def test_a_name_that_another_library_took_is_refused_every_time(user, example):

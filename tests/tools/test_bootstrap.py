@@ -1,3 +1,4 @@
+import platform
 import shutil
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import sysconfig
 
 import pytest
 
-from tools.bootstrap import cache, launcher
+from tools.bootstrap import cache, launcher, toolchain
 
 # Fills a folder slowly: it says when it has begun, and finishes when its input closes.
 SLOW_SETUP = """
@@ -62,11 +63,11 @@ def test_a_second_setup_waits_for_the_first_and_uses_its_result():
 
 
 def test_a_failed_installation_names_the_package_and_is_tried_again(monkeypatch):
-    monkeypatch.setattr(cache, "_pip", lambda command: ["false"])
+    monkeypatch.setattr(cache, "pip_command", lambda command: ["false"])
     with pytest.raises(cache.SetupError, match="could not install numpy from PyPI"):
-        cache.pip("numpy", ["numpy==2.0"])
-    monkeypatch.setattr(cache, "_pip", lambda command: ["true"])
-    assert (cache.pip("numpy", ["numpy==2.0"]) / cache.COMPLETE).exists()
+        cache.pip("numpy", ["numpy"])
+    monkeypatch.setattr(cache, "pip_command", lambda command: ["true"])
+    assert (cache.pip("numpy", ["numpy"]) / cache.COMPLETE).exists()
 
 
 def test_the_cache_folder_follows_the_environment(tmp_path, monkeypatch):
@@ -78,11 +79,67 @@ def test_the_cache_folder_follows_the_environment(tmp_path, monkeypatch):
     assert cache.root() == tmp_path / "other" / "oarlock"
 
 
-def test_everything_that_is_missing_is_named_at_once(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("CC", raising=False)
-    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
-    with pytest.raises(SystemExit, match=r"(?s)g\+\+.*Python\.h.*python3-dev"):
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """Sets what the launcher finds, and returns the CPUs for which it installs a compiler."""
+
+    def describe(cpu, gcc=None, has_headers=True):
+        monkeypatch.setattr(platform, "machine", lambda: cpu)
+        monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
+        monkeypatch.setenv("PATH", str(tmp_path))
+        monkeypatch.delenv("CC", raising=False)
+        if has_headers:
+            (tmp_path / "Python.h").touch()
+        if gcc:
+            (tmp_path / "g++").write_text(f"#!/bin/sh\necho {gcc}\n")
+            (tmp_path / "g++").chmod(0o755)
+        installed = []
+        monkeypatch.setattr(toolchain, "gcc", installed.append)
+        return installed
+
+    return describe
+
+
+@pytest.mark.parametrize(
+    ("found", "reason"),
+    [
+        ({"cpu": "x86_64"}, "there is no g++ on PATH"),
+        ({"cpu": "x86_64", "gcc": "7.3.0"}, "is older than 12"),
+        ({"cpu": "aarch64", "gcc": "12"}, "is older than 13"),
+        ({"cpu": "x86_64", "gcc": "12", "has_headers": False}, "this Python has no headers"),
+    ],
+)
+def test_a_compiler_is_fetched_with_the_reason(machine, found, reason, capsys):
+    installed = machine(**found)
+    assert "--define=toolchain=pinned" in launcher.compiler_options()
+    assert installed == [found["cpu"]]
+    assert f"{reason}, so the build uses GCC 14" in capsys.readouterr().err
+
+
+def test_the_compiler_of_ci_gets_no_options(machine):
+    installed = machine("x86_64", gcc="12")
+    assert launcher.compiler_options() == installed == []
+
+
+def test_an_arm_machine_uses_its_own_new_compiler_with_the_options_for_arm(machine):
+    installed = machine("aarch64", gcc="13")
+    assert "--copt=-ftls-model=global-dynamic" in launcher.compiler_options()
+    assert installed == []
+
+
+def test_a_compiler_that_cc_names_is_never_replaced(machine, monkeypatch):
+    installed = machine("x86_64", gcc="9")
+    monkeypatch.setenv("CC", "g++")
+    assert launcher.compiler_options() == ["--per_file_copt=.*@-Wno-error"]
+    monkeypatch.setenv("CC", "absent-gcc")
+    with pytest.raises(SystemExit, match="the compiler that CC names, absent-gcc, is not there"):
+        launcher.main(["build", "//..."])
+    assert installed == []
+
+
+def test_another_processor_is_refused_before_anything_is_installed(machine):
+    machine("riscv64")
+    with pytest.raises(SystemExit, match="x86-64 or aarch64, and this is Linux on riscv64"):
         launcher.main(["build", "//..."])
     assert not cache.root().exists()
 

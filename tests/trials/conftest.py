@@ -39,11 +39,11 @@ def clone(tmp_path_factory):
 @pytest.fixture(scope="module")
 def bazel(clone, tmp_path_factory):
     """Runs tools/bazel in the clone, with a new output folder and the user's disk cache."""
-    startup = [sys.executable, clone / "tools/bazel"]
-    startup.append(f"--output_base={tmp_path_factory.mktemp('output')}")
+    startup = [clone / "tools/bazel", f"--output_base={tmp_path_factory.mktemp('output')}"]
 
-    def run(*arguments, check=True):
-        result = subprocess.run([*startup, *arguments], cwd=clone, capture_output=True, text=True)
+    def run(*arguments, check=True, python=sys.executable):
+        command = [python, *startup, *arguments]
+        result = subprocess.run(command, cwd=clone, capture_output=True, text=True)
         assert result.returncode == 0 or not check, result.stderr[-3000:]
         return result
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -10,14 +11,14 @@ import uuid
 
 import pytest
 
-from tools.bootstrap import cache, launcher, stand_ins
+from tools.bootstrap import cache, launcher, stand_ins, toolchain
 
 BACKWARD_SOURCES = "//cc/ops:backward_api_base_sources"
 
 
-def execution_log(bazel, log, *targets):
+def execution_log(bazel, log, *targets, **options):
     """Builds, and returns the actions that were run and those whose results the cache had."""
-    bazel("build", f"--execution_log_json_file={log}", *targets)
+    bazel("build", f"--execution_log_json_file={log}", *targets, **options)
     run, cached = set(), set()
     for entry in json.loads("[" + re.sub(r"\n}\s*{", "},{", log.read_text()) + "]"):
         (cached if entry["cacheHit"] else run).add((entry["mnemonic"], entry["targetLabel"]))
@@ -36,6 +37,14 @@ def test_a_backward_yaml_edit_runs_no_forward_action(bazel, edit, clone, tmp_pat
     assert run == {("Genrule", BACKWARD_SOURCES)}
     generated = (clone / "bazel-bin/cc/ops").glob("backward_api_base*.cc")
     assert any(kernel in file.read_text() for file in generated)
+
+
+def test_another_python_compiles_nothing_below_the_extension(bazel, tmp_path):
+    version = next(v for v in reversed(toolchain.PYTHONS) if not sys.version.startswith(v))
+    python = toolchain.python(version, platform.machine()) / "bin/python"
+    bazel("build", "//python:backward")
+    run, cached = execution_log(bazel, tmp_path / "log.json", "//python:backward", python=python)
+    assert {mnemonic for mnemonic, _ in run | cached} == {"Genrule"}
 
 
 @pytest.mark.parametrize(

@@ -10,20 +10,8 @@ import pip
 import pytest
 
 from tests.downstream.environment import Environment
-
-USE_OARLOCK = """
-import oarlock
-x = oarlock.ones([300, 300])
-x.stop_gradient = False
-(x @ x).sum().backward()
-assert x.grad.numpy().min() == 600
-"""
-USE_THE_OTHERS = """
-import numpy, torch, paddle
-for library in (numpy, torch, paddle):
-    x = library.ones([300, 300])
-    assert float((x @ x).min()) == 300
-"""
+from tests.trials.neighbours import USE_OARLOCK, script_with_neighbours
+from tools.bootstrap import cache
 
 
 def install(folder, source, cwd=None):
@@ -43,6 +31,15 @@ def test_pip_install_dot_brings_three_more_packages(user):
     assert installed == {"numpy", "oarlock", "pyyaml"}
 
 
+def test_every_package_that_the_build_installs_is_pinned():
+    folders = [Path(entry) for entry in sys.path if Path(entry, cache.COMPLETE).exists()]
+    installed = {pair for folder in folders for pair in cache.installed_versions(folder).items()}
+    assert {"iniconfig", "paddlepaddle", "sympy"} <= dict(installed).keys()
+    unpinned = dict(installed - cache.pins().items())
+    # Only PyTorch's build for CUDA has these, and it names their versions itself.
+    assert [name for name in unpinned if not name.startswith(("cuda-", "nvidia-", "triton"))] == []
+
+
 def test_pip_install_from_git(clone, tmp_path):
     install(tmp_path, f"git+{clone.as_uri()}")
 
@@ -58,9 +55,8 @@ def test_pip_install_from_the_sdist(clone, tmp_path):
 @pytest.mark.parametrize("oarlock_first", [True, False])
 def test_it_shares_a_process_with_numpy_pytorch_and_paddle(user, oarlock_first, tmp_path):
     sites = [Path(importlib.util.find_spec(name).origin).parents[1] for name in ("torch", "paddle")]
-    steps = [USE_OARLOCK, USE_THE_OTHERS] if oarlock_first else [USE_THE_OTHERS, USE_OARLOCK]
     variables = {"PYTHONPATH": ":".join(map(str, sites)), "HOME": str(tmp_path)}
-    user.run("python", "-c", "".join(steps * 2), compiler=True, **variables)
+    user.run("python", "-c", script_with_neighbours(oarlock_first), compiler=True, **variables)
 
 
 def test_a_users_package_builds_its_operators_in_its_own_setup_py(user, clone, tmp_path):

@@ -3,6 +3,7 @@
 The project uses only the rules built into Bazel 7, so these hold next to nothing.
 """
 
+import platform
 from pathlib import Path
 
 from . import cache
@@ -26,7 +27,7 @@ def _native(rules: str) -> str:
     return "".join(f"def {rule}(**kw):\n    native.{rule}(**kw)\n" for rule in rules.split())
 
 
-HOST = '["@platforms//cpu:x86_64", "@platforms//os:linux"]'
+HOST = f'["@platforms//cpu:{platform.machine()}", "@platforms//os:linux"]'
 FILES: dict[str, dict[str, str]] = {
     "apple_support": {},
     "bazel_skylib": {"bzl_library.bzl": "def bzl_library(**kw):\n    pass\n"},
@@ -71,4 +72,4 @@ def install() -> Path:
         ]
         (folder / "bazelrc").write_text("\n".join(lines) + "\n")
 
-    return cache.ensure("modules", [Path(__file__).read_text()], fill) / "bazelrc"
+    return cache.ensure("modules", [Path(__file__).read_text(), HOST], fill) / "bazelrc"

@@ -1,26 +1,25 @@
-"""Every third-party package and its version. Each is fetched when a target first needs it."""
+"""Every third-party package. Each is fetched when a target first needs it.
 
-load(":rules.bzl", "files_repository", "pypi_repository", "python_repository")
+The versions of those from PyPI are in //tools/bootstrap:pins.txt.
+"""
 
-_NUMPY = "numpy==2.4.6"
-_TQDM = "tqdm==4.70.2"
-_HUGGINGFACE = ["huggingface_hub==2.8.0", "tokenizers==0.23.3", _TQDM]
-_TYPING_EXTENSIONS = "typing_extensions==4.16.0"
+load(":rules.bzl", "files_repository", "gcc_repository", "pypi_repository", "python_headers_repository", "python_repository")
 
-_PYPI = {
-    "pypi_auditwheel": ["auditwheel==6.8.2"],
-    "pypi_huggingface": _HUGGINGFACE,
-    "pypi_mypy": ["mypy==2.5.0", "types-PyYAML==6.0.12.20261223", _TYPING_EXTENSIONS],
-    "pypi_numpy": [_NUMPY],
-    "pypi_paddle": ["paddlepaddle==3.3.1", _NUMPY],
-    "pypi_pip": ["pip==26.3.1", "setuptools==84.2.1"],
-    "pypi_pytest": ["pytest==9.2.0", "hypothesis==6.177.3", "pluggy==1.7.0"],
-    "pypi_safetensors": ["safetensors==0.8.0"],
-    "pypi_sklearn": ["scikit-learn==1.9.1", "scipy==1.17.1", _NUMPY],
-    "pypi_torch": ["torch==2.13.0", _TYPING_EXTENSIONS],
-    "pypi_tqdm": [_TQDM],
-    "pypi_transformers": ["transformers==5.27.1", _NUMPY] + _HUGGINGFACE,
-    "pypi_yaml": ["PyYAML==6.0.5"],
+# Each is a `py_library` of these packages and what they need. :add writes a line here.
+PYPI = {
+    "pypi_auditwheel": ["auditwheel"],
+    "pypi_huggingface": ["huggingface_hub", "tokenizers", "tqdm"],
+    "pypi_mypy": ["mypy", "types-PyYAML", "typing_extensions"],
+    "pypi_numpy": ["numpy"],
+    "pypi_paddle": ["paddlepaddle", "numpy"],
+    "pypi_pip": ["pip", "setuptools"],
+    "pypi_pytest": ["pytest", "hypothesis", "pluggy"],
+    "pypi_safetensors": ["safetensors"],
+    "pypi_sklearn": ["scikit-learn", "scipy", "numpy"],
+    "pypi_torch": ["torch", "typing_extensions"],
+    "pypi_tqdm": ["tqdm"],
+    "pypi_transformers": ["transformers", "numpy", "huggingface_hub", "tokenizers", "tqdm"],
+    "pypi_yaml": ["PyYAML"],
 }
 _PYPI_DEPS = {
     "pypi_torch": ["@pypi_numpy"],
@@ -35,10 +34,16 @@ filegroup(name = "license", srcs = glob(["licenses/*"]))
 """
 
 _OPENBLAS = """
-exports_files(["libscipy_openblas.so"])
-filegroup(name = "license", srcs = glob(["licenses/*"]))
-cc_library(name = "headers", hdrs = glob(["include/*.h"]), includes = ["include"])
-cc_library(name = "openblas", srcs = ["libscipy_openblas.so"], deps = [":headers"])
+filegroup(name = "own_license", srcs = glob(["licenses/*"]))
+cc_library(name = "own_headers", hdrs = glob(["include/*.h"]), includes = ["include"])
+cc_library(name = "own_openblas", srcs = ["libscipy_openblas.so"], deps = [":own_headers"])
+[alias(
+    name = name,
+    actual = select({
+        "@platforms//cpu:aarch64": "@openblas_aarch64//:own_" + name,
+        "//conditions:default": ":own_" + name,
+    }),
+) for name in ["headers", "license", "openblas"]]
 """
 
 # conda-forge builds GoogleTest against its own libstdc++, hence the run path.
@@ -75,7 +80,10 @@ def _program(name, install, path):
 def oarlock_repositories():
     """Declares the repositories. MODULE.bazel and WORKSPACE both come here."""
     python_repository(name = "python")
-    for name, requirements in _PYPI.items():
+    for cpu in ["aarch64", "x86_64"]:
+        gcc_repository(name = "gcc_" + cpu, cpu = cpu)
+        python_headers_repository(name = "python_headers_" + cpu, cpu = cpu)
+    for name, requirements in PYPI.items():
         deps = _PYPI_DEPS.get(name, [])
         pypi_repository(name = name, library = name, requirements = requirements, deps = deps)
 
@@ -84,8 +92,8 @@ def oarlock_repositories():
         _header_library(name, _CONDA_HEADERS, links)
     _header_library(
         "pybind11",
-        ["pip", "pybind11", "pybind11==3.1.0"],
-        {"include": "pybind11/include", "licenses": "pybind11-3.1.0.dist-info/licenses"},
+        ["pip", "pybind11", "pybind11"],
+        {"include": "pybind11/include", "licenses": "pybind11-*.dist-info/licenses"},
         deps = ["@python//:headers"],
     )
     _header_library(
@@ -93,16 +101,17 @@ def oarlock_repositories():
         ["wheel", "acl", "torch-npu==2.14.0", "torch_npu/include/acl/"],
         {"include/acl": "torch_npu/include/acl"},
     )
-    files_repository(
-        name = "openblas",
-        build = _OPENBLAS,
-        install = ["pip", "openblas", "scipy-openblas32==0.3.34.481.6"],
-        links = {
-            "include": "scipy_openblas32/include",
-            "libscipy_openblas.so": "scipy_openblas32/lib/libscipy_openblas.so",
-            "licenses": "scipy_openblas32-0.3.34.481.6.dist-info/licenses",
-        },
-    )
+    for name, install in {"openblas": ["pip"], "openblas_aarch64": ["pip-for", "aarch64"]}.items():
+        files_repository(
+            name = name,
+            build = _OPENBLAS,
+            install = install + [name, "scipy-openblas32"],
+            links = {
+                "include": "scipy_openblas32/include",
+                "libscipy_openblas.so": "scipy_openblas32/lib/libscipy_openblas.so",
+                "licenses": "scipy_openblas32-*.dist-info/licenses",
+            },
+        )
     files_repository(
         name = "googletest",
         build = _GOOGLETEST,
@@ -111,10 +120,10 @@ def oarlock_repositories():
     )
 
     _program("buildifier", ["conda", "buildifier", "buildifier=8.5.1"], "bin/buildifier")
-    _program("ruff", ["pip", "ruff", "ruff==0.17.8"], "bin/ruff")
+    _program("ruff", ["pip", "ruff", "ruff"], "bin/ruff")
     _program(
         "clang_format",
-        ["pip", "clang-format", "clang-format==23.1.5"],
+        ["pip", "clang-format", "clang-format"],
         "clang_format/data/bin/clang-format",
     )
 

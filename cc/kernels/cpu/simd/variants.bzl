@@ -15,12 +15,15 @@ _INSTRUCTION_SETS = {
     "baseline": [],
 }
 
+def _on_x86(srcs):
+    return select({Label("@platforms//cpu:x86_64"): srcs, "//conditions:default": []})
+
 def simd_variants(name, srcs, deps, **kwargs):
-    """Defines the libraries NAME_avx2 and NAME_baseline."""
+    """Defines the libraries NAME_avx2 and NAME_baseline. On aarch64 the first is empty."""
     for isa, flags in _INSTRUCTION_SETS.items():
         native.cc_library(
             name = name + "_" + isa,
-            srcs = srcs,
+            srcs = _on_x86(srcs) if isa == "avx2" else srcs,
             copts = _FLAGS + flags,
             linkstatic = True,
             deps = deps + [Label("//cc/kernels/cpu/simd:vector")],

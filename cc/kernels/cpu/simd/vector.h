@@ -7,8 +7,6 @@
 // a library function behind. //tests/kernels:isa_test checks the AVX2 objects for such copies.
 #pragma once
 
-#include <immintrin.h>
-
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -17,12 +15,19 @@
 
 #include "cc/kernels/cpu/simd/isa.h"
 
+#ifdef __aarch64__
+#include "cc/kernels/cpu/simd/neon.h"
+#endif
+
 namespace oarlock::cpu {
 namespace {
 
 #ifdef OARLOCK_COMPILING_AVX2
 constexpr Isa kIsa = Isa::kAvx2;
 using Arch = xsimd::fma3<xsimd::avx2>;
+#elif defined(__aarch64__)
+constexpr Isa kIsa = Isa::kBaseline;
+using Arch = xsimd::neon64;
 #else
 constexpr Isa kIsa = Isa::kBaseline;
 using Arch = xsimd::sse2;
@@ -44,26 +49,39 @@ V constant(double value) {
   return V(static_cast<Element<V>>(value));
 }
 
+// These two give `x` unless `y` is beyond it, as x86's instructions do. NEON's own would also pass
+// on a NaN in `y`, and tell 0 from -0.
+template <class V>
+V max_or_first(V x, V y) {
+  if constexpr (std::is_same_v<Arch, xsimd::neon64>) return select(y > x, y, x);
+  return xsimd::max(x, y);
+}
+template <class V>
+V min_or_first(V x, V y) {
+  if constexpr (std::is_same_v<Arch, xsimd::neon64>) return select(y < x, y, x);
+  return xsimd::min(x, y);
+}
+
 // These two keep a NaN in `x`.
 template <class V>
 V at_least(V x, double lowest) {
-  return xsimd::max(x, constant<V>(lowest));
+  return max_or_first(x, constant<V>(lowest));
 }
 template <class V>
 V at_most(V x, double highest) {
-  return xsimd::min(x, constant<V>(highest));
+  return min_or_first(x, constant<V>(highest));
 }
 
 // These two keep a NaN on either side.
 template <class V>
 V larger(V x, V y) {
   if constexpr (std::is_integral_v<Element<V>>) return xsimd::max(x, y);
-  return select(y != y, y, xsimd::max(x, y));
+  return select(y != y, y, max_or_first(x, y));
 }
 template <class V>
 V smaller(V x, V y) {
   if constexpr (std::is_integral_v<Element<V>>) return xsimd::min(x, y);
-  return select(y != y, y, xsimd::min(x, y));
+  return select(y != y, y, min_or_first(x, y));
 }
 
 // The place of a whole vector in a row.
