@@ -1,8 +1,7 @@
-"""Runs the real all-MiniLM-L6-v2 against results that compare_embed.py took from transformers."""
+"""The embed example, on a made-up model."""
 
 import json
 import re
-from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -11,26 +10,24 @@ import safetensors.numpy
 
 from examples import embed
 from examples.minilm import load_encoder
-from examples.pretrained import FILES, find_model
-from tests.examples.embed_results import embeddings_and_gradients
+from examples.pretrained import FILES, find_model, read_tokenizer
+from tests.examples import made_up_models
 
-REFERENCE = Path(__file__).parent / "data" / "minilm_reference.safetensors"
+WEIGHTS = made_up_models.bert_weights()
 
 
 @pytest.fixture(scope="module")
-def folder():
-    return find_model(embed.DEFAULT_MODEL)
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bert")
+    return made_up_models.write_model(folder, made_up_models.BERT, WEIGHTS, embed.SENTENCES)
 
 
-def test_embeddings_and_gradients_match_transformers(folder):
-    expected = safetensors.numpy.load_file(REFERENCE)
-    embeddings, grads = embeddings_and_gradients(folder)
-    flat = [grads[name].ravel() for name in sorted(grads)]
-    largest = [grad[places] for grad, places in zip(flat, expected["places"], strict=True)]
-    norms = [np.linalg.norm(grad.astype(np.float64)) for grad in flat]
-    np.testing.assert_allclose(embeddings, expected["embeddings"], rtol=0, atol=1e-5)
-    np.testing.assert_allclose(largest, expected["values"], rtol=0, atol=1e-5)
-    np.testing.assert_allclose(norms, expected["norms"], rtol=1e-3, atol=1e-6)
+def test_a_padded_batch_gives_each_sentence_its_own_embedding(folder):
+    sentences = [read_tokenizer(folder).encode(sentence).ids for sentence in embed.SENTENCES]
+    assert len(set(map(len, sentences))) > 1
+    expected = [made_up_models.bert_embedding(WEIGHTS, ids) for ids in sentences]
+    embeddings = load_encoder(folder)(*embed.tokenize(folder, embed.SENTENCES, 64))
+    np.testing.assert_allclose(embeddings.numpy(), expected, rtol=0, atol=1e-5)
 
 
 def test_a_step_of_fine_tuning_from_a_folder_lowers_the_loss(folder, capsys):

@@ -1,25 +1,38 @@
-"""distilgpt2's real weights, against what record_generate.py got from transformers 5.27.1."""
+"""The generate example, on a made-up model."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from examples import generate
 from examples.gpt2 import load_decoder
-from examples.pretrained import FILES, find_model, read_tokenizer
+from examples.pretrained import FILES
+from tests.examples import made_up_models
+
+WEIGHTS = made_up_models.gpt2_weights()
 
 
-def test_every_way_gives_the_tokens_of_transformers(tmp_path):
-    recorded = json.loads(Path("tests/examples/data/distilgpt2_tokens.json").read_text())
-    folder = find_model(generate.DEFAULT_MODEL)
-    prompts = [read_tokenizer(folder).encode(prompt).ids for prompt in recorded]
-    assert len({len(prompt) for prompt in prompts}) == 4
-    assert [len(tokens) == 32 for tokens in recorded.values()] == [True, True, True, False]
+@pytest.fixture
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gpt2")
+    return made_up_models.write_model(folder, made_up_models.GPT2, WEIGHTS, generate.PROMPTS)
 
+
+def continuation(prompt, count):
+    text = list(prompt)
+    for _ in range(count):
+        text.append(made_up_models.gpt2_next_token(WEIGHTS, text))
+    return text[len(prompt) :]
+
+
+def test_every_way_gives_the_likeliest_tokens_until_the_text_ends(folder, tmp_path):
+    short, long = continuation([5], 12), continuation([3, 1, 4, 1, 5], 12)
+    end = next(token for token in short[1:-1] if token not in long)
+    assert len(set(long)) > 3
+    (folder / "config.json").write_text(json.dumps(made_up_models.GPT2 | {"eos_token_id": end}))
     ways = generate.ways_to_decode(load_decoder(folder), f"{tmp_path}/decoder", tmp_path)
-    for prompt, tokens in zip(prompts, recorded.values(), strict=True):
-        assert generate.decode_every_way(ways, prompt, 32) == tokens
+    assert generate.decode_every_way(ways, [3, 1, 4, 1, 5], 12) == long
+    assert generate.decode_every_way(ways, [5], 12) == short[: short.index(end) + 1]
 
 
 def test_a_folder_with_no_model_is_named(tmp_path, capsys):
@@ -35,8 +48,7 @@ def test_a_folder_with_no_model_is_named(tmp_path, capsys):
         ({"scale_attn_weights": False}, "needs scale_attn_weights to be True"),
     ],
 )
-def test_a_config_that_does_not_fit_is_explained(change, message, tmp_path, capsys):
-    folder = find_model(generate.DEFAULT_MODEL)
+def test_a_config_that_does_not_fit_is_explained(change, message, folder, tmp_path, capsys):
     for name in set(FILES) - {"config.json"}:
         (tmp_path / name).symlink_to(folder / name)
     config = json.loads((folder / "config.json").read_text())
