@@ -1,10 +1,12 @@
 """Runs every check, printing a line for each step and the end of its output if it fails.
 
-With arguments, runs only the steps whose names start with one of them.
+With arguments, runs only the steps whose names start with one of them, and these may be
+steps that are too long for every run.
 """
 
 import json
 import os
+import platform
 import re
 import shlex
 import subprocess
@@ -19,6 +21,11 @@ from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+sys.dont_write_bytecode = True
+
+from tools.bootstrap import toolchain  # noqa: E402
+
 BAZEL = str(ROOT / "tools" / "bazel")
 # Checks that are kept outside the repository. They run when they are there.
 CONFORMANCE = ROOT.parent / "shared" / "conformance"
@@ -27,6 +34,9 @@ SANITIZED = {
     "asan-graph": ["//tests/graph:saved_program_test"],
     "tsan": ["//tests/npu:stress_test", "//tests/autograd:threads_test"],
 }
+# What depends most on the interpreter: the extension, the tracer and the layers.
+FOR_EACH_PYTHON = ["//tests/python:all", "//tests/jit:all", "//tests/nn:all"]
+FOR_EACH_PYTHON += ["//tests/autograd:autograd_test", "//tests/graph:graph_test"]
 LINES_SHOWN = 120
 
 Tally = Counter[str]  # By outcome: "passed", "failed" or "skipped".
@@ -54,11 +64,11 @@ def outcome(case: ElementTree.Element) -> str:
     return "failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"
 
 
-def bazel_test(*arguments: str) -> Tally:
+def bazel_test(*arguments: str, python: str | Path = sys.executable) -> Tally:
     """Counts the cases in the JUnit report of each test."""
     with tempfile.NamedTemporaryFile("r") as events:
         options = ["--noshow_progress", f"--build_event_json_file={events.name}"]
-        tally, _ = execute(BAZEL, "test", *options, *arguments)
+        tally, _ = execute(python, BAZEL, "test", *options, *arguments)
         results = [json.loads(line).get("testResult", {}) for line in Path(events.name).open()]
     reports = [
         unquote(urlparse(file["uri"]).path)
@@ -79,6 +89,16 @@ def bazel_run(target: str, *arguments: str | Path, **variables: str) -> Tally:
     return tally | Tally(counts or {"failed": 1})
 
 
+def with_python(version: str) -> Tally:
+    prefix = toolchain.python(version, platform.machine())
+    return bazel_test(*FOR_EACH_PYTHON, python=prefix / "bin" / "python")
+
+
+def for_other_host(trial: str, *build: str) -> Tally:
+    tally, _ = execute(BAZEL, "build", "--noshow_progress", *build)
+    return tally if tally["failed"] else bazel_run(f"//tests/hosts:{trial}")
+
+
 def steps() -> dict[str, Callable[[], Tally]]:
     found: dict[str, Callable[[], Tally]] = {"tests": partial(bazel_test, "//...")}
     if CONFORMANCE.is_dir():
@@ -90,10 +110,28 @@ def steps() -> dict[str, Callable[[], Tally]]:
             found[f"conformance {check}"] = partial(python, script, check, OARLOCK_GEN=generator)
         scripts = [CONFORMANCE / "run_to_static.py", CONFORMANCE / "to_static_cases.py"]
         found["conformance to_static"] = partial(python, *scripts)
+    found["real-models"] = partial(bazel_test, "//tests/examples:real_models_test")
     found["trials"] = partial(bazel_run, "//tests/trials")
     # Last, because another configuration makes Bazel discard its analysis.
     for config, targets in SANITIZED.items():
         found[config] = partial(bazel_test, f"--config={config}", *targets)
+    forward = ["--config=manylinux_aarch64", "--config=unoptimized", "//python:run"]
+    found["aarch64"] = partial(for_other_host, "aarch64_forward", *forward)
+    newest = list(toolchain.PYTHONS)[-1]
+    found[f"python{newest}"] = partial(with_python, newest)
+    return found
+
+
+def steps_by_name_only() -> dict[str, Callable[[], Tally]]:
+    found: dict[str, Callable[[], Tally]] = {}
+    for cpu in ("x86_64", "aarch64"):
+        wheel = [f"--config=manylinux_{cpu}", "//python:wheel"]
+        found[f"release-{cpu}"] = partial(for_other_host, f"{cpu}_wheel", *wheel)
+    # Users' operators, built by the system's compiler against what the pinned one built.
+    downstream = ["--config=manylinux_x86_64", "//tests/downstream:all"]
+    found["release-x86_64 downstream"] = partial(bazel_test, *downstream)
+    for version in list(toolchain.PYTHONS)[1:-1]:
+        found[f"python{version}"] = partial(with_python, version)
     return found
 
 
@@ -104,7 +142,7 @@ def summary(tally: Tally) -> str:
 
 def main() -> int:
     total = Tally()
-    for name, step in steps().items():
+    for name, step in (steps() | (steps_by_name_only() if sys.argv[1:] else {})).items():
         if name.startswith(tuple(sys.argv[1:]) or ""):
             start = time.monotonic()
             tally = step()
