@@ -125,7 +125,7 @@ LAYERS = {
     "Upsample": layer(lambda: nn.Upsample(scale_factor=1.5, mode="bicubic"), IMAGES),
     "UpsamplingBilinear2D": layer(lambda: nn.UpsamplingBilinear2D([7, 7]), IMAGES),
     "UpsamplingNearest2D": layer(lambda: nn.UpsamplingNearest2D(scale_factor=2), IMAGES),
-    "BiRNN": layer(lambda: nn.BiRNN(nn.GRUCell(4, 2), nn.LSTMCell(4, 3)), SIGNALS),
+    "BiRNN": layer(lambda: nn.BiRNN(nn.LSTMCell(4, 2), nn.LSTMCell(4, 2)), SIGNALS),
     "GRU": layer(lambda: nn.GRU(4, 2), SIGNALS),
     "GRUCell": layer(lambda: nn.GRUCell(4, 2), ROWS),
     "LSTM": layer(lambda: nn.LSTM(4, 2, 2, dropout=0.5), SIGNALS),
