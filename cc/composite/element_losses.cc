@@ -36,13 +36,14 @@ Tensor l1_loss(const Tensor& input, const Tensor& label, const std::string& redu
 }
 
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& label, const std::string& reduction,
-                      const Scalar& delta) {
+                      const Scalar& delta, bool is_huber) {
   const double limit = value_or(delta, 1);
   OARLOCK_CHECK(limit > 0, ValueError, "delta must be positive, got ", delta);
   const DType dtype = floating_type(result_type(input.meta(), label.meta()));
   const Tensor error = error_of(input, label, dtype);
   const Tensor slope = clip(error, -limit, limit);
-  return reduced(slope * (error - scale(slope, 0.5)), reduction, dtype);
+  const Tensor loss = slope * (error - scale(slope, 0.5));
+  return reduced(is_huber ? loss : loss * (1 / limit), reduction, dtype);
 }
 
 Tensor binary_cross_entropy(const Tensor& input, const Tensor& label,

@@ -2,20 +2,10 @@
 #include <algorithm>
 
 #include "cc/composite/data_format.h"
+#include "cc/composite/per_axis.h"
 
 namespace oarlock::composite {
 namespace {
-
-// One number for each of `axes` axes, from one for all if need be.
-IntArray per_axis(const char* name, const IntArray& values, size_t axes, int64_t least) {
-  OARLOCK_CHECK(values.size() == 1 || values.size() == axes, ValueError, name, " must have 1 or ",
-                axes, " numbers, got ", values);
-  for (int64_t value : values) {
-    OARLOCK_CHECK(!is_known(value) || value >= least, ValueError, name, " must be at least ", least,
-                  ", got ", values);
-  }
-  return values.size() == 1 ? IntArray(axes, values[0]) : values;
-}
 
 // Windows along one axis.
 struct Slide {
@@ -123,9 +113,8 @@ Tensor conv3d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
                 " does not have the channels that a weight of shape ", weight.shape(), " takes");
   const IntArray steps = per_axis("stride", stride, 3, 1);
   const IntArray gaps = per_axis("dilation", dilation, 3, 1);
-  const IntArray sides = per_axis("padding", padding, padding.size() == 6 ? 6 : 3, 0);
-  const size_t for_depth = sides.size() / 3;
-  Slide depth{x.size(2), weight.size(2), steps[0], gaps[0], sides[0], sides[for_depth - 1]};
+  const IntArray sides = six_sides(padding);
+  Slide depth{x.size(2), weight.size(2), steps[0], gaps[0], sides[0], sides[1]};
   if (same && is_known(Shape{depth.size, depth.extent(), depth.stride})) {
     const int64_t total =
         std::max<int64_t>(depth.extent() - 1 - (depth.size - 1) % depth.stride, 0);
@@ -139,8 +128,8 @@ Tensor conv3d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
                                                         count, x.size(3), x.size(4)});
   const Tensor out =
       conv2d(flatten(transpose(stacks, {0, 2, 1, 3, 4}), 0, 1), flatten(weight, 1, 2), bias,
-             {steps[1], steps[2]}, IntArray(sides.begin() + for_depth, sides.end()),
-             {gaps[1], gaps[2]}, groups, same);
+             {steps[1], steps[2]}, IntArray(sides.begin() + 2, sides.end()), {gaps[1], gaps[2]},
+             groups, same);
   return transpose(reshape(out, {batch, count, out.size(1), out.size(2), out.size(3)}),
                    {0, 2, 1, 3, 4});
 }

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "cc/composite/data_format.h"
+#include "cc/composite/per_axis.h"
+#include "cc/composite/rows.h"
 
 namespace oarlock::composite {
 namespace {
@@ -38,11 +40,42 @@ Margins given_margins(const IntArray& padding, int64_t axis) {
   return {for_axis("padding", pair, 0, 0), for_axis("padding", pair, 1, 0)};
 }
 
-Margins same_margins(int64_t size, int64_t extent, int64_t stride) {
-  if (!is_known(Shape{size, extent, stride})) return {kUnknownDim, kUnknownDim};
-  const int64_t total = std::max<int64_t>(extent - 1 - (size - 1) % stride, 0);
-  return {total / 2, total - total / 2};
-}
+// The input and the kernel along one axis.
+struct Direction {
+  int64_t size;
+  int64_t taps;
+  int64_t stride;
+  int64_t dilation;
+
+  int64_t extent() const { return span(taps, dilation); }
+
+  Margins same_margins() const {
+    if (!is_known(Shape{size, extent(), stride})) return {kUnknownDim, kUnknownDim};
+    const int64_t total = std::max<int64_t>(extent() - 1 - (size - 1) % stride, 0);
+    return {total / 2, total - total / 2};
+  }
+
+  // The output's size: `wanted`, or else `extra` more than the least.
+  int64_t output(Margins margins, int64_t extra, std::optional<int64_t> wanted) const {
+    OARLOCK_CHECK(size != 0 && taps != 0, ValueError, "no spatial size may be 0");
+    OARLOCK_CHECK(!is_known(Shape{stride, dilation}) || extra < std::max(stride, dilation),
+                  ValueError, "output_padding must be less than the stride or the dilation, got ",
+                  extra);
+    const int64_t whole = add_dims(span(size, stride), add_dims(extent(), -1));
+    const int64_t least = subtract_dims(whole, add_dims(margins.before, margins.after));
+    const int64_t chosen = wanted.value_or(add_dims(least, extra));
+    if (wanted) {
+      OARLOCK_CHECK(extra <= 0, ValueError, "give output_padding or output_size, not both");
+      OARLOCK_CHECK(!is_known(Shape{chosen, least, stride}) ||
+                        (chosen >= least && chosen < add_dims(least, stride)),
+                    ValueError, "output_size must be from ", least, " to ", least + stride - 1,
+                    ", got ", chosen);
+    }
+    OARLOCK_CHECK(!is_known(chosen) || chosen > 0, ValueError, "the padding of ", margins.before,
+                  " and ", margins.after, " leaves no output");
+    return chosen;
+  }
+};
 
 // Adds `count` zeros at the end of `axis`.
 Tensor extended(const Tensor& x, int64_t axis, int64_t count) {
@@ -76,28 +109,16 @@ Tensor conv2d_transpose(const Tensor& x, const Tensor& weight, const std::option
   IntArray steps, taps, gaps, borders, starts, sizes;
   for (int64_t axis : {kRows, kColumns}) {
     const int64_t along = 2 + axis;
-    OARLOCK_CHECK(x.size(along) != 0 && weight.size(along) != 0, ValueError,
-                  "no spatial size may be 0, got ", x.shape(), " and ", weight.shape());
-    const int64_t step = for_axis("stride", stride, axis, 1);
-    int64_t gap = for_axis("dilation", dilation, axis, 1);
-    const int64_t extra = for_axis("output_padding", output_padding, axis, 0);
-    OARLOCK_CHECK(!is_known(Shape{step, gap}) || extra < std::max(step, gap), ValueError,
-                  "output_padding must be less than the stride or the dilation, got ", extra);
-    const int64_t extent = span(weight.size(along), gap);
-    const Margins margins =
-        same ? same_margins(x.size(along), extent, step) : given_margins(padding, axis);
-    const int64_t whole = add_dims(span(x.size(along), step), add_dims(extent, -1));
-    const int64_t least = subtract_dims(whole, add_dims(margins.before, margins.after));
-    int64_t size = add_dims(least, extra);
-    if (!output_size.empty()) {
-      OARLOCK_CHECK(extra <= 0, ValueError, "give output_padding or output_size, not both");
-      size = for_axis("output_size", output_size, axis, 1);
-      OARLOCK_CHECK(
-          !is_known(Shape{size, least, step}) || (size >= least && size < add_dims(least, step)),
-          ValueError, "output_size must be from ", least, " to ", least + step - 1, ", got ", size);
-    }
-    OARLOCK_CHECK(!is_known(size) || size > 0, ValueError, "the padding ", padding,
-                  " leaves no output");
+    const Direction direction{x.size(along), weight.size(along),
+                              for_axis("stride", stride, axis, 1),
+                              for_axis("dilation", dilation, axis, 1)};
+    const int64_t step = direction.stride;
+    int64_t gap = direction.dilation;
+    const Margins margins = same ? direction.same_margins() : given_margins(padding, axis);
+    const int64_t size = direction.output(
+        margins, for_axis("output_padding", output_padding, axis, 0),
+        output_size.empty() ? std::nullopt
+                            : std::optional(for_axis("output_size", output_size, axis, 1)));
     starts.push_back(margins.before);
     sizes.push_back(size);
 
@@ -132,6 +153,51 @@ Tensor conv2d_transpose(const Tensor& x, const Tensor& weight, const std::option
   if (!bias) return as_contiguous(out);
   check_dtype_is("bias", bias->dtype(), x.dtype());
   return out + per_channel("bias", *bias, out);
+}
+
+// Each plane gives one for each tap in depth, and those are added where they belong.
+Tensor conv3d_transpose(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+                        const IntArray& stride, const IntArray& padding,
+                        const IntArray& output_padding, const IntArray& dilation, int groups,
+                        const IntArray& output_size, bool same) {
+  check_rank_is("x", x.meta(), 5);
+  check_rank_is("weight", weight.meta(), 5);
+  check_dtype_is("weight", weight.dtype(), x.dtype());
+  const IntArray steps = per_axis("stride", stride, 3, 1);
+  const IntArray gaps = per_axis("dilation", dilation, 3, 1);
+  const IntArray extras = per_axis("output_padding", output_padding, 3, 0);
+  const IntArray sides = six_sides(padding);
+  const IntArray sizes =
+      output_size.empty() ? output_size : per_axis("output_size", output_size, 3, 1);
+  const Direction depth{x.size(2), weight.size(2), steps[0], gaps[0]};
+  const Margins margins = same ? depth.same_margins() : Margins{sides[0], sides[1]};
+  const int64_t size =
+      depth.output(margins, extras[0], sizes.empty() ? std::nullopt : std::optional(sizes[0]));
+
+  const auto of_plane = [](const IntArray& all) {
+    return IntArray(all.begin() + all.size() / 3, all.end());
+  };
+  const Tensor planes = oarlock::conv2d_transpose(
+      flatten(transpose(widened(x, x.dtype()), {0, 2, 1, 3, 4}), 0, 1),
+      flatten(widened(weight, x.dtype()), 1, 2), std::nullopt, of_plane(steps), of_plane(sides),
+      of_plane(extras), of_plane(gaps), groups, of_plane(sizes), same);
+  const int64_t batch = x.size(0), outputs = multiply_dims(weight.size(1), groups);
+  const int64_t height = planes.size(2), width = planes.size(3);
+  const Tensor terms = transpose(
+      reshape(planes, {batch, depth.size, outputs, depth.taps, height, width}), {0, 2, 1, 3, 4, 5});
+  const Tensor places =
+      unsqueeze(scale(positions(depth.size, x), size_scalar(depth.stride), 0), {1}) +
+      scale(positions(depth.taps, x), size_scalar(depth.dilation), 0);
+  const int64_t end = add_dims(margins.before, size);
+  const Tensor blank = full({batch, outputs, add_dims(end, margins.after), height, width}, 0,
+                            planes.dtype(), x.device());
+  Tensor out = part(oarlock::index_add(blank, flatten(places), 2, flatten(terms, 2, 3)), 2,
+                    margins.before, end);
+  if (bias) {
+    check_dtype_is("bias", bias->dtype(), x.dtype());
+    out = out + per_channel("bias", *bias, out);
+  }
+  return as_contiguous(with_dtype(out, x.dtype()));
 }
 
 }  // namespace oarlock::composite

@@ -80,13 +80,7 @@ Windows convolution_windows(const Shape& x, const Shape& weight, const IntArray&
 
 Windows pooling_windows(const Shape& x, const IntArray& kernel_size, const IntArray& stride,
                         const IntArray& padding, bool ceil_mode, bool same) {
-  const Windows windows = make_windows(x, kernel_size, stride, padding, {1}, ceil_mode, same);
-  for (const WindowAxis& axis : {windows.rows, windows.columns}) {
-    OARLOCK_CHECK(!is_known(axis.kernel) || std::max(axis.pad_before, axis.pad_after) < axis.kernel,
-                  ValueError, "the padding ", padding, " must be smaller than the kernel size ",
-                  kernel_size);
-  }
-  return windows;
+  return make_windows(x, kernel_size, stride, padding, {1}, ceil_mode, same);
 }
 
 }  // namespace oarlock

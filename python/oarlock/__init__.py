@@ -51,6 +51,10 @@ from oarlock.device import is_compiled_with_xpu as is_compiled_with_xpu
 from oarlock.nn import ParamAttr as ParamAttr
 from oarlock.nn import create_parameter as create_parameter
 from oarlock.nn._summary import summary as summary
+from oarlock.nn.functional import adaptive_avg_pool1d as adaptive_avg_pool1d
+from oarlock.nn.functional import conv1d as conv1d
+from oarlock.nn.functional import conv2d as conv2d
+from oarlock.nn.functional import conv3d as conv3d
 
 __version__ = "0.1.0"
 

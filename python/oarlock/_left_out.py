@@ -26,9 +26,6 @@ _ADVICE = {
     "flatten_ reshape_ squeeze_ t_ transpose_ unsqueeze_ cast_": (
         "Use the function without the underscore, and keep its result"
     ),
-    "adaptive_avg_pool1d conv1d conv2d conv3d group_norm layer_norm softmax": (
-        "Use the function of that name in nn.functional"
-    ),
     "is_floating_point normal_ tolist": "Use the tensor's method of that name",
     "as_tensor asarray from_numpy BoolTensor DoubleTensor FloatTensor IntTensor LongTensor": (
         "Use to_tensor"
@@ -38,14 +35,7 @@ _ADVICE = {
     "newaxis": "Use None",
     "range": "Use arange",
     "swapdims": "Use swapaxes",
-    "nn.functional.logsigmoid": "Use log_sigmoid",
     "nn.functional.softmax_with_cross_entropy": 'Use cross_entropy with reduction="none"',
-    "nn.functional.zeropad2d": "Use pad",
-    "nn.SpectralNorm": "Use nn.utils.spectral_norm",
-    "nn.CTCLoss nn.functional.ctc_loss": "Write its recursion with logsumexp",
-    "nn.AvgPool3D nn.MaxPool3D nn.functional.avg_pool3d nn.functional.max_pool3d": (
-        "Reshape, and pool over two axes and then over the third"
-    ),
 }
 ADVICE = {f"oarlock.{name}": advice for names, advice in _ADVICE.items() for name in names.split()}
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import oarlock as ol
+from tests.api import nn_calls
 from tests.api.layers import CHANCES, IMAGES, OTHER_ROWS, ROWS, SIGNALS
 from tests.ops.case import data, integers, mask, positive
 
@@ -117,6 +118,7 @@ PLAIN_METHODS = """T mT contiguous cpu data detach dim dtype element_size is_con
     is_floating_point is_leaf ndim numpy place shape size stop_gradient strides tolist"""
 
 CALLS = {
+    **nn_calls.rows(call),
     **{name: call(ROWS) for name in PLAIN_METHODS.split()},
     **dict(operators("add sub mul truediv floordiv mod pow", CHANCES, positive(3, 4), 2.0)),
     **dict(operators("and or xor", BITS, OTHER_BITS, 5)),

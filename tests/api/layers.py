@@ -12,6 +12,8 @@ SIGNALS, IMAGES = data(2, 2, 4), data(2, 2, 5, 6)
 VOLUMES = data(2, 2, 2, 3, 2)
 CHANCES, OTHER_CHANCES = uniform(0.1, 0.9, 3, 4), uniform(0.1, 0.9, 3, 4, seed=1)
 CLASSES = np.array([3, 0, 1])
+SPELLINGS = np.array([[1, 2], [3, 0]], "int32")
+LENGTHS = np.array([5, 3]), np.array([2, 1])
 
 
 class Chain(nn.Layer):
@@ -43,13 +45,20 @@ class Sums(nn.RNNCellBase):
         return inputs + self.get_initial_states(inputs, init_value=1.0)
 
 
+def unpooling(rank, x):
+    """Each element goes to the first place of its window."""
+    places = np.arange(2**rank * x[0, 0].size).reshape([2 * size for size in x.shape[2:]])
+    indices = np.broadcast_to(places[(slice(None, None, 2),) * rank], x.shape).astype("int32")
+    return layer(functools.partial(getattr(nn, f"MaxUnPool{rank}D"), 2), x, indices)
+
+
 def layer(make, *inputs):
     return make, inputs
 
 
 ACTIVATIONS = """ELU GELU Hardsigmoid Hardswish Hardtanh Identity LeakyReLU LogSigmoid LogSoftmax
     Mish ReLU ReLU6 Sigmoid Silu Softmax Softplus Tanh CELU GLU Hardshrink PReLU SELU Softshrink
-    Softsign Swish Tanhshrink ThresholdedReLU""".split()
+    Softsign Swish Tanhshrink ThresholdedReLU AlphaDropout FeatureAlphaDropout RReLU""".split()
 
 LAYERS = {
     **{name: layer(getattr(nn, name), ROWS) for name in ACTIVATIONS},
@@ -141,6 +150,31 @@ LAYERS = {
     "TransformerDecoderLayer": layer(decoder_layer, SIGNALS, SIGNALS),
     "TransformerEncoder": layer(lambda: nn.TransformerEncoder(encoder_layer(), 2), SIGNALS),
     "TransformerEncoderLayer": layer(encoder_layer, SIGNALS),
+    "AdaptiveAvgPool3D": layer(lambda: nn.AdaptiveAvgPool3D([None, 2, 1]), VOLUMES),
+    "AdaptiveMaxPool1D": layer(lambda: nn.AdaptiveMaxPool1D(3, return_mask=True), SIGNALS),
+    "AdaptiveMaxPool3D": layer(lambda: nn.AdaptiveMaxPool3D(2), VOLUMES),
+    "AvgPool3D": layer(lambda: nn.AvgPool3D(2, 1, 1), VOLUMES),
+    "MaxPool3D": layer(lambda: nn.MaxPool3D(2, 1, 1, True), VOLUMES),
+    "FractionalMaxPool2D": layer(lambda: nn.FractionalMaxPool2D(3, random_u=0.4), IMAGES),
+    "FractionalMaxPool3D": layer(lambda: nn.FractionalMaxPool3D(2, 1, 0.4), VOLUMES),
+    "LPPool1D": layer(lambda: nn.LPPool1D(2, 2), SIGNALS),
+    "LPPool2D": layer(lambda: nn.LPPool2D(2, 3, 2, 1), IMAGES),
+    **{f"MaxUnPool{n}D": unpooling(n, x) for n, x in enumerate([SIGNALS, IMAGES, VOLUMES], 1)},
+    "Conv3DTranspose": layer(lambda: nn.Conv3DTranspose(2, 3, 3, 2, 1, 1), VOLUMES),
+    "Softmax2D": layer(nn.Softmax2D, IMAGES),
+    "SpectralNorm": layer(lambda: nn.SpectralNorm([2, 2, 4], 2, 2), SIGNALS),
+    "CTCLoss": layer(nn.CTCLoss, data(5, 2, 4), SPELLINGS, *LENGTHS),
+    "RNNTLoss": layer(
+        nn.RNNTLoss, data(2, 5, 3, 4), SPELLINGS, *(each.astype("int32") for each in LENGTHS)
+    ),
+    "HSigmoidLoss": layer(lambda: nn.HSigmoidLoss(4, 4), ROWS, CLASSES),
+    "AdaptiveLogSoftmaxWithLoss": layer(
+        lambda: nn.AdaptiveLogSoftmaxWithLoss(4, 5, [2], div_value=2.0), ROWS, CLASSES
+    ),
+    "MultiLabelMarginLoss": layer(nn.MultiLabelMarginLoss, ROWS, np.array([[3, 0, -1, 1]] * 3)),
+    "TripletMarginWithDistanceLoss": layer(
+        nn.TripletMarginWithDistanceLoss, ROWS, OTHER_ROWS, CHANCES
+    ),
 }
 # A second name of a class shares its case.
 LAYERS |= {

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 import oarlock as ol
+from oarlock import _ops
+
+WRAPPED = ("embedding", "silu")
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +31,11 @@ def test_layers_compute_what_they_did(sample):
 def test_functions_and_methods_are_the_public_ones(sample):
     assert len(sample["functions"]) > 400
     for path, function in sample["functions"].items():
-        assert function is pkgutil.resolve_name(path), path
+        public = pkgutil.resolve_name(path)
+        # An op that has since been wrapped is still that op.
+        assert function is (
+            getattr(_ops, public.__name__) if public.__name__ in WRAPPED else public
+        ), path
 
 
 def test_training_goes_on_where_it_stopped(sample):

@@ -166,7 +166,7 @@ def test_summary_takes_specs_and_gives_a_recurrent_layer_one_row(capsys):
         (lambda: nn.Pad2D(1)(ol.ones([2, 2])), "takes NCHW"),
         (lambda: nn.Unflatten(2, [1])(ol.ones([2, 2])), "no axis 2"),
         (lambda: nn.BatchNorm(2, "best"), "must name a function"),
-        (lambda: nn.Bilinear(1, 1, 1)(ol.ones([1]), ol.ones([1])), "two matrices"),
+        (lambda: nn.Bilinear(1, 1, 1)(ol.ones([1]), ol.ones([1])), "x1 must be 2-d"),
         (lambda: ol.summary(nn.ReLU()), "input_size or input"),
     ],
 )

@@ -246,7 +246,6 @@ REFUSALS = [
     (lambda: F.conv2d(T(IMAGES), T(WEIGHT), dilation=9), ValueError, "conv2d: .*does not fit"),
     (lambda: F.conv2d(T(IMAGES), T(WEIGHT), padding="full"), ValueError, "conv2d: .*'full'"),
     (lambda: F.max_pool2d(T(IMAGES), 2, 0), ValueError, "max_pool2d: stride"),
-    (lambda: F.avg_pool2d(T(IMAGES), 2, 1, 2), ValueError, "avg_pool2d: .*smaller"),
     (lambda: F.batch_norm(T(X[:1]), T(X[0]), T(X[1]), training=True), ValueError, "more than one"),
 ]
 

@@ -48,6 +48,7 @@ CASES = (
         Measure.FIRST_CALL,
     ),
     Case("large MLP step", w.training_step(*LARGE), 1.1),
+    Case("LSTM 128-256 step, 32 x 50", w.lstm_step(128, 256, 32, 50), 1, libraries=WITH_TORCH),
     Case("matmul 1024 cubed", w.matmul(SQUARE, SQUARE), 0.9),
     *(Case(f"{name} 1024 x 1024", w.operator(name, SQUARE), 1) for name in OPERATORS),
     Case("chain 1024 x 1024", w.chain(SQUARE), 1.5),
@@ -63,6 +64,14 @@ CASES = (
     Case("small MLP step, PyTorch's fused Adam", w.training_step(*SMALL, fused_adam=True)),
     Case("large MLP step, PyTorch's fused Adam", w.training_step(*LARGE, fused_adam=True)),
     Case("MLP 61-127-67-10 step, batch 29", w.training_step((61, 127, 67, 10), 29)),
+    *(
+        Case(
+            f"LSTM {n}-{size} step, {batch} x {steps}, two-way",
+            w.lstm_step(n, size, batch, steps, two_way=True),
+            libraries=WITH_TORCH,
+        )
+        for n, size, batch, steps in ((32, 64, 16, 100), (200, 500, 61, 35))
+    ),
     Case("a + b, 1024 x 1024", w.add(SQUARE, SQUARE)),
     Case("a + b, a row broadcast", w.add(SQUARE, (1024,))),
     Case("a + b, a column broadcast", w.add(SQUARE, (1024, 1))),

@@ -40,6 +40,12 @@ class Framework:
         optimizer = self.module.optimizer.Adam(1e-3, parameters=model.parameters())
         return optimizer.step, optimizer.clear_grad
 
+    def assign(self, parameter: Any, array: Array) -> None:
+        parameter.set_value(array)
+
+    def lstm(self, features: int, size: int, two_way: bool) -> Any:
+        return self.module.nn.LSTM(features, size, direction="bidirect" if two_way else "forward")
+
     def perceptron(self, layers: Layers) -> Any:
         nn = self.module.nn
         parts = [part for layer in layers for part in (self.linear(*layer), nn.ReLU())]
@@ -64,6 +70,12 @@ class Torch(Framework):
     def adam(self, model: Any) -> tuple[Callable[[], None], Callable[[], None]]:
         optimizer = self.module.optim.Adam(model.parameters(), 1e-3)
         return optimizer.step, optimizer.zero_grad
+
+    def assign(self, parameter: Any, array: Array) -> None:
+        parameter.detach().copy_(self.tensor(array))
+
+    def lstm(self, features: int, size: int, two_way: bool) -> Any:
+        return self.module.nn.LSTM(features, size, batch_first=True, bidirectional=two_way)
 
 
 class TorchWithFusedAdam(Torch):

@@ -102,6 +102,31 @@ def training_step(
     return build
 
 
+def lstm_step(
+    features: int, size: int, batch: int, steps: int, *, two_way: bool = False
+) -> Builder:
+    """One layer, whose mean output along the sequence is taken as the classes' scores."""
+
+    def build(library: Framework) -> Work:
+        model = library.lstm(features, size, two_way)
+        for seed, parameter in enumerate(model.parameters()):
+            library.assign(parameter, _normal(tuple(parameter.shape), seed) * size**-0.5)
+        update, clear = library.adam(model)
+        inputs = library.tensor(_normal((batch, steps, features)))
+        labels = library.tensor(np.arange(batch) % size)
+
+        def step() -> Any:
+            loss = library.functional.cross_entropy(model(inputs)[0].mean(1), labels)
+            loss.backward()
+            update()
+            clear()
+            return loss
+
+        return step
+
+    return build
+
+
 def _without_gradients(library: Framework, work: Work) -> Work:
     guard = library.module.inference_mode if library.name == "torch" else library.module.no_grad
 

@@ -32,8 +32,8 @@ void conv2d_double_grad(const Tensor& x, const Tensor& weight, const Tensor& g,
 
 void max_pool2d_double_grad(const Tensor& mask, const Tensor& x_slope, Tensor* g_grad) {
   if (!g_grad) return;
-  const Tensor winners = take_along_axis(flatten(x_slope, 2), flatten(mask, 2), 2, false);
-  *g_grad = reshape(winners, mask.shape());
+  const Tensor winners = take_along_axis(flatten(x_slope, 2), flatten(clip(mask, 0), 2), 2, false);
+  *g_grad = zero_where(mask < 0, reshape(winners, mask.shape()));
 }
 
 void adaptive_avg_pool2d_double_grad(const Tensor& g, const Tensor& x_slope, Tensor* g_grad) {

@@ -71,6 +71,7 @@
   formula : minimum(x, 0) - log1p(exp_of_nonpositive(-abs(x)))
   backward : log_sigmoid_grad
   python : [nn.functional]
+  python_names : [log_sigmoid, logsigmoid]
 
 - op : silu
   description : x * sigmoid(x), also known as swish.
@@ -78,8 +79,8 @@
   output : Tensor(out)
   dtypes : [any]
   formula : x * sigmoid(x)
+  inplace : (x -> out)
   backward : silu_grad
-  python : [nn.functional]
 
 - op : mish
   description : x * tanh(softplus(x)).
@@ -113,6 +114,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : minimum(maximum(x, min), max)
+  inplace : (x -> out)
   backward : hardtanh_grad
   python : [nn.functional]
 

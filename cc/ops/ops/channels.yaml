@@ -9,7 +9,7 @@
   description : >-
     Normalises each of `num_groups` runs of a sample's channels to zero mean and unit variance.
     `weight` and `bias` have an element for each channel.
-  python : [nn.functional]
+  python : [oarlock, nn.functional]
   python_args : (x | input, num_groups, epsilon | eps, weight, bias, data_format, name)
   dtypes : [floating]
   optional : weight, bias

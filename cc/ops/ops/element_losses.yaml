@@ -23,13 +23,15 @@
   numbers : arithmetic
 
 - op : smooth_l1_loss
-  args : (Tensor input, Tensor label, str reduction="mean", Scalar delta=1.0)
+  args : (Tensor input, Tensor label, str reduction="mean", Scalar delta=1.0, bool
+      is_huber=true)
   output : Tensor(out)
   amp : float32
   description : >-
-    The Huber loss: half the squared error up to `delta`, and of slope `delta` beyond.
+    The Huber loss: half the squared error up to `delta`, and of slope `delta` beyond. Without
+    `is_huber` it is divided by `delta`, which is PyTorch's loss of this name.
   python : [nn.functional]
-  python_args : (input, label, reduction, delta, name)
+  python_args : (input, label, reduction, delta, name, *, is_huber)
   composite : smooth_l1_loss
   promote : [input, label]
   numbers : arithmetic

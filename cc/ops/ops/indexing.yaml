@@ -141,7 +141,6 @@
   description : >-
     The rows of the matrix `weight` that `x` names; a negative id is an error. Row `padding_idx`
     reads as zeros and gets no gradient. The gradient is dense, whatever `sparse` says.
-  python : [nn.functional]
   dtypes : {x : [int8, int16, int32, int64], weight : [any]}
   infer_meta :
     func : EmbeddingInferMeta

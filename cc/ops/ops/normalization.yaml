@@ -11,6 +11,7 @@
   kernel :
     func : softmax
     param : [x, axis]
+  inplace : (x -> out)
   backward : softmax_grad
   python : [nn.functional]
 
@@ -45,4 +46,4 @@
     func : layer_norm
   optional : weight, bias
   backward : layer_norm_grad
-  python : [nn.functional]
+  python : [oarlock, nn.functional]

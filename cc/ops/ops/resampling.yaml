@@ -39,3 +39,15 @@
   dtypes : [floating]
   optional : bias
   composite : conv2d_transpose
+
+- op : conv3d_transpose
+  args : (Tensor x, Tensor weight, Tensor bias, IntArray stride={1}, IntArray padding={0}, IntArray
+      output_padding={0}, IntArray dilation={1}, int groups=1, IntArray output_size={}, bool
+      same=false)
+  output : Tensor(out)
+  description : >-
+    `conv2d_transpose` for `x` [N, C, D, H, W] and `weight` [C, M / groups, kD, kH, kW].
+  optional : bias
+  dtypes : [floating]
+  amp : half
+  composite : conv3d_transpose

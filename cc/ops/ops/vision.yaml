@@ -23,7 +23,8 @@
   output : Tensor(out), Tensor(mask)
   description : >-
     The largest element of each window of `x` [N, C, H, W], and its int64 position in the flattened
-    H x W plane. `padding` and `same` are as for `conv2d`.
+    H x W plane. `padding` and `same` are as for `conv2d`. A window of only padding gives the lowest
+    float, and the position -1.
   dtypes : [floating]
   infer_meta :
     func : MaxPool2dInferMeta
@@ -37,7 +38,7 @@
   output : Tensor(out)
   description : >-
     The mean of each window of `x` [N, C, H, W]. With `exclusive`, padding is not counted. A
-    `divisor` other than 0 replaces the count.
+    `divisor` other than 0 replaces the count. A window of only padding gives 0.
   dtypes : [floating]
   infer_meta :
     func : AvgPool2dInferMeta

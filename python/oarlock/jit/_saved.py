@@ -220,7 +220,7 @@ def _evaluating(layer: Layer) -> Iterator[None]:
 def _named_weights(owner: Layer, tensors: Sequence[Tensor]) -> list[tuple[str, str, Tensor]]:
     """Gives each tensor a name and a role. Those of the state dict keep its names and order."""
     unnamed = {tensor._identity: tensor for tensor in tensors}
-    state = owner.state_dict()
+    state = owner._saved_tensors()
     weights = []
     for name, tensor in state.items():
         if unnamed.pop(tensor._identity, None) is not None:

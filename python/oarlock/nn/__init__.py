@@ -16,6 +16,7 @@ from oarlock.nn._activations import (
     Sigmoid,
     Silu,
     Softmax,
+    Softmax2D,
     Softplus,
     Tanh,
 )
@@ -36,30 +37,44 @@ from oarlock.nn._channels import (
 from oarlock.nn._clip import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
 from oarlock.nn._containers import LayerDict, LayerList, ParameterDict, ParameterList, Sequential
 from oarlock.nn._convolutions import Conv1D, Conv2D, Conv3D
+from oarlock.nn._decoding import BeamSearchDecoder, dynamic_decode
 from oarlock.nn._layer import Layer
 from oarlock.nn._loss_layers import (
     BCELoss,
     BCEWithLogitsLoss,
     CrossEntropyLoss,
+    CTCLoss,
     KLDivLoss,
     L1Loss,
     MSELoss,
     NLLLoss,
+    RNNTLoss,
     SmoothL1Loss,
 )
+from oarlock.nn._many_classes import AdaptiveLogSoftmaxWithLoss, HSigmoidLoss
 from oarlock.nn._margin_losses import (
     CosineEmbeddingLoss,
     GaussianNLLLoss,
     HingeEmbeddingLoss,
     MarginRankingLoss,
+    MultiLabelMarginLoss,
     MultiLabelSoftMarginLoss,
     MultiMarginLoss,
     PairwiseDistance,
     PoissonNLLLoss,
     SoftMarginLoss,
     TripletMarginLoss,
+    TripletMarginWithDistanceLoss,
 )
-from oarlock.nn._norms import BatchNorm, BatchNorm1D, BatchNorm2D, BatchNorm3D, LayerNorm
+from oarlock.nn._noise import AlphaDropout, FeatureAlphaDropout, RReLU
+from oarlock.nn._norms import (
+    BatchNorm,
+    BatchNorm1D,
+    BatchNorm2D,
+    BatchNorm3D,
+    LayerNorm,
+    SpectralNorm,
+)
 from oarlock.nn._pads import (
     CircularPad1D,
     CircularPad2D,
@@ -86,11 +101,20 @@ from oarlock.nn._patches import Fold, Unfold
 from oarlock.nn._pools import (
     AdaptiveAvgPool1D,
     AdaptiveAvgPool2D,
+    AdaptiveAvgPool3D,
+    AdaptiveMaxPool1D,
     AdaptiveMaxPool2D,
+    AdaptiveMaxPool3D,
     AvgPool1D,
     AvgPool2D,
+    AvgPool3D,
+    FractionalMaxPool2D,
+    FractionalMaxPool3D,
+    LPPool1D,
+    LPPool2D,
     MaxPool1D,
     MaxPool2D,
+    MaxPool3D,
 )
 from oarlock.nn._rectifiers import (
     CELU,
@@ -113,9 +137,11 @@ from oarlock.nn._transformer import (
     TransformerEncoder,
     TransformerEncoderLayer,
 )
+from oarlock.nn._unpools import MaxUnPool1D, MaxUnPool2D, MaxUnPool3D
 from oarlock.nn._upsampling import (
     Conv1DTranspose,
     Conv2DTranspose,
+    Conv3DTranspose,
     Upsample,
     UpsamplingBilinear2D,
     UpsamplingNearest2D,
@@ -124,7 +150,9 @@ from oarlock.nn._upsampling import (
 # PyTorch's names, which Paddle gives to its own classes.
 AdaptiveAvgPool1d = AdaptiveAvgPool1D
 AdaptiveAvgPool2d = AdaptiveAvgPool2D
+AdaptiveMaxPool1d = AdaptiveMaxPool1D
 AdaptiveMaxPool2d = AdaptiveMaxPool2D
+AdaptiveMaxPool3d = AdaptiveMaxPool3D
 CircularPad1d = CircularPad1D
 CircularPad2d = CircularPad2D
 CircularPad3d = CircularPad3D
@@ -134,6 +162,8 @@ ConstantPad3d = ConstantPad3D
 Conv1d = Conv1D
 Conv2d = Conv2D
 Conv3d = Conv3D
+LPPool1d = LPPool1D
+LPPool2d = LPPool2D
 Module = Layer
 ModuleDict = LayerDict
 ModuleList = LayerList
@@ -163,18 +193,28 @@ __all__ = [
     "AdaptiveAvgPool1d",
     "AdaptiveAvgPool2D",
     "AdaptiveAvgPool2d",
+    "AdaptiveAvgPool3D",
+    "AdaptiveLogSoftmaxWithLoss",
+    "AdaptiveMaxPool1D",
+    "AdaptiveMaxPool1d",
     "AdaptiveMaxPool2D",
     "AdaptiveMaxPool2d",
+    "AdaptiveMaxPool3D",
+    "AdaptiveMaxPool3d",
+    "AlphaDropout",
     "AvgPool1D",
     "AvgPool2D",
+    "AvgPool3D",
     "BCELoss",
     "BCEWithLogitsLoss",
     "BatchNorm",
     "BatchNorm1D",
     "BatchNorm2D",
     "BatchNorm3D",
+    "BeamSearchDecoder",
     "BiRNN",
     "Bilinear",
+    "CTCLoss",
     "ChannelShuffle",
     "CircularPad1D",
     "CircularPad1d",
@@ -198,6 +238,7 @@ __all__ = [
     "Conv2DTranspose",
     "Conv2d",
     "Conv3D",
+    "Conv3DTranspose",
     "Conv3d",
     "CosineEmbeddingLoss",
     "CosineSimilarity",
@@ -206,11 +247,15 @@ __all__ = [
     "Dropout2D",
     "Dropout3D",
     "Embedding",
+    "FeatureAlphaDropout",
     "Flatten",
     "Fold",
+    "FractionalMaxPool2D",
+    "FractionalMaxPool3D",
     "GRUCell",
     "GaussianNLLLoss",
     "GroupNorm",
+    "HSigmoidLoss",
     "Hardshrink",
     "Hardsigmoid",
     "Hardswish",
@@ -222,6 +267,10 @@ __all__ = [
     "InstanceNorm3D",
     "KLDivLoss",
     "L1Loss",
+    "LPPool1D",
+    "LPPool1d",
+    "LPPool2D",
+    "LPPool2d",
     "LSTMCell",
     "Layer",
     "LayerDict",
@@ -236,12 +285,17 @@ __all__ = [
     "MarginRankingLoss",
     "MaxPool1D",
     "MaxPool2D",
+    "MaxPool3D",
+    "MaxUnPool1D",
+    "MaxUnPool2D",
+    "MaxUnPool3D",
     "Maxout",
     "Mish",
     "Module",
     "ModuleDict",
     "ModuleList",
     "MultiHeadAttention",
+    "MultiLabelMarginLoss",
     "MultiLabelSoftMarginLoss",
     "MultiMarginLoss",
     "NLLLoss",
@@ -258,6 +312,8 @@ __all__ = [
     "PixelUnshuffle",
     "PoissonNLLLoss",
     "RNNCellBase",
+    "RNNTLoss",
+    "RReLU",
     "ReLU",
     "ReLU6",
     "ReflectionPad1D",
@@ -281,9 +337,11 @@ __all__ = [
     "SmoothL1Loss",
     "SoftMarginLoss",
     "Softmax",
+    "Softmax2D",
     "Softplus",
     "Softshrink",
     "Softsign",
+    "SpectralNorm",
     "Swish",
     "Tanh",
     "Tanhshrink",
@@ -294,6 +352,7 @@ __all__ = [
     "TransformerEncoder",
     "TransformerEncoderLayer",
     "TripletMarginLoss",
+    "TripletMarginWithDistanceLoss",
     "Unflatten",
     "Unfold",
     "Upsample",
@@ -308,6 +367,7 @@ __all__ = [
     "ZeroPad3D",
     "ZeroPad3d",
     "create_parameter",
+    "dynamic_decode",
     "functional",
     "initializer",
     "utils",

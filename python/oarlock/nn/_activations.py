@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from oarlock import _ops
+from oarlock._dtype import DTypeLike
 from oarlock._tensor import Tensor
 from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer
@@ -18,14 +19,27 @@ def activation_named(name: str) -> Callable[[Tensor], Tensor]:
     return function
 
 
-class ReLU(StandardLayer):
+class PlainActivation(StandardLayer):
+    """One that has no settings."""
+
+    def __init__(
+        self,
+        name_scope: str | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name_scope or name, dtype)
+
+
+class ReLU(PlainActivation):
     """max(x, 0)."""
 
     def forward(self, x: Tensor) -> Tensor:
         return _ops.relu(x)
 
 
-class ReLU6(StandardLayer):
+class ReLU6(PlainActivation):
     """min(max(x, 0), 6)."""
 
     def forward(self, x: Tensor) -> Tensor:
@@ -65,35 +79,51 @@ class GELU(StandardLayer):
         return _ops.gelu(x, self.approximate)
 
 
-class Sigmoid(StandardLayer):
+class Sigmoid(PlainActivation):
     """1 / (1 + exp(-x))."""
 
     def forward(self, x: Tensor) -> Tensor:
         return _ops.sigmoid(x)
 
 
-class LogSigmoid(StandardLayer):
+class LogSigmoid(PlainActivation):
     """log(sigmoid(x))."""
 
     def forward(self, x: Tensor) -> Tensor:
         return _ops.log_sigmoid(x)
 
 
-class Silu(StandardLayer):
-    """x * sigmoid(x)."""
+class Silu(PlainActivation):
+    """x * sigmoid(x). A bool for the first argument is `inplace`."""
+
+    inplace = False  # For a pickle that lacks it.
+
+    def __init__(
+        self,
+        name_scope: str | bool | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        inplace: bool = False,
+        name: str | None = None,
+    ) -> None:
+        if isinstance(name_scope, bool):
+            inplace = name_scope
+            name_scope = None
+        super().__init__(name_scope, dtype, name=name)
+        self.inplace = inplace
 
     def forward(self, x: Tensor) -> Tensor:
-        return _ops.silu(x)
+        return functional.silu(x, self.inplace)
 
 
-class Mish(StandardLayer):
+class Mish(PlainActivation):
     """x * tanh(softplus(x))."""
 
     def forward(self, x: Tensor) -> Tensor:
         return _ops.mish(x)
 
 
-class Tanh(StandardLayer):
+class Tanh(PlainActivation):
     """The hyperbolic tangent."""
 
     def forward(self, x: Tensor) -> Tensor:
@@ -124,14 +154,14 @@ class Hardtanh(StandardLayer):
         return _ops.hardtanh(x, self.min, self.max)
 
 
-class Hardsigmoid(StandardLayer):
+class Hardsigmoid(PlainActivation):
     """x / 6 + 1 / 2, limited to the range from 0 to 1."""
 
     def forward(self, x: Tensor) -> Tensor:
         return _ops.hardsigmoid(x)
 
 
-class Hardswish(StandardLayer):
+class Hardswish(PlainActivation):
     """x * relu6(x + 3) / 6."""
 
     def forward(self, x: Tensor) -> Tensor:
@@ -147,6 +177,15 @@ class Softmax(StandardLayer):
 
     def forward(self, x: Tensor) -> Tensor:
         return _ops.softmax(x, self.axis)
+
+
+class Softmax2D(PlainActivation):
+    """`Softmax` over the channels of [N, C, H, W] or [C, H, W]."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.ndim not in (3, 4):
+            raise ValueError(f"Softmax2D takes 3 or 4 axes, got the shape {x.shape}")
+        return _ops.softmax(x, -3)
 
 
 class LogSoftmax(StandardLayer):

@@ -4,11 +4,12 @@ import operator
 from collections.abc import Sequence
 
 from oarlock import _ops
+from oarlock._op_types import DTypeLike, PlaceLike
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
 from oarlock.nn import functional
 from oarlock.nn._layer import Layer
-from oarlock.nn._parameter import OptionalAttr, WeightAttr
+from oarlock.nn._parameter import OptionalAttr, Parameter, WeightAttr
 
 __pure__ = True
 
@@ -74,15 +75,29 @@ class Embedding(StandardLayer):
     """Looks up a row of `weight` for each id. Row `padding_idx` is zeros, and is not trained.
 
     The gradient is always dense. `sparse` lets an optimizer's `lazy_mode` skip unused rows.
+    `_weight` is used in place of a new one, and `_freeze` stops its training. For the other
+    arguments, see `functional.embedding`.
     """
+
+    # For a pickle that lacks them.
+    max_norm: float | None = None
+    norm_type = 2.0
+    scale_grad_by_freq = False
 
     def __init__(
         self,
         num_embeddings: int,
         embedding_dim: int,
         padding_idx: int | None = None,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
         *,
+        scale_grad_by_freq: bool = False,
         sparse: bool = False,
+        _weight: Tensor | None = None,
+        _freeze: bool = False,
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
         weight_attr: WeightAttr = None,
         name: str | None = None,
     ) -> None:
@@ -92,18 +107,42 @@ class Embedding(StandardLayer):
         if padding_idx is not None and not -num_embeddings <= padding_idx < num_embeddings:
             raise ValueError(f"padding_idx {padding_idx} is not one of {num_embeddings} rows")
         self.padding_idx = None if padding_idx is None else padding_idx % num_embeddings
-        self.weight = self.create_parameter([num_embeddings, embedding_dim], weight_attr)
+        self.max_norm = max_norm
+        self.norm_type = norm_type
+        self.scale_grad_by_freq = scale_grad_by_freq
+        shape = [num_embeddings, embedding_dim]
+        if _weight is None:
+            self.weight = self.create_parameter(shape, weight_attr, dtype, device=device)
+        elif _weight.shape != shape:
+            raise ValueError(f"_weight must have the shape {shape}, got {_weight.shape}")
+        else:
+            self.weight = _weight if isinstance(_weight, Parameter) else Parameter(_weight)
+            self.to(device, dtype)
+        if _freeze:
+            self.weight.trainable = False
         self.weight._sparse_rows = bool(sparse)
         if self.padding_idx is not None:
             with no_grad():
                 self.weight[self.padding_idx] = 0.0
 
     def forward(self, x: Tensor) -> Tensor:
-        return _ops.embedding(x, self.weight, self.padding_idx)
+        return functional.embedding(
+            x,
+            self.weight,
+            self.padding_idx,
+            self.max_norm,
+            self.norm_type,
+            scale_grad_by_freq=self.scale_grad_by_freq,
+        )
 
 
 class Dropout(StandardLayer):
-    """In training, zeroes each element with probability `p`. See `functional.dropout`."""
+    """In training, zeroes each element with probability `p`. See `functional.dropout`.
+
+    A bool for the second argument is `inplace`, as Paddle orders them.
+    """
+
+    inplace = False  # For a pickle that lacks it.
 
     def __init__(
         self,
@@ -111,14 +150,20 @@ class Dropout(StandardLayer):
         axis: int | list[int] | None = None,
         mode: str = "upscale_in_train",
         name: str | None = None,
+        *,
+        inplace: bool = False,
     ) -> None:
+        if isinstance(axis, bool):
+            inplace = axis
+            axis = None
         super().__init__(name)
         self.p = probability("p", p)
         self.axis = axis
         self.mode = mode
+        self.inplace = inplace
 
     def forward(self, input: Tensor) -> Tensor:
-        return functional.dropout(input, self.p, self.axis, training=self.training, mode=self.mode)
+        return functional.dropout(input, self.p, self.axis, self.training, self.inplace, self.mode)
 
 
 class Dropout2D(StandardLayer):

@@ -32,8 +32,12 @@ class _Convolution(StandardLayer):
         weight_attr: WeightAttr = None,
         bias_attr: OptionalAttr = None,
         data_format: str | None = None,
+        *,
+        bias: bool = True,
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(dtype=dtype)
         self.in_channels = positive_size("in_channels", in_channels)
         self.out_channels = positive_size("out_channels", out_channels)
         self.kernel_size = self._per_axis("kernel_size", kernel_size)
@@ -58,7 +62,11 @@ class _Convolution(StandardLayer):
         initializer = Normal(0.0, math.sqrt(2.0 / (in_channels * math.prod(window))))
         shape = [out_channels, in_channels // groups, *window]
         self.weight = self.create_parameter(shape, weight_attr, default_initializer=initializer)
-        self.bias = self._optional_parameter([out_channels], bias_attr, is_bias=True)
+        self.bias = self._optional_parameter(
+            [out_channels], bias_attr if bias else False, is_bias=True
+        )
+        if device is not None:
+            self.to(device)
 
     def _per_axis(self, name: str, sizes: Padding) -> list[int]:
         axes = len(self._FORMAT) - 2
@@ -131,8 +139,9 @@ class Conv3D(_Convolution):
             groups,
             padding_mode,
             weight_attr,
-            bias_attr if bias else False,
+            bias_attr,
             data_format,
+            bias=bias,
+            device=device,
+            dtype=dtype,
         )
-        if device is not None or dtype is not None:
-            self.to(device, dtype)

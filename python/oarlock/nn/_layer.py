@@ -11,9 +11,11 @@ from oarlock import _C
 from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._tensor import Tensor
+from oarlock.nn._hooks import HookRemover as HookRemover  # Pickles name it here.
+from oarlock.nn._hooks import Hooks
 from oarlock.nn._parameter import OptionalAttr, Parameter, WeightAttr, create_parameter, unique_name
 from oarlock.nn._shorthands import Shorthands
-from oarlock.nn._state import StateValue, convert_tensors, load_tensors
+from oarlock.nn._state import Collection, StateValue, convert_tensors, load_tensors
 from oarlock.nn.initializer import Initializer
 
 __pure__ = True
@@ -23,10 +25,14 @@ R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 L = TypeVar("L", bound="Layer")
 
-Hook = Callable[..., Any]
-
 # Methods that oarlock does not rely on, and whose names programs may give to their own members.
-_MAY_BE_HIDDEN = {"clear", "set_dict", *(name for name in vars(Shorthands) if name[0] != "_")}
+_MAY_BE_HIDDEN = {
+    "clear",
+    "set_dict",
+    "register_forward_hook",
+    "register_state_dict_hook",
+    *(name for name in vars(Shorthands) if name[0] != "_"),
+}
 
 
 class _HasForward(Protocol[P, R_co]):
@@ -36,29 +42,7 @@ class _HasForward(Protocol[P, R_co]):
     def forward(self) -> Callable[P, R_co]: ...
 
 
-class HookRemover:
-    """What registering a hook on a layer returns."""
-
-    _with_kwargs = False  # For a pickle that lacks it.
-
-    def __init__(
-        self, hooks: dict[HookRemover, Hook], hook: Hook, prepend: bool, with_kwargs: bool
-    ) -> None:
-        if not callable(hook):
-            raise TypeError(f"a hook must be callable, got {type(hook).__name__}")
-        self._hooks = hooks
-        self._with_kwargs = with_kwargs
-        later = list(hooks) if prepend else []
-        hooks[self] = hook
-        for other in later:
-            hooks[other] = hooks.pop(other)
-
-    def remove(self) -> None:
-        """Removes the hook."""
-        self._hooks.pop(self, None)
-
-
-class Layer(Shorthands):
+class Layer(Hooks, Shorthands):
     """A piece of a model. Subclass it, set parameters and layers as attributes, define `forward`.
 
     They stay ordinary attributes, so reading one costs nothing extra. Any other tensor attribute is
@@ -71,8 +55,7 @@ class Layer(Shorthands):
     _created = ""  # A letter for each parameter so far, to number the next.
     _sub_layers: dict[str, Layer]
     _persistable_buffers: set[str]
-    _forward_pre_hooks: dict[HookRemover, Hook]
-    _forward_post_hooks: dict[HookRemover, Hook]
+    _STAYS_WIDE = False  # Whether `float16` and `bfloat16` leave it out, unless told otherwise.
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         # Here, so that a subclass may set attributes before it calls __init__.
@@ -81,11 +64,12 @@ class Layer(Shorthands):
         layer._persistable_buffers = set()
         layer._forward_pre_hooks = {}
         layer._forward_post_hooks = {}
+        layer._state_dict_hooks = {}
         layer.training = True
         return layer
 
-    def __init__(self, name_scope: str | None = None, dtype: DTypeLike = "float32") -> None:
-        self._dtype = as_dtype(dtype)
+    def __init__(self, name_scope: str | None = None, dtype: DTypeLike | None = "float32") -> None:
+        self._dtype = as_dtype("float32" if dtype is None else dtype)
         if name_scope is not None:
             self._full_name = unique_name(name_scope)
 
@@ -131,37 +115,6 @@ class Layer(Shorthands):
             self._sub_layers[name] = value
         elif isinstance(current, Layer):
             self._sub_layers.pop(name, None)
-
-    def _call_with_hooks(self, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
-        for handle, hook in list(self._forward_pre_hooks.items()):
-            if handle._with_kwargs:
-                args, kwargs = hook(self, args, kwargs) or (args, kwargs)
-            elif (replacement := hook(self, args)) is not None:
-                args = replacement if isinstance(replacement, tuple) else (replacement,)
-        output = self.forward(*args, **kwargs)
-        for handle, hook in list(self._forward_post_hooks.items()):
-            given = (args, kwargs) if handle._with_kwargs else (args,)
-            if (replacement := hook(self, *given, output)) is not None:
-                output = replacement
-        return output
-
-    def register_forward_pre_hook(
-        self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookRemover:
-        """Calls `hook(layer, args)` before `forward`. What it returns replaces `args`.
-
-        `with_kwargs`, it is `hook(layer, args, kwargs)`, and returns both or None.
-        """
-        return HookRemover(self._forward_pre_hooks, hook, prepend, with_kwargs)
-
-    def register_forward_post_hook(
-        self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
-    ) -> HookRemover:
-        """Calls `hook(layer, args, output)` after `forward`. What it returns replaces `output`.
-
-        `with_kwargs`, it is `hook(layer, args, kwargs, output)`.
-        """
-        return HookRemover(self._forward_post_hooks, hook, prepend, with_kwargs)
 
     def full_name(self) -> str:
         """A name such as "linear_3", which starts the names of the parameters that it creates."""
@@ -282,16 +235,10 @@ class Layer(Shorthands):
             for name, child in list(self._sub_layers.items()):
                 yield from child._walk(_join(path, name), (*above, id(self)))
 
-    def _tensors(
-        self, prefix: str, include_sublayers: bool, saved_only: bool = False
-    ) -> Iterator[tuple[str, Tensor]]:
+    def _tensors(self, prefix: str, include_sublayers: bool) -> Iterator[tuple[str, Tensor]]:
         for path, layer in self._walk(prefix) if include_sublayers else [(prefix, self)]:
             for name, value in list(vars(layer).items()):
-                if isinstance(value, Tensor) and (
-                    not saved_only
-                    or isinstance(value, Parameter)
-                    or name in layer._persistable_buffers
-                ):
+                if isinstance(value, Tensor):
                     yield _join(path, name), value
 
     def state_dict(
@@ -300,16 +247,23 @@ class Layer(Shorthands):
         *,
         destination: dict[str, Tensor] | None = None,
         structured_name_prefix: str = "",
-        keep_vars: bool = True,
+        keep_vars: bool | None = None,
+        use_hook: bool = True,
+        prefix: str | None = None,
     ) -> dict[str, Tensor]:
         """The parameters and persistable buffers themselves, not copies, by dotted path.
 
-        They are added to `destination`, if it is given, and are detached unless `keep_vars`.
+        They are added to `destination`, if it is given, and are detached if `keep_vars` is false.
+        `prefix` is PyTorch's name for `structured_name_prefix`, and makes that the default.
         """
-        state = {} if destination is None else destination
-        for path, tensor in self._tensors("", include_sublayers, saved_only=True):
-            state[structured_name_prefix + path] = tensor if keep_vars else tensor.detach()
-        return state
+        detach = prefix is not None if keep_vars is None else not keep_vars
+        options = Collection(include_sublayers=include_sublayers, use_hook=use_hook, detach=detach)
+        return options.of(self, destination, structured_name_prefix + (prefix or ""))
+
+    def _saved_tensors(self) -> dict[str, Tensor]:
+        """What `state_dict` gives without hooks. A subclass's own may not take that argument."""
+        has_hooks = any(layer._state_dict_hooks for _, layer in self._walk(""))
+        return self.state_dict(use_hook=False) if has_hooks else self.state_dict()
 
     def set_state_dict(
         self, state_dict: Mapping[str, StateValue], use_structured_name: bool = True
@@ -319,7 +273,7 @@ class Layer(Shorthands):
         If any value has the wrong shape, it raises ValueError and changes nothing. Without
         `use_structured_name`, a parameter's key is its `name`.
         """
-        targets = self.state_dict()
+        targets = self._saved_tensors()
         if not use_structured_name:
             targets = {getattr(each, "name", None) or key: each for key, each in targets.items()}
         return load_tensors(targets, state_dict)

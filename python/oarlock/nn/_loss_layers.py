@@ -88,14 +88,25 @@ class L1Loss(_Loss):
 class SmoothL1Loss(_Loss):
     """`smooth_l1_loss`."""
 
+    is_huber = True  # For a pickle that lacks it.
+
     def __init__(
-        self, reduction: str = "mean", delta: float = 1.0, name: str | None = None
+        self,
+        reduction: str = "mean",
+        delta: float = 1.0,
+        name: str | bool | None = None,
+        *,
+        is_huber: bool = True,
     ) -> None:
+        if isinstance(name, bool):  # Paddle's order.
+            is_huber = name
+            name = None
         super().__init__(reduction, name)
         self.delta = delta
+        self.is_huber = is_huber
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        return _ops.smooth_l1_loss(input, label, self.reduction, self.delta)
+        return _ops.smooth_l1_loss(input, label, self.reduction, self.delta, is_huber=self.is_huber)
 
 
 class BCELoss(_Loss):
@@ -142,3 +153,61 @@ class KLDivLoss(_Loss):
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
         return _ops.kl_div(input, label, self.reduction, self.log_target)
+
+
+class CTCLoss(_Loss):
+    """`ctc_loss`."""
+
+    def __init__(
+        self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False
+    ) -> None:
+        super().__init__(reduction)
+        self.blank = blank
+        self.zero_infinity = zero_infinity
+
+    def forward(
+        self,
+        log_probs: Tensor,
+        labels: Tensor,
+        input_lengths: Tensor,
+        label_lengths: Tensor,
+        norm_by_times: bool = False,
+    ) -> Tensor:
+        return _ops.ctc_loss(
+            log_probs,
+            labels,
+            input_lengths,
+            label_lengths,
+            self.blank,
+            self.reduction,
+            norm_by_times,
+            self.zero_infinity,
+        )
+
+
+class RNNTLoss(_Loss):
+    """`rnnt_loss`."""
+
+    def __init__(
+        self,
+        blank: int = 0,
+        fastemit_lambda: float = 0.001,
+        reduction: str = "mean",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(reduction, name)
+        self.blank = blank
+        self.fastemit_lambda = fastemit_lambda
+
+    def forward(
+        self, input: Tensor, label: Tensor, input_lengths: Tensor, label_lengths: Tensor
+    ) -> Tensor:
+        return _ops.rnnt_loss(
+            input,
+            label,
+            input_lengths,
+            label_lengths,
+            self.blank,
+            self.fastemit_lambda,
+            self.reduction,
+        )

@@ -4,6 +4,8 @@ from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer
 from oarlock.nn._loss_layers import _Loss
+from oarlock.nn.functional import _losses
+from oarlock.nn.functional._losses import Distance
 
 __pure__ = True
 
@@ -167,4 +169,39 @@ class GaussianNLLLoss(_Loss):
     def forward(self, input: Tensor, label: Tensor, variance: Tensor) -> Tensor:
         return _ops.gaussian_nll_loss(
             input, label, variance, self.full, self.epsilon, self.reduction
+        )
+
+
+class MultiLabelMarginLoss(_Loss):
+    """`functional.multi_label_margin_loss`."""
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return _ops.multi_label_margin_loss(input, label, self.reduction)
+
+
+class TripletMarginWithDistanceLoss(_Loss):
+    """`TripletMarginLoss` with a distance of your own."""
+
+    def __init__(
+        self,
+        distance_function: Distance | None = None,
+        margin: float = 1.0,
+        swap: bool = False,
+        reduction: str = "mean",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(reduction, name)
+        self.distance_function = distance_function
+        self.margin = margin
+        self.swap = swap
+
+    def forward(self, input: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        return _losses.triplet_margin_with_distance_loss(
+            input,
+            positive,
+            negative,
+            self.distance_function,
+            self.margin,
+            self.swap,
+            self.reduction,
         )

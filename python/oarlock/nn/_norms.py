@@ -1,16 +1,18 @@
 """Normalisation layers."""
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
 from oarlock import _ops
+from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike
 from oarlock._tensor import Tensor
 from oarlock.nn import functional
 from oarlock.nn._activations import activation_named
 from oarlock.nn._basic import StandardLayer, positive_size, probability
-from oarlock.nn._parameter import OptionalAttr
-from oarlock.nn.initializer import Constant
+from oarlock.nn._parameter import OptionalAttr, ParamAttr
+from oarlock.nn.initializer import Constant, Normal
 
 __pure__ = True
 
@@ -25,13 +27,23 @@ class LayerNorm(StandardLayer):
         weight_attr: OptionalAttr = None,
         bias_attr: OptionalAttr = None,
         name: str | None = None,
+        *,
+        elementwise_affine: bool = True,
+        bias: bool = True,
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
+        eps: float | None = None,
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, dtype)
+        weight_attr = weight_attr if elementwise_affine else False
+        bias_attr = bias_attr if elementwise_affine and bias else False
         sizes = normalized_shape if isinstance(normalized_shape, Sequence) else [normalized_shape]
         self.normalized_shape = shape = [positive_size("normalized_shape", size) for size in sizes]
-        self.epsilon = epsilon
+        self.epsilon = epsilon if eps is None else eps
         self.weight = self._optional_parameter(shape, weight_attr, False, Constant(1.0))
         self.bias = self._optional_parameter(shape, bias_attr, is_bias=True)
+        if device is not None:
+            self.to(device)
 
     def forward(self, input: Tensor) -> Tensor:
         return _ops.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.epsilon)
@@ -116,6 +128,7 @@ class BatchNorm(_BatchNorm):
     """
 
     _RANKS = (2, 3, 4, 5)
+    _STAYS_WIDE = True
     _DEFAULT_FORMAT = "NCHW"
 
     def __init__(
@@ -147,3 +160,43 @@ class BatchNorm(_BatchNorm):
     def forward(self, input: Tensor) -> Tensor:
         output = super().forward(input)
         return output if self.act is None else activation_named(self.act)(output)
+
+
+class SpectralNorm(StandardLayer):
+    """Divides a weight by an estimate of its greatest singular value, with axis `dim` as its rows.
+
+    Every call starts from the same `weight_u` and `weight_v`. `nn.utils.spectral_norm` keeps what
+    it has found.
+    """
+
+    def __init__(
+        self,
+        weight_shape: Sequence[int],
+        dim: int = 0,
+        power_iters: int = 1,
+        eps: float = 1e-12,
+        dtype: DTypeLike = "float32",
+    ) -> None:
+        super().__init__(dtype=dtype)
+        self.weight_shape = [positive_size("weight_shape", size) for size in weight_shape]
+        if not -len(weight_shape) <= dim < len(weight_shape):
+            raise ValueError(f"dim {dim} is not an axis of the shape {self.weight_shape}")
+        if power_iters < 0:
+            raise ValueError(f"power_iters must not be negative, got {power_iters}")
+        self.dim = dim
+        self.power_iters = power_iters
+        self.eps = eps
+        rows = self.weight_shape[dim]
+        frozen = ParamAttr(initializer=Normal(), trainable=False)
+        self.weight_u = self.create_parameter([rows], frozen)
+        self.weight_v = self.create_parameter([math.prod(self.weight_shape) // rows], frozen)
+
+    def forward(self, x: Tensor) -> Tensor:
+        matrix = _ops.reshape(_ops.moveaxis(x, self.dim, 0), [self.weight_u.shape[0], -1])
+        constant = matrix.detach()
+        u: Tensor = self.weight_u
+        v: Tensor = self.weight_v
+        for _ in range(self.power_iters):
+            v = _ops.normalize(u @ constant, 2, 0, self.eps)
+            u = _ops.normalize(constant @ v, 2, 0, self.eps)
+        return x / (u @ matrix @ v)

@@ -29,12 +29,7 @@ class Bilinear(StandardLayer):
         self.bias = self._optional_parameter([1, out_features], bias_attr, is_bias=True)
 
     def forward(self, x1: Tensor, x2: Tensor) -> Tensor:
-        if x1.ndim != 2 or x2.ndim != 2:
-            raise ValueError(f"Bilinear takes two matrices, got shapes {x1.shape} and {x2.shape}")
-        halfway = _ops.matmul(x1, self.weight)
-        x2 = _ops.reshape(x2, [x1.shape[0], self.in2_features])  # So that it cannot broadcast.
-        output = _ops.transpose(_ops.sum(halfway * x2, -1), [1, 0])
-        return output if self.bias is None else output + self.bias
+        return _ops.bilinear(x1, x2, self.weight, self.bias)
 
 
 class CosineSimilarity(StandardLayer):

@@ -100,10 +100,18 @@ def _scan(
         states = cast(RNNCellBase, cell).get_initial_states(inputs, batch_dim_idx=int(time_major))
     if not time_major:
         inputs = map_leaves(_swap_batch_and_time, inputs)
+    is_standard = _runs_as_written(cell) and not options and first.ndim == 3
+    if is_standard and type(cell) is LSTMCell and not cell.proj_size:
+        running = None if lengths is None else _within_lengths(lengths, first, time_major)
+        hidden, memory = states
+        out, hidden, memory = _ops.lstm_steps(
+            cell._from_inputs(inputs), hidden, memory, cell.weight_hh, running, is_reverse
+        )
+        return out if time_major else _swap_batch_and_time(out), (hidden, memory)
+
     if is_reverse:
         inputs = map_leaves(_backwards, inputs)
-
-    if _runs_as_written(cell) and not options and first.ndim == 3:
+    if is_standard:
         standard = cast(StandardCell[Any], cell)
         columns = [standard._from_inputs(inputs)]
         weight = _ops.transpose(standard.weight_hh, [1, 0])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._tensor import Tensor
 from oarlock.nn._parameter import Parameter
-from oarlock.nn._state import StateValue, convert_tensors, load_tensors
+from oarlock.nn._state import Collection, StateValue, convert_tensors, load_tensors, share_tensors
 
 if TYPE_CHECKING:
     from oarlock.nn._layer import Layer
@@ -42,6 +42,12 @@ def _converted(self: S, dtype: DTypeLike, excluded: LayerTypes) -> S:
     for layer in layers:
         layer._dtype = as_dtype(dtype)
     return self
+
+
+def _narrowed(self: S, dtype: DTypeLike, excluded: LayerTypes) -> S:
+    if excluded is None:
+        excluded = [type(each) for each in _layer(self).sublayers(True) if each._STAYS_WIDE]
+    return _converted(self, dtype, excluded)
 
 
 class Shorthands:
@@ -88,10 +94,11 @@ class Shorthands:
     def load_state_dict(
         self, state_dict: Mapping[str, StateValue], strict: bool = True, assign: bool = False
     ) -> IncompatibleKeys:
-        """`set_state_dict` without warnings. If `strict`, keys that differ are a RuntimeError."""
-        if assign:
-            raise NotImplementedError("load_state_dict only copies values: leave assign out")
-        targets = _layer(self).state_dict()
+        """`set_state_dict` without warnings. If `strict`, keys that differ are a RuntimeError.
+
+        With `assign`, its tensors share the given ones' memory, and take their dtypes and devices.
+        """
+        targets = _layer(self)._saved_tensors()
         keys = IncompatibleKeys(
             [key for key in targets if key not in state_dict],
             [key for key in state_dict if key not in targets],
@@ -99,8 +106,27 @@ class Shorthands:
         if strict and any(keys):
             raise RuntimeError(f"load_state_dict: {keys}")
         shared = {key: target for key, target in targets.items() if key in state_dict}
-        load_tensors(shared, {key: state_dict[key] for key in shared})
+        (share_tensors if assign else load_tensors)(
+            shared, {key: state_dict[key] for key in shared}
+        )
         return keys
+
+    def to_static_state_dict(
+        self,
+        destination: dict[str, Tensor] | None = None,
+        include_sublayers: bool = True,
+        structured_name_prefix: str = "",
+        use_hook: bool = True,
+        keep_vars: bool = True,
+    ) -> dict[str, Tensor]:
+        """`state_dict`, with the buffers that are not persistable too."""
+        options = Collection(
+            include_sublayers=include_sublayers,
+            use_hook=use_hook,
+            detach=not keep_vars,
+            every_buffer=True,
+        )
+        return options.of(self, destination, structured_name_prefix)
 
     def requires_grad_(self: S, requires_grad: bool = True) -> S:
         """Makes all its parameters trainable, or freezes them."""
@@ -132,3 +158,11 @@ class Shorthands:
     def half(self: S) -> S:
         """`to(dtype="float16")`."""
         return _converted(self, "float16", None)
+
+    def float16(self: S, excluded_layers: LayerTypes = None) -> S:
+        """`half`, but for the layers of those classes: by default, the older `BatchNorm`."""
+        return _narrowed(self, "float16", excluded_layers)
+
+    def bfloat16(self: S, excluded_layers: LayerTypes = None) -> S:
+        """As `float16`."""
+        return _narrowed(self, "bfloat16", excluded_layers)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from oarlock import _ops
@@ -22,6 +23,40 @@ class ForeignTensor(Protocol):
 
 
 StateValue = Tensor | Array | ForeignTensor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collection:
+    """How a state dict is put together."""
+
+    include_sublayers: bool
+    use_hook: bool
+    detach: bool
+    every_buffer: bool = False
+
+    def of(
+        self,
+        layer: Any,
+        destination: dict[str, Tensor] | None,
+        prefix: str,
+        above: tuple[int, ...] = (),
+    ) -> dict[str, Tensor]:
+        state = {} if destination is None else destination
+        for name, value in layer._tensors("", include_sublayers=False):
+            if (
+                self.every_buffer
+                or isinstance(value, Parameter)
+                or name in layer._persistable_buffers
+            ):
+                state[prefix + name] = value.detach() if self.detach else value
+        above = (*above, id(layer))
+        for name, child in list(layer._sub_layers.items()) if self.include_sublayers else []:
+            if id(child) not in above:
+                self.of(child, state, f"{prefix}{name}.", above)
+        for hook in list(layer._state_dict_hooks.values()) if self.use_hook else []:
+            if (replacement := hook(state)) is not None:
+                state = replacement
+        return state
 
 
 def as_tensor_or_array(key: str, value: object) -> Tensor | Array:
@@ -71,6 +106,21 @@ def load_tensors(
         if name:
             vars(targets[key])["_paddle_name"] = name
     return missing, unexpected
+
+
+def share_tensors(targets: Mapping[str, Tensor], state: Mapping[str, StateValue]) -> None:
+    """Each target stays the same object, and takes its value's memory, dtype and device."""
+    values = {}
+    for key, target in targets.items():
+        value = as_tensor_or_array(key, state[key])
+        values[key] = value.detach() if isinstance(value, Tensor) else to_tensor(value)
+        if values[key].shape != target.shape:
+            raise ValueError(f"{key!r} must have shape {target.shape}, got {values[key].shape}")
+        if not target.stop_gradient and not values[key].dtype.is_floating:
+            raise TypeError(f"{key!r} is trained, so it must hold floats, got {values[key].dtype}")
+    for key, data in values.items():
+        targets[key].grad = None
+        targets[key]._rebind(data)
 
 
 @no_grad()

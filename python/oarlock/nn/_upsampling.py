@@ -1,6 +1,6 @@
 """Layers that raise the resolution."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
@@ -108,9 +108,12 @@ class _TransposedConvolution(StandardLayer):
         self.bias = self._optional_parameter([out_channels], bias_attr, is_bias=True)
 
     def forward(self, x: Tensor, output_size: Sizes | None = None) -> Tensor:
-        is_planar = len(self.kernel_size) == 2
-        convolve = functional.conv2d_transpose if is_planar else functional.conv1d_transpose
-        return convolve(
+        by_axes: list[Callable[..., Tensor]] = [
+            functional.conv1d_transpose,
+            functional.conv2d_transpose,
+            functional.conv3d_transpose,
+        ]
+        return by_axes[len(self.kernel_size) - 1](
             x,
             self.weight,
             self.bias,
@@ -167,6 +170,31 @@ class Conv2DTranspose(_TransposedConvolution):
         data_format: str = "NCHW",
     ) -> None:
         super().__init__(2, in_channels, out_channels, kernel_size, groups, weight_attr, bias_attr)
+        self.stride = stride
+        self.padding = padding
+        self.output_padding = output_padding
+        self.dilation = dilation
+        self.data_format = data_format
+
+
+class Conv3DTranspose(_TransposedConvolution):
+    """`functional.conv3d_transpose`. The weight is [in_channels, out_channels / groups, ...]."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Padding = 0,
+        output_padding: Sizes = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+        weight_attr: WeightAttr = None,
+        bias_attr: OptionalAttr = None,
+        data_format: str = "NCDHW",
+    ) -> None:
+        super().__init__(3, in_channels, out_channels, kernel_size, groups, weight_attr, bias_attr)
         self.stride = stride
         self.padding = padding
         self.output_padding = output_padding

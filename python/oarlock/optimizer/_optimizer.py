@@ -107,22 +107,62 @@ class Optimizer(ABC):
 
         Returns an empty list, where Paddle's static graphs have ops, and (parameter, grad) pairs.
         """
+        active = self._chosen("minimize", loss, startup_program, parameters, no_grad_set)
+        with no_grad():
+            self._step(active)
+        return [], [(entry.parameter, grad) for entry, grad in active]
+
+    def backward(
+        self,
+        loss: Tensor,
+        startup_program: None = None,
+        parameters: Iterable[Tensor | str] | None = None,
+        no_grad_set: Iterable[Tensor | str] | None = None,
+        callbacks: None = None,
+    ) -> list[tuple[Tensor, Tensor]]:
+        """The (parameter, grad) pairs that `minimize` would use. Call `loss.backward` first."""
+        if callbacks is not None:
+            raise ValueError("backward: callbacks is for static graphs; leave it out")
+        active = self._chosen("backward", loss, startup_program, parameters, no_grad_set)
+        return [(entry.parameter, grad) for entry, grad in active]
+
+    def apply_gradients(self, params_grads: Iterable[tuple[Tensor, Tensor | None]]) -> list[object]:
+        """`step`, with these gradients for these parameters. Returns an empty list."""
+        entries = {id(entry.parameter): entry for entry in self._entries}
+        active: Gradients = []
+        for parameter, grad in params_grads:
+            entry = entries.pop(id(parameter), None)
+            if entry is None:
+                raise ValueError(
+                    "apply_gradients: a parameter is repeated, or is not this optimizer's"
+                )
+            if grad is not None and not parameter.stop_gradient:
+                active.append((entry, checked_value("a gradient", grad, parameter)))
+        with no_grad():
+            self._step(active)
+        return []
+
+    def _chosen(
+        self,
+        method: str,
+        loss: Tensor,
+        startup_program: None,
+        parameters: Iterable[Tensor | str] | None,
+        no_grad_set: Iterable[Tensor | str] | None,
+    ) -> Gradients:
         if not isinstance(loss, Tensor):
-            raise TypeError(f"minimize: loss must be a Tensor, got {type(loss).__name__}")
+            raise TypeError(f"{method}: loss must be a Tensor, got {type(loss).__name__}")
         if startup_program is not None:
-            raise ValueError("minimize: startup_program is for static graphs; leave it out")
+            raise ValueError(f"{method}: startup_program is for static graphs; leave it out")
         wanted, unwanted = _keys(parameters), _keys(no_grad_set)
         keys = [_keys([p, getattr(p, "name", p)]) for p in self._parameter_list]
         if not wanted <= set().union(*keys):
-            raise ValueError("minimize: parameters has one that this optimizer was not given")
-        active = gradients_of(
+            raise ValueError(f"{method}: parameters has one that this optimizer was not given")
+        return gradients_of(
             entry
             for entry, own in zip(self._entries, keys, strict=True)
             if (own & wanted or not wanted) and not own & unwanted
         )
-        with no_grad():
-            self._step(active)
-        return [], [(entry.parameter, grad) for entry, grad in active]
 
     def _step(self, active: Gradients) -> None:
         learning_rate = self.get_lr()

@@ -51,6 +51,7 @@ void max_pool2d_grad(const Tensor& mask, const Tensor& out_grad, Tensor* x_grad)
       const int64_t* places = winners.data<int64_t>() + first_window;
       for (int64_t i = 0; i < windows; ++i) {
         const int64_t place = places[i];
+        if (place == kNoPlace) continue;
         OARLOCK_CHECK(place >= 0 && place < area, IndexError, "the mask holds ", place,
                       ", which is outside a plane of ", area, " elements");
         plane[place] += gradients[i];

@@ -11,8 +11,8 @@ std::vector<PoolSpan> spans_of(const WindowAxis& axis, bool exclusive) {
     const int64_t start = axis.start(i);
     const int64_t stop = std::min(start + axis.kernel, axis.input + axis.pad_after);
     const int64_t begin = std::max<int64_t>(start, 0);
-    const int64_t end = std::min(stop, axis.input);
-    spans[i] = {begin, end, exclusive ? end - begin : stop - start};
+    const int64_t end = std::max(std::min(stop, axis.input), begin);
+    spans[i] = {begin, end, std::max<int64_t>(exclusive ? end - begin : stop - start, 1)};
   }
   return spans;
 }

@@ -1,5 +1,7 @@
 #include "cc/kernels/cpu/common/pooling.h"
 
+#include <limits>
+
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/widening.h"
@@ -37,6 +39,10 @@ void pool_largest(const Tensor& x, const PoolSpans& spans, const Tensor& out, co
     for_each_window<T>(
         x, spans, out,
         [=](const T* plane, int64_t width, PoolSpan rows, PoolSpan columns, int64_t at) {
+          if (rows.begin == rows.end || columns.begin == columns.end) [[unlikely]] {
+            places[at] = kNoPlace;
+            return std::numeric_limits<T>::lowest();
+          }
           int64_t best = rows.begin * width + columns.begin;
           T largest = plane[best];
           for (int64_t y = rows.begin; y < rows.end; ++y) {

@@ -1,4 +1,4 @@
-"""Transposed convolution over one or two spatial axes."""
+"""Transposed convolution over one to three spatial axes."""
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
@@ -59,6 +59,37 @@ def conv2d_transpose(
     layout = Layout("conv2d_transpose", 2, data_format)
     sides, same = layout.padding(padding)
     out = _ops.conv2d_transpose(
+        layout.images(x),
+        weight,
+        bias,
+        stride,
+        sides,
+        output_padding,
+        dilation,
+        groups,
+        output_size,
+        same,
+    )
+    return layout.result(out)
+
+
+def conv3d_transpose(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+    output_size: Sizes | Tensor | None = None,
+    data_format: str = "NCDHW",
+    name: str | None = None,
+) -> Tensor:
+    """As `conv2d_transpose`, for `x` [N, C, D, H, W] and `weight` [C, M / groups, kD, kH, kW]."""
+    layout = Layout("conv3d_transpose", 3, data_format)
+    sides, same = layout.padding(padding)
+    out = _ops.conv3d_transpose(
         layout.images(x),
         weight,
         bias,
