@@ -162,7 +162,7 @@ LAYERS = {
     **{f"MaxUnPool{n}D": unpooling(n, x) for n, x in enumerate([SIGNALS, IMAGES, VOLUMES], 1)},
     "Conv3DTranspose": layer(lambda: nn.Conv3DTranspose(2, 3, 3, 2, 1, 1), VOLUMES),
     "Softmax2D": layer(nn.Softmax2D, IMAGES),
-    "SpectralNorm": layer(lambda: nn.SpectralNorm([2, 2, 4], 2, 2), SIGNALS),
+    "SpectralNorm": layer(lambda: nn.SpectralNorm([2, 2, 4], 1, 2), SIGNALS),
     "CTCLoss": layer(nn.CTCLoss, data(5, 2, 4), SPELLINGS, *LENGTHS),
     "RNNTLoss": layer(
         nn.RNNTLoss, data(2, 5, 3, 4), SPELLINGS, *(each.astype("int32") for each in LENGTHS)

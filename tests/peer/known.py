@@ -3,10 +3,11 @@
 import numpy as np
 
 from tests.api.calls import call
-from tests.api.layers import CHANCES, OTHER_CHANCES, OTHER_ROWS, ROWS
+from tests.api.layers import CHANCES, CLASSES, LAYERS, OTHER_CHANCES, OTHER_ROWS, ROWS
 
 # What may differ. The page on differences from Paddle must name each of these.
 DIFFERENT = {
+    "SpectralNorm": "gradient",
     "__bool__": "value",
     "assign": "gradient",
     "copy_": "gradient shape",
@@ -33,7 +34,8 @@ DIFFERENT = {
 _OWN = """__dlpack_device__ get_rng_state is_compiled_with_custom_device
     is_compiled_with_distribute load seed set_rng_state"""
 _NOT_ON_PADDLES_CPU = "rms_norm sparse.matmul"
-NOT_COMPARED = f"{_OWN} {_NOT_ON_PADDLES_CPU}".split()
+_PADDLE_HIDES_ITS_WEIGHTS = "AdaptiveLogSoftmaxWithLoss"
+NOT_COMPARED = f"{_OWN} {_NOT_ON_PADDLES_CPU} {_PADDLE_HIDES_ITS_WEIGHTS}".split()
 
 
 def sparse(*rest, to=lambda x: x.to_sparse_coo(2)):
@@ -51,10 +53,13 @@ OTHER_CALLS = {
     **dict.fromkeys(["cols", "crows"], sparse(to=lambda x: x.to_sparse_csr())),
     "__getitem__": call(ROWS, np.array([2, 0])),
     "create_parameter": call([2, 3], "float32"),
+    "ctc_loss": call(*LAYERS["CTCLoss"][1], norm_by_times=True),
+    "hsigmoid_loss": call(ROWS, CLASSES, 4, OTHER_ROWS, CHANCES[:, :1]),
     "linspace": call(-1, 2, 5),
     "log_loss": call(CHANCES[:, :1], OTHER_CHANCES[:, :1]),
     "margin_ranking_loss": call(ROWS, OTHER_ROWS, np.sign(CHANCES - 0.5), 0.3),
     "pow_": call(CHANCES, 1.5),
+    "rnnt_loss": call(*LAYERS["RNNTLoss"][1], fastemit_lambda=0.3),
     "slice": call(ROWS, [1], [1], [-1]),
     "sparse.add": call(ROWS, through=lambda add, x: add(*[x.to_sparse_coo(2)] * 2)),
     "strided_slice": call(ROWS, [1], [3], [0], [-2]),
