@@ -106,3 +106,27 @@ def test_code_that_is_not_rewritten_may_not_ask_what_a_picked_tensor_is(ask):
     weight.tag = "first"
     with refused("which tensor this is"):
         jit.to_static(lambda b: hidden(pick(weight, b)))(const(2))  # here
+
+
+class Plain:
+    pass
+
+
+@pytest.mark.parametrize("make", [Plain, lambda: const([1])])
+def test_an_argument_that_is_a_key_of_an_outside_dict(make):
+    known, other = make(), make()
+    table = {known: 1}
+    f = jit.to_static(lambda key: table.get(key, 0))
+    assert [f(known), f(other), f(known)] == [1, 0, 1]
+
+
+def test_such_an_argument_with_an_unknown_size_is_refused():
+    table = {(known := const([1])): 1}
+    with refused("which tensor this is"):
+        jit.to_static(lambda key: key in table, [jit.InputSpec([None], "float64")])(known)  # here
+
+
+@pytest.mark.parametrize("show", [repr, lambda a: f"{[a]}", jit.not_to_static(lambda a: id(a))])
+def test_the_address_of_an_argument(show):
+    f, given = jit.to_static(lambda a: show(a)), [Plain(), Plain()]
+    assert list(map(f, given)) == list(map(show, given))

@@ -343,6 +343,18 @@ def test_a_grown_list_is_read_at_any_position():
         for position in range(count):
             items.append(items[position] + items[-1])
         items.append(const(-1))
-        return items[index]
+        return items[index:], items[:index], items[-3:-1], items[index]
 
     agree(f, [(ints(count), ints(at)) for count in (0, 2) for at in range(-7, 7)], raises=True)
+
+
+def test_a_loop_pops_from_a_list_that_it_is_given():
+    def f(items, count):
+        for _ in range(count):
+            items.pop()
+
+    agree(f, [([1, 2, 3], ints(count)) for count in (0, 2, 1, 3, 4)], raises=True)
+
+
+def test_a_range_whose_step_turns_out_zero():
+    agree(lambda step: list(range(0, 5, step)), [(ints(2),), (ints(0),)], raises=True)

@@ -5,7 +5,7 @@ import types
 
 import numpy as np
 import pytest
-from agreement import agree_over, const
+from agreement import agree, agree_over, const
 
 from oarlock import jit
 
@@ -178,3 +178,12 @@ def test_an_item_that_was_assigned_its_own_value(key):
     for value in (1, 2):
         f(container := {key: value} if key else [value])
         assert container[key] == 1
+
+
+def test_a_path_that_assigns_an_item_and_appends():
+    def f(items, x):
+        if x > 0:
+            items[0] = 7
+            items.append(8)
+
+    agree(f, [([1, last], const(x)) for last in (2, 3) for x in (1, -1)], traces=2)

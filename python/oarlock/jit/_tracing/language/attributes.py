@@ -7,6 +7,7 @@ import functools
 import inspect
 import operator
 from types import (
+    CellType,
     DynamicClassAttribute,
     FunctionType,
     GetSetDescriptorType,
@@ -115,7 +116,7 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         raise refusal(f"conversion cannot see when an array's {name} changes. Read it outside")
     if type(entry) in (GetSetDescriptorType, MemberDescriptorType) and name in _SETTINGS:
         reads.opaque_attribute(owner, name, value)
-    elif objects.contents_of(owner) is None and (
+    elif (cls is CellType or objects.contents_of(owner) is None) and (
         not callable(value) or objects.is_user_function(value)
     ):
         if cls.__module__.startswith("oarlock.optimizer"):

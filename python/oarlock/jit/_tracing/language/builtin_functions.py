@@ -149,6 +149,7 @@ def _range(_: object, *args: object) -> object:
     if Number not in map(type, bounds) or len(bounds) > 3:
         return eagerly(range, *bounds)
     start, stop, step = [0, *bounds, 1] if len(bounds) == 1 else [*bounds, 1][:3]
+    branch(step == 0, lambda: eagerly(range, 0, 0, 0), lambda: None)
     return Indexed.of_range(start, stop, step).standing_for(range)
 
 

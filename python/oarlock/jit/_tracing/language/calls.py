@@ -32,7 +32,7 @@ from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
 from oarlock.jit._tracing.program.callbacks import call_later
-from oarlock.jit._tracing.program.identity import pin
+from oarlock.jit._tracing.program.identity import assume_result, pin, pin_addresses
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
@@ -235,6 +235,8 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
 
 def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
+    if objects.is_user_function(tracer.reads.class_attribute(cls, "__del__")):
+        raise refusal(f"a program cannot run {cls.__name__}.__del__. Make the object outside")
     new: Any = tracer.reads.class_attribute(cls, "__new__")
     init: Any = tracer.reads.class_attribute(cls, "__init__")
     is_named_tuple = hasattr(cls, "_fields") and "_make" in vars(_definer(cls, "__new__"))
@@ -275,6 +277,8 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
         isinstance(function, type) and issubclass(function, BaseException)
     ):
         return with_alternatives(function, args, kwargs)
+    if isinstance(owner, type) and function.__name__ == "__subclasses__":
+        return [*assume_result(tracer, lambda: (*function(),), f"the subclasses of {owner}")]
     verdict = policy.verdict_on(function)
     if verdict is Verdict.LATER:
         call_later(tracer, _located(function), args, kwargs)
@@ -340,6 +344,8 @@ def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs)
             if type(value) in (Number, Array, Text):
                 raise refusal(ON_THE_HOST if type(value) is Array else NEEDS_NUMBER)
 
+    if policy.module_of(function).startswith("numpy") and any(map(_names_the_present, args)):
+        raise policy.refuse_name("NumPy's clock", "Read it outside, and pass the result in")
     try:
         result = watched(tracer, function, *args, **kwargs)
     except TypeError as error:
@@ -349,7 +355,11 @@ def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs)
         raise
     if result is NotImplemented:
         check_no_stand_ins()
-    return result
+    return pin_addresses(tracer, result)
+
+
+def _names_the_present(value: object) -> bool:
+    return type(value) is str and value in ("now", "today")
 
 
 def _located(function: Callable[..., object]) -> Callable[..., object]:

@@ -50,7 +50,7 @@ from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
-from oarlock.jit._tracing.program.identity import note_keys_of
+from oarlock.jit._tracing.program.identity import note_keys_of, pin_addresses
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -263,9 +263,12 @@ def formatted(*parts: Any) -> Any:
     if is_chosen and all(not how and objects.same(spec, "") for _, how, spec in fields):
         if (joined := joined_later([value for value, _, _ in fields])) is not None:
             return joined
-    return split_within(
-        lambda fields: format_parts([Field(subject(value), *how) for value, *how in fields]), fields
-    )
+
+    def spell(fields: list[Any]) -> str:
+        spelt = format_parts([Field(subject(value), *how) for value, *how in fields])
+        return spelt if conversion.tracer is None else pin_addresses(conversion.tracer, spelt)
+
+    return split_within(spell, fields)
 
 
 def text(*parts: Any) -> object:

@@ -30,7 +30,12 @@ from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.outside.reads import class_entry
-from oarlock.jit._tracing.program.identity import loosen_keys_of, note_loose_keys, unless_joined
+from oarlock.jit._tracing.program.identity import (
+    loosen_keys_of,
+    note_loose_keys,
+    pin,
+    unless_joined,
+)
 from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -117,11 +122,11 @@ def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[
 
 
 def _class_data(cls: type) -> list[str]:
-    """The names of the plain values that instances find in the user's classes."""
+    """The names of the plain values that instances find in their classes."""
     return [
         name
         for base in cls.__mro__
-        if objects.is_user_class(base)
+        if objects.is_written_in_python(base)
         for name, entry in vars(base).items()
         if type(entry) in (*objects.PRIMITIVES, list, tuple, dict) and not name.startswith("__")
     ]
@@ -139,9 +144,9 @@ def _library_state(tracer: Tracer, value: object) -> list[object]:
         return []
     if id(value) not in tracer.reads.steps or not type(value).__dictoffset__:
         return []
-    state = {
-        name: each for name, each in objects.instance_dict(value).items() if name.isidentifier()
-    }
+    names = [*filter(str.isidentifier, objects.instance_dict(value)), *_class_data(type(value))]
+    names += ["args", "__notes__"] if isinstance(value, BaseException) else []
+    state = {name: getattr(value, name, MISSING) for name in names}
     for name, each in state.items():
         tracer.reads.opaque_attribute(value, name, each)
     return list(state.values())
@@ -251,6 +256,8 @@ class Scan:
         """A condition may have picked a tensor of which the code asks which one it is."""
         met = self._met.values()
         tensors: list[Any] = [each for each in met if objects.is_tensor(each)]
+        for value in met if id(id) in self._met else ():
+            pin(self._tracer, value)
         if self._compares_identities or id(id) in self._met:
             note_loose_keys(self._tracer, tensors)
         names = frozenset(self._names)

@@ -68,6 +68,10 @@ def array_fingerprint(data: Any) -> object:
     return data.shape, data.dtype.str, data.tobytes()
 
 
+def _numpy_settings() -> object:
+    return *np.geterr().values(), *np.get_printoptions().values()
+
+
 class Likeness:
     def __init__(self, heap: Heap, clock: Clock, on_instance: Callable[[object], None]) -> None:
         self.checks = Checks()
@@ -79,20 +83,23 @@ class Likeness:
         self.decimals = Contexts()
         self._heap, self._tick = heap, clock.tick
         self._on_instance = on_instance
+        self._first_numpy_settings = _numpy_settings()
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
         self._glanced: set[int] = set()
 
     def root(self, value: object) -> None:
         """Reach a value that will be this very object at every call."""
-        if id(value) not in self.steps and not objects.is_constant(value):
-            self.reach(value, Load.CONSTANT, 0, value)
+        if objects.is_constant(value):
+            self._note_settings(value)
         else:
-            self._note_decimal(value)
+            self.reach(value, Load.CONSTANT, 0, value, lazily=id(value) in self.steps)
 
-    def _note_decimal(self, value: object) -> None:
-        """Its arithmetic runs unseen, and reads the thread's context."""
+    def _note_settings(self, value: object) -> None:
+        """The arithmetic of NumPy and of `decimal` runs unseen, and reads the thread's settings."""
         cls = value if issubclass(type(value), type) else type(value)
+        if value is np or issubclass(cls, (np.ndarray, np.generic, np.ufunc)):  # type: ignore[arg-type]
+            self._keeps_giving(_numpy_settings, self._first_numpy_settings, "NumPy's settings")
         if not issubclass(cls, (decimal.Decimal, decimal.Context)):  # type: ignore[arg-type]
             return
         for given in (None, value if isinstance(value, decimal.Context) else None):
@@ -120,7 +127,7 @@ class Likeness:
         if step is None:
             step = self._loaded[address] = len(self.checks.steps)
             self._check(value, load, source, key)
-            self._note_decimal(value)
+            self._note_settings(value)
         if not (lazily and type(value) in _PICKABLE):
             self.whole(value)
         return step

@@ -351,6 +351,9 @@ class Merge:
             raise refusal(f"the length of {describe(holder)} would depend on a tensor. Use a list")
         first = self._tracer.heap.first_contents(holder)
         unread = 0 if first is None else _shared_prefix([first.items, *present])
+        if first is not None and shared < len(first.items):
+            self._tracer.reads.whole(holder)  # The run takes in its first items.
+        self.signature.append(shared)
         joined = present[0][:unread]
         joined += [self._join_at(holder, index, states) for index in range(unread, shared)]
         if tails:
@@ -363,6 +366,7 @@ class Merge:
         if first is not None and (type(first.items) is dict or key < len(first.items)):
             original = item_of(first.items, key)
             if all(value is original or value is ABSENT for value in values):
+                self.signature.append(None)
                 return original  # The trace may never have read it.
         run = next((value for value in values if type(value) is Run), None)
         if run is None:

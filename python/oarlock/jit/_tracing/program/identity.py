@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import dis
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from types import FrameType
 from typing import Any, NamedTuple, TypeVar
@@ -35,6 +36,13 @@ def pin(tracer: Tracer, value: object) -> None:
     for source in sources:
         step = reads.reach(id(real), Load.CALL, source, id)
         reads.checks.names[step] = f"the id of a {type(value).__name__}"
+
+
+def pin_addresses(tracer: Tracer, value: Any) -> Any:
+    """`value`, which may be text in which Python's default `repr` shows outside objects."""
+    for address in re.findall(r" at (0x[0-9a-f]+)", value) if type(value) is str else ():
+        pin(tracer, tracer.heap.outside.seen.get(int(address, 16)))
+    return value
 
 
 def hashes_by_identity(value: object) -> bool:
@@ -200,7 +208,8 @@ class _Questions:
         def claim(keys: Iterable[_Key], claims: MutableMapping[int, _Key]) -> None:
             for key in keys:
                 for tensor in (key.tensor, *candidates(key.tensor)):
-                    if (other := claims.setdefault(id(tensor), key)).tensor is not key.tensor:
+                    real = self._tracer.reads.stands_for.get(id(tensor), tensor)
+                    if (other := claims.setdefault(id(real), key)).tensor is not key.tensor:
                         raise _refusal(key.location or other.location)
 
         loose: dict[int, _Key] = {}

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import Location, Operand
@@ -117,8 +118,8 @@ class Plan:
             arguments = self.builder(tuple(getattr(value, name) for name in names))
             return lambda materials: cls(*arguments(materials))
         if cls is np.ndarray and value.dtype != object:
-            saved = value.copy()
-            return lambda materials: materials.built.setdefault(key, saved.copy())
+            make = self._view(value) or functools.partial(_copy_of, value.copy())
+            return lambda materials: materials.built.setdefault(key, make(materials))
         contents = objects.contents_of(value)
         if cls is not Unusable and contents is not None and objects.layout_of(cls) is not None:
             self.tracer.heap.note_identity_matters(value, of_copies=False)
@@ -136,6 +137,16 @@ class Plan:
             "outside. Use tensors, numbers, strings, containers and plain objects",
             self.location,
         )
+
+    def _view(self, array: Any) -> Builder | None:
+        """For an array that shares its memory with one from outside."""
+        outside: Iterable[Any] = (held.holder for held in self.tracer.heap.outside.holders.values())
+        for base in () if array.base is None or self._copies else outside:
+            if type(base) is np.ndarray and base.flags.forc and _lies_in(array, base):
+                offset, build = array.ctypes.data - base.ctypes.data, self.builder(base)
+                shape, dtype, strides = array.shape, array.dtype, array.strides
+                return lambda materials: np.ndarray(shape, dtype, build(materials), offset, strides)
+        return None
 
     def _container(self, value: object, contents: Contents, key: int) -> Builder:
         model = objects.make_like(value)
@@ -179,6 +190,15 @@ class Plan:
             return made
 
         return build
+
+
+def _copy_of(array: Any, _: Materials) -> object:
+    return array.copy()
+
+
+def _lies_in(array: Any, base: Any) -> bool:
+    (start, end), (first, last) = byte_bounds(array), byte_bounds(base)
+    return first <= start and end <= last
 
 
 def _raise(unusable: Unusable, materials: Materials) -> None:

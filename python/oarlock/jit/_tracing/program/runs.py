@@ -23,6 +23,7 @@ from oarlock.jit._tracing.values.symbolic import (
     Symbol,
     Unusable,
     describe,
+    has_runs,
     number_kind,
 )
 
@@ -154,17 +155,38 @@ def get_item(sequence: Sequence[Any], index: Any) -> object:
         return sequence[index]
     pattern = required_pattern(sequence)
     if type(index) is slice:
+        cls = type(sequence)
+        if index.step is None and len(sequence) > 1 and has_runs(sequence):
+            sequence, index = _between(sequence, pattern, index), slice(None)
         run = _edited("list.slice", sequence, pattern, index.start, index.stop, index.step)
-        return (run,) if isinstance(sequence, tuple) else [run]
+        return (run,) if issubclass(cls, tuple) else [run]
     return decode(_item_at(sequence, index), pattern)
 
 
-def _item_at(sequence: Sequence[object], index: Any) -> Symbol:
-    """It is taken from the piece that has it, since to join the pieces would copy them all."""
-    tracer, pieces = current(), list[list[object]]()
+def _pieces_of(sequence: Sequence[object]) -> list[list[object]]:
+    """The lists that the program holds for it. To join them for a read would copy them all."""
+    pieces: list[list[object]] = []
     for is_run, group in itertools.groupby(encode(sequence), lambda item: type(item) is Run):
         items = list(group)
         pieces += [[run] for run in items] if is_run else [items]
+    return pieces
+
+
+def _between(sequence: Sequence[object], pattern: Pattern, index: slice) -> list[object]:
+    """The runs that make up a slice without a step."""
+    tracer, total = current(), length(sequence)
+    given = (index.start, 0), (index.stop, total)
+    bounds = [default if at is None else at + total * (at < 0) for at, default in given]
+    parts: list[object] = []
+    for piece in _pieces_of(sequence):
+        start, stop = (tracer.emit_number("num.max", int, bound, 0) for bound in bounds)
+        parts.append(Run(tracer.emit("list.slice", [piece, start, stop, None])[0], pattern))
+        bounds = [bound - length(piece) for bound in bounds]
+    return parts
+
+
+def _item_at(sequence: Sequence[object], index: Any) -> Symbol:
+    tracer, pieces = current(), _pieces_of(sequence)
     if len(pieces) == 1:
         return tracer.emit("list.get", [pieces[0], index])[0]
     *sizes, _ = lengths = list(map(length, pieces))
