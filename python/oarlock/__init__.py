@@ -22,10 +22,13 @@ from oarlock._device import get_device as get_device
 from oarlock._device import set_device as set_device
 from oarlock._dtype import DType as DType
 from oarlock._functions.axes import *
+from oarlock._functions.distributions import *
+from oarlock._functions.histograms import *
 from oarlock._functions.limits import *
 from oarlock._functions.manipulation import *
 from oarlock._functions.math import *
 from oarlock._functions.modes import *
+from oarlock._functions.norms import *
 from oarlock._functions.random import *
 from oarlock._functions.saving import load as load
 from oarlock._functions.saving import save as save
@@ -72,6 +75,7 @@ float64 = DType.float64
 
 if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import io as io
+    from oarlock import linalg as linalg
     from oarlock import metric as metric
 
 _tensor_methods.attach()

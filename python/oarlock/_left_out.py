@@ -21,12 +21,11 @@ _ADVICE = {
     "amp autocast": 'Train in float32. To save memory, layer.to(dtype="bfloat16") converts weights',
     "profiler": "Use Python's cProfile",
     "DataParallel distributed nn.SyncBatchNorm": "Train in one process, on one device",
-    "linalg": "matmul, norm and einsum are in oarlock itself. Use numpy.linalg for the rest",
     "get_default_dtype set_default_dtype": "The default is float32. Pass dtype= for another",
     "flatten_ reshape_ squeeze_ t_ transpose_ unsqueeze_ cast_": (
         "Use the function without the underscore, and keep its result"
     ),
-    "is_floating_point normal_ tolist": "Use the tensor's method of that name",
+    "is_floating_point tolist": "Use the tensor's method of that name",
     "as_tensor asarray from_numpy BoolTensor DoubleTensor FloatTensor IntTensor LongTensor": (
         "Use to_tensor"
     ),

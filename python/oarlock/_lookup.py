@@ -12,7 +12,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_LOADED_AT_FIRST_USE = ("oarlock.io", "oarlock.metric")
+_LOADED_AT_FIRST_USE = ("oarlock.io", "oarlock.linalg", "oarlock.metric")
 _WATCHED = ("", ".device", ".jit", ".nn", ".nn.functional", ".static")
 
 

@@ -6,7 +6,19 @@ does. `attach` copies the methods over instead.
 
 from oarlock import npu
 from oarlock._dtype import DType
-from oarlock._functions import axes, casts, manipulation, math, random, slices, statistics
+from oarlock._functions import (
+    axes,
+    casts,
+    distributions,
+    histograms,
+    manipulation,
+    matrices,
+    norms,
+    random,
+    shifts,
+    slices,
+    statistics,
+)
 from oarlock._generated.tensor import TensorOps
 from oarlock._tensor import Tensor, from_data, indexing, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
@@ -31,7 +43,20 @@ class AttachedMethods(TensorOps):
     normal_ = random.normal_
     uniform_ = random.uniform_
 
-    norm = math.norm
+    random_ = distributions.random_
+    top_p_sampling = distributions.top_p_sampling
+
+    cond = norms.cond
+    norm = norms.norm
+    lu = matrices.lu
+    multi_dot = matrices.multi_dot
+    qr = matrices.qr
+    histogramdd = histograms.histogramdd
+
+    __lshift__ = shifts.left
+    __rshift__ = shifts.right
+    __rlshift__ = shifts.reflected_left
+    __rrshift__ = shifts.reflected_right
 
     slice = slices.slice
     strided_slice = slices.strided_slice

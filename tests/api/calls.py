@@ -121,7 +121,7 @@ CALLS = {
     **nn_calls.rows(call),
     **{name: call(ROWS) for name in PLAIN_METHODS.split()},
     **dict(operators("add sub mul truediv floordiv mod pow", CHANCES, positive(3, 4), 2.0)),
-    **dict(operators("and or xor", BITS, OTHER_BITS, 5)),
+    **dict(operators("and or xor lshift rshift", BITS, OTHER_BITS, 5)),
     **{
         f"__{name}__": python_s(getattr(operator, name), ROWS, OTHER_ROWS)
         for name in ("eq", "ne", "lt", "le", "gt", "ge")
@@ -135,6 +135,18 @@ CALLS = {
     # The cases of these ops give results that do not fit in place.
     **{f"logical_{name}_": call(mask(3, 4), mask(4)) for name in ("and", "or", "xor")},
     "logical_not_": call(mask(3, 4)),
+    **{f"{name}_": call(CHANCES, positive(3, 4)) for name in ("gammainc", "gammaincc")},
+    # The cases of these draws give results that are certain, or only conditions that they meet.
+    **{name: call(CHANCES) for name in ("bernoulli_", "log_normal_", "random_", "standard_gamma")},
+    "log_normal": call(ROWS, CHANCES),
+    "top_p_sampling": call(CHANCES, positive(3), k=2, return_top=True),
+    **{name: call(ROWS) for name in ("lu", "matrix_rank", "pca_lowrank", "qr", "svd_lowrank")},
+    "cond": call(data(2, 3, 3), 1),
+    "histogramdd": call(ROWS, [2, 3, 1, 2]),
+    "linalg.norm": call(ROWS, 2, [0, 1]),
+    "matrix_norm": call(ROWS, "nuc"),
+    "Tensor.multi_dot": call(data(3, 2, 2)),
+    "vector_norm": call(ROWS, 3, 1),
     "cumprod_": call(ROWS, 1),
     "cumsum_": call(ROWS, 1),
     "lcm_": call(BITS, OTHER_BITS),

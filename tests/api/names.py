@@ -18,8 +18,8 @@ def public_callables():
         home, _, name = path.rpartition(".")
         if home in ("oarlock", "oarlock.nn.functional") and inspect.isroutine(value):
             yield f"{home.rpartition('.')[2]}.{name}", value
-        elif home == "oarlock.sparse":
-            yield f"sparse.{name}", value
+        elif home in ("oarlock.linalg", "oarlock.sparse"):
+            yield path.removeprefix("oarlock."), value
         elif home == "oarlock.nn" and inspect.isclass(value) and issubclass(value, nn.Layer):
             yield f"nn.{name}", value
     for name, member in surface.members(ol.Tensor).items():

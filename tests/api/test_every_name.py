@@ -16,8 +16,8 @@ from tests.ops import table
 NOT_CONVERTED = """__array__ __dlpack__ __init__ create_parameter from_dlpack get_rng_state is_leaf
     load record_stream register_hook save set_num_threads set_rng_state strides summary
     to_dlpack""".split()
-NEEDS_SIZES = """gather_nd scatter_nd scatter_nd_add sparse_coo_tensor squeeze tolist unbind
-    unstack""".split()
+NEEDS_SIZES = """corrcoef cov Tensor.multi_dot gather_nd scatter_nd scatter_nd_add
+    sparse_coo_tensor squeeze tolist unbind unstack""".split()
 NOT_SAVED = """backward clear_grad clear_gradient dtype grad numpy place retain_grads seed
     set_device set_value""".split()
 
@@ -65,13 +65,14 @@ def test_every_way_to_run_agrees(path, tmp_path, monkeypatch):
         return
     assert_same(converted(fixed), expected)
 
-    if name in NEEDS_SIZES:
+    needs_sizes = name in NEEDS_SIZES or path in NEEDS_SIZES
+    if needs_sizes:
         with pytest.raises(jit.ConversionError):
             converted(unknown)
     else:
         assert_same(converted(unknown), expected)
 
-    spec = fixed if name in NEEDS_SIZES else unknown
+    spec = fixed if needs_sizes else unknown
     if name in NOT_SAVED:
         with pytest.raises((jit.ConversionError, ValueError), match=r"saved?"):
             jit.save(target, "program", spec)

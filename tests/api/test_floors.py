@@ -16,7 +16,7 @@ FLOORS = [
     "_tensor _op_types",
     "_functions",
     "autograd npu device",
-    "nn optimizer regularizer sparse io metric",
+    "nn optimizer regularizer sparse io metric linalg",
     "jit",
     "static testing _tensor_methods _moved _lookup _deep_paths _left_out",
 ]

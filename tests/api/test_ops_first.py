@@ -35,6 +35,7 @@ WRAPPERS = {
     "dropout": "may return its input, or write to it",
     "einsum": "takes any number of tensors",
     "embedding": "may write to its weight",
+    "histogramdd": "takes counts or tensors as bins",
     "max_pool2d": "returns one tensor or two",
     "max_pool3d": "returns one tensor or two",
     "median": "returns one tensor or two",

@@ -44,8 +44,8 @@ def test_matches_numpy(call, expected):
     [
         (lambda: oarlock.bmm(a, b), ValueError, r"bmm: .*3 and 3 dimensions.*\[3, 4\]"),
         (lambda: a.dot(v), ValueError, "dot: "),
-        (lambda: a.norm("nuc"), ValueError, "'nuc'"),
-        (lambda: a.norm(2, [0, 1]), NotImplementedError, "fro"),
+        (lambda: a.norm("max"), ValueError, "'max'"),
+        (lambda: a.norm(3, [0, 1]), ValueError, "p must be 1, 2"),
     ],
 )
 def test_refuses(call, error, message):

@@ -10,15 +10,22 @@ DIFFERENT = {
     "SpectralNorm": "gradient",
     "__bool__": "value",
     "assign": "gradient",
+    "cholesky_inverse": "value",
+    "cholesky_solve": "gradient",
     "copy_": "gradient shape",
     "cross_entropy": "gradient value",
     "div_": "gradient",
+    "eigvalsh": "gradient",
     "floor_divide_": "gradient",
     "gather": "gradient",
+    "geometric_": "value",
     "group_norm": "gradient",
     "instance_norm": "value",
+    "lu_solve": "gradient",
     "masked_fill": "gradient",
+    "multiplex": "gradient",
     "pad": "value",
+    "pinv": "gradient",
     "prod": "gradient",
     "register_hook": "value",
     "scaled_dot_product_attention": "value",
@@ -33,13 +40,17 @@ DIFFERENT = {
 # Their results are each library's own: its random state, its files, its build.
 _OWN = """__dlpack_device__ get_rng_state is_compiled_with_custom_device
     is_compiled_with_distribute load seed set_rng_state"""
-_NOT_ON_PADDLES_CPU = "rms_norm sparse.matmul"
+_NOT_ON_PADDLES_CPU = "rms_norm sparse.matmul top_p_sampling Tensor.multi_dot"
 _PADDLE_HIDES_ITS_WEIGHTS = "AdaptiveLogSoftmaxWithLoss"
 NOT_COMPARED = f"{_OWN} {_NOT_ON_PADDLES_CPU} {_PADDLE_HIDES_ITS_WEIGHTS}".split()
 
 
 def sparse(*rest, to=lambda x: x.to_sparse_coo(2)):
     return call(ROWS, *rest, through=lambda function, x, *others: function(to(x), *others))
+
+
+def singular_values(function, x):
+    return function(x.detach())[1]
 
 
 # Calls in place of those of the tables, which Paddle refuses or crashes on.
@@ -54,6 +65,8 @@ OTHER_CALLS = {
     "__getitem__": call(ROWS, np.array([2, 0])),
     "create_parameter": call([2, 3], "float32"),
     "ctc_loss": call(*LAYERS["CTCLoss"][1], norm_by_times=True),
+    **dict.fromkeys(["gammainc", "gammaincc"], call(3 * CHANCES, 3 * OTHER_CHANCES)),
+    **dict.fromkeys(["pca_lowrank", "svd_lowrank"], call(ROWS, through=singular_values)),
     "hsigmoid_loss": call(ROWS, CLASSES, 4, OTHER_ROWS, CHANCES[:, :1]),
     "linspace": call(-1, 2, 5),
     "log_loss": call(CHANCES[:, :1], OTHER_CHANCES[:, :1]),

@@ -9,6 +9,7 @@ from oarlock._tensor import Tensor
 __all__ = [
     "get_rng_state",
     "normal",
+    "normal_",
     "seed",
     "set_rng_state",
 ]

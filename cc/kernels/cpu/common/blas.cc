@@ -33,28 +33,8 @@ bool mapping_can_fail() {
   return kStrict || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
 }
 
-// OpenBLAS maps a work buffer for each thread that is inside it, and ends the process if it cannot.
-// It does not say which buffers it has already, so there must be room for them all.
-class BlasCaller {
- public:
-  BlasCaller() : count_(++callers_) {}
-  BlasCaller(const BlasCaller&) = delete;
-  BlasCaller& operator=(const BlasCaller&) = delete;
-  ~BlasCaller() { --callers_; }
-
-  bool has_room() const {
-    if (!mapping_can_fail()) return true;
-    const size_t bytes = count_ * kBufferBytes;
-    void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
-  }
-
- private:
-  static constexpr size_t kBufferBytes = 32 << 20;  // BUFFER_SIZE, in the build that we bundle.
-  static inline constinit std::atomic<size_t> callers_ = 0;
-
-  const size_t count_;
-};
+constexpr size_t kBufferBytes = 32 << 20;  // BUFFER_SIZE, in the build that we bundle.
+constinit std::atomic<size_t> callers = 0;
 
 struct BlasLayout {
   CBLAS_TRANSPOSE transpose;
@@ -74,6 +54,20 @@ std::optional<BlasLayout> blas_layout(Matrix<T> matrix, int64_t rows, int64_t co
 
 }  // namespace
 
+BlasCaller::BlasCaller() : count_(++callers) {
+  // Our pool shares out the work. OpenBLAS's own threads would compete with it.
+  [[maybe_unused]] static const bool kSerial = (scipy_openblas_set_num_threads(1), true);
+}
+
+BlasCaller::~BlasCaller() { --callers; }
+
+bool BlasCaller::has_room() const {
+  if (!mapping_can_fail()) return true;
+  const size_t bytes = count_ * kBufferBytes;
+  void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
 template <class T>
 bool blas_gemm(const Product<T>& p) {
   const auto a = blas_layout(p.a, p.m, p.k);
@@ -81,8 +75,6 @@ bool blas_gemm(const Product<T>& p) {
   if (!a || !b || std::max({p.m, p.n, p.k, p.c_row_stride}) > INT_MAX) return false;
   const BlasCaller caller;
   if (!caller.has_room()) return false;
-  // Our pool shares out the tiles. OpenBLAS's own threads would compete with it.
-  [[maybe_unused]] static const bool kSerial = (scipy_openblas_set_num_threads(1), true);
   const auto call = [&](auto function) {
     function(CblasRowMajor, a->transpose, b->transpose, static_cast<int>(p.m),
              static_cast<int>(p.n), static_cast<int>(p.k), 1, p.a.data, a->leading, p.b.data,

@@ -5,6 +5,22 @@
 
 namespace oarlock::cpu {
 
+// Held by a thread while it calls OpenBLAS, which maps a work buffer for each such thread and ends
+// the process if it cannot. It does not say which buffers it has, so there must be room for them
+// all.
+class BlasCaller {
+ public:
+  BlasCaller();
+  BlasCaller(const BlasCaller&) = delete;
+  BlasCaller& operator=(const BlasCaller&) = delete;
+  ~BlasCaller();
+
+  bool has_room() const;
+
+ private:
+  const size_t count_;
+};
+
 // Runs on the calling thread. Returns false, having done nothing, for strides or sizes that BLAS
 // cannot take, or if it might run out of memory. T is float or double.
 template <class T>
