@@ -84,8 +84,8 @@ py::object current_stacks() noexcept {
   return py::reinterpret_steal<py::object>(found);
 }
 
-py::object new_stacks(Stacks stacks) {
-  py::object object = checked(stacks_type->tp_alloc(stacks_type, 0));
+py::object new_stacks(Stacks&& stacks) {
+  py::object object = checked(PyObject_New(PyObject, stacks_type));
   stacks_of(object).serial = ++last_serial;
   std::construct_at(&stacks_of(object).stacks, std::move(stacks));
   return object;
@@ -97,8 +97,10 @@ void deallocate_stacks(PyObject* self) {
   Py_DECREF(stacks_type);
 }
 
+[[gnu::noinline]] void drop_top(LayerPointer& link) { link = LayerPointer(link->outer); }
+
 const LayerPointer& drop_ended(LayerPointer& link) {
-  while (link && !link->block->is_open) link = LayerPointer(link->outer);
+  while (link && !link->block->is_open) drop_top(link);
   return link;
 }
 
@@ -114,18 +116,19 @@ size_t depth_above(const LayerPointer& outer) {
   return outer->depth + 1;
 }
 
+constinit const LayerPointer no_layer;
+
 const LayerPointer& top_of(const py::object& stacks, const Setting* setting) {
-  static const LayerPointer none;
   for (Stack& stack : stacks_of(stacks).stacks) {
     if (stack.setting == setting) return drop_ended(stack.top);
   }
-  return none;
+  return no_layer;
 }
 
 // The layer that gives this thread its value, or null.
 const LayerPointer& innermost(const py::object& stacks, const Setting* setting) {
   const LayerPointer* link = &top_of(stacks, setting);
-  if (setting->home == Setting::Home::kProcess) return *link;
+  if (!*link || setting->home == Setting::Home::kProcess) return *link;
   const uint64_t thread = thread_state().serial;
   while (*link && (*link)->block->thread != thread) link = &drop_ended((*link)->outer);
   return *link;
@@ -136,23 +139,28 @@ auto entry_for(Entries& entries, const Setting* setting) {
   return std::ranges::find(entries, setting, &Entries::value_type::setting);
 }
 
+// Gives the setting a value, and returns the one that it had.
+int64_t exchange_value(Setting& setting, int64_t value) {
+  const int64_t previous = setting.read();
+  if (value != previous) setting.restore(value);
+  return previous;
+}
+
 void load(const py::object& stacks) {
   ThreadState& thread = thread_state();
   for (Loaded& loaded : thread.loaded) {
     const LayerPointer& wanted = innermost(stacks, loaded.setting);
     if (wanted == loaded.layer) continue;
-    loaded.layer->value = loaded.setting->read();
-    loaded.setting->restore(wanted ? wanted->value : loaded.outside);
+    loaded.layer->value = exchange_value(*loaded.setting, wanted ? wanted->value : loaded.outside);
     loaded.layer = wanted;
   }
   std::erase_if(thread.loaded, [](const Loaded& loaded) { return !loaded.layer; });
   for (const Stack& stack : stacks_of(stacks).stacks) {
     Setting* setting = stack.setting;
-    if (setting->home != Setting::Home::kThread) continue;
+    if (!stack.top || setting->home != Setting::Home::kThread) continue;
     if (entry_for(thread.loaded, setting) != thread.loaded.end()) continue;
     if (const LayerPointer& wanted = innermost(stacks, setting)) {
-      thread.loaded.push_back({setting, wanted, setting->read()});
-      setting->restore(wanted->value);
+      thread.loaded.push_back({setting, wanted, exchange_value(*setting, wanted->value)});
     }
   }
   thread.stacks_serial = stacks_of(stacks).serial;
@@ -176,7 +184,7 @@ class CollectorPause {
 };
 
 // Gives the running task `stacks`, and for other settings those of `rest`. Returns the token.
-py::object install(Stacks stacks, const py::object& rest) {
+py::object install(Stacks&& stacks, const py::object& rest) {
   for (Stack& stack : stacks_of(rest).stacks) {
     if (drop_ended(stack.top) && entry_for(stacks, stack.setting) == stacks.end()) {
       stacks.push_back(stack);
@@ -194,7 +202,7 @@ void swap_stacks(Stacks& aside) {
   const py::object stacks = current_stacks();
   Stacks present = aside;
   for (Stack& stack : present) stack.top = top_of(stacks, stack.setting);
-  install(aside, stacks);
+  install(Stacks(aside), stacks);
   aside = std::move(present);
 }
 
@@ -250,7 +258,7 @@ OpenBlock::OpenBlock(const Changes& changes) {
     const LayerPointer& outer = top_of(stacks, setting);
     // The value is chosen below, where a failure is undone like any block.
     const int64_t first = is_of_thread ? setting->read() : value;
-    pushed.push_back({setting, std::make_shared<Layer>(block_, first, outer, depth_above(outer))});
+    pushed.emplace_back(setting, std::make_shared<Layer>(block_, first, outer, depth_above(outer)));
   }
   py::object token = install(std::move(pushed), stacks);
   installed_ = thread_state().stacks_serial;

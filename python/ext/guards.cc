@@ -207,7 +207,7 @@ PyObject* enter(PyObject* self, PyObject*) {
     std::optional<const void*> generator;
     if (!guard.entries.empty()) generator = running_generator();
     OpenBlock block(changes_of(self));
-    guard.entries.push_back({std::move(block), generator});
+    guard.entries.emplace_back(std::move(block), generator);
     Py_RETURN_NONE;
   });
 }

@@ -68,7 +68,14 @@ Changes gradient_changes(PyObject* argument) { return flag_changes(gradient_sett
 
 Device named_device(PyObject* argument) {
   if (!PyUnicode_CheckExact(argument)) return to_device(argument, "place");
-  return Device::parse(py::handle(argument).cast<std::string_view>());
+  // A guard asks twice, and a loop asks about one string again and again.
+  static constinit PyObject* last_name = nullptr;
+  static Device last_device;
+  if (argument != last_name) {
+    last_device = Device::parse(py::handle(argument).cast<std::string_view>());
+    Py_XSETREF(last_name, Py_NewRef(argument));
+  }
+  return last_device;
 }
 
 Changes default_device_changes(PyObject* argument) {
@@ -85,7 +92,11 @@ Changes stream_changes(PyObject* argument) {
   if (argument == Py_None) return {};
   static const py::handle index = PyUnicode_InternFromString("_index");
   static const py::handle id = PyUnicode_InternFromString("_id");
-  const auto field = [&](py::handle name) { return py::getattr(argument, name).cast<int64_t>(); };
+  const auto field = [&](py::handle name) {
+    const int64_t value = PyLong_AsLongLong(py::getattr(argument, name).ptr());
+    if (value == -1 && PyErr_Occurred()) throw py::error_already_set();
+    return value;
+  };
   const npu::NPUStream stream({npu::device(field(index)), field(id)});
   CurrentStream& setting =
       lasting<std::array<CurrentStream, npu::kMaxDevices>>()[stream.device_index()];
