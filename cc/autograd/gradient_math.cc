@@ -55,6 +55,7 @@ void add_gradient(Tensor& total, Tensor gradient) {
 // The sum is made with the old gradient taken out, because no lock may be held around a kernel.
 void accumulate(Accumulator& accumulator, Tensor gradient) {
   if (!accumulator.open) return;
+  if (accumulator.is_wide) gradient = to_dtype(gradient, compute_dtype(gradient.dtype()));
   Tensor total = accumulator.take();
   if (!total.defined()) {
     gradient = exclusive(gradient);

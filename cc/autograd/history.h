@@ -59,6 +59,9 @@ void check_writable(const Tensor& tensor, bool elements);
 // Says that the tensor's elements are now those that `edge` made.
 void record_write(const Tensor& tensor, Edge edge);
 
+// Makes the `grad` of a float16 or bfloat16 tensor float32, so that it adds up in that.
+void widen_grad(const Tensor& tensor);
+
 // A tensor's own, or that of its values if it is sparse. Null for a placeholder.
 const Storage& memory_of(const Tensor& tensor);
 bool share_memory(const Tensor& a, const Tensor& b);

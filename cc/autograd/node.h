@@ -103,6 +103,7 @@ struct Accumulator final : Node {
 
   Tensor gradient;
   bool reads_as_zero = false;     // Cleared to zero: the zeros are made only if someone looks.
+  bool is_wide = false;           // Whether the gradient of a half tensor is kept in float32.
   std::atomic<bool> open = true;  // False once the tensor is gone or has stopped its gradient.
 };
 

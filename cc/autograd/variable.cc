@@ -5,6 +5,7 @@
 
 #include "cc/autograd/history.h"
 #include "cc/autograd/hooks.h"
+#include "cc/core/copy.h"
 
 namespace oarlock::autograd {
 
@@ -73,22 +74,32 @@ Tensor grad(const Tensor& tensor) {
       return accumulator->gradient;
     }
   }
-  const Tensor cleared = zeros(tensor.meta(), tensor.device());
+  TensorMeta meta = tensor.meta();
+  if (accumulator->is_wide) meta.dtype = compute_dtype(meta.dtype);
+  const Tensor cleared = zeros(meta, tensor.device());
   Tensor offered = cleared;
   return accumulator->offer(offered) ? cleared : grad(tensor);
 }
 
 void set_grad(const Tensor& tensor, const Tensor& gradient) {
   if (!gradient.defined()) return clear_grad(tensor);
-  OARLOCK_CHECK(gradient.dtype() == tensor.dtype(), TypeError, "the gradient of ", tensor,
-                " cannot be ", gradient);
+  const bool is_wide = find_accumulator(tensor) && find_accumulator(tensor)->is_wide;
+  const DType dtype = is_wide ? compute_dtype(tensor.dtype()) : tensor.dtype();
+  OARLOCK_CHECK(gradient.dtype() == tensor.dtype() || gradient.dtype() == dtype, TypeError,
+                "the gradient of ", tensor, " cannot be ", gradient);
   OARLOCK_CHECK(gradient.shape() == tensor.shape() && gradient.device() == tensor.device(),
                 ValueError, "the gradient of ", tensor, " cannot be ", gradient);
   Accumulator& accumulator = accumulator_of(tensor, history_of(tensor));
-  Tensor offered = detach(gradient);
+  Tensor offered = detach(is_wide ? to_dtype(gradient, dtype) : gradient);
   do {
     accumulator.take();
   } while (!accumulator.offer(offered));
+}
+
+void widen_grad(const Tensor& tensor) {
+  OARLOCK_CHECK(!tensor.is_sparse(), TypeError, "the gradient of ", tensor, " cannot be widened");
+  accumulator_of(tensor, history_of(tensor)).is_wide = true;
+  set_grad(tensor, grad(tensor));
 }
 
 void clear_grad(const Tensor& tensor, bool set_to_zero) {

@@ -66,6 +66,7 @@ void bind_autograd(py::module_& module) {
         for (const Tensor& tensor : tensors) autograd::clear_grad(tensor, set_to_zero);
       },
       arg("tensors"), arg("set_to_zero"));
+  module.def("widen_grad", &autograd::widen_grad, arg("tensor"));
   module.def(
       "retain_grad",
       [](const Tensor& tensor) {

@@ -35,7 +35,6 @@ struct OpEvent {
   int64_t end;
   std::vector<Shape> input_shapes;
   std::optional<DType> dtype;  // Of the first floating input, or else output.
-  int64_t numel = 0;           // Of the first output.
   size_t new_bytes = 0;        // Of the outputs that are not an input's memory.
 };
 
@@ -59,7 +58,6 @@ struct Recording {
         event.new_bytes += output.nbytes();
       }
     }
-    if (!outputs.empty()) event.numel = outputs[0].numel();
     events.push_back(std::move(event));
     return outputs;
   }
@@ -192,7 +190,6 @@ void bind_observers(py::module_& module) {
       .def_readonly("end", &OpEvent::end)
       .def_readonly("input_shapes", &OpEvent::input_shapes)
       .def_readonly("dtype", &OpEvent::dtype)
-      .def_readonly("numel", &OpEvent::numel)
       .def_readonly("new_bytes", &OpEvent::new_bytes);
   py::class_<Faults>(module, "Faults")
       .def_readonly("nans", &Faults::nans)

@@ -17,11 +17,25 @@ Policy = _C.precision.Policy
 
 
 class AutoCastRules(NamedTuple):
-    dtype: DType
-    keeps_float32: bool  # Whether `amp : float32` in an op's entry counts.
-    otherwise: Policy  # For the ops whose entries do not decide.
+    """Entering a guard hashes it, and must run no Python, so it holds no enum."""
+
+    dtype: str
+    level: str
+    promotes: bool
     half_ops: frozenset[str]
     float32_ops: frozenset[str]
+
+    @property
+    def keeps_float32(self) -> bool:
+        """Whether `amp : float32` in an op's entry counts."""
+        return self.level != "O2"
+
+    @property
+    def otherwise(self) -> Policy:
+        """For the ops whose entries do not decide."""
+        if self.level == "OD":
+            return Policy.FLOAT32
+        return Policy.HALF if self.level == "O2" and not self.promotes else Policy.WIDEST
 
 
 class Casting(Guard):
@@ -77,10 +91,7 @@ def _rules(
     half_ops, float32_ops = _castable_ops(white), _castable_ops(black)
     if both := half_ops & float32_ops:
         raise ValueError(f"both custom lists name {', '.join(sorted(both))}")
-    otherwise = Policy.FLOAT32 if level == "OD" else Policy.WIDEST
-    if level == "O2" and not promotes:
-        otherwise = Policy.HALF
-    return AutoCastRules(dtype, level != "O2", otherwise, half_ops, float32_ops)
+    return AutoCastRules(dtype.name, level, promotes, half_ops, float32_ops)
 
 
 def _castable_ops(names: frozenset[str]) -> frozenset[str]:
@@ -118,7 +129,7 @@ def is_autocast_enabled(device_type: PlaceLike | None = None) -> bool:
 def get_autocast_dtype(device_type: PlaceLike | None = None) -> str:
     """The name of the half dtype of `auto_cast`. Outside it, "float16"."""
     rules = _C.precision.auto_cast_rules()
-    return "float16" if rules is None else rules.dtype.name
+    return "float16" if rules is None else rules.dtype
 
 
 get_autocast_cpu_dtype = get_autocast_dtype
