@@ -64,9 +64,14 @@ History::~History() {
   accumulator()->take();
 }
 
-// A leaf may be moved or converted after its accumulator was made.
+// A leaf may be moved, converted or reshaped after its accumulator was made.
 void History::rebound(const TensorMeta& meta, Device device) {
-  if (grad_holder) grad_holder->outputs[0] = {meta, device, 0};
+  const bool takes_gradients = is_floating(meta.dtype);
+  if (!takes_gradients) set_edge(*this, {});
+  if (!grad_holder) return;
+  if (!takes_gradients) accumulator()->open = false;
+  if (!takes_gradients || grad_holder->outputs[0].meta.shape != meta.shape) accumulator()->take();
+  grad_holder->outputs[0] = {meta, device, 0};
 }
 
 // See Note [Writes through views].

@@ -59,19 +59,6 @@ Tensor masked_scatter(const Tensor& x, const Tensor& mask, const Tensor& value) 
   return reshape(written, x.shape());
 }
 
-Tensor scatter_add(const Tensor& input, int dim, const Tensor& index, const Tensor& src) {
-  check_rank_is("src", src.meta(), index.rank());
-  Tensor values = src;
-  for (size_t axis = 0; axis < index.rank(); ++axis) {
-    const int64_t size = index.size(axis);
-    OARLOCK_CHECK(!is_known(src.size(axis)) || size <= src.size(axis), ValueError, "src of shape ",
-                  src.shape(), " is smaller than index of shape ", index.shape());
-    values = part(values, axis, 0, size);
-  }
-  return put_along_axis(input, index, values, dim, "add", /*include_self=*/true,
-                        /*broadcast=*/false);
-}
-
 Tensor select_scatter(const Tensor& x, const Tensor& values, int axis, int64_t index) {
   return overwritten(x, values, [&](const Tensor& whole) {
     const Tensor slice = subscript(oarlock::moveaxis(whole, {axis}, {0}), "#", {index});

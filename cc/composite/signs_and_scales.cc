@@ -92,6 +92,13 @@ Tensor ldexp(const Tensor& x, const Tensor& y) {
   });
 }
 
+Tensor add_scaled(const Tensor& x, const Tensor& y, const Scalar& alpha) {
+  const DType dtype = promote_with_number(common_dtype(x, y), alpha);
+  return rounded_to(dtype, x, y, [&](const Tensor& a, const Tensor& b) {
+    return value_or(alpha, 1) == 1 ? a + b : a + scale(b, alpha);
+  });
+}
+
 Tensor subtract_scaled(const Tensor& x, const Tensor& y, const Scalar& alpha) {
   const DType dtype = promote_with_number(common_dtype(x, y), alpha);
   return rounded_to(dtype, x, y, [&](const Tensor& a, const Tensor& b) {

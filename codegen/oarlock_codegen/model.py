@@ -158,8 +158,12 @@ class Signature(NamedTuple):
     outputs: tuple[Output, ...]
 
 
+# Python parameters that are no argument of the op. The binding applies them to its result.
+CALL_OPTIONS = ("out", "device", "requires_grad", "pin_memory")
+
+
 class PythonParameter(NamedTuple):
-    argument: str | None  # None for Paddle's `name`, which is taken and not used.
+    argument: str | None  # None for Paddle's unused `name`, and for one of `CALL_OPTIONS`.
     names: tuple[str, ...]  # The one that its signature shows, then other keywords for it.
     keyword_only: bool = False
 
@@ -189,6 +193,8 @@ class Op:
     python: tuple[str, ...] = ()
     python_names: tuple[str, ...] = ()  # In place of `name`, if there are any.
     python_args: tuple[PythonParameter, ...] | None = None
+    python_overloads: tuple[str, ...] = ()  # The ops that get a call which does not fit this one.
+    python_result: tuple[str, ...] = ()  # The fields of the named tuple that it returns.
     random: bool = False
     side_effects: bool = False
     qualified: bool = False  # Whether the op tables put the library's name before the op's.

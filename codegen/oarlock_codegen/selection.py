@@ -11,7 +11,7 @@ class UnknownOps(ValueError):
 
 
 def select(library: Library, names: Iterable[str]) -> Library:
-    """Keeps the named ops, their gradients of every order, and the ops that any of them invoke.
+    """Keeps the named ops, their gradients of every order, and what they invoke or overload.
 
     An op may be named by any of its functions (`relu_`), and a sparse one is `sparse.NAME`.
     """
@@ -33,6 +33,7 @@ def select(library: Library, names: Iterable[str]) -> Library:
             continue
         kept.add(op.key)
         waiting += [found.op for found in (library.gradient(op), library.invoked(op)) if found]
+        waiting += [library.by_key[key] for key in op.python_overloads]
     return Library(
         tuple(op for op in library.ops if op.key in kept),
         library.name,

@@ -126,6 +126,16 @@ bool is_number(PyObject* object) {
 
 bool is_array(PyObject* object) { return is_of_class(object, "numpy.ndarray"); }
 
+bool is_dtype_or_text(PyObject* object) {
+  if (PyLong_Check(object) || PyFloat_Check(object) || PyList_Check(object) ||
+      PyTuple_Check(object)) {
+    return false;
+  }
+  return PyUnicode_Check(object) || PyType_Check(object) ||
+         Py_TYPE(object) == Py_TYPE(python_types.dtypes[static_cast<size_t>(DType::BOOL)]) ||
+         is_of_class(object, "numpy.dtype");
+}
+
 Scalar to_scalar(PyObject* object, const char* name, bool as_real) {
   return arguments::to_number(Given{object}, name, "a number", as_real);
 }

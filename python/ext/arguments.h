@@ -8,6 +8,7 @@ namespace oarlock::python {
 
 bool is_number(PyObject* object);  // Python's or NumPy's.
 bool is_array(PyObject* object);   // NumPy's.
+bool is_dtype_or_text(PyObject* object);
 
 // These throw oarlock's errors; `name` is the argument's, for the message.
 // With `as_real`, an integer of any size becomes a real.

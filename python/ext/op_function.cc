@@ -2,92 +2,62 @@
 
 #include <structmember.h>
 
+#include <memory>
+
 #include "python/ext/interpreter.h"
-#include "python/ext/op_call.h"
+#include "python/ext/parameters.h"
 
 namespace oarlock::python {
 namespace {
 
-constexpr int kUnused = -1;  // In place of an argument's position, for Paddle's `name`.
-using Positions = SmallVector<int, 8>;
-
 struct OpFunction {
   PyObject_HEAD vectorcallfunc vectorcall;
   const OpInfo* op;
-  Positions positional;  // For each positional parameter, the op's argument that it gives.
-  PyObject* keywords;    // A dict with the same for each keyword, with None for kUnused.
-  PyObject* dict;        // Holds __name__, __doc__ and the like.
+  Parameters parameters;
+  SmallVector<const OpFunction*, 1> forms;  // Itself and its overloads, if it has any.
+  PyObject* result_class;                   // A named tuple, or null.
+  PyObject* dict;                           // Holds __name__, __doc__ and the like.
 };
 
 OpFunction& function_of(PyObject* self) { return *reinterpret_cast<OpFunction*>(self); }
 
-int to_position(PyObject* entry) {
-  return entry == Py_None ? kUnused : static_cast<int>(PyLong_AsLong(entry));
+PyObject* run(PyObject* called, const OpFunction& form, const BoundCall& bound) {
+  py::object result = checked(call_op(*form.op, bound.arguments));
+  if (bound.options) [[unlikely]] {
+    const py::tuple given = py::make_tuple(py::handle(called).attr("__name__"), result);
+    const py::object apply = py::module_::import("oarlock._tensor.options").attr("with_options");
+    result = checked(PyObject_Call(apply.ptr(), given.ptr(), bound.options.ptr()));
+  }
+  if (form.result_class && PyTuple_Check(result.ptr())) [[unlikely]] {
+    result = py::handle(reinterpret_cast<PyObject*>(&PyTuple_Type))
+                 .attr("__new__")(py::handle(form.result_class), result);
+  }
+  return result.release().ptr();
 }
 
-int position_of(const OpFunction& function, PyObject* keyword) {
-  PyObject* entry = PyDict_GetItem(function.keywords, keyword);
-  OARLOCK_CHECK(entry, TypeError, "there is no argument '", py::handle(keyword).cast<std::string>(),
-                "'; the arguments are ",
-                py::repr(checked(PySequence_Tuple(function.keywords))).cast<std::string>());
-  return to_position(entry);
-}
-
-// `x.reshape(2, 3)`: a last parameter `shape` may be spread out. No other list may, since Paddle
-// gives `x.transpose(0, 1)` and the like another meaning.
-bool has_spread_shape(const OpFunction& function, size_t given) {
-  const Positions& positional = function.positional;
-  if (given <= positional.size() || positional.empty() || positional.back() == kUnused)
-    return false;
-  const ArgumentInfo& last = function.op->arguments[positional.back()];
-  return last.type == ArgumentType::INT_LIST && last.name == std::string_view("shape");
-}
-
-// `spread` keeps the tuple alive that gathers a shape.
-void bind_arguments(const OpFunction& function, PyObject* const* given, size_t positional,
-                    PyObject* keywords, BoundArguments& arguments, py::object& spread) {
-  const size_t count = function.positional.size();
-  size_t plain = positional;
-  if (has_spread_shape(function, positional)) {
-    plain = count - 1;
-    spread = py::tuple(positional - plain);
-    for (size_t i = plain; i < positional; ++i) {
-      PyTuple_SET_ITEM(spread.ptr(), i - plain, Py_NewRef(given[i]));
-    }
-    arguments[function.positional.back()] = spread.ptr();
+// If no form fits, the error comes from the first that has the call's keywords and length.
+PyObject* choose_and_run(PyObject* called, const Call& call) {
+  const OpFunction* nearest = nullptr;
+  for (const OpFunction* form : function_of(called).forms) {
+    BoundCall bound(*form->op);
+    if (!form->parameters.bind(call, bound, OnMismatch::RETURN_FALSE)) continue;
+    if (kinds_fit(*form->op, bound.arguments)) return run(called, *form, bound);
+    if (!nearest) nearest = form;
   }
-  OARLOCK_CHECK(plain <= count, TypeError, "expected at most ", count,
-                " positional arguments, got ", positional);
-  for (size_t i = 0; i < plain; ++i) {
-    if (function.positional[i] != kUnused) {
-      arguments[function.positional[i]] = given[i];
-    } else {
-      // Anything else was meant for an argument that is not there.
-      OARLOCK_CHECK(given[i] == Py_None || PyUnicode_Check(given[i]), TypeError,
-                    "'name' must be a str or None, got ", Py_TYPE(given[i])->tp_name);
-    }
-  }
-  for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
-    PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
-    const int position = position_of(function, keyword);
-    if (position == kUnused) continue;
-    OARLOCK_CHECK(!arguments[position], TypeError, "the argument '",
-                  py::handle(keyword).cast<std::string>(), "' was given twice");
-    arguments[position] = given[positional + i];
-  }
+  const OpFunction& form = nearest ? *nearest : function_of(called);
+  BoundCall bound(*form.op);
+  form.parameters.bind(call, bound, OnMismatch::THROW);
+  return run(called, form, bound);
 }
 
 PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* keywords) {
   return guarded([&] {
-    const OpFunction& function = function_of(self);
-    BoundArguments arguments(function.op->arguments.size());
-    py::object spread;
     try {
-      bind_arguments(function, given, PyVectorcall_NARGS(flags), keywords, arguments, spread);
-      return call_op(*function.op, arguments);
+      return choose_and_run(self,
+                            {given, static_cast<size_t>(PyVectorcall_NARGS(flags)), keywords});
     } catch (Error& error) {
       // The user knows the op by its name in Python, which for a sparse op lacks the family.
-      const std::string_view key = function.op->name;
+      const std::string_view key = function_of(self).op->name;
       const auto shown = py::handle(self).attr("__name__").cast<std::string>();
       error.name_op(key.find("sparse.") == key.npos ? shown : key);
       throw;
@@ -95,36 +65,22 @@ PyObject* call(PyObject* self, PyObject* const* given, size_t flags, PyObject* k
   });
 }
 
-int checked_position(const OpInfo& op, PyObject* entry) {
-  const int position = entry == Py_None ? kUnused : py::handle(entry).cast<int>();
-  OARLOCK_CHECK(position >= kUnused && position < std::ssize(op.arguments), ValueError,
-                "the binding of '", op.name,
-                "' was generated from another definition than its library");
-  return position;
-}
-
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
   return guarded([&]() -> PyObject* {
     const char* key;
-    PyObject *module, *qualname, *name, *positional, *keywords, *signature, *doc;
-    if (!PyArg_ParseTuple(arguments, "sUUUO!O!UU", &key, &module, &qualname, &name, &PyTuple_Type,
-                          &positional, &PyDict_Type, &keywords, &signature, &doc)) {
+    PyObject *module, *qualname, *name, *positional, *spread, *keywords, *signature, *doc;
+    if (!PyArg_ParseTuple(arguments, "sUUUO!OO!UU", &key, &module, &qualname, &name, &PyTuple_Type,
+                          &positional, &spread, &PyDict_Type, &keywords, &signature, &doc)) {
       return nullptr;
     }
     const OpInfo& op = op_named(OpTable::RECORDING, key);
-    Positions positions;
-    for (py::handle entry : py::handle(positional)) {
-      positions.push_back(checked_position(op, entry.ptr()));
-    }
-    for (const auto entry : py::reinterpret_borrow<py::dict>(keywords)) {
-      checked_position(op, entry.second.ptr());
-    }
+    Parameters parameters(op, positional, spread, keywords);
     py::object self = checked(type->tp_alloc(type, 0));
     OpFunction& function = function_of(self.ptr());
     function.vectorcall = &call;
     function.op = &op;
-    new (&function.positional) Positions(std::move(positions));
-    function.keywords = Py_NewRef(keywords);
+    new (&function.parameters) Parameters(std::move(parameters));
+    new (&function.forms) decltype(function.forms)();
     self.attr("__module__") = py::handle(module);
     self.attr("__name__") = py::handle(name);
     self.attr("__qualname__") = py::handle(qualname);
@@ -134,10 +90,39 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject*) {
   });
 }
 
+// The overloads are kept for ever, as the ops of a library are.
+PyObject* overload(PyObject* self, PyObject* others) {
+  return guarded([&] {
+    auto& forms = function_of(self).forms;
+    if (forms.empty()) forms.push_back(&function_of(self));
+    for (const py::handle other : py::handle(others)) {
+      OARLOCK_CHECK(Py_TYPE(other.ptr()) == Py_TYPE(self), TypeError, "an overload must be an op");
+      forms.push_back(&function_of(other.inc_ref().ptr()));
+    }
+    Py_RETURN_NONE;
+  });
+}
+
+PyObject* return_as(PyObject* self, PyObject* result_class) {
+  Py_XSETREF(function_of(self).result_class, Py_NewRef(result_class));
+  Py_RETURN_NONE;
+}
+
+PyObject* all_keywords(PyObject* self, PyObject*) {
+  return guarded([&] {
+    py::list names(function_of(self).parameters.keywords());
+    for (const OpFunction* form : function_of(self).forms) {
+      for (const py::handle name : form->parameters.keywords()) names.append(name);
+    }
+    return PyFrozenSet_New(names.ptr());
+  });
+}
+
 void deallocate_function(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  function_of(self).positional.~Positions();
-  Py_XDECREF(function_of(self).keywords);
+  std::destroy_at(&function_of(self).parameters);
+  std::destroy_at(&function_of(self).forms);
+  Py_XDECREF(function_of(self).result_class);
   Py_XDECREF(function_of(self).dict);
   type->tp_free(self);
   Py_DECREF(type);
@@ -159,7 +144,13 @@ PyMemberDef members[] = {
     {"__dictoffset__", T_PYSSIZET, offsetof(OpFunction, dict), READONLY, nullptr},
     {},
 };
-PyMethodDef function_methods[] = {{"__reduce__", &reduce, METH_NOARGS, nullptr}, {}};
+PyMethodDef function_methods[] = {
+    {"__reduce__", &reduce, METH_NOARGS, nullptr},
+    {"_overload", &overload, METH_VARARGS, nullptr},
+    {"_return_as", &return_as, METH_O, nullptr},
+    {"_keywords", &all_keywords, METH_NOARGS, nullptr},
+    {},
+};
 
 }  // namespace
 

@@ -54,6 +54,11 @@ PyObject* read_ndim(const Tensor& x) { return PyLong_FromSize_t(x.rank()); }
 PyObject* read_dtype(const Tensor& x) { return from_dtype(x.dtype()); }
 PyObject* read_place(const Tensor& x) { return from_device(x.device()); }
 PyObject* read_strides(const Tensor& x) { return from_shape(x.strides()); }
+PyObject* read_offset(const Tensor& x) { return PyLong_FromSize_t(x.offset() * x.element_size()); }
+PyObject* read_address(const Tensor& x) { return PyLong_FromVoidPtr(x.address()); }
+PyObject* read_producer(const Tensor& x) {
+  return py::str(autograd::producer_name(x)).release().ptr();
+}
 PyObject* read_is_leaf(const Tensor& x) { return PyBool_FromLong(autograd::is_leaf(x)); }
 PyObject* read_version(const Tensor& x) { return PyLong_FromUnsignedLongLong(x.version()); }
 PyObject* read_is_placeholder(const Tensor& x) { return PyBool_FromLong(x.is_placeholder()); }
@@ -184,6 +189,9 @@ PyGetSetDef properties[] = {
     {"is_leaf", &get<read_is_leaf>, nullptr, "Whether no recorded op produced it.", nullptr},
     {"_identity", &get<read_identity>, nullptr, nullptr, nullptr},
     {"_storage_identity", &get<read_storage_identity>, nullptr, nullptr, nullptr},
+    {"_offset", &get<read_offset>, nullptr, nullptr, nullptr},
+    {"_address", &get<read_address>, nullptr, nullptr, nullptr},
+    {"_producer", &get<read_producer>, nullptr, nullptr, nullptr},
     {"_version", &get<read_version>, nullptr, nullptr, nullptr},
     {"_is_placeholder", &get<read_is_placeholder>, nullptr, nullptr, nullptr},
     {"_is_contiguous", &get<read_is_contiguous>, nullptr, nullptr, nullptr},

@@ -22,6 +22,8 @@ from oarlock._device import get_device as get_device
 from oarlock._device import set_device as set_device
 from oarlock._dtype import DType as DType
 from oarlock._functions.axes import *
+from oarlock._functions.casts import *
+from oarlock._functions.constructors import *
 from oarlock._functions.distributions import *
 from oarlock._functions.histograms import *
 from oarlock._functions.limits import *
@@ -30,8 +32,10 @@ from oarlock._functions.math import *
 from oarlock._functions.modes import *
 from oarlock._functions.norms import *
 from oarlock._functions.random import *
+from oarlock._functions.readers import *
 from oarlock._functions.saving import load as load
 from oarlock._functions.saving import save as save
+from oarlock._functions.shapes import *
 from oarlock._functions.slices import *
 from oarlock._functions.statistics import *
 from oarlock._functions.threads import get_num_threads as get_num_threads
@@ -72,6 +76,11 @@ float16 = DType.float16
 bfloat16 = DType.bfloat16
 float32 = DType.float32
 float64 = DType.float64
+half = DType.float16
+float = DType.float32
+double = DType.float64
+
+newaxis = None
 
 if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import io as io

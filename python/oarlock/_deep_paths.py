@@ -2,10 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
 
 from oarlock import _ops
 from oarlock._device import PlaceLike
 from oarlock._dtype import DTypeLike
+from oarlock._functions.constructors import as_tensor
 from oarlock._functions.manipulation import assign
 from oarlock._tensor import Tensor
 
@@ -39,6 +42,13 @@ MODULES = {
         for topic in "linalg logic manipulation math random search stat".split()
     },
 }
+
+
+class TensorModule(ModuleType):
+    """`oarlock.tensor`, which is also PyTorch's function of that name."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Tensor:
+        return as_tensor(*args, **kwargs)
 
 
 def contents(module: str) -> dict[str, object]:

@@ -1,4 +1,9 @@
-"""Paddle's names that scripts reach for and oarlock lacks, with what to use in their place."""
+"""Paddle's names that oarlock lacks, with what to use in their place.
+
+tools/parity fails for a missing name that has no row here or, for Tensor, in `_tensor/left_out.py`.
+"""
+
+from oarlock._tensor.left_out import COMPLEX
 
 # Each row is names under `oarlock`, and the advice for them.
 _ADVICE = {
@@ -9,12 +14,26 @@ _ADVICE = {
     "inference static.load_inference_model static.save_inference_model onnx": (
         "Deploy with jit.save, and jit.load or oarlock-run"
     ),
-    "CUDAPinnedPlace CUDAPlace XPUPlace cuda device.cuda device.xpu base.CUDAPlace "
+    "CUDAPinnedPlace CUDAPlace XPUPinnedPlace XPUPlace cuda device.cuda device.xpu base.CUDAPlace "
     "get_cuda_rng_state set_cuda_rng_state": 'The devices are "cpu" and "npu". Use set_device',
     "CustomPlace": 'Use Place("npu:0")',
-    "angle as_complex as_real complex complex64 complex128 conj fft imag polar real signal": (
-        "There are no complex dtypes. Keep the parts in two tensors, or use NumPy"
+    "angle as_complex as_real cdouble cfloat complex complex64 complex128 conj fft imag is_complex "
+    "isreal polar real signal view_as_complex view_as_real": COMPLEX,
+    "float8_e4m3fn float8_e5m2": "The narrowest floats are float16 and bfloat16",
+    "uint16 uint32 uint64": "Use a signed dtype that is wide enough",
+    "pstring raw": "A tensor holds numbers. Keep text and bytes in Python or NumPy",
+    "MmapStorage": "Use from_dlpack on a numpy.memmap, or load",
+    "check_shape": "Leave it out: each op checks its shapes",
+    "compat disable_compat enable_compat": (
+        "Import oarlock by its own name. Its functions take the PyTorch spellings that Paddle's do"
     ),
+    "distribution": "Draw with normal, multinomial and their kin, and write densities with ops",
+    "geometric": "Use index_select and scatter_reduce",
+    "cost_model decomposition incubate pir quantization": "Use the layers in nn, and jit.to_static",
+    "hub": "Import the model's code, and load its weights",
+    "reader": "Use io.DataLoader",
+    "sysconfig utils": "Use Python's own tools. oarlock-gen build makes a library of operators",
+    "version": "Use __version__",
     "audio dataset text vision": (
         "Read the data in an io.Dataset of your own, and build the model from nn's layers"
     ),
@@ -22,18 +41,6 @@ _ADVICE = {
     "profiler": "Use Python's cProfile",
     "DataParallel distributed nn.SyncBatchNorm": "Train in one process, on one device",
     "get_default_dtype set_default_dtype": "The default is float32. Pass dtype= for another",
-    "flatten_ reshape_ squeeze_ t_ transpose_ unsqueeze_ cast_": (
-        "Use the function without the underscore, and keep its result"
-    ),
-    "is_floating_point tolist": "Use the tensor's method of that name",
-    "as_tensor asarray from_numpy BoolTensor DoubleTensor FloatTensor IntTensor LongTensor": (
-        "Use to_tensor"
-    ),
-    "batch": "Use io.DataLoader",
-    "manual_seed": "Use seed",
-    "newaxis": "Use None",
-    "range": "Use arange",
-    "swapdims": "Use swapaxes",
     "nn.functional.softmax_with_cross_entropy": 'Use cross_entropy with reduction="none"',
 }
 ADVICE = {f"oarlock.{name}": advice for names, advice in _ADVICE.items() for name in names.split()}

@@ -41,8 +41,10 @@ class _Importer:
             raise ModuleNotFoundError(explanation)  # With a `name`, `from ... import` hides it.
         return None
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        from oarlock import _deep_paths
+
+        return _deep_paths.TensorModule(spec.name) if spec.name == "oarlock.tensor" else None
 
     def exec_module(self, module: ModuleType) -> None:
         from oarlock import _deep_paths

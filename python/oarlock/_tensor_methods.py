@@ -12,15 +12,17 @@ from oarlock._functions import (
     distributions,
     histograms,
     manipulation,
+    math,
     matrices,
     norms,
     random,
+    replacing,
     shifts,
     slices,
     statistics,
 )
 from oarlock._generated.tensor import TensorOps
-from oarlock._tensor import Tensor, from_data, indexing, pickling, printing
+from oarlock._tensor import Tensor, from_data, indexing, left_out, pickling, printing
 from oarlock.autograd import _tensor_methods as _autograd
 from oarlock.sparse import _methods as _sparse
 
@@ -31,7 +33,12 @@ class AttachedMethods(TensorOps):
     __repr__ = printing.describe
     __reduce__ = pickling.reduce
     __deepcopy__ = pickling.deep_copy
+    is_tensor = from_data.is_tensor
     set_value = from_data.set_value
+
+    apply = replacing.apply
+    apply_ = replacing.apply_
+    set_ = replacing.set_
 
     astype = manipulation.astype
     nonzero = manipulation.nonzero
@@ -43,6 +50,7 @@ class AttachedMethods(TensorOps):
     normal_ = random.normal_
     uniform_ = random.uniform_
 
+    add_n = math.add_n
     random_ = distributions.random_
     top_p_sampling = distributions.top_p_sampling
 
@@ -61,6 +69,9 @@ class AttachedMethods(TensorOps):
     slice = slices.slice
     strided_slice = slices.strided_slice
 
+    atleast_1d = axes.atleast_1d
+    atleast_2d = axes.atleast_2d
+    atleast_3d = axes.atleast_3d
     dsplit = axes.dsplit
     hsplit = axes.hsplit
     permute = axes.permute
@@ -80,20 +91,33 @@ class AttachedMethods(TensorOps):
     char = casts.method(DType.int8)
     double = casts.method(DType.float64)
     float = casts.method(DType.float32)
+    float16 = casts.method(DType.float16)
+    float32 = casts.method(DType.float32)
+    float64 = casts.method(DType.float64)
     half = casts.method(DType.float16)
     int = casts.method(DType.int32)
+    int8 = casts.method(DType.int8)
+    int16 = casts.method(DType.int16)
+    int32 = casts.method(DType.int32)
+    int64 = casts.method(DType.int64)
     long = casts.method(DType.int64)
     short = casts.method(DType.int16)
+    uint8 = casts.method(DType.uint8)
     type_as = casts.type_as
 
     coalesce = _sparse.coalesce
     cols = _sparse.cols
     crows = _sparse.crows
+    dense_dim = _sparse.dense_dim
     indices = _sparse.indices
+    is_coalesced = _sparse.is_coalesced
+    is_dense = _sparse.is_dense
+    is_same_shape = _sparse.is_same_shape
     is_sparse = _sparse.is_sparse
     is_sparse_coo = _sparse.is_sparse_coo
     is_sparse_csr = _sparse.is_sparse_csr
     nnz = _sparse.nnz
+    sparse_dim = _sparse.sparse_dim
     to_dense = _sparse.to_dense
     to_sparse_coo = _sparse.to_sparse_coo
     to_sparse_csr = _sparse.to_sparse_csr
@@ -109,6 +133,7 @@ class AttachedMethods(TensorOps):
 
 
 def attach() -> None:
+    left_out.install()
     for name, method in vars(AttachedMethods).items():
         if callable(method):
             setattr(Tensor, name, method)

@@ -115,7 +115,11 @@ def operators(names, x, y, number):
 
 
 PLAIN_METHODS = """T mT contiguous cpu data detach dim dtype element_size is_contiguous
-    is_floating_point is_leaf ndim numpy place shape size stop_gradient strides tolist"""
+    is_floating_point is_leaf ndim numpy place shape size stop_gradient strides tolist data_ptr
+    device get_strides grad_fn inplace_version is_dense is_dist is_integer itemsize ndimension
+    offset requires_grad stride"""
+CASTS = """bfloat16 bool byte char double float float16 float32 float64 half int int8 int16 int32
+    int64 long short uint8"""
 
 CALLS = {
     **nn_calls.rows(call),
@@ -126,10 +130,26 @@ CALLS = {
         f"__{name}__": python_s(getattr(operator, name), ROWS, OTHER_ROWS)
         for name in ("eq", "ne", "lt", "le", "gt", "ge")
     },
-    **{
-        name: call(3 * CHANCES)
-        for name in "bfloat16 bool byte char double float half int long short".split()
-    },
+    **{name: call(3 * CHANCES) for name in CASTS.split()},
+    **{name: call(ROWS, lambda x: x * x) for name in ("apply", "apply_")},
+    **{name: sparse(ROWS) for name in ("dense_dim", "is_coalesced", "sparse_dim")},
+    **{name: call(ROWS, dtype="float64") for name in ("as_tensor", "asarray")},
+    **{name: call([3, 1], [4]) for name in ("broadcast_shape", "broadcast_shapes")},
+    "Tensor.add_n": call(ROWS),
+    "Tensor.get_device": call(ROWS),
+    "Tensor.grad_": gradient_after(lambda read, leaf, total: total.backward() or read(leaf)),
+    "Tensor.name": python_s(lambda x: x.name[:7], ROWS),
+    "addmm_": call(ROWS, data(3, 2), data(2, 4), 0.5, 2.0),
+    "as_strided": call(ROWS, [2, 2], [5, 2], 4),
+    "batch": call(through=lambda batch: list(batch(lambda: range(5), 2)())),
+    "detach_": call(ROWS, through=lambda detach_, x: detach_(2 * tracked(x)).stop_gradient),
+    "disable_signal_handler": call(),
+    "from_numpy": call(through=lambda from_numpy: from_numpy(np.arange(3))),
+    "gradient": gradient_after(lambda read, leaf, total: total.backward() or read(leaf)),
+    "is_same_shape": call(ROWS, OTHER_ROWS),
+    "manual_seed": call(through=seeded),
+    "requires_grad_": call(ROWS, through=lambda require, x: require(x).stop_gradient),
+    "set_": call(ROWS, ONE),
     **{f"atleast_{rank}d": call(ROWS, data(), data(2)) for rank in (1, 2, 3)},
     **{name: call(IMAGES, [1]) for name in ("dsplit", "hsplit", "vsplit")},
     # The cases of these ops give results that do not fit in place.

@@ -11,6 +11,7 @@ import re
 import types
 
 import oarlock
+from oarlock._tensor.left_out import LeftOut
 
 # Every object has these, whether or not its class defines them.
 PLUMBING = set(dir(object)) - {
@@ -49,7 +50,11 @@ def members(cls):
     for base in reversed(cls.__mro__):
         if base.__module__.startswith("oarlock") and base not in listed:
             found.update(vars(base))
-    return {name: member for name, member in found.items() if is_public(name)}
+    return {
+        name: member
+        for name, member in found.items()
+        if is_public(name) and not isinstance(member, LeftOut)
+    }
 
 
 def describe_class(path, cls):
@@ -58,7 +63,8 @@ def describe_class(path, cls):
     ]
     yield f"class {path}({', '.join(bases)})"
     for name, member in members(cls).items():
-        if isinstance(member, staticmethod | classmethod) or inspect.isroutine(member):
+        is_method = inspect.isroutine(member) and callable(member)
+        if is_method or isinstance(member, staticmethod | classmethod):
             is_slot = inspect.ismethoddescriptor(member) and name.startswith("__")
             if is_slot and not isinstance(member, types.MethodDescriptorType):
                 yield f"{path}.{name}"

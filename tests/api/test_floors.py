@@ -12,7 +12,7 @@ import oarlock_codegen
 
 # From the ground up, by the first name after `oarlock.`.
 FLOORS = [
-    "_C _ops _generated _dtype _device _guard _numpy _ranges",
+    "_C _ops _generated _dtype _device _guard _keywords _numpy _ranges",
     "_tensor _op_types",
     "_functions",
     "autograd npu device",

@@ -10,6 +10,7 @@ import pytest
 
 import oarlock as ol
 from oarlock import _deep_paths, _left_out, jit, nn
+from oarlock._tensor import left_out
 
 
 def test_a_script_finds_its_device():
@@ -110,6 +111,15 @@ def test_a_name_that_is_left_out_says_what_to_use(path):
         getattr(module, name)
     with pytest.raises(ImportError, match=message):
         exec(f"from {home} import {name}")
+
+
+@pytest.mark.parametrize("name", left_out.ADVICE)
+def test_a_member_that_is_left_out_says_what_to_use(name):
+    for owner in (ol.Tensor, ol.ones([1])):
+        with pytest.raises(AttributeError, match=re.escape(left_out.ADVICE[name])):
+            getattr(owner, name)
+    setattr(owner, name, 1)
+    assert getattr(owner, name) == 1
 
 
 def test_other_unknown_names_fail_as_usual():

@@ -75,6 +75,9 @@ def test_the_first_overload_is_the_signature():
         bare = ast.parse(f"def f{inspect.signature(op)}: ...").body[0]
         for parameter in stub.args.args + stub.args.kwonlyargs:
             parameter.annotation = None
+        if "It also takes" in op.__doc__:  # The signature ends in the keywords of its overloads.
+            del bare.args.kwonlyargs[len(stub.args.kwonlyargs) :]
+            del bare.args.kw_defaults[len(stub.args.kwonlyargs) :]
         assert ast.unparse(stub.args) == ast.unparse(bare.args), path
 
 

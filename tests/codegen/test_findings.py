@@ -64,6 +64,8 @@ FORWARD_FAULTS = [
     (INPLACE, "amp : »halve", E, "one of", "half"),
     (INPLACE, "amp_wide : »y", E, "a tensor of", None),
     (INPLACE, "python_names : [half, »a.b]", E, "not a name", None),
+    (INPLACE, "python_overloads : [»halv]", E, "not a forward op", "halve"),
+    (INPLACE, "»python_result : [half]", E, "several outputs", None),
     (INPLACE, "python_args : »x, times", E, "takes (", None),
     (INPLACE, "python_args : »(times)", E, "leaves out 'x'", None),
     (INPLACE, "python_args : (x, »time)", E, "must name one argument", "times"),

@@ -32,16 +32,23 @@ def binding(op):
 
 
 def call_op(op, arguments):
-    """Takes them in the order of the op's entry, where Python's may have `name` among them."""
-    parameters = inspect.signature(binding(op)).parameters
-    count = list(parameters).index("name") if "name" in parameters else len(arguments)
+    """Takes them in the order of the op's entry, where Python may take some by keyword only."""
+    parameters = inspect.signature(binding(op)).parameters.values()
+    count = [p.name in ("name", "out") or p.kind is p.KEYWORD_ONLY for p in parameters].index(True)
     names = [argument["name"] for argument in _C.tracing.op_schema(op)["arguments"]]
     later = list(zip(names, arguments, strict=False))[count:]
     return binding(op)(*arguments[:count], **{key: x for key, x in later if x is not None})
 
 
 def has_in_place_form(op):
-    return hasattr(_ops, f"{op}_")
+    return hasattr(_ops, f"{op}_") and not lays_out_anew(f"{op}_")
+
+
+def lays_out_anew(op):
+    """Whether it changes a tensor's shape or dtype in place, as `reshape_` does."""
+    name = f"oarlock.{binding_name(op)}"
+    outputs = _C.tracing.op_schema(name)["outputs"] if name in OP_NAMES else []
+    return any(None not in (output["writes"], output["views"]) for output in outputs)
 
 
 def for_each_case(condition=lambda case: True):
@@ -54,7 +61,8 @@ def for_each_case(condition=lambda case: True):
 
 def map_leaves(function, tree):
     if isinstance(tree, list | tuple):
-        return type(tree)(map_leaves(function, item) for item in tree)
+        rebuild = getattr(tree, "_make", type(tree))
+        return rebuild(map_leaves(function, item) for item in tree)
     if isinstance(tree, dict):
         return {key: map_leaves(function, item) for key, item in tree.items()}
     return function(tree)

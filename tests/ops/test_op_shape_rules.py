@@ -55,7 +55,7 @@ def assert_consistent(inferred, actual):
             assert size in (None, real_size), (guess._static_shape, real.shape)
 
 
-@pytest.mark.parametrize("op", OPS_WITH_CASES)
+@pytest.mark.parametrize("op", [op for op in OPS_WITH_CASES if not table.lays_out_anew(op)])
 def test_rule_agrees_with_eager(op):
     for arguments in table.recorded_calls()[op]:
         actual = table.tensors_in(table.call_op(op, arguments))

@@ -114,7 +114,7 @@ def test_conversions_need_one_element():
     [
         (lambda x: ol.exp([1.0]), TypeError, "exp: 'x' must be a Tensor, got list"),
         (lambda x: ol.exp(), TypeError, "'x' is missing"),
-        (lambda x: ol.scale(x, 2, 0, True, "relu"), TypeError, "at most 4 positional"),
+        (lambda x: ol.clip(x, 0, 1, "relu"), TypeError, "at most 3 positional"),
         (lambda x: ol.exp(x, x=x), TypeError, "given twice"),
         (lambda x: ol.sum(x, along=0), TypeError, "no argument 'along'"),
         (lambda x: ol.sum(x, axis=0.5), TypeError, "'axis' must be an integer"),
@@ -135,7 +135,7 @@ def test_bad_arguments_are_named(call, error, text):
 def test_only_a_shape_may_be_spread():
     assert ol.ones([6]).reshape(2, 3, name="ignored").shape == [2, 3]
     with pytest.raises(TypeError):
-        ol.ones([2, 3]).transpose(0, 1)
+        ol.ones([2, 3]).flip(0, 1)
 
 
 def test_in_place_ops_return_their_target():

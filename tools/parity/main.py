@@ -68,7 +68,8 @@ def arguments(function: object, is_method: bool) -> list[str] | None:
         if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
     ]
     is_opaque = not named and any(p.kind is p.VAR_KEYWORD for p in parameters)
-    return None if is_opaque else named
+    other_keywords = getattr(function, "_keywords", tuple)  # oarlock's, beyond the signature.
+    return None if is_opaque else [*named, *other_keywords()]
 
 
 def count(namespace: str, theirs: object, ours: object) -> Count:

@@ -12,6 +12,7 @@
   backward : add_grad
   python : [oarlock, Tensor]
   python_args : (x | input, y | other)
+  python_overloads : [add_scaled]
 
 - op : subtract
   description : The difference x - y, element by element.
@@ -27,6 +28,7 @@
   backward : subtract_grad
   python : [oarlock, Tensor]
   python_args : (x | input, y | other)
+  python_overloads : [subtract_scaled]
 
 - op : multiply
   description : The product x * y, element by element.
@@ -56,6 +58,7 @@
   backward : divide_grad
   python : [oarlock, Tensor]
   python_args : (x | input, y | other)
+  python_overloads : [divide_rounded]
 
 - op : floor_divide
   description : The quotient x / y rounded down. An integer divisor of zero is an error.
@@ -216,6 +219,7 @@
   inplace : (x -> out)
   backward : scale_grad
   python : [oarlock, Tensor]
+  python_overloads : [scale_activated]
 
 - op : clip
   description : >-

@@ -17,6 +17,17 @@
   python_args : (x | input, axis1, axis2, name)
   composite : swapaxes
   view : (x -> out)
+  python_overloads : [swapdims, transpose]
+
+- op : swapdims
+  args : (Tensor x, int dim0, int dim1)
+  output : Tensor(out)
+  description : A view of `x` with two axes exchanged.
+  python : [oarlock, Tensor]
+  python_args : (x | input, dim0 | axis0, dim1 | axis1, name)
+  python_overloads : [transpose]
+  invoke : swapaxes(x, dim0, dim1)
+  qualified : true
 
 - op : moveaxis
   args : (Tensor x, IntArray source, IntArray destination)

@@ -23,7 +23,7 @@
   description : >-
     A tensor filled with `fill_value`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x | input, fill_value, dtype)
+  python_args : (x | input, fill_value, dtype, name, *, device)
   dtypes : [any]
   infer_meta :
     func : FullLikeInferMeta

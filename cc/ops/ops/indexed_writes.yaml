@@ -19,16 +19,17 @@
     `x` with `alpha * value` added to the slices along `axis` that `index` names. `value` is one
     number, or has a slice for each entry of `index`.
   python : [oarlock, Tensor]
-  python_args : (x, index, axis, value, alpha, name)
+  python_args : (x | input, index, axis | dim, value | source, alpha, name)
   composite : index_add, index_add_
   promote : [x, value]
   inplace : (x -> out)
+  python_overloads : [index_add_along]
 
 - op : scatter_nd
   args : (Tensor index, Tensor updates, IntArray shape)
   output : Tensor(out)
   description : >-
     Zeros of `shape`, with `updates` added at the coordinates along the last axis of `index`.
-  python : [oarlock]
+  python : [oarlock, Tensor]
   python_args : (index, updates, shape, name)
   composite : scatter_nd

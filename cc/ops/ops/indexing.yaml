@@ -44,6 +44,7 @@
   kernel :
     func : index_select
   backward : index_select_grad
+  python_overloads : [index_select_along]
 
 - op : gather
   args : (Tensor x, Tensor index, int axis=0)
@@ -52,6 +53,8 @@
     The slices of `x` along `axis` that `index` names: a vector, a column, or a 0-d tensor, which
     drops the axis.
   python : [oarlock, Tensor]
+  python_args : (x, index, axis, name, out)
+  python_overloads : [gather_along]
   dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : GatherInferMeta
@@ -79,6 +82,8 @@
     Replaces the rows of `x` that `index` names with the rows of `updates`. A row named twice takes
     its last update, or with `overwrite` false the sum of its updates.
   python : [oarlock, Tensor]
+  python_args : (x, index, updates, overwrite, name, out)
+  python_overloads : [scatter_along]
   dtypes : {x : [any], index : [int8, int16, int32, int64]}
   infer_meta :
     func : ScatterInferMeta
@@ -124,7 +129,6 @@
   description : >-
     Writes `values` to the elements that `take_along_axis` would read. `reduce` is assign or add;
     with `include_self` false, a sum leaves out the old element.
-  python : [oarlock, Tensor]
   dtypes : {arr : [any], indices : [int8, int16, int32, int64]}
   infer_meta :
     func : PutAlongAxisInferMeta

@@ -97,9 +97,10 @@
   args : (Tensor x, IntArray shape)
   output : Tensor(out)
   description : >-
-    `reshape`, under PyTorch's name. It does not take a dtype.
+    `reshape`, under PyTorch's name.
   python : [oarlock, Tensor]
-  python_args : (x, shape_or_dtype | shape)
+  python_args : (x, shape_or_dtype | shape | size)
+  python_overloads : [view_dtype]
   invoke : reshape(x, shape)
   qualified : true
 

@@ -158,7 +158,7 @@
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
-  python_args : (x | input, y | other)
+  python_args : (x | input, y | other, out, name)
 
 - op : bitwise_or
   description : The bitwise OR of integers or booleans.
@@ -172,7 +172,7 @@
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
-  python_args : (x | input, y | other)
+  python_args : (x | input, y | other, out, name)
 
 - op : bitwise_xor
   description : The bitwise XOR of integers or booleans.
@@ -186,7 +186,7 @@
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
-  python_args : (x | input, y | other)
+  python_args : (x | input, y | other, out, name)
 
 - op : bitwise_not
   description : The bitwise complement of integers, or the negation of booleans.
@@ -199,7 +199,7 @@
     func : bitwise_not
   python : [oarlock, Tensor]
   python_names : [bitwise_not, bitwise_invert]
-  python_args : (x | input)
+  python_args : (x | input, out, name)
   inplace : (x -> out)
 
 - op : isnan

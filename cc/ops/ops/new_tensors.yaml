@@ -33,7 +33,7 @@
   output : Tensor(out)
   description : Zeros with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x | input, dtype, name)
+  python_args : (x | input, dtype, name, *, device)
   invoke : full_like(x, 0, dtype)
   qualified : true
 
@@ -42,7 +42,7 @@
   output : Tensor(out)
   description : Ones with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x | input, dtype, name)
+  python_args : (x | input, dtype, name, *, device)
   invoke : full_like(x, 1, dtype)
   qualified : true
 
@@ -51,7 +51,7 @@
   output : Tensor(out)
   description : As `empty`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x | input, dtype, name)
+  python_args : (x | input, dtype, name, *, device)
   invoke : full_like(x, 0, dtype)
   qualified : true
 
@@ -120,7 +120,7 @@
   output : Tensor(out)
   description : As `rand`, with the shape, device and, by default, dtype of `input`.
   python : [oarlock]
-  python_args : (input, name, *, dtype)
+  python_args : (input, name, *, dtype, device)
   composite : rand_like
   random : true
 
@@ -129,7 +129,7 @@
   output : Tensor(out)
   description : As `randn`, with the shape, device and, by default, dtype of `x`.
   python : [oarlock]
-  python_args : (x | input, dtype, name)
+  python_args : (x | input, dtype, name, *, device)
   composite : randn_like
   random : true
 

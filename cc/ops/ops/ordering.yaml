@@ -40,6 +40,7 @@
     sorted; of equal elements the first comes first.
   python : [oarlock, Tensor]
   python_args : (x | input, k, axis | dim, largest, sorted)
+  python_result : [values, indices]
   dtypes : [bool, integer, floating]
   infer_meta :
     func : TopkInferMeta
@@ -65,3 +66,4 @@
   kernel :
     func : searchsorted
     param : [sorted_sequence, values, right]
+  python_overloads : [searchsorted_by]

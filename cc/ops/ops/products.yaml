@@ -56,3 +56,4 @@
   python : [oarlock, Tensor]
   python_args : (input, x, y, beta, alpha, name)
   composite : addmm
+  inplace : (input -> out)

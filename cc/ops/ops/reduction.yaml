@@ -25,6 +25,7 @@
   backward : mean_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim)
+  python_overloads : [mean_as]
 
 - op : prod
   description : >-
@@ -39,7 +40,7 @@
     func : prod
   backward : prod_grad
   python : [oarlock, Tensor]
-  python_args : (x | input, axis | dim, keepdim, dtype)
+  python_args : (x | input, axis | dim, keepdim, dtype, out, name)
 
 - op : max
   description : >-
@@ -173,3 +174,4 @@
   backward : var_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, unbiased, keepdim)
+  python_overloads : [var_corrected]

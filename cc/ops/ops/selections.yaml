@@ -40,16 +40,6 @@
   inplace : (x -> out)
   composite : masked_scatter
 
-- op : scatter_add
-  args : (Tensor input, int dim, Tensor index, Tensor src)
-  output : Tensor(out)
-  description : >-
-    `input` with each element of `src` added at the place along `dim` that `index` gives for it.
-  python : [oarlock, Tensor]
-  python_args : (input, dim, index, src)
-  inplace : (input -> out)
-  composite : scatter_add
-
 - op : select_scatter
   args : (Tensor x, Tensor values, int axis, int64_t index)
   output : Tensor(out)

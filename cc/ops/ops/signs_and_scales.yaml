@@ -137,6 +137,17 @@
   inplace : (x -> out)
   composite : ldexp
 
+- op : add_scaled
+  args : (Tensor x, Tensor y, Scalar alpha=1)
+  output : Tensor(out)
+  description : >-
+    `x + alpha * y`.
+  python_args : (x | input, y | other, name, *, alpha, out)
+  promote : [x, y]
+  numbers : arithmetic
+  inplace : (x -> out)
+  composite : add_scaled
+
 - op : subtract_scaled
   args : (Tensor x, Tensor y, Scalar alpha=1)
   output : Tensor(out)

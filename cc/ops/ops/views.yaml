@@ -71,6 +71,8 @@
   description : >-
     A view whose axis `i` is axis `perm[i]` of `x`.
   python : [oarlock, Tensor]
+  python_args : (x | input, perm)
+  python_overloads : [swapdims]
   dtypes : [any]
   infer_meta :
     func : TransposeInferMeta
@@ -85,7 +87,7 @@
   description : >-
     A view of `x` broadcast to `shape`. A size of -1 keeps the size that `x` has there.
   python : [oarlock, Tensor]
-  python_args : (x | input, shape)
+  python_args : (x | input, shape | size)
   dtypes : [any]
   infer_meta :
     func : ExpandInferMeta

@@ -1,9 +1,10 @@
 """How the model is spelt in Python: what the bindings, the stubs and the reference share."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..model import (
     Argument,
@@ -13,7 +14,6 @@ from ..model import (
     Function,
     Input,
     Library,
-    Op,
     Output,
     PythonParameter,
 )
@@ -48,12 +48,19 @@ _ATTRIBUTE_TYPES = {
 }
 
 
+_UNUSED = "name"
+_OPTION_TYPES = {"device": "_t.PlaceLike", "requires_grad": "_b.bool", "pin_memory": "_b.bool"}
+_HOMES_WITHOUT_OPTIONS = {"nn.functional", "sparse"}
+_SPREAD_ARGUMENTS = ("shape", "dims")
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
     annotation: str
     default: str  # A literal, or empty.
-    position: int | None  # Among the op's arguments. None if it is not used.
+    # Its position among the op's arguments, or the name of a call option. None if it is not used.
+    target: int | str | None
     keyword_only: bool
     other_names: tuple[str, ...]
 
@@ -126,44 +133,95 @@ def _annotation(function: Function, arg: Argument) -> str:
     return "_t.Operand" if takes_numbers else "_t.Tensor"
 
 
-def _declared(op: Op) -> tuple[PythonParameter, ...]:
-    """The entry's `python_args`, or its arguments, and Paddle's unused `name` if they lack it.
+def _declared(function: Function) -> list[PythonParameter]:
+    """The entry's `python_args`, or its arguments, and then what it takes without saying so.
 
-    That is keyword-only, or it would swallow an argument that Paddle's op has and ours lacks.
+    Those are keyword-only, or they would swallow an argument that Paddle's op has and ours lacks.
     """
+    op = function.op
     declared = op.python_args
     if declared is None:
         declared = tuple([PythonParameter(name, (name,)) for name in op.arguments])
-    if any("name" in parameter.names for parameter in declared):
-        return declared
-    return (*declared, PythonParameter(None, ("name",), keyword_only=True))
+    taken = {name for parameter in declared for name in parameter.names}
+    implied = [_UNUSED]
+    if set(op.python) - _HOMES_WITHOUT_OPTIONS:
+        implied += ["out"] * all(not (out.view_of or out.is_list) for out in function.outputs)
+        implied += ["requires_grad", "pin_memory"] * ("device" in taken)
+    added = [PythonParameter(None, (name,), True) for name in implied if name not in taken]
+    return [
+        parameter
+        for parameter in (*declared, *added)
+        if parameter.argument or not (function.inplace and parameter.names == ("out",))
+    ]
 
 
 @functools.cache
 def parameters(function: Function) -> tuple[Parameter, ...]:
     op = function.op
-    declared = _declared(op)
+    declared = _declared(function)
     taken = {name for parameter in declared for name in parameter.names}
     positions = {name: position for position, name in enumerate(op.arguments)}
     spelt = []
     may_default = True  # Only while every later positional parameter has a default.
     for parameter in reversed(declared):
-        annotation, default = "_t.Str", "None"
+        target: int | str | None
         if parameter.argument:
-            arg = op.arguments[parameter.argument]
+            arg, target = op.arguments[parameter.argument], positions[parameter.argument]
             annotation, default = _annotation(function, arg), _default(arg)
+        elif parameter.names[0] == _UNUSED:
+            target, annotation, default = None, "_t.Str", "None"
+        else:
+            target, default = parameter.names[0], "None"
+            out_type = "_t.Tensor" if len(function.outputs) == 1 else "_t.Tensors"
+            annotation = _OPTION_TYPES.get(target, out_type)
         annotation += " | None" * bool(default)
         if not parameter.keyword_only:
             may_default = may_default and bool(default)
             default = default if may_default else ""
         names = [_escaped(name, taken) for name in parameter.names]
-        position = positions.get(parameter.argument or "")
         spelt.append(
-            Parameter(
-                names[0], annotation, default, position, parameter.keyword_only, (*names[1:],)
-            )
+            Parameter(names[0], annotation, default, target, parameter.keyword_only, (*names[1:],))
         )
     return tuple(reversed(spelt))
+
+
+def spread_position(function: Function) -> int | None:
+    """The parameter whose integers may be separate arguments, as in `zeros(2, 3)`.
+
+    No integer can be meant for what follows it: that is nothing, `name` or a dtype.
+    """
+    args = function.op.args
+    positional = [p.target for p in parameters(function) if not p.keyword_only]
+    for position, (target, after) in enumerate(itertools.pairwise([*positional, None])):
+        if isinstance(target, int) and args[target].name in _SPREAD_ARGUMENTS:
+            is_list = _annotation(function, args[target]) == "_t.Ints"
+            follower = _annotation(function, args[after]) if isinstance(after, int) else None
+            if is_list and follower in (None, "_t.DTypeLike"):
+                return position
+    return None
+
+
+def overloads(library: Library, function: Function) -> list[Function]:
+    """The functions that get a call which does not fit this one."""
+    others = [library.by_key[key] for key in function.op.python_overloads]
+    return [other for op in others for other in op.functions if other.inplace == function.inplace]
+
+
+def shown_parameters(library: Library, function: Function) -> tuple[Parameter, ...]:
+    """Its own, and as keywords the optional ones that only its overloads have."""
+    shown = list(parameters(function))
+    for other in overloads(library, function):
+        taken = {name for parameter in shown for name in (parameter.name, *parameter.other_names)}
+        added = [p for p in parameters(other) if p.default and p.name not in taken]
+        shown += [replace(parameter, keyword_only=True) for parameter in added]
+    return tuple(shown)
+
+
+def documentation(library: Library, function: Function) -> str:
+    paragraphs = [description(function)]
+    for other in overloads(library, function):
+        paragraphs.append(f"It also takes `{signature(parameters(other))}`. {description(other)}")
+    return "\n\n".join(paragraphs).strip()
 
 
 def _default(arg: Argument) -> str:
@@ -201,7 +259,20 @@ def _output_type(function: Function, output: Output) -> str:
     return ("_t.TensorList" if output.is_list else "_t.Tensor") + " | None" * optional
 
 
+def result_class(function: Function) -> str:
+    """The private name of the named tuple that it returns."""
+    return f"_{private_name(function)}_result"
+
+
+def result_fields(function: Function) -> dict[str, str]:
+    """Their types, by name. Empty unless it returns a named tuple."""
+    fields = zip(function.op.python_result, function.outputs, strict=False)
+    return {python_name(name): _output_type(function, output) for name, output in fields}
+
+
 def return_type(function: Function) -> str:
+    if function.op.python_result:
+        return result_class(function)
     types = [_output_type(function, output) for output in function.outputs]
     return types[0] if len(types) == 1 else f"_b.tuple[{', '.join(types)}]"
 

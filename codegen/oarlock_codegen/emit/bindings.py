@@ -11,9 +11,10 @@ from .files import Files, Options
 
 def emit(library: Library, options: Options) -> Files:
     functions = py.functions(library)
-    lines = ["from oarlock._C import Op as _Op", ""]
+    lines = ["import collections as _collections", "", "from oarlock._C import Op as _Op", ""]
     lines += [py.package_exports(library), ""]
     lines += [_binding(library, function) for function in functions]
+    lines += [line for function in functions for line in _additions(library, function)]
     files = {"_ops.py": py.module(lines + py.package_aliases(library))}
     if library.is_builtin:
         files["_generated/__init__.py"] = py.module([])
@@ -26,15 +27,26 @@ def emit(library: Library, options: Options) -> Files:
 def _binding(library: Library, function: Function) -> str:
     name, parameters = py.private_name(function), py.parameters(function)
     shown = py.public_names(function)[0] if function.op.python_names else name
-    positional = tuple(p.position for p in parameters if not p.keyword_only)
-    keywords = {keyword: p.position for p in parameters for keyword in (p.name, *p.other_names)}
+    positional = tuple(p.target for p in parameters if not p.keyword_only)
+    keywords = {keyword: p.target for p in parameters for keyword in (p.name, *p.other_names)}
     # Python 3.11's `inspect` drops a comma that comes right before ")", even that of `(1,)`.
-    signature = py.signature(parameters).replace(",)", ",\r)")
+    signature = py.signature(py.shown_parameters(library, function)).replace(",)", ",\r)")
     return (
         f"{name} = _Op({library.table_name(function)!r}, __name__, {name!r}, {shown!r}, "
-        f"{positional!r}, {keywords!r}, {signature!a}, "
-        f"{py.description(function)!a})"
+        f"{positional!r}, {py.spread_position(function)}, {keywords!r}, {signature!a}, "
+        f"{py.documentation(library, function)!a})"
     )
+
+
+def _additions(library: Library, function: Function) -> list[str]:
+    name, lines = py.private_name(function), []
+    if others := ", ".join(map(py.private_name, py.overloads(library, function))):
+        lines.append(f"{name}._overload({others})")
+    if fields := list(py.result_fields(function)):
+        result = py.result_class(function)
+        lines.append(f"{result} = _collections.namedtuple({result!r}, {fields!r})")
+        lines.append(f"{name}._return_as({result})")
+    return lines
 
 
 def _exports(functions: list[Function]) -> str:

@@ -23,7 +23,7 @@ def emit(library: Library, options: Options) -> Files:
         if ops:
             lines += ["", f"## {family.value.capitalize()}"]
         for op in sorted(ops, key=lambda op: op.name):
-            lines += _entry(op)
+            lines += _entry(library, op)
     return {"operators.md": "\n".join([*lines, ""])}
 
 
@@ -35,10 +35,10 @@ def _as_text(description: str) -> str:
     return _LIST_MARK.sub(r"\1\\", "".join(pieces))
 
 
-def _entry(op: Op) -> list[str]:
+def _entry(library: Library, op: Op) -> list[str]:
     lines = ["", f"### `{op.key}`", ""]
     for function in op.functions:
-        signature = py.signature(py.parameters(function))
+        signature = py.signature(py.shown_parameters(library, function))
         lines += [f"    {name}{signature}" for name in py.public_names(function)]
     if op.description:
         lines += ["", _as_text(op.description)]
@@ -47,6 +47,7 @@ def _entry(op: Op) -> list[str]:
         facts.append(f"In {', '.join(f'`{place}`' for place in op.python)}.")
     for parameter in py.parameters(op.functions[0]):
         facts += [f"`{name}` also names `{parameter.name}`." for name in parameter.other_names]
+    facts += [f"It also takes the arguments of `{key}`." for key in op.python_overloads]
     facts += [f"Dtypes of `{name}`: {', '.join(dtypes)}." for name, dtypes in op.dtypes]
     if op.is_recorded_in_parts:
         facts.append("A composite, with the gradients of its parts.")

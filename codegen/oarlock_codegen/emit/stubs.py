@@ -16,33 +16,56 @@ def emit(library: Library, options: Options) -> Files:
     functions = py.functions(library)
     lines = [*_IMPORTS, "", py.package_exports(library), ""]
     for function in functions:
-        lines += _definition(function, py.private_name(function))
+        if fields := py.result_fields(function):
+            lines.append(f"class {py.result_class(function)}(_typing.NamedTuple):")
+            lines += [f"    {name}: {annotation}" for name, annotation in fields.items()]
+        lines += _definition(library, function, py.private_name(function))
     files = {"_ops.pyi": py.module(lines + py.package_aliases(library))}
     if library.is_builtin:
-        lines = [*_IMPORTS, "from oarlock._C import TensorBase", "", "class TensorOps(TensorBase):"]
-        lines.append("    __slots__ = ()")
-        for function in py.exported(library, py.METHOD):
+        methods = py.exported(library, py.METHOD)
+        lines = [*_IMPORTS, "from oarlock._C import TensorBase"]
+        results = [py.result_class(method) for method in methods if method.op.python_result]
+        lines += [f"from oarlock._ops import {result}" for result in results]
+        lines += ["", "class TensorOps(TensorBase):", "    __slots__ = ()"]
+        for function in methods:
             for name in py.public_names(function):
-                lines += [f"    {line}" for line in _definition(function, name, is_method=True)]
+                definition = _definition(library, function, name, is_method=True)
+                lines += [f"    {line}" for line in definition]
         files["_generated/tensor.pyi"] = py.module(lines)
     return files
 
 
-def _definition(function: Function, name: str, is_method: bool = False) -> list[str]:
-    """Where arguments have other names, an overload takes the first of each, and so on."""
-    parameters = py.parameters(function)
-    spellings = max(1 + len(parameter.other_names) for parameter in parameters[is_method:])
+def _definition(
+    library: Library, function: Function, name: str, is_method: bool = False
+) -> list[str]:
+    forms = [function, *py.overloads(library, function)]
+    heads = [
+        f"def {name}({parameters}) -> {py.return_type(form)}:"
+        for form in forms
+        for parameters in _spellings(form, is_method)
+    ]
     lines = []
-    for choice in range(spellings):
-        texts = [_parameter(parameter, choice) for parameter in parameters]
-        if is_method:
-            texts[0] = parameters[0].name
-        lines += ["@_typing.overload"] * (spellings > 1)
-        lines += [
-            f"def {name}({py.parameter_list(parameters, texts)}) -> {py.return_type(function)}:",
-            f"    {py.description(function)!a}",
-        ]
+    for head in heads:
+        lines += ["@_typing.overload"] * (len(heads) > 1)
+        lines += [head, f"    {py.documentation(library, function)!a}"]
     return lines
+
+
+def _spellings(function: Function, is_method: bool) -> list[str]:
+    """Where arguments have other names, one parameter list takes the first of each, and so on."""
+    parameters = py.parameters(function)
+
+    def texts(choice: int) -> list[str]:
+        typed = [_parameter(parameter, choice) for parameter in parameters[is_method:]]
+        return [parameters[0].name] * is_method + typed
+
+    choices = max(1 + len(parameter.other_names) for parameter in parameters[is_method:])
+    found = [py.parameter_list(parameters, texts(choice)) for choice in range(choices)]
+    if (position := py.spread_position(function)) is not None:
+        spread = texts(0)
+        spread[position] = f"*{parameters[position].name}: _t.Int"
+        found.append(", ".join(spread))
+    return found
 
 
 def _parameter(parameter: py.Parameter, choice: int) -> str:

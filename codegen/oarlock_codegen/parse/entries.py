@@ -31,6 +31,7 @@ _SHARED_KEYS = (
 _FORWARD_KEYS = (
     *("intermediate", "python", "python_names", "python_args", "random", "side_effects"),
     *("qualified", "promote", "numbers", "dtypes", "amp", "amp_wide"),
+    *("python_overloads", "python_result"),
 )
 _KEYS = {
     False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS, "simd"},
@@ -58,6 +59,7 @@ class Entry:
     backward: Text | None = None
     forward: Text | None = None
     formula: Text | None = None
+    overloads: list[Text] = field(default_factory=list)
     invoke: Text | None = None
     invoke_args: list[Text] = field(default_factory=list)
     invoke_items: Mapping[int, list[str]] = field(default_factory=dict)
@@ -169,6 +171,7 @@ class _EntryReader:
         name, args, fields, findings = self._name, op.args, self._fields, self._findings
         composite, composite_inplace = read_composite(op, fields, findings)
         promote = traits.read_promote(name, args, fields)
+        self._entry.overloads = fields.words("python_overloads")
         python_args = exports.read_parameters(name, args, fields, findings)
         first = args[0] if args else None
         if python_args is not None:
@@ -181,6 +184,8 @@ class _EntryReader:
             python=exports.read_homes(name, first, fields, findings),
             python_names=exports.read_names(fields, findings),
             python_args=python_args,
+            python_result=exports.read_result(op, fields, findings),
+            python_overloads=tuple([key_of(op.family, o.value) for o in self._entry.overloads]),
             random=fields.flag("random", default=False),
             side_effects=fields.flag("side_effects", default=False),
             qualified=fields.flag("qualified", default=composite is not None),

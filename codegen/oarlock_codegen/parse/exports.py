@@ -1,8 +1,8 @@
-"""Reads the keys that say how Python sees an op: `python`, `python_names` and `python_args`."""
+"""Reads the keys that say how Python sees an op: `python` and those that start with it."""
 
 from .. import names
 from ..findings import Findings, quote
-from ..model import Argument, Attribute, Input, PythonParameter
+from ..model import CALL_OPTIONS, Argument, Attribute, Input, Op, PythonParameter
 from ..text import Text
 from .fields import Fields
 
@@ -23,12 +23,20 @@ def read_homes(
     return homes
 
 
-def read_names(fields: Fields, findings: Findings) -> tuple[str, ...]:
-    if "python_names" not in fields.values:
+def read_names(fields: Fields, findings: Findings, key: str = "python_names") -> tuple[str, ...]:
+    if key not in fields.values:
         return ()
-    words = fields.words("python_names")
+    words = fields.words(key)
     valid = [word.value for word in words if _is_name(word, findings)]
-    return fields.among("python_names", (w for w in words if w.value in valid), valid, "a name")
+    return fields.among(key, (w for w in words if w.value in valid), valid, "a name")
+
+
+def read_result(op: Op, fields: Fields, findings: Findings) -> tuple[str, ...]:
+    found = read_names(fields, findings, "python_result")
+    if found and not 1 < len(found) == len(op.functions[0].outputs):
+        message = "'python_result' needs one name for each of several outputs"
+        findings.error(fields.keys["python_result"], message)
+    return found
 
 
 def read_parameters(
@@ -57,7 +65,7 @@ def read_parameters(
                 findings.error(spelling, f"'python_args' names {quote(spelling)} twice")
             taken.add(spelling.value)
         own = [spelling.value for spelling in spellings if spelling.value in arguments]
-        if len(own) != 1 and piece.value != _UNUSED:
+        if len(own) != 1 and piece.value not in (_UNUSED, *CALL_OPTIONS):
             findings.error(piece, f"{quote(piece)} must name one argument of '{op}'", arguments)
             continue
         spelt = tuple(spelling.value for spelling in spellings)

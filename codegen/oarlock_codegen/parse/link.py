@@ -24,6 +24,7 @@ def link(
     entries = _by_key(all_entries, findings)
     generated = [entry for entry in entries.values() if entry.generated]
     _check_function_names(generated, builtins, findings)
+    _check_overloads(generated, findings)
 
     draft = Library(tuple(e.op for e in generated if e.op), name, builtins=tuple(builtins))
     for entry in generated:
@@ -79,6 +80,15 @@ def _check_function_names(
                 message = f"{quote(entry.name)} needs the function {name}, as does {other}"
                 findings.error(entry.name, message)
                 break
+
+
+def _check_overloads(entries: Sequence[Entry], findings: Findings) -> None:
+    forward = {entry.key: entry.name.value for entry in entries if not entry.is_backward}
+    for entry in entries:
+        for name in entry.overloads:
+            if key_of(entry.family, name.value) not in forward:
+                message = f"'python_overloads' names {quote(name)}, which is not a forward op"
+                findings.error(name, message, forward.values())
 
 
 def _spellings(op: Op) -> list[str]:

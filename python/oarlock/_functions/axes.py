@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias, overload
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import TensorData, to_tensor
@@ -56,6 +57,16 @@ def tensordot(
     return _ops.tensordot(x, y, first + last[len(first) :], last + first[len(last) :])
 
 
+@overload
+def tensor_split(
+    x: Tensor, num_or_indices: _Cuts, axis: int = 0, name: str | None = None
+) -> list[Tensor]: ...
+@overload
+def tensor_split(x: Tensor, num_or_indices: _Cuts, *, dim: int) -> list[Tensor]: ...
+@also_named(  # type: ignore[misc]
+    {"input": "x", "dim": "axis"}
+    | dict.fromkeys(("indices", "sections", "indices_or_sections"), "num_or_indices")
+)
 def tensor_split(
     x: Tensor, num_or_indices: _Cuts, axis: int = 0, name: str | None = None
 ) -> list[Tensor]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import e, inf, nan, pi
 
 from oarlock._dtype import DType, DTypeLike, as_dtype
+from oarlock._keywords import also_named
 
 __all__ = [
     "e",
@@ -32,6 +33,7 @@ class finfo:
     bits: int
     dtype: str
 
+    @also_named({"type": "dtype"})
     def __init__(self, dtype: DTypeLike) -> None:
         dtype = as_dtype(dtype)
         if not dtype.is_floating:

@@ -1,8 +1,8 @@
-"""Paddle's switch between dynamic and static graphs, of which oarlock has only the first."""
+"""Paddle's switches for what oarlock lacks: static graphs, and handlers for signals."""
 
 from oarlock._device import PlaceLike, set_device
 
-__all__ = ["disable_static", "in_dynamic_mode"]
+__all__ = ["disable_signal_handler", "disable_static", "in_dynamic_mode"]
 __pure__ = True
 
 
@@ -15,3 +15,7 @@ def disable_static(place: PlaceLike | None = None) -> None:
 def in_dynamic_mode() -> bool:
     """True, also under `to_static`, so that converted code takes the path that eager code does."""
     return True
+
+
+def disable_signal_handler() -> None:
+    """Does nothing, since oarlock installs no handler for a fatal signal."""

@@ -36,11 +36,14 @@ _PYTORCH_STARTS = (b"PK\x03\x04", b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46")  # Since 
 _BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # White space and byte order marks.
 
 
-def save(obj: object, path: PathLike) -> None:
+def save(obj: object, path: PathLike, protocol: int = 4) -> None:
     """Writes tensors, arrays, numbers, strings and None, in any nest of dicts, lists and tuples.
 
-    The file at `path` is replaced whole or not at all.
+    The file at `path` is replaced whole or not at all. It is no pickle, so it is the same for each
+    `protocol` that Paddle takes.
     """
+    if protocol not in (2, 3, 4):
+        raise ValueError(f"save: protocol must be 2, 3 or 4, got {protocol!r}")
     tensors: dict[str, Tensor] = {}
     description = {"version": _FORMAT_VERSION, "value": _describe(obj, (), tensors)}
     target = os.path.realpath(path)

@@ -5,7 +5,9 @@ from typing import Literal, TypeAlias, overload
 
 from oarlock import _ops
 from oarlock._dtype import DTypeLike
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
+from oarlock._tensor.options import into
 
 __all__ = [
     "median",
@@ -18,6 +20,8 @@ __pure__ = True
 _Pair: TypeAlias = tuple[Tensor, Tensor]
 _No: TypeAlias = Literal[False]
 
+_TORCH_NAMES = {"input": "x", "dim": "axis"}
+
 
 @overload
 def median(
@@ -26,32 +30,58 @@ def median(
     keepdim: bool = False,
     mode: Literal["avg"] = "avg",
     name: str | None = None,
+    *,
+    out: Tensor | None = None,
 ) -> Tensor: ...
 @overload
 def median(
-    x: Tensor, axis: None = None, keepdim: bool = False, mode: str = "avg", name: str | None = None
+    x: Tensor,
+    axis: None = None,
+    keepdim: bool = False,
+    mode: str = "avg",
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
 ) -> Tensor: ...
 @overload
 def median(
-    x: Tensor, axis: int, keepdim: bool, mode: Literal["min"], name: str | None = None
+    x: Tensor,
+    axis: int,
+    keepdim: bool,
+    mode: Literal["min"],
+    name: str | None = None,
+    *,
+    out: _Pair | None = None,
 ) -> _Pair: ...
 @overload
 def median(
-    x: Tensor, axis: int, keepdim: bool = False, *, mode: Literal["min"], name: str | None = None
+    x: Tensor,
+    axis: int,
+    keepdim: bool = False,
+    *,
+    mode: Literal["min"],
+    name: str | None = None,
+    out: _Pair | None = None,
 ) -> _Pair: ...
+@overload
+def median(x: Tensor, *, dim: int, keepdim: bool = False, out: _Pair | None = None) -> _Pair: ...
+@also_named(_TORCH_NAMES, then={"mode": "min"})  # type: ignore[misc]
 def median(
     x: Tensor,
     axis: int | None = None,
     keepdim: bool = False,
     mode: str = "avg",
     name: str | None = None,
+    *,
+    out: Tensor | _Pair | None = None,
 ) -> Tensor | _Pair:
     """The middle element, or NaN if one is NaN. Of two, `mode` takes the "avg" or the "min".
 
-    With "min" and an axis, the indices are returned too.
+    With "min" and an axis, the indices are returned too. That is the default in a call with
+    PyTorch's keywords, `input` or `dim`.
     """
     values, indices = _ops.median(x, axis, keepdim, mode)
-    return (values, indices) if mode == "min" and axis is not None else values
+    return into(out, (values, indices) if mode == "min" and axis is not None else values, "median")
 
 
 @overload
@@ -205,6 +235,13 @@ def unique_consecutive(
     dtype: DTypeLike = "int64",
     name: str | None = None,
 ) -> Tensor | tuple[Tensor, ...]: ...
+@overload
+def unique_consecutive(x: Tensor, *, dim: int | None) -> Tensor: ...
+@overload
+def unique_consecutive(
+    x: Tensor, return_inverse: bool = False, return_counts: bool = False, *, dim: int | None
+) -> Tensor | tuple[Tensor, ...]: ...
+@also_named(_TORCH_NAMES)  # type: ignore[misc]
 def unique_consecutive(
     x: Tensor,
     return_inverse: bool = False,

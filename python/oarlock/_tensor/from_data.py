@@ -6,6 +6,7 @@ from typing import TypeAlias
 from oarlock import _C, _ops
 from oarlock._device import PlaceLike
 from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
+from oarlock._keywords import also_named
 from oarlock._numpy import Array, ArrayLike, np
 from oarlock._tensor import Tensor
 
@@ -122,24 +123,36 @@ def set_value(self: Tensor, value: Tensor | ArrayLike) -> None:
     _C.exchange.overwrite(self, value)
 
 
+@also_named({"obj": "x"})
 def is_tensor(x: object) -> bool:
     """Whether `x` is a Tensor."""
     return isinstance(x, Tensor)
 
 
-def from_dlpack(source: object) -> Tensor:
+@also_named({"dlpack": "source"})
+def from_dlpack(
+    source: object, *, device: PlaceLike | None = None, copy: bool | None = None
+) -> Tensor:
     """A tensor on the memory of a NumPy array, a PyTorch tensor or a DLPack capsule.
 
-    Nothing is copied, unless the source is read-only. Autograd cannot see writes that are made
-    through the source.
+    It copies if the source is read-only, `device` is another, or `copy` is true. If `copy` is
+    false, the first two are errors. Autograd cannot see writes that are made through the source.
     """
+    if copy is False and isinstance(source, np.ndarray) and not source.flags.writeable:
+        raise BufferError("from_dlpack: a read-only array needs a copy")
     export = getattr(source, "__dlpack__", None)
     if export is not None:
         try:
             source = export(max_version=(1, 0))
         except TypeError:  # An exporter from before DLPack 1.0.
             source = export()
-    return _C.exchange.from_capsule(source)
+    tensor = _C.exchange.from_capsule(source)
+    moved = tensor.to(None if device is None else _C.resolve_device(device))
+    if moved is tensor:
+        return _ops.assign(tensor) if copy else tensor
+    if copy is False:
+        raise BufferError(f"from_dlpack: moving the source to {device} needs a copy")
+    return moved
 
 
 def to_dlpack(x: Tensor) -> object:

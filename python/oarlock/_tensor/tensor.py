@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast, overload
 
 from oarlock import _C, _ops
 from oarlock._device import Place, PlaceLike
@@ -25,6 +25,30 @@ NestedList: TypeAlias = list[Any] | Any
 _DLPACK_CPU = (1, 0)
 
 
+class _DefaultName:
+    """Gives way to a name that is assigned, as a parameter's is."""
+
+    def __get__(self, tensor: Tensor | None, owner: type | None = None) -> str | Self:
+        if tensor is None:
+            return self
+        _C.tracing.announce_read(tensor, "the name of a tensor that was given none")
+        return f"tensor_{id(tensor)}"
+
+
+class GradNode:
+    """What a tensor's `grad_fn` is: the step at which its gradient arrives."""
+
+    def __init__(self, op: str) -> None:
+        self._op = op
+
+    def name(self) -> str:
+        """That of the recorded op, or "leaf"."""
+        return self._op
+
+    def __repr__(self) -> str:
+        return f"<GradNode {self._op}>"
+
+
 class Tensor(_Base):
     """An array on a device, which can record what is computed from it. Make one with `to_tensor`.
 
@@ -33,6 +57,9 @@ class Tensor(_Base):
 
     __module__ = "oarlock"
     __array_priority__ = 1000  # So that `array + tensor` is a tensor.
+
+    name = cast(str, _DefaultName())
+    persistable = False  # Nothing reads it: `register_buffer` says what a `state_dict` holds.
 
     @property
     def size(self) -> int:
@@ -65,9 +92,101 @@ class Tensor(_Base):
             )
         self.set_value(value)
 
+    @property
+    def device(self) -> Place:
+        """`place`, under PyTorch's name."""
+        return self.place
+
+    @property
+    def itemsize(self) -> int:
+        """The size of one element, in bytes."""
+        return self.dtype.itemsize
+
+    @property
+    def offset(self) -> int:
+        """How many bytes into its memory the first element lies."""
+        _C.tracing.announce_read(self, "offset")
+        return self._offset
+
+    @property
+    def inplace_version(self) -> int:
+        """How many times its memory was written in place."""
+        _C.tracing.announce_read(self, "inplace_version")
+        return self._version
+
+    @property
+    def requires_grad(self) -> bool:
+        """The negation of `stop_gradient`."""
+        return self.stop_gradient ^ True  # Unlike `not`, this takes a traced flag.
+
+    @requires_grad.setter
+    def requires_grad(self, required: bool) -> None:
+        if not isinstance(required, bool):
+            raise TypeError(f"requires_grad must be a bool, got {type(required).__name__}")
+        self.stop_gradient = not required
+
+    @property
+    def grad_(self) -> Tensor | None:
+        """`grad`."""
+        return self.grad
+
+    @grad_.setter
+    def grad_(self, gradient: Tensor | None) -> None:
+        self.grad = gradient
+
+    @property
+    def grad_fn(self) -> GradNode | None:
+        """None unless it requires a gradient."""
+        _C.tracing.announce_read(self, "grad_fn")
+        return None if self.stop_gradient else GradNode(self._producer or "leaf")
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Sets `requires_grad`."""
+        self.requires_grad = requires_grad
+        return self
+
+    def detach_(self) -> Self:
+        """Sets `stop_gradient`, which forgets how this tensor was computed."""
+        return self.requires_grad_(False)
+
+    def gradient(self) -> Array | None:
+        """`grad` as a NumPy array."""
+        return None if self.grad is None else self.grad.numpy()
+
     def dim(self) -> int:
         """The number of axes."""
         return self.ndim
+
+    ndimension = dim
+
+    @overload
+    def stride(self, dim: None = None) -> list[int]: ...
+    @overload
+    def stride(self, dim: int) -> int: ...
+    def stride(self, dim: int | None = None) -> list[int] | int:
+        """`strides`, or that of one axis."""
+        _C.tracing.announce_read(self, "stride")
+        if dim is not None and not -self.ndim <= dim < self.ndim:
+            raise IndexError(f"stride: axis {dim} is out of range for the shape {self.shape}")
+        return self.strides if dim is None else self.strides[dim]
+
+    def get_strides(self) -> list[int]:
+        """`strides`."""
+        return self.stride()
+
+    def data_ptr(self) -> int:
+        """The address of the first element, on its device."""
+        _C.tracing.announce_read(self, "data_ptr")
+        return self._address
+
+    def get_device(self) -> int:
+        """The index of its device, or -1 for the CPU."""
+        index = self.place.index
+        return -1 if index is None else index
+
+    def is_dist(self) -> bool:
+        """False: no tensor is spread over processes."""
+        return False
 
     def element_size(self) -> int:
         """The size of one element, in bytes."""
@@ -83,6 +202,10 @@ class Tensor(_Base):
 
     def is_floating_point(self) -> bool:
         return self.dtype.is_floating
+
+    def is_integer(self) -> bool:
+        """Whether the dtype is an integer one, which bool is not."""
+        return self.dtype._traits["is_integer"]
 
     def to(
         self,

@@ -14,12 +14,19 @@ if TYPE_CHECKING:
     Gradients = Tensor | Sequence[Tensor | None] | None
 
 
-def backward(tensors: Tensors, grad_tensors: Gradients = None, retain_graph: bool = False) -> None:
+def backward(
+    tensors: Tensors,
+    grad_tensors: Gradients = None,
+    retain_graph: bool = False,
+    *,
+    dump_backward_graph_path: None = None,
+) -> None:
     """Adds the gradients of `tensors` to the `grad` of every leaf that they depend on.
 
     `grad_tensors` weighs each of them, and defaults to ones. The pass frees the tensors that were
     saved for it, unless `retain_graph` is true.
     """
+    _refuse_dump(dump_backward_graph_path)
     _C.autograd.backward(_tensors("tensors", tensors), _gradients(grad_tensors), bool(retain_graph))
 
 
@@ -33,6 +40,8 @@ def grad(
     only_inputs: bool = True,
     allow_unused: Literal[False] = False,
     no_grad_vars: Tensors | None = None,
+    *,
+    dump_backward_graph_path: None = None,
 ) -> list[Tensor]: ...
 @overload
 def grad(
@@ -44,6 +53,8 @@ def grad(
     only_inputs: bool = True,
     allow_unused: bool = False,
     no_grad_vars: Tensors | None = None,
+    *,
+    dump_backward_graph_path: None = None,
 ) -> list[Tensor | None]: ...
 def grad(
     outputs: Tensors,
@@ -54,6 +65,8 @@ def grad(
     only_inputs: bool = True,
     allow_unused: bool = False,
     no_grad_vars: Tensors | None = None,
+    *,
+    dump_backward_graph_path: None = None,
 ) -> Sequence[Tensor | None]:
     """Returns the gradients of `outputs` with respect to `inputs`, and changes no `grad`.
 
@@ -61,6 +74,7 @@ def grad(
     input that no output depends on is an error, or gives None with `allow_unused`. No gradient
     passes through `no_grad_vars`.
     """
+    _refuse_dump(dump_backward_graph_path)
     if not only_inputs:
         raise ValueError("grad: only_inputs must be true; use backward() to fill every leaf's grad")
     return _C.autograd.gradients(
@@ -72,6 +86,13 @@ def grad(
         bool(allow_unused),
         () if no_grad_vars is None else _tensors("no_grad_vars", no_grad_vars),
     )
+
+
+def _refuse_dump(path: object) -> None:
+    if path is not None:
+        raise NotImplementedError(
+            "dump_backward_graph_path is not supported. oarlock.profiler lists the ops of a pass"
+        )
 
 
 def _tensors(name: str, value: Tensors) -> list[Tensor]:

@@ -6,17 +6,25 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from oarlock import _C
+from oarlock.autograd._engine import _refuse_dump
 
 if TYPE_CHECKING:
     from oarlock._tensor import Tensor
 
 
-def backward(self: Tensor, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
+def backward(
+    self: Tensor,
+    grad_tensor: Tensor | None = None,
+    retain_graph: bool = False,
+    *,
+    dump_backward_graph_path: None = None,
+) -> None:
     """Adds this tensor's gradient to the `grad` of every leaf that it depends on.
 
     `grad_tensor` weighs its elements, and defaults to ones. The pass frees the tensors that were
     saved for it, unless `retain_graph` is true.
     """
+    _refuse_dump(dump_backward_graph_path)
     _C.autograd.backward((self,), [grad_tensor], bool(retain_graph))
 
 

@@ -275,7 +275,7 @@ class Layer(Hooks, Shorthands):
         """
         targets = self._saved_tensors()
         if not use_structured_name:
-            targets = {getattr(each, "name", None) or key: each for key, each in targets.items()}
+            targets = {vars(each).get("name") or key: each for key, each in targets.items()}
         return load_tensors(targets, state_dict)
 
     load_dict = set_dict = set_state_dict

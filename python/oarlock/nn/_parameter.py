@@ -27,7 +27,7 @@ def unique_name(prefix: str) -> str:
 class Parameter(Tensor):
     """A tensor that a layer owns and an optimizer updates. It shares the memory of `data`."""
 
-    name: str
+    persistable = True
     learning_rate: float  # Multiplies the optimizer's.
     need_clip: bool
     regularizer: WeightDecayRegularizer | None = None  # In place of the optimizer's.

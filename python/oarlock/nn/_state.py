@@ -70,9 +70,15 @@ def as_tensor_or_array(key: str, value: object) -> Tensor | Array:
     raise TypeError(f"{key!r} must be a Tensor or an array, got {type(value).__name__}")
 
 
+def _name_in_paddle(value: object) -> str | None:
+    if isinstance(value, Tensor):  # Its default name means nothing.
+        return None if isinstance(value, Parameter) else vars(value).get("name")
+    return getattr(value, "name", None)
+
+
 def stored_name(parameter: Tensor) -> str | None:
     """What Paddle called the weights that it was given, or else its own name."""
-    return vars(parameter).get("_paddle_name") or getattr(parameter, "name", None)
+    return vars(parameter).get("_paddle_name") or vars(parameter).get("name")
 
 
 def checked_value(key: str, entry: object, target: Tensor) -> Tensor:
@@ -102,7 +108,7 @@ def load_tensors(
         warnings.warn(f"set_state_dict: {'; '.join(problems)}", stacklevel=4)
     for key, value in values.items():
         _ops.copy_(targets[key], value)
-        name = None if isinstance(state[key], Parameter) else getattr(state[key], "name", None)
+        name = _name_in_paddle(state[key])
         if name:
             vars(targets[key])["_paddle_name"] = name
     return missing, unexpected

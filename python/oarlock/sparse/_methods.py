@@ -19,6 +19,37 @@ def is_sparse_csr(x: Tensor) -> bool:
     return x._layout == "sparse_csr"
 
 
+def is_dense(x: Tensor) -> bool:
+    return not is_sparse(x)
+
+
+def is_coalesced(x: Tensor) -> bool:
+    """True for a COO tensor, whose entries are sorted and merged when it is made."""
+    if not is_sparse_coo(x):
+        raise TypeError(f"is_coalesced: expected a COO tensor, got the layout {x._layout}")
+    return True
+
+
+def is_same_shape(x: Tensor, y: Tensor) -> bool:
+    """Whether two tensors, of any layouts, have one shape."""
+    same = x.ndim == y.ndim
+    for size, other in zip(x.shape, y.shape, strict=False):
+        same &= size == other  # Unlike `and`, this takes traced sizes.
+    return same
+
+
+def sparse_dim(x: Tensor) -> int:
+    """The number of sparse axes."""
+    if is_sparse_coo(x):
+        return indices(x).shape[0]
+    return x.ndim if is_sparse_csr(x) else 0
+
+
+def dense_dim(x: Tensor) -> int:
+    """The number of axes that are not sparse."""
+    return x.ndim - sparse_dim(x)
+
+
 def to_dense(x: Tensor) -> Tensor:
     """A dense copy of a sparse tensor. A dense tensor is returned as it is."""
     return _ops.sparse_to_dense(x) if is_sparse(x) else x

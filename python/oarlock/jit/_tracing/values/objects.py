@@ -39,6 +39,7 @@ _MIXINS = (contextlib.AbstractContextManager, contextlib.ContextDecorator)
 _PLAIN_MODULES = frozenset(
     {
         "collections",
+        "oarlock._ops",  # The named tuples that ops return.
         "collections.abc",
         "typing",
         "abc",
