@@ -412,3 +412,16 @@ def test_sparse_tensors():
         return picked.to_dense() * x
 
     agree(f)
+
+
+@pytest.mark.parametrize("use", [lambda a, b: a is b, lambda a, b: (a, b)])
+def test_lists_that_are_one_on_some_path_cannot_be_told_apart(use):
+    def f(x):
+        if x.sum() > 0:
+            a = b = [x]
+        else:
+            a, b = [x], [-x]
+        return use(a, b)
+
+    with pytest.raises(jit.ConversionError, match="are the same list"):
+        jit.to_static(f)(*signs()[0])

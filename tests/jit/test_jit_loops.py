@@ -358,3 +358,19 @@ def test_a_loop_pops_from_a_list_that_it_is_given():
 
 def test_a_range_whose_step_turns_out_zero():
     agree(lambda step: list(range(0, 5, step)), [(ints(2),), (ints(0),)], raises=True)
+
+
+def test_a_loop_extends_a_list_by_one_that_it_chooses():
+    def f(items, count):
+        last = []
+        if count > 0:
+            for _ in range(count):
+                items.extend(last + [2])  # noqa: RUF005
+                last = [1]
+        return last
+
+    agree(f, [([0], ints(count)) for count in (3, 0)])
+
+
+def test_a_slice_of_an_empty_list():
+    agree(lambda start: [][int(start) :], [(ints(1),)])

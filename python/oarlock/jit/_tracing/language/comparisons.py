@@ -59,6 +59,7 @@ def _identical(left: Any, right: Any) -> Any:
     elif type(left) is type(right):
         for side in (left, right):
             tracer.heap.note_identity_matters(side, of_copies=True)
+        tracer.heap.check_apart(left, set(tracer.heap.shared_sources(right)))
     return False
 
 

@@ -23,6 +23,11 @@ class _Frozen(NamedTuple):
     location: Location | None
 
 
+class _Sharer(NamedTuple):
+    value: object
+    sources: set[int]
+
+
 class Heap:
     def __init__(self, clock: Clock, *, may_copy: bool, compares_all: bool) -> None:
         self.may_copy = may_copy  # Whether to assume that a copy can stand for a list or dict.
@@ -36,6 +41,7 @@ class Heap:
         self._bindings: dict[tuple[int, str], Binding] = {}
         self._spoiled: dict[int, object] = {}
         self._frozen: list[_Frozen] = []
+        self._sharers: dict[int, _Sharer] = {}
 
     def note_outside(self, value: object) -> None:
         self.outside.seen[id(value)] = value
@@ -156,6 +162,26 @@ class Heap:
         contents = contents_of(holder)
         if contents is not None:
             self._frozen.append(_Frozen(Held(holder, contents), current_location()))
+
+    def note_sharers(self, source: int, sharers: Iterable[object]) -> None:
+        """On some path these are one object, whose id is `source`."""
+        for sharer in sharers:
+            self.freeze(sharer)
+            self.shared_sources(sharer).add(source)
+
+    def shared_sources(self, value: object) -> set[int]:
+        """Two values that have one of these in common may be one object in the eager call."""
+        return self._sharers.setdefault(id(value), _Sharer(value, set())).sources
+
+    def check_apart(self, value: object, others: set[int]) -> None:
+        """Where aliases matter. `others` has the shared sources of other values, and gains its."""
+        sources = self.shared_sources(value)
+        if not sources.isdisjoint(others):
+            raise refusal(
+                f"whether two values are the same {type(value).__name__} depends on a tensor. "
+                "Give one of them a copy"
+            )
+        others |= sources
 
     def note_copy(self, original: object, copy: object) -> None:
         self._originals.add(id(original))

@@ -163,8 +163,7 @@ class Journal:
         return stored is not None and stored.since < snapshot.taken_at
 
     def write(self, holder: object, contents: Contents) -> None:
-        if id(holder) in self._settled:
-            self._announced.setdefault(id(holder), self._clock.tick())
+        self.will_change(holder)  # This must not wipe out a change that nobody announced.
         objects.write(holder, contents)
 
     def roll_back(self, snapshot: Snapshot) -> dict[int, Contents]:

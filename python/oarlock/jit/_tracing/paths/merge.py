@@ -117,8 +117,7 @@ class Merge:
         for key, copies in self._copies.items():
             sharers = [*copies, kept[key]] if key in kept else copies
             if len(sharers) > 1:
-                for sharer in sharers:
-                    heap.freeze(sharer)
+                heap.note_sharers(key, sharers)
 
     def _slot(self, sources: Sequence[object], form: object, **options: Operand) -> Symbol:
         self.symbols.append(self._tracer.symbol(**options))
@@ -229,8 +228,10 @@ class Merge:
         objects.write(joined, self._join_contents(joined, states))
         for source in {id(value): value for value in present}.values():
             self._copies[id(source)].append(joined)
+            heap = self._tracer.heap
+            heap.shared_sources(joined).update(heap.shared_sources(source))
             if self._is_old(source):
-                self._tracer.heap.note_copy(source, joined)
+                heap.note_copy(source, joined)
         return joined
 
     def _join_choice(self, values: Sequence[Any]) -> object:

@@ -67,6 +67,7 @@ class Plan:
         self.tracer, self.location, self._copies = tracer, location, copies
         self.made: dict[int, Held] = {}  # The mutable objects that it builds, by their key.
         self._builders: dict[int, _Planned] = {}
+        self._shared_sources: set[int] = set()
 
     def builder(self, value: object) -> Builder:
         if id(value) not in self._builders:
@@ -123,6 +124,8 @@ class Plan:
         contents = objects.contents_of(value)
         if cls is not Unusable and contents is not None and objects.layout_of(cls) is not None:
             self.tracer.heap.note_identity_matters(value, of_copies=False)
+            if not self._copies:
+                self.tracer.heap.check_apart(value, self._shared_sources)
             self.tracer.reads.items(value)
             self.tracer.reads.fields(value)
             if step is None and not isinstance(value, tuple | frozenset):

@@ -153,6 +153,8 @@ def _fixed_position(sequence: Sequence[object], index: Any) -> bool:
 def get_item(sequence: Sequence[Any], index: Any) -> object:
     if _fixed_position(sequence, index):
         return sequence[index]
+    if not sequence:  # Only a slice of it comes here.
+        return sequence[:]
     pattern = required_pattern(sequence)
     if type(index) is slice:
         cls = type(sequence)
