@@ -187,3 +187,7 @@ def test_a_path_that_assigns_an_item_and_appends():
             items.append(8)
 
     agree(f, [([1, last], const(x)) for last in (2, 3) for x in (1, -1)], traces=2)
+
+
+def test_a_list_that_is_given_and_never_used():
+    agree(lambda x, _: x * 2, [(const(1), [1]), (const(1), [2, 3])])

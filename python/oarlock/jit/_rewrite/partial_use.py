@@ -38,6 +38,8 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
         match node:
             case ast.Name(id=name, ctx=ast.Load()):
                 (names if is_only_picked_from(node) else others).add(name)
+            case ast.arg(arg=name):  # It may have no use at all.
+                names.add(name)
             case ast.AugAssign(target=ast.Name(id=name)):
                 others.add(name)
             case ast.Global(names=shared) | ast.Nonlocal(names=shared):
