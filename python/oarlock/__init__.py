@@ -21,10 +21,13 @@ from oarlock._device import device_guard as device_guard
 from oarlock._device import get_device as get_device
 from oarlock._device import set_device as set_device
 from oarlock._dtype import DType as DType
+from oarlock._functions.auto_cast import *
 from oarlock._functions.axes import *
 from oarlock._functions.casts import *
 from oarlock._functions.constructors import *
+from oarlock._functions.default_dtype import *
 from oarlock._functions.distributions import *
+from oarlock._functions.flags import *
 from oarlock._functions.histograms import *
 from oarlock._functions.limits import *
 from oarlock._functions.manipulation import *
@@ -43,6 +46,7 @@ from oarlock._functions.threads import set_num_threads as set_num_threads
 from oarlock._generated.top import *
 from oarlock._tensor import Tensor as Tensor
 from oarlock._tensor.from_data import *
+from oarlock._tensor.printing import set_printoptions as set_printoptions
 from oarlock.autograd import enable_grad as enable_grad
 from oarlock.autograd import grad as grad
 from oarlock.autograd import is_grad_enabled as is_grad_enabled
@@ -57,6 +61,8 @@ from oarlock.device import is_compiled_with_rocm as is_compiled_with_rocm
 from oarlock.device import is_compiled_with_xpu as is_compiled_with_xpu
 from oarlock.nn import ParamAttr as ParamAttr
 from oarlock.nn import create_parameter as create_parameter
+from oarlock.nn._flops import flops as flops
+from oarlock.nn._lazy import LazyGuard as LazyGuard
 from oarlock.nn._summary import summary as summary
 from oarlock.nn.functional import adaptive_avg_pool1d as adaptive_avg_pool1d
 from oarlock.nn.functional import conv1d as conv1d
@@ -83,9 +89,11 @@ double = DType.float64
 newaxis = None
 
 if _typing.TYPE_CHECKING:  # These load at first use.
+    from oarlock import amp as amp
     from oarlock import io as io
     from oarlock import linalg as linalg
     from oarlock import metric as metric
+    from oarlock import profiler as profiler
 
 _tensor_methods.attach()
 _moved.install()

@@ -37,10 +37,7 @@ _ADVICE = {
     "audio dataset text vision": (
         "Read the data in an io.Dataset of your own, and build the model from nn's layers"
     ),
-    "amp autocast": 'Train in float32. To save memory, layer.to(dtype="bfloat16") converts weights',
-    "profiler": "Use Python's cProfile",
     "DataParallel distributed nn.SyncBatchNorm": "Train in one process, on one device",
-    "get_default_dtype set_default_dtype": "The default is float32. Pass dtype= for another",
     "nn.functional.softmax_with_cross_entropy": 'Use cross_entropy with reduction="none"',
 }
 ADVICE = {f"oarlock.{name}": advice for names, advice in _ADVICE.items() for name in names.split()}

@@ -12,7 +12,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_LOADED_AT_FIRST_USE = ("oarlock.io", "oarlock.linalg", "oarlock.metric")
+_LOADED_AT_FIRST_USE = [f"oarlock.{name}" for name in ("amp", "io", "linalg", "metric", "profiler")]
 _WATCHED = ("", ".device", ".jit", ".nn", ".nn.functional", ".static")
 
 

@@ -88,6 +88,11 @@ def under(guard, x):
         return (2 * tracked(x)).stop_gradient
 
 
+def cast_product(autocast, x):
+    with autocast("cpu"):
+        return (x.floor() @ x.floor().T).astype("float32")
+
+
 def written(method, x, *rest):
     method(x, *rest)
     return x
@@ -201,6 +206,16 @@ CALLS = {
     "add_n": call([ROWS, OTHER_ROWS]),
     "assign": call(ROWS, OTHER_ROWS),
     "astype": call(ROWS, "int32"),
+    "autocast": call(ROWS, through=cast_product),
+    "flops": call(through=lambda flops: flops(ol.nn.Linear(4, 2), [3, 4])),
+    "get_autocast_cpu_dtype": call(),
+    "get_autocast_dtype": call(),
+    "get_default_dtype": call(),
+    "get_flags": call("FLAGS_check_nan_inf"),
+    "is_autocast_enabled": call(),
+    "set_default_dtype": call("float32"),
+    "set_flags": call({"FLAGS_check_nan_inf": False}),
+    "set_printoptions": call(),
     "avg_pool1d": call(SIGNALS, 2),
     "avg_pool2d": call(IMAGES, 2, padding="SAME"),
     "backward": gradient_after(backward),

@@ -16,9 +16,9 @@ FLOORS = [
     "_tensor _op_types",
     "_functions",
     "autograd npu device",
-    "nn optimizer regularizer sparse io metric linalg",
+    "nn optimizer amp regularizer sparse io metric linalg",
     "jit",
-    "static testing _tensor_methods _moved _lookup _deep_paths _left_out",
+    "static testing profiler _tensor_methods _moved _lookup _deep_paths _left_out",
 ]
 FLOOR_OF = {part: level for level, parts in enumerate(FLOORS) for part in parts.split()}
 WHOLE_PACKAGE = {"oarlock", "oarlock.__main__"}

@@ -99,3 +99,17 @@ def test_a_large_library_gives_the_same_files_from_two_processes(monkeypatch):
 def test_a_failure_in_the_second_process_is_raised_in_the_first():
     with pytest.raises(ZeroDivisionError):
         _background.both(dict, lambda: 1 / 0)
+
+
+def test_a_library_s_table_has_each_op_s_policy_for_auto_cast():
+    ops = "".join(
+        entry(name, args=args, extra=extra)
+        for name, args, extra in [
+            ("product", "(Tensor x, Tensor y)", "amp : half\n  amp_wide : y"),
+            ("plain", "(Tensor x)", ""),
+            ("typed", "(Tensor x, DataType dtype)", ""),
+        ]
+    )
+    table = emit(load_text(ops=ops), Options(), ["forward_table"])["forward_table.cc"]
+    assert re.findall(r"AmpPolicy::(\w+)", table) == ["HALF", "WIDEST", "KEEP"]
+    assert re.findall(r'"(\w+)"[^}]*amp_wide = true', table) == ["y"]

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 import dataclasses
+import functools
 import gc
 import random
 import signal
@@ -12,9 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import oarlock as ol
-from oarlock import jit, npu
+from oarlock import amp, jit, npu
 
 START = {"switch": True, "grad": True, "device": "cpu", "npu": 0, "stream0": 0, "stream1": 0}
+START["cast"] = "float32"
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +30,7 @@ def seen(streams, first="grad"):
     readers = {
         "switch": lambda: jit.ProgramTranslator().enable_to_static,
         "grad": lambda: not (LEAF * 2).stop_gradient,
+        "cast": lambda: (LEAF @ LEAF).dtype.name,
         "device": lambda: str(ol.ones([1]).place),
         "npu": lambda: LEAF.detach().to("npu").place.index,
         "stream0": lambda: streams[0].index(npu.current_stream(0)),
@@ -56,6 +59,9 @@ def options(streams):
     for on in (False, True):
         yield option(jit.enable_to_static_guard, jit.enable_to_static, on, switch=on)
         yield option(grad_guard, ol.set_grad_enabled, on, grad=on)
+    for dtype in ("float16", "bfloat16", "float32"):
+        guard = amp.auto_cast(dtype != "float32", dtype=dtype)
+        yield Option(guard, functools.partial(guard._switch.set, guard._value), {"cast": dtype})
     for name in ("cpu", "npu:0", "npu:1"):
         yield option(ol.device_guard, ol.set_device, name, device=name)
     for index in range(2):
@@ -127,7 +133,7 @@ def test_each_task_sees_its_innermost_open_block(seed, streams):
                 block.generator.close()
 
 
-@pytest.fixture(params=["switch", "grad", "device", "npu", "stream1"])
+@pytest.fixture(params=["switch", "grad", "device", "npu", "stream1", "cast"])
 def option(request, streams):
     """A guard that changes the state, which must be back at the end of the test."""
     name = request.param

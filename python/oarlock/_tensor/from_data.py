@@ -30,12 +30,12 @@ def _holds_float64(data: object) -> bool:
 
 
 def _default_dtype(data: object, array: Array) -> DType:
-    """Arrays and tensors keep their dtype, and Python's floats become float32."""
+    """Arrays and tensors keep their dtype, and Python's floats get the default one."""
     leaf = _first_leaf(data)
     if isinstance(leaf, Tensor) and numpy_stand_in(leaf.dtype).name == array.dtype.name:
         return leaf.dtype
     if array.dtype == np.float64 and not (hasattr(data, "__array__") or _holds_float64(data)):
-        return DType.float32
+        return _C.precision.default_dtype()
     if array.dtype == np.uint64 and isinstance(leaf, int):
         return DType.int64  # NumPy's choice for a large integer; the range check refuses it.
     if array.dtype.name not in DType.__members__:
@@ -87,7 +87,7 @@ def to_tensor(
 ) -> Tensor:
     """A new tensor that holds a copy of `data`: a number, nested lists, an array or a tensor.
 
-    Arrays and tensors keep their dtype; Python's floats become float32, and its integers int64.
+    Arrays and tensors keep their dtype; Python's floats get the default one, and integers int64.
     The place defaults to that of a tensor given as data, and otherwise to `get_device()`.
     """
     wanted = None if dtype is None else as_dtype(dtype)

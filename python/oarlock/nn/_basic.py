@@ -9,6 +9,7 @@ from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
 from oarlock.nn import functional
 from oarlock.nn._layer import Layer
+from oarlock.nn._lazy import is_lazy
 from oarlock.nn._parameter import OptionalAttr, Parameter, WeightAttr
 
 __pure__ = True
@@ -121,7 +122,9 @@ class Embedding(StandardLayer):
         if _freeze:
             self.weight.trainable = False
         self.weight._sparse_rows = bool(sparse)
-        if self.padding_idx is not None:
+        if is_lazy():
+            self.weight._padding_row = self.padding_idx
+        elif self.padding_idx is not None:
             with no_grad():
                 self.weight[self.padding_idx] = 0.0
 

@@ -29,7 +29,7 @@ class GroupNorm(StandardLayer):
         data_format: str = "NCHW",
         name: str | None = None,
     ) -> None:
-        super().__init__(name, "float32" if dtype is None else dtype)
+        super().__init__(name, dtype)
         self.num_groups = positive_size("num_groups", num_groups)
         self.num_channels = positive_size("num_channels", num_channels)
         if num_channels % num_groups:

@@ -68,8 +68,8 @@ class Layer(Hooks, Shorthands):
         layer.training = True
         return layer
 
-    def __init__(self, name_scope: str | None = None, dtype: DTypeLike | None = "float32") -> None:
-        self._dtype = as_dtype("float32" if dtype is None else dtype)
+    def __init__(self, name_scope: str | None = None, dtype: DTypeLike | None = None) -> None:
+        self._dtype = _C.precision.default_dtype() if dtype is None else as_dtype(dtype)
         if name_scope is not None:
             self._full_name = unique_name(name_scope)
 

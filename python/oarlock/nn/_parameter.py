@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from oarlock import _ops
+from oarlock import _C, _ops
 from oarlock._dtype import DTypeLike
 from oarlock._tensor import Tensor, pickling
+from oarlock.nn._lazy import is_lazy
 from oarlock.nn.initializer import Initializer, _default
 from oarlock.regularizer import WeightDecayRegularizer
 
@@ -32,6 +33,8 @@ class Parameter(Tensor):
     need_clip: bool
     regularizer: WeightDecayRegularizer | None = None  # In place of the optimizer's.
     _sparse_rows = False  # Whether Paddle would give it a gradient for some rows only.
+    _initializer: Initializer | None = None  # Kept while a LazyGuard has left it without values.
+    _padding_row: int | None = None  # The row that `initialize` then sets to zero.
 
     def __init__(self, data: Tensor, trainable: bool = True, name: str | None = None) -> None:
         if not isinstance(data, Tensor):
@@ -50,6 +53,19 @@ class Parameter(Tensor):
     @trainable.setter
     def trainable(self, value: bool) -> None:
         self.stop_gradient = not value
+
+    def initialize(self) -> None:
+        """Gives its first values to a parameter that was made under `LazyGuard`, and has none."""
+        if (initializer := self._initializer) is not None:
+            self._allocate()
+            initializer(self)
+            if self._padding_row is not None:
+                self.detach()[self._padding_row] = 0.0
+
+    def _allocate(self) -> None:
+        if self._initializer is not None:
+            self._rebind(_ops.full(self.shape, 0.0, self.dtype, self.place))
+            del self._initializer
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{self.detach()!r}"
@@ -95,8 +111,13 @@ def create_parameter(
     """A new parameter on the default device: by default zeros for a bias, else Xavier uniform."""
     options = _as_options(attr)
     initializer = options.initializer or _default(default_initializer, is_bias)
-    parameter = Parameter(_ops.full(shape, 0.0, dtype), options.trainable, options.name or name)
-    initializer(parameter)
+    if is_lazy():
+        (placeholder,) = _C.tracing.infer("full", (shape, 0.0, dtype))
+        parameter = Parameter(placeholder, options.trainable, options.name or name)
+        parameter._initializer = initializer
+    else:
+        parameter = Parameter(_ops.full(shape, 0.0, dtype), options.trainable, options.name or name)
+        initializer(parameter)
     parameter.learning_rate = options.learning_rate
     parameter.need_clip = options.need_clip
     parameter.regularizer = options.regularizer

@@ -107,7 +107,9 @@ def load_tensors(
     if problems:
         warnings.warn(f"set_state_dict: {'; '.join(problems)}", stacklevel=4)
     for key, value in values.items():
-        _ops.copy_(targets[key], value)
+        if isinstance(target := targets[key], Parameter):
+            target._allocate()
+        _ops.copy_(target, value)
         name = _name_in_paddle(state[key])
         if name:
             vars(targets[key])["_paddle_name"] = name

@@ -7,6 +7,7 @@ from oarlock import _ops
 from oarlock._dtype import DTypeLike
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
+from oarlock.nn._hooks import Hook
 from oarlock.nn._layer import Layer
 
 
@@ -28,11 +29,15 @@ class Totals(TypedDict):
     trainable_params: int
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     layer: str
     inputs: str
     outputs: str
-    parameters: str
+    number: str
+
+    @staticmethod
+    def of(name: str, inputs: object, outputs: object, number: int) -> "Row":
+        return Row(name, _shapes(inputs), _shapes(outputs), f"{number:,}")
 
 
 def summary(
@@ -47,34 +52,43 @@ def summary(
     or -1 is 1, and the arguments are zeros. `input`, if it is given, is the only argument instead.
     """
     arguments = [input] if input is not None else _zeros(net, input_size, dtypes)
-    rows = [_Row("Layer", "Input shape", "Output shape", "Parameters")]
+    rows = [Row("Layer", "Input shape", "Output shape", "Parameters")]
     paths = {id(layer): path for path, layer in net.named_sublayers(include_self=True)}
 
     def record(layer: Layer, inputs: object, outputs: object) -> None:
         own = sum(each.size for each in layer.parameters(include_sublayers=False))
         name = f"{paths[id(layer)]} ({type(layer).__name__})".strip()
-        rows.append(_Row(name, _shapes(inputs), _shapes(outputs), f"{own:,}"))
+        rows.append(Row.of(name, inputs, outputs, own))
 
+    run_with_hook(net, arguments, _listed(net), record)
+    parameters = net.parameters()
+    total = sum(each.size for each in parameters)
+    trainable = sum(each.size for each in parameters if each.trainable)
+    print_table(rows)
+    print(f"Parameters: {total:,}, trainable: {trainable:,}")
+    return {"total_params": total, "trainable_params": trainable}
+
+
+def run_with_hook(net: Layer, arguments: Sequence[object], layers: list[Layer], hook: Hook) -> None:
+    """Calls `net` in `eval` mode, with `hook` after each of `layers`, and leaves it as it was."""
     modes = [(layer, layer.training) for layer in net.sublayers(include_self=True)]
-    hooks = [layer.register_forward_post_hook(record) for layer in _listed(net)]
+    handles = [layer.register_forward_post_hook(hook) for layer in layers]
     try:
         net.eval()
         with no_grad():
             net(*arguments)
     finally:
-        for hook in hooks:
-            hook.remove()
+        for handle in handles:
+            handle.remove()
         for layer, was_training in modes:
             layer.training = was_training
 
-    parameters = net.parameters()
-    total = sum(each.size for each in parameters)
-    trainable = sum(each.size for each in parameters if each.trainable)
+
+def print_table(rows: list[Row]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     header, *lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     rule = "-" * len(header)
-    print(header, rule, *lines, rule, f"Parameters: {total:,}, trainable: {trainable:,}", sep="\n")
-    return {"total_params": total, "trainable_params": trainable}
+    print(header, rule, *lines, rule, sep="\n")
 
 
 def _listed(net: Layer) -> list[Layer]:
@@ -105,9 +119,7 @@ def _zeros(net: Layer, input_size: Any, dtypes: Any) -> list[Tensor]:
         is_spec = isinstance(size, _Spec)
         shape = size.shape if is_spec else size if isinstance(size, Sequence) else [size]
         known = [1 if length in (None, -1) else length for length in shape]
-        arguments.append(
-            _ops.full(known, 0, dtype or (size.dtype if is_spec else "float32"), place)
-        )
+        arguments.append(_ops.full(known, 0, dtype or (size.dtype if is_spec else None), place))
     return arguments
 
 

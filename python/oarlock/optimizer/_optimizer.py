@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from oarlock import _C, _ops
 from oarlock._dtype import DType
+from oarlock._functions.auto_cast import Casting
 from oarlock._ranges import non_negative
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
@@ -93,7 +94,7 @@ class Optimizer(ABC):
 
     def step(self) -> None:
         """Updates the parameters from their gradients."""
-        with no_grad():
+        with no_grad(), Casting(None):
             self._step(gradients_of(self._entries))
 
     def minimize(
@@ -108,7 +109,7 @@ class Optimizer(ABC):
         Returns an empty list, where Paddle's static graphs have ops, and (parameter, grad) pairs.
         """
         active = self._chosen("minimize", loss, startup_program, parameters, no_grad_set)
-        with no_grad():
+        with no_grad(), Casting(None):
             self._step(active)
         return [], [(entry.parameter, grad) for entry, grad in active]
 
@@ -138,7 +139,7 @@ class Optimizer(ABC):
                 )
             if grad is not None and not parameter.stop_gradient:
                 active.append((entry, checked_value("a gradient", grad, parameter)))
-        with no_grad():
+        with no_grad(), Casting(None):
             self._step(active)
         return []
 

@@ -1,8 +1,8 @@
 """A pytest plugin. Turn it on with `-p oarlock.testing.plugin`, or in `pytest_plugins`.
 
 `@pytest.mark.to_static_on_and_off` runs a test once with conversion on and once with it off. Any
-test that leaves the conversion switch, the gradient mode, a device or a stream changed fails, and
-the setting is put back, so that the tests after it are not affected. `--check-to-static`
+test that leaves the conversion switch, the gradient mode, `auto_cast`, a device or a stream changed
+fails, and the setting is put back, so that the tests after it are not affected. `--check-to-static`
 compares each converted call with the eager one, as `jit.check_to_static_guard` does.
 """
 
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import pytest
 
 import oarlock
-from oarlock import jit, npu
+from oarlock import _C, jit, npu
 from oarlock.jit._switch import CHECKING, is_checking, is_enabled
 
 __all__ = ["to_static_enabled"]
@@ -35,6 +35,7 @@ def _settings() -> list[_Setting]:
         _Setting("the to_static switch", is_enabled, jit.enable_to_static),
         _Setting("the gradient mode", oarlock.is_grad_enabled, oarlock.set_grad_enabled),
         _Setting("the default device", oarlock.get_device, oarlock.set_device),
+        _Setting("auto_cast", _C.precision.auto_cast_rules, _C.guards.AUTO_CAST.set),
     ]
     if npu.is_initialized():
         for index in range(npu.device_count()):

@@ -12,6 +12,7 @@ from oarlock._dtype import DType, as_dtype
 from oarlock._functions.threads import get_num_threads
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
+from oarlock.amp import GradScaler
 from oarlock.autograd import PyLayer, PyLayerContext, grad, hessian, jacobian, no_grad
 from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._tracing.language import numpy_values
@@ -165,7 +166,7 @@ def _zero_grad(_: object, optimizer: Optimizer, set_to_none: bool = True) -> Non
     call_later(current(), optimizer.clear_grad, (not set_to_none,), {})
 
 
-@override(Optimizer.minimize)
+@override(Optimizer.minimize, GradScaler.minimize)
 def _minimize(minimize: Any, *args: object, **kwargs: object) -> object:
     call_later(current(), minimize, args, kwargs)
     return [], Unusable(ConversionError, "minimize's pairs cannot be converted. Read each .grad")
