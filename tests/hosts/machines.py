@@ -77,4 +77,5 @@ class User:
 
     def python(self, *arguments, **variables):
         variables |= {"PYTHONPATH": f"{CHECKOUT}:{self._packages}", "HOME": self.folder}
+        variables["PATH"] = self.folder / "bin"  # The emulator cannot run this machine's programs.
         return self._machine.run(self.folder / "bin/python", *arguments, **variables)
