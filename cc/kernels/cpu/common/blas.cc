@@ -9,11 +9,31 @@
 #include <algorithm>
 #include <atomic>
 #include <climits>
+#include <cstdlib>
 #include <optional>
+#include <string_view>
 #include <type_traits>
+
+#ifdef __aarch64__
+extern "C" void gotoblas_dynamic_quit();
+extern "C" void gotoblas_dynamic_init();
+#endif
 
 namespace oarlock::cpu {
 namespace {
+
+#ifdef __aarch64__
+// For a CPU with SME, the OpenBLAS that we bundle chooses an sgemm that was built as an empty
+// function. It is made to choose again, which it does by the environment alone.
+[[gnu::constructor]] void avoid_sme_kernels() {
+  if (std::string_view(scipy_openblas_get_corename()) != "armv9sme") return;
+  if (std::getenv("OPENBLAS_CORETYPE") != nullptr) return;
+  setenv("OPENBLAS_CORETYPE", "ARMV8", 0);
+  gotoblas_dynamic_quit();
+  gotoblas_dynamic_init();
+  unsetenv("OPENBLAS_CORETYPE");
+}
+#endif
 
 bool kernel_refuses_overcommit() {
   char mode = 0;
