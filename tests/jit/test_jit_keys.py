@@ -130,3 +130,19 @@ def test_such_an_argument_with_an_unknown_size_is_refused():
 def test_the_address_of_an_argument(show):
     f, given = jit.to_static(lambda a: show(a)), [Plain(), Plain()]
     assert list(map(f, given)) == list(map(show, given))
+
+
+class Holding:
+    def __init__(self, tensor):
+        self.tensor = tensor
+
+    def __and__(self, other):
+        return other is self.tensor
+
+
+def test_an_operator_method_may_not_ask_which_tensor_was_picked():
+    agree(lambda a, b: (Holding(a) & a, Holding(a) & b), CALLS)
+    with pytest.raises(jit.ConversionError, match="which tensor this is"):
+        jit.to_static(lambda holding, b: holding & pick(holding.tensor, b))(
+            Holding(const(1)), const(2)
+        )

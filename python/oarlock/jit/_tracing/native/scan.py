@@ -11,31 +11,24 @@ import collections
 import contextlib
 import functools
 import gc
-import itertools
 import os
 import random
 import sys
 from collections.abc import Collection, Iterable
-from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from oarlock import _C
-from oarlock._tensor import Tensor
 from oarlock.jit._converted import BoundConverted
 from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
-from oarlock.jit._rewrite.source import instructions
 from oarlock.jit._rewrite.usage import with_nested
 from oarlock.jit._tracing.native import policy
+from oarlock.jit._tracing.native.identities import Identities
 from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.outside.reads import class_entry
-from oarlock.jit._tracing.program.identity import (
-    loosen_keys_of,
-    note_loose_keys,
-    pin,
-    unless_joined,
-)
+from oarlock.jit._tracing.program.identity import loosen_keys_of
 from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -188,23 +181,6 @@ def look_into(tracer: Tracer, values: list[object]) -> None:
     Scan(tracer, names=["__call__"] if any(map(callable, values)) else []).add(values)
 
 
-def _compares_identities(code: CodeType) -> bool:
-    """Whether it has an `is` with no constant on the right."""
-    return any(
-        name == "IS_OP" and before != "LOAD_CONST"
-        for part in with_nested(code)
-        for (before, _), (name, _) in itertools.pairwise(instructions(part))
-    )
-
-
-def _answers_otherwise(names: frozenset[str], asks_class: bool, tensor: Any, other: Any) -> bool:
-    if type(other) is not type(tensor) and (asks_class or "__class__" in names):
-        return True
-    return not names.isdisjoint(vars(other)) or any(
-        class_entry(type(other), name) is not class_entry(type(tensor), name) for name in names
-    )
-
-
 class _Owner(NamedTuple):
     """Something whose attributes the scanned code may read."""
 
@@ -228,7 +204,7 @@ class Scan:
         self._met: dict[int, object] = {}
         self._owners: list[_Owner] = []
         self._reflects = False  # Whether some of the code finds attributes without naming them.
-        self._compares_identities = self._names_a_subclass = False
+        self._identities = Identities()
 
     def add(self, values: Iterable[object]) -> None:
         pending = list(values)
@@ -240,31 +216,13 @@ class Scan:
                     pending += self._visit(value)
             for owner in self._owners:
                 for name in sorted(self._names - owner.names_read):
-                    pending += self._named(self._attribute(owner.value, name))
+                    pending += self._identities.named(self._attribute(owner.value, name))
                 owner.names_read.update(self._names)
         if self._reflects or not self._names.isdisjoint(("__dict__", "__getattribute__")):
             assume_everything(self._tracer, [owner.value for owner in self._owners])
-        self._ask_identities()
-
-    def _named(self, values: list[Any]) -> list[object]:
-        self._names_a_subclass |= any(
-            issubclass(type(each), type) and Tensor in each.__mro__[1:] for each in values
-        )
-        return values
-
-    def _ask_identities(self) -> None:
-        """A condition may have picked a tensor of which the code asks which one it is."""
-        met = self._met.values()
-        tensors: list[Any] = [each for each in met if objects.is_tensor(each)]
-        for value in met if id(id) in self._met else ():
-            pin(self._tracer, value)
-        if self._compares_identities or id(id) in self._met:
-            note_loose_keys(self._tracer, tensors)
-        names = frozenset(self._names)
-        asks_class = id(type) in self._met or self._names_a_subclass
-        for tensor in tensors:
-            differs = functools.partial(_answers_otherwise, names, asks_class, tensor)
-            unless_joined(self._tracer, tensor, differs)
+        self._identities.ask(self._tracer, self._met, self._names)
+        if not self._special_methods:
+            self._identities.ask_of_operands(self._tracer, self._met)
 
     def _visit(self, value: Any) -> list[object]:
         cls = type(value)
@@ -381,14 +339,14 @@ class Scan:
         self._tracer.scanned_code.update(with_nested(function.__code__))
         self._names |= {"__call__", *usage.attributes}
         self._stored |= usage.stored_attributes
-        self._compares_identities |= _compares_identities(function.__code__)
+        self._identities.note_code(function.__code__)
         variables = [
             function.__globals__.get(name, getattr(builtins, name, None))
             for name in usage.globals.loaded
         ]
         modules = [sys.modules.get(name) for name in usage.imports]
         return [
-            *self._named(variables + cells),
+            *self._identities.named(variables + cells),
             *modules,
             function.__defaults__,
             function.__kwdefaults__,

@@ -145,18 +145,18 @@ class _Key(NamedTuple):
 
 
 class _Question(NamedTuple):
-    tensor: Tensor
+    tensor: Tensor | None  # None for each one of the trace.
     differs: Callable[[Any], bool]
     location: Location | None
 
 
-def unless_joined(tracer: Tracer, tensor: Tensor, differs: Callable[[Any], bool]) -> None:
+def unless_joined(tracer: Tracer, tensor: Tensor | None, differs: Callable[[Any], bool]) -> None:
     """Refuse, in the end, if `tensor` may at run time be another for which `differs` holds.
 
     What comes out of a branch, a loop or a growing list is a new, plain placeholder, though the
     eager call has one of the tensors that went in. Which can is known only once all is traced.
     """
-    if not tracer.heap.is_outside(tensor):
+    if tensor is None or not tracer.heap.is_outside(tensor):
         _questions(tracer).asked.append(_Question(tensor, differs, current_location()))
 
 
@@ -195,7 +195,8 @@ class _Questions:
                     yield found
 
         for question in self.asked:
-            if any(map(question.differs, candidates(question.tensor))):
+            asked = tensors.values() if question.tensor is None else [question.tensor]
+            if any(question.differs(other) for each in asked for other in candidates(each)):
                 raise _refusal(question.location)
         if self.keys:
             self._check_keys(candidates)
