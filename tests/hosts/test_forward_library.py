@@ -23,6 +23,13 @@ def test_the_state_of_the_cpp_runtime_is_the_systems_alone(binaries, cpu):
         assert "oarlock_" not in file.name or " U __cxa_throw" in symbols
 
 
+def test_no_run_path_leads_to_the_machine_that_built_it(binaries, cpu):
+    command = [toolchain.program(cpu, "readelf"), "-d", *binaries]
+    dynamic = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    paths = ":".join(re.findall(r"Library r\w*path: \[(.*)\]", dynamic)).split(":")
+    assert {path.partition("/")[0] for path in paths} == {"$ORIGIN"}
+
+
 @pytest.fixture
 def run_saved(machine, package, tmp_path):
     def run(function, inputs, *options, **variables):

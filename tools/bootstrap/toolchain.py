@@ -2,7 +2,7 @@
 
 A process must have one C++ runtime, since exceptions and streams pass between oarlock, users'
 libraries, CANN and PyTorch. So what is built links to the system's libstdc++ for all that GCC 7's
-had, and holds a private copy of only the few functions that came later.
+had, and takes from the static library only the members with functions that came later.
 """
 
 import re
@@ -107,8 +107,14 @@ def _attributes(cpu: str, old_libstdcxx: Path) -> dict[str, object]:
             *("-ffunction-sections", "-fdata-sections"),
         ],
         "unfiltered_compile_flags": ["-fno-canonical-system-headers", *CPU_FLAGS[cpu]],
-        # Prebuilt libraries, such as GoogleTest, bring a newer libstdc++ of their own.
-        "link_flags": ["-pthread", "-Wl,-z,relro,-z,now", "-Wl,--allow-shlib-undefined"],
+        "link_flags": [
+            "-pthread",
+            "-Wl,-z,relro,-z,now",
+            # conda-forge's own specs give every file a run path into the cache folder.
+            f"-specs={runtime(cpu) / 'builtin.specs'}",
+            # Prebuilt libraries, such as GoogleTest, bring a newer libstdc++ of their own.
+            "-Wl,--allow-shlib-undefined",
+        ],
         "opt_link_flags": ["-Wl,--gc-sections"],
         "link_libs": [
             str(old_libstdcxx),
