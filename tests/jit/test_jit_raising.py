@@ -8,7 +8,7 @@ import pytest
 from agreement import agree, agree_over, const, ints, refused
 
 import oarlock as ol
-from oarlock import jit
+from oarlock import jit, nn
 
 
 def attempt(function, *args):
@@ -453,3 +453,12 @@ def test_an_op_may_fail_after_a_write_if_the_cleanups_leave_no_change():
     state.is_verbose = True
     with pytest.raises(jit.ConversionError, match="on the way out"):
         f(*calls[1])
+
+
+def test_an_op_fails_in_a_layer_that_has_a_hook():
+    layer = nn.Embedding(2, 2)
+    layer.register_forward_post_hook(lambda _, __, output: output * 2)
+    with pytest.raises(IndexError):
+        layer(ints([5]))
+    with pytest.raises(IndexError):
+        jit.to_static(lambda index: layer(index))(ints([5]))

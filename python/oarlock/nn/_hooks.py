@@ -58,7 +58,8 @@ class Hooks:
             given = (args, kwargs) if handle._with_kwargs else (args,)
             return hook(self, *given, output)
 
-        try:
+        def run() -> object:
+            nonlocal args, kwargs, output
             for handle, hook in list(self._forward_pre_hooks.items()):
                 if handle._with_kwargs:
                     args, kwargs = hook(self, args, kwargs) or (args, kwargs)
@@ -68,6 +69,13 @@ class Hooks:
             for handle, hook in list(self._forward_post_hooks.items()):
                 if (replacement := after(handle, hook)) is not None:
                     output = replacement
+            return output
+
+        # A converted call cannot catch errors, so the try statement is only for hooks that need it.
+        if not any(handle._always_call for handle in self._forward_post_hooks):
+            return run()
+        try:
+            return run()
         except Exception:
             for handle, hook in list(self._forward_post_hooks.items()):
                 if handle._always_call and handle not in called:
@@ -77,7 +85,6 @@ class Hooks:
                         message = f"a hook with always_call raised {error!r} after another error"
                         warnings.warn(message, stacklevel=3)
             raise
-        return output
 
     def register_forward_pre_hook(
         self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
