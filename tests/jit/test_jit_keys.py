@@ -1,6 +1,7 @@
 """Dicts and sets find a tensor by its identity, which a condition may decide."""
 
 import collections
+import dataclasses
 
 import pytest
 from agreement import agree, const, refused
@@ -146,3 +147,15 @@ def test_an_operator_method_may_not_ask_which_tensor_was_picked():
         jit.to_static(lambda holding, b: holding & pick(holding.tensor, b))(
             Holding(const(1)), const(2)
         )
+
+
+@dataclasses.dataclass
+class Named:
+    name: object
+    other: object
+
+
+def test_a_dataclass_may_take_a_picked_tensor_through_library_code():
+    weight = nn.Parameter(const(1))
+    weight.name = "weight"
+    agree(lambda a, _: dataclasses.replace(Named(a, a), name=pick(a, weight)).name * 2, CALLS)

@@ -16,18 +16,24 @@ from oarlock.jit._tracing.program.identity import note_loose_keys, pin, unless_j
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.objects import is_tensor
 
+_NO_TENSORS = ("__class__", "NotImplemented")
+
 
 class Identities:
     """What one scan has found of such questions."""
 
     def __init__(self) -> None:
         self._compares = self._names_a_subclass = False
+        self._attributes: set[str] = set()
 
-    def note_code(self, code: CodeType) -> None:
+    def note_code(self, code: CodeType, attributes: Iterable[str]) -> None:
+        if "__create_fn__" in code.co_qualname:  # A dataclass's methods ask only of the dataclass.
+            return
+        self._attributes.update(attributes)
         self._compares |= any(
-            name == "IS_OP" and before != "LOAD_CONST"
+            name == "IS_OP" and before != "LOAD_CONST" and right not in _NO_TENSORS
             for part in with_nested(code)
-            for (before, _), (name, _) in itertools.pairwise(instructions(part))
+            for (before, right), (name, _) in itertools.pairwise(instructions(part))
         )
 
     def named(self, values: list[Any]) -> list[object]:
@@ -49,14 +55,14 @@ class Identities:
                 ),
             )
 
-    def ask(self, tracer: Tracer, met: Mapping[int, Any], attributes: Iterable[str]) -> None:
+    def ask(self, tracer: Tracer, met: Mapping[int, Any]) -> None:
         """Ask them of all that the code can reach, which `met` has by id."""
         tensors = list(filter(is_tensor, met.values()))
         for value in met.values() if id(id) in met else ():
             pin(tracer, value)
         if self._compares or id(id) in met:
             note_loose_keys(tracer, tensors)
-        names = frozenset(attributes)
+        names = frozenset(self._attributes)
         asks_class = self._names_a_subclass or id(type) in met or "__class__" in names
 
         def differs(tensor: Tensor, other: Tensor) -> bool:

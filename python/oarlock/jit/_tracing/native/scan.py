@@ -220,7 +220,7 @@ class Scan:
                 owner.names_read.update(self._names)
         if self._reflects or not self._names.isdisjoint(("__dict__", "__getattribute__")):
             assume_everything(self._tracer, [owner.value for owner in self._owners])
-        self._identities.ask(self._tracer, self._met, self._names)
+        self._identities.ask(self._tracer, self._met)
         if not self._special_methods:
             self._identities.ask_of_operands(self._tracer, self._met)
 
@@ -339,7 +339,7 @@ class Scan:
         self._tracer.scanned_code.update(with_nested(function.__code__))
         self._names |= {"__call__", *usage.attributes}
         self._stored |= usage.stored_attributes
-        self._identities.note_code(function.__code__)
+        self._identities.note_code(function.__code__, usage.attributes)
         variables = [
             function.__globals__.get(name, getattr(builtins, name, None))
             for name in usage.globals.loaded
