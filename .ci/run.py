@@ -32,6 +32,7 @@ CONFORMANCE = ROOT.parent / "shared" / "conformance"
 SANITIZED = {
     "asan": ["//tests/npu:stress_test"],
     "asan-graph": ["//tests/graph:saved_program_test"],
+    "asan-npu": ["//tests/npu:kernels_test"],
     "tsan": ["//tests/npu:stress_test", "//tests/autograd:threads_test"],
 }
 # What depends most on the interpreter: the extension, the tracer and the layers.

@@ -1,5 +1,6 @@
 // Normalising, moving and dropping channels.
 #include "cc/composite/data_format.h"
+#include "cc/ops/fused_api.h"
 
 namespace oarlock::composite {
 namespace {
@@ -76,15 +77,17 @@ std::tuple<Tensor, Tensor> rms_norm(const Tensor& input, const IntArray& normali
   OARLOCK_CHECK(count > 0 && count <= shape.size() &&
                     shapes_agree(Shape(shape.end() - count, shape.end()), normalized_shape),
                 ValueError, "the shape ", shape, " does not end with ", normalized_shape);
+  if (weight) check_shape_is("weight", weight->meta(), normalized_shape);
+  if (weight && is_floating(weight->dtype()) && !input.device().is_cpu()) {
+    const auto [out, factors] = fused_rms_norm(input, *weight, value_or(eps, 0));
+    return {out, with_dtype(factors, input.dtype())};
+  }
   IntArray axes;
   for (size_t axis = shape.size() - count; axis < shape.size(); ++axis) axes.push_back(axis);
   Tensor out = widened(input, input.dtype());
   const Tensor factors = rsqrt(mean(square(out), axes, true) + value_or(eps, 0));
   out = out * factors;
-  if (weight) {
-    check_shape_is("weight", weight->meta(), normalized_shape);
-    out = out * with_dtype(*weight, out.dtype());
-  }
+  if (weight) out = out * with_dtype(*weight, out.dtype());
   return {with_dtype(out, input.dtype()), with_dtype(flatten(factors), input.dtype())};
 }
 

@@ -27,6 +27,7 @@ void DeviceBackend::check_device(DeviceIndex index) {
 }
 
 bool DeviceBackend::copy_tensor(const Tensor&, const Tensor&) { return false; }
+bool DeviceBackend::fill(const Tensor&, const Scalar&) { return false; }
 
 DeviceType register_backend(std::string_view name, DeviceBackend* backend) {
   OARLOCK_CHECK(!name.empty() && name.size() < sizeof(Registration::name) &&

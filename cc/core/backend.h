@@ -9,6 +9,7 @@
 
 namespace oarlock {
 
+class Scalar;
 class Tensor;
 
 class DeviceBackend {
@@ -47,6 +48,9 @@ class DeviceBackend {
   // perhaps strided or of different dtypes. The target's device is current. Returning false sends
   // the copy through the host.
   virtual bool copy_tensor(const Tensor& target, const Tensor& source);
+  // Sets each element of a tensor, perhaps strided, to a value that its dtype holds exactly.
+  // Returning false has the value copied from the host.
+  virtual bool fill(const Tensor& target, const Scalar& value);
 };
 
 // Gives `name` a device type. The back end must live for ever. Throws if the name is taken.

@@ -6,6 +6,7 @@
 #include "cc/core/composite_call.h"
 #include "cc/core/device_guard.h"
 #include "cc/core/host_copy.h"
+#include "cc/core/host_values.h"
 
 namespace oarlock {
 namespace {
@@ -95,8 +96,21 @@ Tensor converted_copy(const Tensor& tensor, DType dtype, Device device) {
   }
   tensor.address();  // Throws for a placeholder.
   Tensor result = Tensor::empty(tensor.shape(), dtype, device);
-  if (result.numel() > 0) copy_elements(result, tensor);
+  if (result.numel() == 0) return result;
+  copy_elements(result, tensor);
+  if (!device.is_cpu() && tensor.device().is_cpu() && is_integer(dtype) &&
+      result.numel() <= detail::HostValues::kMostElements) {
+    detail::HostValues::attach(result, converted_copy(tensor, dtype, Device::cpu()),
+                               detail::HostValues::Origin::UPLOAD);
+  }
   return result;
+}
+
+bool fill_on_device(const Tensor& target, const Tensor& element) {
+  if (target.device().is_cpu() || target.numel() == 0 || repeats_elements(target)) return false;
+  const DeviceGuard guard(target.device());
+  detail::HostValues::forget(target);
+  return backend_for(target.device().type()).fill(target, item_of(element));
 }
 
 }  // namespace
@@ -110,11 +124,13 @@ void copy_into(const Tensor& target, const Tensor& source) {
                 ": it is a broadcast view, whose elements share memory; clone it first");
   if (target.numel() == 0) return;
   if (may_overlap(target, source)) return copy_into(target, copy_of(source));
+  detail::HostValues::forget(target);
   copy_elements(target, stretched);
 }
 
 void fill_with(const Tensor& target, const Scalar& value) {
-  copy_into(target, scalar_tensor(value, target.dtype(), target.device()));
+  const Tensor element = scalar_tensor(value, target.dtype());
+  if (!fill_on_device(target, element)) copy_into(target, to_device(element, target.device()));
 }
 
 Tensor copy_of(const Tensor& tensor) {
@@ -141,7 +157,10 @@ Tensor to_device(const Tensor& tensor, Device device) {
 Tensor scalar_tensor(const Scalar& value, DType dtype, Device device) {
   Tensor host = Tensor::empty({}, dtype);
   visit_element_type(dtype, [&]<class T>() { *host.data<T>() = value.to<T>(); });
-  return device.is_cpu() ? host : to_device(host, device);
+  if (device.is_cpu()) return host;
+  Tensor tensor = Tensor::empty({}, dtype, device);
+  if (!fill_on_device(tensor, host)) copy_elements(tensor, host);
+  return tensor;
 }
 
 Scalar item_of(const Tensor& tensor) {

@@ -3,14 +3,17 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "cc/core/copy.h"
+#include "cc/core/kernel_registry.h"
 #include "cc/core/warnings.h"
 
 namespace oarlock {
 namespace {
 
 std::atomic<bool> fallback_allowed = true;
+thread_local std::string decline_reason;
 
 struct Counts {
   std::mutex mutex;
@@ -27,7 +30,20 @@ int64_t count_call(const char* kernel) {
   return ++counts().calls[kernel];
 }
 
+std::string why_not_on_device(const char* kernel, DeviceType type) {
+  const std::string reason = std::exchange(decline_reason, {});
+  if (!has_kernel(kernel, type))
+    return join_message({"there is no ", type, " kernel '", kernel, "'"});
+  return join_message({"the ", type, " kernel '", kernel, "' declined ",
+                       reason.empty() ? "these arguments" : "(" + reason + ")"});
+}
+
 }  // namespace
+
+bool decline(std::string reason) {
+  decline_reason = std::move(reason);
+  return false;
+}
 
 bool set_cpu_fallback_allowed(bool allowed) { return fallback_allowed.exchange(allowed); }
 bool cpu_fallback_allowed() { return fallback_allowed; }
@@ -53,12 +69,10 @@ struct CpuFallback::Staged {
 };
 
 CpuFallback::CpuFallback(const char* kernel, Device device) : device_(device) {
-  OARLOCK_CHECK(fallback_allowed, NotImplementedError, "no ", device.type(), " kernel '", kernel,
-                "' takes these arguments, and falling back to the CPU is switched off");
-  if (count_call(kernel) == 1) {
-    warn(join_message({"no ", device.type(), " kernel '", kernel,
-                       "' takes these arguments, so it falls back to the CPU, which is slow"}));
-  }
+  const std::string why = why_not_on_device(kernel, device.type());
+  OARLOCK_CHECK(fallback_allowed, NotImplementedError, why,
+                ", and falling back to the CPU is switched off");
+  if (count_call(kernel) == 1) warn(why + ", so it falls back to the CPU, which is slow");
 }
 
 CpuFallback::~CpuFallback() = default;

@@ -16,6 +16,10 @@ namespace oarlock {
 bool set_cpu_fallback_allowed(bool allowed);
 bool cpu_fallback_allowed();
 
+// For a device's kernel that leaves a call to the CPU: `return decline("why")` puts the reason in
+// the warning or the error.
+bool decline(std::string reason);
+
 struct FallbackCount {
   std::string kernel;
   int64_t calls;

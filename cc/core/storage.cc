@@ -5,6 +5,7 @@
 #include "cc/core/backend.h"
 #include "cc/core/device_guard.h"
 #include "cc/core/host_allocator.h"
+#include "cc/core/host_values.h"
 
 namespace oarlock {
 namespace {
@@ -38,8 +39,11 @@ Storage Storage::allocate(size_t bytes, Device device) {
   return storage;
 }
 
+void Storage::write_owed_number() const { block_->host_values->write_if_owed(*this); }
+
 void Storage::Block::destroy(Block* block) noexcept {
   if (block->release) {
+    delete block->host_values;
     block->release(block->context);
     delete block;
   } else {

@@ -8,6 +8,9 @@
 #include "cc/core/shared.h"
 
 namespace oarlock {
+namespace detail {
+class HostValues;  // See host_values.h.
+}
 
 class Storage {
  public:
@@ -20,7 +23,11 @@ class Storage {
   static Storage allocate(size_t bytes, Device device);
 
   explicit operator bool() const { return static_cast<bool>(block_); }
-  void* data() const { return block_->data; }
+  void* data() const {
+    if (block_->host_values) [[unlikely]]
+      write_owed_number();
+    return block_->data;
+  }
   size_t bytes() const { return block_->bytes; }
   Device device() const { return block_->device; }
   void* context() const { return block_->context; }
@@ -33,8 +40,8 @@ class Storage {
   // Addresses decide, since two imports of one array are two storages. A null storage is apart.
   bool is_apart_from(const Storage& other) const {
     if (!*this || !other) return true;
-    const auto begin = reinterpret_cast<uintptr_t>(data());
-    const auto other_begin = reinterpret_cast<uintptr_t>(other.data());
+    const auto begin = reinterpret_cast<uintptr_t>(block_->data);
+    const auto other_begin = reinterpret_cast<uintptr_t>(other.block_->data);
     return begin >= other_begin + other.bytes() || other_begin >= begin + bytes();
   }
 
@@ -47,6 +54,8 @@ class Storage {
   }
 
  private:
+  friend class detail::HostValues;
+
   struct Block {
     static void destroy(Block* block) noexcept;
 
@@ -55,11 +64,13 @@ class Storage {
     Device device;
     Release release = nullptr;  // Null where the data follows the block in one host allocation.
     void* context = nullptr;
+    detail::HostValues* host_values = nullptr;  // Owned. Only device memory has any.
     std::atomic<uint64_t> version = 0;
     std::atomic<uint32_t> references = 1;
     bool borrowed = false;  // It did not come from `allocate`.
   };
   explicit Storage(Block* block) : block_(block) {}
+  void write_owed_number() const;
 
   Shared<Block> block_;
 };

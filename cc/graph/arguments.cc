@@ -2,6 +2,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/dispatch.h"
+#include "cc/core/host_values.h"
 
 namespace oarlock::arguments {
 namespace {
@@ -56,7 +57,7 @@ DType number_dtype(const OpInfo& op, const Scalar& number, DType partner) {
 Tensor promote(const OpInfo& op, const Scalar& number, const Partner& partner) {
   const DType dtype = number_dtype(op, number, partner.dtype);
   const Tensor tensor = ShapeOnlyGuard::active() ? Tensor::placeholder({{}, dtype}, partner.device)
-                                                 : scalar_tensor(number, dtype, partner.device);
+                                                 : number_tensor(number, dtype, partner.device);
   if (dtype != promote_with_number(partner.dtype, number)) tensor.mark_as_number();
   return tensor;
 }

@@ -5,7 +5,9 @@
 #include <atomic>
 
 #include "cc/core/dispatch.h"
+#include "cc/npu/caching_allocator.h"
 #include "cc/npu/internal.h"
+#include "cc/npu/later_checks.h"
 #include "cc/npu/launch.h"
 
 namespace oarlock::npu {
@@ -69,7 +71,10 @@ class NpuBackend final : public DeviceBackend {
   Storage allocate(size_t bytes, DeviceIndex index) override { return npu::allocate(bytes, index); }
 
   void copy_to_host(void* host, const void* source, size_t bytes, DeviceIndex index) override {
-    blocking_copy("a copy to the host", index, [&] { driver::copy_to_host(host, source, bytes); });
+    blocking_copy("a copy to the host", index, [&] {
+      finish_checks(index);
+      driver::copy_to_host(host, source, bytes);
+    });
   }
 
   void copy_from_host(void* target, const void* host, size_t bytes, DeviceIndex index) override {
@@ -87,6 +92,7 @@ class NpuBackend final : public DeviceBackend {
       if (!same_bytes || !reach_peer(to, from) || !reach_peer(from, to)) return false;
       blocking_copy("a copy between devices", to, [&] {
         finish_current_stream(from);
+        finish_checks(from);
         driver::copy_between_devices(target.address(), source.address(), target.nbytes());
       });
       return true;
@@ -97,9 +103,14 @@ class NpuBackend final : public DeviceBackend {
                          npu::current_stream(to).handle());
       return true;
     }
-    if (target.rank() > aclnn::kMaxRank) return false;
     return same_dtype ? launch(aclnn::kInplaceCopy, target, source)
                       : launch(aclnn::kCast, source, target.dtype(), target);
+  }
+
+  bool fill(const Tensor& target, const Scalar& value) override {
+    const Tensor flat =
+        target.is_contiguous() ? target.as_strided({target.numel()}, {1}, target.offset()) : target;
+    return launch(aclnn::kInplaceFillScalar, flat, value);
   }
 };
 

@@ -11,6 +11,7 @@
 #include "cc/npu/adapter/loader.h"
 #include "cc/npu/caching_allocator.h"
 #include "cc/npu/internal.h"
+#include "cc/npu/later_checks.h"
 
 namespace oarlock::npu {
 namespace {
@@ -170,6 +171,7 @@ void device_synchronize(DeviceIndex index) {
   if (!contexts[index]) return;
   const ContextScope context(index);
   driver::synchronize_device();
+  finish_checks(index);
 }
 
 MemoryInfo mem_get_info(DeviceIndex index) {
@@ -199,6 +201,7 @@ void synchronize_used_devices() {
 void reset_used_devices() {
   if (used_devices().empty()) return;
   SysCtrl::initialize();  // Throws in a forked child, before any lock is taken.
+  for (const DeviceIndex index : used_devices()) drop_checks(index);
   const internal::ExclusiveScope exclusive;
   for (const DeviceIndex index : used_devices()) {
     const int64_t alive = memory_stats(index).allocations.current;

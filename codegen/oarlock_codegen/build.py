@@ -27,11 +27,12 @@ __all__ = ["BuildError", "build_library"]
 StrPath = str | os.PathLike[str]
 
 _PARTS = {
-    "forward": ["forward_api", "forward_formulas", "forward_table"],
+    "forward": ["forward_api", "forward_formulas", "forward_table", "npu_kernels"],
     "backward": [
         "backward_api_base",
         "backward_api",
         "backward_formulas",
+        "backward_npu_kernels",
         "dygraph_functions",
         "dygraph_grad_functions",
         "recording_table",

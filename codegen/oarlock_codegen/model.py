@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from .formula import Formula
+from .npu import NpuKernel
 
 
 class Family(Enum):
@@ -188,6 +189,7 @@ class Op:
     composite: Call | None = None
     composite_inplace: str | None = None  # The function for a forward op's in-place form.
     formula: Formula | None = None  # It comes with a kernel, and a gradient's with a composite.
+    npu: NpuKernel | None = None
     any_device: tuple[str, ...] = ()  # Inputs under `skip_transform`.
     description: str = ""
     python: tuple[str, ...] = ()

@@ -3,6 +3,7 @@
 #include "cc/core/cpu_fallback.h"
 #include "cc/core/dispatch.h"
 #include "cc/npu/caching_allocator.h"
+#include "cc/npu/chip.h"
 #include "cc/npu/event.h"
 #include "python/ext/casters.h"
 
@@ -68,6 +69,8 @@ void bind_devices(py::module_& m) {
         npu::set_sync_debug_mode(static_cast<npu::SyncDebugMode>(mode));
       },
       arg("mode"));
+  m.def("set_reduced_precision_allowed", &npu::set_reduced_precision_allowed, arg("allowed"));
+  m.def("reduced_precision_allowed", &npu::reduced_precision_allowed);
   m.def("set_cpu_fallback_allowed", &set_cpu_fallback_allowed, arg("allowed"));
   m.def("cpu_fallback_allowed", &cpu_fallback_allowed);
   m.def("reset_cpu_fallback_counts", &reset_cpu_fallback_counts);

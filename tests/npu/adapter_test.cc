@@ -10,6 +10,7 @@
 #include "cc/core/copy.h"
 #include "cc/npu/adapter/codes.h"
 #include "cc/npu/adapter/loader.h"
+#include "cc/npu/caching_allocator.h"
 #include "cc/npu/event.h"
 #include "cc/npu/launch.h"
 #include "tests/npu/harness.h"

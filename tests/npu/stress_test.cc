@@ -1,4 +1,4 @@
-// Eight threads on four devices run nested guard, allocate and copy steps.
+// Eight threads on four devices run nested guard, allocate, launch and copy steps.
 // Usage: stress_test [STEPS], counted over all threads. It avoids GoogleTest, so that the sanitizer
 // configurations have little to compile.
 
@@ -11,9 +11,12 @@
 #include <vector>
 
 #include "cc/core/copy.h"
+#include "cc/core/host_values.h"
 #include "cc/npu/adapter/loader.h"
+#include "cc/npu/caching_allocator.h"
 #include "cc/npu/event.h"
 #include "cc/npu/guard.h"
+#include "cc/npu/later_checks.h"
 #include "cc/npu/launch.h"
 #include "cc/npu/sim/control.h"
 
@@ -36,6 +39,16 @@ void expect_device(int wanted) {
                 ", but ", current_device(), " is current and CANN has ", bound);
 }
 
+// Adds a number through its memory, and has the host check later that no element became negative.
+void add_one(const Tensor& x) {
+  const Tensor failed = Tensor::empty(x.shape(), DType::BOOL, x.device());
+  const Tensor joined = Tensor::empty(x.shape(), x.dtype(), x.device());
+  run(aclnn::kCat, {x}, 0, joined);
+  run(aclnn::kAdd, joined, number_tensor(1, x.dtype(), x.device()), 1, x);
+  run(aclnn::kLtScalar, x, 0, failed);
+  check_later(failed, [] { OARLOCK_THROW(Error, "a check of a sum failed"); });
+}
+
 void run_step(std::mt19937& random, int devices, NPUEvent& shared_event) {
   const int outer = random() % devices, inner = random() % devices;
   const auto value = static_cast<float>(random() % 100'000);
@@ -45,7 +58,7 @@ void run_step(std::mt19937& random, int devices, NPUEvent& shared_event) {
   const NPUGuard outer_guard(outer);
   const Tensor source = to_device(host, Device(device_type()));
   OARLOCK_CHECK(source.device() == device(outer), Error, "allocated on ", source.device());
-  OARLOCK_CHECK(launch(aclnn::kAdds, source, 1, 1, source), Error, "no operator");
+  add_one(source);
   Tensor result;
   {
     // Few streams, so that threads meet on them.
@@ -72,7 +85,7 @@ void run_step(std::mt19937& random, int devices, NPUEvent& shared_event) {
   if (random() % 200 == 0) synchronize_used_devices();
 }
 
-int run(long steps) {
+int run_threads(long steps) {
   const int devices = std::min(device_count_ensure_non_zero(), kDevices);
   std::atomic<long> failures = 0;
   NPUEvent shared_event;
@@ -112,7 +125,7 @@ int run(long steps) {
 
 int main(int argc, char** argv) {
   const long steps = argc > 1 ? std::atol(argv[1]) : 2000;
-  if (steps > 0) return oarlock::npu::run(steps);
+  if (steps > 0) return oarlock::npu::run_threads(steps);
   std::puts("usage: stress_test [STEPS]");
   return 2;
 }

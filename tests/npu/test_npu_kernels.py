@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import oarlock
-from oarlock import npu
 from oarlock.nn import functional as F
 
 UNARY = [oarlock.neg, oarlock.exp, oarlock.log, oarlock.sqrt, oarlock.square, oarlock.tanh]
@@ -158,6 +157,32 @@ def test_optimizers(name, options):
     np.testing.assert_allclose(train("npu:0"), train("cpu"), rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "name", ["Adadelta", "Adagrad", "Adamax", "ASGD", "Lamb", "NAdam", "RAdam", "RMSProp", "Rprop"]
+)
+def test_optimizers_that_are_made_of_other_ops(name):
+    test_optimizers(name, {})
+
+
+@pytest.mark.parametrize("name", ["SimpleRNN", "GRU", "LSTM"])
+def test_recurrent_layers(name):
+    def read(x):
+        oarlock.seed(0)
+        return getattr(oarlock.nn, name)(3, 4, direction="bidirect").to(x.place)(x)[0]
+
+    check(read, random(2, 3, 3))
+
+
+@pytest.mark.parametrize("order", [0, 1, 2, 3, np.inf])
+def test_clipping_in_place(order):
+    def clipped(place):
+        x = oarlock.to_tensor(random(2, 3), place=place, stop_gradient=False)
+        (x * x * 1e30).sum().backward()
+        return oarlock.nn.utils.clip_grad_norm_(x, 0.5, order).item(), *x.grad.numpy().flat
+
+    assert clipped("npu:0") == pytest.approx(clipped("cpu"), rel=1e-5)
+
+
 def test_fills_are_exact_and_checked():
     with oarlock.device_guard("npu:0"):
         assert oarlock.full([2], 2**62 + 1, "int64").tolist() == [2**62 + 1] * 2
@@ -166,28 +191,83 @@ def test_fills_are_exact_and_checked():
             oarlock.full([2], 256, "uint8")
 
 
-def test_other_calls_fall_back_with_one_warning_or_fail():
-    x = oarlock.to_tensor([0.5], place="npu:0")
-    with pytest.raises(NotImplementedError, match=r"sin.*falling back to the CPU is switched off"):
-        oarlock.sin(x)
-    npu.set_cpu_fallback("warn")
-    npu.reset_cpu_fallback_counts()
-    with pytest.warns(RuntimeWarning, match="falls back") as warnings:
-        results = [oarlock.sin(x), oarlock.sin(x), oarlock.exp(x.astype("float64"))]
-    assert len(warnings) == 2
-    assert npu.cpu_fallback_counts() == {"sin": 2, "exp": 1}
-    assert [r.place for r in results] == ["npu:0"] * 3
-    assert [r.item() for r in results] == pytest.approx([np.sin(0.5), np.sin(0.5), np.exp(0.5)])
+def test_max_pooling_keeps_nan_and_negative_infinity():
+    images = random(1, 2, 4, 4)
+    images[0, 0, :2, :2], images[0, 1, 0, 1], images[0, 1, 0, 0] = -np.inf, np.nan, np.inf
+    check(lambda x: F.max_pool2d(x, 2), images)
 
 
-@pytest.mark.usefixtures("simulator")
-def test_a_missing_operator_falls_back_without_harming_an_in_place_target(run_script):
-    output = run_script(
-        """
-        import warnings
-        warnings.simplefilter("ignore")
-        print(oarlock.ones([2]).to("npu").scale_(3.0, 1.0).tolist(), npu.cpu_fallback_counts())
-        """,
-        OARLOCK_NPU_SIMULATOR_HIDE="aclnnAdds,optional",
-    )
-    assert output == "[4.0, 4.0] {'scale': 1}\n"
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_one_half_is_sorted(dtype):
+    assert oarlock.to_tensor([[2.0], [1.0]], dtype, "npu:0").sort().tolist() == [[2], [1]]
+
+
+@pytest.mark.parametrize("axis", [None, 1])
+def test_dropout_drops_a_share_and_the_same_in_its_gradient(axis):
+    def dropped():
+        x = oarlock.to_tensor(np.ones((3, 1000), "float32"), place="npu:0", stop_gradient=False)
+        out = F.dropout(x, 0.75, axis)
+        out.sum().backward()
+        assert x.grad.tolist() == out.tolist()
+        return out.numpy()
+
+    oarlock.seed(1)
+    first, second = dropped(), dropped()
+    oarlock.seed(1)
+    assert dropped().tolist() == first.tolist() != second.tolist()
+    assert (set(first.flat), first.mean()) == ({0, 4}, pytest.approx(1, abs=0.2))
+    assert (first[0] == first[1]).all() == (axis == 1)
+
+
+def test_exploding_gradients_are_clipped_without_float64():
+    grads = [oarlock.to_tensor([size], place="npu:0") for size in (3e30, -4e30, 0.0)]
+    clipped = oarlock.nn.ClipGradByGlobalNorm(10)([(grad, grad) for grad in grads])
+    assert [grad.item() for _, grad in clipped] == pytest.approx([6, -8, 0])
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "operators"),
+    [
+        (
+            lambda x: F.cross_entropy(x, oarlock.to_tensor([1, -100], place=x.place)),
+            [(2, 3)],
+            "NLLLoss NLLLossBackward",
+        ),
+        (lambda x, w: F.rms_norm(x, [3], w)[0], [(2, 3), (3,)], "RmsNorm RmsNormGrad"),
+        (
+            lambda q, k: F.scaled_dot_product_attention(q, k, k, is_causal=True, enable_gqa=True),
+            [(2, 3, 4, 5), (2, 3, 2, 5)],
+            "FlashAttentionScore FlashAttentionScoreGrad",
+        ),
+    ],
+)
+def test_an_op_takes_its_own_operators(function, shapes, operators, simulator):
+    before = {name: simulator.calls(f"aclnn{name}") for name in operators.split()}
+    check(function, *(random(*shape) for shape in shapes))
+    assert [name for name in before if simulator.calls(f"aclnn{name}") == before[name]] == []
+
+
+@pytest.mark.parametrize(
+    ("function", "operator"),
+    [
+        (lambda x: x + 2, "Adds"),
+        (lambda x: 2 - x, "Rsubs"),
+        (lambda x: 2 * x, "Muls"),
+        (lambda x: x / 2, "Divs"),
+        (lambda x: x**3, "PowTensorScalar"),
+        (lambda x: oarlock.less_than(2, x), "GtScalar"),
+    ],
+)
+def test_a_number_goes_to_the_scalar_form(function, operator, simulator):
+    x = oarlock.to_tensor([1.0, 4.0], place="npu:0")
+    counted = f"aclnn{operator}", "aclnnInplaceFillScalar", "aclrtMemcpy"
+    before = np.array([simulator.calls(name) for name in counted])
+    out = function(x)
+    assert list([simulator.calls(name) for name in counted] - before) == [1, 0, 0]
+    assert out.tolist() == function(x.cpu()).tolist()
+
+
+def test_a_number_is_not_rounded_to_a_half():
+    x = oarlock.to_tensor([2.0**-10], "float16", "npu:0")
+    assert ((x * 65536).item(), oarlock.scale(x, 65536.0).item()) == (64, 64)
+    assert (x * oarlock.to_tensor(65536.0, place="npu:0")).item() == 64

@@ -51,6 +51,11 @@ def lays_out_anew(op):
     return any(None not in (output["writes"], output["views"]) for output in outputs)
 
 
+def drops_out(case):
+    """An NPU draws its own masks, except in float64, which it leaves to the CPU."""
+    return "drop" in getattr(case.reference, "__qualname__", "")
+
+
 def for_each_case(condition=lambda case: True):
     """Parametrises a test, with ids such as `add-3` for the fourth case of `add`."""
     counters = {}

@@ -14,10 +14,12 @@ _FAMILY_PREFIXES = ["", "fused_", "sparse_"]
 _PARTS = {
     "backward_api": ("backward_api", True, True),
     "backward_api_base": ("backward_api_base", True, True),
+    "backward_npu_kernels": ("backward_npu_kernels", False, False),
     "dygraph_functions": ("dygraph_functions", False, True),
     "dygraph_grad_functions": ("dygraph_grad_functions", False, True),
     "forward_api": ("api", True, True),
     "forward_table": ("forward_table", False, False),
+    "npu_kernels": ("npu_kernels", False, False),
     "recording_table": ("recording_table", False, False),
 }
 
@@ -132,12 +134,19 @@ def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
     table_deps = [here + "dygraph_functions"]
     _cc(library, "recording_table", table, table_deps, visibility, alwayslink = True)
 
+def _npu_kernels(library, part, yaml, srcs, deps, visibility):
+    """Generated and written kernels call each other, so one library holds both."""
+    files = _generate(library, part, yaml)
+    files = struct(hdrs = files.hdrs, srcs = files.srcs + srcs)
+    deps = [":" + library.prefix + dep for dep in deps] + [Label("//cc/kernels/npu:support")]
+    _cc(library, part, files, deps, visibility, [part], alwayslink = True)
+
 def _python_package(library, yaml, visibility):
     name = library.name
     build_stamp, tape_stamp = Label("//cc/ops:build_stamp.cc"), Label("//cc/ops:needs_tape_stamp.cc")
     for half, deps, below, stamps in [
-        ("forward", ["forward_table"], [], [build_stamp]),
-        ("backward", ["backward_api", "recording_table"], [name + "_forward"], [build_stamp, tape_stamp]),
+        ("forward", ["forward_table", "npu_kernels"], [], [build_stamp]),
+        ("backward", ["backward_api", "backward_npu_kernels", "recording_table"], [name + "_forward"], [build_stamp, tape_stamp]),
     ]:
         # Each library has copies of its own, for `load_op_library` to check.
         stamp = "%s_%s_stamp" % (name, half)
@@ -181,7 +190,9 @@ def op_library(
         shards = 1,
         visibility = None,
         backward_visibility = None,
-        composite_op_srcs = []):
+        composite_op_srcs = [],
+        npu_srcs = [],
+        backward_npu_srcs = []):
     """Builds a library of operators.
 
     It declares these targets:
@@ -191,6 +202,8 @@ def op_library(
       `NAME_backward_api_base`, `NAME_backward_api`, `NAME_dygraph_functions`,
       `NAME_dygraph_grad_functions` and `NAME_recording_table`. Headers are "PACKAGE/NAME/api.h"
       and so on.
+    - `NAME_npu_kernels` and `NAME_backward_npu_kernels`, which register the kernels that `npu` keys
+      give. The Python package has them, and a C++ program depends on them to use an NPU.
 
     oarlock's own library, //cc/ops, has no `NAME_` prefix or folder, and //python packages it.
 
@@ -209,6 +222,8 @@ def op_library(
       visibility: of the targets.
       backward_visibility: of the C++ targets that hold gradient code. By default, `visibility`.
       composite_op_srcs: C++ sources of the functions that forward entries name as `composite`.
+      npu_srcs: C++ sources of the NPU kernels that forward entries mark `npu : kernel`.
+      backward_npu_srcs: the same for backward entries.
     """
     is_builtin = native.package_relative_label(name) == Label("//cc/ops:oarlock")
     forward_yaml = {"ops": ops, "fused_ops": fused_ops, "sparse_ops": sparse_ops}
@@ -234,5 +249,11 @@ def op_library(
     _forward_libraries(library, forward_yaml, forward_deps, composite_op_srcs, visibility)
     backward_visibility = backward_visibility or visibility
     _backward_libraries(library, yaml, backward_deps, composite_srcs, backward_visibility)
+    _npu_kernels(library, "npu_kernels", forward_yaml, npu_srcs, ["forward_api"], visibility)
+
+    # //cc/kernels/npu gives oarlock's own another name.
+    npu_visibility = backward_visibility + ["//cc/kernels/npu:__pkg__"] if is_builtin else backward_visibility
+    npu_deps = ["npu_kernels", "backward_api_base"]
+    _npu_kernels(library, "backward_npu_kernels", yaml, backward_npu_srcs, npu_deps, npu_visibility)
     if not is_builtin:
         _python_package(library, forward_yaml, visibility)

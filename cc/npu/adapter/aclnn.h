@@ -3,19 +3,22 @@
 
 #include <array>
 #include <atomic>
-#include <concepts>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <type_traits>
+#include <vector>
 
 #include "cc/core/tensor.h"
-#include "cc/npu/adapter/abi.h"
 #include "cc/npu/adapter/driver.h"
 
 namespace oarlock::npu::aclnn {
 
 inline constexpr size_t kMaxRank = 8;
 
+// Which of a gradient operator's three outputs are wanted.
 using OutputMask = std::array<bool, 3>;
+using TensorList = std::vector<Tensor>;
 
 // An operator's two functions, which are looked up on first use.
 class OperatorBase {
@@ -42,7 +45,7 @@ struct Operator : OperatorBase {
   using OperatorBase::OperatorBase;
 };
 
-// One use of an available operator. It frees what it made on every way out.
+// One use of an operator. It frees what it made on every way out.
 class Call {
  public:
   Call() = default;
@@ -50,34 +53,47 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call();
 
-  // Returns the size of the workspace that `run` needs. An undefined tensor is passed as null.
+  // False if this CANN lacks the operator or refuses the arguments, which `refusal` then says.
   template <class... Parameters>
-  uint64_t plan(const Operator<Parameters...>& op,
-                const std::type_identity_t<Parameters>&... arguments) {
+  bool plan(const Operator<Parameters...>& op,
+            const std::type_identity_t<Parameters>&... arguments) {
     static_assert(sizeof...(Parameters) <= kMostDescriptors);
     using Plan = int32_t(decltype(lower(arguments))..., uint64_t*, void**);
-    op_ = &op;
+    if (!start(op) || !(admits(arguments) && ...)) return false;
     const auto function = reinterpret_cast<Plan*>(op.plan_.load());
     void* executor = nullptr;
     const int32_t result = function(lower(arguments)..., &workspace_size_, &executor);
     return accept_plan(result, executor);
   }
 
+  const std::string& refusal() const { return refusal_; }
+  uint64_t workspace_size() const { return workspace_size_; }
   void run(void* workspace, StreamHandle stream);
 
  private:
-  static constexpr size_t kMostDescriptors = 16;
+  static constexpr size_t kMostDescriptors = 32;
 
   struct Descriptor {
     const void* handle;
     const struct DescriptorKind* kind;
   };
 
-  const void* lower(const Tensor& tensor);
+  bool start(const OperatorBase& op);
+  bool admits(const Tensor& tensor);
+  bool admits(const TensorList& tensors);
+  template <class Other>
+  static bool admits(const Other&) {
+    return true;
+  }
+
+  // These are the types that a parameter may have.
+  const void* lower(const Tensor& tensor);  // Null if it is undefined.
+  const void* lower(const TensorList& tensors);
   const void* lower(const Scalar& scalar);
   const void* lower(const IntArray& values);
+  const void* lower(const std::optional<IntArray>& values);
   const void* lower(const OutputMask& mask);
-  static abi::DataType lower(DType dtype);
+  static int lower(DType dtype);
   static const char* lower(const char* text) { return text; }
   template <class T>
     requires std::is_arithmetic_v<T>
@@ -86,13 +102,15 @@ class Call {
   }
 
   const void* keep(const void* handle, const DescriptorKind& kind);
-  uint64_t accept_plan(int32_t result, void* executor);
+  bool accept_plan(int32_t result, void* executor);
 
   const OperatorBase* op_ = nullptr;
   void* executor_ = nullptr;
   uint64_t workspace_size_ = 0;
   std::array<Descriptor, kMostDescriptors> descriptors_;
   size_t descriptor_count_ = 0;
+  std::vector<const void*> loose_members_;  // Of a tensor list that is still being made.
+  std::string refusal_;
 };
 
 }  // namespace oarlock::npu::aclnn

@@ -5,6 +5,7 @@
   formula : |
     x_grad = out_grad
     y_grad = out_grad
+  npu : formula
 
 - backward_op : subtract_grad
   forward : subtract (Tensor x, Tensor y) -> Tensor(out)
@@ -13,6 +14,7 @@
   formula : |
     x_grad = out_grad
     y_grad = -out_grad
+  npu : formula
 
 - backward_op : multiply_grad
   forward : multiply (Tensor x, Tensor y) -> Tensor(out)
@@ -21,6 +23,7 @@
   formula : |
     x_grad = out_grad * y
     y_grad = out_grad * x
+  npu : formula
 
 - backward_op : divide_grad
   forward : divide (Tensor x, Tensor y) -> Tensor(out)
@@ -29,6 +32,7 @@
   formula : |
     x_grad = out_grad / y
     y_grad = -out_grad * (x / y / y)
+  npu : formula
 
 - backward_op : remainder_grad
   forward : remainder (Tensor x, Tensor y) -> Tensor(out)
@@ -37,6 +41,7 @@
   formula : |
     x_grad = out_grad
     y_grad = -out_grad * (x // y)
+  npu : formula
 
 - backward_op : pow_grad
   forward : pow (Tensor x, Tensor y) -> Tensor(out)
@@ -49,6 +54,7 @@
     x_grad = 0 if y == 0 and slope != 0 else slope
     base = 1 if x == 0 and y >= 0 else x
     y_grad = out_grad * (base ** y * log(base))
+  npu : formula
 
 - backward_op : maximum_grad
   forward : maximum (Tensor x, Tensor y) -> Tensor(out)
@@ -58,6 +64,7 @@
     share = out_grad * 0.5 if x == y else out_grad
     x_grad = 0 if x < y else share
     y_grad = 0 if y < x else share
+  npu : formula
 
 - backward_op : minimum_grad
   forward : minimum (Tensor x, Tensor y) -> Tensor(out)
@@ -67,6 +74,7 @@
     share = out_grad * 0.5 if x == y else out_grad
     x_grad = 0 if y < x else share
     y_grad = 0 if x < y else share
+  npu : formula
 
 - backward_op : atan2_grad
   forward : atan2 (Tensor x, Tensor y) -> Tensor(out)
@@ -77,6 +85,7 @@
     divisor = 1 if squares == 0 else squares
     x_grad = 0 if squares == 0 else out_grad * y / divisor
     y_grad = 0 if squares == 0 else -out_grad * x / divisor
+  npu : formula
 
 - backward_op : neg_grad
   forward : neg (Tensor x) -> Tensor(out)
@@ -89,6 +98,7 @@
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
   formula : out_grad if x > 0 else -out_grad if x < 0 else 0
+  npu : formula
 
 - backward_op : sign_grad
   forward : sign (Tensor x) -> Tensor(out)
@@ -99,6 +109,7 @@
     param : [out_grad]
   kernel :
     func : step_grad
+  npu : cpu
   composite : step_grad(out_grad, x_grad)
 
 - backward_op : square_grad
@@ -106,6 +117,7 @@
   args : (Tensor x, Tensor out_grad)
   output : Tensor(x_grad)
   formula : out_grad * (x + x)
+  npu : formula
 
 - backward_op : scale_grad
   forward : scale (Tensor x, Scalar scale, Scalar bias, bool bias_after_scale) -> Tensor(out)
@@ -118,6 +130,7 @@
   args : (Tensor x, Tensor out_grad, Scalar min, Scalar max)
   output : Tensor(x_grad)
   formula : out_grad if min <= x <= max else 0
+  npu : formula
 
 - backward_op : lerp_grad
   forward : lerp (Tensor x, Tensor y, Tensor weight) -> Tensor(out)
@@ -127,3 +140,4 @@
     x_grad = out_grad * (1 - weight)
     y_grad = out_grad * weight
     weight_grad = out_grad * (y - x)
+  npu : formula

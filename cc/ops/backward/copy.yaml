@@ -34,6 +34,7 @@
   kernel :
     func : copy_grad
     param : [out_grad]
+  npu : kernel
   no_need_buffer : x, src
   backward : copy_double_grad
 

@@ -8,6 +8,7 @@
   kernel :
     func : index_grad
     param : [indices, out_grad, axes, position]
+  npu : kernel
   no_need_buffer : x
   backward : index_double_grad
 
@@ -30,6 +31,7 @@
   kernel :
     func : index_put_grad
     param : [indices, out_grad, axes, position, accumulate]
+  npu : kernel
   no_need_buffer : x, value
   backward : index_put_double_grad
 
@@ -51,6 +53,7 @@
   kernel :
     func : index_select_grad
     param : [index, out_grad, axis]
+  npu : kernel
   no_need_buffer : x
   backward : index_select_double_grad
 
@@ -89,6 +92,7 @@
   kernel :
     func : gather_nd_grad
     param : [index, out_grad]
+  npu : kernel
   no_need_buffer : x
   backward : gather_nd_double_grad
 
@@ -108,6 +112,7 @@
   kernel :
     func : scatter_grad
     param : [index, out_grad, overwrite]
+  npu : kernel
   no_need_buffer : x, updates
   backward : scatter_double_grad
 
@@ -128,6 +133,7 @@
   kernel :
     func : scatter_nd_add_grad
     param : [index, out_grad]
+  npu : kernel
   no_need_buffer : x, updates
   backward : scatter_nd_add_double_grad
 
@@ -148,6 +154,7 @@
   kernel :
     func : take_along_axis_grad
     param : [indices, out_grad, axis, broadcast]
+  npu : kernel
   no_need_buffer : arr
   backward : take_along_axis_double_grad
 
@@ -170,6 +177,7 @@
   kernel :
     func : put_along_axis_grad
     param : [indices, out_grad, axis, reduce, include_self, broadcast]
+  npu : kernel
   no_need_buffer : arr, values
   backward : put_along_axis_double_grad
 
@@ -192,6 +200,7 @@
   kernel :
     func : embedding_grad
     param : [x, out_grad, padding_idx]
+  npu : kernel
   no_need_buffer : weight
   backward : embedding_double_grad
 

@@ -10,6 +10,7 @@
     param : [input, label]
   kernel :
     func : cross_entropy_grad
+  npu : kernel
   composite : cross_entropy_grad(input, label, weight, out_grad, ignore_index, reduction, axis,
     use_softmax, label_smoothing)
   optional : weight
@@ -25,6 +26,7 @@
     param : [input]
   kernel :
     func : nll_loss_grad
+  npu : kernel
   composite : nll_loss_grad(input, label, weight, out_grad, ignore_index, reduction)
   optional : weight
   no_need_buffer : input
@@ -36,3 +38,4 @@
   formula : |
     input_grad = out_grad * (input - label) / maximum((1 - input) * input, 1e-12)
     label_grad = out_grad * (maximum(log1p(-input), -100) - maximum(log(input), -100))
+  npu : formula

@@ -7,6 +7,7 @@
     param : [x]
   kernel :
     func : concat_grad
+  npu : cpu
   no_need_buffer : x
   backward : concat_double_grad
 
@@ -26,6 +27,7 @@
   kernel :
     func : stack_grad
     param : [out_grad, axis]
+  npu : cpu
   no_need_buffer : x
   backward : stack_double_grad
 
@@ -45,6 +47,7 @@
   kernel :
     func : tile_grad
     param : [out_grad]
+  npu : kernel
   no_need_buffer : x
   backward : tile_double_grad
 
@@ -70,6 +73,7 @@
   kernel :
     func : roll_grad
     param : [out_grad, shifts, axis]
+  npu : {func : kernel, dtypes : [any]}
   no_need_buffer : x
   backward : roll_double_grad
 
@@ -89,6 +93,7 @@
   kernel :
     func : pad_grad
     param : [out_grad, paddings, mode]
+  npu : kernel
   no_need_buffer : x
   backward : pad_double_grad
 

@@ -8,6 +8,7 @@
   kernel :
     func : where_grad
     param : [condition, out_grad]
+  npu : kernel
   no_need_buffer : x, y
   backward : where_double_grad
 
@@ -28,6 +29,7 @@
   kernel :
     func : masked_fill_grad
     param : [mask, out_grad]
+  npu : kernel
   no_need_buffer : x, value
   backward : masked_fill_double_grad
 
@@ -48,6 +50,7 @@
   kernel :
     func : masked_select_grad
     param : [mask, out_grad]
+  npu : kernel
   no_need_buffer : x
   backward : masked_select_double_grad
 

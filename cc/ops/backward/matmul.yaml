@@ -14,6 +14,7 @@
     param : [x, weight, bias]
   kernel :
     func : linear_grad
+  npu : kernel
   composite : linear_grad(x, weight, bias, out_grad, x_grad, weight_grad, bias_grad)
   optional : bias
   no_need_buffer : bias

@@ -7,6 +7,7 @@
     param : [out_grad]
   kernel :
     func : softmax_grad
+  npu : SoftmaxBackward(out_grad, out, axis, x_grad)
   composite : softmax_grad(out, out_grad, axis, x_grad)
 
 - backward_op : log_softmax_grad
@@ -18,6 +19,7 @@
     param : [out_grad]
   kernel :
     func : log_softmax_grad
+  npu : LogSoftmaxBackward(out_grad, out, axis, x_grad)
   composite : log_softmax_grad(out, out_grad, axis, x_grad)
 
 - backward_op : layer_norm_grad
@@ -31,6 +33,7 @@
     param : [x, weight, bias]
   kernel :
     func : layer_norm_grad
+  npu : kernel
   composite : layer_norm_grad(x, weight, bias, out_grad, normalized_shape, epsilon)
   optional : weight, bias
   no_need_buffer : bias

@@ -8,6 +8,7 @@
   kernel :
     func : sort_grad
     param : [indices, out_grad, axis]
+  npu : kernel
   no_need_buffer : x
   backward : sort_double_grad
 

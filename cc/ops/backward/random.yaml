@@ -7,6 +7,7 @@
     param : [out_grad]
   kernel :
     func : dropout_grad
+  npu : kernel
   backward : dropout_double_grad
 
 - backward_op : dropout_double_grad

@@ -7,6 +7,7 @@
     param : [x, out_grad]
   kernel :
     func : sum_grad
+  npu : {func : kernel, dtypes : [any]}
   composite : sum_grad(x, out_grad, axis, dtype, keepdim, x_grad)
   no_need_buffer : x
 
@@ -19,6 +20,7 @@
     param : [x, out_grad]
   kernel :
     func : mean_grad
+  npu : kernel
   composite : mean_grad(x, out_grad, axis, keepdim, x_grad)
   no_need_buffer : x
 
@@ -31,6 +33,7 @@
     param : [x, out_grad]
   kernel :
     func : prod_grad
+  npu : kernel
   composite : prod_grad(x, out_grad, axis, keepdim, dtype, x_grad)
 
 - backward_op : max_grad
@@ -42,6 +45,7 @@
     param : [x, out_grad]
   kernel :
     func : extremum_grad
+  npu : kernel
   composite : extremum_grad(x, out, out_grad, axis, keepdim, x_grad)
 
 - backward_op : amax_grad
@@ -86,6 +90,7 @@
     param : [x, out_grad]
   kernel :
     func : logsumexp_grad
+  npu : kernel
   composite : logsumexp_grad(x, out, out_grad, axis, keepdim, x_grad)
 
 - backward_op : var_grad
@@ -97,4 +102,5 @@
     param : [x, out_grad]
   kernel :
     func : var_grad
+  npu : kernel
   composite : var_grad(x, out_grad, axis, unbiased, keepdim, x_grad)

@@ -8,6 +8,7 @@
   kernel :
     func : cumsum_grad
     param : [out_grad, axis]
+  npu : kernel
   no_need_buffer : x
   backward : cumsum_double_grad
 

@@ -36,6 +36,7 @@
   kernel :
     func : transpose_grad
     param : [out_grad, perm]
+  npu : cpu
   no_need_buffer : x
   backward : transpose_double_grad
 
@@ -55,6 +56,7 @@
   kernel :
     func : expand_grad
     param : [out_grad]
+  npu : kernel
   no_need_buffer : x
   backward : expand_double_grad
 
@@ -75,6 +77,7 @@
   kernel :
     func : diagonal_grad
     param : [out_grad, offset, axis1, axis2]
+  npu : cpu
   no_need_buffer : x
   backward : diagonal_double_grad
 
@@ -95,6 +98,7 @@
   kernel :
     func : subscript_grad
     param : [out_grad, key, numbers]
+  npu : cpu
   no_need_buffer : x
   backward : subscript_double_grad
 

@@ -10,6 +10,7 @@
   kernel :
     func : conv2d_grad
     param : [x, weight, out_grad, stride, padding, dilation, groups, same]
+  npu : kernel
   optional : bias
   no_need_buffer : bias
   read_for : (x -> weight_grad), (weight -> x_grad)
@@ -39,6 +40,7 @@
   kernel :
     func : max_pool2d_grad
     param : [mask, out_grad]
+  npu : kernel
   no_need_buffer : x
   backward : max_pool2d_double_grad
 
@@ -60,6 +62,7 @@
   kernel :
     func : avg_pool2d_grad
     param : [out_grad, kernel_size, stride, padding, ceil_mode, same, exclusive, divisor]
+  npu : kernel
   no_need_buffer : x
   backward : avg_pool2d_double_grad
 
@@ -101,6 +104,7 @@
   kernel :
     func : adaptive_avg_pool2d_grad
     param : [out_grad]
+  npu : kernel
   no_need_buffer : x
   backward : adaptive_avg_pool2d_double_grad
 
@@ -124,6 +128,7 @@
   kernel :
     func : batch_norm_grad
     param : [x, weight, mean, inv_std, out_grad, training]
+  npu : kernel
   composite : batch_norm_grad(x, weight, mean, inv_std, out_grad, training)
   optional : weight, bias
   no_need_buffer : bias

@@ -8,6 +8,7 @@
     param : [query, key, value, attn_mask]
   kernel :
     func : fused_attention_from_end_grad
+  npu : kernel
   composite : fused_attention_from_end_grad(query, key, value, attn_mask, out_grad, scale)
   optional : attn_mask
   read_for : (value -> query_grad, key_grad, attn_mask_grad)

@@ -9,6 +9,7 @@
     param : [x, weight, bias]
   kernel :
     func : fused_linear_activation_grad
+  npu : kernel
   composite : fused_linear_activation_grad(x, weight, bias, out, out_grad, activation)
   optional : bias
   read_for : (x -> weight_grad), (weight -> x_grad),
@@ -38,6 +39,7 @@
     param : [query, key, value, attn_mask]
   kernel :
     func : fused_attention_grad
+  npu : kernel
   composite : fused_attention_grad(query, key, value, attn_mask, out_grad, is_causal, scale)
   optional : attn_mask
   read_for : (value -> query_grad, key_grad, attn_mask_grad)

@@ -11,6 +11,7 @@
     param : [query, key, value, attn_mask, true, scale]
   kernel :
     func : fused_attention_from_end
+  npu : kernel
   optional : attn_mask
   backward : fused_attention_from_end_grad
   qualified : true

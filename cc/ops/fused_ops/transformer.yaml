@@ -10,6 +10,7 @@
     func : FusedLinearActivationInferMeta
   kernel :
     func : fused_linear_activation
+  npu : kernel
   optional : bias
   intermediate : pre_activation
   backward : fused_linear_activation_grad
@@ -27,6 +28,7 @@
     func : FusedAddLayerNormInferMeta
   kernel :
     func : fused_add_layer_norm
+  npu : kernel
   optional : weight, bias
   backward : fused_add_layer_norm_grad
   python : [nn.functional]
@@ -48,6 +50,7 @@
     func : FusedAttentionInferMeta
   kernel :
     func : fused_attention
+  npu : kernel
   optional : attn_mask
   backward : fused_attention_grad
   python : [nn.functional]

@@ -6,6 +6,9 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : maximum(x, 0)
+  npu :
+    func : Relu(x, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   backward : relu_grad
   python : [nn.functional]
@@ -16,6 +19,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : minimum(maximum(x, 0), 6)
+  npu : formula
   backward : relu6_grad
   python : [nn.functional]
 
@@ -25,6 +29,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : x if x > 0 else x * negative_slope
+  npu : formula
   inplace : (x -> out)
   backward : leaky_relu_grad
   python : [nn.functional]
@@ -35,6 +40,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : x if x > 0 else alpha * expm1(x)
+  npu : formula
   inplace : (x -> out)
   backward : elu_grad
   python : [nn.functional]
@@ -49,6 +55,7 @@
     linear = sqrt(8 / pi)
     gate = sigmoid(x * fma(x * x, 0.044715 * linear, linear))
     x * (gate if approximate else normal_cdf(x))
+  npu : 'GeluV2(x, approximate ? 1 : 0, out)'
   backward : gelu_grad
   python : [nn.functional]
 
@@ -58,6 +65,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_sigmoid
+  npu : Sigmoid(x, out)
   inplace : (x -> out)
   backward : sigmoid_grad
   python : [oarlock, Tensor, nn.functional]
@@ -69,6 +77,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : minimum(x, 0) - log1p(exp_of_nonpositive(-abs(x)))
+  npu : formula
   backward : log_sigmoid_grad
   python : [nn.functional]
   python_names : [log_sigmoid, logsigmoid]
@@ -79,6 +88,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : x * sigmoid(x)
+  npu : Silu(x, out)
   inplace : (x -> out)
   backward : silu_grad
 
@@ -92,6 +102,7 @@
     grown = exp(minimum(x, 20))
     numerator = grown * (grown + 2)
     x * (numerator / (numerator + 2))
+  npu : formula
   backward : mish_grad
   python : [nn.functional]
 
@@ -105,6 +116,7 @@
     scaled = x * beta
     smooth = maximum(scaled, 0) + log1p(exp_of_nonpositive(-abs(scaled)))
     x if scaled > threshold else smooth / beta
+  npu : formula
   backward : softplus_grad
   python : [nn.functional]
 
@@ -114,6 +126,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : minimum(maximum(x, min), max)
+  npu : formula
   inplace : (x -> out)
   backward : hardtanh_grad
   python : [nn.functional]
@@ -124,6 +137,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : minimum(maximum(x * slope + offset, 0), 1)
+  npu : formula
   backward : hardsigmoid_grad
   python : [nn.functional]
 
@@ -133,5 +147,6 @@
   output : Tensor(out)
   dtypes : [any]
   formula : x * (relu6(x + 3) / 6)
+  npu : formula
   backward : hardswish_grad
   python : [nn.functional]

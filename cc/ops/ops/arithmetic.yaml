@@ -6,6 +6,12 @@
   infer_meta :
     func : ArithmeticInferMeta
   formula : x + y
+  npu :
+    func : Add(x, y, 1, out)
+    if_number :
+      y : Adds(x, y, 1, out)
+      x : Adds(y, x, 1, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   promote : [x, y]
   numbers : arithmetic
@@ -22,6 +28,12 @@
   infer_meta :
     func : NumericInferMeta
   formula : x - y
+  npu :
+    func : Sub(x, y, 1, out)
+    if_number :
+      y : Subs(x, y, 1, out)
+      x : Rsubs(y, x, 1, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   promote : [x, y]
   numbers : arithmetic
@@ -38,6 +50,12 @@
   infer_meta :
     func : ArithmeticInferMeta
   formula : x * y
+  npu :
+    func : Mul(x, y, out)
+    if_number :
+      y : Muls(x, y, out)
+      x : Muls(y, x, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   promote : [x, y]
   numbers : arithmetic
@@ -52,6 +70,10 @@
   output : Tensor(out)
   dtypes : [any]
   formula : x / y
+  npu :
+    func : Div(x, y, out)
+    if_number :
+      y : Divs(x, y, out)
   inplace : (x -> out)
   promote : [x, y]
   numbers : division
@@ -70,6 +92,7 @@
   kernel :
     func : floor_divide
   simd : vector_floor_divide
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   promote : [x, y]
   numbers : arithmetic
@@ -87,6 +110,7 @@
   kernel :
     func : remainder
   simd : vector_remainder
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   promote : [x, y]
   numbers : arithmetic
@@ -104,6 +128,11 @@
   infer_meta :
     func : NumericInferMeta
   simd : vector_pow
+  npu :
+    func : PowTensorTensor(x, y, out)
+    if_number :
+      y : PowTensorScalar(x, y, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   promote : [x, y]
   numbers : arithmetic
@@ -119,6 +148,9 @@
   infer_meta :
     func : ArithmeticInferMeta
   formula : maximum(x, y)
+  npu :
+    func : Maximum(x, y, out)
+    dtypes : [floats, int32, int64]
   promote : [x, y]
   numbers : arithmetic
   backward : maximum_grad
@@ -133,6 +165,9 @@
   infer_meta :
     func : ArithmeticInferMeta
   formula : minimum(x, y)
+  npu :
+    func : Minimum(x, y, out)
+    dtypes : [floats, int32, int64]
   promote : [x, y]
   numbers : arithmetic
   backward : minimum_grad
@@ -145,6 +180,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_atan2
+  npu : Atan2(x, y, out)
   promote : [x, y]
   numbers : division
   backward : atan2_grad
@@ -159,6 +195,9 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : -x
+  npu :
+    func : Neg(x, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   backward : neg_grad
   python : [oarlock, Tensor]
@@ -172,6 +211,9 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : abs(x)
+  npu :
+    func : Abs(x, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   backward : abs_grad
   python : [oarlock, Tensor]
@@ -185,6 +227,7 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : 1 if x > 0 else -1 if x < 0 else 0
+  npu : {func : kernel, dtypes : [floats, integer]}
   backward : sign_grad
   python : [oarlock, Tensor]
   python_names : [sign, sgn]
@@ -199,6 +242,9 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : x * x
+  npu :
+    func : Mul(x, x, out)
+    dtypes : [floats, int32, int64]
   inplace : (x -> out)
   backward : square_grad
   python : [oarlock, Tensor]
@@ -216,6 +262,7 @@
   kernel :
     func : scale
   formula : x * scale + bias if bias_after_scale else (x + bias) * scale
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   backward : scale_grad
   python : [oarlock, Tensor]
@@ -233,6 +280,7 @@
   kernel :
     func : clip
   formula : minimum(maximum(x, min), max)
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   backward : clip_grad
   python : [oarlock, Tensor]
@@ -249,6 +297,7 @@
   formula : |
     near_x = 2 * weight < 1
     (x if near_x else y) + (weight if near_x else weight - 1) * (y - x)
+  npu : {func : formula, dtypes : [floats, int32, int64]}
   promote : [x, y, weight]
   numbers : arithmetic
   backward : lerp_grad

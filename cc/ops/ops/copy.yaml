@@ -12,6 +12,7 @@
     param : [x]
   kernel :
     func : assign
+  npu : cpu
   backward : assign_grad
 
 - op : as_contiguous
@@ -40,6 +41,7 @@
   kernel :
     func : cast
     param : [x]
+  npu : cpu
   backward : cast_grad
 
 - op : copy_to
@@ -70,6 +72,7 @@
   kernel :
     func : copy
     param : [src]
+  npu : cpu
   inplace : (x -> out)
   backward : copy_grad
 

@@ -16,6 +16,7 @@
     func : full
     param : [fill_value]
     backend : device
+  npu : cpu
 
 - op : full_like
   args : (Tensor x, Scalar fill_value, DataType dtype=DataType::UNDEFINED)
@@ -47,6 +48,7 @@
     func : arange
     param : [start, step]
     backend : device
+  npu : {func : kernel, dtypes : [floats, integer]}
 
 - op : linspace
   args : (Scalar start, Scalar stop, Scalar num, DataType dtype=DataType::UNDEFINED, Place
@@ -64,6 +66,7 @@
     func : linspace
     param : [start, stop]
     backend : device
+  npu : kernel
 
 - op : eye
   args : (Scalar num_rows, IntArray num_columns={}, DataType dtype=DataType::UNDEFINED, Place
@@ -81,6 +84,7 @@
     func : eye
     param : [num_rows]
     backend : device
+  npu : cpu
 
 - op : one_hot
   args : (Tensor x, Scalar num_classes=-1)
@@ -95,6 +99,7 @@
   kernel :
     func : one_hot
     param : [x]
+  npu : {func : kernel, works_in : x, dtypes : [integer]}
 
 - op : shape
   args : (Tensor input)
@@ -108,3 +113,4 @@
     func : ShapeInferMeta
   kernel :
     func : shape
+  npu : {func : kernel, dtypes : [any]}

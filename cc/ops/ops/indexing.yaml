@@ -12,6 +12,7 @@
     func : IndexInferMeta
   kernel :
     func : index
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : index_grad
 
 - op : index_put
@@ -27,6 +28,7 @@
     param : [x, indices, value, axes, position, accumulate]
   kernel :
     func : index_put
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   promote : [x, value]
   inplace : (x -> out)
   backward : index_put_grad
@@ -43,6 +45,7 @@
     func : IndexSelectInferMeta
   kernel :
     func : index_select
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : index_select_grad
   python_overloads : [index_select_along]
 
@@ -73,6 +76,7 @@
     func : GatherNdInferMeta
   kernel :
     func : gather_nd
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : gather_nd_grad
 
 - op : scatter
@@ -90,6 +94,7 @@
     param : [x, index, updates, overwrite]
   kernel :
     func : scatter
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   inplace : (x -> out)
   backward : scatter_grad
 
@@ -104,6 +109,7 @@
     func : ScatterNdAddInferMeta
   kernel :
     func : scatter_nd_add
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : scatter_nd_add_grad
 
 - op : take_along_axis
@@ -120,6 +126,7 @@
     func : TakeAlongAxisInferMeta
   kernel :
     func : take_along_axis
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : take_along_axis_grad
 
 - op : put_along_axis
@@ -135,6 +142,7 @@
     param : [arr, indices, values, axis, reduce, broadcast]
   kernel :
     func : put_along_axis
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   promote : [arr, values]
   inplace : (arr -> out)
   backward : put_along_axis_grad
@@ -152,4 +160,5 @@
   kernel :
     func : embedding
     param : [x, weight, padding_idx]
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : embedding_grad

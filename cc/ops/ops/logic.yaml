@@ -7,6 +7,13 @@
     func : CompareInferMeta
   kernel :
     func : equal
+  npu :
+    func : EqTensor(x, y, out)
+    if_number :
+      y : EqScalar(x, y, out)
+      x : EqScalar(y, x, out)
+    works_in : x, y
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
@@ -22,6 +29,13 @@
     func : CompareInferMeta
   kernel :
     func : not_equal
+  npu :
+    func : NeTensor(x, y, out)
+    if_number :
+      y : NeScalar(x, y, out)
+      x : NeScalar(y, x, out)
+    works_in : x, y
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
@@ -37,6 +51,13 @@
     func : CompareInferMeta
   kernel :
     func : less_than
+  npu :
+    func : LtTensor(x, y, out)
+    if_number :
+      y : LtScalar(x, y, out)
+      x : GtScalar(y, x, out)
+    works_in : x, y
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
@@ -52,6 +73,13 @@
     func : CompareInferMeta
   kernel :
     func : less_equal
+  npu :
+    func : LeTensor(x, y, out)
+    if_number :
+      y : LeScalar(x, y, out)
+      x : GeScalar(y, x, out)
+    works_in : x, y
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
@@ -67,6 +95,13 @@
     func : CompareInferMeta
   kernel :
     func : greater_than
+  npu :
+    func : GtTensor(x, y, out)
+    if_number :
+      y : GtScalar(x, y, out)
+      x : LtScalar(y, x, out)
+    works_in : x, y
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
@@ -82,6 +117,13 @@
     func : CompareInferMeta
   kernel :
     func : greater_equal
+  npu :
+    func : GeTensor(x, y, out)
+    if_number :
+      y : GeScalar(x, y, out)
+      x : LeScalar(y, x, out)
+    works_in : x, y
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   numbers : comparison
   python : [oarlock, Tensor]
@@ -97,6 +139,9 @@
     func : CompareInferMeta
   kernel :
     func : logical_and
+  npu :
+    func : LogicalAnd(x, y, out)
+    dtypes : [bool]
   promote : [x, y]
   numbers : division  # Its float32 holds a small or large number that a narrow dtype cannot.
   python : [oarlock, Tensor]
@@ -112,6 +157,9 @@
     func : CompareInferMeta
   kernel :
     func : logical_or
+  npu :
+    func : LogicalOr(x, y, out)
+    dtypes : [bool]
   promote : [x, y]
   numbers : division
   python : [oarlock, Tensor]
@@ -127,6 +175,9 @@
     func : CompareInferMeta
   kernel :
     func : logical_xor
+  npu :
+    func : LogicalXor(x, y, out)
+    dtypes : [bool]
   promote : [x, y]
   numbers : division
   python : [oarlock, Tensor]
@@ -142,6 +193,9 @@
     func : PredicateInferMeta
   kernel :
     func : logical_not
+  npu :
+    func : LogicalNot(x, out)
+    dtypes : [bool]
   python : [oarlock, Tensor]
   python_args : (x | input)
   inplace : (x -> out)
@@ -155,6 +209,9 @@
     func : BitwiseInferMeta
   kernel :
     func : bitwise_and
+  npu :
+    func : BitwiseAndTensor(x, y, out)
+    dtypes : [int32, int64, bool]
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
@@ -169,6 +226,9 @@
     func : BitwiseInferMeta
   kernel :
     func : bitwise_or
+  npu :
+    func : BitwiseOrTensor(x, y, out)
+    dtypes : [int32, int64, bool]
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
@@ -183,6 +243,9 @@
     func : BitwiseInferMeta
   kernel :
     func : bitwise_xor
+  npu :
+    func : BitwiseXorTensor(x, y, out)
+    dtypes : [int32, int64, bool]
   inplace : (x -> out)
   promote : [x, y]
   python : [oarlock, Tensor]
@@ -197,6 +260,9 @@
     func : BitwiseNotInferMeta
   kernel :
     func : bitwise_not
+  npu :
+    func : BitwiseNot(x, out)
+    dtypes : [int32, int64, bool]
   python : [oarlock, Tensor]
   python_names : [bitwise_not, bitwise_invert]
   python_args : (x | input, out, name)
@@ -212,6 +278,10 @@
     func : PredicateInferMeta
   kernel :
     func : isnan
+  npu :
+    func : NeTensor(x, x, out)
+    works_in : x
+    dtypes : [floats, int32, int64, bool]
   python : [oarlock, Tensor]
   python_args : (x | input)
 
@@ -225,6 +295,7 @@
     func : PredicateInferMeta
   kernel :
     func : isinf
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]
   python_args : (x | input)
 
@@ -238,6 +309,7 @@
     func : PredicateInferMeta
   kernel :
     func : isfinite
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]
   python_args : (x | input)
 
@@ -251,6 +323,9 @@
     param : [x, y]
   kernel :
     func : isclose
+  npu :
+    func : kernel
+    works_in : x, y
   python : [oarlock, Tensor]
   python_args : (x | input, y | other, rtol, atol, equal_nan)
 
@@ -264,6 +339,9 @@
     param : [x, y]
   kernel :
     func : allclose
+  npu :
+    func : kernel
+    works_in : x, y
   python : [oarlock, Tensor]
   python_args : (x | input, y | other, rtol, atol, equal_nan)
 
@@ -276,4 +354,5 @@
     func : EqualAllInferMeta
   kernel :
     func : equal_all
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]

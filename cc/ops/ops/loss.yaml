@@ -13,6 +13,7 @@
     func : CrossEntropyInferMeta
   kernel :
     func : cross_entropy
+  npu : kernel
   optional : weight
   backward : cross_entropy_grad
   python : [nn.functional]
@@ -28,6 +29,7 @@
     func : NllLossInferMeta
   kernel :
     func : nll_loss
+  npu : kernel
   optional : weight
   backward : nll_loss_grad
   python : [nn.functional]
@@ -44,4 +46,5 @@
     func : BceLossInferMeta
   kernel :
     func : bce_loss
+  npu : kernel
   backward : bce_loss_grad

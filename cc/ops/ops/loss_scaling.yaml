@@ -11,5 +11,6 @@
     func : CheckFiniteAndUnscaleInferMeta
   kernel :
     func : check_finite_and_unscale
+  npu : kernel
   inplace : (x -> out)
   qualified : true

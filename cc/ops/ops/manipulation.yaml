@@ -13,6 +13,9 @@
     func : ConcatInferMeta
   kernel :
     func : concat
+  npu :
+    func : Cat(x, axis, out)
+    dtypes : [floats, int32, int64, bool]
   backward : concat_grad
 
 - op : stack
@@ -27,6 +30,9 @@
     func : StackInferMeta
   kernel :
     func : stack
+  npu :
+    func : Stack(x, axis, out)
+    dtypes : [floats, int32, int64, bool]
   backward : stack_grad
 
 - op : tile
@@ -43,6 +49,7 @@
   kernel :
     func : tile
     param : [x]
+  npu : {func : kernel, dtypes : [any]}
   backward : tile_grad
 
 - op : repeat_indices
@@ -69,6 +76,7 @@
     func : FlipInferMeta
   kernel :
     func : flip
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : flip_grad
 
 - op : roll
@@ -84,6 +92,7 @@
     func : RollInferMeta
   kernel :
     func : roll
+  npu : {func : kernel, dtypes : [any]}
   backward : roll_grad
 
 - op : pad
@@ -98,6 +107,7 @@
     param : [x, paddings, mode]
   kernel :
     func : pad
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : pad_grad
 
 - op : tril
@@ -114,6 +124,9 @@
     param : [x]
   kernel :
     func : tril
+  npu :
+    func : Tril(x, diagonal, out)
+    dtypes : [floats, int32, int64, bool]
   inplace : (x -> out)
   backward : tril_grad
 
@@ -131,5 +144,8 @@
     param : [x]
   kernel :
     func : triu
+  npu :
+    func : Triu(x, diagonal, out)
+    dtypes : [floats, int32, int64, bool]
   inplace : (x -> out)
   backward : triu_grad

@@ -10,6 +10,10 @@
     func : WhereInferMeta
   kernel :
     func : where
+  npu :
+    func : SWhere(condition, x, y, out)
+    as_given : condition
+    dtypes : [floats, int32, int64, bool]
   promote : [x, y]
   backward : where_grad
 
@@ -26,6 +30,10 @@
     func : MaskedFillInferMeta
   kernel :
     func : masked_fill
+  npu :
+    func : SWhere(mask, value, x, out)
+    as_given : mask
+    dtypes : [floats, int32, int64, bool]
   promote : [x, value]
   inplace : (x -> out)
   backward : masked_fill_grad
@@ -42,6 +50,7 @@
     func : MaskedSelectInferMeta
   kernel :
     func : masked_select
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : masked_select_grad
 
 - op : nonzero

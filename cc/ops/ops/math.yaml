@@ -5,6 +5,7 @@
   amp : float32
   dtypes : [any]
   formula : 1 / x
+  npu : Reciprocal(x, out)
   inplace : (x -> out)
   backward : reciprocal_grad
   python : [oarlock, Tensor]
@@ -16,6 +17,7 @@
   output : Tensor(out)
   dtypes : [any]
   formula : sqrt(x)
+  npu : Sqrt(x, out)
   inplace : (x -> out)
   backward : sqrt_grad
   python : [oarlock, Tensor]
@@ -28,6 +30,7 @@
   amp : float32
   dtypes : [any]
   formula : 1 / sqrt(x)
+  npu : Rsqrt(x, out)
   inplace : (x -> out)
   backward : rsqrt_grad
   python : [oarlock, Tensor]
@@ -40,6 +43,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_exp
+  npu : Exp(x, out)
   inplace : (x -> out)
   backward : exp_grad
   python : [oarlock, Tensor]
@@ -52,6 +56,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_expm1
+  npu : Expm1(x, out)
   backward : expm1_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -64,6 +69,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_log
+  npu : Log(x, out)
   inplace : (x -> out)
   backward : log_grad
   python : [oarlock, Tensor]
@@ -76,6 +82,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_log2
+  npu : Log2(x, out)
   backward : log2_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -88,6 +95,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_log10
+  npu : Log10(x, out)
   backward : log10_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -100,6 +108,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_log1p
+  npu : Log1p(x, out)
   backward : log1p_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -111,6 +120,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_sin
+  npu : Sin(x, out)
   inplace : (x -> out)
   backward : sin_grad
   python : [oarlock, Tensor]
@@ -122,6 +132,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_cos
+  npu : Cos(x, out)
   inplace : (x -> out)
   backward : cos_grad
   python : [oarlock, Tensor]
@@ -134,6 +145,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_tan
+  npu : Tan(x, out)
   backward : tan_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -146,6 +158,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_asin
+  npu : Asin(x, out)
   backward : asin_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -158,6 +171,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_acos
+  npu : Acos(x, out)
   backward : acos_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -169,6 +183,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_atan
+  npu : Atan(x, out)
   backward : atan_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -181,6 +196,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_sinh
+  npu : Sinh(x, out)
   backward : sinh_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -193,6 +209,7 @@
   amp : float32
   dtypes : [any]
   simd : vector_cosh
+  npu : Cosh(x, out)
   backward : cosh_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -204,6 +221,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_tanh
+  npu : Tanh(x, out)
   inplace : (x -> out)
   backward : tanh_grad
   python : [oarlock, Tensor, nn.functional]
@@ -215,6 +233,7 @@
   output : Tensor(out)
   dtypes : [any]
   simd : vector_erf
+  npu : Erf(x, out)
   backward : erf_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -228,6 +247,7 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : floor(x)
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   backward : floor_grad
   python : [oarlock, Tensor]
@@ -241,6 +261,7 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : ceil(x)
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   backward : ceil_grad
   python : [oarlock, Tensor]
@@ -254,6 +275,7 @@
   infer_meta :
     func : NumericUnaryInferMeta
   formula : trunc(x)
+  npu : {func : kernel, dtypes : [floats, integer]}
   backward : trunc_grad
   python : [oarlock, Tensor]
   python_args : (x | input)
@@ -269,6 +291,7 @@
     func : RoundInferMeta
   kernel :
     func : round
+  npu : {func : kernel, dtypes : [floats, integer]}
   inplace : (x -> out)
   backward : round_grad
   python : [oarlock, Tensor]

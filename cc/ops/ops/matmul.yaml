@@ -10,6 +10,7 @@
     func : MatmulInferMeta
   kernel :
     func : matmul
+  npu : kernel
   backward : matmul_grad
   python : [oarlock, Tensor]
   python_args : (x | input, y | other, transpose_x, transpose_y)
@@ -24,6 +25,7 @@
     func : LinearInferMeta
   kernel :
     func : linear
+  npu : kernel
   optional : bias
   backward : linear_grad
   python : [nn.functional]

@@ -11,6 +11,7 @@
   kernel :
     func : softmax
     param : [x, axis]
+  npu : Softmax(x, axis, out)
   inplace : (x -> out)
   backward : softmax_grad
   python : [nn.functional]
@@ -28,6 +29,7 @@
   kernel :
     func : log_softmax
     param : [x, axis]
+  npu : LogSoftmax(x, axis, out)
   backward : log_softmax_grad
   python : [nn.functional]
 
@@ -44,6 +46,7 @@
     func : LayerNormInferMeta
   kernel :
     func : layer_norm
+  npu : kernel
   optional : weight, bias
   backward : layer_norm_grad
   python : [oarlock, nn.functional]

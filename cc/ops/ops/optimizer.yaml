@@ -8,6 +8,7 @@
     param : [params, grads]
   kernel :
     func : sgd
+  npu : kernel
   inplace : (params -> params_out)
 
 - op : momentum_
@@ -22,6 +23,7 @@
     param : [params, grads, velocities]
   kernel :
     func : momentum
+  npu : kernel
   inplace : (params -> params_out), (velocities -> velocities_out)
 
 - op : adam_
@@ -38,6 +40,7 @@
     param : [params, grads, moments1, moments2, step]
   kernel :
     func : adam
+  npu : kernel
   inplace : (params -> params_out), (moments1 -> moments1_out), (moments2 -> moments2_out)
 
 - op : adamw_
@@ -53,4 +56,5 @@
     param : [params, grads, moments1, moments2, step]
   kernel :
     func : adamw
+  npu : kernel
   inplace : (params -> params_out), (moments1 -> moments1_out), (moments2 -> moments2_out)

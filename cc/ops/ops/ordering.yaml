@@ -14,6 +14,7 @@
   kernel :
     func : sort
     param : [x, axis, descending]
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   intermediate : indices
   backward : sort_grad
 
@@ -31,6 +32,7 @@
   kernel :
     func : argsort
     param : [x, axis, descending]
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
 
 - op : topk
   args : (Tensor x, Scalar k, int axis=-1, bool largest=true, bool sorted=true)

@@ -108,6 +108,7 @@
   kernel :
     func : dropout
     param : [x, p, upscale]
+  npu : kernel
   random : true
   intermediate : mask
   backward : dropout_grad

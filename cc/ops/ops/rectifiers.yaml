@@ -9,6 +9,7 @@
   python_args : (x, scale, alpha, name)
   dtypes : [floating]
   formula : scale * (x if x > 0 else alpha * expm1(x))
+  npu : formula
   backward : selu_grad
   qualified : true
 
@@ -21,6 +22,7 @@
   python_args : (x, alpha, name)
   dtypes : [floating]
   formula : x if x > 0 else alpha * expm1(x / alpha)
+  npu : formula
   backward : celu_grad
   infer_meta :
     func : CeluInferMeta
@@ -35,6 +37,7 @@
   python_args : (x, name)
   dtypes : [floating]
   formula : x / (1 + abs(x))
+  npu : formula
   backward : softsign_grad
   qualified : true
 
@@ -47,6 +50,7 @@
   python_args : (x | input, threshold | lambd, name)
   dtypes : [floating]
   formula : 0 if abs(x) <= threshold else (x - threshold if x > 0 else x + threshold)
+  npu : formula
   backward : softshrink_grad
   infer_meta :
     func : SoftshrinkInferMeta
@@ -61,6 +65,7 @@
   python_args : (x | input, threshold | lambd, name)
   dtypes : [floating]
   formula : 0 if abs(x) <= threshold else x
+  npu : formula
   backward : hardshrink_grad
   qualified : true
 
@@ -74,6 +79,7 @@
   python_args : (x, name)
   dtypes : [floating]
   formula : x - tanh(x)
+  npu : formula
   backward : tanhshrink_grad
   qualified : true
 
@@ -86,6 +92,7 @@
   python_args : (x, threshold, value, name)
   dtypes : [floating]
   formula : value if x <= threshold else x
+  npu : formula
   backward : thresholded_relu_grad
   inplace : (x -> out)
   qualified : true

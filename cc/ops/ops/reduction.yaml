@@ -8,6 +8,7 @@
     func : SumInferMeta
   kernel :
     func : sum
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : sum_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, dtype, keepdim)
@@ -22,6 +23,7 @@
     func : FloatReduceInferMeta
   kernel :
     func : mean
+  npu : kernel
   backward : mean_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim)
@@ -38,6 +40,7 @@
     func : ProdInferMeta
   kernel :
     func : prod
+  npu : {func : kernel, dtypes : [floats, integer]}
   backward : prod_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim, dtype, out, name)
@@ -52,6 +55,7 @@
     func : ExtremumInferMeta
   kernel :
     func : max
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : max_grad
   python : [oarlock, Tensor]
 
@@ -79,6 +83,7 @@
     func : ArgExtremumInferMeta
   kernel :
     func : argmax
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim, dtype)
 
@@ -92,6 +97,7 @@
     func : ExtremumInferMeta
   kernel :
     func : min
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : min_grad
   python : [oarlock, Tensor]
 
@@ -119,6 +125,7 @@
     func : ArgExtremumInferMeta
   kernel :
     func : argmin
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim, dtype)
 
@@ -131,6 +138,7 @@
     func : LogicalReduceInferMeta
   kernel :
     func : all
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim)
 
@@ -143,6 +151,7 @@
     func : LogicalReduceInferMeta
   kernel :
     func : any
+  npu : {func : kernel, works_in : x, dtypes : [floats, integer, bool]}
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim)
 
@@ -156,6 +165,7 @@
     func : FloatReduceInferMeta
   kernel :
     func : logsumexp
+  npu : kernel
   backward : logsumexp_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, keepdim)
@@ -171,6 +181,7 @@
     param : [x, axis, keepdim]
   kernel :
     func : var
+  npu : kernel
   backward : var_grad
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, unbiased, keepdim)

@@ -16,6 +16,7 @@
   kernel :
     func : cumsum
     param : [x, axis]
+  npu : {func : kernel, dtypes : [floats, integer, bool]}
   backward : cumsum_grad
 
 - op : cumprod

@@ -13,6 +13,7 @@
     a = abs(x)
     size = log(a) + ln2 if a > 1e8 else log1p(a + a * a / (1 + sqrt(1 + a * a)))
     size if x > 0 else -size if x < 0 else x
+  npu : formula
   qualified : true
   backward : asinh_grad
 
@@ -26,6 +27,7 @@
   dtypes : [any]
   inplace : (x -> out)
   formula : log(x) + ln2 if x > 1e8 else log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1))
+  npu : formula
   qualified : true
   backward : acosh_grad
 
@@ -42,6 +44,7 @@
   formula : |
     size = 0.5 * log1p(2 * abs(x) / (1 - abs(x)))
     size if x > 0 else -size if x < 0 else x
+  npu : formula
   qualified : true
   backward : atanh_grad
 
@@ -56,6 +59,7 @@
   promote : [x, y]
   numbers : division
   formula : x + ln2 if x == y else maximum(x, y) + log1p(exp(-abs(x - y)))
+  npu : formula
   qualified : true
   backward : logaddexp_grad
 
@@ -74,5 +78,6 @@
     larger = maximum(abs(x), abs(y))
     ratio = minimum(abs(x), abs(y)) / (1 if larger == 0 else larger)
     inf if abs(x) == inf or abs(y) == inf else larger * sqrt(1 + ratio * ratio)
+  npu : formula
   qualified : true
   backward : hypot_grad

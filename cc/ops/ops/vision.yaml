@@ -14,6 +14,7 @@
     func : Conv2dInferMeta
   kernel :
     func : conv2d
+  npu : kernel
   optional : bias
   backward : conv2d_grad
 
@@ -30,6 +31,7 @@
     func : MaxPool2dInferMeta
   kernel :
     func : max_pool2d
+  npu : kernel
   backward : max_pool2d_grad
 
 - op : avg_pool2d
@@ -45,6 +47,7 @@
     param : [x, kernel_size, stride, padding, ceil_mode, same]
   kernel :
     func : avg_pool2d
+  npu : kernel
   backward : avg_pool2d_grad
 
 - op : adaptive_max_pool2d
@@ -58,6 +61,7 @@
   kernel :
     func : adaptive_max_pool2d
     param : [x]
+  npu : kernel
   backward : adaptive_max_pool2d_grad
 
 - op : adaptive_avg_pool2d
@@ -71,6 +75,7 @@
   kernel :
     func : adaptive_avg_pool2d
     param : [x]
+  npu : kernel
   backward : adaptive_avg_pool2d_grad
 
 - op : batch_norm
@@ -88,6 +93,7 @@
     param : [x, running_mean, running_var, weight, bias, training, epsilon]
   kernel :
     func : batch_norm
+  npu : kernel
   optional : weight, bias
   intermediate : mean, inv_std
   backward : batch_norm_grad

@@ -11,6 +11,7 @@ from . import exports, formulas, reader, traits
 from .calls import Calls
 from .composites import read_composite
 from .fields import Fields
+from .npu import read_npu
 from .signatures import (
     check_name,
     locate_arguments,
@@ -26,7 +27,7 @@ _NAME_KEYS = {False: ("op", "api"), True: ("backward_op", "backward_api")}
 _SHARED_KEYS = (
     *("args", "output", "infer_meta", "kernel", "invoke", "backward", "optional", "inplace"),
     *("view", "no_need_buffer", "data_transform", "support_dygraph_mode", "description"),
-    *("composite", "formula"),
+    *("composite", "formula", "npu"),
 )
 _FORWARD_KEYS = (
     *("intermediate", "python", "python_names", "python_args", "random", "side_effects"),
@@ -60,6 +61,7 @@ class Entry:
     forward: Text | None = None
     formula: Text | None = None
     overloads: list[Text] = field(default_factory=list)
+    npu: Text | None = None
     invoke: Text | None = None
     invoke_args: list[Text] = field(default_factory=list)
     invoke_items: Mapping[int, list[str]] = field(default_factory=dict)
@@ -161,6 +163,9 @@ class _EntryReader:
         if self._has_formula and self._findings.errors == errors:
             entry.formula = fields.text("formula")
             op = formulas.with_formula(op, fields, self._findings)
+        if "npu" in fields.values and self._findings.errors == errors:
+            entry.npu = fields.keys["npu"]
+            op = replace(op, npu=read_npu(op, fields, self._findings))
         return op
 
     def _rule(self, calls: Calls) -> Call | None:

@@ -11,6 +11,7 @@ from .entries import Entry
 from .gradients import check_backward
 from .inlining import link_formulas
 from .invokes import check_cycles, check_invoke, inherit_effects
+from .npu import check_npu_kernels
 
 
 def link(
@@ -35,6 +36,8 @@ def link(
 
     ops = {entry.key: _finished(entry, entry.op, findings) for entry in generated if entry.op}
     ops = link_formulas(inherit_effects(ops, draft), entries, draft, findings)
+    npu_keys = {key: entry.npu for key, entry in entries.items() if entry.npu}
+    check_npu_kernels(replace(draft, ops=tuple(ops.values())), npu_keys, findings)
     gradients = {}
     unclaimed = {key: entry for key, entry in entries.items() if entry.is_backward}
     for entry in () if forward_only else entries.values():

@@ -10,6 +10,8 @@ from oarlock._tensor import Tensor
 __pure__ = True
 
 _PIECE = 1 << 18  # Elements of a gradient that are widened at once.
+_SMALLEST_FLOAT32 = 2.0**-126
+_LARGEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127
 
 
 class GradientClip(ABC):
@@ -81,9 +83,30 @@ def _sum_of_squares(grad: Tensor) -> Tensor:
     return functools.reduce(_ops.add, (piece.to("float64").square().sum() for piece in pieces))
 
 
+def avoids_float64(grads: Sequence[Tensor]) -> bool:
+    """Whether all are on devices, which would leave a norm in float64 to the CPU."""
+    return not any(grad.place == "cpu" or grad.dtype.name == "float64" for grad in grads)
+
+
+def float32_norm(x: Tensor, order: float = 2.0) -> Tensor:
+    """It divides by the largest size before it takes powers, so that those do not overflow."""
+    sizes = x.to("float32").abs()
+    largest = _ops.clip(sizes.max(), _SMALLEST_FLOAT32, _LARGEST_FLOAT32)
+    if order == 2:
+        return (sizes / largest).square().sum().sqrt() * largest
+    return ((sizes / largest) ** order).sum() ** (1 / order) * largest
+
+
+def _joint_norm(grads: list[Tensor]) -> Tensor:
+    home = grads[0].place
+    if not avoids_float64(grads):
+        return functools.reduce(_ops.add, (_sum_of_squares(g).to(home) for g in grads)).sqrt()
+    norms = [float32_norm(grad).to(home) for grad in grads if grad.size]
+    return float32_norm(_ops.stack(norms)) if norms else grads[0].sum()
+
+
 def _scaled_down(grads: list[Tensor], limit: float) -> list[Tensor]:
-    squares = (_sum_of_squares(grad).to(grads[0].place) for grad in grads)
-    norm = functools.reduce(_ops.add, squares).sqrt()
+    norm = _joint_norm(grads)
     factor = 1.0 / _ops.maximum(norm / limit, 1.0)
     # A factor for half gradients stays float32, as it may be too small for them to hold.
     return [grad * factor.to(grad.place, grad.dtype._traits["computed_in"]) for grad in grads]

@@ -40,6 +40,7 @@ from oarlock.npu._memory import (
     record_stream,
     reset_peak_memory_stats,
 )
+from oarlock.npu._precision import get_float32_precision, set_float32_precision
 from oarlock.npu._streams import (
     Event,
     Stream,
@@ -68,6 +69,7 @@ __all__ = [
     "empty_cache",
     "get_cpu_fallback",
     "get_device_name",
+    "get_float32_precision",
     "get_sync_debug_mode",
     "init",
     "is_available",
@@ -84,6 +86,7 @@ __all__ = [
     "reset_peak_memory_stats",
     "set_cpu_fallback",
     "set_device",
+    "set_float32_precision",
     "set_stream",
     "set_sync_debug_mode",
     "stream",

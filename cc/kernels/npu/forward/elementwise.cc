@@ -1,88 +1,163 @@
-// Copies, fills, arithmetic and activations.
+// The element-wise ops that are more than one operator or a formula.
 
 #include <algorithm>
+#include <cmath>
 
-#include "cc/kernels/npu/common.h"
+#include "cc/core/host_values.h"
+#include "cc/core/random.h"
+#include "cc/infer_meta/numeric.h"
+#include "cc/kernels/npu/forward/arithmetic.h"
+#include "cc/npu/later_checks.h"
 
 namespace oarlock::npu {
 namespace {
 
-bool assign(const Tensor& x, Tensor* out) {
-  copy_into(*out, x);
-  return true;
+constexpr DTypeSet kArithmetic = kFloats | kWideIntegers;
+
+void complain_of_zero_divisor() {
+  OARLOCK_THROW(ZeroDivisionError, "an earlier op on the NPU divided an integer by zero");
 }
 
-bool full(const Scalar& value, Tensor* out) {
-  // Converted on the host, which checks the range as the CPU kernel does.
-  const Scalar element = item_of(scalar_tensor(value, out->dtype()));
-  return out->numel() == 0 ||
-         launch(aclnn::kInplaceFillScalar, reshaped(*out, {out->numel()}), element);
+void divide_whole(const aclnn::Operator<Tensor, Tensor, Tensor>& op, const Tensor& x,
+                  const Tensor& y, Tensor* out) {
+  Work work(out->dtype(), kArithmetic, {{"x", x}, {"y", y}});
+  Tensor divisor = work.input(y);
+  if (!is_floating(out->dtype())) {
+    if (const Tensor known = values_on_host(y); known.defined()) {
+      const Tensor nonzero = contiguous(to_dtype(known, out->dtype()), DType::BOOL);
+      const bool* first = nonzero.data<bool>();
+      OARLOCK_CHECK(std::count(first, first + nonzero.numel(), false) == 0, ZeroDivisionError,
+                    "integer division by zero");
+    } else {
+      const Tensor is_zero = tested(&equal, divisor, 0);
+      check_later(is_zero, &complain_of_zero_divisor);
+      divisor = replaced(divisor, is_zero, 1);
+    }
+  }
+  run(op, work.input(x), divisor, work.output(out));
+  work.finish();
 }
 
-bool shape(const Tensor& input, Tensor* out) {
-  const Tensor sizes = Tensor::empty(out->shape(), DType::INT64);
-  std::copy(input.shape().begin(), input.shape().end(), sizes.data<int64_t>());
-  return assign(sizes, out);
+// A bound beyond the range of an integer dtype, such as the default, is no bound.
+Scalar bound_in(DType dtype, const Scalar& bound) {
+  const double value = bound.to<double>();
+  OARLOCK_CHECK(!std::isnan(value), Declined, "a bound is NaN");
+  if (is_floating(dtype)) return value;
+  if (dtype == DType::INT64 && !bound.is_floating()) return bound.to<int64_t>();
+  if (value <= static_cast<double>(lowest_integer(dtype))) return lowest_integer(dtype);
+  if (value >= static_cast<double>(highest_integer(dtype))) return highest_integer(dtype);
+  return bound.to<int64_t>();
 }
 
-template <const auto& kOp>
-bool unary(const Tensor& x, Tensor* out) {
-  return compute_output(*out, [&] { return launch(kOp, as_float(x), *out); });
+void make_whole(const aclnn::Operator<Tensor, Tensor>& op, const Tensor& x, const Tensor& out) {
+  is_floating(x.dtype()) ? run(op, x, out) : copy_into(out, x);
 }
 
-template <const auto& kOp>
-bool binary(const Tensor& x, const Tensor& y, Tensor* out) {
-  return compute_output(*out, [&] { return launch(kOp, as_float(x), as_float(y), *out); });
-}
-
-// For an operator that scales `y` by a factor, which is 1 here.
-template <const auto& kOp>
-bool binary_with_alpha(const Tensor& x, const Tensor& y, Tensor* out) {
-  return compute_output(*out, [&] { return launch(kOp, as_float(x), as_float(y), 1, *out); });
-}
-
-bool square(const Tensor& x, Tensor* out) { return binary<aclnn::kMul>(x, x, out); }
-
-bool scale(const Tensor& x, const Scalar& factor, const Scalar& bias, bool bias_after_scale,
-           Tensor* out) {
-  return compute_output(*out, [&] {
-    const auto times = factor.to<double>();
-    const auto plus = bias.to<double>();
-    if (plus == 0) return launch(aclnn::kMuls, as_float(x), times, *out);
-    const Tensor partial = empty_like(*out);
-    return bias_after_scale ? launch(aclnn::kMuls, as_float(x), times, partial) &&
-                                  launch(aclnn::kAdds, partial, plus, 1, *out)
-                            : launch(aclnn::kAdds, as_float(x), plus, 1, partial) &&
-                                  launch(aclnn::kMuls, partial, times, *out);
-  });
-}
-
-bool gelu(const Tensor& x, bool approximate, Tensor* out) {
-  return compute_output(*out,
-                        [&] { return launch(aclnn::kGeluV2, as_float(x), approximate, *out); });
-}
-
-[[gnu::constructor]] void add_kernels() {
-  add_kernel("assign", assign);
-  add_kernel("cast", assign);
-  add_kernel("copy", assign);
-  add_kernel("full", full);
-  add_kernel("shape", shape);
-  add_kernel("add", binary_with_alpha<aclnn::kAdd>);
-  add_kernel("subtract", binary_with_alpha<aclnn::kSub>);
-  add_kernel("multiply", binary<aclnn::kMul>);
-  add_kernel("divide", binary<aclnn::kDiv>);
-  add_kernel("square", square);
-  add_kernel("scale", scale);
-  add_kernel("neg", unary<aclnn::kNeg>);
-  add_kernel("exp", unary<aclnn::kExp>);
-  add_kernel("log", unary<aclnn::kLog>);
-  add_kernel("sqrt", unary<aclnn::kSqrt>);
-  add_kernel("tanh", unary<aclnn::kTanh>);
-  add_kernel("sigmoid", unary<aclnn::kSigmoid>);
-  add_kernel("relu", unary<aclnn::kRelu>);
-  add_kernel("gelu", gelu);
+// True with a chance of 1 - p.
+void draw_kept(const Tensor& mask, double p) {
+  constexpr int64_t kBitsAtOnce = 128;
+  const auto seed = static_cast<int64_t>(next_random_stream().bits(0) >> 1);
+  if (p == 0 || p == 1) return fill_with(mask, p == 0);
+  const int64_t count = mask.numel();
+  const int64_t bytes = (count + kBitsAtOnce - 1) / kBitsAtOnce * (kBitsAtOnce / 8);
+  const Tensor bits = empty_like(mask, {bytes}, DType::UINT8);
+  const Tensor ones = empty_like(mask, {count}, DType::FLOAT32);
+  const Tensor kept = empty_like(ones);
+  fill_with(ones, 1);
+  // Every call has a seed of its own, so the offset can stay at 0.
+  run(aclnn::kDropoutGenMask, {count}, p, seed, 0, bits);
+  run(aclnn::kDropoutDoMask, ones, bits, p, kept);
+  copy_into(flat(mask), kept);
 }
 
 }  // namespace
+
+void floor_divide(const Tensor& x, const Tensor& y, Tensor* out) {
+  if (!is_floating(out->dtype())) return divide_whole(aclnn::kFloorDivide, x, y, out);
+  // By the remainder, as in Python: the floor of a rounded quotient may be too high.
+  const Tensor dividend = converted(x, DType::FLOAT32);
+  const Tensor rest = mapped(&remainder, dividend, y);
+  Tensor whole = empty_like(rest);
+  run(aclnn::kRound, (dividend - rest) / y, whole);
+  where(tested(&equal, y, 0), dividend / y, replaced(whole, tested(&isinf, rest), -1), out);
+}
+
+void remainder(const Tensor& x, const Tensor& y, Tensor* out) {
+  divide_whole(aclnn::kRemainderTensorTensor, x, y, out);
+}
+
+void scale(const Tensor& x, const Scalar& factor, const Scalar& bias, bool bias_after_scale,
+           Tensor* out) {
+  const DType wide = compute_dtype(out->dtype());
+  for (const Scalar& each : {factor, bias}) {
+    OARLOCK_CHECK(is_floating(wide) || each.to<double>() == std::floor(each.to<double>()), Declined,
+                  "integers cannot hold ", each);
+  }
+  const Tensor times = number_tensor(factor, wide, x.device());
+  const Tensor plus = number_tensor(bias, wide, x.device());
+  if (bias.to<double>() == 0) return multiply(x, times, out);
+  if (factor.to<double>() == 1) return add(x, plus, out);
+  bias_after_scale ? add(widened(x) * times, plus, out) : multiply(widened(x) + plus, times, out);
+}
+
+void clip(const Tensor& x, const Scalar& min, const Scalar& max, Tensor* out) {
+  const Tensor result = flat(*out);
+  Work work(out->dtype(), kArithmetic);
+  run(aclnn::kClamp, work.input(flat(x)), bound_in(out->dtype(), min), bound_in(out->dtype(), max),
+      work.output(&result));
+  work.finish();
+}
+
+// The operator takes no 0-d tensor.
+void sign(const Tensor& x, Tensor* out) {
+  const Tensor result = flat(*out);
+  Work work(out->dtype(), kArithmetic);
+  run(aclnn::kSign, work.input(flat(x)), work.output(&result));
+  work.finish();
+}
+
+void floor(const Tensor& x, Tensor* out) { make_whole(aclnn::kFloor, x, *out); }
+void ceil(const Tensor& x, Tensor* out) { make_whole(aclnn::kCeil, x, *out); }
+void trunc(const Tensor& x, Tensor* out) { make_whole(aclnn::kTrunc, x, *out); }
+
+void round(const Tensor& x, int decimals, Tensor* out) {
+  OARLOCK_CHECK(decimals == 0, Declined, "it rounds only to whole numbers");
+  make_whole(aclnn::kRound, x, *out);
+}
+
+void isfinite(const Tensor& x, Tensor* out) {
+  is_floating(x.dtype()) ? run(aclnn::kIsFinite, x, *out) : fill_with(*out, true);
+}
+
+void isinf(const Tensor& x, Tensor* out) {
+  if (!is_floating(x.dtype())) return fill_with(*out, false);
+  equal(mapped(&abs, x), number(INFINITY, x), out);
+}
+
+void isclose(const Tensor& x, const Tensor& y, double rtol, double atol, bool equal_nan,
+             Tensor* out) {
+  const Tensor first = widened(x);
+  const Tensor second = widened(y);
+  const Tensor distance = mapped(&abs, first - second);
+  Tensor close = tested(&less_equal, distance, mapped(&abs, second) * rtol + atol);
+  close = (close & tested(&isfinite, distance)) | tested(&equal, first, second);
+  copy_into(*out, equal_nan ? close | (tested(&isnan, x) & tested(&isnan, y)) : close);
+}
+
+void allclose(const Tensor& x, const Tensor& y, double rtol, double atol, bool equal_nan,
+              Tensor* out) {
+  Tensor close = empty_like(*out, broadcast_shapes(x.shape(), y.shape()));
+  isclose(x, y, rtol, atol, equal_nan, &close);
+  all(close, {}, false, out);
+}
+
+void equal_all(const Tensor& x, const Tensor& y, Tensor* out) {
+  x.shape() == y.shape() ? all(tested(&equal, x, y), {}, false, out) : fill_with(*out, false);
+}
+
+void dropout(const Tensor& x, double p, bool upscale, Tensor* out, Tensor* mask) {
+  draw_kept(*mask, p);
+  where(*mask, upscale && p < 1 ? x * (1 / (1 - p)) : x, number(0, x), out);
+}
+
 }  // namespace oarlock::npu

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from oarlock import _ops
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
+from oarlock.nn._clip import avoids_float64, float32_norm
 
 
 def clip_grad_norm_(
@@ -29,8 +30,9 @@ def clip_grad_norm_(
     if not grads:
         return _ops.full([], 0.0, dtype, place)
     with no_grad():
-        # In float64, since the powers of exploding float32 gradients overflow.
-        norms = [_norm(grad.to("float64"), order).to(place) for grad in grads]
+        # In float64 where there is that, since the powers of exploding float32 gradients overflow.
+        wide = "float32" if avoids_float64(grads) else "float64"
+        norms = [_norm(grad.to(wide), order).to(place) for grad in grads]
         total = _norm(_ops.stack(norms), order)
         if error_if_nonfinite and not total.isfinite():
             raise RuntimeError(f"clip_grad_norm_: the norm of the gradients is {total.item()}")
@@ -63,4 +65,6 @@ def _norm(x: Tensor, order: float) -> Tensor:
         return x.abs().max()
     if order == 0:
         return (x != 0).to(x.dtype).sum()
+    if x.dtype.name == "float32":
+        return float32_norm(x, order)
     return (x.square() if order == 2 else x.abs() ** order).sum() ** (1 / order)
