@@ -49,7 +49,10 @@ DRAWS = {
     "log_normal": (lambda: ol.log_normal(0, 1, [COUNT]), lambda x: normal_below(math.log(x))),
     "normal_": (lambda: ol.normal_(full(7), 1, 2), lambda x: normal_below((x - 1) / 2)),
     "random_": (lambda: full(7).random_(-2, 3), lambda x: (x + 3) / 5),
-    "random_ to": (lambda: full(7, "int32").random_(4), lambda x: (x + 1) / 4),
+    "random_ to": (
+        lambda: full(7, "int32").random_(4, generator=ol.Generator()),
+        lambda x: (x + 1) / 4,
+    ),
     "random_ bytes": (lambda: full(7, "uint8").random_(), lambda x: (x + 1) / 256),
     "random_ floats": (lambda: full(7, "float32").random_(), lambda x: (x + 1) / 2**24),
 }

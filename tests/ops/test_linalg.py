@@ -69,6 +69,19 @@ def test_which_norm_is_meant():
     assert_close(linalg.vector_norm(large, dtype="float64"), 5e30, 1e-6)
 
 
+def test_out_and_pytorch_s_keywords():
+    x, out = T(TALL), ol.empty([4], "float64")
+    assert ol.norm(input=x, ord=1, dim=1, out=out) is out
+    assert_close(out, abs(TALL).sum(1))
+    assert linalg.vector_norm(x, ord=INF, dim=1, out=out) is out
+    assert_close(out, abs(TALL).max(1))
+    assert linalg.solve(A=2 * ol.eye(4, dtype="float64"), B=x[:, 0], out=out) is out
+    assert_close(out, TALL[:, 0] / 2)
+    factors = [ol.empty(shape, "float64") for shape in ([4, 3], [3], [3, 3])]
+    linalg.svd(x, out=factors)
+    assert_close(factors[0] * factors[1] @ factors[2], TALL)
+
+
 def test_singular_matrices():
     x = T([np.eye(2), SINGULAR])
     assert linalg.det(x).tolist() == [1, 0]

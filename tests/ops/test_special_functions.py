@@ -80,6 +80,8 @@ def test_shifts_work_within_the_width():
     assert (x << by).tolist() == [-16, 0, 0, 0, -112]
     assert (x >> by).tolist() == [-4, -1, -1, 0, 36]
     assert x.bitwise_right_shift(by, is_arithmetic=False).tolist() == [124, 0, 0, 0, 36]
+    assert ol.bitwise_left_shift(x, 1, True, by) is by
+    assert by.tolist() == [-16, -16, -16, 16, -112]
     assert ((1 << T([0, 63, 64])).tolist(), (9 >> T([1])).tolist()) == ([1, -(2**63), 0], [4])
 
 

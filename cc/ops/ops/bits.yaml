@@ -38,7 +38,7 @@
     The bits of `x` moved `y` places to the left, which is the same whether or not it
     `is_arithmetic`. A negative `y` moves them all out.
   python : [oarlock, Tensor]
-  python_args : (x | input, y | other, is_arithmetic, name)
+  python_args : (x | input, y | other, is_arithmetic, out, name)
   dtypes : [integer]
   promote : [x, y]
   infer_meta :
@@ -57,7 +57,7 @@
     The bits of `x` moved `y` places to the right. Copies of the sign move in if it `is_arithmetic`,
     and else zeros. A negative `y` moves them all out.
   python : [oarlock, Tensor]
-  python_args : (x | input, y | other, is_arithmetic, name)
+  python_args : (x | input, y | other, is_arithmetic, out, name)
   dtypes : [integer]
   promote : [x, y]
   infer_meta :

@@ -68,7 +68,7 @@
   description : >-
     U, the descending singular values S, and VH, with `U @ diag(S) @ VH == x`. With `full_matrices`,
     U and VH are square.
-  python_args : (x | input, full_matrices, name)
+  python_args : (x | input, full_matrices, name, *, out)
   dtypes : [float32, float64]
   infer_meta :
     func : SvdInferMeta

@@ -5,7 +5,7 @@ from typing import Literal, overload
 from oarlock import _ops
 from oarlock._dtype import DType
 from oarlock._functions.limits import finfo, iinfo
-from oarlock._functions.random import normal
+from oarlock._functions.random import Generator, normal
 from oarlock._op_types import Ints
 from oarlock._tensor import Tensor
 
@@ -35,13 +35,15 @@ def _whole_numbers(dtype: DType) -> range:
     return range(iinfo(dtype).min, min(iinfo(dtype).max + 1, 2**63 - 1))
 
 
-def random_(x: Tensor, from_: int = 0, to: int | None = None, *, generator: None = None) -> Tensor:
+def random_(
+    x: Tensor, from_: int = 0, to: int | None = None, *, generator: Generator | None = None
+) -> Tensor:
     """Overwrites `x` with whole numbers from [`from_`, `to`).
 
     A single bound is the end. With none, the end is where the dtype's whole numbers stop.
     """
-    if generator is not None:
-        raise NotImplementedError("random_: there is one generator, which oarlock.seed sets")
+    if not isinstance(generator, Generator | None):  # Each one is the global generator.
+        raise TypeError(f"random_: expected a Generator, got {type(generator).__name__}")
     held = _whole_numbers(x.dtype)
     start, end = (0, from_ or held.stop) if to is None else (from_, to)
     if start < held.start or end > held.stop:

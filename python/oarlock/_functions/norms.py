@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from oarlock import _ops
 from oarlock._dtype import DTypeLike
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
+from oarlock._tensor.options import into
 
 __all__ = ["norm"]
 __pure__ = True
@@ -13,6 +15,7 @@ __pure__ = True
 Axes = int | Sequence[int] | None
 
 
+@also_named({"ord": "p", "dim": "axis"})
 def vector_norm(
     x: Tensor,
     p: float = 2.0,
@@ -21,12 +24,14 @@ def vector_norm(
     name: str | None = None,
     *,
     dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """The p-norm of the elements over some axes, or over all. p may be 0, negative or infinite.
 
     With `dtype`, `x` is converted first.
     """
-    return _ops.norm(x if dtype is None else _ops.cast(x, dtype), p, axis, keepdim)
+    converted = x if dtype is None else _ops.cast(x, dtype)
+    return into(out, _ops.norm(converted, p, axis, keepdim), "vector_norm")
 
 
 def matrix_norm(
@@ -52,6 +57,7 @@ def matrix_norm(
     return _ops.matrix_norm(x, 2, axis, keepdim, nuclear=True)
 
 
+@also_named({"input": "x", "A": "x", "ord": "p", "dim": "axis"})
 def norm(
     x: Tensor,
     p: float | str | None = None,
@@ -60,6 +66,7 @@ def norm(
     name: str | None = None,
     *,
     dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """`linalg.matrix_norm` if `p` is given with two axes or is "nuc", else `linalg.vector_norm`.
 
@@ -68,11 +75,11 @@ def norm(
     if dtype is not None:
         x = _ops.cast(x, dtype)
     if p is None or p == "fro":
-        return _ops.norm(x, 2, axis, keepdim)
+        return into(out, _ops.norm(x, 2, axis, keepdim), "norm")
     axes = list(range(x.ndim)) if axis is None else axis if isinstance(axis, Sequence) else [axis]
     if isinstance(p, str) or (axis is not None and len(axes) == 2):
-        return matrix_norm(x, p, axes, keepdim)
-    return _ops.norm(x, p, axis, keepdim)
+        return into(out, matrix_norm(x, p, axes, keepdim), "norm")
+    return into(out, _ops.norm(x, p, axis, keepdim), "norm")
 
 
 def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Tensor:
