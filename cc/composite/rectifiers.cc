@@ -31,6 +31,12 @@ Tensor prelu(const Tensor& x, const Tensor& weight, const std::string& data_form
   return where(is_positive, x, replaced(x, is_positive, 0) * slope);
 }
 
+Tensor gelu_by_word(const Tensor& x, const std::string& approximate) {
+  OARLOCK_CHECK(approximate == "tanh" || approximate == "none", ValueError,
+                "approximate must be a bool, 'tanh' or 'none', got '", approximate, "'");
+  return gelu(x, approximate == "tanh");
+}
+
 Tensor glu(const Tensor& x, int axis) {
   const int64_t along = axis_of(x, axis);
   const int64_t half = equal_share(x.size(along), "the number of halves", 2);

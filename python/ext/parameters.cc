@@ -44,8 +44,10 @@ bool kind_fits(const ArgumentInfo& argument, PyObject* object) {
   switch (argument.type) {
     case ArgumentType::TENSOR:
       return is_tensor(object) || argument.promoted || !is_number(object);
-    case ArgumentType::BOOL:
     case ArgumentType::INT:
+      if (PyBool_Check(object)) return false;
+      [[fallthrough]];
+    case ArgumentType::BOOL:
     case ArgumentType::FLOAT:
     case ArgumentType::SCALAR:
       if (is_tensor(object)) return tensor_of(object).numel() == 1;

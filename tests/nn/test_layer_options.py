@@ -1,5 +1,7 @@
 """Hooks, state and precision of `Layer`, an optimizer's two halves, and layers' rarer arguments."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -71,6 +73,13 @@ def test_assign_shares_memory_and_changes_nothing_if_a_shape_is_wrong():
     assert layer(ol.ones([1, 1], "float64")).tolist() == [[4, 4]]
 
 
+def test_a_created_tensor_takes_its_shape_from_assign():
+    kept = nn.Layer().create_tensor(dtype="float64")
+    for value in (ol.ones([2, 3]), ol.full([], 2.0)):
+        ol.assign(value, kept)
+        assert (kept.tolist(), kept.dtype) == (value.tolist(), ol.float64)
+
+
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 def test_narrowing_leaves_some_layers_out(dtype):
     def narrowed(*excluded):
@@ -135,3 +144,26 @@ def test_pytorch_s_keywords_for_parameters():
 def test_smooth_l1_loss_in_paddle_s_order():
     loss = nn.SmoothL1Loss("sum", 2.0, False)
     assert loss(ol.to_tensor([1.0, 5.0]), ol.zeros([2])).item() == 0.25 + 4
+
+
+def test_pytorch_s_words_and_orders_reach_the_functions():
+    ol.seed(0)
+    x, weight, bias = ol.randn([1, 2, 5, 5]), ol.randn([2]), ol.randn([2])
+    resize = functools.partial(functional.interpolate, x, None, 0.7, "bilinear", False)
+    for found, expected in [
+        (functional.gelu(x, approximate="tanh"), functional.gelu(x, True)),
+        (nn.GELU("none")(x), functional.gelu(x)),
+        (ol.group_norm(x, 1, weight, bias), ol.group_norm(x, 1, weight=weight, bias=bias)),
+        (ol.group_norm(x, 1, None, None, 0.5), ol.group_norm(x, 1, 0.5)),
+        (resize(True), resize(recompute_scale_factor=True)),
+        (resize(None, True), resize(antialias=True)),
+        (resize(1), resize(align_mode=1)),
+        (functional.silu(input=x), functional.silu(x)),
+        (
+            functional.adaptive_max_pool2d(input=x, output_size=2, return_indices=True)[1],
+            nn.AdaptiveMaxPool2D(2, True)(x)[1],
+        ),
+    ]:
+        assert found.tolist() == expected.tolist()
+    with pytest.raises(ValueError, match="'tanh' or 'none'"):
+        functional.gelu(x, "erf")

@@ -57,6 +57,7 @@
     x * (gate if approximate else normal_cdf(x))
   npu : 'GeluV2(x, approximate ? 1 : 0, out)'
   backward : gelu_grad
+  python_overloads : [gelu_by_word]
   python : [nn.functional]
 
 - op : sigmoid

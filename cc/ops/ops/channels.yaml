@@ -13,6 +13,7 @@
   python_args : (x | input, num_groups, epsilon | eps, weight, bias, data_format, name)
   dtypes : [floating]
   optional : weight, bias
+  python_overloads : [group_norm_like_pytorch]
   composite : group_norm
 
 - op : instance_norm
@@ -106,3 +107,15 @@
   composite : dropout3d
   random : true
   view : (x -> out)
+
+- op : group_norm_like_pytorch
+  args : (Tensor x, int num_groups, Tensor weight, Tensor bias, double epsilon=1e-5)
+  output : Tensor(out)
+  description : >-
+    `group_norm` with PyTorch's order of arguments.
+  python_args : (input | x, num_groups, weight, bias, eps | epsilon)
+  optional : weight, bias
+  amp : float32
+  amp_wide : weight, bias
+  invoke : group_norm(x, num_groups, epsilon, weight, bias)
+  qualified : true

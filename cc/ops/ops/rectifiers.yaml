@@ -136,3 +136,11 @@
   python_args : (x, groups, axis, name)
   dtypes : [floating]
   composite : maxout
+
+- op : gelu_by_word
+  args : (Tensor x, str approximate)
+  output : Tensor(out)
+  description : >-
+    `gelu`, where `approximate` is "tanh" or "none".
+  python_args : (x | input, approximate, name)
+  composite : gelu_by_word

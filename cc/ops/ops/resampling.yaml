@@ -14,6 +14,7 @@
   python : [nn.functional]
   python_args : (x | input, size, scale_factor, mode, align_corners, align_mode, data_format,
       recompute_scale_factor, antialias, name)
+  python_overloads : [interpolate_like_pytorch]
   composite : interpolate
 
 - op : upsample
@@ -51,3 +52,13 @@
   dtypes : [floating]
   amp : half
   composite : conv3d_transpose
+
+- op : interpolate_like_pytorch
+  args : (Tensor x, IntArray size={}, Scalar[] scale_factor={}, str mode="nearest", bool
+      align_corners=false, bool recompute_scale_factor=false, bool antialias=false)
+  output : Tensor(out)
+  description : >-
+    `interpolate` with PyTorch's order of arguments.
+  invoke : interpolate(x, size, scale_factor, mode, align_corners, 0, "", recompute_scale_factor,
+      antialias)
+  qualified : true

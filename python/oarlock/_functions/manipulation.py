@@ -27,6 +27,8 @@ def assign(x: TensorData, output: Tensor | None = None) -> Tensor:
     if output is None:
         return _ops.assign(x) if isinstance(x, Tensor) else to_tensor(x)
     source = x if isinstance(x, Tensor) else to_tensor(x, output.dtype, output.place)
+    if getattr(output, "_takes_any_shape", False):  # It is from `Layer.create_tensor`.
+        return _ops.rebind_(output, _ops.assign(astype(source, output.dtype)))
     return _ops.copy_(output, source)
 
 

@@ -71,8 +71,14 @@ class ELU(StandardLayer):
 class GELU(StandardLayer):
     """x times the normal distribution function of x, or its tanh approximation."""
 
-    def __init__(self, approximate: bool = False, name: str | None = None) -> None:
+    def __init__(self, approximate: bool | str = False, name: str | None = None) -> None:
         super().__init__(name)
+        if isinstance(approximate, str):
+            if approximate not in ("tanh", "none"):
+                raise ValueError(
+                    f"approximate must be a bool, 'tanh' or 'none', got {approximate!r}"
+                )
+            approximate = approximate == "tanh"
         self.approximate = approximate
 
     def forward(self, x: Tensor) -> Tensor:

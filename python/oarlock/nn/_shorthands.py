@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar, cast
 
+from oarlock import _ops
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._tensor import Tensor
 from oarlock.nn._parameter import Parameter
@@ -127,6 +128,22 @@ class Shorthands:
             every_buffer=True,
         )
         return options.of(self, destination, structured_name_prefix)
+
+    def create_tensor(
+        self,
+        name: str | None = None,
+        persistable: bool | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
+        """A tensor with no elements, for `assign` to give a value of any shape.
+
+        `name` and `persistable` are for Paddle's static graphs. `register_buffer` saves a tensor.
+        """
+        tensor = _ops.full([0], 0, _layer(self)._dtype if dtype is None else dtype)
+        vars(tensor)["_takes_any_shape"] = True
+        return tensor
+
+    create_variable = create_tensor
 
     def requires_grad_(self: S, requires_grad: bool = True) -> S:
         """Makes all its parameters trainable, or freezes them."""

@@ -3,6 +3,7 @@
 from typing import Literal, overload
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import Layout, OutputSize, Sizes
 from oarlock.nn.functional._pooling import with_mask
@@ -10,6 +11,7 @@ from oarlock.nn.functional._pooling import with_mask
 __pure__ = True
 
 
+@also_named({"input": "x"})
 def adaptive_avg_pool1d(x: Tensor, output_size: OutputSize, name: str | None = None) -> Tensor:
     """As `adaptive_avg_pool2d`, for `x` [N, C, L]."""
     layout = Layout("adaptive_avg_pool1d", 1, "NCL")
@@ -17,6 +19,7 @@ def adaptive_avg_pool1d(x: Tensor, output_size: OutputSize, name: str | None = N
     return layout.result(_ops.adaptive_avg_pool2d(images, layout.output_size(images, output_size)))
 
 
+@also_named({"input": "x"})
 def adaptive_avg_pool2d(
     x: Tensor, output_size: OutputSize, data_format: str = "NCHW", name: str | None = None
 ) -> Tensor:
@@ -26,6 +29,7 @@ def adaptive_avg_pool2d(
     return layout.result(_ops.adaptive_avg_pool2d(images, layout.output_size(images, output_size)))
 
 
+@also_named({"input": "x"})
 def adaptive_avg_pool3d(
     x: Tensor, output_size: OutputSize, data_format: str = "NCDHW", name: str | None = None
 ) -> Tensor:
@@ -43,6 +47,7 @@ def adaptive_max_pool1d(
 def adaptive_max_pool1d(
     x: Tensor, output_size: OutputSize, return_mask: bool = False, name: str | None = None
 ) -> Tensor | tuple[Tensor, Tensor]: ...
+@also_named({"input": "x", "return_indices": "return_mask"})
 def adaptive_max_pool1d(
     x: Tensor, output_size: OutputSize, return_mask: bool = False, name: str | None = None
 ) -> Tensor | tuple[Tensor, Tensor]:
@@ -61,6 +66,7 @@ def adaptive_max_pool2d(
 def adaptive_max_pool2d(
     x: Tensor, output_size: OutputSize, return_mask: bool = False, name: str | None = None
 ) -> Tensor | tuple[Tensor, Tensor]: ...
+@also_named({"input": "x", "return_indices": "return_mask"})
 def adaptive_max_pool2d(
     x: Tensor, output_size: OutputSize, return_mask: bool = False, name: str | None = None
 ) -> Tensor | tuple[Tensor, Tensor]:
@@ -78,6 +84,7 @@ def adaptive_max_pool3d(
 def adaptive_max_pool3d(
     x: Tensor, output_size: OutputSize, return_mask: bool = False, name: str | None = None
 ) -> Tensor | tuple[Tensor, Tensor]: ...
+@also_named({"input": "x", "return_indices": "return_mask"})
 def adaptive_max_pool3d(
     x: Tensor, output_size: OutputSize, return_mask: bool = False, name: str | None = None
 ) -> Tensor | tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """Convolution over one to three spatial axes."""
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import Layout, Padding, Sizes
 
@@ -27,6 +28,7 @@ def _convolve(
     return layout.result(out)
 
 
+@also_named({"input": "x"})
 def conv1d(
     x: Tensor,
     weight: Tensor,
@@ -43,6 +45,7 @@ def conv1d(
     return _convolve(layout, x, weight, bias, stride, padding, dilation, groups)
 
 
+@also_named({"input": "x"})
 def conv2d(
     x: Tensor,
     weight: Tensor,
@@ -63,6 +66,7 @@ def conv2d(
     return _convolve(layout, x, weight, bias, stride, padding, dilation, groups)
 
 
+@also_named({"input": "x"})
 def conv3d(
     x: Tensor,
     weight: Tensor,

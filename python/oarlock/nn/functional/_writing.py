@@ -1,6 +1,7 @@
 """Functions that write to an input if an argument asks them to."""
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._op_types import Ints
 from oarlock._tensor import Tensor
 from oarlock.autograd import no_grad
@@ -8,11 +9,13 @@ from oarlock.autograd import no_grad
 __pure__ = True
 
 
+@also_named({"input": "x"})
 def silu(x: Tensor, inplace: bool = False, name: str | None = None) -> Tensor:
     """`x * sigmoid(x)`, also known as swish."""
     return _ops.silu_(x) if inplace else _ops.silu(x)
 
 
+@also_named({"input": "x"})
 def embedding(
     x: Tensor,
     weight: Tensor,
