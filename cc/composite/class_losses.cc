@@ -100,22 +100,6 @@ Tensor hsigmoid_loss(const Tensor& input, const Tensor& label, int64_t num_class
   return with_dtype(sum(only_where(is_on_path, losses), {1}, DType::UNDEFINED, true), dtype);
 }
 
-std::tuple<Tensor, Tensor> margin_cross_entropy(const Tensor& logits, const Tensor& label,
-                                                const Scalar& margin1, const Scalar& margin2,
-                                                const Scalar& margin3, const Scalar& scale,
-                                                const std::string& reduction) {
-  check_rank_is("logits", logits.meta(), 2);
-  const Tensor classes = classes_of(label, logits.size(0), logits.size(1));
-  const Tensor cosines = widened(logits, logits.dtype());
-  const Tensor angle = acos(picked(cosines, classes)) * value_or(margin1, 1) + value_or(margin2, 0);
-  const Tensor is_label = equal(unsqueeze(classes, {1}), positions(logits.size(1), logits));
-  const Tensor scores =
-      where(is_label, unsqueeze(cos(angle) + -value_or(margin3, 0), {1}), cosines);
-  const Tensor log_chances = log_softmax(scores * value_or(scale, 1));
-  return {reduced(-unsqueeze(picked(log_chances, classes), {1}), reduction, logits.dtype()),
-          with_dtype(exp(log_chances), logits.dtype())};
-}
-
 std::tuple<Tensor, Tensor> class_center_sample(const Tensor& label, int64_t num_classes,
                                                int64_t num_samples, bool group) {
   OARLOCK_CHECK(!group, ValueError, "group must be None or False, since there is one process");

@@ -39,6 +39,13 @@ _ADVICE = {
     ),
     "DataParallel distributed nn.SyncBatchNorm": "Train in one process, on one device",
     "nn.functional.softmax_with_cross_entropy": 'Use cross_entropy with reduction="none"',
+    "nn.functional.lp_pool1d nn.functional.lp_pool2d": "Use nn.LPPool1D or nn.LPPool2D",
+    "nn.functional.fractional_max_pool2d nn.functional.fractional_max_pool3d": (
+        "Use nn.FractionalMaxPool2D or nn.FractionalMaxPool3D"
+    ),
+    "nn.functional.adaptive_log_softmax_with_loss": "Use nn.AdaptiveLogSoftmaxWithLoss",
+    "nn.functional.triplet_margin_with_distance_loss": "Use nn.TripletMarginWithDistanceLoss",
+    "nn.functional.margin_cross_entropy": "Add the margin with acos and cos, and use cross_entropy",
 }
 ADVICE = {f"oarlock.{name}": advice for names, advice in _ADVICE.items() for name in names.split()}
 

@@ -40,17 +40,6 @@
   amp : float32
   composite : hsigmoid_loss
 
-- op : margin_cross_entropy
-  args : (Tensor logits, Tensor label, Scalar margin1=1.0, Scalar margin2=0.5, Scalar margin3=0.0,
-      Scalar scale=64.0, str reduction="mean")
-  output : Tensor(loss), Tensor(softmax)
-  description : >-
-    Cross entropy and softmax of `scale` times the cosines `logits`, of which the label's becomes
-    `cos(margin1 * angle + margin2) - margin3`.
-  dtypes : [floating]
-  amp : float32
-  composite : margin_cross_entropy
-
 - op : class_center_sample
   args : (Tensor label, int64_t num_classes, int64_t num_samples, bool group=false)
   output : Tensor(remapped_label), Tensor(sampled_class_center)

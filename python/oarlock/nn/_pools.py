@@ -1,4 +1,4 @@
-"""Pooling layers. Each is the function of `nn.functional` that its docstring names."""
+"""Pooling layers. A docstring that is only a name gives the function of `nn.functional`."""
 
 from typing import Any, TypeAlias
 
@@ -198,7 +198,7 @@ class AvgPool3D(_Pool):
 
 
 class LPPool1D(_Pool):
-    """`lp_pool1d`."""
+    """`LPPool2D` for [N, C, L]."""
 
     def __init__(
         self,
@@ -227,7 +227,7 @@ class LPPool1D(_Pool):
 
 
 class LPPool2D(_Pool):
-    """`lp_pool2d`."""
+    """The sum of each window's elements to the power `norm_type`, to the inverse power."""
 
     def __init__(
         self,
@@ -346,7 +346,7 @@ class _FractionalMaxPool(_AdaptiveMaxPool):
 
 
 class FractionalMaxPool2D(_FractionalMaxPool):
-    """`fractional_max_pool2d`."""
+    """Max pooling to `output_size`, in uneven steps that `random_u` decides, or else a draw."""
 
     def forward(self, x: Tensor) -> MaybeWithMask:
         return _adaptive_pooling.fractional_max_pool2d(
@@ -355,7 +355,7 @@ class FractionalMaxPool2D(_FractionalMaxPool):
 
 
 class FractionalMaxPool3D(_FractionalMaxPool):
-    """`fractional_max_pool3d`."""
+    """`FractionalMaxPool2D` for [N, C, D, H, W]."""
 
     def forward(self, x: Tensor) -> MaybeWithMask:
         return _adaptive_pooling.fractional_max_pool3d(

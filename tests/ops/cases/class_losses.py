@@ -4,7 +4,7 @@ import numpy as np
 
 import oarlock as ol
 from oarlock import _ops
-from tests.ops.case import case, data, uniform
+from tests.ops.case import case, data
 from tests.ops.cases.layers import softmax
 
 ROWS, OTHERS = data(3, 4), data(3, 4, seed=1)
@@ -42,13 +42,6 @@ def hsigmoid_loss(x, label, classes, weight, bias=None, path_table=None, path_co
         for n in range(len(x))
     ]
     return np.array([[sum(row)] for row in terms])
-
-
-def margin_cross_entropy(cosines, label, margin1, margin2, margin3, scale, reduction):
-    own = np.arange(len(label)), label
-    cosines[own] = np.cos(margin1 * np.arccos(cosines[own]) + margin2) - margin3
-    chances = softmax(scale * cosines)
-    return -np.log(chances[own])[:, None], chances
 
 
 def adaptive_log_softmax(x, label, head_weight, tails, cutoffs, head_bias):
@@ -113,13 +106,6 @@ CASES = [
     case("hsigmoid_loss", hsigmoid_loss, ROWS, CLASSES, 4, data(3, 4, seed=2), data(3, 1)),
     case("hsigmoid_loss", hsigmoid_loss, ROWS, CLASSES, 5, data(4, 4)),
     case("hsigmoid_loss", hsigmoid_loss, ROWS, CLASSES, 4, data(4, 4), data(4, 1), *PATHS),
-    case(
-        "margin_cross_entropy",
-        margin_cross_entropy,
-        uniform(-0.8, 0.8, 3, 4),
-        CLASSES,
-        *(1.2, 0.3, 0.1, 2.0, "none"),
-    ),
     case(
         "class_center_sample",
         lambda *_: (np.array([2, 0, 2, 1]), np.array([2, 5, 7])),
