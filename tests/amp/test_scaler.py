@@ -165,3 +165,19 @@ def test_save_dtype_changes_the_state_dict_alone():
     assert {each.dtype for each in state.values()} == {ol.float32}
     net.set_state_dict({key: ol.ones_like(each) for key, each in state.items()})
     assert net[0].weight.dtype is ol.float16 and net[0].weight.tolist() == [[1, 1], [1, 1]]
+
+
+def test_the_host_waits_for_the_device_once_in_a_step():
+    weights = [nn.Parameter(ol.ones([2]).to("npu:0", dtype)) for dtype in ("float16", "float32")]
+    optimizer, scaler = ol.optimizer.SGD(1.0, parameters=weights), amp.GradScaler(True, 4.0)
+    for weight in weights:
+        weight.grad = ol.full_like(weight, 4)
+    ol.npu.set_sync_debug_mode("warn")
+    try:
+        with pytest.warns(RuntimeWarning) as caught:
+            scaler.scale(weights[0])
+            scaler.step(optimizer)
+    finally:
+        ol.npu.set_sync_debug_mode("off")
+    assert len(caught) == 1, [str(each.message) for each in caught]
+    assert [weight.grad.tolist() for weight in weights] == [[1, 1], [1, 1]]

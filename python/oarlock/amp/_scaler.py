@@ -65,7 +65,11 @@ class GradScaler:
         if not self._enable:
             return var
         dtype = DType.float64 if var.dtype is DType.float64 else DType.float32
-        return var.to(dtype=dtype) * _ops.copy_to(_ops.cast(self._scale, dtype), var.place)
+        return var.to(dtype=dtype) * self._scale_on(var.place, dtype)
+
+    def _scale_on(self, place: Place, dtype: DType) -> Tensor:
+        """Filled in there, since a copy from the host would wait for the device."""
+        return _ops.full([], self._scale, dtype, place)
 
     def unscale_(self, optimizer: Optimizer) -> None:
         """Divides the gradients by the scale, for code that needs them before `step`."""
@@ -78,7 +82,7 @@ class GradScaler:
             by_place.setdefault(grad.place, []).append(grad)
         with no_grad():
             flags = [
-                _ops.check_finite_and_unscale_(grads, self._scale.to(place))[1]
+                _ops.check_finite_and_unscale_(grads, self._scale_on(place, DType.float32))[1]
                 for place, grads in by_place.items()
             ]
         self._unscaled[optimizer] = _Unscaled(has_overflowed=_any(flags))
