@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 import types
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, ClassVar, ParamSpec, TypeVar, cast
@@ -42,11 +43,9 @@ class Guard(_C.guards.GuardBase):
             return cast(Callable[P, R], type(function)(self(function.__func__)))
         if not callable(function) or isinstance(function, type):
             raise TypeError(f"{type(self).__name__} decorates a function, got {function!r}")
-        wrapper = functools.wraps(function)(_wrapper(self, function))
         if inspect.ismethod(function) or not hasattr(type(function), "__get__"):
-            # In a class the original would not be given `self`, and a function would.
-            wrapper = functools.wraps(function)(functools.partial(wrapper))
-        return cast(Callable[P, R], wrapper)
+            return _wrapper_without_self(self, function)
+        return _wrapper(self, function, like=function)
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_value": self._value}
@@ -56,7 +55,27 @@ class Guard(_C.guards.GuardBase):
             setattr(self, "_value" if name in _STORED_NAMES else name, value)
 
 
-def _wrapper(guard: Guard, function: Callable[..., Any]) -> Callable[..., Any]:
+def _wrapper_without_self(guard: Guard, function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a callable that in a class would not be given `self`, as a function would."""
+    if sys.version_info < (3, 13):
+        return functools.wraps(function)(functools.partial(_wrapper(guard, function, function)))
+    else:
+        # A partial is bound too from Python 3.14, and warns of that in 3.13. A method is not.
+        wrapper = _wrapper(guard, _apply, like=function)
+        unbound = function.__func__ if inspect.ismethod(function) else type(function).__call__
+        vars(wrapper)["__wrapped__"] = unbound  # A method's signature drops the first parameter.
+        return types.MethodType(wrapper, function)
+
+
+def _apply(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return function(*args, **kwargs)
+
+
+def _wrapper(
+    guard: Guard, function: Callable[..., Any], like: Callable[..., Any]
+) -> Callable[..., Any]:
+    """Calls `function` under the guard. It has the name of `like`, and suspends itself likewise."""
+
     def call(*args: Any, **kwargs: Any) -> Any:
         with guard:
             return function(*args, **kwargs)
@@ -80,12 +99,12 @@ def _wrapper(guard: Guard, function: Callable[..., Any]) -> Callable[..., Any]:
             except BaseException as error:
                 advance, given = inner.athrow, error
 
-    code = _code_run_by(function)
+    code, named = _code_run_by(like), functools.wraps(like)
     if inspect.isgeneratorfunction(code):
-        return generate
+        return named(generate)
     if inspect.iscoroutinefunction(code):
-        return run
-    return generate_async if inspect.isasyncgenfunction(code) else call
+        return named(run)
+    return named(generate_async) if inspect.isasyncgenfunction(code) else named(call)
 
 
 def _code_run_by(function: Any) -> object:

@@ -98,6 +98,8 @@ def test_decorated_methods_of_every_kind_bind_as_before():
     assert holder.static(1) == ((1,), False)
     assert holder.of_class(1) == ((Holder, 1), False)
     assert holder.bound(1) == holder.instance(1) == ((recorder, 1), False)
+    method = ol.nn.Linear(1, 1).forward
+    assert inspect.signature(ol.no_grad(method)) == inspect.signature(method)
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, functools.partial, staticmethod])

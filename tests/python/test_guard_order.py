@@ -8,6 +8,7 @@ import functools
 import gc
 import random
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -278,6 +279,10 @@ def interrupt():
     signal.signal(signal.SIGALRM, previous)
 
 
+@pytest.mark.skipif(
+    sys.version_info[:2] == (3, 14),
+    reason="an interrupt can skip any __exit__: CPython's gh-148874",
+)
 @pytest.mark.parametrize("form", ["with", "decorator", "generator"])
 def test_ctrl_c_never_leaves_a_block_open(option, streams, interrupt, form):
     def block():
@@ -291,9 +296,10 @@ def test_ctrl_c_never_leaves_a_block_open(option, streams, interrupt, form):
         assert seen(streams) == START
 
 
-def test_ctrl_c_between_set_grad_enabled_and_its_with_statement(interrupt):
+@pytest.mark.parametrize("make", [lambda: ol.set_grad_enabled(False), ol.no_grad])
+def test_ctrl_c_between_making_a_guard_and_its_block(interrupt, make):
     def block():
-        with ol.set_grad_enabled(False):
+        with make():
             pass
 
     for _ in range(200):
