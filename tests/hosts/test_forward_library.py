@@ -101,16 +101,24 @@ def is_dense_and_pure(op, arguments):
 @pytest.mark.parametrize("part", range(8))
 def test_the_calls_of_the_operator_table(run_saved, part):
     ops = sorted(table.recorded_calls().items())[part::8]
-    calls = [(op, given) for op, each in ops for given in each if is_dense_and_pure(op, given)]
+    calls = [
+        (op, table.binding(op), table.python_arguments(op, given))
+        for op, each in ops
+        for given in each
+        if is_dense_and_pure(op, given)
+    ]
 
     def program(*tensors):
         rest = list(tensors)
         results = {}
-        for op, given in calls:
-            arguments = table.map_leaves(
+        for op, function, given in calls:
+            args, kwargs = table.map_leaves(
                 lambda leaf: rest.pop(0) if isinstance(leaf, oarlock.Tensor) else leaf, given
             )
-            for output in table.tensors_in(table.call_op(op, arguments)):
+            returned = function(*args, **kwargs)
+            for output in table.tensors_in(
+                [*returned] if isinstance(returned, tuple) else returned
+            ):
                 results[f"{op} {len(results)}"] = output
         return results
 

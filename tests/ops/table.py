@@ -31,13 +31,18 @@ def binding(op):
     return getattr(_ops, binding_name(op))
 
 
-def call_op(op, arguments):
-    """Takes them in the order of the op's entry, where Python may take some by keyword only."""
+def python_arguments(op, arguments):
+    """The (args, kwargs) of its binding. Takes them in the order of the op's entry."""
     parameters = inspect.signature(binding(op)).parameters.values()
     count = [p.name in ("name", "out") or p.kind is p.KEYWORD_ONLY for p in parameters].index(True)
     names = [argument["name"] for argument in _C.tracing.op_schema(op)["arguments"]]
     later = list(zip(names, arguments, strict=False))[count:]
-    return binding(op)(*arguments[:count], **{key: x for key, x in later if x is not None})
+    return arguments[:count], {key: x for key, x in later if x is not None}
+
+
+def call_op(op, arguments):
+    args, kwargs = python_arguments(op, arguments)
+    return binding(op)(*args, **kwargs)
 
 
 def has_in_place_form(op):
