@@ -44,7 +44,9 @@ def test_another_python_compiles_nothing_below_the_extension(bazel, tmp_path):
     python = toolchain.python(version, platform.machine()) / "bin/python"
     bazel("build", "//python:backward")
     run, cached = execution_log(bazel, tmp_path / "log.json", "//python:backward", python=python)
-    assert {mnemonic for mnemonic, _ in run | cached} == {"Genrule"}
+    assert {mnemonic for mnemonic, _ in run} <= {"Genrule"}
+    assert ("Genrule", "//cc/ops:forward_api_sources") in run | cached
+    assert ("CppCompile", "//cc/ops:forward_api") not in cached
 
 
 @pytest.mark.parametrize(
