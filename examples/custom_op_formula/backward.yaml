@@ -3,3 +3,4 @@
   args : (Tensor x, Tensor out, Tensor out_grad, double width)
   output : Tensor(x_grad)
   formula : -out_grad * out * x / (width * width)
+  npu : formula

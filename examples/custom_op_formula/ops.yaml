@@ -5,4 +5,5 @@
   formula : |
     scaled = x / width
     exp(-0.5 * scaled * scaled)
+  npu : formula
   backward : bell_grad

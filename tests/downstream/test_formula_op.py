@@ -1,5 +1,6 @@
 """`oarlock-gen build` makes a whole element-wise op from its two entries."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,14 @@ def folder(user, tmp_path_factory):
 def test_it_has_every_order_and_fuses(user, folder, level):
     program = user.run("python", "script.py", cwd=folder, OARLOCK_SIMD=level).stdout
     assert program.count("fused.elementwise") == 1
+
+
+def test_it_has_npu_kernels(user, folder):
+    script = """
+import oarlock, bell_ops
+oarlock.npu.set_cpu_fallback("error")
+x = oarlock.to_tensor(2.0, place="npu", stop_gradient=False)
+print(oarlock.grad(bell_ops.bell(x, 2.0), x)[0].item())
+"""
+    slope = user.run("python", "-c", script, cwd=folder, OARLOCK_NPU_SIMULATOR="1").stdout
+    assert float(slope) == pytest.approx(-0.5 * math.exp(-0.5))

@@ -20,7 +20,7 @@ LIMITS = [
     "its windows differ in size",
     "it rounds only to whole numbers",
     "the number of classes is not given",
-    "aclnn pads both sides alike",
+    "the padding is as wide as a window",
     "there are no samples or no classes",
     "the index holds no coordinates",
 ]

@@ -191,10 +191,21 @@ def test_fills_are_exact_and_checked():
             oarlock.full([2], 256, "uint8")
 
 
-def test_max_pooling_keeps_nan_and_negative_infinity():
+@pytest.mark.parametrize("ceil_mode", [False, True])
+@pytest.mark.parametrize("padding", [[0, 1, 2, 0], [2, 2], [0, 1, 0, 1], [1, 0, 0, 2]])
+@pytest.mark.parametrize("size", [(5, 6), (4, 7)])
+def test_pooling_with_padding_that_aclnn_lacks(size, padding, ceil_mode):
+    images, windows = random(2, 2, *size), ([3], [2, 3], padding, ceil_mode)
+    check(lambda x: oarlock._ops.max_pool2d(x, *windows)[0], images)
+    for options in ({"exclusive": True}, {"exclusive": False}, {"divisor": 5}):
+        check(lambda x, options=options: oarlock._ops.avg_pool2d(x, *windows, **options), images)
+
+
+@pytest.mark.parametrize("padding", [0, [1, 0, 1, 0]])
+def test_max_pooling_keeps_nan_and_negative_infinity(padding):
     images = random(1, 2, 4, 4)
     images[0, 0, :2, :2], images[0, 1, 0, 1], images[0, 1, 0, 0] = -np.inf, np.nan, np.inf
-    check(lambda x: F.max_pool2d(x, 2), images)
+    check(lambda x: F.max_pool2d(x, 2, padding=padding), images)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])

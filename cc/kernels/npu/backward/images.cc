@@ -14,13 +14,13 @@ void conv2d_grad(const Tensor& x, const Tensor& weight, const Tensor& out_grad,
   if (!mask[0] && !mask[1]) return sum_to(out_grad, reshaped(*bias_grad, {filters, 1, 1}));
   const ConvolutionLayout layout(
       convolution_windows(x.shape(), weight.shape(), stride, padding, dilation, same));
-  const Tensor input = layout.padded(or_zeros(x));
-  const bool crops = mask[0] && layout.pads_input();
+  const Tensor input = layout.extra.padded(or_zeros(x), 0);
+  const bool crops = mask[0] && layout.extra;
   const Tensor input_grad = crops ? empty_like(input) : or_null(x_grad);
   run(aclnn::kConvolutionBackward, out_grad, input, or_zeros(weight), {filters}, layout.stride,
       layout.padding, layout.dilation, false, {0, 0}, groups, mask,
       cube_math_type(out_grad.dtype()), input_grad, or_null(weight_grad), or_null(bias_grad));
-  if (crops) copy_into(*x_grad, cpu::without_padding(input_grad, layout.extra));
+  if (crops) copy_into(*x_grad, layout.extra.cropped(input_grad));
 }
 
 // These two operators take the input only for its shape.
@@ -28,9 +28,18 @@ void avg_pool2d_grad(const Tensor& out_grad, const IntArray& kernel_size, const 
                      const IntArray& padding, bool ceil_mode, bool same, bool exclusive,
                      int divisor, Tensor* x_grad) {
   const PoolingLayout layout(
-      pooling_windows(x_grad->shape(), kernel_size, stride, padding, ceil_mode, same));
-  run(aclnn::kAvgPool2dBackward, out_grad, empty_like(*x_grad), layout.kernel, layout.stride,
-      layout.padding, ceil_mode, !exclusive, divisor, pooling_math_type(out_grad.dtype()), *x_grad);
+      pooling_windows(x_grad->shape(), kernel_size, stride, padding, ceil_mode, same), ceil_mode);
+  Tensor grad = out_grad;
+  Tensor result = *x_grad;
+  if (layout.extra) {
+    grad = widened(out_grad);
+    grad = grad / layout.divisors(grad, exclusive, divisor);
+    result = empty_like(grad, layout.extra.padded_shape(x_grad->shape()));
+  }
+  run(aclnn::kAvgPool2dBackward, grad, empty_like(result), layout.kernel, layout.stride,
+      layout.padding, layout.ceil_mode, !exclusive, layout.extra ? 1 : divisor,
+      pooling_math_type(grad.dtype()), result);
+  if (layout.extra) copy_into(*x_grad, layout.extra.cropped(result));
 }
 
 void adaptive_avg_pool2d_grad(const Tensor& out_grad, Tensor* x_grad) {

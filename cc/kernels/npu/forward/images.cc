@@ -9,35 +9,73 @@
 
 namespace oarlock::npu {
 
-ConvolutionLayout::ConvolutionLayout(const Windows& windows) : extra(4, 0) {
+void ExtraPadding::add_axis(int64_t before, int64_t after) {
+  sides_.push_back(before);
+  sides_.push_back(after);
+}
+
+Shape ExtraPadding::padded_shape(Shape shape) const {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] += sides_[2 * axis] + sides_[2 * axis + 1];
+  }
+  return shape;
+}
+
+Tensor ExtraPadding::padded(const Tensor& x, const Scalar& value) const {
+  if (!*this) return x;
+  Tensor result = empty_like(x, padded_shape(x.shape()));
+  pad(x, sides_, "constant", value, &result);
+  return result;
+}
+
+ConvolutionLayout::ConvolutionLayout(const Windows& windows) {
   constexpr int64_t kMostPadding = 255;
   for (const WindowAxis& axis : {windows.rows, windows.columns}) {
     stride.push_back(axis.stride);
     dilation.push_back(axis.dilation);
     padding.push_back(std::min({axis.pad_before, axis.pad_after, kMostPadding}));
-    extra.push_back(axis.pad_before - padding.back());
-    extra.push_back(axis.pad_after - padding.back());
+    extra.add_axis(axis.pad_before - padding.back(), axis.pad_after - padding.back());
   }
 }
 
-Tensor ConvolutionLayout::padded(const Tensor& x) const {
-  if (!pads_input()) return x;
-  Shape shape = x.shape();
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    shape[axis] += extra[2 * axis] + extra[2 * axis + 1];
-  Tensor result = empty_like(x, shape);
-  pad(x, extra, "constant", 0, &result);
-  return result;
-}
-
-PoolingLayout::PoolingLayout(const Windows& windows) {
+PoolingLayout::PoolingLayout(const Windows& windows, bool ceil_mode) : windows(windows) {
+  const auto suits_aclnn = [](const WindowAxis& axis) {
+    return axis.pad_before == axis.pad_after && axis.pad_before <= axis.kernel / 2;
+  };
+  const bool aclnn_pads = suits_aclnn(windows.rows) && suits_aclnn(windows.columns);
+  this->ceil_mode = ceil_mode && aclnn_pads;
   for (const WindowAxis& axis : {windows.rows, windows.columns}) {
-    OARLOCK_CHECK(axis.pad_before == axis.pad_after && axis.pad_before <= axis.kernel / 2, Declined,
-                  "aclnn pads both sides alike, and by at most half a window");
+    OARLOCK_CHECK(std::max(axis.pad_before, axis.pad_after) < axis.kernel, Declined,
+                  "the padding is as wide as a window");
     kernel.push_back(axis.kernel);
     stride.push_back(axis.stride);
-    padding.push_back(axis.pad_before);
+    padding.push_back(aclnn_pads ? axis.pad_before : 0);
+    const int64_t overhang = axis.start(axis.output - 1) + axis.kernel - axis.input;
+    aclnn_pads ? extra.add_axis(0, 0)
+               : extra.add_axis(axis.pad_before, std::max<int64_t>(overhang, 0));
   }
+}
+
+Tensor PoolingLayout::window_sums(const Tensor& padded) const {
+  Tensor sums = empty_like(
+      padded, {padded.size(0), padded.size(1), windows.rows.output, windows.columns.output});
+  run(aclnn::kAvgPool2d, padded, kernel, stride, padding, false, true, 1,
+      pooling_math_type(padded.dtype()), sums);
+  return sums;
+}
+
+Tensor PoolingLayout::divisors(const Tensor& like, bool exclusive, int divisor) const {
+  if (divisor != 0) return number(divisor, like);
+  const Tensor counted =
+      filled(like, extra.padded_shape({1, 1, windows.rows.input, windows.columns.input}), 0);
+  const auto with_padding = [](const Tensor& x, size_t along, const WindowAxis& axis) {
+    return narrow(x, along, 0,
+                  std::min(x.shape()[along], axis.pad_before + axis.input + axis.pad_after));
+  };
+  fill_with(exclusive ? extra.cropped(counted)
+                      : with_padding(with_padding(counted, 2, windows.rows), 3, windows.columns),
+            1);
+  return window_sums(counted);
 }
 
 Tensor by_channel(const Tensor& x) {
@@ -58,20 +96,28 @@ void conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& 
   }
   const ConvolutionLayout layout(
       convolution_windows(x.shape(), weight.shape(), stride, padding, dilation, same));
-  run(aclnn::kConvolution, layout.padded(x), weight, or_null(bias), layout.stride, layout.padding,
-      layout.dilation, false, {0, 0}, groups, *out, cube_math_type(x.dtype()));
+  run(aclnn::kConvolution, layout.extra.padded(x, 0), weight, or_null(bias), layout.stride,
+      layout.padding, layout.dilation, false, {0, 0}, groups, *out, cube_math_type(x.dtype()));
 }
 
 void max_pool2d(const Tensor& x, const IntArray& kernel_size, const IntArray& stride,
                 const IntArray& padding, bool ceil_mode, bool same, Tensor* out, Tensor* mask) {
   const PoolingLayout layout(
-      pooling_windows(x.shape(), kernel_size, stride, padding, ceil_mode, same));
+      pooling_windows(x.shape(), kernel_size, stride, padding, ceil_mode, same), ceil_mode);
   // aclnn supports neither NaN nor -inf, so it compares stand-ins, and only its places are used.
+  // The lowest number is kept for extra padding.
   const double largest = largest_finite(x.dtype());
-  const Tensor keys = replaced(clamped(x, -largest, largest), tested(&isnan, x), INFINITY);
-  const Tensor places = empty_like(x, out->shape(), DType::INT32);
+  const double next_lowest = -largest * (1 - std::ldexp(1.0, -traits_of(x.dtype()).digits));
+  const Tensor keys = layout.extra.padded(
+      replaced(clamped(x, next_lowest, largest), tested(&isnan, x), INFINITY), -largest);
+  Tensor places = empty_like(x, out->shape(), DType::INT32);
   run(aclnn::kMaxPool2dWithIndices, keys, layout.kernel, layout.stride, layout.padding, {1, 1},
-      ceil_mode, empty_like(*out), places);
+      layout.ceil_mode, empty_like(*out), places);
+  if (layout.extra) {
+    const Tensor rows = mapped(&floor_divide, places, keys.size(3));
+    places = places - rows * (keys.size(3) - x.size(3)) -
+             (layout.extra.before(2) * x.size(3) + layout.extra.before(3));
+  }
   const int64_t planes = x.size(0) * x.size(1);
   const int64_t area = x.size(2) * x.size(3);
   copy_into(*mask, confined_ids(places, area));
@@ -91,9 +137,13 @@ void avg_pool2d(const Tensor& x, const IntArray& kernel_size, const IntArray& st
                 const IntArray& padding, bool ceil_mode, bool same, bool exclusive, int divisor,
                 Tensor* out) {
   const PoolingLayout layout(
-      pooling_windows(x.shape(), kernel_size, stride, padding, ceil_mode, same));
-  run(aclnn::kAvgPool2d, x, layout.kernel, layout.stride, layout.padding, ceil_mode, !exclusive,
-      divisor, pooling_math_type(x.dtype()), *out);
+      pooling_windows(x.shape(), kernel_size, stride, padding, ceil_mode, same), ceil_mode);
+  if (layout.extra) {
+    const Tensor sums = layout.window_sums(layout.extra.padded(widened(x), 0));
+    return divide(sums, layout.divisors(sums, exclusive, divisor), out);
+  }
+  run(aclnn::kAvgPool2d, x, layout.kernel, layout.stride, layout.padding, layout.ceil_mode,
+      !exclusive, divisor, pooling_math_type(x.dtype()), *out);
 }
 
 void adaptive_avg_pool2d(const Tensor& x, Tensor* out) {
