@@ -99,6 +99,15 @@ int device_count() noexcept {
 
 int device_count_ensure_non_zero() {
   if (const int count = known_device_count) return count;
+  const std::optional<int> expected = driver::expected_device_count();
+  if (!expected) return internal::settle_device_count();
+  OARLOCK_CHECK(*expected > 0, Error, "no NPU is available: ASCEND_RT_VISIBLE_DEVICES must list ",
+                "the ids of devices in ascending order");
+  return std::min(*expected, kMaxDevices);
+}
+
+int internal::settle_device_count() {
+  if (const int count = known_device_count) return count;
   const int count = std::min(driver::device_count(), kMaxDevices);
   OARLOCK_CHECK(count > 0, Error, "no NPU is available: CANN reports no device");
   return known_device_count = count;
@@ -125,6 +134,8 @@ DriverInfo driver_info() {
                   "",           std::move(search.searched), std::move(search.problem)};
   if (!info.found) return info;
   info.version = driver::version();
+  info.operator_problems = loader::operator_problems();
+  internal::keep_exit_handler_first();
   try {
     device_count_ensure_non_zero();
   } catch (const Error& error) {

@@ -21,7 +21,8 @@ inline Device device(DeviceIndex index) { return Device(device_type(), index); }
 // The index of an NPU device, or the current one if it has none. Throws for another type.
 DeviceIndex index_of(Device device);
 
-// These load CANN but do not initialise it, so a process may still fork after them.
+// These load CANN but do not start it, so a process may still fork or set
+// ASCEND_RT_VISIBLE_DEVICES after them. The exception is a driver too old to answer by itself.
 int device_count() noexcept;         // 0 without a driver.
 int device_count_ensure_non_zero();  // Throws, and says why there is none.
 void check_device(DeviceIndex index);
@@ -34,7 +35,8 @@ struct DriverInfo {
   std::string library;
   std::string version;
   std::vector<std::string> searched;
-  std::string problem;  // Why there is no device, if there is none.
+  std::string problem;                 // Why there is no device, if there is none.
+  std::string operator_problems = {};  // Why ops would fall back or fail, if that is known.
 };
 DriverInfo driver_info();
 

@@ -35,6 +35,13 @@ class ExclusiveScope {
   ~ExclusiveScope();
 };
 
+// Starts CANN's runtime, after which the count cannot change. Throws if there is no device.
+int settle_device_count();
+
+// aclnn's static objects are made when a library is opened or an operator is first used. This moves
+// finalising ahead of their destructors, if this thread may have made any.
+void keep_exit_handler_first() noexcept;
+
 // All for use in an ExclusiveScope, and the last four with the device's context bound.
 void close_used_devices(FirstError& errors);
 void release_memory(DeviceIndex device, FirstError& errors);

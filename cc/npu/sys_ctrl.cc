@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "cc/npu/adapter/driver.h"
+#include "cc/npu/adapter/loader.h"
 #include "cc/npu/functions.h"
 #include "cc/npu/internal.h"
 
@@ -43,17 +44,9 @@ void mark_forked_child() {
   if (phase == Phase::kRunning || start_in_progress) phase = Phase::kBadFork;
 }
 
-void finalize_at_exit() {
-  try {
-    SysCtrl::finalize();
-  } catch (const std::exception& error) {
-    // Not a warning: by now its handler's interpreter may be gone.
-    std::fprintf(stderr, "oarlock: while closing the NPU: %s\n", error.what());
-  }
-}
-
 void start() {
   device_count_ensure_non_zero();
+  internal::settle_device_count();
   static const int fork_handler = pthread_atfork(nullptr, nullptr, &mark_forked_child);
   OARLOCK_CHECK(fork_handler == 0, MemoryError, "cannot register the NPU's fork handler");
   const std::lock_guard lock(control().starting);
@@ -63,7 +56,7 @@ void start() {
   error.attempt([] {
     control().owns_cann = driver::initialize();
     // Added after CANN has started, so that it runs before CANN's own static destructors.
-    std::atexit(&finalize_at_exit);
+    std::atexit(&SysCtrl::finalize_at_exit);
     phase = Phase::kRunning;
   });
   start_in_progress = false;
@@ -106,6 +99,15 @@ void SysCtrl::finalize() {
   phase = Phase::kFinalized;
 }
 
+void SysCtrl::finalize_at_exit() noexcept {
+  try {
+    finalize();
+  } catch (const std::exception& error) {
+    // Not a warning: by now its handler's interpreter may be gone.
+    std::fprintf(stderr, "oarlock: while closing the NPU: %s\n", error.what());
+  }
+}
+
 bool SysCtrl::is_initialized() noexcept { return phase == Phase::kRunning; }
 bool SysCtrl::is_finalized() noexcept { return phase == Phase::kFinalized; }
 bool SysCtrl::is_in_bad_fork() noexcept { return phase == Phase::kBadFork; }
@@ -128,7 +130,15 @@ RuntimeScope::RuntimeScope() {
 }
 
 RuntimeScope::~RuntimeScope() {
-  if (--scope_depth == 0) control().in_use.unlock_shared();
+  if (--scope_depth > 0) return;
+  internal::keep_exit_handler_first();
+  control().in_use.unlock_shared();
+}
+
+// Handlers run in the reverse of the order in which they were added, and finalising again is free.
+void internal::keep_exit_handler_first() noexcept {
+  if (loader::take_operator_search() && SysCtrl::is_initialized())
+    std::atexit(&SysCtrl::finalize_at_exit);
 }
 
 internal::ExclusiveScope::ExclusiveScope() {

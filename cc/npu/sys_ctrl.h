@@ -17,6 +17,8 @@ class SysCtrl {
   // at exit, does nothing unless initialised, and finishes before it throws the first error it met.
   // Tensors that are still alive can afterwards only be destroyed.
   static void finalize();
+  // The same, but it prints the error. For a host, such as Python, that has an exit of its own.
+  static void finalize_at_exit() noexcept;
 
   // Whether `initialize` has succeeded and `finalize` has not begun to release the devices.
   static bool is_initialized() noexcept;

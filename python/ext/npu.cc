@@ -54,7 +54,8 @@ void bind_devices(py::module_& m) {
     py::list searched;
     for (const std::string& path : info.searched) searched.append(py::bytes(path));
     return py::make_tuple(info.found, info.simulated, py::bytes(info.library),
-                          py::bytes(info.version), searched, py::bytes(info.problem));
+                          py::bytes(info.version), searched, py::bytes(info.problem),
+                          py::bytes(info.operator_problems));
   });
   m.def("device_name", [](int64_t device) { return npu::device_name(device); }, arg("device"));
   m.def("set_device", [](int64_t device) { npu::set_device(device); }, arg("device"));
@@ -160,6 +161,9 @@ void bind_memory(py::module_& m) {
 
 void bind_npu(py::module_& module) {
   py::register_local_exception_translator(&translate);
+  // After Python's own exit handlers, which may use a device, and before any C++ destructor. If
+  // Python has no room for this one, the runtime's own handler remains.
+  Py_AtExit(&npu::SysCtrl::finalize_at_exit);
   bind_devices(module);
   bind_streams(module);
   bind_memory(module);

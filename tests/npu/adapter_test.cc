@@ -1,10 +1,12 @@
 // Finding CANN, its errors, and the ways round what an older one lacks.
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 
 #include "cc/core/copy.h"
@@ -45,7 +47,7 @@ UNCHECKED_SIM_TEST(Loader, WithNoDriverThereAreNoDevicesUntilOneIsInstalled) {
   EXPECT_EQ(count, 0);
   EXPECT_FALSE(is_simulated());
   EXPECT_THAT(message_of<Error>(device_count_ensure_non_zero), HasSubstr("CANN was not found"));
-  EXPECT_THAT(message_of<Error>(SysCtrl::initialize), HasSubstr("ASCEND_HOME_PATH"));
+  EXPECT_THAT(message_of<Error>(SysCtrl::initialize), HasSubstr("set_env.sh"));
 
   setenv("ASCEND_HOME_PATH", root.c_str(), 1);
   EXPECT_EQ(values_of(tensor_on(0, {1})), Floats{1});
@@ -84,7 +86,93 @@ UNCHECKED_SIM_TEST(Loader, ReportsDevicesThatAreHidden) {
   });
   setenv("ASCEND_RT_VISIBLE_DEVICES", "3,1", 1);
   EXPECT_EQ(device_count(), 0);
-  EXPECT_THAT(driver_info().problem, HasSubstr("ACL_ERROR_RT_NO_DEVICE"));
+  EXPECT_THAT(driver_info().problem, HasSubstr("ASCEND_RT_VISIBLE_DEVICES"));
+}
+
+UNCHECKED_SIM_TEST(Loader, CountsAsTheRuntimeWillWithoutStartingIt) {
+  for (const char* list :
+       {"0,1,2,3", "2", "1,3,8", "0,", "1,x,2", "1,2x", "3,1", "1,1", "-1", ""}) {
+    SCOPED_TRACE(list);
+    setenv("ASCEND_RT_VISIBLE_DEVICES", list, 1);
+    run_in_child([] {
+      const int expected = device_count();
+      uint32_t counted = 0;
+      loader::runtime().aclrtGetDeviceCount(&counted);
+      EXPECT_EQ(expected, static_cast<int>(counted));
+    });
+  }
+  unsetenv("ASCEND_RT_VISIBLE_DEVICES");
+  EXPECT_TRUE(device_count() == 4 && device_name(0).starts_with("Ascend910B4"));
+  setenv("ASCEND_RT_VISIBLE_DEVICES", "2", 1);
+  SysCtrl::initialize();
+  setenv("ASCEND_RT_VISIBLE_DEVICES", "0,1", 1);
+  EXPECT_EQ(device_count(), 1);
+}
+
+// Installs the simulator as CANN's runtime, and returns the folder for operator libraries.
+std::string install_runtime() {
+  const std::string root = install_as("/lib64", "libascendcl.so");
+  setenv("ASCEND_HOME_PATH", root.c_str(), 1);
+  setenv("ASCEND_OPP_PATH", root.c_str(), 1);
+  return root + "/lib64/";
+}
+
+UNCHECKED_SIM_TEST(Loader, OpensOperatorLibrariesInOrderAndOnlyAsFarAsNeeded) {
+  static const std::string folder = install_runtime();
+  static std::vector<std::string> left = {
+      "libopapi_math.so",   "libopapi_nn.so", "libopapi_transformer.so",
+      "libopapi_legacy.so", "libopapi.so",    "libaclnn_math.so"};
+  for (const std::string& name : left)
+    std::filesystem::copy_file(folder + "libascendcl.so", folder + name);
+  for (; !left.empty(); left.erase(left.begin())) {
+    run_in_child([] {
+      EXPECT_TRUE(loader::find_operator_symbol("aclnnAdd"));
+      for (const std::string& name : left) {
+        const bool opened = dlopen((folder + name).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        EXPECT_EQ(opened, name == left.front()) << name;
+      }
+      EXPECT_EQ(driver_info().operator_problems, "");
+    });
+    std::filesystem::remove(folder + left.front());
+  }
+}
+
+UNCHECKED_SIM_TEST(Loader, SaysWhyOperatorsCannotRun) {
+  const std::string folder = install_runtime();
+  run_in_child([] {
+    setenv("OARLOCK_NPU_SIMULATOR_HIDE", "aclnnAdd", 1);
+    EXPECT_THAT(driver_info().operator_problems, HasSubstr("no operator library is beside"));
+  });
+  for (const char* name : {"libopapi_math.so", "libopapi_nn.so"})
+    std::ofstream(folder + name) << "x";
+  unsetenv("ASCEND_OPP_PATH");
+  for (const char* part :
+       {"libopapi_math.so could not be loaded", "libopapi_nn.so could not be loaded",
+        "file too short", "ASCEND_OPP_PATH is not set", "set_env.sh"}) {
+    EXPECT_THAT(driver_info().operator_problems, HasSubstr(part));
+  }
+}
+
+SIM_TEST(Adapter, AFailedLaunchIsClassifiedByTheRuntimesCode) {
+  const Tensor x = tensor_on(0, {1});
+  const auto fail_with = [&](int code) {
+    SIM(Fail)("aclnnAdds", 1, code);
+    queue_add(x, 1, x);
+  };
+  EXPECT_THROW(fail_with(207001), OutOfMemoryError);
+  for (const int code : {507013, 507016, 507017, 507034, 507036, 507042, 507043, 507044, 507045,
+                         507048, 507049, 507054, 507055}) {
+    EXPECT_THAT(message_of<DeviceFaultError>([&] { fail_with(code); }), HasSubstr("ACL_ERROR_RT_"));
+  }
+  EXPECT_THAT(message_of<DriverError>([&] { fail_with(561107); }), HasSubstr("set_env.sh"));
+  EXPECT_THAT(message_of<DriverError>([&] { fail_with(561112); }), HasSubstr("ops) package"));
+}
+
+SIM_TEST(Adapter, WithNoLastErrorAFailedLaunchKeepsItsOwnCode) {
+  setenv("OARLOCK_NPU_SIMULATOR_HIDE", "aclrtGetLastError", 1);
+  const Tensor x = tensor_on(0, {1});
+  SIM(Fail)("aclnnAdds", 1, 507015);
+  EXPECT_THAT(message_of<DriverError>([&] { queue_add(x, 1, x); }), HasSubstr("(361001)"));
 }
 
 SIM_TEST(Adapter, ErrorsCarryTheCallTheCodeAndCannsMessage) {
@@ -132,7 +220,8 @@ void use_everything() {
 
 UNCHECKED_SIM_TEST(Adapter, WorksWithoutEachOptionalSymbolAndWithoutAll) {
 #define NAME(name, type) #name,
-  for (const char* hidden : {OARLOCK_ACL_OPTIONAL_FUNCTIONS(NAME) "optional"}) {
+  for (const char* hidden :
+       {OARLOCK_ACL_OPTIONAL_FUNCTIONS(NAME) OARLOCK_HAL_FUNCTIONS(NAME) "optional"}) {
     if (hidden == std::string_view("aclrtQueryEvent")) continue;  // The fallback itself.
     SCOPED_TRACE(hidden);
     setenv("OARLOCK_NPU_SIMULATOR_HIDE", hidden, 1);

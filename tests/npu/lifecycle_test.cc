@@ -11,6 +11,7 @@
 #include "cc/npu/adapter/loader.h"
 #include "cc/npu/event.h"
 #include "cc/npu/guard.h"
+#include "cc/npu/launch.h"
 #include "tests/npu/harness.h"
 
 namespace oarlock::npu {
@@ -71,6 +72,9 @@ UNCHECKED_SIM_TEST(SysCtrl, ExitReleasesEverythingWithTensorsAlive) {
   });
   alive = tensor_on(1, {1});
   queue_add(alive, 1, alive);
+  // Each operator's static objects are younger than the handlers that were added before its use.
+  const NPUGuard guard(1);
+  EXPECT_TRUE(launch(aclnn::kNeg, alive, alive));
 }
 
 UNCHECKED_SIM_TEST(SysCtrl, ALaterUserOfCannKeepsItsDeviceAndItsRuntime) {

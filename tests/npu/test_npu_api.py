@@ -1,3 +1,4 @@
+import os
 import pickle
 import threading
 
@@ -240,3 +241,62 @@ def test_a_device_fault_surfaces_at_the_next_wait(run_script):
         os._exit(0)  # An ordinary exit reports the fault again.
     """)
     assert output == "ACL_ERROR_RT_VECTOR_CORE_EXCEPTION\n"
+
+
+@pytest.mark.usefixtures("simulator")
+def test_exit_finalises_after_pythons_handlers_and_before_those_of_c(run_script):
+    output = run_script("""
+        import atexit, ctypes
+        atexit.register(lambda: print((x + x).tolist(), (x + x).shape))
+        x = oarlock.ones([2]).to("npu")
+        x + x
+        # Stands for a static destructor that takes CANN down.
+        ends_cann = ctypes.CDLL(npu.driver_info().library).aclFinalize
+        getattr(ctypes.CDLL(None), "__cxa_atexit")(ends_cann, None, None)
+    """)
+    assert output == "[2.0, 2.0] [2]\n"
+
+
+@pytest.mark.usefixtures("simulator")
+def test_devices_can_be_hidden_after_they_were_counted(run_script):
+    output = run_script("""
+        import os
+        assert npu.device_count() > 1 and npu.get_device_name()
+        os.environ["ASCEND_RT_VISIBLE_DEVICES"] = "1"
+        npu.init()
+        print(npu.device_count())
+    """)
+    assert output == "1\n"
+
+
+@pytest.mark.usefixtures("simulator")
+def test_an_operator_library_that_fails_to_load_is_reported(run_script, tmp_path):
+    (tmp_path / "libascendcl.so").symlink_to(os.path.abspath(npu.driver_info().library))
+    (tmp_path / "libopapi_math.so").write_text("damaged")
+    output = run_script(
+        """
+        import warnings
+        print(npu.driver_info())
+        with warnings.catch_warnings(record=True) as caught:
+            oarlock.ones([2]).to("npu").exp()
+        print(caught[0].message)
+        """,
+        OARLOCK_NPU_SIMULATOR_LIBRARY=str(tmp_path / "libascendcl.so"),
+        OARLOCK_NPU_SIMULATOR_HIDE="aclnnExp",
+    )
+    assert output.count("libopapi_math.so could not be loaded") == 2
+
+
+@pytest.mark.usefixtures("simulator")
+@pytest.mark.parametrize(("chip", "name"), [("910", "Ascend910A"), ("310P", "Ascend310P3")])
+def test_the_simulator_acts_as_another_chip(run_script, chip, name):
+    output = run_script("print(npu.get_device_name())", OARLOCK_NPU_SIMULATOR_CHIP=chip)
+    assert output == f"{name} (simulated)\n"
+
+
+@pytest.mark.usefixtures("simulator")
+def test_the_simulator_refuses_an_unknown_chip(run_script):
+    code = "print(npu.device_count(), npu.driver_info().problem)"
+    output = run_script(code, OARLOCK_NPU_SIMULATOR_CHIP="A100")
+    assert output.startswith("0 ")
+    assert "must be 910B, 910, 310P or 950" in output

@@ -113,6 +113,12 @@ OARLOCK_ACL_CONSTANTS(OARLOCK_DEFINE_CONSTANT)
   X(aclrtQueryEvent, int(Handle, EventStatus*))                    \
   X(aclrtMallocAlign32, int(void**, size_t, MallocPolicy))
 
+// Of the driver's libascend_hal.so, which the runtime links to. They answer without starting the
+// runtime, and are optional. ACL's headers do not declare them, so no test compares them.
+#define OARLOCK_HAL_FUNCTIONS(X)  \
+  X(drvGetDevNum, int(uint32_t*)) \
+  X(halGetSocVersion, int(uint32_t, char*, uint32_t))
+
 template <class Function>
 using Pointer = Function*;
 
@@ -120,6 +126,7 @@ struct Runtime {
 #define OARLOCK_DECLARE_FUNCTION(name, type) Pointer<type> name = nullptr;
   OARLOCK_ACL_REQUIRED_FUNCTIONS(OARLOCK_DECLARE_FUNCTION)
   OARLOCK_ACL_OPTIONAL_FUNCTIONS(OARLOCK_DECLARE_FUNCTION)
+  OARLOCK_HAL_FUNCTIONS(OARLOCK_DECLARE_FUNCTION)
 #undef OARLOCK_DECLARE_FUNCTION
 };
 

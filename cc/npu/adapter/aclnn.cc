@@ -119,8 +119,11 @@ Call::~Call() {
 
 bool Call::start(const OperatorBase& op) {
   op_ = &op;
-  if (!op.available()) refusal_ = join_message({"this CANN has no ", op.run_name_});
-  return refusal_.empty();
+  if (op.available()) return true;
+  const std::string problems = loader::operator_problems();
+  refusal_ =
+      join_message({"this CANN has no ", op.run_name_, problems.empty() ? "" : "; ", problems});
+  return false;
 }
 
 bool Call::admits(const Tensor& tensor) {

@@ -1,8 +1,30 @@
 // CANN's result codes.
 #pragma once
 
-// X(our name, CANN's name, value)
+// X(our name, CANN's name, value). These say that queued work failed on the device.
+#define OARLOCK_ACL_FAULT_CODES(X)                                                        \
+  X(kRtDeviceTaskAbort, ACL_ERROR_RT_DEVICE_TASK_ABORT, 107022)                           \
+  X(kRtSysDma, ACL_ERROR_RT_SYS_DMA, 507013)                                              \
+  X(kRtAicoreTimeout, ACL_ERROR_RT_AICORE_TIMEOUT, 507014)                                \
+  X(kRtAicoreException, ACL_ERROR_RT_AICORE_EXCEPTION, 507015)                            \
+  X(kRtAicoreTrapException, ACL_ERROR_RT_AICORE_TRAP_EXCEPTION, 507016)                   \
+  X(kRtAicpuTimeout, ACL_ERROR_RT_AICPU_TIMEOUT, 507017)                                  \
+  X(kRtAicpuException, ACL_ERROR_RT_AICPU_EXCEPTION, 507018)                              \
+  X(kRtVectorCoreTimeout, ACL_ERROR_RT_VECTOR_CORE_TIMEOUT, 507034)                       \
+  X(kRtVectorCoreException, ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, 507035)                   \
+  X(kRtVectorCoreTrapException, ACL_ERROR_RT_VECTOR_CORE_TRAP_EXCEPTION, 507036)          \
+  X(kRtAicoreTrapReadOverflow, ACL_ERROR_RT_AICORE_TRAP_READ_OVERFLOW, 507042)            \
+  X(kRtAicoreTrapWriteOverflow, ACL_ERROR_RT_AICORE_TRAP_WRITE_OVERFLOW, 507043)          \
+  X(kRtVectorCoreTrapReadOverflow, ACL_ERROR_RT_VECTOR_CORE_TRAP_READ_OVERFLOW, 507044)   \
+  X(kRtVectorCoreTrapWriteOverflow, ACL_ERROR_RT_VECTOR_CORE_TRAP_WRITE_OVERFLOW, 507045) \
+  X(kRtFftsPlusTimeout, ACL_ERROR_RT_FFTS_PLUS_TIMEOUT, 507048)                           \
+  X(kRtFftsPlusException, ACL_ERROR_RT_FFTS_PLUS_EXCEPTION, 507049)                       \
+  X(kRtDeviceMemError, ACL_ERROR_RT_DEVICE_MEM_ERROR, 507053)                             \
+  X(kRtHbmMultiBitEccError, ACL_ERROR_RT_HBM_MULTI_BIT_ECC_ERROR, 507054)                 \
+  X(kRtSuspectDeviceMemError, ACL_ERROR_RT_SUSPECT_DEVICE_MEM_ERROR, 507055)
+
 #define OARLOCK_ACL_CODES(X)                                                \
+  OARLOCK_ACL_FAULT_CODES(X)                                                \
   X(kInvalidParam, ACL_ERROR_INVALID_PARAM, 100000)                         \
   X(kUninitialize, ACL_ERROR_UNINITIALIZE, 100001)                          \
   X(kRepeatInitialize, ACL_ERROR_REPEAT_INITIALIZE, 100002)                 \
@@ -21,7 +43,6 @@
   X(kRtAddrUnaligned, ACL_ERROR_RT_ADDR_UNALIGNED, 107008)                  \
   X(kRtInvalidHandle, ACL_ERROR_RT_INVALID_HANDLE, 107017)                  \
   X(kRtWaitTimeout, ACL_ERROR_RT_WAIT_TIMEOUT, 107019)                      \
-  X(kRtDeviceTaskAbort, ACL_ERROR_RT_DEVICE_TASK_ABORT, 107022)             \
   X(kRtFeatureNotSupport, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, 207000)         \
   X(kRtMemoryAllocation, ACL_ERROR_RT_MEMORY_ALLOCATION, 207001)            \
   X(kRtMemoryFree, ACL_ERROR_RT_MEMORY_FREE, 207002)                        \
@@ -34,14 +55,9 @@
   X(kRtEventNotComplete, ACL_ERROR_RT_EVENT_NOT_COMPLETE, 507006)           \
   X(kRtContextReleaseError, ACL_ERROR_RT_CONTEXT_RELEASE_ERROR, 507007)     \
   X(kRtSocVersion, ACL_ERROR_RT_SOC_VERSION, 507008)                        \
-  X(kRtAicoreTimeout, ACL_ERROR_RT_AICORE_TIMEOUT, 507014)                  \
-  X(kRtAicoreException, ACL_ERROR_RT_AICORE_EXCEPTION, 507015)              \
-  X(kRtAicpuException, ACL_ERROR_RT_AICPU_EXCEPTION, 507018)                \
   X(kRtDevSetupError, ACL_ERROR_RT_DEV_SETUP_ERROR, 507033)                 \
-  X(kRtVectorCoreException, ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, 507035)     \
   X(kRtStreamSyncTimeout, ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, 507046)         \
   X(kRtEventSyncTimeout, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, 507047)           \
-  X(kRtDeviceMemError, ACL_ERROR_RT_DEVICE_MEM_ERROR, 507053)               \
   X(kRtDrvInternalError, ACL_ERROR_RT_DRV_INTERNAL_ERROR, 507899)
 
 #define OARLOCK_ACLNN_CODES(X)                                           \

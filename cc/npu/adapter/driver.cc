@@ -1,5 +1,7 @@
 #include "cc/npu/adapter/driver.h"
 
+#include <charconv>
+#include <cstdlib>
 #include <cstring>
 
 #include "cc/npu/adapter/codes.h"
@@ -36,7 +38,27 @@ std::string text_of(const char (&version)[abi::kVersionSize]) {
   return std::string(version, strnlen(version, abi::kVersionSize));
 }
 
+// The runtime reads up to the first entry that is no device, and takes none unless they ascend.
+int count_visible(const char* list, int installed) {
+  const char* const end = list + std::strlen(list);
+  for (int count = 0, previous = -1;; ++count) {
+    int id = -1;
+    const char* next = std::from_chars(list, end, id).ptr;
+    if (id < 0 || id >= installed || (next != end && *next != ',')) return count;
+    if (id <= previous) return 0;
+    previous = id;
+    list = next == end ? end : next + 1;
+  }
+}
+
 }  // namespace
+
+std::optional<int> expected_device_count() {
+  uint32_t installed = 0;
+  if (!cann().drvGetDevNum || cann().drvGetDevNum(&installed) != 0 || installed == 0) return {};
+  const char* visible = std::getenv("ASCEND_RT_VISIBLE_DEVICES");
+  return visible ? count_visible(visible, installed) : static_cast<int>(installed);
+}
 
 int device_count() {
   uint32_t count = 0;
@@ -45,6 +67,10 @@ int device_count() {
 }
 
 std::string chip_name() {
+  char known[abi::kVersionSize] = {};
+  if (cann().halGetSocVersion && cann().halGetSocVersion(0, known, sizeof known) == 0 && *known) {
+    return text_of(known);
+  }
   const char* name = cann().aclrtGetSocName ? cann().aclrtGetSocName() : nullptr;
   return name ? name : "";
 }

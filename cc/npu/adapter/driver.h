@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "cc/core/device.h"
@@ -23,10 +24,14 @@ struct MemoryInfo {
 
 namespace oarlock::npu::driver {
 
-// These three need no initialisation. The strings are empty if CANN does not tell.
-int device_count();
-std::string chip_name();
+// These need no initialisation. The strings are empty if CANN does not tell.
 std::string version();
+// Starts the runtime, which reads ASCEND_RT_VISIBLE_DEVICES once and may not survive a fork.
+int device_count();
+// What that would give now, without starting the runtime. Nothing if the driver cannot tell.
+std::optional<int> expected_device_count();
+// Starts the runtime only if the driver cannot tell.
+std::string chip_name();
 
 // Returns false if another user of CANN came first, who then also finalises it.
 bool initialize();

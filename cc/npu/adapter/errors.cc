@@ -32,10 +32,12 @@ OutOfMemoryError::OutOfMemoryError(std::string message, DriverFailure failure)
 DriverFailure last_failure(const char* call, int code) {
   const abi::Runtime& cann = loader::runtime();
   const char* message = cann.aclGetRecentErrMsg ? cann.aclGetRecentErrMsg() : nullptr;
-  DriverFailure failure{call, code, name_of(code), message ? message : ""};
-  // Cleared so that another user of CANN on this thread does not take the error for its own.
-  if (cann.aclrtGetLastError) cann.aclrtGetLastError(abi::kThreadLevel);
-  return failure;
+  std::string text = message ? message : "";
+  // Always taken, so that another user of CANN on this thread does not take the error for its own.
+  const int last = cann.aclrtGetLastError ? cann.aclrtGetLastError(abi::kThreadLevel) : 0;
+  // A failed launch has one code, whatever the runtime's was.
+  if (code == code::kOpRuntimeError && last != code::kSuccess) code = last;
+  return {call, code, name_of(code), std::move(text)};
 }
 
 void throw_driver_error(DriverFailure failure, const std::string& advice) {
@@ -48,16 +50,23 @@ void throw_driver_error(DriverFailure failure, const std::string& advice) {
     case code::kRtMemoryAllocation:
     case code::kRtDeviceOom:
       throw OutOfMemoryError(std::move(message), std::move(failure));
+    case code::kOpInnerOppPathNotFound:
+      throw DriverError(message +
+                            ". CANN finds its kernels through ASCEND_OPP_PATH: source its "
+                            "set_env.sh before starting the program",
+                        std::move(failure));
+    case code::kOpInnerOppKernelPkgNotFound:
+      throw DriverError(message +
+                            ". ASCEND_OPP_PATH has no kernels for this chip: install CANN's "
+                            "kernels (or ops) package for it, and source set_env.sh",
+                        std::move(failure));
     case code::kApiNotSupport:
     case code::kFeatureUnsupported:
     case code::kRtFeatureNotSupport:
       throw UnsupportedError(std::move(message), std::move(failure));
-    case code::kRtDeviceTaskAbort:
-    case code::kRtAicoreTimeout:
-    case code::kRtAicoreException:
-    case code::kRtAicpuException:
-    case code::kRtVectorCoreException:
-    case code::kRtDeviceMemError:
+#define OARLOCK_CASE(name, original, value) case value:
+      OARLOCK_ACL_FAULT_CODES(OARLOCK_CASE)
+#undef OARLOCK_CASE
       throw DeviceFaultError(message + ". The cause may be any work queued earlier on this device",
                              std::move(failure));
     default:

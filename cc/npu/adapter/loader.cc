@@ -11,7 +11,9 @@
 #include <climits>
 #include <cstdlib>
 #include <mutex>
+#include <span>
 #include <string_view>
+#include <utility>
 
 #include "cc/core/errors.h"
 
@@ -23,6 +25,8 @@ using Paths = std::vector<std::string>;
 constexpr int kMostSimulatedDevices = 64;
 constexpr const char* kRuntimeNames[] = {"libascendcl.so", "libacl_rt.so"};
 constexpr char kSimulatorName[] = "liboarlock_npu_sim.so";
+// CANN's libraries have no run paths, so they find each other only through LD_LIBRARY_PATH.
+constexpr char kAdvice[] = "source CANN's set_env.sh before starting the program";
 
 struct Loaded {
   Search search;
@@ -33,6 +37,7 @@ struct Loaded {
 // Set once and never unloaded: CANN starts threads of its own.
 constinit std::atomic<const Loaded*> loaded = nullptr;
 constinit std::mutex loading;
+constinit thread_local bool searched_operators = false;
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
@@ -57,6 +62,10 @@ std::string folder_of(const std::string& path) {
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::string load_failure(const std::string& path) {
+  return join_message({path, " could not be loaded: ", dlerror()});
+}
 
 // The program or shared library that this code is part of.
 std::string own_path() {
@@ -119,6 +128,7 @@ const char* bind_functions(void* handle, abi::Runtime& runtime) {
   if (!runtime.name) return #name;
   OARLOCK_ACL_REQUIRED_FUNCTIONS(OARLOCK_BIND)
   OARLOCK_ACL_OPTIONAL_FUNCTIONS(OARLOCK_BIND)
+  OARLOCK_HAL_FUNCTIONS(OARLOCK_BIND)
   OARLOCK_ACL_REQUIRED_FUNCTIONS(OARLOCK_REQUIRE)
 #undef OARLOCK_BIND
 #undef OARLOCK_REQUIRE
@@ -146,7 +156,7 @@ void load_first(const Paths& candidates, Loaded& result) {
     if (missing) {
       search.problem = join_message({path, " lacks the function ", missing});
     } else if (exists(path)) {
-      search.problem = join_message({path, " could not be loaded: ", dlerror()});
+      search.problem = load_failure(path);
     }
   }
 }
@@ -165,33 +175,46 @@ Loaded attempt_load() {
     return result;
   }
   load_first(devices > 0 ? simulator_candidates() : cann_candidates(), result);
-  if (result.search.found || !problem.empty()) return result;
-  problem = devices > 0 ? join_message({"the simulator is not at ", result.search.searched[0],
-                                        "; OARLOCK_NPU_SIMULATOR_LIBRARY can give its path"})
-                        : "CANN was not found; source its set_env.sh or set ASCEND_HOME_PATH, or "
-                          "set OARLOCK_NPU_SIMULATOR=1 to use a simulated device";
+  if (result.search.found) return result;
+  if (devices == 0) {
+    problem = join_message({problem.empty() ? "CANN was not found" : problem, "; ", kAdvice,
+                            ", or set OARLOCK_NPU_SIMULATOR=1 to use a simulated device"});
+  } else if (problem.empty()) {
+    problem = join_message({"the simulator is not at ", result.search.searched[0],
+                            "; OARLOCK_NPU_SIMULATOR_LIBRARY can give its path"});
+  }
   return result;
 }
 
-std::vector<void*> load_operator_libraries(const Loaded& base) {
-  const std::string folder = folder_of(base.search.library) + "/";
-  Paths paths;
-  if (!base.search.simulated) {
-    // Newer releases split the operators over several files, and promise none a particular one.
-    for (const char* pattern :
-         {"libnnopbase.so", "libopapi_*.so", "libopapi.so", "libaclnn_*.so"}) {
+struct OperatorLibrary {
+  std::string path;
+  void* handle = nullptr;
+  std::string error;
+};
+
+// In the order of search. The split files come first, because libopapi.so is not to be used with
+// them, and the legacy one repeats operators of the others. Call it with `loading` held.
+std::vector<OperatorLibrary>& operator_libraries() {
+  static auto* const libraries = [] {
+    const std::string folder = folder_of(loaded.load()->search.library) + "/";
+    const std::string legacy = "libopapi_legacy.so";
+    Paths paths;
+    for (const std::string pattern :
+         {"libnnopbase.so", "libopapi_math.so", "libopapi_nn.so", "libopapi_*.so", legacy.c_str(),
+          "libopapi.so", "libaclnn_*.so"}) {
       glob_t matches{};
       glob((folder + pattern).c_str(), 0, nullptr, &matches);
-      paths.insert(paths.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+      for (const std::string path : std::span(matches.gl_pathv, matches.gl_pathc)) {
+        const bool too_early = path.ends_with(legacy) && pattern != legacy;
+        if (!too_early && std::ranges::count(paths, path) == 0) paths.push_back(path);
+      }
       globfree(&matches);
     }
-  }
-  std::vector<void*> handles;
-  for (const std::string& path : paths) {
-    if (void* handle = dlopen(path.c_str(), RTLD_LAZY)) handles.push_back(handle);
-  }
-  handles.push_back(base.handle);
-  return handles;
+    auto* found = new std::vector<OperatorLibrary>;
+    for (const std::string& path : paths) found->push_back({path});
+    return found;
+  }();
+  return *libraries;
 }
 
 }  // namespace
@@ -217,11 +240,41 @@ const abi::Runtime& runtime() {
 
 void* find_operator_symbol(const char* name) {
   runtime();
-  static const auto* const handles = new std::vector(load_operator_libraries(*loaded));
-  for (void* handle : *handles) {
-    if (void* symbol = dlsym(handle, name)) return symbol;
+  searched_operators = true;
+  const std::lock_guard lock(loading);
+  for (auto& [path, handle, error] : operator_libraries()) {
+    if (!handle && error.empty()) {
+      handle = dlopen(path.c_str(), RTLD_LAZY);
+      if (!handle) error = load_failure(path);
+    }
+    if (void* symbol = handle ? dlsym(handle, name) : nullptr) return symbol;
   }
-  return nullptr;
+  return dlsym(loaded.load()->handle, name);  // The simulator is a single library.
+}
+
+bool take_operator_search() noexcept { return std::exchange(searched_operators, false); }
+
+std::string operator_problems() {
+  // One operator of each of the two libraries that nearly every program needs.
+  static const bool adds = find_operator_symbol("aclnnAdd");
+  [[maybe_unused]] static const bool multiplies = find_operator_symbol("aclnnMatmul");
+  const std::lock_guard lock(loading);
+  std::string problems;
+  const auto add = [&](const std::string& problem) {
+    problems += (problems.empty() ? "" : "; ") + problem;
+  };
+  for (const OperatorLibrary& library : operator_libraries()) {
+    if (!library.error.empty()) add(library.error);
+  }
+  if (!operator_libraries().empty() && environment("ASCEND_OPP_PATH").empty()) {
+    add("ASCEND_OPP_PATH is not set, so CANN cannot find its kernels");
+  }
+  if (!problems.empty()) add(kAdvice);
+  if (!adds && problems.empty()) {
+    add("no operator library is beside " + loaded.load()->search.library +
+        "; install CANN's kernels (or ops) package for this chip");
+  }
+  return problems;
 }
 
 }  // namespace oarlock::npu::loader

@@ -22,7 +22,14 @@ Search search();
 // Throws Error, with the search's problem, if there is no runtime.
 const abi::Runtime& runtime();
 
-// A symbol of the operator libraries, which are loaded by the first call. Null if none has it.
+// Opens the operator libraries in turn, until one has the symbol. Null if none has.
 void* find_operator_symbol(const char* name);
+
+// Whether this thread has looked for such a symbol since it last asked.
+bool take_operator_search() noexcept;
+
+// What is known to keep operators from running, such as the `dlerror` of each library that could
+// not be opened. Empty if nothing is.
+std::string operator_problems();
 
 }  // namespace oarlock::npu::loader

@@ -3,8 +3,6 @@
 
 #include "cc/npu/sim/control.h"
 
-#include <unistd.h>
-
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
@@ -47,8 +45,9 @@ int call_erased(const char* name, void (*run)(const void*), const void* body) {
   ++h.all_calls;
   try {
     inject_failure(name);
-    const int process = machine().init_process;
-    require(process == 0 || process == getpid(), kDeviceSetup, "initialised before a fork");
+    // The driver's own functions, and those that read CANN's version, need no runtime.
+    const std::string_view function = name;
+    if (function.starts_with("acl") && !function.starts_with("aclsys")) start_runtime();
     run(body);
     return 0;
   } catch (const Refusal& refusal) {

@@ -1,13 +1,18 @@
 #include "cc/npu/sim/descriptors.h"
 
+#include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <set>
 #include <string_view>
 
 namespace npu_sim {
 namespace {
 
 constexpr uint64_t kMostDimensions = 8;
+
+constinit std::atomic<bool> operators_ended = false;
 
 enum class Kind { kTensor, kScalar, kIntArray, kBoolArray, kTensorList };
 
@@ -133,7 +138,10 @@ Text::Text(Handle text) {
   assign(static_cast<const char*>(text));
 }
 
-void begin_plan() {
+void begin_plan(const char* op) {
+  // An operator has static objects, which its first use makes and exit destroys.
+  static auto* used = new std::set<const char*>;
+  if (used->insert(op).second) std::atexit([] { operators_ended = true; });
   current_context();
   named_tensors().clear();
 }
@@ -152,7 +160,7 @@ int launch(const char* op, void* workspace, uint64_t workspace_size, Handle hand
   // The second phase consumes the executor even when it fails.
   std::optional<Executor> executor;
   locked([&] { executor = take_executor(handle); });
-  return call(op, [&] {
+  const int code = call(op, [&] {
     require(executor.has_value(), kOpNullptr, "null, unknown or already used executor");
     require(executor->op == op, kOpParamInvalid, "executor of another operator");
     const auto stream = stream_of_current_context(stream_handle);
@@ -166,9 +174,14 @@ int launch(const char* op, void* workspace, uint64_t workspace_size, Handle hand
     stream->enqueue([work = std::move(executor->work), workspace, needed] {
       if (needed > 0)
         std::memset(resolve(workspace, needed, kDeviceMemoryError).data, 0xff, needed);
+      require(!operators_ended, kVectorCoreException,
+              "work ran after exit had destroyed aclnn's static objects");
       work();
     });
   });
+  // Only aclrtGetLastError tells the runtime's own code.
+  const bool from_aclnn = code / 1000 == kOpNullptr / 1000 || code / 1000 == kOpInnerNullptr / 1000;
+  return code == 0 || from_aclnn ? code : kOpRuntimeError;
 }
 
 extern "C" {

@@ -57,7 +57,7 @@ struct OutputMask {
 using Work = std::function<void()>;
 
 // The executor holds on to each tensor that was named between these two calls.
-void begin_plan();
+void begin_plan(const char* op);
 void create_executor(const char* op, Work work, uint64_t* workspace_size, Handle* executor);
 int launch(const char* op, void* workspace, uint64_t workspace_size, Handle executor,
            Handle stream);

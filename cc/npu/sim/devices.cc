@@ -1,7 +1,5 @@
 // Initialisation, devices, contexts, error messages and versions.
 
-#include <unistd.h>
-
 #include <cstring>
 #include <utility>
 
@@ -65,6 +63,12 @@ T& output(T* pointer) {
   return *pointer;
 }
 
+const char* chip_name() {
+  require(machine().chip_name != nullptr, kNoDevice,
+          "OARLOCK_NPU_SIMULATOR_CHIP must be 910B, 910, 310P or 950");
+  return machine().chip_name;
+}
+
 Context& context_or_plain_refusal() {
   if (!machine().contexts.contains(thread_context())) {
     throw Refusal{kContextNull, "this thread has no context", false};
@@ -78,7 +82,6 @@ extern "C" {
 
 int aclInit(const char*) {
   return call(__func__, [] {
-    machine().init_process = getpid();
     if (machine().init_count++ > 0) throw Refusal{kRepeatInitialize, "already initialised", false};
   });
 }
@@ -92,8 +95,7 @@ int aclFinalize() {
 
 int aclrtGetDeviceCount(uint32_t* count) {
   return call(__func__, [&] {
-    require(machine().chip_name != nullptr, kNoDevice,
-            "OARLOCK_NPU_SIMULATOR_CHIP must be 910B, 910, 310P or 950");
+    chip_name();
     if (machine().devices.empty()) throw Refusal{kNoDevice, "no device is visible", false};
     output(count) = machine().devices.size();
   });
@@ -215,8 +217,23 @@ NPU_SIM_OPTIONAL(int, aclrtGetPrimaryCtxState, (int32_t device, uint32_t* flags,
 
 NPU_SIM_OPTIONAL(const char*, aclrtGetSocName, ()) {
   const char* name = nullptr;
-  call("aclrtGetSocName", [&] { name = machine().chip_name; });
+  call("aclrtGetSocName", [&] { name = chip_name(); });
   return name;
+}
+
+// These two are the driver's, in libascend_hal.so, which ignores ASCEND_RT_VISIBLE_DEVICES.
+NPU_SIM_OPTIONAL(int, drvGetDevNum, (uint32_t* count)) {
+  return call("drvGetDevNum", [&] {
+    chip_name();
+    output(count) = machine().installed;
+  });
+}
+
+NPU_SIM_OPTIONAL(int, halGetSocVersion, (uint32_t, char* name, uint32_t size)) {
+  return call("halGetSocVersion", [&] {
+    require(std::strlen(chip_name()) < size, kInvalidParam, "no room for the name");
+    std::strcpy(&output(name), chip_name());
+  });
 }
 
 // The three error queries are neither counted nor failed: they only follow another call's failure.

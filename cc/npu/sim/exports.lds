@@ -1,6 +1,8 @@
 {
   global:
     acl*;
+    drv*;
+    hal*;
     oarlockSim*;
   local:
     *;

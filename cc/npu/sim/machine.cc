@@ -1,5 +1,7 @@
 #include "cc/npu/sim/machine.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
@@ -41,12 +43,9 @@ long count_visible(const char* list, long installed) {
 
 Machine* build_machine() {
   const char* requested = std::getenv("OARLOCK_NPU_SIMULATOR");
-  long count = std::clamp(requested ? std::atol(requested) : 1, 1L, kMostDevices);
-  if (const char* visible = std::getenv("ASCEND_RT_VISIBLE_DEVICES")) {
-    count = count_visible(visible, count);
-  }
   auto* built = new Machine;
-  built->devices.resize(count);
+  built->installed = std::clamp(requested ? std::atol(requested) : 1, 1L, kMostDevices);
+  built->devices.resize(built->installed);
   const char* chip = std::getenv("OARLOCK_NPU_SIMULATOR_CHIP");
   for (const Model& model : kModels) {
     if (model.setting != (chip && *chip ? chip : "910B")) continue;
@@ -63,6 +62,16 @@ void refuse(int code, const char* message) { throw Refusal{code, message}; }
 Machine& machine() {
   static Machine* instance = build_machine();
   return *instance;
+}
+
+void start_runtime() {
+  Machine& m = machine();
+  if (m.started_in_process == 0) {
+    m.started_in_process = getpid();
+    const char* visible = std::getenv("ASCEND_RT_VISIBLE_DEVICES");
+    if (visible != nullptr) m.devices.resize(count_visible(visible, m.installed));
+  }
+  require(m.started_in_process == getpid(), kDeviceSetup, "the runtime started before a fork");
 }
 
 Handle new_handle() {

@@ -33,6 +33,7 @@ enum Code : int {
   kNoDevice = 207004,
   kNoEventResource = 207007,
   kNoStreamResource = 207008,
+  kOpRuntimeError = 361001,
   kInternalError = 507000,
   kEventNotComplete = 507006,
   kContextRelease = 507007,
@@ -119,10 +120,11 @@ enum class Chip { k910B, k910, k310P, k950 };
 struct Machine {
   Chip chip = Chip::k910B;
   const char* chip_name = nullptr;  // Null if the environment names no chip that is simulated.
-  std::vector<Device> devices;
+  long installed = 0;
+  std::vector<Device> devices;  // The visible ones.
   size_t capacity = size_t{8} << 30;
   int64_t init_count = 0;
-  int init_process = 0;
+  int started_in_process = 0;
   std::map<Handle, Context> contexts;
   std::map<Handle, std::shared_ptr<Stream>> streams;
   std::map<Handle, Event> events;
@@ -139,6 +141,8 @@ struct Machine {
 
 // All of these but `call` and `is_hidden` are for use inside `call`, which holds the lock.
 Machine& machine();
+// The runtime starts with its first call, and only then reads which devices are visible.
+void start_runtime();
 inline bool chip_is(Chip chip) { return machine().chip == chip; }
 inline bool is_older_chip() { return chip_is(Chip::k910) || chip_is(Chip::k310P); }
 Handle new_handle();

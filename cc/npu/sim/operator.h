@@ -80,7 +80,7 @@ template <typename... Parameters, Work (*kPlan)(Parameters...), const char* kFir
 struct Phases<kPlan, kFirstName, kName> {
   static int first(InC<Parameters>... arguments, uint64_t* workspace_size, Handle* executor) {
     return call(kFirstName, [&] {
-      begin_plan();
+      begin_plan(kName);
       create_executor(kName, kPlan(Parameters(arguments)...), workspace_size, executor);
     });
   }

@@ -22,7 +22,11 @@ def index_of(device: DeviceLike | None) -> int:
 
 @dataclass(frozen=True)
 class DriverInfo:
-    """What the search for CANN found. `problem` says why there is no device, if there is none."""
+    """What the search for CANN found.
+
+    `problem` says why there is no device, if there is none. `operator_problems` says why ops would
+    fall back or fail, such as an operator library that could not be loaded.
+    """
 
     found: bool
     simulated: bool
@@ -30,17 +34,19 @@ class DriverInfo:
     version: str
     searched: tuple[str, ...]
     problem: str
+    operator_problems: str = ""
 
     def __str__(self) -> str:
         if not self.found:
             return "\n  looked for ".join([f"NPU: {self.problem}", *self.searched])
         kind = "the simulator" if self.simulated else f"CANN {self.version or '(unknown version)'}"
-        return f"NPU: {kind}, from {self.library}" + (f"\n  {self.problem}" if self.problem else "")
+        problems = filter(None, [self.problem, self.operator_problems])
+        return "\n  ".join([f"NPU: {kind}, from {self.library}", *problems])
 
 
 def driver_info() -> DriverInfo:
     """Looks for CANN, without initialising it or raising."""
-    found, simulated, library, version, searched, problem = _npu.driver_info()
+    found, simulated, library, version, searched, problem, operator_problems = _npu.driver_info()
     return DriverInfo(
         found=found,
         simulated=simulated,
@@ -48,11 +54,12 @@ def driver_info() -> DriverInfo:
         version=version.decode(errors="replace"),
         searched=tuple(map(os.fsdecode, searched)),
         problem=problem.decode(errors="replace"),
+        operator_problems=operator_problems.decode(errors="replace"),
     )
 
 
 def device_count() -> int:
-    """The number of NPUs, which is 0 without a driver. A process may still fork after this."""
+    """The number of NPUs, which is 0 without a driver. Asking does not start CANN."""
     return _npu.device_count()
 
 
