@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import oarlock
+from oarlock.npu._check import TOLERANCES, difference
 from tests.ops import table
 
-TOLERANCES = {"float32": 1e-4, "float16": 2e-2, "bfloat16": 6e-2}
 OTHER_DTYPES = ("bool", "uint8", "int32", "int64")
 # Every reason for which a kernel may decline one of these cases.
 LIMITS = [
@@ -57,15 +57,6 @@ def ways_to_run(case):
         yield from (("float32", [index]) for index in every if count > 1)
 
 
-def assert_close(found, wanted, tolerance, label):
-    assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype), label
-    if not wanted.dtype.is_floating:
-        return np.testing.assert_array_equal(found.numpy(), wanted.numpy(), label)
-    found, wanted = (tensor.cpu().astype("float64").numpy() for tensor in (found, wanted))
-    largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
-    return np.testing.assert_allclose(found, wanted, tolerance, tolerance * largest, err_msg=label)
-
-
 @table.for_each_case(lambda case: "sparse" not in case.op and not table.drops_out(case))
 def test_a_case_matches_the_cpu(case):
     compared = 0
@@ -84,7 +75,7 @@ def test_a_case_matches_the_cpu(case):
             continue
         for pair in zip(found, expected, strict=True):
             tolerance = TOLERANCES.get(dtype, 1e-4) * max(case.tolerance, 1)
-            assert_close(*pair, tolerance, f"{dtype}, gradients of {list(trained)}")
+            assert not difference(*pair, tolerance), f"{dtype}, gradients of {list(trained)}"
         compared += 1
     if not compared:
         pytest.skip("it runs on the CPU")

@@ -15,7 +15,7 @@ _TABLE = re.compile(r"(?<=<!-- written by //tools/npu_table -->\n)(?:\|.*\n)*")
 _GROUP_NAMES = {"floats": "floats", "integer": "integers"}
 
 
-def _library(checkout: Path) -> Library:
+def load_library(checkout: Path) -> Library:
     paths = [(kind, path) for kind in KINDS for path in (checkout / "cc/ops" / kind).glob("*.yaml")]
     findings = Findings(strict=True)
     library = load([InputFile(kind, str(p), p.read_bytes()) for kind, p in paths], findings)
@@ -56,7 +56,7 @@ def table(library: Library) -> str:
 
 def current_page(checkout: Path) -> str:
     """The page, with its table up to date."""
-    text, count = _TABLE.subn(table(_library(checkout)), (checkout / PAGE).read_text())
+    text, count = _TABLE.subn(table(load_library(checkout)), (checkout / PAGE).read_text())
     if count != 1:
         raise SystemExit(f"{PAGE} must mark one place for the table")
     return text
