@@ -32,10 +32,10 @@ int64_t count_call(const char* kernel) {
 
 std::string why_not_on_device(const char* kernel, DeviceType type) {
   const std::string reason = std::exchange(decline_reason, {});
-  if (!has_kernel(kernel, type))
-    return join_message({"there is no ", type, " kernel '", kernel, "'"});
-  return join_message({"the ", type, " kernel '", kernel, "' declined ",
-                       reason.empty() ? "these arguments" : "(" + reason + ")"});
+  // Users' filters of warnings match this start.
+  const std::string start = join_message({"no ", type, " kernel '", kernel, "' "});
+  if (!has_kernel(kernel, type)) return start + "exists";
+  return start + "takes these arguments" + (reason.empty() ? "" : " (" + reason + ")");
 }
 
 }  // namespace

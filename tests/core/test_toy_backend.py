@@ -17,7 +17,7 @@ def test_its_kernel_runs_and_other_calls_fall_back():
     x = oarlock.to_tensor([-1.0, 2.0], place="toy:1")
     assert nn.functional.relu(x).tolist() == [0, 2]
     assert npu.cpu_fallback_counts() == {}
-    with pytest.warns(RuntimeWarning, match="the toy kernel 'relu' declined"):
+    with pytest.warns(RuntimeWarning, match="no toy kernel 'relu'"):
         y = nn.functional.relu(x.astype("float64"))
     assert (y.place, y.tolist()) == ("toy:1", [0, 2])
 

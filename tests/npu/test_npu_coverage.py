@@ -13,9 +13,9 @@ OTHER_DTYPES = ("bool", "uint8", "int32", "int64")
 # Every reason for which a kernel may decline one of these cases.
 LIMITS = [
     "it takes no float64",
-    r"'(matmul|linear)' declined \(it takes no u?int",
+    r"'(matmul|linear)' takes these arguments \(it takes no u?int",
     "the range ends past the largest int64",
-    r"'(isclose|allclose|linspace)' declined \(it takes no (u?int|bool)",
+    r"'(isclose|allclose|linspace)' takes these arguments \(it takes no (u?int|bool)",
     "the ends are too far apart",
     "its windows differ in size",
     "it rounds only to whole numbers",
@@ -24,7 +24,7 @@ LIMITS = [
     "there are no samples or no classes",
     "the index holds no coordinates",
 ]
-NOT_ON_THE_DEVICE = re.compile("|".join(["there is no npu kernel", *LIMITS]))
+NOT_ON_THE_DEVICE = re.compile("|".join(["no npu kernel \\S+ exists", *LIMITS]))
 
 
 def results(case, dtype, place, trained):

@@ -11,16 +11,14 @@ REFUSED = 161002
 
 def test_a_call_falls_back_with_one_warning_or_fails():
     x = oarlock.to_tensor([0.5], place="npu:0")
-    with pytest.raises(
-        NotImplementedError, match=r"there is no npu kernel 'cumprod'.*switched off"
-    ):
+    with pytest.raises(NotImplementedError, match=r"no npu kernel 'cumprod' exists.*switched off"):
         x.cumprod(0)
     npu.set_cpu_fallback("warn")
     npu.reset_cpu_fallback_counts()
     with pytest.warns(RuntimeWarning, match="falls back") as warnings:
         results = [x.cumprod(0), x.cumprod(0), oarlock.exp(x.astype("float64"))]
     assert len(warnings) == 2
-    assert "'exp' declined (it takes no float64)" in str(warnings[1].message)
+    assert "'exp' takes these arguments (it takes no float64)" in str(warnings[1].message)
     assert npu.cpu_fallback_counts() == {"cumprod": 2, "exp": 1}
     assert [r.place for r in results] == ["npu:0"] * 3
     assert [r.item() for r in results] == pytest.approx([0.5, 0.5, np.exp(0.5)])
@@ -36,7 +34,7 @@ def test_a_refusal_falls_back_without_harming_an_in_place_target(simulator):
     npu.set_cpu_fallback("warn")
     npu.reset_cpu_fallback_counts()
     simulator.fail("aclnnAddsGetWorkspaceSize", code=REFUSED)
-    with pytest.warns(RuntimeWarning, match=r"'scale' declined \(aclnnAdds refused"):
+    with pytest.warns(RuntimeWarning, match=r"'scale' takes these arguments \(aclnnAdds refused"):
         assert x.scale_(3.0, 1.0).tolist() == [4, 4]
 
 

@@ -40,5 +40,7 @@ def test_a_formula_calls_built_in_kernels_and_the_librarys_own(squares):
     ("dtype", "reason"), [("int32", "x must be floating"), ("float64", "no float64")]
 )
 def test_the_reason_for_declining_reaches_the_user(dtype, reason):
-    with pytest.raises(NotImplementedError, match=f"'device_ops.cubed' declined .*{reason}"):
+    with pytest.raises(
+        NotImplementedError, match=f"'device_ops.cubed' takes these arguments .*{reason}"
+    ):
         device_ops.cubed(oarlock.ones([2], dtype))
