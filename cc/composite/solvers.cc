@@ -1,4 +1,5 @@
 // Linear systems, inverses and determinants, from the factorizations.
+#include <algorithm>
 #include <cmath>
 
 #include "cc/composite/contents.h"

@@ -1,6 +1,8 @@
 // The calls of OpenBLAS.
 #pragma once
 
+#include <cstddef>
+
 #include "cc/kernels/cpu/simd/small_gemm.h"
 
 namespace oarlock::cpu {
