@@ -116,6 +116,11 @@ def test_python_m_oarlock_describes_the_installation(user, wheel, tmp_path):
     assert "simulat" in user.run("python", "-m", "oarlock", OARLOCK_NPU_SIMULATOR="2").stdout
 
 
+def test_the_npu_is_checked_with_no_checkout(user):
+    report = user.run("python", "-m", "oarlock", "--check-npu", OARLOCK_NPU_SIMULATOR="1").stdout
+    assert re.search(r"chip: +Ascend.*\n\d{4} calls of \d+ ops: .* 0 failed", report)
+
+
 def test_the_generator_accepts_the_definitions_that_ship_with_it(user):
     files = sorted((user.site / "oarlock" / "share" / "ops").iterdir())
     result = user.run("oarlock-gen", "check", "--strict", "--parts=forward_api", "--ops", *files)
