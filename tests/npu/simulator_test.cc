@@ -151,9 +151,10 @@ UNCHECKED_SIM_TEST(Simulator, OperatorsCheckShapesTypesAndDevices) {
   const Tensor x = tensor_on(0, {1, 2}), three = tensor_on(0, {1, 2, 3}),
                far = tensor_on(1, {1, 2});
   const Tensor whole = Tensor::empty({2}, DType::INT32, device(0));
-  for (const Tensor& out : {three, far, whole, x.as_strided({2}, {0}, 0)}) {
-    EXPECT_EQ(code_from([&] { queue_add(x, 1, out); }), 161002);
+  for (const Tensor& out : {three, whole, x.as_strided({2}, {0}, 0)}) {
+    EXPECT_FALSE(launch(aclnn::kAdds, x, 1, 1, out));
   }
+  EXPECT_EQ(code_from([&] { queue_add(x, 1, far); }), 161002) << "from the second phase";
   EXPECT_EQ(code_from([&] { queue_add(x, 1, Tensor()); }), 161001);
   EXPECT_EQ(SIM(Count)("descriptors") + SIM(Count)("executors"), 0);
 }
