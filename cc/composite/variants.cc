@@ -75,4 +75,9 @@ Tensor new_full(const Tensor& x, const IntArray& shape, const Scalar& fill_value
   return full(shape, fill_value, dtype_or(dtype, x.dtype()), x.device());
 }
 
+Tensor& normal_(Tensor& x, const Scalar& mean, const Scalar& deviation) {
+  return copy_(
+      x, gaussian(x.shape(), value_or(mean, 0), value_or(deviation, 1), x.dtype(), x.device()));
+}
+
 }  // namespace oarlock::composite

@@ -167,6 +167,7 @@ class PythonParameter(NamedTuple):
     argument: str | None  # None for Paddle's unused `name`, and for one of `CALL_OPTIONS`.
     names: tuple[str, ...]  # The one that its signature shows, then other keywords for it.
     keyword_only: bool = False
+    gathers: bool = False  # Whether it is `*operands`, which takes any number of tensors.
 
 
 def _derived() -> Any:

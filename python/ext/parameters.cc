@@ -1,5 +1,6 @@
 #include "python/ext/parameters.h"
 
+#include <span>
 #include <utility>
 
 #include "python/ext/arguments.h"
@@ -39,11 +40,32 @@ bool is_list(PyObject* object) {
   return PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object);
 }
 
+py::object as_tuple(std::span<PyObject* const> items) {
+  py::tuple tuple(items.size());
+  for (size_t i = 0; i < items.size(); ++i) PyTuple_SET_ITEM(tuple.ptr(), i, Py_NewRef(items[i]));
+  return tuple;
+}
+
+py::object flattened(std::span<PyObject* const> items) {
+  py::list all;
+  for (const py::handle item : items) {
+    if (is_list(item.ptr())) {
+      all.attr("extend")(item);
+    } else {
+      all.append(item);
+    }
+  }
+  return all;
+}
+
 bool kind_fits(const ArgumentInfo& argument, PyObject* object) {
+  if (object == Py_None && argument.type == ArgumentType::INT_LIST && argument.default_value) {
+    return std::get<IntArray>(argument.default_value()).empty();  // None says "no list".
+  }
   if (!object || object == Py_None) return argument.default_value || argument.optional;
   switch (argument.type) {
     case ArgumentType::TENSOR:
-      return is_tensor(object) || argument.promoted || !is_number(object);
+      return is_tensor(object) || argument.promoted || !(is_number(object) || is_list(object));
     case ArgumentType::INT:
       if (PyBool_Check(object)) return false;
       [[fallthrough]];
@@ -76,9 +98,12 @@ Parameters::Parameters(const OpInfo& op, PyObject* positional, PyObject* spread,
   }
   OARLOCK_CHECK(spread_ < 0 || (spread_ < std::ssize(positions_) && positions_[spread_] >= 0),
                 ValueError, "the parameter to spread is no argument of '", op.name, "'");
+  gathers_tensors_ =
+      spread_ >= 0 && op.arguments[positions_[spread_]].type == ArgumentType::TENSOR_LIST;
 }
 
 bool Parameters::is_spread(const Call& call) const {
+  if (gathers_tensors_) return call.positional >= static_cast<size_t>(spread_);
   const size_t next = spread_ + 1;
   if (spread_ < 0 || call.positional <= next) return false;
   return next == positions_.size() ||
@@ -90,10 +115,8 @@ bool Parameters::bind(const Call& call, BoundCall& bound, OnMismatch on_mismatch
   size_t plain = call.positional;
   if (is_spread(call)) {
     plain = spread_;
-    bound.spread = py::tuple(call.positional - plain);
-    for (size_t i = plain; i < call.positional; ++i) {
-      PyTuple_SET_ITEM(bound.spread.ptr(), i - plain, Py_NewRef(call.given[i]));
-    }
+    const std::span items(call.given + plain, call.given + call.positional);
+    bound.spread = gathers_tensors_ ? flattened(items) : as_tuple(items);
     bound.arguments[positions_[spread_]] = bound.spread.ptr();
   }
   if (plain > positions_.size()) {

@@ -27,7 +27,7 @@ enum class OnMismatch : uint8_t { THROW, RETURN_FALSE };
 class Parameters {
  public:
   // `positional` is a tuple of targets, and `keywords` a dict of them. `spread` is None, or the
-  // positional parameter whose integers may be separate arguments.
+  // positional parameter whose items may be separate arguments.
   Parameters(const OpInfo& op, PyObject* positional, PyObject* spread, PyObject* keywords);
 
   bool bind(const Call& call, BoundCall& bound, OnMismatch on_mismatch) const;
@@ -41,6 +41,7 @@ class Parameters {
   PyObject* keywords_;
   SmallVector<int, 8> positions_;  // `positional_`, with -1 for what is no argument.
   int spread_;                     // -1 if there is none.
+  bool gathers_tensors_;
 };
 
 // Whether nothing is missing or plainly of another kind, such as a word where a number goes. It is

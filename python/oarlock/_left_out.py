@@ -3,6 +3,9 @@
 tools/parity fails for a missing name that has no row here or, for Tensor, in `_tensor/left_out.py`.
 """
 
+import sys
+from typing import NoReturn
+
 from oarlock._tensor.left_out import COMPLEX
 
 # Each row is names under `oarlock`, and the advice for them.
@@ -15,7 +18,19 @@ _ADVICE = {
         "Deploy with jit.save, and jit.load or oarlock-run"
     ),
     "CUDAPinnedPlace CUDAPlace XPUPinnedPlace XPUPlace cuda device.cuda device.xpu base.CUDAPlace "
-    "get_cuda_rng_state set_cuda_rng_state": 'The devices are "cpu" and "npu". Use set_device',
+    "get_cuda_rng_state set_cuda_rng_state get_autocast_gpu_dtype amp.get_autocast_gpu_dtype": (
+        'The devices are "cpu" and "npu". Use set_device'
+    ),
+    "nn.functional.flash_attention_v3_varlen nn.functional.flash_attn_qkvpacked "
+    "nn.functional.flash_attn_varlen_qkvpacked nn.functional.flashmask_attention "
+    "nn.functional.sparse_attention": "Use scaled_dot_product_attention, with a mask",
+    "nn.functional.moe_permute nn.functional.moe_unpermute": "Use argsort, gather and index_add",
+    "linalg.eig linalg.eigvals": (
+        "There are no complex dtypes. Use eigh for a symmetric matrix, or else numpy.linalg"
+    ),
+    "linalg.fp8_fp8_half_gemm_fused": "There are no 8-bit floats. Use matmul in float16",
+    "io.DistributedBatchSampler": "Train in one process, with BatchSampler",
+    "profiler.export_protobuf profiler.load_profiler_result": "Use export_chrome_tracing",
     "CustomPlace": 'Use Place("npu:0")',
     "angle as_complex as_real cdouble cfloat complex complex64 complex128 conj fft imag is_complex "
     "isreal polar real signal view_as_complex view_as_real": COMPLEX,
@@ -52,3 +67,15 @@ ADVICE = {f"oarlock.{name}": advice for names, advice in _ADVICE.items() for nam
 
 def explanation(path: str) -> str | None:
     return f"{path} is not supported. {ADVICE[path]}" if path in ADVICE else None
+
+
+def explain_misses(module: str) -> None:
+    """For a module that loads at first use, which `_lookup` cannot reach in time."""
+
+    def missing(name: str) -> NoReturn:
+        usual = f"module {module!r} has no attribute {name!r}"
+        raise AttributeError(explanation(f"{module}.{name}") or usual)
+
+    namespace = vars(sys.modules[module])
+    namespace["__getattr__"] = missing
+    namespace.setdefault("__path__", [])  # So that `from ... import` asks `_lookup`'s importer.

@@ -11,6 +11,7 @@ _FUNCTIONAL = ("oarlock.nn.functional",)
 _HOMES = {
     "oarlock._creation": _TOP,
     "oarlock._factories": _TOP,
+    "oarlock._functions.math": _TOP,
     "oarlock._io": _TOP,
     "oarlock._layer_ops": _FUNCTIONAL,
     "oarlock._layer_ops._batch_norm": _FUNCTIONAL,
@@ -27,6 +28,7 @@ _HOMES = {
     "oarlock._threads": _TOP,
     "oarlock.nn._losses": _FUNCTIONAL,
     "oarlock.nn._similarity": _FUNCTIONAL,
+    "oarlock.nn.functional._directions": _FUNCTIONAL,
 }
 
 

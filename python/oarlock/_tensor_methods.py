@@ -12,7 +12,6 @@ from oarlock._functions import (
     distributions,
     histograms,
     manipulation,
-    math,
     matrices,
     norms,
     random,
@@ -42,15 +41,11 @@ class AttachedMethods(TensorOps):
 
     astype = manipulation.astype
     nonzero = manipulation.nonzero
-    repeat_interleave = manipulation.repeat_interleave
-    split = manipulation.split
     where = manipulation.where
     zero_ = manipulation.zero_
 
-    normal_ = random.normal_
     uniform_ = random.uniform_
 
-    add_n = math.add_n
     random_ = distributions.random_
     top_p_sampling = distributions.top_p_sampling
 
@@ -72,13 +67,9 @@ class AttachedMethods(TensorOps):
     atleast_1d = axes.atleast_1d
     atleast_2d = axes.atleast_2d
     atleast_3d = axes.atleast_3d
-    dsplit = axes.dsplit
-    hsplit = axes.hsplit
     permute = axes.permute
     repeat = axes.repeat
-    tensor_split = axes.tensor_split
     tensordot = axes.tensordot
-    vsplit = axes.vsplit
 
     median = statistics.median
     nanmedian = statistics.nanmedian

@@ -1,7 +1,6 @@
 """Linear algebra on the matrices in the last two axes of a tensor, by LAPACK."""
 
-import typing as _typing
-
+from oarlock import _left_out
 from oarlock._functions.matrices import lu, matrix_rank, qr
 from oarlock._functions.norms import cond, matrix_norm, norm, vector_norm
 from oarlock._ops import (
@@ -77,12 +76,4 @@ __all__ = [
     "vector_norm",
 ]
 
-if not _typing.TYPE_CHECKING:  # Type checkers would take every name to exist.
-
-    def __getattr__(name: str) -> _typing.NoReturn:
-        if name in ("eig", "eigvals"):
-            raise AttributeError(
-                f"{__name__}.{name} is not supported. There are no complex dtypes. "
-                "Use eigh for a symmetric matrix, or else numpy.linalg"
-            )
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+_left_out.explain_misses(__name__)

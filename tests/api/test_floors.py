@@ -14,11 +14,11 @@ import oarlock_codegen
 FLOORS = [
     "_C _ops _generated _dtype _device _guard _keywords _numpy _ranges",
     "_tensor _op_types",
-    "_functions",
+    "_functions _left_out",
     "autograd npu device",
     "nn optimizer amp regularizer sparse io metric linalg",
     "jit",
-    "static testing profiler _tensor_methods _moved _lookup _deep_paths _left_out",
+    "static testing profiler _tensor_methods _moved _lookup _deep_paths",
 ]
 FLOOR_OF = {part: level for level, parts in enumerate(FLOORS) for part in parts.split()}
 WHOLE_PACKAGE = {"oarlock", "oarlock.__main__"}

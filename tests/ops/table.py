@@ -35,6 +35,8 @@ def python_arguments(op, arguments):
     """The (args, kwargs) of its binding. Takes them in the order of the op's entry."""
     parameters = inspect.signature(binding(op)).parameters.values()
     count = [p.name in ("name", "out") or p.kind is p.KEYWORD_ONLY for p in parameters].index(True)
+    # To an op with overloads, None may differ from an argument that is left out.
+    count = min([count, *(place for place, each in enumerate(arguments) if each is None)])
     names = [argument["name"] for argument in _C.tracing.op_schema(op)["arguments"]]
     later = list(zip(names, arguments, strict=False))[count:]
     return arguments[:count], {key: x for key, x in later if x is not None}

@@ -215,7 +215,7 @@ REFUSALS = [
     (lambda: T(X).reshape([4, -1]), ValueError, r"reshape: .*\[2, 3\].*\[4, -1\]"),
     (lambda: T(X).reshape([-1, -1]), ValueError, "reshape: only one"),
     (lambda: T(X).transpose([0, 0]), ValueError, "transpose: axis 0 is named twice"),
-    (lambda: T(X).transpose(0, 1), TypeError, "transpose: "),  # Paddle swaps; a perm would not.
+    (lambda: T(X).transpose(0, 1, 2), TypeError, "transpose: "),
     (lambda: T(X).unsqueeze(3), IndexError, "unsqueeze: axis 3"),
     (lambda: T(X).expand([3, 3]), ValueError, "expand: .*broadcast"),
     (lambda: T(X[0]).expand([2, 3]).fill_(0), ValueError, "fill_: .*share memory"),

@@ -28,9 +28,12 @@ DIFFERENT = {
     "pinv": "gradient",
     "prod": "gradient",
     "register_hook": "value",
+    "resize_": "gradient value",
     "scaled_dot_product_attention": "value",
     "scatter": "gradient",
     "scatter_add": "gradient",
+    "scatter_reduce": "gradient",
+    "set_": "gradient",
     "set_value": "gradient",
     "sigmoid_focal_loss": "gradient",
     "sinc": "gradient",
@@ -39,7 +42,7 @@ DIFFERENT = {
 
 # Their results are each library's own: its random state, its files, its build.
 _OWN = """__dlpack_device__ get_rng_state is_compiled_with_custom_device
-    is_compiled_with_distribute load seed set_rng_state"""
+    is_compiled_with_distribute load manual_seed seed set_rng_state"""
 _NOT_ON_PADDLES_CPU = "rms_norm sparse.matmul top_p_sampling Tensor.multi_dot"
 _PADDLE_HIDES_ITS_WEIGHTS = "AdaptiveLogSoftmaxWithLoss"
 NOT_COMPARED = f"{_OWN} {_NOT_ON_PADDLES_CPU} {_PADDLE_HIDES_ITS_WEIGHTS}".split()
@@ -62,12 +65,14 @@ OTHER_CALLS = {
         "coalesce indices is_sparse is_sparse_coo is_sparse_csr nnz to_dense values".split(),
         sparse(),
     ),
+    **dict.fromkeys(["dense_dim", "is_coalesced", "sparse_dim"], sparse()),
     **dict.fromkeys(["cols", "crows"], sparse(to=lambda x: x.to_sparse_csr())),
     "__getitem__": call(ROWS, np.array([2, 0])),
     "create_parameter": call([2, 3], "float32"),
     "ctc_loss": call(*LAYERS["CTCLoss"][1], norm_by_times=True),
     **dict.fromkeys(["gammainc", "gammaincc"], call(3 * CHANCES, 3 * OTHER_CHANCES)),
     **dict.fromkeys(["pca_lowrank", "svd_lowrank"], call(ROWS, through=singular_values)),
+    "einsum": call("ij,kj", ROWS, OTHER_ROWS),
     "hsigmoid_loss": call(ROWS, CLASSES, 4, OTHER_ROWS, CHANCES[:, :1]),
     "linspace": call(-1, 2, 5),
     "log_loss": call(CHANCES[:, :1], OTHER_CHANCES[:, :1]),

@@ -57,6 +57,11 @@ SPELLINGS = [
     (lambda x: ol.normal(2.0, 0.0, size=[1]), [2]),
     (lambda x: x.new_empty([1]).uniform_(**{"from": 3, "to": 4}).floor(), [3]),
     (lambda x: x.topk(1, dim=0).indices + ol.topk(x, 1).values, [[3, 3, 3], [6, 6, 6]]),
+    (lambda x: ol.einsum("ij,ij", x, x) + ol.einsum("ij->", x), 70),
+    (lambda x: ol.meshgrid([x[0, 1]], x[1, :2], x[0, 2])[1], [[[3], [4]]]),
+    (lambda x: ol.add_n([x, x]).add_n().split([1, -1])[1].split(3, 1)[2], [[10]]),
+    (lambda x: ol.nn.functional.normalize(x[:, :1] - 1, np.inf, None), [[-0.5], [1]]),
+    (lambda x: ol.nn.functional.normalize(x[:, :1] - 1, np.inf), [[-1], [1]]),
     (lambda x: ol.finfo(type="float16").bits, 16),
     (lambda x: ol.tensor([x[0, 1], 2.0], device=x.device), [1, 2]),
     (lambda x: ol.LongTensor([1.0, 2.0]) + ol.LongTensor(1, 2).shape[1], [3, 4]),
@@ -103,6 +108,18 @@ def test_a_spelling_eagerly_and_converted(spelling, expected):
 def test_a_wrong_call_names_its_fault(call, error, message):
     with pytest.raises(error, match=message):
         call(ol.to_tensor(ROWS))
+
+
+def test_a_condition_may_choose_the_overload_and_the_flag_may_be_set():
+    def function(x):
+        first, _ = x.tensor_split([1] if x.sum() > 0 else 2)
+        made = ol.ones_like(first)
+        made.requires_grad = True
+        return made
+
+    for sign, size in ((1, 1), (-1, 2)):
+        made = jit.to_static(function)(sign * ol.ones([4]))
+        assert (made.shape, made.stop_gradient) == ([size], False)
 
 
 def test_ties_share_a_gradient_and_zeros_do_not_spoil_a_product():

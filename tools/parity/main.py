@@ -72,10 +72,14 @@ def arguments(function: object, is_method: bool) -> list[str] | None:
     return None if is_opaque else [*named, *other_keywords()]
 
 
+def public_names(theirs: object) -> list[str]:
+    public = getattr(theirs, "__all__", None) or [n for n in dir(theirs) if not n.startswith("_")]
+    return sorted(set(public))
+
+
 def count(namespace: str, theirs: object, ours: object) -> Count:
     result, is_class = Count(namespace), inspect.isclass(theirs)
-    public = getattr(theirs, "__all__", None) or [n for n in dir(theirs) if not n.startswith("_")]
-    for name in sorted(set(public)):
+    for name in public_names(theirs):
         if hasattr(ours, name):
             result.names += 1
             wanted = arguments(getattr(theirs, name), is_class)
@@ -88,6 +92,16 @@ def count(namespace: str, theirs: object, ours: object) -> Count:
             result.names += 1
             result.missing.append(name)
     return result
+
+
+def unexplained(namespace: str, theirs: object, ours: object) -> Iterator[str]:
+    """The names, counted or not, that oarlock lacks without saying what to use."""
+    for name in public_names(theirs):
+        try:
+            getattr(ours, name)
+        except AttributeError as error:
+            if "is not supported" not in str(error):
+                yield f"{namespace}.{name}"
 
 
 def row(label: str, counts: list[Count]) -> str:
@@ -136,6 +150,13 @@ def main() -> None:
     text = page.read_text()
     page.write_text(text[: text.index(START)] + START + section + text[text.index(END) :])
     print(section)
+    silent = [
+        name
+        for each in NAMESPACES
+        for name in unexplained(each, find(paddle, each), find(oarlock, each))
+    ]
+    if silent:
+        raise SystemExit(f"These need advice in oarlock's table of left-out names: {silent}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,11 @@
   output : Tensor(out)
   amp : half
   description : >-
-    The sum of products that `equation` spells in Einstein notation.
+    The sum of products that `equation` spells in Einstein notation, such as "bij,bjk->bik". `...`
+    stands for axes that broadcast. With no `->`, the result has those, and then the letters that
+    occur once, in alphabetical order. Operands are multiplied in pairs, from the left.
+  python : [oarlock]
+  python_args : (equation, *operands)
   composite : einsum
 
 - op : tensordot

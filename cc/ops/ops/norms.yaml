@@ -26,6 +26,9 @@
   description : >-
     `x` divided by its `p`-norm along `axis`, or by `epsilon` where that is larger.
   composite : normalize
+  python : [nn.functional]
+  python_args : (x, p, axis, epsilon, name)
+  python_overloads : [normalize_whole]
 
 - op : cosine_similarity
   args : (Tensor x1, Tensor x2, IntArray axis=1, Scalar eps=1e-8)
@@ -35,3 +38,22 @@
     The cosine of the angle between vectors along `axis`, after broadcasting. Norms are at least
     `eps`.
   composite : cosine_similarity
+  python : [nn.functional]
+  python_overloads : [cosine_similarity_whole]
+
+- op : normalize_whole
+  args : (Tensor x, Scalar p=2, IntArray axis={}, Scalar epsilon=1e-12)
+  output : Tensor(out)
+  amp : float32
+  description : None for `axis` means every axis.
+  python_args : (x, p, axis, epsilon, name)
+  invoke : normalize(x, p, axis, epsilon)
+  qualified : true
+
+- op : cosine_similarity_whole
+  args : (Tensor x1, Tensor x2, IntArray axis={}, Scalar eps=1e-8)
+  output : Tensor(out)
+  amp : float32
+  description : None for `axis` means every axis.
+  invoke : cosine_similarity(x1, x2, axis, eps)
+  qualified : true

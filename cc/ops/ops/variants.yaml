@@ -107,3 +107,14 @@
   python : [Tensor]
   invoke : split(x, split_sizes, dim)
   qualified : true
+
+- op : normal_
+  args : (Tensor x, Scalar mean=0.0, Scalar std=1.0)
+  output : Tensor(out)
+  description : Overwrites `x` with numbers drawn from a normal distribution.
+  python : [oarlock, Tensor]
+  python_args : (x, mean, std, name)
+  dtypes : [floating]
+  inplace : (x -> out)
+  composite : normal, normal_
+  random : true

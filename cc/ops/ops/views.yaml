@@ -133,6 +133,7 @@
   description : >-
     Views of consecutive parts of `x` along `axis`, with the sizes in `sections`. One size may be
     -1, and takes the rest.
+  python_args : (x, num_or_sections | sections, axis, name)
   dtypes : [any]
   infer_meta :
     func : SplitInferMeta

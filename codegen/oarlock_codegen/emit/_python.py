@@ -63,6 +63,7 @@ class Parameter:
     target: int | str | None
     keyword_only: bool
     other_names: tuple[str, ...]
+    gathers: bool = False
 
 
 def functions(library: Library) -> list[Function]:
@@ -174,6 +175,12 @@ def parameters(function: Function) -> tuple[Parameter, ...]:
             target, default = parameter.names[0], "None"
             out_type = "_t.Tensor" if len(function.outputs) == 1 else "_t.Tensors"
             annotation = _OPTION_TYPES.get(target, out_type)
+        if parameter.gathers:
+            name = f"*{python_name(parameter.names[0])}"
+            spelt.append(
+                Parameter(name, "_t.Tensor | _t.Tensors", "", target, False, (), gathers=True)
+            )
+            continue
         annotation += " | None" * bool(default)
         if not parameter.keyword_only:
             may_default = may_default and bool(default)
@@ -186,10 +193,13 @@ def parameters(function: Function) -> tuple[Parameter, ...]:
 
 
 def spread_position(function: Function) -> int | None:
-    """The parameter whose integers may be separate arguments, as in `zeros(2, 3)`.
+    """The parameter whose items may be separate arguments, as in `zeros(2, 3)`.
 
-    No integer can be meant for what follows it: that is nothing, `name` or a dtype.
+    It gathers tensors, or no integer can be meant for what follows it: nothing, `name` or a dtype.
     """
+    for position, parameter in enumerate(parameters(function)):
+        if parameter.gathers:
+            return position
     args = function.op.args
     positional = [p.target for p in parameters(function) if not p.keyword_only]
     for position, (target, after) in enumerate(itertools.pairwise([*positional, None])):
@@ -242,7 +252,8 @@ def parameter_list(spelt: Sequence[Parameter], texts: Sequence[str]) -> str:
     """Joins the text of each parameter, with `*` before those that are keyword-only."""
     positional = sum(not parameter.keyword_only for parameter in spelt)
     rest = texts[positional:]
-    return ", ".join([*texts[:positional], *["*"] * bool(rest), *rest])
+    needs_star = bool(rest) and not any(parameter.gathers for parameter in spelt)
+    return ", ".join([*texts[:positional], *["*"] * needs_star, *rest])
 
 
 def signature(spelt: tuple[Parameter, ...]) -> str:

@@ -28,7 +28,8 @@ def _binding(library: Library, function: Function) -> str:
     name, parameters = py.private_name(function), py.parameters(function)
     shown = py.public_names(function)[0] if function.op.python_names else name
     positional = tuple(p.target for p in parameters if not p.keyword_only)
-    keywords = {keyword: p.target for p in parameters for keyword in (p.name, *p.other_names)}
+    named = [parameter for parameter in parameters if not parameter.gathers]
+    keywords = {keyword: p.target for p in named for keyword in (p.name, *p.other_names)}
     # Python 3.11's `inspect` drops a comma that comes right before ")", even that of `(1,)`.
     signature = py.signature(py.shown_parameters(library, function)).replace(",)", ",\r)")
     return (

@@ -5,6 +5,8 @@ from . import _python as py
 from .files import Files, Options
 
 _IMPORTS = [
+    # One tensor may stand for a number, so an overload for tensors can look hidden by the first.
+    '# mypy: disable-error-code="overload-cannot-match"',
     "import builtins as _b",
     "import typing as _typing",
     "",
@@ -61,7 +63,8 @@ def _spellings(function: Function, is_method: bool) -> list[str]:
 
     choices = max(1 + len(parameter.other_names) for parameter in parameters[is_method:])
     found = [py.parameter_list(parameters, texts(choice)) for choice in range(choices)]
-    if (position := py.spread_position(function)) is not None:
+    position = py.spread_position(function)
+    if position is not None and not parameters[position].gathers:
         spread = texts(0)
         spread[position] = f"*{parameters[position].name}: _t.Int"
         found.append(", ".join(spread))

@@ -57,6 +57,14 @@ def read_parameters(
         if piece.value == "*" and not keyword_only:
             keyword_only = True
             continue
+        if piece.value.startswith("*") and not keyword_only:
+            keyword_only, gathered = True, piece.value[1:]
+            if isinstance(arg := arguments.get(gathered), Input) and arg.is_list:
+                parameters.append(PythonParameter(gathered, (gathered,), gathers=True))
+                taken.add(gathered)
+            else:
+                findings.error(piece, f"{quote(piece)} must name a list of tensors of '{op}'")
+            continue
         spellings = _alternatives(piece)
         if not all(_is_name(spelling, findings) for spelling in spellings):
             continue

@@ -1,10 +1,9 @@
 """Functions of axes that take any number of tensors, or a count in place of a list."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 from oarlock import _ops
-from oarlock._keywords import also_named
 from oarlock._op_types import Int
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import TensorData, to_tensor
@@ -13,25 +12,13 @@ __all__ = [
     "atleast_1d",
     "atleast_2d",
     "atleast_3d",
-    "dsplit",
-    "einsum",
-    "hsplit",
-    "tensor_split",
     "tensordot",
-    "vsplit",
 ]
 __pure__ = True
 
-_Cuts: TypeAlias = int | Sequence[int]
-
-
-def einsum(equation: str, *operands: Tensor) -> Tensor:
-    """The sum of products that `equation` spells in Einstein notation, such as "bij,bjk->bik".
-
-    `...` stands for axes that broadcast. With no `->`, the result has those, and then the letters
-    that occur once, in alphabetical order. Operands are multiplied in pairs, from the left.
-    """
-    return _ops.einsum(equation, operands)
+# Stored pickles look for these here.
+dsplit, hsplit, tensor_split, vsplit = _ops.dsplit, _ops.hsplit, _ops.split_evenly, _ops.vsplit
+einsum = _ops.einsum
 
 
 def tensordot(
@@ -55,42 +42,6 @@ def tensordot(
         raise ValueError(f"tensordot: expected one or two lists of axes, got {len(lists)}")
     first, last = list(lists[0]), list(lists[-1])
     return _ops.tensordot(x, y, first + last[len(first) :], last + first[len(last) :])
-
-
-@overload
-def tensor_split(
-    x: Tensor, num_or_indices: _Cuts, axis: int = 0, name: str | None = None
-) -> list[Tensor]: ...
-@overload
-def tensor_split(x: Tensor, num_or_indices: _Cuts, *, dim: int) -> list[Tensor]: ...
-@also_named(  # type: ignore[misc]
-    {"input": "x", "dim": "axis"}
-    | dict.fromkeys(("indices", "sections", "indices_or_sections"), "num_or_indices")
-)
-def tensor_split(
-    x: Tensor, num_or_indices: _Cuts, axis: int = 0, name: str | None = None
-) -> list[Tensor]:
-    """Views of `x` along `axis`: so many parts, the longer ones first, or cut at these indices."""
-    if isinstance(num_or_indices, Sequence):
-        return _ops.tensor_split(x, num_or_indices, 1, axis)
-    return _ops.tensor_split(x, None, num_or_indices, axis)
-
-
-def hsplit(x: Tensor, num_or_indices: _Cuts, name: str | None = None) -> list[Tensor]:
-    """`tensor_split` along the second axis, or along a vector."""
-    return tensor_split(x, num_or_indices, 1 if x.ndim > 1 else 0)
-
-
-def vsplit(x: Tensor, num_or_indices: _Cuts, name: str | None = None) -> list[Tensor]:
-    """`tensor_split` along the first of two or more axes."""
-    if x.ndim < 2:
-        raise ValueError(f"vsplit: expected at least 2 axes, got the shape {x.shape}")
-    return tensor_split(x, num_or_indices, 0)
-
-
-def dsplit(x: Tensor, num_or_indices: _Cuts, name: str | None = None) -> list[Tensor]:
-    """`tensor_split` along the third axis."""
-    return tensor_split(x, num_or_indices, 2)
 
 
 def _with_new_axes(

@@ -80,7 +80,8 @@ class TypedConstructor:
         self._dtype = dtype
 
     def __call__(self, *given: TensorData, device: PlaceLike | None = None) -> Tensor:
-        sizes = [int(each) for each in given if isinstance(each, int)]
+        parts: tuple[object, ...] = given
+        sizes = [each for each in parts if isinstance(each, int)]
         if len(sizes) == len(given):
             return _ops.empty(sizes or [0], self._dtype, device=device)
         if len(given) > 1:

@@ -1,25 +1,24 @@
 """Copies, views and choices, where the kind of an argument decides which op runs."""
 
-from collections.abc import Sequence
 from typing import Literal, overload
 
 from oarlock import _ops
 from oarlock._dtype import DTypeLike, as_dtype
 from oarlock._keywords import also_named
-from oarlock._op_types import Int, Operand
+from oarlock._op_types import Operand
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import TensorData, to_tensor
 from oarlock._tensor.options import into
 
 __all__ = [
     "assign",
-    "meshgrid",
     "nonzero",
-    "repeat_interleave",
-    "split",
     "where",
 ]
 __pure__ = True
+
+# Stored pickles look for these here.
+meshgrid, repeat_interleave, split = _ops.meshgrid, _ops.repeat_interleave, _ops.split_equally
 
 
 def assign(x: TensorData, output: Tensor | None = None) -> Tensor:
@@ -40,75 +39,6 @@ def astype(x: Tensor, dtype: DTypeLike) -> Tensor:
 def zero_(x: Tensor) -> Tensor:
     """Sets every element to 0."""
     return _ops.fill_(x, 0)
-
-
-def split(
-    x: Tensor, num_or_sections: int | Sequence[Int], axis: Int = 0, name: str | None = None
-) -> list[Tensor]:
-    """Views of `x` along `axis`: so many equal parts, or parts of given sizes (one may be -1)."""
-    if isinstance(num_or_sections, Sequence):
-        return _ops.split(x, num_or_sections, axis)
-    return _ops.chunk(x, num_or_sections, axis)
-
-
-def meshgrid(*args: Tensor | Sequence[Tensor], name: str | None = None) -> list[Tensor]:
-    """For vectors of sizes n1, n2, ..., each repeated to the shape [n1, n2, ...]."""
-    vectors = [each for arg in args for each in ([arg] if isinstance(arg, Tensor) else arg)]
-    for vector in vectors:
-        if vector.ndim > 1:
-            raise ValueError(f"meshgrid: expected vectors, got the shape {vector.shape}")
-    shape = [vector.size for vector in vectors]
-    columns = (
-        _ops.reshape(vector, [-1] + [1] * (len(vectors) - axis - 1))
-        for axis, vector in enumerate(vectors)
-    )
-    return [_ops.assign(_ops.expand(column, shape)) for column in columns]
-
-
-@overload
-def repeat_interleave(
-    x: Tensor,
-    repeats: Int,
-    axis: int | None = None,
-    name: str | None = None,
-    *,
-    output_size: int | None = None,
-) -> Tensor: ...
-@overload
-def repeat_interleave(
-    x: Tensor, repeats: Int, *, dim: int | None, output_size: int | None = None
-) -> Tensor: ...
-@also_named({"input": "x", "dim": "axis"})  # type: ignore[misc]
-def repeat_interleave(
-    x: Tensor,
-    repeats: Int,
-    axis: int | None = None,
-    name: str | None = None,
-    *,
-    output_size: int | None = None,
-) -> Tensor:
-    """Repeats each slice along `axis`, or each element of the flattened `x`, next to itself.
-
-    `repeats` is one count for all, or a vector with a count for each. `output_size`, if given, must
-    be the size that the axis gets.
-    """
-    if axis is None:
-        x, axis = _ops.flatten(x), 0
-    if not -x.ndim <= axis < x.ndim:
-        raise IndexError(f"repeat_interleave: axis {axis} is out of range for the shape {x.shape}")
-    axis %= x.ndim
-    if isinstance(repeats, Tensor):
-        places = _ops.repeat_indices(_ops.expand(repeats, x.shape[axis]))
-        result = _ops.index_select(x, places, axis)
-    else:
-        tiled = _ops.tile(_ops.unsqueeze(x, axis + 1), [repeats] + [1] * (x.ndim - axis - 1))
-        result = _ops.flatten(tiled, axis, axis + 1)
-    if output_size is None:
-        return result
-    if result._static_shape[axis] not in (None, output_size):
-        size = result.shape[axis]
-        raise ValueError(f"repeat_interleave: the axis gets the size {size}, not {output_size}")
-    return _ops.split(result, [output_size], axis)[0]  # So that a program checks it too.
 
 
 @overload

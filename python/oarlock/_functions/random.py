@@ -16,11 +16,12 @@ __all__ = [
     "get_rng_state",
     "manual_seed",
     "normal",
-    "normal_",
     "seed",
     "set_rng_state",
 ]
-__pure__ = ["normal", "normal_", "uniform_"]
+__pure__ = ["normal", "uniform_"]
+
+normal_ = _ops.normal_  # Stored pickles look for it here.
 
 
 def seed(seed: int) -> None:
@@ -101,8 +102,3 @@ def uniform_(
 ) -> Tensor:
     """Overwrites `x` with numbers drawn uniformly from [`min`, `max`)."""
     return _ops.copy_(x, _ops.uniform(x.shape, x.dtype, min, max, seed, x.place))
-
-
-def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
-    """Overwrites `x` with numbers drawn from a normal distribution."""
-    return _ops.copy_(x, _ops.gaussian(x.shape, mean, std, x.dtype, x.place))

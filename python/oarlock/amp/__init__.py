@@ -1,5 +1,6 @@
 """Mixed precision: casts by op, loss scaling and master weights."""
 
+from oarlock import _left_out
 from oarlock._functions.auto_cast import (
     auto_cast,
     autocast,
@@ -23,3 +24,5 @@ __all__ = [
     "is_bfloat16_supported",
     "is_float16_supported",
 ]
+
+_left_out.explain_misses(__name__)

@@ -1,5 +1,6 @@
 """Where the time goes: a table by op, and a trace for Chrome or Perfetto."""
 
+from oarlock import _left_out
 from oarlock.profiler._profiler import Profiler, ProfilerTarget, export_chrome_tracing
 from oarlock.profiler._schedule import ProfilerState, make_scheduler
 from oarlock.profiler._spans import RecordEvent, TracerEventType
@@ -16,3 +17,5 @@ __all__ = [
     "export_chrome_tracing",
     "make_scheduler",
 ]
+
+_left_out.explain_misses(__name__)

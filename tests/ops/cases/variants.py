@@ -6,6 +6,7 @@ from oarlock import _ops
 from tests.ops.case import ALL, NUMBERS, case, data, fixed, integers, mask, positive
 
 X, Y, CUBE, LINE = data(2, 3), data(2, 3, seed=1), data(2, 1, 3), data(12)
+BLOCK = data(2, 2, 4)
 PLACES = np.array([[0, 2, 0, 0], [1, 1, 0, 1]])
 VALUES = data(2, 4, seed=2)
 SORTED = fixed([[3, 1, 2, 2], [0, 5, 4, 1]])
@@ -73,6 +74,10 @@ def var(x, axis, correction):
     return np.var(x, axis, ddof=correction)
 
 
+def cosine(x, y):
+    return np.vdot(x, y) / np.linalg.norm(x) / np.linalg.norm(y)
+
+
 def second(x, y):
     return y
 
@@ -120,7 +125,7 @@ CASES = [
         for how in ("assign", "add", "mul", "mean", "amax", "amin")
         for with_self in (True, False)
     ],
-    case("paddle_put_along_axis", put, X, PLACES[:1], 1.5, 1, "multiply"),
+    case("paddle_put_along_axis", put, X, PLACES[:1, 1:], 1.5, 1, "multiply"),
     *[
         case("scatter_reduce", scatter, X, 1, PLACES[:1, :3], VALUES, how, include_self=False)
         for how in ("sum", "prod", "mean", "amax", "amin")
@@ -165,5 +170,22 @@ CASES = [
     case("new_full", lambda x, size, n: np.full(size, n, x.dtype), fixed(X), [2], 1, dtypes=ALL),
     case("new_zeros", lambda x, size: np.zeros(size, x.dtype), fixed(X), [1, 2], dtypes=ALL),
     case("new_ones", lambda x, size, dtype: np.ones(size, dtype), fixed(X), [3], dtype="int32"),
+    *[
+        case(op + suffix, reference, BLOCK, cuts, dtypes=ALL)
+        for op, reference in {"hsplit": np.hsplit, "vsplit": np.vsplit, "dsplit": np.dsplit}.items()
+        for suffix, cuts in (("", 2), ("_at", [1]))
+    ],
+    case("hsplit", np.hsplit, LINE, 3),
+    case("split_evenly", np.array_split, LINE, 5, dtypes=ALL),
+    case("split_at", np.array_split, BLOCK, [3], -1, dtypes=ALL),
+    *[case("repeat_interleave", np.repeat, X, 2, axis, dtypes=ALL) for axis in (None, 0, -1)],
+    case("repeat_by_counts", np.repeat, X, np.array([2, 0, 1]), 1, dtypes=ALL),
+    case("split_equally", np.split, BLOCK, 2, -1, dtypes=ALL),
+    case("add_n", np.copy, X, dtypes=ALL),
+    case("add_all", sum, [X, Y, data(2, 3, seed=2)], dtypes=NUMBERS),
+    case("meshgrid", lambda vectors: np.meshgrid(*vectors, indexing="ij"), [data(2), data(3)]),
+    case("normal_", lambda x, mean, _: np.full_like(x, mean), X, 0.5, 0),
+    case("normalize_whole", lambda x: x / np.linalg.norm(x), X),
+    case("cosine_similarity_whole", cosine, X, Y),
     case("split_with_sizes", lambda x, *_: np.split(x, [1], 1), positive(2, 3), [1, 2], 1),
 ]

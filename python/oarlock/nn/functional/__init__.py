@@ -12,7 +12,6 @@ from oarlock.nn.functional._adaptive_pooling import (
 )
 from oarlock.nn.functional._batch_norm import batch_norm
 from oarlock.nn.functional._convolution import conv1d, conv2d, conv3d
-from oarlock.nn.functional._directions import cosine_similarity, normalize
 from oarlock.nn.functional._dropout import dropout
 from oarlock.nn.functional._pooling import (
     avg_pool1d,
@@ -46,13 +45,11 @@ __all__ = [
     "conv2d_transpose",
     "conv3d",
     "conv3d_transpose",
-    "cosine_similarity",
     "dropout",
     "embedding",
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
-    "normalize",
     "silu",
 ]
 __all__ += _generated.__all__

@@ -39,6 +39,7 @@ from oarlock.jit._tracing.values.symbolic import (
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})
+_GRADIENT_FLAGS = frozenset({"stop_gradient", "trainable", "requires_grad"})
 # What a built-in container or an array keeps besides its items.
 _SETTINGS = frozenset({"maxlen", "default_factory", "strides"})
 
@@ -282,7 +283,7 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> 
             note(owner, name)
             if any(map(objects.is_layer_class, cls.__mro__)):
                 tracer.reads.field(owner, "_sub_layers")  # A Layer also files its sublayers there.
-    elif not (objects.is_tensor(owner) and name in ("stop_gradient", "trainable")):
+    elif not (objects.is_tensor(owner) and name in _GRADIENT_FLAGS):
         is_older = heap.is_outside(owner) or (heap.open and heap.is_older(owner, heap.open[-1]))
         if is_older or objects.is_tensor(owner) or objects.is_constant(owner):
             raise refusal(

@@ -97,6 +97,10 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if id(function) in _OVERRIDES:
         return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
     if cls is _C.Op:
+        if Choice in map(
+            type, (*args, *kwargs.values())
+        ):  # It may decide the overload, or be `out`.
+            return with_alternatives(functools.partial(eagerly, function), args, kwargs)
         return eagerly(function, *args, **kwargs)
     if cls is MethodType:
         return call(function.__func__, function.__self__, *args, **kwargs)
