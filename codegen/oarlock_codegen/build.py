@@ -45,7 +45,9 @@ _CXXFLAGS = ["-std=c++20", "-O2", "-fPIC", "-fno-plt", "-fno-semantic-interposit
 # As in cc/kernels/cpu/simd/variants.bzl, which says why.
 _LOOP_FLAGS = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
 _ON_ARM = platform.machine() == "aarch64"
-_INSTRUCTION_SETS = [[]] if _ON_ARM else [["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"], []]
+_INSTRUCTION_SETS = [["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"], []]
+if _ON_ARM:
+    _INSTRUCTION_SETS = [["-Wno-psabi"]]  # xsimd draws notes on how GCC 10 passes arguments.
 # The headers need C++20 and _Float16, which C++ has on Arm only from GCC 13.
 _OLDEST_GCC = 13 if _ON_ARM else 12
 _LDFLAGS = ["-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions", "-Wl,-rpath,$ORIGIN"]
