@@ -26,12 +26,19 @@ MODULES = {
     "oarlock.base.dygraph": [":grad no_grad"],
     "oarlock.base.framework": [":in_dynamic_mode is_compiled_with_cuda", ".nn:Parameter"],
     "oarlock.base.param_attr": [":ParamAttr"],
-    "oarlock.framework": [":CPUPlace ParamAttr in_dynamic_mode load save"],
+    "oarlock.framework": [
+        ":CPUPlace ParamAttr in_dynamic_mode load no_grad save seed",
+        ":get_default_dtype set_default_dtype",
+    ],
     "oarlock.jit.api": [".jit:load not_to_static save to_static StaticFunction TranslatedLayer"],
     "oarlock.jit.dy2static": [],
     "oarlock.jit.dy2static.program_translator": [".jit:ProgramTranslator StaticFunction"],
     "oarlock.jit.translated_layer": [".jit:TranslatedLayer"],
     "oarlock.nn.clip": [".nn:ClipGradByGlobalNorm ClipGradByNorm ClipGradByValue"],
+    **{
+        f"oarlock.nn.functional.{topic}": [".nn.functional:*"]
+        for topic in "activation common conv input loss norm pooling vision".split()
+    },
     "oarlock.nn.layer": _LAYERS,
     **{f"oarlock.nn.layer.{topic}": _LAYERS for topic in _LAYER_TOPICS.split()},
     "oarlock.static.input": [".static:InputSpec"],

@@ -48,6 +48,15 @@ DTypeLike: TypeAlias = DType | str | NumpyDType | type[bool | int | float]
 
 _OF_PYTHON_TYPE: dict[type, DType] = {bool: DType.bool, int: DType.int64, float: DType.float32}
 
+# As NumPy reads these words, and so Paddle.
+_OF_C_NAME = {
+    "int": DType.int64,
+    "long": DType.int64,
+    "half": DType.float16,
+    "float": DType.float64,
+    "double": DType.float64,
+}
+
 
 def as_dtype(dtype: DTypeLike) -> DType:
     """The DType that a name, a NumPy dtype, or `bool`, `int` or `float` stands for."""
@@ -61,6 +70,8 @@ def as_dtype(dtype: DTypeLike) -> DType:
         dtype = np.dtype(dtype).name
     if isinstance(dtype, str) and dtype in DType.__members__:
         return DType[dtype]
+    if isinstance(dtype, str) and dtype in _OF_C_NAME:
+        return _OF_C_NAME[dtype]
     raise TypeError(f"unknown dtype {dtype!r}; the dtypes are {', '.join(DType.__members__)}")
 
 

@@ -24,7 +24,7 @@ def also_named(
                 return function(*args, **kwargs)
             renamed = {own_names.get(name, name): value for name, value in kwargs.items()}
             if len(renamed) < len(kwargs):
-                raise TypeError(f"{function.__name__}: an argument was given under two names")
+                raise TypeError(f"{function.__qualname__}: an argument was given under two names")
             return function(*args, **{**(then or {}), **renamed})
 
         vars(renaming)["_keywords"] = own_names.keys  # As an op has it.

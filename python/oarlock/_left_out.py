@@ -14,6 +14,17 @@ _ADVICE = {
     "enable_static static.Executor static.Program static.data static.default_main_program "
     "static.default_startup_program static.nn static.program_guard base.Executor base.Program "
     "base.layers fluid": "There are no static graphs. Convert eager code with jit.to_static",
+    "static.Variable base.framework.Variable": "Use Tensor",
+    "base.framework.EagerParamBase": "Use nn.Parameter",
+    "base.core.VarDesc": "Use the dtypes, such as oarlock.float32",
+    "base.dygraph.guard": "Leave it out: code is eager unless it is converted",
+    "base.dygraph.to_variable": "Use to_tensor",
+    "jit.ignore_module": "Mark the functions with jit.not_to_static",
+    "jit.set_code_level jit.set_verbosity": "Print a converted function's program()",
+    "device.Event device.Stream device.current_stream device.device_count device.empty_cache "
+    "device.max_memory_allocated device.memory_allocated device.memory_reserved "
+    "device.stream_guard": "Use the streams, memory and devices of oarlock.npu",
+    "get_cudnn_version device.get_cudnn_version": "There is no cuDNN. Ask is_compiled_with_cuda",
     "inference static.load_inference_model static.save_inference_model onnx": (
         "Deploy with jit.save, and jit.load or oarlock-run"
     ),
@@ -29,7 +40,6 @@ _ADVICE = {
         "There are no complex dtypes. Use eigh for a symmetric matrix, or else numpy.linalg"
     ),
     "linalg.fp8_fp8_half_gemm_fused": "There are no 8-bit floats. Use matmul in float16",
-    "io.DistributedBatchSampler": "Train in one process, with BatchSampler",
     "profiler.export_protobuf profiler.load_profiler_result": "Use export_chrome_tracing",
     "CustomPlace": 'Use Place("npu:0")',
     "angle as_complex as_real cdouble cfloat complex complex64 complex128 conj fft imag is_complex "
@@ -53,7 +63,6 @@ _ADVICE = {
         "Read the data in an io.Dataset of your own, and build the model from nn's layers"
     ),
     "DataParallel distributed nn.SyncBatchNorm": "Train in one process, on one device",
-    "nn.functional.softmax_with_cross_entropy": 'Use cross_entropy with reduction="none"',
     "nn.functional.lp_pool1d nn.functional.lp_pool2d": "Use nn.LPPool1D or nn.LPPool2D",
     "nn.functional.fractional_max_pool2d nn.functional.fractional_max_pool3d": (
         "Use nn.FractionalMaxPool2D or nn.FractionalMaxPool3D"

@@ -40,6 +40,7 @@ class AttachedMethods(TensorOps):
     set_ = replacing.set_
 
     astype = manipulation.astype
+    copy_ = manipulation.copy_
     nonzero = manipulation.nonzero
     where = manipulation.where
     zero_ = manipulation.zero_

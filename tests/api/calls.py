@@ -140,6 +140,7 @@ CALLS = {
     **{name: sparse(ROWS) for name in ("dense_dim", "is_coalesced", "sparse_dim")},
     **{name: call(ROWS, dtype="float64") for name in ("as_tensor", "asarray")},
     **{name: call([3, 1], [4]) for name in ("broadcast_shape", "broadcast_shapes")},
+    "Tensor.copy_": call(ROWS, ROWS[::-1].copy(), False),
     "Tensor.get_device": call(ROWS),
     "Tensor.grad_": gradient_after(lambda read, leaf, total: total.backward() or read(leaf)),
     "Tensor.name": python_s(lambda x: x.name[:7], ROWS),

@@ -1,8 +1,8 @@
-"""The arguments of the functions of `nn.functional` that wrap an op, for `calls.CALLS`."""
+"""The arguments of the functions of `nn.functional` that are in Python, for `calls.CALLS`."""
 
 import numpy as np
 
-from tests.api.layers import ROWS, SIGNALS, VOLUMES
+from tests.api.layers import CLASSES, ROWS, SIGNALS, VOLUMES
 from tests.ops.case import data
 
 
@@ -16,4 +16,5 @@ def rows(call):
         "embedding": call(np.array([2, 0, 2]), ROWS, max_norm=2.0, scale_grad_by_freq=True),
         "max_pool3d": call(VOLUMES, 2, 1, return_mask=True),
         "silu": call(ROWS),
+        "softmax_with_cross_entropy": call(ROWS, CLASSES[:, None]),
     }

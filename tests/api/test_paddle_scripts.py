@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import oarlock as ol
@@ -158,3 +159,43 @@ def test_fill_constant_converts():
     for function in (jit.to_static(fill, [jit.InputSpec([None])]), fill):
         sevens, sums = function(ol.ones([3]))
         assert (sevens.tolist(), sums.tolist(), sums.dtype) == ([7, 7], [3, 3, 3], ol.float64)
+
+
+def test_assign_updates_a_parameter_which_goes_on_training():
+    target, source = (nn.Parameter(ol.full([2], value)) for value in (0.0, 4.0))
+
+    def follow():
+        return ol.assign((target + source) / 2, target)
+
+    assert follow() is target
+    with ol.no_grad():
+        jit.to_static(follow)()
+    target.square().sum().backward()
+    assert (target.tolist(), target.grad.tolist(), source.grad) == ([3, 3], [6, 6], None)
+
+
+@pytest.mark.parametrize("word", ["int", "long", "half", "float", "double"])
+def test_a_dtype_s_c_name_means_what_it_does_in_numpy(word):
+    assert ol.ones([1]).astype(word).numpy().dtype == np.dtype(word)
+
+
+def test_layers_take_pytorch_s_keywords():
+    assert nn.GroupNorm(1, 2, eps=0.5).epsilon == nn.PairwiseDistance(eps=0.5).epsilon == 0.5
+    assert nn.CosineSimilarity(dim=2).axis == nn.GLU(dim=2).axis == 2
+    assert nn.Hardshrink(lambd=2).threshold == nn.Softshrink(lambd=2).threshold == 2
+    assert len(nn.LayerList(modules=[nn.ReLU()])) == 1
+    assert list(nn.LayerDict(modules={"a": nn.ReLU()})) == ["a"]
+    fold = nn.Fold(output_size=2, kernel_size=1, stride=2, padding=0, dilation=1)
+    assert fold(ol.ones([1, 1, 1])).tolist() == [[[[1, 0], [0, 0]]]]
+    assert nn.functional.dropout(input=ol.ones([1]), p=1.0).item() == 0
+    with pytest.raises(TypeError, match=r"GLU.*two names"):
+        nn.GLU(axis=0, dim=1)
+
+
+def test_copy_takes_blocking():
+    def overwrite(x):
+        return x.copy_(x + 1, False).copy_(x * 2, blocking=True)
+
+    for function in (overwrite, jit.to_static(overwrite)):
+        x = ol.ones([1])
+        assert function(x).item() == x.item() == 4

@@ -10,7 +10,7 @@ import pytest
 import oarlock as ol
 from oarlock import _ops
 
-WRAPPED = ("embedding", "put_along_axis", "put_along_axis_", "silu")
+WRAPPED = ("copy_", "embedding", "put_along_axis", "put_along_axis_", "silu")
 
 
 @pytest.fixture(scope="module")

@@ -232,3 +232,27 @@ def test_samplers():
 def test_bad_arguments(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("drop_last", [False, True])
+@pytest.mark.parametrize(
+    ("rank", "batches"), [(0, [[0, 1], [4, 5], [8]]), (1, [[2, 3], [6, 7], [0]])]
+)
+def test_ranks_take_turns_and_get_equal_shares(rank, batches, drop_last):
+    sampler = io.DistributedBatchSampler(range(9), 2, 2, rank, drop_last=drop_last)
+    expected = batches[:2] if drop_last else batches
+    assert (list(sampler), len(sampler)) == (expected, len(expected))
+
+
+def test_a_distributed_shuffle_follows_the_epoch_as_in_paddle():
+    sampler = io.DistributedBatchSampler(range(9), 9, shuffle=True)
+    loader = io.DataLoader(range(9), batch_sampler=sampler)
+    first, second = [7, 2, 1, 4, 8, 6, 3, 0, 5], [8, 2, 6, 7, 1, 0, 4, 3, 5]
+    assert [batch.tolist() for _ in range(2) for batch in loader] == [first, second]
+    sampler.set_epoch(0)
+    assert list(sampler) == [first]
+
+
+def test_a_rank_must_be_one_of_the_replicas():
+    with pytest.raises(ValueError, match="rank must be from 0 to 1, got 2"):
+        io.DistributedBatchSampler(range(9), 2, 2, 2)

@@ -98,3 +98,13 @@ def test_a_triplet_loss_with_another_distance():
     points = [ol.to_tensor(values) for values in ([0.0, 0.0], [2.0, 1.0], [2.5, -4.0])]
     loss = nn.TripletMarginWithDistanceLoss(lambda x, y: (x - y).abs(), 1.0, True, "none")
     assert loss(*points).tolist() == [2.5, 0]
+
+
+@pytest.mark.parametrize("label", [[1, 0], [[1], [0]]])
+def test_softmax_with_cross_entropy_keeps_the_axis(label):
+    logits = ol.to_tensor([[1.0, 3.0], [1.0, 1.0]]).log()
+    loss, chances = functional.softmax_with_cross_entropy(
+        logits, ol.to_tensor(label), return_softmax=True
+    )
+    np.testing.assert_allclose(loss.numpy(), -np.log([[0.75], [0.5]]), 1e-6)
+    np.testing.assert_allclose(chances.numpy(), [[0.25, 0.75], [0.5, 0.5]], 1e-6)

@@ -28,12 +28,25 @@ def assign(x: TensorData, output: Tensor | None = None) -> Tensor:
     source = x if isinstance(x, Tensor) else to_tensor(x, output.dtype, output.place)
     if getattr(output, "_takes_any_shape", False):  # It is from `Layer.create_tensor`.
         return _ops.rebind_(output, _ops.assign(astype(source, output.dtype)))
+    # A parameter that is being trained stays a leaf. Converted code does not know which are.
+    if hasattr(type(output), "trainable") and output.stop_gradient is False:
+        _ops.copy_(output.detach(), source.detach())
+        return output
     return _ops.copy_(output, source)
+
+
+def copy_(x: Tensor, src: Tensor, blocking: bool = True, *, name: str | None = None) -> Tensor:
+    """Overwrites `x` with `src`, which is broadcast and converted to fit.
+
+    `blocking` changes nothing: whatever reads `x` next sees the copy.
+    """
+    return _ops.copy_(x, src)
 
 
 def astype(x: Tensor, dtype: DTypeLike) -> Tensor:
     """`x` converted to `dtype`; itself if it has that dtype."""
-    return x if as_dtype(dtype) is x.dtype else _ops.cast(x, dtype)
+    wanted = as_dtype(dtype)
+    return x if wanted is x.dtype else _ops.cast(x, wanted)
 
 
 def zero_(x: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """Data sets, samplers and the loader that batches them."""
 
-from oarlock import _left_out
 from oarlock.io._datasets import (
     ChainDataset,
     ComposeDataset,
@@ -14,6 +13,7 @@ from oarlock.io._datasets import (
 from oarlock.io._loader import DataLoader
 from oarlock.io._samplers import (
     BatchSampler,
+    DistributedBatchSampler,
     RandomSampler,
     Sampler,
     SequenceSampler,
@@ -29,6 +29,7 @@ __all__ = [
     "ConcatDataset",
     "DataLoader",
     "Dataset",
+    "DistributedBatchSampler",
     "IterableDataset",
     "RandomSampler",
     "Sampler",
@@ -40,5 +41,3 @@ __all__ = [
     "get_worker_info",
     "random_split",
 ]
-
-_left_out.explain_misses(__name__)

@@ -1,6 +1,7 @@
 """Orders in which to visit a data set. As in Paddle, most draw from NumPy's global generator."""
 
 import itertools
+import math
 import numbers
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
@@ -163,4 +164,50 @@ class BatchSampler(Sampler[list[int]]):
 
     def __len__(self) -> int:
         full, rest = divmod(len(cast(Sized, self.sampler)), self.batch_size)
+        return full + (rest > 0 and not self.drop_last)
+
+
+class DistributedBatchSampler(BatchSampler):
+    """The batches for `rank`, of `num_replicas` that take turns. By default there is only one.
+
+    The first samples are repeated until all ranks have as many. A shuffle depends on `epoch`
+    alone, so the ranks agree on it, and each shuffled pass adds one to `epoch`.
+    """
+
+    def __init__(
+        self,
+        dataset: Sized,
+        batch_size: int,
+        num_replicas: int | None = None,
+        rank: int | None = None,
+        shuffle: bool = False,
+        drop_last: bool = False,
+    ) -> None:
+        super().__init__(dataset, None, shuffle, batch_size, drop_last)
+        self.dataset, self.epoch = dataset, 0
+        self.nranks = 1 if num_replicas is None else num_replicas
+        self.local_rank = 0 if rank is None else rank
+        check_count("num_replicas", self.nranks)
+        if self.local_rank not in range(self.nranks):
+            raise ValueError(f"rank must be from 0 to {self.nranks - 1}, got {rank!r}")
+
+    @property
+    def num_samples(self) -> int:
+        """How many each rank has."""
+        return math.ceil(len(self.dataset) / self.nranks)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[list[int]]:
+        order = np.resize(np.arange(len(self.dataset)), self.num_samples * self.nranks)
+        if self.shuffle:
+            np.random.RandomState(self.epoch).shuffle(order)
+            self.epoch += 1
+        for turn in in_groups(order.tolist(), self.batch_size * self.nranks, self.drop_last):
+            size = len(turn) // self.nranks
+            yield turn[self.local_rank * size : (self.local_rank + 1) * size]
+
+    def __len__(self) -> int:
+        full, rest = divmod(self.num_samples, self.batch_size)
         return full + (rest > 0 and not self.drop_last)

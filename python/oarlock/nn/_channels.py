@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._op_types import DTypeLike, PlaceLike
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer, positive_size, probability
@@ -15,6 +16,7 @@ __pure__ = True
 class GroupNorm(StandardLayer):
     """`functional.group_norm`. Without `affine` it has no weight or bias."""
 
+    @also_named({"eps": "epsilon"})
     def __init__(
         self,
         num_groups: int,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Generic, Self, TypeVar, cast, overload
 
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn._layer import Layer
 from oarlock.nn._parameter import Parameter
@@ -95,6 +96,7 @@ def _named(
 class LayerList(Layer, Generic[L]):
     """A list whose layers belong to the model. They are named by position."""
 
+    @also_named({"modules": "sublayers"})
     def __init__(self, sublayers: Iterable[L] | None = None) -> None:
         super().__init__()
         if sublayers is not None:
@@ -156,6 +158,7 @@ class LayerList(Layer, Generic[L]):
 class LayerDict(Layer, Generic[L]):
     """A dict whose layers belong to the model."""
 
+    @also_named({"modules": "sublayers"})
     def __init__(self, sublayers: Mapping[str, L] | Iterable[tuple[str, L]] | None = None) -> None:
         super().__init__()
         if sublayers is not None:

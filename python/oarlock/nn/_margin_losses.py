@@ -1,6 +1,7 @@
 """Losses of distances, margins and likelihoods as layers."""
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer
 from oarlock.nn._loss_layers import _Loss
@@ -13,6 +14,7 @@ __pure__ = True
 class PairwiseDistance(StandardLayer):
     """`functional.pairwise_distance`."""
 
+    @also_named({"eps": "epsilon"})
     def __init__(
         self, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False, name: str | None = None
     ) -> None:

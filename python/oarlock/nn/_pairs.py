@@ -1,6 +1,7 @@
 """Layers that combine two batches of vectors."""
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer, positive_size
@@ -35,6 +36,7 @@ class Bilinear(StandardLayer):
 class CosineSimilarity(StandardLayer):
     """See `functional.cosine_similarity`."""
 
+    @also_named({"dim": "axis"})
     def __init__(self, axis: int = 1, eps: float = 1e-8) -> None:
         super().__init__()
         self.axis = axis

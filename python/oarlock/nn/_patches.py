@@ -1,5 +1,6 @@
 """Between images and their windows."""
 
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn import functional
 from oarlock.nn._basic import StandardLayer
@@ -34,6 +35,15 @@ class Unfold(StandardLayer):
 class Fold(StandardLayer):
     """`functional.fold`."""
 
+    @also_named(
+        {
+            "output_size": "output_sizes",
+            "kernel_size": "kernel_sizes",
+            "stride": "strides",
+            "padding": "paddings",
+            "dilation": "dilations",
+        }
+    )
     def __init__(
         self,
         output_sizes: Sizes,

@@ -1,6 +1,7 @@
 """The rarer activations as layers."""
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn._basic import StandardLayer, positive_size
 from oarlock.nn._parameter import WeightAttr
@@ -47,6 +48,7 @@ class Softsign(StandardLayer):
 class Softshrink(StandardLayer):
     """`functional.softshrink`."""
 
+    @also_named({"lambd": "threshold"})
     def __init__(self, threshold: float = 0.5, name: str | None = None) -> None:
         super().__init__(name)
         self.threshold = threshold
@@ -58,6 +60,7 @@ class Softshrink(StandardLayer):
 class Hardshrink(StandardLayer):
     """`functional.hardshrink`."""
 
+    @also_named({"lambd": "threshold"})
     def __init__(self, threshold: float = 0.5, name: str | None = None) -> None:
         super().__init__(name)
         self.threshold = threshold
@@ -95,6 +98,7 @@ class Swish(StandardLayer):
 class GLU(StandardLayer):
     """`functional.glu`."""
 
+    @also_named({"dim": "axis"})
     def __init__(self, axis: int = -1, name: str | None = None) -> None:
         super().__init__(name)
         self.axis = axis

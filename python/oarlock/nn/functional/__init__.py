@@ -13,6 +13,7 @@ from oarlock.nn.functional._adaptive_pooling import (
 from oarlock.nn.functional._batch_norm import batch_norm
 from oarlock.nn.functional._convolution import conv1d, conv2d, conv3d
 from oarlock.nn.functional._dropout import dropout
+from oarlock.nn.functional._losses import softmax_with_cross_entropy
 from oarlock.nn.functional._pooling import (
     avg_pool1d,
     avg_pool2d,
@@ -51,5 +52,6 @@ __all__ = [
     "max_pool2d",
     "max_pool3d",
     "silu",
+    "softmax_with_cross_entropy",
 ]
 __all__ += _generated.__all__

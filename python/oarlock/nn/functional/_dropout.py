@@ -1,12 +1,14 @@
 """Dropout, which may return its input or write to it."""
 
 from oarlock import _ops
+from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
 from oarlock.nn.functional._layout import Sizes
 
 __pure__ = True
 
 
+@also_named({"input": "x"})
 def dropout(
     x: Tensor,
     p: float = 0.5,

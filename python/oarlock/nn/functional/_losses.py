@@ -1,7 +1,7 @@
-"""Losses that take Python objects."""
+"""Losses that take Python objects, or that return one tensor or two."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Literal, TypeAlias, overload
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
@@ -51,3 +51,50 @@ def adaptive_log_softmax_with_loss(
     """
     tails = [weight for pair in tail_weights for weight in pair]
     return _ops.adaptive_log_softmax_with_loss(input, label, head_weight, tails, cutoffs, head_bias)
+
+
+@overload
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    return_softmax: Literal[False] = False,
+    axis: int = -1,
+) -> Tensor: ...
+@overload
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    *,
+    return_softmax: Literal[True],
+    axis: int = -1,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    return_softmax: bool = False,
+    axis: int = -1,
+) -> Tensor | tuple[Tensor, Tensor]: ...
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    return_softmax: bool = False,
+    axis: int = -1,
+) -> Tensor | tuple[Tensor, Tensor]:
+    """Unreduced `cross_entropy`, of size 1 along `axis`. It is always computed stably."""
+    loss = _ops.cross_entropy(logits, label, None, ignore_index, "none", soft_label, axis)
+    if loss.ndim < logits.ndim:
+        loss = _ops.unsqueeze(loss, axis)
+    return (loss, _ops.softmax(logits, axis)) if return_softmax else loss
