@@ -29,8 +29,6 @@ EXCLUDED = {
     "Paddle's internals": "block check_shape get_map_tensor get_selected_rows get_tensor "
     "is_selected_rows pstring raw reconstruct_from_ rows set_string_list set_tensor set_vocab",
 }
-# So many functions lack these arguments that the page gives a count, and no list.
-WIDESPREAD = ("out", "requires_grad", "pin_memory")
 
 
 @dataclass
@@ -129,17 +127,9 @@ def report(counts: list[Count], version: str) -> Iterator[str]:
     for each in counts:
         yield from bullet(each.namespace, each.missing)
     yield "\n### Missing arguments\n"
-    for argument in WIDESPREAD:
-        total = sum(argument in lacking for each in counts for lacking in each.lacking.values())
-        yield f"- `{argument}`, on {total} functions and methods"
     for each in counts:
-        rest = {
-            name: ",".join(argument for argument in lacking if argument not in WIDESPREAD)
-            for name, lacking in each.lacking.items()
-        }
-        yield from bullet(
-            each.namespace, [f"{name}({text})" for name, text in rest.items() if text]
-        )
+        calls = [f"{name}({','.join(lacking)})" for name, lacking in each.lacking.items()]
+        yield from bullet(each.namespace, calls)
 
 
 def main() -> None:
