@@ -158,12 +158,11 @@ def test_objects_made_in_both_branches_stay_shared():
     agree(f)
 
 
-def test_sharing_that_depends_on_a_tensor_is_refused_when_it_matters():
+def test_sharing_that_depends_on_a_loop_is_refused_when_it_matters():
     def f(x):
-        if x.sum() > 0:  # here
-            first = second = [x]
-        else:
-            first, second = [-x], [x]
+        first, second = [-x], [x]
+        for _ in range(int(x)):  # here
+            first, second = shared_if_positive(x - 1)
         first.append(x * 3)
         return second
 
@@ -414,14 +413,30 @@ def test_sparse_tensors():
     agree(f)
 
 
-@pytest.mark.parametrize("use", [lambda a, b: a is b, lambda a, b: (a, b)])
-def test_lists_that_are_one_on_some_path_cannot_be_told_apart(use):
+def shared_if_positive(x):
+    if x.sum() > 0:
+        a = b = [x]
+    else:
+        a, b = [x], [-x]
+    return a, b
+
+
+@pytest.mark.parametrize("use", [lambda a, b: a is b, lambda a, b: (a.append(a[0] * 2), b)])
+def test_lists_that_are_one_on_some_path(use):
+    agree(lambda x: use(*shared_if_positive(x)))
+
+
+def test_such_lists_are_returned_as_one():
+    f = agree(shared_if_positive)
+    assert [a is b for a, b in (f(*args) for args in signs())] == [True, False, True]
+
+
+def test_lists_that_a_loop_may_leave_as_one_cannot_be_told_apart():
     def f(x):
-        if x.sum() > 0:
-            a = b = [x]
-        else:
-            a, b = [x], [-x]
-        return use(a, b)
+        a, b = [x], [x]
+        while x.sum() > 0:
+            a, b = shared_if_positive(x := x - 1)
+        return a is b
 
     with pytest.raises(jit.ConversionError, match="are the same list"):
         jit.to_static(f)(*signs()[0])

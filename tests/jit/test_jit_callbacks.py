@@ -466,6 +466,23 @@ def through_a_zip(history, weight):
     return list(pairs)
 
 
+def through_a_second_name(history, weight):
+    other = history
+    backward(weight)
+    return other + [0], f"{other}"  # noqa: RUF005
+
+
+def through_an_operator_that_keeps_it(history, weight):
+    kept = Keeper() + history
+    backward(weight)
+    return len(kept)
+
+
+class Keeper:
+    def __add__(self, items):
+        return items
+
+
 def through_a_helpers_result(history, weight):
     (held,) = in_a_tuple(history)
     backward(weight)
@@ -477,7 +494,15 @@ def in_a_tuple(items):
 
 
 @pytest.mark.parametrize(
-    "f", [while_looping, through_an_iterator, through_a_zip, through_a_helpers_result]
+    "f",
+    [
+        while_looping,
+        through_an_iterator,
+        through_a_zip,
+        through_a_helpers_result,
+        through_a_second_name,
+        through_an_operator_that_keeps_it,
+    ],
 )
 def test_changing_a_list_that_the_function_still_holds_is_refused(f):
     with refused("code that backward runs changed"):
@@ -498,7 +523,42 @@ def test_an_item_that_was_picked_before_the_list_was_held():
         jit.to_static(step)(items)
 
 
+def by_other_names(items):
+    second = items
+    third = second
+    return len(third)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        by_other_names,
+        lambda items: items + [0],  # noqa: RUF005
+        lambda items: 2 * items,
+        lambda items: items == [1],
+        lambda items: f"{items} and {items!r:>20}",
+    ],
+)
+def test_a_hook_may_change_a_list_after_an_operator_or_a_second_name(read):
+    def scenario(convert):
+        items = [1]
+        weight = hooked(lambda _: items.append(len(items)))
+
+        def step():
+            seen = read(items)
+            backward(weight)
+            return seen
+
+        f = convert(step)
+        for _ in range(3):
+            yield f(), items
+
+    agree_over(scenario)
+
+
 DICT_READS = [
+    lambda table: table | {"other": 0},
+    lambda table: f"{table}",
     lambda table: [(key, value) for key, value in table.items()],
     lambda table: sum(table.values()),
     lambda table: sorted(table.items(), key=lambda pair: -pair[1]),
@@ -593,3 +653,16 @@ def test_a_hook_sees_an_assignment_that_changed_nothing_when_it_was_traced(monke
         yield seen
 
     agree_over(scenario)
+
+
+def test_a_hook_that_reshapes_a_tensor_of_the_call_is_refused():
+    state = types.SimpleNamespace(last=None)
+    weight = hooked(lambda grad: (state.last.unsqueeze_(0), grad)[1])
+
+    def step():
+        state.last = made = const([1, 2])
+        backward(weight)
+        return made.shape
+
+    with refused("changed the shape"):
+        jit.to_static(step)()

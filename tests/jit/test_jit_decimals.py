@@ -4,7 +4,7 @@ import decimal
 from decimal import Decimal
 
 import pytest
-from agreement import agree_over, const, refused
+from agreement import agree, agree_over, const, refused
 
 from oarlock import jit
 
@@ -59,3 +59,51 @@ def test_reading_the_flags_is_refused():
     context = decimal.Context()
     with refused("context's flags"):
         jit.to_static(lambda: context.flags[decimal.Inexact])()  # here
+
+
+def test_the_flags_of_a_context_that_the_call_makes_or_clears():
+    def f(x, divisor):
+        made = decimal.Context(prec=3)
+        made.divide(1, divisor)
+        x = x if x > 0 else -x
+        with decimal.localcontext() as copied:
+            copied.clear_flags()
+            x = x * float(Decimal(1) / divisor)
+            return x, made.flags[decimal.Inexact], copied.flags[decimal.Inexact]
+
+    agree(f, [(const(1), 3), (const(-1), 4), (const(-1), 3)], traces=2)
+
+
+def copied_flags(x):
+    with decimal.localcontext() as context:
+        return context.flags[decimal.Inexact]
+
+
+def flags_after_a_branch(x):
+    context = decimal.Context()
+    if x > 0:
+        context.divide(1, 3)
+    return context.flags[decimal.Inexact]
+
+
+def flags_held_over_a_branch(x):
+    context = decimal.Context()
+    flags = context.flags
+    if x > 0:
+        context.divide(1, 3)
+    return flags[decimal.Inexact]
+
+
+def flags_cleared_in_a_branch(x):
+    with decimal.localcontext() as context:
+        if x > 0:
+            context.clear_flags()
+        return context.flags[decimal.Inexact]
+
+
+@pytest.mark.parametrize(
+    "f", [copied_flags, flags_after_a_branch, flags_held_over_a_branch, flags_cleared_in_a_branch]
+)
+def test_flags_that_differ_from_run_to_run_are_refused(f):
+    with pytest.raises(jit.ConversionError, match="context's flags"):
+        jit.to_static(f)(const(1))

@@ -483,7 +483,7 @@ def carried(x):
     [
         lambda x: isinstance(chosen(x), nn.Parameter),  # here
         lambda x: type(chosen(x)),  # here
-        lambda x: hasattr(chosen(x), "name"),  # here
+        lambda x: hasattr(chosen(x), "trainable"),  # here
         lambda x: chosen(x).trainable,  # here
         lambda x: chosen(x) in {WEIGHT},  # here
         lambda x: {WEIGHT: 1}.get(chosen(x)),  # here
@@ -510,4 +510,41 @@ def test_the_class_of_other_tensors_is_known():
         lambda x: (isinstance(x, nn.Parameter), getattr(x, "name", None)),
         [jit.InputSpec([None], "float64")],
     )
-    assert [describe(WEIGHT), describe(const([1]))] == [(True, WEIGHT.name), (False, None)]
+    x = const([1])
+    assert [describe(WEIGHT), describe(x)] == [(True, WEIGHT.name), (False, x.name)]
+
+
+def test_each_run_spells_a_default_name(capsys):
+    @jit.to_static
+    def f(x):
+        print(x.name)
+        y = x * 2
+        return hasattr(x, "name"), x.name, y, y.name
+
+    for x in [const([1]), const([2])]:
+        has_name, name, y, name_of_y = f(x)
+        assert (has_name, name, name_of_y) == (True, x.name, y.name)
+        assert capsys.readouterr().out == f"{x.name}\n"
+    assert f.trace_count == 1
+
+
+@pytest.mark.parametrize("ask", [lambda x: x.name.upper(), lambda x: x.name is None])
+def test_a_name_that_is_looked_into(ask):
+    f, tensors = jit.to_static(ask), [const([1]) for _ in range(4)]
+    tensors[2].name = "given"
+    for x in [*tensors, tensors[0]]:
+        assert f(x) == ask(x)
+
+
+def test_looking_into_the_name_of_a_new_tensor_is_refused():
+    with refused("the name of a tensor"):
+        jit.to_static(lambda x: (x * 2).name.upper())(const([1]))  # here
+
+
+@pytest.mark.parametrize(("attribute", "value"), [("name", "second"), ("persistable", True)])
+def test_code_that_is_not_rewritten_sees_a_tensors_new_attribute(attribute, value):
+    f, x = jit.to_static(jit.not_to_static(lambda x: (x.name, x.persistable))), const([1])
+    x.name = "first"
+    assert f(x) == ("first", False)
+    setattr(x, attribute, value)
+    assert f(x) == (x.name, x.persistable)

@@ -374,3 +374,16 @@ def test_a_loop_extends_a_list_by_one_that_it_chooses():
 
 def test_a_slice_of_an_empty_list():
     agree(lambda start: [][int(start) :], [(ints(1),)])
+
+
+def test_a_loop_that_may_leave_a_chosen_list_in_its_variable():
+    def f(x, count):
+        first = second = [x]
+        if x > 1:
+            first = second = [x * 2]
+        for _ in range(count):
+            second = [x * 3]
+        second[0] = x * 5
+        return first[0]
+
+    agree(f, [(const(x), ints(count)) for x in (1, 2) for count in (0, 1)])

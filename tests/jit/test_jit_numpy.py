@@ -243,3 +243,25 @@ def writes_to_a_view(x):
 def test_the_rest_of_numpy_is_refused(function):
     with refused("ops|a copy"):
         jit.to_static(function)(const([2, 1]))
+
+
+def assign_at_a_string(array):
+    array[[1, "a"]] = 0
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda array: array[[1, "a"]],
+        lambda array: array[[None]],
+        lambda array: array[2**70],
+        lambda array: array[[0, 1], [0, 1, 0]],
+        assign_at_a_string,
+        lambda array: array.argmax(axis=(0, 1)),
+        lambda array: array.sum(axis=[0]),
+        lambda array: array.sum(axis=(0, 5)),
+        lambda array: np.isclose(array, "a"),
+    ],
+)
+def test_misuse_raises_what_numpy_does(misuse):
+    agree(lambda x: misuse(x.numpy()), [(const([[1, 2], [3, 4]]),)], traces=0, raises=True)

@@ -462,3 +462,36 @@ def test_an_op_fails_in_a_layer_that_has_a_hook():
         layer(ints([5]))
     with pytest.raises(IndexError):
         jit.to_static(lambda index: layer(index))(ints([5]))
+
+
+def test_an_unused_view_that_the_layout_does_not_allow():
+    def f(x):
+        x.t().as_strided([2], [1])
+        return x * 2
+
+    agree(f, [(const([[1, 2], [3, 4]]),)], raises=True)
+
+
+def test_the_search_for_nan_sees_an_op_whose_result_is_unused():
+    @jit.to_static
+    def f(x):
+        ol.log(x)
+        return x * 2
+
+    assert f(const([-1])).item() == -2
+    ol.set_flags({"FLAGS_check_nan_inf": True})
+    try:
+        with pytest.raises(RuntimeError, match="log gave 1 NaN"):
+            f(const([-1]))
+    finally:
+        ol.set_flags({"FLAGS_check_nan_inf": False})
+
+
+@pytest.mark.parametrize(
+    "f", [lambda x, out: ol.add(x, x, out=out), lambda x, out: out.apply_(lambda _: x * 2)]
+)
+def test_a_target_that_turns_out_to_need_another_shape(f):
+    specs = [jit.InputSpec([None], "float64")] * 2
+    agree(f, [(const([1, 2]), const(out)) for out in ([0, 0], [])], input_spec=specs)
+    with pytest.raises(jit.ConversionError, match="does not fit"):
+        jit.to_static(lambda x, out: f(x.add_(1), out), specs)(const([1, 2]), const([]))

@@ -409,3 +409,23 @@ def test_arguments_that_view_one_another():
         yield f(whole, const([1, 2])), f(whole, whole[1:]), whole
 
     agree_over(scenario)
+
+
+def test_an_attribute_of_a_tensor_that_has_a_default():
+    def scenario(convert):
+        f, x = convert(lambda x: x.persistable), const([1])
+        yield f(x)
+        x.persistable = True
+        yield f(x)
+
+    agree_over(scenario)
+
+
+def test_the_other_names_of_stop_gradient_and_grad():
+    def f(x):
+        y = x.detach() * 2
+        y.requires_grad = True
+        (y * y).sum().backward()
+        return y.requires_grad, y.grad_
+
+    agree(f)

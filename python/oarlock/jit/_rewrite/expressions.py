@@ -7,7 +7,7 @@ import copy
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import may_be_unassigned
-from oarlock.jit._rewrite.partial_use import is_only_picked_from, is_only_returned
+from oarlock.jit._rewrite.partial_use import is_only_picked_from, is_only_returned, may_combine
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -23,6 +23,7 @@ _COMPARISONS = {
     ast.In: "in",
     ast.NotIn: "not in",
 }
+_COMBINING = {ast.Add: "plus", ast.Mult: "times", ast.BitOr: "union"}
 _CONSUMING = frozenset({"sum", "min", "max", "list", "tuple"})
 _REPORTING = frozenset({"print", "debug", "info", "warning", "warn", "error", "critical", "log"})
 
@@ -188,10 +189,14 @@ class ExpressionRewriter(ast.NodeTransformer):
         return operator(node, "keyed", node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        combines = may_combine(node)
         self.generic_visit(node)
         if isinstance(node.op, ast.Mod):
             return operator(node, "modulo", node.left, node.right)
-        return operator(node, "keyed", node) if isinstance(node.op, ast.BitOr) else node
+        result: ast.expr = node
+        if combines:
+            result = operator(node, _COMBINING[type(node.op)], node.left, node.right)
+        return operator(node, "keyed", result) if isinstance(node.op, ast.BitOr) else result
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         self.generic_visit(node.args)

@@ -9,6 +9,7 @@ from oarlock.jit._rewrite import syntax
 
 _FORM_ATTRIBUTES = frozenset({"append", "shape", "ndim", "size", "dtype"})
 _VIEW_METHODS = frozenset({"keys", "values", "items"})
+_NAMING = (ast.Name, ast.Attribute, ast.Subscript)
 _PICKED, _RETURNED = "_is_only_picked_from", "_is_only_returned"
 
 
@@ -18,6 +19,12 @@ def is_only_picked_from(node: ast.AST) -> bool:
 
 def is_only_returned(node: ast.AST) -> bool:
     return hasattr(node, _RETURNED)
+
+
+def may_combine(node: ast.BinOp) -> bool:
+    """Whether it may make a new list or dict of one that has a name."""
+    is_named = isinstance(node.left, _NAMING) or isinstance(node.right, _NAMING)
+    return is_named and isinstance(node.op, ast.Add | ast.Mult | ast.BitOr)
 
 
 def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
@@ -32,6 +39,16 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
     for operand in _returned(function):
         setattr(operand, _PICKED, True)
         setattr(operand, _RETURNED, True)
+    while True:  # A variable that is only picked from may be a second name for another.
+        names = _only_picked_from(nodes)
+        assigned = [value for value in _assigned(nodes, names) if not is_only_picked_from(value)]
+        for value in assigned:
+            setattr(value, _PICKED, True)
+        if not any(isinstance(value, ast.Name) for value in assigned):
+            return names
+
+
+def _only_picked_from(nodes: list[ast.AST]) -> frozenset[str]:
     names: set[str] = set()
     others: set[str] = set()
     for node in nodes:
@@ -44,15 +61,15 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
                 others.add(name)
             case ast.Global(names=shared) | ast.Nonlocal(names=shared):
                 others.update(shared)
-    names -= others
+    return frozenset(names - others)
+
+
+def _assigned(nodes: list[ast.AST], names: frozenset[str]) -> Iterator[ast.expr]:
     for node in nodes:
         match node:
-            case ast.Assign(
-                targets=[ast.Name(id=name)], value=ast.Attribute() | ast.Subscript() | ast.Call()
-            ):
-                if name in names:
-                    setattr(node.value, _PICKED, True)
-    return frozenset(names)
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if name in names:
+                if isinstance(value, (*_NAMING, ast.Call)):
+                    yield value
 
 
 def _returned(function: ast.FunctionDef | ast.Lambda) -> Iterator[ast.expr]:
@@ -90,6 +107,12 @@ def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
             yield container
         case ast.Compare(left=left, ops=[ast.Is() | ast.IsNot()], comparators=[right]):
             yield from (left, right)
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
+            yield from (side for side in (left, right) if isinstance(side, _NAMING))
+        case ast.BinOp(left=left, right=right) if may_combine(node):
+            yield from (side for side in (left, right) if isinstance(side, _NAMING))
+        case ast.FormattedValue(value=shown) if isinstance(shown, _NAMING):
+            yield shown
         case ast.For(iter=source) | ast.comprehension(iter=source):
             yield from _with_viewed(source)
         case ast.Starred(value=source, ctx=ast.Load()):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
+from oarlock._functions import flags
 from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
@@ -83,6 +84,7 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
     left = Shortcuts(
         copies=taken.copies and not heap.copy_was_noticed,
         announcements=taken.announcements and not heap.journal.missed_a_change,
+        joins=taken.joins and not heap.sharing_was_noticed,
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),
         caches=taken.caches,
     )
@@ -136,6 +138,7 @@ def trace_call(
     """Trace the call, inside `trace`, and return its traced result."""
     tracer.reads.arguments(args, kwargs, names)
     tracer.reads.root(function)
+    tracer.looks_for_nan = bool(tracer.reads.variable(flags._values, flags.CHECK))  # type: ignore[arg-type]
     try:
         result = operators.call_for_returning(function, *args, **kwargs)
     except AlwaysRaises:

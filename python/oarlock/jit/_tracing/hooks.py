@@ -48,6 +48,11 @@ _READS["repr"] = (
     "format it outside"
 )
 
+# Unlike `as_strided`, these take a tensor however it lies in memory.
+_SAFE_VIEWS = frozenset(
+    """as_contiguous chunk copy_to diagonal expand flatten reshape split squeeze subscript transpose
+    unbind unsqueeze""".split()
+)
 _OWN_STAND_INS = frozenset({type(None), bool, int, float, str})
 _PLAIN_ARGUMENTS = _OWN_STAND_INS | {Tensor, Parameter}
 _schema = functools.cache(_C.tracing.op_schema)
@@ -89,6 +94,8 @@ class Hooks:
             inputs[kinds.index("PLACE")] = place
         symbols = self._tracer.emit(name, inputs, len(models))
         self._note_traits(schema, arguments, models)
+        if name.endswith("write_out_") and any(None in each._static_shape for each in arguments):
+            self._tracer.note_stricter_than_eager()
         results = [
             self._adopt(model, symbol) if output["writes"] is None else arguments[output["writes"]]
             for model, symbol, output in zip(models, symbols, schema["outputs"], strict=True)
@@ -102,7 +109,7 @@ class Hooks:
         """Tell the tracer what the node that was just added does besides computing."""
         tracer, node = self._tracer, self._tracer.scope.nodes[-1]
         is_visible = schema["random"] or schema["side_effects"]
-        has_effects, is_view = is_visible, False
+        has_effects = is_visible
         for model, output in zip(models, schema["outputs"], strict=True):
             if output["writes"] is not None:
                 has_effects = True
@@ -110,13 +117,15 @@ class Hooks:
                 is_visible = is_visible or id(arguments[output["writes"]]) not in self._own
             elif output["views"] is None or id(arguments[output["views"]]) in self._own:
                 self._own[id(model)] = model
-            is_view = is_view or output["views"] is not None
         if is_visible:
             tracer.note_act()
         if has_effects:
             tracer.effect_nodes.add(node)
-        elif (is_view or schema["element_wise"]) and all(map(_is_settled, arguments)):
-            tracer.safe_nodes.add(node)
+        elif (node.kind in _SAFE_VIEWS or schema["element_wise"]) and all(
+            map(_is_settled, arguments)
+        ):
+            if not tracer.looks_for_nan:
+                tracer.safe_nodes.add(node)
 
     def _infer(self, name: str, arguments: tuple[Any, ...], schema: Any) -> list[Any]:
         """Placeholders for the op's outputs."""

@@ -19,9 +19,11 @@ from typing import Any
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
-from oarlock.jit._tracing.language.calls import call, override, user_method
+from oarlock.jit._tracing.language.calls import call, call_native, override, user_method
 from oarlock.jit._tracing.language.protocols import is_stand_in
-from oarlock.jit._tracing.outside.checks import Test
+from oarlock.jit._tracing.language.strings import joined_later
+from oarlock.jit._tracing.outside.checks import Load, Test
+from oarlock.jit._tracing.outside.decimals import refuse_context
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.callbacks import call_later
@@ -32,14 +34,19 @@ from oarlock.jit._tracing.values.symbolic import (
     MISSING,
     NEEDS_NUMBER,
     Choice,
+    Field,
+    Formatting,
     Number,
     Run,
+    Text,
     Unusable,
+    untraced,
 )
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})
 _GRADIENT_FLAGS = frozenset({"stop_gradient", "trainable", "requires_grad"})
+_GRAD = ("grad", "grad_")
 # What a built-in container or an array keeps besides its items.
 _SETTINGS = frozenset({"maxlen", "default_factory", "strides"})
 
@@ -77,6 +84,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         return eagerly(getattr, owner, name)
     if cls is decimal.Context:
         _check_context(tracer, owner, name)
+        if name == "clear_flags":
+            return functools.partial(_clear_flags, owner)
     if cls is super:
         return _inherited(tracer, owner, name)
     entry = reads.class_attribute(cls, name, lazily)
@@ -128,9 +137,26 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
 
 def _check_context(tracer: Tracer, context: decimal.Context, name: str) -> None:
     """A context that the call makes may be a copy, whose flags come from outside."""
-    is_outside = tracer.heap.is_outside(context)
-    if name == "flags" or (is_outside and name in ("traps", "clear_flags", "clear_traps")):
-        raise refusal(f"conversion cannot follow a decimal context's {name}. Use that outside")
+    if tracer.heap.is_outside(context) and name in ("traps", "clear_flags", "clear_traps"):
+        raise refuse_context(name)
+    if name == "flags":
+        if context not in tracer.reads.decimals.own:
+            raise refuse_context(name)
+        tracer.reads.decimals.shown.add(context)
+
+
+@override(decimal.Context)
+def _new_context(cls: type, *args: object, **kwargs: object) -> object:
+    current().reads.decimals.own.add(context := call_native(current(), cls, args, kwargs))
+    return context
+
+
+def _clear_flags(context: decimal.Context) -> None:
+    context.clear_flags()
+    current().reads.decimals.own.add(context)
+
+
+override(_clear_flags)(operator.call)
 
 
 def _is_followed(function: object) -> bool:
@@ -204,14 +230,15 @@ def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
         raise refusal(
             f"Tensor.{name} is not known while converting. Read it outside, and pass it in"
         )
-    if name == "grad":
+    if name in _GRAD:
         (grad,) = call_later(tracer, getattr, (tensor, name), {}, outputs=1)
         is_none = tracer.emit_number("is", bool, grad, None)
         return branch(
             is_none, lambda: None, lambda: tracer.placeholder(tensor._static_shape, tensor, grad)
         )
     entry = class_entry(type(tensor), name)
-    if entry is MISSING or _is_overridden(Tensor, name):
+    is_default = type(entry) in objects.PRIMITIVES  # A tensor may have its own.
+    if entry is MISSING or is_default or _is_overridden(Tensor, name):
         unless_joined(
             tracer,
             tensor,
@@ -221,9 +248,33 @@ def _tensor_attribute(tracer: Tracer, tensor: Tensor, name: str) -> object:
         tracer.reads.class_attribute(type(tensor), name)
         if type(entry) is property and _is_followed(entry.fget):
             return call(entry.fget, tensor)
-    if name in vars(tensor) or not hasattr(type(tensor), name):
-        tracer.reads.opaque_attribute(tensor, name, vars(tensor).get(name, MISSING))
+    if entry is vars(Tensor)["name"] and name not in vars(tensor):
+        return _default_name(tracer, tensor)
+    if name in vars(tensor) or is_default or not hasattr(type(tensor), name):
+        tracer.reads.opaque_attribute(tensor, name, vars(tensor).get(name, entry))
     return eagerly(getattr, tensor, name)
+
+
+def _default_name(tracer: Tracer, tensor: Tensor) -> object:
+    """It comes of the tensor's identity, so each run spells it, unless Python looks into it."""
+    unless_joined(tracer, tensor, tracer.heap.is_outside)
+    step = tracer.reads.steps.get(id(tensor))
+    text = Text([Field(Formatting(getattr, (tensor, "name"), {}))])
+    if not tracer.embeds_state and (later := joined_later([text])) is not None:
+        if step is not None:
+            tracer.reads.reach(False, Load.CALL, step, _is_named)
+        return later
+    if step is None:
+        return eagerly(getattr, tensor, "name")  # This refuses.
+    with untraced():
+        real: Any = tracer.reads.stands_for.get(id(tensor), tensor)
+        name = real.name
+    tracer.reads.opaque_attribute(tensor, "name", name)
+    return name
+
+
+def _is_named(tensor: Tensor) -> bool:
+    return "name" in vars(tensor)
 
 
 def _is_overridden(cls: type, name: str) -> bool:
@@ -238,7 +289,7 @@ def set_attribute(owner: Any, name: str, value: object = MISSING) -> None:
 
 def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
     given = () if value is MISSING else (value,)
-    if objects.is_tensor(owner) and name == "grad":
+    if objects.is_tensor(owner) and name in _GRAD:
         call_later(tracer, setattr, (owner, name, None if value is MISSING else value), {})
         return
     if not issubclass(type(owner), type | ModuleType):

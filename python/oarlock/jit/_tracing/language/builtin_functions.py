@@ -309,6 +309,8 @@ def _getattr(_: object, owner: object, name: str, /, *default: object) -> object
 
 @override(hasattr)
 def _hasattr(_: object, owner: object, name: str, /) -> bool:
+    if is_tensor(owner) and name == "name":  # Each has one, which may not be known yet.
+        return True
     return _getattr(getattr, owner, name, MISSING) is not MISSING
 
 

@@ -17,6 +17,7 @@ from oarlock.jit._converted import NOT_TO_STATIC, Converted
 from oarlock.jit._errors import current_location, eagerly, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
+from oarlock.jit._tracing.language.finalizers import check_finalizer
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
@@ -239,8 +240,7 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
 
 def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
-    if objects.is_user_function(tracer.reads.class_attribute(cls, "__del__")):
-        raise refusal(f"a program cannot run {cls.__name__}.__del__. Make the object outside")
+    check_finalizer(tracer, cls)
     new: Any = tracer.reads.class_attribute(cls, "__new__")
     init: Any = tracer.reads.class_attribute(cls, "__init__")
     is_named_tuple = hasattr(cls, "_fields") and "_make" in vars(_definer(cls, "__new__"))

@@ -42,6 +42,7 @@ def _compare(left: Any, comparison: str, right: Any) -> Any:
     if comparison in _ORDERINGS:
         return eagerly(_ORDERINGS[comparison], left, right)
     if comparison in ("==", "!="):
+        left, right = picks.operands(current().reads, left, right)
         return _equality(left, right, comparison == "==")
     holds = _identical(left, right) if comparison.startswith("is") else _member(left, right)
     return negation(holds) if "not" in comparison else holds

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from oarlock.jit._errors import eagerly
@@ -76,10 +76,17 @@ def modulo(left: Any, right: Any) -> Any:
     return (call if type(left) in (str, bytes) else eagerly)(operator.mod, left, right)
 
 
+def combine(function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    """An operator whose operands may be unread containers."""
+    if (tracer := conversion.tracer) is not None:
+        left, right = picks.operands(tracer.reads, left, right)
+    return eagerly(function, left, right)
+
+
 def shown_sum(left: Any, right: Any) -> object:
     is_text = Text in (type(left), type(right))
     return (
         text_of([Field(left), Field(right)])
         if is_text and {type(left), type(right)} <= {str, Text}
-        else eagerly(operator.add, left, right)
+        else combine(operator.add, left, right)
     )

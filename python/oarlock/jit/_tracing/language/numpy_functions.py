@@ -17,6 +17,7 @@ from oarlock.jit._tracing.language.numpy_values import (
     apply,
     as_result,
     as_tensor,
+    is_traced,
     sample,
     tiny_sample,
     view_of,
@@ -27,7 +28,7 @@ from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
 
 def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) -> object:
     dtype = getattr(np, name)(tiny_sample(value)).dtype
-    if type(axis) is int:
+    if axis is not None and not is_traced(axis):
         eagerly(getattr(np, name), tiny_sample(value), axis)
     if name.startswith("arg"):
         tensor = as_tensor(value)
@@ -50,6 +51,7 @@ def _round(value: Any, decimals: int = 0) -> object:
 
 
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
+    eagerly(np.isclose, tiny_sample(a), tiny_sample(b))
     gap, bound = (
         abs(apply(np.subtract, a, apply(np.multiply, b, 1.0))),
         atol + rtol * apply(np.abs, b),

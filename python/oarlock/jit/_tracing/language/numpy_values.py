@@ -240,8 +240,26 @@ def _array_key(key: Any) -> Any:
     return key
 
 
+def _sample_key(key: Any) -> Any:
+    if type(key) is slice:
+        return slice(*_sample_key((key.start, key.stop, key.step)))
+    if type(key) in (tuple, list):
+        return type(key)(map(_sample_key, key))
+    return sample(key) if type(key) in (Number, Array) else key
+
+
+def _indexed(array: Any, key: Any) -> Tensor:
+    """NumPy says of which class the error for a bad key is."""
+    try:
+        part: Tensor = eagerly(operator.getitem, as_tensor(array), _array_key(key))
+    except (TypeError, ValueError, OverflowError):
+        eagerly(operator.getitem, sample(array), _sample_key(key))
+        raise refusal(ON_THE_HOST) from None
+    return part
+
+
 def get_item(array: Any, key: Any) -> Any:
-    tensor = eagerly(operator.getitem, as_tensor(array), _array_key(key))
+    tensor = _indexed(array, key)
     parts = key if type(key) is tuple else (key,)
     is_scalar = tensor.ndim == 0 and not any(part is Ellipsis for part in parts)
     return as_result(tensor) if is_scalar else view_of(array, tensor)
@@ -249,6 +267,7 @@ def get_item(array: Any, key: Any) -> Any:
 
 def set_item(array: Array, key: Any, item: object) -> None:
     _check_writable(array)
+    _indexed(array, key)
     tensor = _ops.assign(array.tensor)
     eagerly(operator.setitem, tensor, _array_key(key), as_tensor(item, tensor.dtype.name))
     array.tensor = tensor

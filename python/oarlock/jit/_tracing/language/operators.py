@@ -7,6 +7,7 @@ import contextlib
 import functools
 import importlib
 import itertools
+import operator
 import sys
 from collections.abc import Callable
 from types import FunctionType
@@ -30,6 +31,7 @@ from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.managers import catching, cleaning_up, entered, managed
 from oarlock.jit._tracing.language.messages import (
+    combine,
     modulo,
     shown_call,
     shown_modulo,
@@ -92,6 +94,10 @@ __all__ = [
 ]
 
 BREAK, CONTINUE = Jump.BREAK, Jump.CONTINUE
+
+plus, times, union = (
+    functools.partial(combine, each) for each in (operator.add, operator.mul, operator.or_)
+)
 
 Block = Callable[[], Any]
 
@@ -253,7 +259,10 @@ def subject(value: Any, *constants: Block) -> Any:
 
 
 def _fields(parts: tuple[Any, ...]) -> list[Any]:
-    return [(part, "", "") if type(part) is str else part for part in parts]
+    fields = [(part, "", "") if type(part) is str else part for part in parts]
+    if (tracer := conversion.tracer) is None:
+        return fields
+    return [(*picks.operands(tracer.reads, value), *how) for value, *how in fields]
 
 
 def formatted(*parts: Any) -> Any:
@@ -273,11 +282,8 @@ def formatted(*parts: Any) -> Any:
 
 def text(*parts: Any) -> object:
     """An f-string that is printed, logged or raised."""
-    return (
-        text_of(Field(*field) for field in _fields(parts))
-        if is_symbolic(parts)
-        else formatted(*parts)
-    )
+    fields = _fields(parts)
+    return text_of(Field(*field) for field in fields) if is_symbolic(fields) else formatted(*fields)
 
 
 def screen() -> tuple[()]:

@@ -220,6 +220,8 @@ class Scan:
                 owner.names_read.update(self._names)
         if self._reflects or not self._names.isdisjoint(("__dict__", "__getattribute__")):
             assume_everything(self._tracer, [owner.value for owner in self._owners])
+            for tensor in filter(objects.is_tensor, self._met.values()):
+                self._tracer.reads.tensor_attributes(tensor, vars(tensor))
         self._identities.ask(self._tracer, self._met)
         if not self._special_methods:
             self._identities.ask_of_operands(self._tracer, self._met)
@@ -235,6 +237,8 @@ class Scan:
         if cls is FunctionType:
             return self._function(value)
         if objects.is_tensor(value):
+            if id(value) in self._tracer.reads.steps:
+                self._owners.append(_Owner(value, set()))
             return [cls]
         if issubclass(cls, ModuleType):
             self._owners.append(_Owner(value, set()))
@@ -370,6 +374,8 @@ class Scan:
 
     def _attribute(self, owner: Any, name: str) -> list[object]:
         reads, cls = self._tracer.reads, type(owner)
+        if objects.is_tensor(owner):
+            return reads.tensor_attributes(owner, [name])
         if issubclass(cls, ModuleType | type):
             namespace = owner if issubclass(cls, type) else vars(owner)
             if name in self._stored:

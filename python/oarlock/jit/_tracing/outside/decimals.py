@@ -7,6 +7,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from oarlock.jit._errors import ConversionError, refusal
+
 
 def settings_of(context: decimal.Context | None) -> object:
     """All of a context, or of the thread's, that can change a result."""
@@ -17,6 +19,10 @@ def settings_of(context: decimal.Context | None) -> object:
 
 def set_flags(context: decimal.Context | None, flags: list[Any]) -> None:
     (context or decimal.getcontext()).flags.update(dict.fromkeys(flags, True))
+
+
+def refuse_context(name: str) -> ConversionError:
+    return refusal(f"conversion cannot follow this decimal context's {name}. Use that outside")
 
 
 class _Followed(NamedTuple):
@@ -36,6 +42,18 @@ class Contexts:
     def __init__(self) -> None:
         self.of_the_thread = decimal.getcontext()
         self.followed: dict[decimal.Context | None, _Followed] = {}  # None is the thread's.
+        self.own: set[decimal.Context] = set()  # The trace's, whose flags are the same in each run.
+        self.shown: set[decimal.Context] = set()  # Those whose flags traced code may hold.
+
+    def own_flags(self) -> dict[decimal.Context, object]:
+        return {context: dict(context.flags) for context in self.own}
+
+    def leave_path(self, before: dict[decimal.Context, object]) -> None:
+        """What a path does to flags is not undone for the others."""
+        changed = {each for each, flags in self.own_flags().items() if flags != before.get(each)}
+        self.own -= changed
+        if not self.shown.isdisjoint(changed.intersection(before)):
+            raise refuse_context("flags")
 
     def follow(self, given: decimal.Context | None) -> None:
         context = given or self.of_the_thread

@@ -32,6 +32,7 @@ class Heap:
     def __init__(self, clock: Clock, *, may_copy: bool, compares_all: bool) -> None:
         self.may_copy = may_copy  # Whether to assume that a copy can stand for a list or dict.
         self.copy_was_noticed = False  # If so the trace is void, and must be made without copies.
+        self.sharing_was_noticed = False  # The same, without joining containers in branches.
         self.journal = Journal(clock, self.walk, compares_all=compares_all)
         self.outside, self.open = self.journal.outside, self.journal.open
         self.will_change = self.journal.will_change
@@ -177,6 +178,7 @@ class Heap:
         """Where aliases matter. `others` has the shared sources of other values, and gains its."""
         sources = self.shared_sources(value)
         if not sources.isdisjoint(others):
+            self.sharing_was_noticed = True
             raise refusal(
                 f"whether two values are the same {type(value).__name__} depends on a tensor. "
                 "Give one of them a copy"
@@ -190,6 +192,10 @@ class Heap:
             assert contents is not None
             self._copied.holders.setdefault(id(holder), Held(holder, contents))
 
+    def is_copied(self, value: object) -> bool:
+        """Whether it is a copy, or has one."""
+        return id(value) in self._copied.holders
+
     def note_identity_matters(self, value: object, *, of_copies: bool) -> None:
         self.copy_was_noticed |= id(value) in (
             self._copied.holders if of_copies else self._originals
@@ -199,6 +205,7 @@ class Heap:
         self.copy_was_noticed |= bool(self._copied.changes())
         for held, location in self._frozen:
             if held.changed_to() is not None:
+                self.sharing_was_noticed |= bool(self.shared_sources(held.holder))
                 raise refusal(
                     f"a {type(held.holder).__name__} is shared here in a way that depends on a "
                     "tensor, and is changed later. Change a copy of it instead",

@@ -42,6 +42,9 @@ _CONSUMERS = frozenset(
 )
 
 
+_PLAIN_OPERANDS = frozenset(
+    {int, list, dict, collections.Counter, collections.OrderedDict, collections.defaultdict}
+)
 _STEPPERS = frozenset(map(id, (zip, enumerate, reversed)))  # Their overrides use `stepwise`.
 _VIEWS = {
     type(getattr(cls(), name)()): name
@@ -176,6 +179,16 @@ def with_copy(reads: Reads, function: object, args: tuple[Any, ...]) -> tuple[An
     glance(reads, args[0])
     copy = getattr(dict_of(args[0]).copy(), _VIEWS[cls])() if cls in _VIEWS else args[0].copy()
     return copy, *args[1:]
+
+
+def operands(reads: Reads, *values: Any) -> tuple[Any, ...]:
+    """For an operator or an f-string. Among built-in types, those only go through a container."""
+    if _PLAIN_OPERANDS.issuperset(map(type, values)):
+        for value in values:
+            glance(reads, value)
+        return tuple(value.copy() if id(value) in reads.unread else value for value in values)
+    whole(reads, values)
+    return values
 
 
 def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CellType, FunctionType
 
 from oarlock.jit._rewrite.function import partly_used_by, usage_of
@@ -78,6 +78,18 @@ class Reads(Likeness):
         if source is not None:
             step = self.reach(value, Load.CALL, source, _getter(name))
             self.checks.names[step] = f"{type(owner).__name__}.{name}"
+
+    def tensor_attributes(self, tensor: object, names: Iterable[str]) -> list[object]:
+        """Assume which attributes a tensor has of its own, and the values of those in `names`."""
+        if id(tensor) not in self.steps:
+            return []
+        own = vars(tensor)
+        step = self._load(Load.ATTRIBUTE, self.steps[id(tensor)], "__dict__")
+        self.checks.expect(step, Test.KEYS, tuple(own))
+        found = {name: own[name] for name in names if name in own}
+        for name, value in found.items():
+            self.reach(value, Load.ITEM, step, name)
+        return list(found.values())
 
     def assigning(self, holder: object, name: str) -> None:
         """Call before a field of an outside object is assigned."""

@@ -78,6 +78,7 @@ class Merge:
         self._sources: list[Sequence[object]] = []  # What each symbol holds on each path.
         self._joined: dict[tuple[int, ...], _Joined] = {}
         self._copies: dict[int, list[object]] = collections.defaultdict(list)
+        self._inner: list[Merge] = []  # Of the alternatives of a Choice. Their copies are joined.
         self._kept: list[object] = []
         self._writes: list[Held] = []
         self.result = self._join([path.result for path in paths])
@@ -118,6 +119,8 @@ class Merge:
             sharers = [*copies, kept[key]] if key in kept else copies
             if len(sharers) > 1:
                 heap.note_sharers(key, sharers)
+            elif heap.shared_sources(copies[0]):  # It stands for one that was shared already.
+                heap.freeze(copies[0])
 
     def _slot(self, sources: Sequence[object], form: object, **options: Operand) -> Symbol:
         self.symbols.append(self._tracer.symbol(**options))
@@ -169,6 +172,8 @@ class Merge:
         if cls is Unusable:
             return kinds.Only(value)
         if self._is_old(value) and not self._can_copy(value):
+            return kinds.Only(id(value))
+        if not (self._loops or self._tracer.shortcuts.joins):
             return kinds.Only(id(value))
         layout = layout_of(cls)
         if layout is None or layout.container in (set, frozenset):
@@ -226,11 +231,19 @@ class Merge:
         joined = objects.make_like(present[0])
         self._joined[key] = _Joined(len(self.signature), joined)  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
-        for source in {id(value): value for value in present}.values():
-            self._copies[id(source)].append(joined)
+        sources = {id(value): value for value in present}
+        copied_before = (
+            original
+            for merge in self._inner
+            for original, copies in merge._copies.items()
+            if any(id(copy) in sources for copy in copies)
+        )
+        for original in {*sources, *copied_before}:
+            self._copies[original].append(joined)
+        for source in sources.values():
             heap = self._tracer.heap
             heap.shared_sources(joined).update(heap.shared_sources(source))
-            if self._is_old(source):
+            if self._is_old(source) or heap.is_copied(source):
                 heap.note_copy(source, joined)
         return joined
 
@@ -290,6 +303,7 @@ class Merge:
                 node = Node("list.get", [list(column), tracer.operand(selector)], [symbol])
                 tracer.safe_nodes.add(tracer.add_node(node))
         merge.apply()
+        self._inner.append(merge)
         return merge.result
 
     def _join_contents(self, holder: object, states: Sequence[Any]) -> Contents:

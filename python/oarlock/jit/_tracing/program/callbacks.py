@@ -31,6 +31,8 @@ from oarlock.jit._tracing.values.symbolic import Choice, Field, Number, Symbol, 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]
 
+_form_of = operator.attrgetter("_static_shape", "dtype")
+
 # These touch only tensors, the generator or the optimizer, and run none of the user's code.
 _INERT = frozenset(
     "getattr setattr seed set_value clear_grad clear_gradients retain_grads set_lr".split()
@@ -81,6 +83,7 @@ class Call:
         "assumptions",
         "found",
         "kwargs",
+        "made",
         "outside",
         "progress",
         "retained",
@@ -95,6 +98,7 @@ class Call:
         self.progress = Progress(assumptions.uses)
         self.retained: list[Held] = []  # What was built for a callback, which has kept it.
         self.tensors = {each._identity: weakref.ref(each) for each in found if is_tensor(each)}
+        self.made: list[weakref.ref[Any]] = []  # Those of them that the run made.
 
     def with_known_tensors(self, value: Any) -> Any:
         """A program makes a new object for a tensor whenever it hands it over. This undoes that."""
@@ -105,7 +109,14 @@ class Call:
         known = self.tensors.get(value._identity)
         if known is None or (tensor := known()) is None:
             self.tensors[value._identity] = weakref.ref(tensor := value)
+            self.made.append(weakref.ref(tensor))
         return tensor
+
+    def forms_of_made(self) -> list[tuple[Any, object]]:
+        """Each tensor that the run has made and that Python still holds, with its form."""
+        alive = [tensor for known in self.made if (tensor := known()) is not None]
+        self.made = list(map(weakref.ref, alive))
+        return [(tensor, _form_of(tensor)) for tensor in alive]
 
 
 def call_later(
@@ -246,7 +257,10 @@ class _Callback:
         loans = [
             lend(change, materials, call.progress, self._tick or 0) for change in self._changes
         ]
+        forms = [] if self._tick is None else call.forms_of_made()
         result = self._watching(function, materials.built, call) if materials.built else function()
+        if any(_form_of(tensor) != form for tensor, form in forms):
+            raise self._refusal("changed the shape or the dtype of a tensor that the call made")
         for loan in loans:
             if (name := loan.take_back(self._tick or 0)) is not None:
                 raise self._refusal(f"changed {name}")

@@ -124,7 +124,7 @@ class Plan:
         contents = objects.contents_of(value)
         if cls is not Unusable and contents is not None and objects.layout_of(cls) is not None:
             self.tracer.heap.note_identity_matters(value, of_copies=False)
-            if not self._copies:
+            if not self._copies and cls is not tuple:  # Each use of a tuple gets its own.
                 self.tracer.heap.check_apart(value, self._shared_sources)
             self.tracer.reads.items(value)
             self.tracer.reads.fields(value)
@@ -152,7 +152,8 @@ class Plan:
         return None
 
     def _container(self, value: object, contents: Contents, key: int) -> Builder:
-        model = objects.make_like(value)
+        # An empty one keeps no traced value alive, but a finalizer would miss its attributes.
+        model = value if hasattr(type(value), "__del__") else objects.make_like(value)
         items = self.items(contents.items)
         fields = [(name, self.builder(field)) for name, field in contents.fields.items()]
         is_frozen = isinstance(value, tuple | frozenset)

@@ -29,6 +29,7 @@ class Site(Location):
     cleanup: Location | None = None  # The innermost code that runs on the way out.
     has_made_changes: bool = False  # Whether Python objects are as in eager when the node raises.
     sets_modes: bool = False  # Whether eager code would then leave a mode changed.
+    is_stricter: bool = False  # Whether eager code may change a shape in place, and not raise.
 
 
 class Failures(NamedTuple):
@@ -43,6 +44,11 @@ class Failures(NamedTuple):
         if site is None or isinstance(error, ConversionError):
             return False
         name = type(error).__name__
+        if site.is_stricter:
+            if _is_before(self.acted_since, site):
+                problem = "the result does not fit the tensor that it is to replace. Assign it"
+                raise _refusal(problem, site) from error
+            return True
         for catcher in site.catchers:
             if isinstance(error, catcher.caught):
                 raise _refusal(

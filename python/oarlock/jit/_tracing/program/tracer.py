@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
 
@@ -100,6 +100,7 @@ class Shortcuts(NamedTuple):
 
     copies: bool = True  # A copy can stand for a list or a dict.
     announcements: bool = True  # No Python object changes unannounced.
+    joins: bool = True  # One container can stand for those that the arms of a branch make.
     strings: bool = True  # Python does not look into a string that tensors put together.
     caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
 
@@ -142,6 +143,7 @@ class Tracer:
         self.act_count = self.write_count = 0
         self.joins_strings_later = False
         self.safe_nodes: set[Node] = set()  # They cannot raise.
+        self.looks_for_nan = False  # If so, any op may raise.
         self.effect_nodes: set[Node] = set()
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.on_site: Callable[[Site], None] | None = None  # It is told of each node.
@@ -156,11 +158,13 @@ class Tracer:
     def inside(self, scope: Scope) -> Iterator[None]:
         self.notice_decimal_flags()
         outer, self.scope = self.scope, scope
+        own_flags = self.reads.decimals.own_flags()
         try:
             yield
         finally:
             self.notice_decimal_flags()
             self.scope = outer
+            self.reads.decimals.leave_path(own_flags)
 
     def notice_decimal_flags(self) -> None:
         """Have a run set those that were set since the last node. A saved one has no context."""
@@ -205,6 +209,11 @@ class Tracer:
         if self.on_site is not None and isinstance(node.location, Site):
             self.on_site(node.location)
         return node
+
+    def note_stricter_than_eager(self) -> None:
+        """Of the node that was just added."""
+        if isinstance((node := self.scope.nodes[-1]).location, Site):
+            node.location, self.has_cleanups = replace(node.location, is_stricter=True), True
 
     @staticmethod
     def modes_outside(guards: Sequence[OpenGuard]) -> Modes:
