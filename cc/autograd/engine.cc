@@ -121,6 +121,7 @@ class Pass {
   }
 
   void run_node(Node& node, std::span<Tensor> grads, const auto& differentiate) {
+    OARLOCK_CHECK(!node.is_accumulator || !node.refusal, Error, node.refusal);
     run_hooks(node, grads);
     if (selection_) {
       for (const size_t index : selection_->inputs_at(&node)) {

@@ -55,6 +55,34 @@ bool is_trainable_leaf(const History* history) {
   return history && history->edge && history->edge.node->is_accumulator;
 }
 
+// Nodes that are recorded already read their input's shape from its accumulator, so they keep the
+// old one.
+void renew_accumulator(History& history, const Tensor& described) {
+  Accumulator& old = *history.accumulator();
+  auto* renewed = new Accumulator(described);
+  Shared<Node> holder(renewed);
+  renewed->is_wide = old.is_wide;
+  renewed->open = old.open.exchange(false);
+  if (renewed->open) old.refusal = "a leaf tensor was given another shape after it was used";
+  old.take();
+  {
+    const std::lock_guard guard(old.lock);
+    renewed->hooks = std::move(old.hooks);
+  }
+  Edge edge = is_trainable_leaf(&history) ? Edge{holder} : history.edge;
+  set_edge(history, {});
+  history.grad_holder = std::move(holder);
+  set_edge(history, std::move(edge));
+}
+
+void convert_gradient(Accumulator& accumulator, DType dtype, Device device) {
+  if (!accumulator.gradient.defined() || accumulator.gradient.is_sparse()) return;
+  Tensor gradient = accumulator.take();
+  gradient =
+      to_device(to_dtype(gradient, accumulator.is_wide ? compute_dtype(dtype) : dtype), device);
+  accumulator.offer(gradient);
+}
+
 }  // namespace
 
 // The tape may outlive the tensor. Nobody can read its gradient then.
@@ -64,14 +92,29 @@ History::~History() {
   accumulator()->take();
 }
 
-// A leaf may be moved, converted or reshaped after its accumulator was made.
+// Gradient kernels trust that an edge has the shape of its tensor. If the change is recorded, the
+// op goes on to replace the edge.
 void History::rebound(const TensorMeta& meta, Device device) {
-  const bool takes_gradients = is_floating(meta.dtype);
-  if (!takes_gradients) set_edge(*this, {});
+  if (!is_floating(meta.dtype)) {
+    set_edge(*this, {});
+    if (grad_holder) {
+      accumulator()->open = false;
+      accumulator()->take();
+    }
+  }
+  if (edge && !is_trainable_leaf(this) && output_at(edge).meta.shape != meta.shape) {
+    set_edge(*this, refusing_edge(Tensor::placeholder(meta, device), edge,
+                                  "a tensor was given another shape in place under no_grad(), "
+                                  "which its gradient cannot follow"));
+  }
   if (!grad_holder) return;
-  if (!takes_gradients) accumulator()->open = false;
-  if (!takes_gradients || grad_holder->outputs[0].meta.shape != meta.shape) accumulator()->take();
-  grad_holder->outputs[0] = {meta, device, 0};
+  Node::Output& described = grad_holder->outputs[0];
+  if (described.meta.shape != meta.shape) {
+    return renew_accumulator(*this, Tensor::placeholder(meta, device));
+  }
+  const bool is_converted = described.meta.dtype != meta.dtype || described.device != device;
+  described = {meta, device, 0};
+  if (is_converted) convert_gradient(*accumulator(), meta.dtype, device);
 }
 
 // See Note [Writes through views].

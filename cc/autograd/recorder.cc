@@ -1,5 +1,7 @@
 #include "cc/autograd/recorder.h"
 
+#include <exception>
+
 #include "cc/autograd/history.h"
 #include "cc/autograd/node.h"
 #include "cc/core/copy.h"
@@ -187,8 +189,14 @@ void Recorder::finish(GradientFunction function) {
   if (const Device device = device_of(*node_); !device.is_cpu()) {
     node_->stream = current_stream(device);
   }
+  // The op has run, so what it overwrote gets its new history even if the watcher fails.
+  std::exception_ptr failure;
   if (const auto watch = on_record.load(std::memory_order_relaxed)) [[unlikely]] {
-    watch(*node_);
+    try {
+      watch(*node_);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
   }
   node_->take_next_sequence();
 
@@ -204,6 +212,7 @@ void Recorder::finish(GradientFunction function) {
       set_edge(history_of(tensor), std::move(edge));
     }
   }
+  if (failure) std::rethrow_exception(failure);
 }
 
 const Recorder::Target* Recorder::find_target(const Tensor& tensor) const {

@@ -64,8 +64,9 @@ class Unpacking {
 void pack_saved(Node& node) {
   const py::object pack = py::module_::import("oarlock.autograd._saved_tensors").attr("pack");
   std::vector<Unpacking::Packed> packed;
+  auto kept = node.saved;  // If a hook fails, the node stays whole.
   for (size_t index = 0; index < node.saved.size(); ++index) {
-    Node::Saved& saved = node.saved[index];
+    Node::Saved& saved = kept[index];
     if (saved.meta_only || saved.data.is_placeholder()) continue;
     Tensor given = saved.data.alias();
     packed.push_back({index, hold_for(node, pack(thread_saved_hooks, given))});
@@ -75,6 +76,7 @@ void pack_saved(Node& node) {
     saved.version = saved.data.version();
   }
   if (packed.empty()) return;
+  node.saved = std::move(kept);
   auto* unpacking = new Unpacking(node, std::move(packed));
   node.function = {
       [](void* state, autograd::BackwardCall& call) { static_cast<Unpacking*>(state)->run(call); },

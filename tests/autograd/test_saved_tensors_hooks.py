@@ -93,3 +93,15 @@ def test_converted_code_cannot_enter_the_guard():
     for function in (decorated, entering):
         with pytest.raises(jit.ConversionError):
             jit.to_static(function)(leaf())
+
+
+@pytest.mark.parametrize("successes", [0, 1])
+def test_a_write_in_place_is_recorded_though_its_pack_hook_fails(successes):
+    x = leaf()
+    y = x * 1
+    answers = iter([None] * successes)
+    with pytest.raises(StopIteration), saved_tensors_hooks(lambda _: next(answers), ol.to_tensor):
+        y.multiply_(x)
+    y.sum().backward()
+    assert y.tolist() == [1, 4]
+    assert x.grad.tolist() == [2, 4]

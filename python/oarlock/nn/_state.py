@@ -147,5 +147,6 @@ def convert_tensors(
 
     changes = [(t, converted(t), None if t.grad is None else converted(t.grad)) for t in tensors]
     for tensor, data, grad in changes:
+        tensor.grad = None
         tensor._rebind(data)
         tensor.grad = grad
