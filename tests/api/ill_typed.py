@@ -42,5 +42,5 @@ complexes = np.ones(2, np.complex64)
 oarlock.add(x, complexes)  # rejected
 x[floats]  # rejected
 oarlock.Model(None)  # rejected
-oarlock.nn.CTCLoss()  # rejected
+oarlock.nn.SyncBatchNorm(1)  # rejected
 oarlock.ones([1]).item().upper()  # rejected

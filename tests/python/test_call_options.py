@@ -20,6 +20,13 @@ def test_out_is_written_and_returned():
     assert ol.sqrt(x, out=None).tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("function", [ol.nn.functional.normalize, ol.nn.functional.softmax])
+def test_two_functions_of_nn_take_out(function):
+    out = ol.empty([1, 2])
+    assert function(ol.to_tensor([[0.0, 200.0]]), out=out) is out
+    assert out.tolist() == [[0, 1]]
+
+
 def test_out_goes_by_position_where_paddle_has_it_so():
     x, out = ol.to_tensor([6, 5]), ol.zeros([2], "int64")
     assert ol.bitwise_and(x, 3, out).tolist() == out.tolist() == [2, 1]

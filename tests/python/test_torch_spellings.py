@@ -7,6 +7,7 @@ import pytest
 
 import oarlock as ol
 from oarlock import jit
+from oarlock.nn import functional as F
 
 ROWS = [[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]]
 COLUMNS = [[0, 3], [1, 4], [2, 5]]
@@ -60,8 +61,16 @@ SPELLINGS = [
     (lambda x: ol.einsum("ij,ij", x, x) + ol.einsum("ij->", x), 70),
     (lambda x: ol.meshgrid([x[0, 1]], x[1, :2], x[0, 2])[1], [[[3], [4]]]),
     (lambda x: ol.add_n([x, x]).add_n().split([1, -1])[1].split(3, 1)[2], [[10]]),
-    (lambda x: ol.nn.functional.normalize(x[:, :1] - 1, np.inf, None), [[-0.5], [1]]),
-    (lambda x: ol.nn.functional.normalize(x[:, :1] - 1, np.inf), [[-1], [1]]),
+    (lambda x: F.normalize(x[:, :1] - 1, np.inf, None), [[-0.5], [1]]),
+    (lambda x: F.normalize(x[:, :1] - 1, np.inf), [[-1], [1]]),
+    (lambda x: F.softmax(input=100 * x, dim=0).round()[:, 0], [0, 1]),
+    (lambda x: F.normalize(input=x, dim=0, eps=6.0)[1, 0], 0.5),
+    (lambda x: F.cosine_similarity(x[:, :1], -x[:, :1], dim=0), [-1]),
+    (lambda x: F.layer_norm(input=x[:, 0], normalized_shape=2, eps=6.75).round(3), [-0.5, 0.5]),
+    (lambda x: F.cross_entropy(200 * x, target=index(2, 1)), 100),
+    (lambda x: F.log_sigmoid(input=x[0, 0] - 200), -200),
+    (lambda x: F.one_hot(input=index(1), num_classes=2), [[0, 1]]),
+    (lambda x: F.pad(input=x[1], pad=[1, 0]), [0, 3, 4, 5]),
     (lambda x: ol.finfo(type="float16").bits, 16),
     (lambda x: ol.tensor([x[0, 1], 2.0], device=x.device), [1, 2]),
     (lambda x: ol.LongTensor([1.0, 2.0]) + ol.LongTensor(1, 2).shape[1], [3, 4]),

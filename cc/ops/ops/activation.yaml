@@ -82,6 +82,7 @@
   backward : log_sigmoid_grad
   python : [nn.functional]
   python_names : [log_sigmoid, logsigmoid]
+  python_args : (x | input, name)
 
 - op : silu
   description : x * sigmoid(x), also known as swish.

@@ -100,6 +100,7 @@
     func : one_hot
     param : [x]
   npu : {func : kernel, works_in : x, dtypes : [integer]}
+  python_args : (x | input, num_classes, name)
 
 - op : shape
   args : (Tensor input)

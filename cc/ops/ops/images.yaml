@@ -11,7 +11,7 @@
     reflect, replicate or circular.
   python : [nn.functional]
   python_names : [pad]
-  python_args : (x, pad, mode, value, data_format, pad_from_left_axis, name)
+  python_args : (x | input, pad, mode, value, data_format, pad_from_left_axis, name)
   composite : paddle_pad
 
 - op : dropout2d

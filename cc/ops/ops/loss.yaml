@@ -17,6 +17,8 @@
   optional : weight
   backward : cross_entropy_grad
   python : [nn.functional]
+  python_args : (input, label | target, weight, ignore_index, reduction, soft_label, axis,
+      use_softmax, label_smoothing, name)
 
 - op : nll_loss
   description : The negative log likelihood of class indices, given log probabilities along axis 1.

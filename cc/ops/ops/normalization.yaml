@@ -15,6 +15,7 @@
   inplace : (x -> out)
   backward : softmax_grad
   python : [nn.functional]
+  python_args : (x | input, axis | dim, dtype, name, *, out)
 
 - op : log_softmax
   description : >-
@@ -50,3 +51,4 @@
   optional : weight, bias
   backward : layer_norm_grad
   python : [oarlock, nn.functional]
+  python_args : (x | input, normalized_shape, weight, bias, epsilon | eps, name)

@@ -27,7 +27,7 @@
     `x` divided by its `p`-norm along `axis`, or by `epsilon` where that is larger.
   composite : normalize
   python : [nn.functional]
-  python_args : (x, p, axis, epsilon, name)
+  python_args : (x | input, p, axis | dim, epsilon | eps, name, *, out)
   python_overloads : [normalize_whole]
 
 - op : cosine_similarity
@@ -40,13 +40,14 @@
   composite : cosine_similarity
   python : [nn.functional]
   python_overloads : [cosine_similarity_whole]
+  python_args : (x1, x2, axis | dim, eps)
 
 - op : normalize_whole
   args : (Tensor x, Scalar p=2, IntArray axis={}, Scalar epsilon=1e-12)
   output : Tensor(out)
   amp : float32
   description : None for `axis` means every axis.
-  python_args : (x, p, axis, epsilon, name)
+  python_args : (x | input, p, axis | dim, epsilon | eps, name, *, out)
   invoke : normalize(x, p, axis, epsilon)
   qualified : true
 
@@ -57,3 +58,4 @@
   description : None for `axis` means every axis.
   invoke : cosine_similarity(x1, x2, axis, eps)
   qualified : true
+  python_args : (x1, x2, axis | dim, eps)
