@@ -282,3 +282,11 @@ def test_a_number_is_not_rounded_to_a_half():
     x = oarlock.to_tensor([2.0**-10], "float16", "npu:0")
     assert ((x * 65536).item(), oarlock.scale(x, 65536.0).item()) == (64, 64)
     assert (x * oarlock.to_tensor(65536.0, place="npu:0")).item() == 64
+
+
+def test_a_large_int32_has_an_exact_remainder():
+    values = [2**24 + 1, 2**31 - 1, -(2**31) + 1]
+    x = oarlock.to_tensor(values, "int32", "npu:0")
+    for divisor in [-10, oarlock.to_tensor([-10], "int32", "npu:0") + 0]:
+        out = x % divisor
+        assert (out.dtype, out.tolist()) == (oarlock.int32, [value % -10 for value in values])

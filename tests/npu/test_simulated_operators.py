@@ -108,6 +108,9 @@ RULES = {
         "InplaceMaskedFillScalar", (u8 if bad else i8)(2), flags(1), ONE],
     "no erf of int32": lambda bad: ["Erf", (i32 if bad else i64)(2), f32(2)],
     "no sign of rank 0": lambda bad: ["Sign", *[f32() if bad else f32(1)] * 2],
+    **{f"{name} keeps the type": lambda bad, name=name: [name, f16(2), (f32 if bad else f16)(2)]
+       for name in ["Floor", "Ceil", "Trunc", "Round", "Log10"]},
+    "no expm1 of int32": lambda bad: ["Expm1", (i32 if bad else i64)(2), f32(2)],
     "clamp needs a bound": lambda bad: ["Clamp", f32(2), None, None if bad else ONE, f32(2)],
     "no argmax of bool": lambda bad: ["ArgMax", (flags if bad else u8)(2), 0, False, i32()],
     "no repeated axis": lambda bad: ["Amax", f32(2), (0, -1) if bad else (0,), False, f32()],
@@ -211,6 +214,23 @@ def test_integers_are_exact_and_wrap(chip):
     big = np.array([2**62 + 1])
     assert result(chip("910B"), "Adds", big, np.int64(2), np.int64(1), i64(1)) == [2**62 + 3]
     assert result(chip("910B"), "Muls", i8(1) + 100, np.int64(2), i8(1)) == [-56]
+
+
+def test_an_int32_remainder_is_exact_only_as_far_as_float32_is(chip):
+    x, y = np.array([2**24 - 1, 2**24 + 1]), np.array([10])
+    assert result(chip("910B"), "RemainderTensorTensor", x, y, i32(2)) == [5, 7]
+    narrow = x.astype(np.int32), y.astype(np.int32)
+    assert result(chip("910B"), "RemainderTensorTensor", *narrow, i32(2)) == [5, 6]
+
+
+def test_rounding_drops_the_sign_of_zero(chip):
+    x = np.array([-0.5, -0.0, -0.75], np.float32)
+    assert np.signbit(result(chip("910B"), "Round", x, f32(3))).tolist() == [False, False, True]
+
+
+def test_a_tangent_is_accurate_only_in_its_range(chip):
+    x = np.array([65504, 65505], np.float32)
+    assert_allclose(result(chip("910B"), "Tan", x, f32(2)), [np.tan(65504.0), 0], rtol=1e-6)
 
 
 def test_a_bad_index_reaches_other_memory_and_is_counted(chip):

@@ -178,29 +178,33 @@ constexpr Rule kRsqrt = real(FORMULA(1 / std::sqrt(double(a))));
 constexpr Rule kReciprocal = real(FORMULA(1 / a));
 constexpr Rule kTanh = real(FORMULA(std::tanh(double(a))));
 constexpr Rule kSigmoid = real(FORMULA(logistic(a)));
-// Past 1e7 no accuracy is promised, and the simulator gives none.
+// Past these magnitudes no accuracy is promised, and the simulator gives none.
 constexpr Rule kSin = real(FORMULA(std::sin(std::abs(a) > 1e7 ? 0 * double(a) : double(a))));
 constexpr Rule kCos = real(FORMULA(std::cos(std::abs(a) > 1e7 ? 0 * double(a) : double(a))));
+constexpr Rule kTan = real(FORMULA(std::tan(std::abs(a) > 65504 ? 0 * double(a) : double(a))));
 constexpr Rule kErf{kFloats | only(kDouble) | only(kInt64) | only(kBool),
                     FORMULA(std::erf(double(a))), Gives::kFloating};
 
-constexpr Rule kLog1p{kFloats, FORMULA(std::log1p(double(a)))};
-constexpr Rule kExpm1{kFloats, FORMULA(std::expm1(double(a)))};
-constexpr Rule kLog2{kFloats, FORMULA(std::log2(double(a)))};
-constexpr Rule kLog10{kFloats, FORMULA(std::log10(double(a)))};
-constexpr Rule kTan{kFloats, FORMULA(std::tan(double(a)))};
-constexpr Rule kAsin{kFloats, FORMULA(std::asin(double(a)))};
-constexpr Rule kAcos{kFloats, FORMULA(std::acos(double(a)))};
-constexpr Rule kAtan{kFloats, FORMULA(std::atan(double(a)))};
-constexpr Rule kSinh{kFloats, FORMULA(std::sinh(double(a)))};
-constexpr Rule kCosh{kFloats, FORMULA(std::cosh(double(a)))};
-constexpr Rule kFloor{kFloats, FORMULA(std::floor(a))};
-constexpr Rule kCeil{kFloats, FORMULA(std::ceil(a))};
-constexpr Rule kTrunc{kFloats, FORMULA(std::trunc(a))};
-constexpr Rule kRound{kFloats, FORMULA(std::nearbyint(a))};
-constexpr Rule kAtan2{kFloats, FORMULA(std::atan2(double(a), double(b)))};
-constexpr Rule kFloorDivide{kFloats | kIndices, FORMULA(std::floor(a / b))};
+constexpr Rule kLog1p = real(FORMULA(std::log1p(double(a))));
+constexpr Rule kExpm1{kFloats | only(kInt64) | only(kBool), FORMULA(std::expm1(double(a))),
+                      Gives::kFloating};
+constexpr Rule kLog2 = real(FORMULA(std::log2(double(a))));
+constexpr Rule kLog10 = uniform(FORMULA(std::log10(double(a))));
+constexpr Rule kAsin = real(FORMULA(std::asin(double(a))));
+constexpr Rule kAcos = real(FORMULA(std::acos(double(a))));
+constexpr Rule kAtan = real(FORMULA(std::atan(double(a))));
+constexpr Rule kSinh = real(FORMULA(std::sinh(double(a))));
+constexpr Rule kCosh = real(FORMULA(std::cosh(double(a))));
+constexpr Rule kFloor = uniform(FORMULA(std::floor(a)));
+constexpr Rule kCeil = uniform(FORMULA(std::ceil(a)));
+constexpr Rule kTrunc = uniform(FORMULA(std::trunc(a)));
+// A zero loses its sign.
+constexpr Rule kRound = uniform(FORMULA(std::abs(a) <= 0.5 ? 0 : std::nearbyint(a)));
+constexpr Rule kAtan2 = real(FORMULA(std::atan2(double(a), double(b))));
+constexpr Rule kFloorDivide{kNumbers, FORMULA(std::floor(a / b))};
 constexpr Rule kRemainder{kFloats | kIndices, FORMULA(modulo(a, b))};
+// An int32 is promised to be right only up to 2^24, as far as a float32 holds it.
+constexpr Rule kInt32Remainder{kIndices, FORMULA(modulo(float(a), b))};
 constexpr Rule kBitAnd{kIntegers | only(kBool), FORMULA(int64_t(a) & int64_t(b))};
 constexpr Rule kBitOr{kIntegers | only(kBool), FORMULA(int64_t(a) | int64_t(b))};
 constexpr Rule kBitXor{kIntegers | only(kBool), FORMULA(int64_t(a) ^ int64_t(b))};
@@ -247,6 +251,11 @@ Work is_finite(In self, Out out) {
 Work bitwise_not(In self, Out out) {
   expect_like(out, self);
   return map(self.type == kBool ? kNot : kBitNot, {self}, out);
+}
+
+Work remainder_of(In self, In other, Out out) {
+  const bool is_int32 = promoted(self.type, other.type) == kInt32;
+  return map(is_int32 ? kInt32Remainder : kRemainder, {self, other}, out);
 }
 
 Work where(In condition, In self, In other, Out out) {
@@ -365,7 +374,7 @@ NPU_SIM_OPERATOR(Trunc, each<kTrunc>)
 NPU_SIM_OPERATOR(Round, each<kRound>)
 NPU_SIM_OPERATOR(Atan2, each<kAtan2, In>)
 NPU_SIM_OPERATOR(FloorDivide, each<kFloorDivide, In>)
-NPU_SIM_OPERATOR(RemainderTensorTensor, each<kRemainder, In>)
+NPU_SIM_OPERATOR(RemainderTensorTensor, remainder_of)
 NPU_SIM_OPERATOR(BitwiseAndTensor, each<kBitAnd, In>)
 NPU_SIM_OPERATOR(BitwiseOrTensor, each<kBitOr, In>)
 NPU_SIM_OPERATOR(BitwiseXorTensor, each<kBitXor, In>)

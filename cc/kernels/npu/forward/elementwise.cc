@@ -18,23 +18,26 @@ void complain_of_zero_divisor() {
   OARLOCK_THROW(ZeroDivisionError, "an earlier op on the NPU divided an integer by zero");
 }
 
-void divide_whole(const aclnn::Operator<Tensor, Tensor, Tensor>& op, const Tensor& x,
-                  const Tensor& y, Tensor* out) {
-  Work work(out->dtype(), kArithmetic, {{"x", x}, {"y", y}});
-  Tensor divisor = work.input(y);
-  if (!is_floating(out->dtype())) {
-    if (const Tensor known = values_on_host(y); known.defined()) {
-      const Tensor nonzero = contiguous(to_dtype(known, out->dtype()), DType::BOOL);
-      const bool* first = nonzero.data<bool>();
-      OARLOCK_CHECK(std::count(first, first + nonzero.numel(), false) == 0, ZeroDivisionError,
-                    "integer division by zero");
-    } else {
-      const Tensor is_zero = tested(&equal, divisor, 0);
-      check_later(is_zero, &complain_of_zero_divisor);
-      divisor = replaced(divisor, is_zero, 1);
-    }
+// `y` in the working dtype. With an integer `result`, a zero is reported, at once or later.
+Tensor checked_divisor(const Tensor& y, const Work& work, DType result) {
+  const Tensor divisor = work.input(y);
+  if (is_floating(result)) return divisor;
+  if (const Tensor known = values_on_host(y); known.defined()) {
+    const Tensor nonzero = contiguous(to_dtype(known, result), DType::BOOL);
+    const bool* first = nonzero.data<bool>();
+    OARLOCK_CHECK(std::count(first, first + nonzero.numel(), false) == 0, ZeroDivisionError,
+                  "integer division by zero");
+    return divisor;
   }
-  run(op, work.input(x), divisor, work.output(out));
+  const Tensor is_zero = tested(&equal, divisor, 0);
+  check_later(is_zero, &complain_of_zero_divisor);
+  return replaced(divisor, is_zero, 1);
+}
+
+void floor_divide_integers(const Tensor& x, const Tensor& y, Tensor* out) {
+  Work work(out->dtype(), kWideIntegers);
+  const Tensor divisor = checked_divisor(y, work, out->dtype());
+  run(aclnn::kFloorDivide, work.input(x), divisor, work.output(out));
   work.finish();
 }
 
@@ -73,7 +76,7 @@ void draw_kept(const Tensor& mask, double p) {
 }  // namespace
 
 void floor_divide(const Tensor& x, const Tensor& y, Tensor* out) {
-  if (!is_floating(out->dtype())) return divide_whole(aclnn::kFloorDivide, x, y, out);
+  if (!is_floating(out->dtype())) return floor_divide_integers(x, y, out);
   // By the remainder, as in Python: the floor of a rounded quotient may be too high.
   const Tensor dividend = converted(x, DType::FLOAT32);
   const Tensor rest = mapped(&remainder, dividend, y);
@@ -83,7 +86,13 @@ void floor_divide(const Tensor& x, const Tensor& y, Tensor* out) {
 }
 
 void remainder(const Tensor& x, const Tensor& y, Tensor* out) {
-  divide_whole(aclnn::kRemainderTensorTensor, x, y, out);
+  Work work(out->dtype(), kArithmetic, {{"x", x}, {"y", y}});
+  const Tensor divisor = checked_divisor(y, work, out->dtype());
+  // CANN vouches for an int32 remainder only up to 2^24. The operator narrows its own result.
+  const DType exact = out->dtype() == DType::INT32 ? DType::INT64 : work.dtype();
+  run(aclnn::kRemainderTensorTensor, converted(work.input(x), exact), converted(divisor, exact),
+      work.output(out));
+  work.finish();
 }
 
 void scale(const Tensor& x, const Scalar& factor, const Scalar& bias, bool bias_after_scale,
