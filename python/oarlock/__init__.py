@@ -31,6 +31,7 @@ from oarlock._functions.flags import *
 from oarlock._functions.histograms import *
 from oarlock._functions.limits import *
 from oarlock._functions.manipulation import *
+from oarlock._functions.math import *
 from oarlock._functions.modes import *
 from oarlock._functions.norms import *
 from oarlock._functions.random import *

@@ -11,7 +11,6 @@ _FUNCTIONAL = ("oarlock.nn.functional",)
 _HOMES = {
     "oarlock._creation": _TOP,
     "oarlock._factories": _TOP,
-    "oarlock._functions.math": _TOP,
     "oarlock._io": _TOP,
     "oarlock._layer_ops": _FUNCTIONAL,
     "oarlock._layer_ops._batch_norm": _FUNCTIONAL,

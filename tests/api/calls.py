@@ -202,6 +202,7 @@ CALLS = {
     "adaptive_avg_pool1d": call(SIGNALS, 3),
     "adaptive_avg_pool2d": call(IMAGES, [None, 2], "NHWC"),
     "adaptive_max_pool2d": call(IMAGES, 2, return_mask=True),
+    "oarlock.add_n": call([ROWS, OTHER_ROWS]),
     "assign": call(ROWS, OTHER_ROWS),
     "astype": call(ROWS, "int32"),
     "autocast": call(ROWS, through=cast_product),

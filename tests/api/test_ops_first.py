@@ -23,6 +23,7 @@ WRAPPERS = {
     "adaptive_avg_pool3d": "takes None among the sizes",
     "adaptive_max_pool2d": "returns one tensor or two",
     "adaptive_max_pool3d": "returns one tensor or two",
+    "add_n": "takes any iterable",
     "assign": "takes data, and may write to a tensor",
     "avg_pool2d": "takes a word or nested lists as padding",
     "avg_pool3d": "takes a word or nested lists as padding",

@@ -268,3 +268,9 @@ def test_a_slice_takes_the_bounds_that_python_s_takes():
     assert x.slice([0], [-(2**70)], [2**70]).tolist() == [0, 1, 2, 3]
     assert x.strided_slice([0], [None], [None], [-2]).tolist() == [3, 1]
     assert x.strided_slice([0], [1], [None], [None]).tolist() == [1, 2, 3]
+
+
+def test_add_n_takes_any_iterable():
+    parts = {"first": T(X), "second": T(2 * X)}
+    for inputs in (parts.values(), (each for each in parts.values())):
+        np.testing.assert_allclose(ol.add_n(inputs).numpy(), 3 * X, rtol=1e-6)

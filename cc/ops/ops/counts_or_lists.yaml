@@ -108,7 +108,7 @@
   args : (Tensor inputs)
   output : Tensor(out)
   description : A copy of one tensor.
-  python : [oarlock, Tensor]
+  python : [Tensor]
   python_args : (inputs, name)
   python_overloads : [add_all]
   invoke : assign(inputs)
