@@ -15,14 +15,14 @@ from tests.ops import table
 # The exceptions. Each is checked too, so that a name leaves its list when it starts to work.
 NOT_CONVERTED = """__array__ __dlpack__ __init__ create_parameter from_dlpack get_rng_state is_leaf
     load record_stream register_hook save set_num_threads set_rng_state strides summary
-    to_dlpack cast_ data_ptr equal_ flatten_ get_strides grad_ grad_fn gradient greater_equal_
+    to_dlpack cast_ data_ptr equal_ flatten_ get_strides grad_fn gradient greater_equal_
     greater_than_ inplace_version less_ less_equal_ less_than_ name not_equal_ offset reshape_
     resize_ set_ squeeze_ stride t_ transpose_ unsqueeze_ flops set_default_dtype
     set_flags""".split()
 NEEDS_SIZES = """corrcoef cov Tensor.multi_dot gather_nd scatter_nd scatter_nd_add
     sparse_coo_tensor squeeze tolist unbind unstack""".split()
 NOT_SAVED = """backward clear_grad clear_gradient dtype grad numpy place retain_grads seed
-    device manual_seed set_device set_value""".split()
+    device grad_ manual_seed set_device set_value""".split()
 
 
 def outcome(function, *inputs):
