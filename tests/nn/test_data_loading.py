@@ -192,6 +192,29 @@ def test_no_worker_outlives_its_parent(end):
     assert not any(map(is_running, workers))
 
 
+DROPPING_SCRIPT = """
+import os, signal, threading, time
+from oarlock import io
+
+def interrupt_while_exiting():
+    threading.main_thread().join()
+    os.kill(os.getppid(), signal.SIGINT)
+    time.sleep(600)
+
+def start(worker):
+    threading.Thread(target=interrupt_while_exiting).start()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+next(iter(io.DataLoader([1], num_workers=1, worker_init_fn=start)))
+time.sleep(600)
+"""
+
+
+def test_ctrl_c_is_heard_while_a_dropped_iterator_stops_its_workers():
+    script = subprocess.run([sys.executable, "-c", DROPPING_SCRIPT], timeout=60)
+    assert script.returncode == -signal.SIGINT
+
+
 def test_data_sets_are_joined_and_cut():
     rows = io.TensorDataset([ol.arange(3), ol.arange(3) * 2])
     assert [int(field) for field in io.ComposeDataset([rows, Computed(3)])[2]] == [2, 4, 2]

@@ -125,7 +125,7 @@ class DataLoader:
     def _from_workers(self) -> Iterator[Any]:
         pool, self._idle_pool = self._idle_pool, None
         pool = pool or Pool(self.num_workers, self.dataset, _Fetcher(self), self.worker_init_fn)
-        is_sound = False
+        is_sound = is_dropped = False
         try:
             for batch in pool.run(self._tasks(), self.prefetch_factor, self.timeout or None):
                 tensors = as_tensors(batch, self._place)
@@ -133,9 +133,14 @@ class DataLoader:
                 yield tensors
                 is_sound = False
             is_sound = True
+        except GeneratorExit:
+            is_dropped = True
+            raise
         finally:
             if is_sound and self._keeps_workers:
                 self._idle_pool = pool
+            elif is_dropped:
+                pool.close_in_finalizer()
             else:
                 pool.close()
 

@@ -27,6 +27,7 @@ from oarlock._functions.threads import set_num_threads
 
 _SECONDS_TO_EXIT = 1.0  # For an idle worker to flush its output, before it is killed.
 _SECONDS_BETWEEN_PARENT_CHECKS = 0.25
+_SECONDS_TO_LEAVE_FINALIZER = 0.05
 
 
 class Signal(Enum):
@@ -163,6 +164,14 @@ class Pool:
         except BaseException:
             self.close()
             raise
+
+    def close_in_finalizer(self) -> None:
+        """Python discards what a finalizer raises, so a Ctrl-C during the wait is sent again."""
+        try:
+            self.close()
+        except KeyboardInterrupt:
+            interrupt = (threading.get_ident(), signal.SIGINT)
+            threading.Timer(_SECONDS_TO_LEAVE_FINALIZER, signal.pthread_kill, interrupt).start()
 
     def run(self, tasks: Iterator[object], ahead: int, timeout: float | None) -> Iterator[Any]:
         """The answers in order. Workers take turns, and each has `ahead` tasks in hand."""
