@@ -94,6 +94,17 @@ def test_several_results_take_a_tuple():
     assert (values.tolist(), indices.tolist()) == ([3, 2], [1, 2])
 
 
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [(ol.ones([1]).expand([2]), "broadcast view"), (ol.ones([2]).requires_grad_(), "leaf")],
+)
+def test_no_result_is_written_unless_all_can_be(second, message):
+    first = ol.zeros([2])
+    with pytest.raises((ValueError, RuntimeError), match=message):
+        ol.frexp(ol.full([2], 5.0), out=(first, second))
+    assert (first.tolist(), second.tolist()) == ([0, 0], [1, 1])
+
+
 def test_python_functions_take_out():
     x, out = ol.to_tensor([0.0, 5.0, 2.0]), ol.empty([3])
     assert ol.where(x > 1, x, -1.0, out=out).tolist() == out.tolist() == [-1, 5, 2]

@@ -3,7 +3,7 @@
 The binding of an op calls `with_options` if one of them is given. Python functions call `into`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from oarlock import _C, _ops
@@ -26,6 +26,9 @@ def into(out: Tensor | Sequence[Tensor] | None, result: Result, function: str) -
         raise TypeError(f"{function}: 'out' must be a tuple of {len(result)} Tensors")
     for target, part in zip(out, result, strict=True):
         _check_fits(function, target, part)
+    for target, part in zip(out[1:], result[1:], strict=True):
+        # Only a write tells whether a tensor can be written. This one changes no value.
+        _writer(target, part)(target, target)
     return cast(Result, tuple(map(_written, out, result)))
 
 
@@ -78,6 +81,9 @@ def _check_fits(function: str, out: object, result: Tensor) -> None:
         )
 
 
+def _writer(out: Tensor, result: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
+    return _ops.rebind_ if _takes_any_result(out, result) else _ops.write_out_
+
+
 def _written(out: Tensor, result: Tensor) -> Tensor:
-    write = _ops.rebind_ if _takes_any_result(out, result) else _ops.write_out_
-    return write(out, result)
+    return _writer(out, result)(out, result)
