@@ -14,7 +14,8 @@ def also_named(
 ) -> Callable[[Function], Function]:
     """Lets a function take each key of `own_names` for the parameter that it maps to.
 
-    `then` has the defaults that differ in a call which uses one of them.
+    `then` has the defaults that differ in a call which uses one of them. Type checkers know such a
+    keyword only from an overload.
     """
 
     def decorate(function: Function) -> Function:

@@ -3,8 +3,10 @@
 tools/parity fails for a missing name that has no row here or, for Tensor, in `_tensor/left_out.py`.
 """
 
+import contextlib
+import importlib
 import sys
-from typing import NoReturn
+from types import ModuleType
 
 from oarlock._tensor.left_out import COMPLEX
 
@@ -73,15 +75,41 @@ _ADVICE = {
 }
 ADVICE = {f"oarlock.{name}": advice for names, advice in _ADVICE.items() for name in names.split()}
 
+# For any other name under these modules, of which we have only a small part.
+_INTERNALS = "Paddle's internals are left out. Use the public names of oarlock and oarlock.nn"
+GENERAL_ADVICE = {
+    "amp": "Use auto_cast, decorate and GradScaler",
+    "base": _INTERNALS,
+    "device": 'The devices are "cpu" and "npu". Streams and memory are in oarlock.npu',
+    "framework": _INTERNALS,
+    "io": "Use DataLoader, with the data sets and samplers of oarlock.io",
+    "jit": "Convert with to_static, and deploy with jit.save and jit.load",
+    "profiler": "Use Profiler, its summary, RecordEvent and export_chrome_tracing",
+    "sparse": "Use sparse.add, matmul and relu, or compute on to_dense()",
+    "static": "There are no static graphs. Convert eager code with jit.to_static",
+}
+
 
 def explanation(path: str) -> str | None:
-    return f"{path} is not supported. {ADVICE[path]}" if path in ADVICE else None
+    if path in ADVICE:
+        return f"{path} is not supported. {ADVICE[path]}"
+    module, _, name = path.rpartition(".")
+    area = module.removeprefix("oarlock.").partition(".")[0]
+    if area not in GENERAL_ADVICE or name.startswith("_"):
+        return None
+    return (
+        f"module {module!r} has no attribute {name!r}. If Paddle has it, it is not supported. "
+        f"{GENERAL_ADVICE[area]}"
+    )
 
 
 def explain_misses(module: str) -> None:
     """For a module that loads at first use, which `_lookup` cannot reach in time."""
 
-    def missing(name: str) -> NoReturn:
+    def missing(name: str) -> ModuleType:
+        if name.isidentifier() and not name.startswith("_"):
+            with contextlib.suppress(ModuleNotFoundError):
+                return importlib.import_module(f"{module}.{name}")  # It may be a deep path.
         usual = f"module {module!r} has no attribute {name!r}"
         raise AttributeError(explanation(f"{module}.{name}") or usual)
 

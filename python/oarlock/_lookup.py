@@ -6,17 +6,22 @@ imported at the first miss.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 _LOADED_AT_FIRST_USE = [f"oarlock.{name}" for name in ("amp", "io", "linalg", "metric", "profiler")]
-_WATCHED = ("", ".device", ".jit", ".nn", ".nn.functional", ".static")
+_WATCHED = ("", *".autograd .device .jit .nn .nn.functional .optimizer .sparse .static".split())
 
 
-def _attribute(module: str, name: str) -> ModuleType:
+def _attribute(module: str, own_getattr: Callable[[str], object] | None, name: str) -> object:
+    if own_getattr:
+        with contextlib.suppress(AttributeError):
+            return own_getattr(name)
     path, message = f"{module}.{name}", f"module {module!r} has no attribute {name!r}"
     if not name.startswith("_"):
         from oarlock import _deep_paths, _left_out
@@ -54,7 +59,8 @@ class _Importer:
 
 
 def _watch(module: ModuleType) -> None:
-    vars(module)["__getattr__"] = functools.partial(_attribute, module.__name__)
+    own_getattr = vars(module).get("__getattr__")
+    vars(module)["__getattr__"] = functools.partial(_attribute, module.__name__, own_getattr)
     vars(module).setdefault("__path__", [])  # Only a package's submodules are looked for.
 
 

@@ -2,16 +2,25 @@
 
 import abc
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, cast, overload
 
 import numpy as np
 
-from oarlock import _ops
+from oarlock import _left_out, _ops
 from oarlock._numpy import Array, ArrayLike
 from oarlock._tensor import Tensor
 
 __all__ = ["Accuracy", "Auc", "Metric", "Precision", "Recall", "accuracy"]
 __pure__ = ("accuracy", "_hits")
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _Score = TypeVar("_Score", default=Any)  # So that a bare `Accuracy` is a whole type.
+else:
+    from typing import TypeVar
+
+    _Score = TypeVar("_Score")
 
 
 class Metric(abc.ABC):
@@ -71,15 +80,28 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-class Accuracy(Metric):
+class Accuracy(Metric, Generic[_Score]):
     """How often the label is among the `k` best classes, for each `k` of `topk`.
 
-    With one `k` results are numbers, and with several they are lists.
+    With one `k` results are numbers, and with several they are lists. Type checkers know which if
+    `topk` is a tuple.
     """
 
     total: list[int]  # For each `k`, how many samples were right,
     count: list[int]  # and how many there were.
 
+    @overload
+    def __init__(
+        self: "Accuracy[float]", topk: tuple[int] = (1,), name: str | None = None
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "Accuracy[list[float]]",
+        topk: tuple[int, int, *tuple[int, ...]],
+        name: str | None = None,
+    ) -> None: ...
+    @overload
+    def __init__(self, topk: Sequence[int], name: str | None = None) -> None: ...
     def __init__(self, topk: Sequence[int] = (1,), name: str | None = None) -> None:
         if not topk or min(topk) < 1:
             raise ValueError(f"topk must hold positive integers, got {topk}")
@@ -90,7 +112,7 @@ class Accuracy(Metric):
         """1 where a sample's best classes, in order, are its label: an index, or a one-hot row."""
         return _ops.cast(_hits(pred, label, min(max(self.topk), pred.shape[-1])), "float32")
 
-    def update(self, correct: Tensor | ArrayLike, *args: Any) -> Any:
+    def update(self, correct: Tensor | ArrayLike, *args: Any) -> _Score:
         """Adds a result of `compute`, and returns the accuracy of that batch."""
         hits = np.asarray(correct)
         hits = hits.reshape(-1, hits.shape[-1])
@@ -99,7 +121,7 @@ class Accuracy(Metric):
         self.count = [before + len(hits) for before in self.count]
         return self._shares(right, len(hits))
 
-    def accumulate(self) -> Any:
+    def accumulate(self) -> _Score:
         return self._shares(self.total, self.count[0])
 
     def reset(self) -> None:
@@ -109,9 +131,9 @@ class Accuracy(Metric):
     def name(self) -> list[str]:
         return [f"{self._name}_top{k}" for k in self.topk] if max(self.topk) > 1 else [self._name]
 
-    def _shares(self, right: list[int], samples: int) -> float | list[float]:
+    def _shares(self, right: list[int], samples: int) -> _Score:
         shares = [_share(each, samples) for each in right]
-        return shares if len(shares) > 1 else shares[0]
+        return cast(_Score, shares if len(shares) > 1 else shares[0])
 
 
 def _binary_outcomes(preds: Tensor | ArrayLike, labels: Tensor | ArrayLike) -> tuple[Array, Array]:
@@ -205,3 +227,6 @@ class Auc(Metric):
 
     def name(self) -> str:
         return self._name
+
+
+_left_out.explain_misses(__name__)

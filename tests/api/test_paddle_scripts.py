@@ -1,6 +1,7 @@
 """What a Paddle script has around its model: boilerplate, deep imports, and names that we lack."""
 
 import importlib
+import pickle
 import pkgutil
 import re
 import subprocess
@@ -123,6 +124,33 @@ def test_a_member_that_is_left_out_says_what_to_use(name):
     assert getattr(owner, name) == 1
 
 
+@pytest.mark.parametrize("area", _left_out.GENERAL_ADVICE)
+def test_any_other_name_gets_its_module_s_advice(area):
+    module, message = getattr(ol, area), re.escape(_left_out.GENERAL_ADVICE[area])
+    with pytest.raises(AttributeError, match=f"no attribute 'absent'.*{message}"):
+        _ = module.absent
+    for statement in (f"from oarlock.{area} import absent", f"import oarlock.{area}.absent.inner"):
+        with pytest.raises(ImportError, match=message):
+            exec(statement)
+
+
+@pytest.mark.parametrize("name", ["offset", "inplace_version", "grad_fn"])
+def test_a_program_s_own_attribute_hides_a_member_that_only_informs(name):
+    x = ol.ones([1])
+    usual, shift = getattr(x, name), jit.to_static(lambda x: x + getattr(x, name))
+    for own in (10, 20):
+        setattr(x, name, own)
+        assert getattr(x, name) == getattr(pickle.loads(pickle.dumps(x)), name) == own
+        assert shift(x).item() == own + 1
+    delattr(x, name)
+    assert getattr(x, name) == usual
+
+
+def test_assigning_a_device_says_how_to_move():
+    with pytest.raises(AttributeError, match=r"x\.to\(device\)"):
+        ol.ones([1]).device = "npu"
+
+
 def test_other_unknown_names_fail_as_usual():
     assert not hasattr(nn, "Linaer")
     with pytest.raises(ImportError, match="cannot import name 'Linaer'"):
@@ -146,8 +174,19 @@ def test_deep_paths_load_at_first_use():
         assert LayerNorm is oarlock.nn.LayerNorm
         assert oarlock.jit.api.to_static is oarlock.jit.to_static
         assert oarlock.tensor.math.add is oarlock.add
+        from oarlock.io.dataloader.sampler import Sampler
+        assert Sampler is oarlock.io.Sampler
+        assert oarlock.optimizer.optimizer.Optimizer is oarlock.optimizer.Optimizer
+        assert oarlock.metric.metrics.Accuracy is oarlock.metric.Accuracy
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_collate_fn_can_build_on_the_default():
+    from oarlock.io.dataloader.collate import default_collate_fn
+
+    sizes, words = default_collate_fn(batch=[(1, "a"), (2, "b")])
+    assert (sizes.tolist(), words) == ([1, 2], ["a", "b"])
 
 
 def test_fill_constant_converts():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import overload
 
 from oarlock import _ops
 from oarlock._dtype import DTypeLike
@@ -15,7 +16,30 @@ __pure__ = True
 Axes = int | Sequence[int] | None
 
 
-@also_named({"ord": "p", "dim": "axis"})
+@overload
+def vector_norm(
+    x: Tensor,
+    p: float = 2.0,
+    axis: Axes = None,
+    keepdim: bool = False,
+    name: str | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def vector_norm(
+    x: Tensor,
+    p: float = 2.0,
+    *,
+    ord: float = 2.0,
+    dim: Axes = None,
+    keepdim: bool = False,
+    name: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@also_named({"ord": "p", "dim": "axis"})  # type: ignore[misc]
 def vector_norm(
     x: Tensor,
     p: float = 2.0,
@@ -57,7 +81,30 @@ def matrix_norm(
     return _ops.matrix_norm(x, 2, axis, keepdim, nuclear=True)
 
 
-@also_named({"input": "x", "A": "x", "ord": "p", "dim": "axis"})
+@overload
+def norm(
+    x: Tensor,
+    p: float | str | None = None,
+    axis: Axes = None,
+    keepdim: bool = False,
+    name: str | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def norm(
+    x: Tensor,
+    p: float | str | None = None,
+    *,
+    ord: float | str | None = None,
+    dim: Axes = None,
+    keepdim: bool = False,
+    name: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@also_named({"input": "x", "A": "x", "ord": "p", "dim": "axis"})  # type: ignore[misc]
 def norm(
     x: Tensor,
     p: float | str | None = None,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast, overload
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, Never, Self, TypeAlias, TypeVar, cast, overload
 
 from oarlock import _C, _ops
 from oarlock._device import Place, PlaceLike
@@ -24,15 +24,18 @@ NestedList: TypeAlias = list[Any] | Any
 
 _DLPACK_CPU = (1, 0)
 
+_Value = TypeVar("_Value")
 
-class _DefaultName:
-    """Gives way to a name that is assigned, as a parameter's is."""
 
-    def __get__(self, tensor: Tensor | None, owner: type | None = None) -> str | Self:
-        if tensor is None:
-            return self
-        _C.tracing.announce_read(tensor, "the name of a tensor that was given none")
-        return f"tensor_{id(tensor)}"
+class _UnlessAssigned(Generic[_Value]):
+    """A property that gives way to a value assigned to the tensor, as a parameter's name is."""
+
+    def __init__(self, read: Callable[[Tensor], _Value]) -> None:
+        self._read = read
+        self.__doc__ = read.__doc__
+
+    def __get__(self, tensor: Tensor | None, owner: type | None = None) -> _Value:
+        return cast(_Value, self) if tensor is None else self._read(tensor)
 
 
 class GradNode:
@@ -58,8 +61,12 @@ class Tensor(_Base):
     __module__ = "oarlock"
     __array_priority__ = 1000  # So that `array + tensor` is a tensor.
 
-    name = cast(str, _DefaultName())
     persistable = False  # Nothing reads it: `register_buffer` says what a `state_dict` holds.
+
+    @_UnlessAssigned
+    def name(self) -> str:
+        _C.tracing.announce_read(self, "the name of a tensor that was given none")
+        return f"tensor_{id(self)}"
 
     @property
     def size(self) -> int:
@@ -97,18 +104,22 @@ class Tensor(_Base):
         """`place`, under PyTorch's name."""
         return self.place
 
-    @property
+    @device.setter
+    def device(self, device: Never) -> None:
+        raise AttributeError("Tensor.device cannot be assigned. Use x = x.to(device)")
+
+    @property  # Converted code reads it, and would not notice a value assigned later.
     def itemsize(self) -> int:
         """The size of one element, in bytes."""
         return self.dtype.itemsize
 
-    @property
+    @_UnlessAssigned
     def offset(self) -> int:
         """How many bytes into its memory the first element lies."""
         _C.tracing.announce_read(self, "offset")
         return self._offset
 
-    @property
+    @_UnlessAssigned
     def inplace_version(self) -> int:
         """How many times its memory was written in place."""
         _C.tracing.announce_read(self, "inplace_version")
@@ -134,7 +145,7 @@ class Tensor(_Base):
     def grad_(self, gradient: Tensor | None) -> None:
         self.grad = gradient
 
-    @property
+    @_UnlessAssigned
     def grad_fn(self) -> GradNode | None:
         """None unless it requires a gradient."""
         _C.tracing.announce_read(self, "grad_fn")

@@ -1,5 +1,6 @@
 """Data sets, samplers and the loader that batches them."""
 
+from oarlock import _left_out
 from oarlock.io._datasets import (
     ChainDataset,
     ComposeDataset,
@@ -41,3 +42,5 @@ __all__ = [
     "get_worker_info",
     "random_split",
 ]
+
+_left_out.explain_misses(__name__)

@@ -1,6 +1,6 @@
 """Layers that normalise, move or drop channels."""
 
-from typing import ClassVar
+from typing import ClassVar, overload
 
 from oarlock import _ops
 from oarlock._keywords import also_named
@@ -16,7 +16,37 @@ __pure__ = True
 class GroupNorm(StandardLayer):
     """`functional.group_norm`. Without `affine` it has no weight or bias."""
 
-    @also_named({"eps": "epsilon"})
+    @overload
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        epsilon: float = 1e-5,
+        *,
+        affine: bool = True,
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
+        weight_attr: OptionalAttr = None,
+        bias_attr: OptionalAttr = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        *,
+        eps: float,
+        affine: bool = True,
+        device: PlaceLike | None = None,
+        dtype: DTypeLike | None = None,
+        weight_attr: OptionalAttr = None,
+        bias_attr: OptionalAttr = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None: ...
+    @also_named({"eps": "epsilon"})  # type: ignore[misc]
     def __init__(
         self,
         num_groups: int,

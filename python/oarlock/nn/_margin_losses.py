@@ -1,5 +1,7 @@
 """Losses of distances, margins and likelihoods as layers."""
 
+from typing import overload
+
 from oarlock import _ops
 from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
@@ -14,7 +16,15 @@ __pure__ = True
 class PairwiseDistance(StandardLayer):
     """`functional.pairwise_distance`."""
 
-    @also_named({"eps": "epsilon"})
+    @overload
+    def __init__(
+        self, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False, name: str | None = None
+    ) -> None: ...
+    @overload
+    def __init__(
+        self, p: float = 2.0, *, eps: float, keepdim: bool = False, name: str | None = None
+    ) -> None: ...
+    @also_named({"eps": "epsilon"})  # type: ignore[misc]
     def __init__(
         self, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False, name: str | None = None
     ) -> None:

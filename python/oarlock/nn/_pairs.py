@@ -1,5 +1,7 @@
 """Layers that combine two batches of vectors."""
 
+from typing import overload
+
 from oarlock import _ops
 from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
@@ -36,7 +38,11 @@ class Bilinear(StandardLayer):
 class CosineSimilarity(StandardLayer):
     """See `functional.cosine_similarity`."""
 
-    @also_named({"dim": "axis"})
+    @overload
+    def __init__(self, axis: int = 1, eps: float = 1e-8) -> None: ...
+    @overload
+    def __init__(self, *, dim: int, eps: float = 1e-8) -> None: ...
+    @also_named({"dim": "axis"})  # type: ignore[misc]
     def __init__(self, axis: int = 1, eps: float = 1e-8) -> None:
         super().__init__()
         self.axis = axis

@@ -1,5 +1,7 @@
 """The rarer activations as layers."""
 
+from typing import overload
+
 from oarlock import _ops
 from oarlock._keywords import also_named
 from oarlock._tensor import Tensor
@@ -98,7 +100,11 @@ class Swish(StandardLayer):
 class GLU(StandardLayer):
     """`functional.glu`."""
 
-    @also_named({"dim": "axis"})
+    @overload
+    def __init__(self, axis: int = -1, name: str | None = None) -> None: ...
+    @overload
+    def __init__(self, *, dim: int, name: str | None = None) -> None: ...
+    @also_named({"dim": "axis"})  # type: ignore[misc]
     def __init__(self, axis: int = -1, name: str | None = None) -> None:
         super().__init__(name)
         self.axis = axis
