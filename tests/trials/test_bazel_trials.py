@@ -39,14 +39,16 @@ def test_a_backward_yaml_edit_runs_no_forward_action(bazel, edit, clone, tmp_pat
     assert any(kernel in file.read_text() for file in generated)
 
 
-def test_another_python_compiles_nothing_below_the_extension(bazel, tmp_path):
+def test_another_python_compiles_nothing_below_the_extension(bazel, edit, tmp_path):
     version = next(v for v in reversed(toolchain.PYTHONS) if not sys.version.startswith(v))
     python = toolchain.python(version, platform.machine()) / "bin/python"
-    bazel("build", "//python:backward")
+    # No cache has seen this edit, so it would be compiled twice if the Python mattered.
+    edit("cc/core/dtype.cc", "#include", f"// {uuid.uuid4().hex}\n#include")
+    run, _ = execution_log(bazel, tmp_path / "first.json", "//python:backward")
+    assert ("CppCompile", "//cc/core:core") in run
     run, cached = execution_log(bazel, tmp_path / "log.json", "//python:backward", python=python)
     assert {mnemonic for mnemonic, _ in run} <= {"Genrule"}
     assert ("Genrule", "//cc/ops:forward_api_sources") in run | cached
-    assert ("CppCompile", "//cc/ops:forward_api") not in cached
 
 
 @pytest.mark.parametrize(
