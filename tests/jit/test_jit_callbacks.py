@@ -489,6 +489,33 @@ def through_a_helpers_result(history, weight):
     return held * 2
 
 
+def test_a_hook_may_fill_a_list_that_was_put_into_the_result():
+    def scenario(convert):
+        history, weight = history_and_weight()
+
+        def step():
+            result = {"all": [history]}
+            backward(weight)
+            return result
+
+        f = convert(step)
+        for _ in range(2):
+            yield (result := f()), result["all"][0] is history
+
+    agree_over(scenario)
+
+
+def in_a_list(items):
+    result = [items]
+    return result
+
+
+def through_a_returned_list(history, weight):
+    (held,) = in_a_list(history)
+    backward(weight)
+    return [*held]
+
+
 def in_a_tuple(items):
     return (items,)
 
@@ -499,6 +526,7 @@ def in_a_tuple(items):
         while_looping,
         through_an_iterator,
         through_a_zip,
+        through_a_returned_list,
         through_a_helpers_result,
         through_a_second_name,
         through_an_operator_that_keeps_it,
@@ -536,6 +564,9 @@ def by_other_names(items):
         lambda items: items + [0],  # noqa: RUF005
         lambda items: 2 * items,
         lambda items: items == [1],
+        lambda items: items < [1, 1],
+        lambda items: "%s" % items,  # noqa: UP031
+        lambda items: "%d %s" % (1, items),  # noqa: UP031
         lambda items: f"{items} and {items!r:>20}",
     ],
 )

@@ -4,7 +4,7 @@ import decimal
 from decimal import Decimal
 
 import pytest
-from agreement import agree, agree_over, const, refused
+from agreement import agree, agree_over, const, refused, var
 
 from oarlock import jit
 
@@ -79,6 +79,45 @@ def copied_flags(x):
         return context.flags[decimal.Inexact]
 
 
+def copied_after_a_division(x):
+    return always(x), copied_flags(x)
+
+
+def read_before_a_callback(x):
+    was_inexact = copied_flags(x)
+    always(var(1)).backward()
+    return was_inexact
+
+
+def copied_twice(x):
+    with decimal.localcontext():
+        return copied_flags(x)
+
+
+@pytest.mark.parametrize(
+    "function", [copied_flags, copied_after_a_division, read_before_a_callback, copied_twice]
+)
+def test_a_copy_has_the_flags_of_its_original(function):
+    def scenario(convert):
+        f = convert(function)
+        for flags in ([], [decimal.Inexact], [], [decimal.Inexact]):
+            with decimal.localcontext(decimal.Context(flags=flags)) as context:
+                yield f(const(1)), flags_of(context)
+        assert getattr(f, "trace_count", 2) == 2
+
+    agree_over(scenario)
+
+
+def copied_after_a_branch(x):
+    return on_one_path(x), copied_flags(x)
+
+
+def copied_in_a_loop(x):
+    for _ in range(int(x)):
+        x = always(x * copied_flags(x))
+    return x
+
+
 def flags_after_a_branch(x):
     context = decimal.Context()
     if x > 0:
@@ -96,13 +135,21 @@ def flags_held_over_a_branch(x):
 
 def flags_cleared_in_a_branch(x):
     with decimal.localcontext() as context:
+        always(x)
         if x > 0:
             context.clear_flags()
         return context.flags[decimal.Inexact]
 
 
 @pytest.mark.parametrize(
-    "f", [copied_flags, flags_after_a_branch, flags_held_over_a_branch, flags_cleared_in_a_branch]
+    "f",
+    [
+        copied_after_a_branch,
+        copied_in_a_loop,
+        flags_after_a_branch,
+        flags_held_over_a_branch,
+        flags_cleared_in_a_branch,
+    ],
 )
 def test_flags_that_differ_from_run_to_run_are_refused(f):
     with pytest.raises(jit.ConversionError, match="context's flags"):

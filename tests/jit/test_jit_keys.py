@@ -20,6 +20,22 @@ def merged(table, other):
     return table
 
 
+class Members:
+    def __init__(self, members):
+        self.members = members
+
+    def __sub__(self, other):
+        return self.members - other.members
+
+
+def asked_then_cleared(picked, a):
+    members = {a * 2}
+    members |= {picked}
+    found = a in members
+    members.clear()
+    return found
+
+
 def filled(container, name, given):
     getattr(container, name)(given)
     return container
@@ -51,6 +67,19 @@ def filled(container, name, given):
         lambda picked, a: len({picked: 1}.keys() & [a]),
         lambda picked, a: a in {picked: 1}.keys(),
         lambda picked, a: {a} <= {picked},
+        lambda picked, a: {a} <= {picked} <= {picked},
+        lambda picked, a: {a} == {picked},
+        lambda picked, a: [{a}] <= [{picked}],
+        lambda picked, a: a in {picked}.copy(),
+        lambda picked, a: len({a} - {picked}),
+        lambda picked, a: len({a} ^ {picked}),
+        lambda picked, a: len({a} | {picked}),
+        lambda picked, a: len({*{a}, *{picked}}),
+        lambda picked, a: len(max({picked}, {a, 0})),
+        lambda picked, a: {a}.isdisjoint({picked}),
+        lambda picked, a: len({picked} - {a: 1}.keys()),
+        lambda picked, a: len(Members({a}) - Members({picked})),
+        asked_then_cleared,
         *(
             jit.not_to_static(function)
             for function in (
@@ -89,6 +118,15 @@ def test_keys_of_dicts_that_never_meet_convert():
         first, second = {picked: 1}, {a: 2}
         second[b] = first[picked] + second.get(a)
         return [value for _, value in second.items()], len(first)
+
+    agree(f, CALLS)
+
+
+def test_members_of_sets_that_never_meet_convert():
+    def f(a, b):
+        picked = pick(a, b)
+        first, second = {picked}, {each for each in (a, b)}  # noqa: C416
+        return len(first) - len(second), picked in first, a in second
 
     agree(f, CALLS)
 

@@ -1,12 +1,11 @@
 """What a library keeps, in its objects or for the thread, is assumed like any other state."""
 
-import gc
 import json
 import types
 
 import numpy as np
 import pytest
-from agreement import agree, agree_over, refused
+from agreement import agree_over, refused
 
 from oarlock import jit
 
@@ -52,40 +51,3 @@ def test_a_view_of_an_array_from_outside_stays_one():
 def test_numpys_clock_is_refused():
     with refused("NumPy's clock"):
         jit.to_static(lambda: np.datetime64("now"))()  # here
-
-
-def test_making_an_object_with_a_finalizer_is_refused():
-    class Noisy:
-        def __del__(self):
-            print("gone")
-
-    with refused("Noisy.__del__"):
-        jit.to_static(lambda: Noisy())()  # here
-
-
-class Holder:
-    def __init__(self, value):
-        self.value, self.is_closed = value, False
-
-    def close(self):
-        if not self.is_closed and hasattr(self, "value"):
-            del self.value
-        self.is_closed = True
-
-    def __del__(self):
-        self.close()
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_finalizer_that_keeps_to_its_object_converts():
-    agree(lambda x: Holder(x * 2 if x.sum() > 0 else Holder(-x).value))
-    gc.collect()
-
-
-def test_a_finalizer_that_changes_what_its_object_holds_is_refused():
-    class Emptying(Holder):
-        def close(self):
-            self.value.clear()
-
-    with refused("Emptying.__del__"):
-        jit.to_static(lambda: Emptying([1]).value)()  # here

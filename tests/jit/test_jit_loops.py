@@ -387,3 +387,13 @@ def test_a_loop_that_may_leave_a_chosen_list_in_its_variable():
         return first[0]
 
     agree(f, [(const(x), ints(count)) for x in (1, 2) for count in (0, 1)])
+
+
+def test_lists_that_a_loop_makes_one_are_returned_as_one():
+    def f(x, count):
+        a, b, c = [x], [x + 1], [x + 2]
+        for _ in range(count):
+            a = c = [x * 2]
+        return (a, b) if x > 0 else (b, c)
+
+    agree(f, [(const(x), ints(count)) for x in (1, -1) for count in (0, 2)])

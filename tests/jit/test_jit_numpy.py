@@ -265,3 +265,34 @@ def assign_at_a_string(array):
 )
 def test_misuse_raises_what_numpy_does(misuse):
     agree(lambda x: misuse(x.numpy()), [(const([[1, 2], [3, 4]]),)], traces=0, raises=True)
+
+
+def storing_a_quotient(array):
+    whole = array.astype("int64")
+    whole[0] = array[0] / array[0]
+    return whole
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda array: array[2],
+        lambda array: array.reshape(2, -1),
+        lambda array: array + array[:2],
+        lambda array: array[2:].max(),
+        lambda array: array.item(),
+        lambda array: 2 ** array.astype("int64"),
+        storing_a_quotient,
+    ],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_an_error_that_only_a_run_finds_has_numpys_class(use):
+    calls = [*VECTORS, (const([0]),)]
+    agree(lambda x: use(x.numpy()), calls, raises=True, input_spec=ANY_LENGTH)
+
+
+def test_a_size_that_turns_out_to_be_0_is_refused():
+    f = jit.to_static(lambda x, size: x.numpy().reshape(int(size), -1))
+    assert f(const([1, 2]), ints(2)).shape == (2, 1)
+    with pytest.raises(jit.ConversionError):
+        f(const([1, 2]), ints(0))

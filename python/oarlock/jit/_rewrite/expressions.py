@@ -7,7 +7,12 @@ import copy
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import may_be_unassigned
-from oarlock.jit._rewrite.partial_use import is_only_picked_from, is_only_returned, may_combine
+from oarlock.jit._rewrite.partial_use import (
+    is_only_picked_from,
+    is_only_returned,
+    may_combine,
+    may_compare_containers,
+)
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -30,6 +35,10 @@ _REPORTING = frozenset({"print", "debug", "info", "warning", "warn", "error", "c
 
 def _accessor(node: ast.Attribute | ast.Subscript) -> str:
     return "for_picking" if is_only_picked_from(node) else "on"
+
+
+def _loose(operand: ast.expr) -> ast.expr:
+    return operator(operand, "loose", operand)
 
 
 class ExpressionRewriter(ast.NodeTransformer):
@@ -106,7 +115,11 @@ class ExpressionRewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         single = len(node.ops) == 1
-        if isinstance(node.ops[0], _ORDERINGS) if single else not self.can_delay(node):
+        if not (single or self.can_delay(node)):
+            self.generic_visit(node)
+            node.left, *node.comparators = map(_loose, [node.left, *node.comparators])
+            return node
+        if single and isinstance(node.ops[0], _ORDERINGS) and not may_compare_containers(node):
             return self.generic_visit(node)
         arguments = [self.expression(node.left)]
         for comparison, right in zip(node.ops, node.comparators, strict=True):
@@ -184,15 +197,20 @@ class ExpressionRewriter(ast.NodeTransformer):
         is_fixed = all(isinstance(key, ast.Constant) for key in node.keys)
         return node if is_fixed else operator(node, "keyed", node)
 
-    def visit_DictComp(self, node: ast.DictComp) -> ast.expr:
+    def _keyed(self, node: ast.expr) -> ast.expr:
         self.generic_visit(node)
         return operator(node, "keyed", node)
+
+    visit_DictComp = visit_Set = visit_SetComp = _keyed
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         combines = may_combine(node)
         self.generic_visit(node)
         if isinstance(node.op, ast.Mod):
             return operator(node, "modulo", node.left, node.right)
+        has_literal = isinstance(node.left, ast.Constant) or isinstance(node.right, ast.Constant)
+        if isinstance(node.op, ast.Sub | ast.BitAnd | ast.BitXor) and not has_literal:
+            node.left, node.right = _loose(node.left), _loose(node.right)
         result: ast.expr = node
         if combines:
             result = operator(node, _COMBINING[type(node.op)], node.left, node.right)

@@ -27,6 +27,14 @@ def may_combine(node: ast.BinOp) -> bool:
     return is_named and isinstance(node.op, ast.Add | ast.Mult | ast.BitOr)
 
 
+def may_compare_containers(node: ast.Compare) -> bool:
+    """Whether it is one of `<`, `<=`, `>` and `>=`, with no literal on either side."""
+    match node:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+            return not (isinstance(left, ast.Constant) or isinstance(right, ast.Constant))
+    return False
+
+
 def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
     """Mark each such expression, and return the variables that have no other use.
 
@@ -39,6 +47,10 @@ def mark_partial_uses(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
     for operand in _returned(function):
         setattr(operand, _PICKED, True)
         setattr(operand, _RETURNED, True)
+    for display in _assigned_for_returning(nodes):
+        for part in _displayed([display]):
+            if isinstance(part, _NAMING):
+                setattr(part, _PICKED, True)
     while True:  # A variable that is only picked from may be a second name for another.
         names = _only_picked_from(nodes)
         assigned = [value for value in _assigned(nodes, names) if not is_only_picked_from(value)]
@@ -72,6 +84,17 @@ def _assigned(nodes: list[ast.AST], names: frozenset[str]) -> Iterator[ast.expr]
                     yield value
 
 
+def _assigned_for_returning(nodes: list[ast.AST]) -> Iterator[ast.expr]:
+    """The displays that go into a variable which has no use but to be returned."""
+    loads = (node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load)
+    names = _only_picked_from(nodes) - {load.id for load in loads if not is_only_returned(load)}
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Tuple() | ast.List() | ast.Dict() as display):
+                if name in names:
+                    yield display
+
+
 def _returned(function: ast.FunctionDef | ast.Lambda) -> Iterator[ast.expr]:
     """The call reads these whole once it has ended, unless nothing follows it."""
     body: list[ast.AST] = [function.body] if isinstance(function, ast.Lambda) else [*function.body]
@@ -79,9 +102,14 @@ def _returned(function: ast.FunctionDef | ast.Lambda) -> Iterator[ast.expr]:
         return
     pending = [node.value for node in syntax.in_scope(body) if isinstance(node, ast.Return)]
     pending += [function.body] if isinstance(function, ast.Lambda) else []
+    yield from _displayed(pending)
+
+
+def _displayed(pending: list[ast.expr | None]) -> Iterator[ast.expr]:
+    """The expressions, with its parts in place of each tuple, list or dict display."""
     while pending:
         match pending.pop():
-            case ast.Tuple(elts=parts):
+            case ast.Tuple(elts=parts) | ast.List(elts=parts):
                 pending += parts
             case ast.Dict(keys=keys, values=values):  # There is no key before `**`.
                 pending += [value for key, value in zip(keys, values, strict=True) if key]
@@ -109,6 +137,11 @@ def _picked_operands(node: ast.AST) -> Iterator[ast.expr]:
             yield from (left, right)
         case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
             yield from (side for side in (left, right) if isinstance(side, _NAMING))
+        case ast.Compare(left=left, comparators=[right]) if may_compare_containers(node):
+            yield from (side for side in (left, right) if isinstance(side, _NAMING))
+        case ast.BinOp(op=ast.Mod(), right=right):
+            parts = right.elts if isinstance(right, ast.Tuple) else [right]
+            yield from (part for part in parts if isinstance(part, _NAMING))
         case ast.BinOp(left=left, right=right) if may_combine(node):
             yield from (side for side in (left, right) if isinstance(side, _NAMING))
         case ast.FormattedValue(value=shown) if isinstance(shown, _NAMING):

@@ -13,7 +13,7 @@ from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.hooks import Hooks
-from oarlock.jit._tracing.language import caches, operators
+from oarlock.jit._tracing.language import caches, finalizers, operators
 from oarlock.jit._tracing.native.scan import scan_operators
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, as_in_eager
 from oarlock.jit._tracing.program.tracer import Modes, Shortcuts, Tracer
@@ -81,8 +81,9 @@ def trace(tracer: Tracer, work: Callable[[], object]) -> None:
 def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
     heap, taken = tracer.heap, tracer.shortcuts
     heap.journal.close()
+    is_shared_by_a_loop = heap.sharing_was_noticed and not taken.joins
     left = Shortcuts(
-        copies=taken.copies and not heap.copy_was_noticed,
+        copies=taken.copies and not (heap.copy_was_noticed or is_shared_by_a_loop),
         announcements=taken.announcements and not heap.journal.missed_a_change,
         joins=taken.joins and not heap.sharing_was_noticed,
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),
@@ -98,6 +99,7 @@ def _leave(tracer: Tracer, outer: Tracer | None, outer_hooks: Any) -> None:
     tracer.heap.outside.restore()
     tracer.reads.decimals.restore()
     caches.drop_stand_ins(tracer)
+    finalizers.disarm(tracer)
     tracer.modes.restore()
     _running.pop(tracer, None)
 

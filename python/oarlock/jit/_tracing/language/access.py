@@ -74,7 +74,8 @@ def for_updating(target: object) -> Any:
 
 def updating(value: Any) -> Any:
     """Before an operator such as `+=`, which may change `value` in place."""
-    if conversion.tracer is not None and type(value) is not Choice:
+    if conversion.tracer is not None:
         conversion.tracer.heap.will_change(value)
-        loosen_keys_of(conversion.tracer, value)
+        for option in value.alternatives if type(value) is Choice else [value]:
+            loosen_keys_of(conversion.tracer, option)
     return value

@@ -20,10 +20,12 @@ from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, call_native, override, user_method
+from oarlock.jit._tracing.language.finalizers import check_access
 from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.checks import Load, Test
 from oarlock.jit._tracing.outside.decimals import refuse_context
+from oarlock.jit._tracing.outside.likeness import field_value
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.callbacks import call_later
@@ -98,6 +100,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             get_attribute(entry, part) for part in ("func", "args", "keywords")
         )
         return functools.partial(function, owner, *args, **keywords)
+    if cls in tracer.finalized:
+        check_access(tracer, owner, name, field_value(owner, name))
     if name == "__dict__":
         reads.fields(owner)
     elif objects.layout_of(cls) is not None:
@@ -143,6 +147,7 @@ def _check_context(tracer: Tracer, context: decimal.Context, name: str) -> None:
         if context not in tracer.reads.decimals.own:
             raise refuse_context(name)
         tracer.reads.decimals.shown.add(context)
+        tracer.reads.inherited_flags(context)
 
 
 @override(decimal.Context)
@@ -151,9 +156,24 @@ def _new_context(cls: type, *args: object, **kwargs: object) -> object:
     return context
 
 
+@override(decimal.localcontext)
+def _local_context(function: object, *args: object, **kwargs: object) -> object:
+    tracer = current()
+    manager = call_native(tracer, function, args, kwargs)
+    original: Any = (args[0] if args else kwargs.get("ctx")) or decimal.getcontext()
+    tracer.reads.root(decimal.Decimal)  # From here on, the thread's context is followed.
+    if tracer.clock.loop_start is None and "flags" not in kwargs:  # A round may set some later.
+        with manager as copy:
+            tracer.reads.decimals.note_copy(original, copy)
+    return manager
+
+
 def _clear_flags(context: decimal.Context) -> None:
+    tracer = current()
     context.clear_flags()
-    current().reads.decimals.own.add(context)
+    tracer.reads.decimals.own.add(context)
+    if tracer.scope is tracer.main:
+        tracer.reads.decimals.sources.pop(context, None)
 
 
 override(_clear_flags)(operator.call)
@@ -318,6 +338,8 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
 def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> None:
     """Make sure that the heap will see an assignment to `owner`, or refuse it."""
     heap, cls = tracer.heap, type(owner)
+    if cls in tracer.finalized:
+        check_access(tracer, owner, name, value)
 
     def note(holder: object, field: str) -> None:
         tracer.reads.assigning(holder, field)

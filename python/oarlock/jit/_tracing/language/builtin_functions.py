@@ -44,6 +44,7 @@ from oarlock.jit._tracing.program.identity import (
     assume_result,
     class_of,
     hashes_by_identity,
+    loosen_keys_within,
     note_as_key,
     note_keys_of,
     pin,
@@ -279,6 +280,7 @@ def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSI
     def keep_better(rival: Any, holder: Any) -> object:
         if holder is None:
             return rival
+        loosen_keys_within(current(), rival.rank, holder.rank)
         return branch(truth(eagerly(beats, rival.rank, holder.rank)), lambda: rival, lambda: holder)
 
     def consider(item: object) -> None:

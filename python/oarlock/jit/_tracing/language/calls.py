@@ -250,6 +250,8 @@ def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
         instance = with_alternatives(cls, args, kwargs)
     else:
         instance = eagerly(cls.__new__, cls, *args, **kwargs)
+    if type(instance) in tracer.finalized:
+        tracer.kept_alive.append(instance)  # Its `__del__` must not run in the middle of a path.
     if _only_stores(cls, init):
         Scan(tracer).add([init])
         eagerly(init, instance, *args, **kwargs)

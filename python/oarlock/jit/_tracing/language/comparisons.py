@@ -9,6 +9,7 @@ import numpy as np
 
 from oarlock import _ops
 from oarlock.jit._errors import eagerly
+from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import numpy_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.loops import any_or_all
@@ -24,7 +25,7 @@ from oarlock.jit._tracing.language.protocols import (
 from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, split
-from oarlock.jit._tracing.program.identity import note_as_key
+from oarlock.jit._tracing.program.identity import loosen_keys_within, note_as_key
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -40,6 +41,9 @@ def compare(left: Any, comparison: str, right: Any) -> Any:
 
 def _compare(left: Any, comparison: str, right: Any) -> Any:
     if comparison in _ORDERINGS:
+        if (tracer := conversion.tracer) is not None:
+            loosen_keys_within(tracer, left, right)
+            left, right = picks.operands(tracer.reads, left, right)
         return eagerly(_ORDERINGS[comparison], left, right)
     if comparison in ("==", "!="):
         left, right = picks.operands(current().reads, left, right)

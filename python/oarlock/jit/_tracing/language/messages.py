@@ -67,12 +67,16 @@ def shown_call(function: Any, /, *args: Any, **kwargs: Any) -> object:
 
 def shown_modulo(left: Any, right: Any) -> object:
     if type(left) is str and _quotes_data(right):
+        if conversion.tracer is not None:
+            right = picks.after_modulo(conversion.tracer.reads, left, right)
         return Text([Field(Formatting(operator.mod, (left, right), {}))])
     return modulo(left, right)
 
 
 def modulo(left: Any, right: Any) -> Any:
     """`left % right`, which may format text."""
+    if conversion.tracer is not None:
+        right = picks.after_modulo(conversion.tracer.reads, left, right)
     return (call if type(left) in (str, bytes) else eagerly)(operator.mod, left, right)
 
 

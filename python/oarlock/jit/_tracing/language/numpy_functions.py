@@ -22,6 +22,7 @@ from oarlock.jit._tracing.language.numpy_values import (
     tiny_sample,
     view_of,
 )
+from oarlock.jit._tracing.paths.branches import refuse_if
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
 
@@ -93,6 +94,8 @@ def _reshape(value: Any, *shape: Any) -> Array:
     sizes = shape[0] if len(shape) == 1 and type(shape[0]) in (list, tuple) else shape
     if any(type(size) is int and size == 0 for size in sizes):  # To the op, 0 copies a size.
         raise refusal(ON_THE_HOST)
+    for size in filter(is_traced, sizes):
+        refuse_if(current().operators.truth(size == 0), ON_THE_HOST)
     return view_of(value, _ops.reshape(as_tensor(value), list(sizes)))
 
 

@@ -18,6 +18,7 @@ from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numbers
+from oarlock.jit._tracing.paths.branches import branch
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
 from oarlock.jit._tracing.values.objects import is_tensor
@@ -30,7 +31,6 @@ _SAME_NAME = """add subtract multiply divide maximum minimum sqrt square exp
 _OPS = {getattr(np, name): name for name in _SAME_NAME} | {
     np.less: "less_than",
     np.greater: "greater_than",
-    np.power: "pow",
     np.negative: "neg",
     np.positive: "assign",
     np.absolute: "abs",
@@ -61,8 +61,20 @@ def _remainder(x: Tensor, y: Tensor) -> Tensor:
     return _ops.where(rest == 0, _ops.sign(y) * 0, rest)
 
 
+def _negative_power() -> None:
+    raise ValueError("an integer cannot be raised to a negative integer power")
+
+
+def _power(x: Tensor, y: Tensor) -> Tensor:
+    if not x.dtype.is_floating:
+        is_negative: Any = _ops.logical_and(y < 0, x == x).any().item()
+        branch(is_negative, _negative_power, lambda: None)
+    return _ops.pow(x, y)
+
+
 _FORMULAS: dict[np.ufunc, Callable[..., Tensor]] = {
     np.rint: _rint,
+    np.power: _power,
     np.sign: lambda x: _ops.where(x != x, x, _ops.sign(x)),
     np.floor_divide: functools.partial(_dividing, _ops.floor_divide),
     np.remainder: _remainder,
@@ -267,7 +279,10 @@ def get_item(array: Any, key: Any) -> Any:
 
 def set_item(array: Array, key: Any, item: object) -> None:
     _check_writable(array)
-    _indexed(array, key)
+    if _indexed(array, key).ndim == 0 and np.ndim(tiny_sample(item)) > 0:
+        raise refusal(ON_THE_HOST)  # It is an error in some versions of NumPy.
     tensor = _ops.assign(array.tensor)
+    if type(item) is Number and sample(array).dtype.kind == "i":
+        item = current().operators.call(int, item)  # This raises for what no integer can hold.
     eagerly(operator.setitem, tensor, _array_key(key), as_tensor(item, tensor.dtype.name))
     array.tensor = tensor

@@ -11,16 +11,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from oarlock.jit._errors import ConversionError, eagerly, refusal
-from oarlock.jit._ir import Node
+from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
 from oarlock.jit._tracing.outside import picks
-from oarlock.jit._tracing.paths.branches import branch, select, split, split_within
-from oarlock.jit._tracing.paths.raising import AlwaysRaises
+from oarlock.jit._tracing.paths.branches import branch, refuse_if, select, split, split_within
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.identity import note_as_key
 from oarlock.jit._tracing.program.tracer import current
@@ -273,17 +271,10 @@ def _at_position(size: int, index: Any, action: Callable[[int], object]) -> obje
 
 def _check_steps(key: Any) -> None:
     """A negative step makes a copy, with other ops, so the program must know of it beforehand."""
-
-    def refuse_at_run_time() -> NoReturn:
-        problem = (
-            "a slice's step depends on a tensor, and is negative. Use flip and a positive step"
-        )
-        current().add_node(Node("raise", [ConversionError, problem], []))
-        raise AlwaysRaises
-
+    problem = "a slice's step depends on a tensor, and is negative. Use flip and a positive step"
     for part in key if type(key) is tuple else (key,):
         if type(part) is slice and type(part.step) is Number:
-            branch(compute("lt", bool, part.step, 0), refuse_at_run_time, lambda: None)
+            refuse_if(compute("lt", bool, part.step, 0), problem)
 
 
 def _access(name: str, container: Any, key: Any, *item: object) -> object:

@@ -17,7 +17,16 @@ def settings_of(context: decimal.Context | None) -> object:
     return limits, context.rounding, context.capitals, tuple(context.traps.values())
 
 
-def set_flags(context: decimal.Context | None, flags: list[Any]) -> None:
+def flags_of(context: decimal.Context | None) -> frozenset[Any]:
+    flags = (context or decimal.getcontext()).flags
+    return frozenset(flag for flag, is_set in flags.items() if is_set)
+
+
+def flag_names(flags: frozenset[Any]) -> str:
+    return ", ".join(sorted(flag.__name__ for flag in flags))
+
+
+def set_flags(context: decimal.Context | None, flags: frozenset[Any]) -> None:
     (context or decimal.getcontext()).flags.update(dict.fromkeys(flags, True))
 
 
@@ -27,11 +36,11 @@ def refuse_context(name: str) -> ConversionError:
 
 class _Followed(NamedTuple):
     context: decimal.Context
-    first_flags: list[Any]
+    first_flags: frozenset[Any]
 
 
-def _take_flags(context: decimal.Context) -> list[Any]:
-    flags = [flag for flag, is_set in context.flags.items() if is_set]
+def _take_flags(context: decimal.Context) -> frozenset[Any]:
+    flags = flags_of(context)
     context.clear_flags()
     return flags
 
@@ -44,6 +53,10 @@ class Contexts:
         self.followed: dict[decimal.Context | None, _Followed] = {}  # None is the thread's.
         self.own: set[decimal.Context] = set()  # The trace's, whose flags are the same in each run.
         self.shown: set[decimal.Context] = set()  # Those whose flags traced code may hold.
+        # The key in `followed` of the context whose first flags each of `own` has copied, if any.
+        self.sources: dict[decimal.Context, decimal.Context | None] = {}
+        self._taken: dict[decimal.Context, frozenset[Any]] = {}  # What every run has set by now.
+        self._unsure: set[decimal.Context] = set()  # Those of which a tensor decides a flag.
 
     def own_flags(self) -> dict[decimal.Context, object]:
         return {context: dict(context.flags) for context in self.own}
@@ -58,15 +71,34 @@ class Contexts:
     def follow(self, given: decimal.Context | None) -> None:
         context = given or self.of_the_thread
         is_known = any(context is each.context for each in self.followed.values())
-        self.followed[given] = _Followed(context, [] if is_known else _take_flags(context))
+        self.followed[given] = _Followed(context, frozenset() if is_known else _take_flags(context))
 
-    def take_effects(self) -> list[Callable[[], None]]:
+    def first_flags(self, given: decimal.Context | None) -> frozenset[Any]:
+        context = given or self.of_the_thread
+        return next(each.first_flags for each in self.followed.values() if each.context is context)
+
+    def note_copy(self, original: decimal.Context, copy: decimal.Context) -> None:
+        """Give `copy` the flags that it has in the eager call, if those are known."""
+        given = None if original is self.of_the_thread else original
+        if original in self.own:
+            self.own.add(copy)
+            if original in self.sources:
+                self.sources[copy] = self.sources[original]
+        elif given in self.followed and original not in self._unsure:
+            set_flags(copy, self.first_flags(given).union(self._taken.get(original, ())))
+            self.own.add(copy)
+            self.sources[copy] = given
+
+    def take_effects(self, *, in_every_run: bool) -> list[Callable[[], None]]:
         """What a run must call for the flags that were set since the last time."""
-        return [
-            functools.partial(set_flags, given, flags)
-            for given, (context, _) in self.followed.items()
-            if (flags := _take_flags(context))
-        ]
+        effects: list[Callable[[], None]] = []
+        for given, (context, _) in self.followed.items():
+            if flags := _take_flags(context):
+                effects.append(functools.partial(set_flags, given, flags))
+                self._taken[context] = flags.union(self._taken.get(context, ()))
+                if not in_every_run:
+                    self._unsure.add(context)
+        return effects
 
     def restore(self) -> None:
         for context, _ in self.followed.values():

@@ -22,7 +22,7 @@ from oarlock import _C
 from oarlock.jit._converted import BoundConverted
 from oarlock.jit._rewrite.last_use import FOR_GOOD
 from oarlock.jit._tracing.outside.checks import Checks, Load, Test, show
-from oarlock.jit._tracing.outside.decimals import Contexts, settings_of
+from oarlock.jit._tracing.outside.decimals import Contexts, flag_names, flags_of, settings_of
 from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.uses import ALL_FIELDS, Part, Uses
@@ -108,6 +108,14 @@ class Likeness:
                 first = settings_of(given or self.decimals.of_the_thread)
                 ask = functools.partial(settings_of, given)
                 self._keeps_giving(ask, first, "decimal's context")
+
+    def inherited_flags(self, copy: decimal.Context) -> None:
+        """Assume the flags that the outside context, if any, of which this is a copy began with."""
+        if copy in self.decimals.sources:
+            given = self.decimals.sources[copy]
+            first = flag_names(self.decimals.first_flags(given))
+            self._keeps_giving(lambda: flag_names(flags_of(given)), first, "decimal's flags")
+            self._use(copy, "flags", len(self.checks.steps) - 1)
 
     def result_of(self, function: Callable[[], object], name: str) -> None:
         """Assume that `function`, which must be cheap and harmless, keeps giving its result."""

@@ -152,10 +152,10 @@ def returned(reads: Reads, result: object) -> None:
         value = pending.pop()
         if id(value) in reads.steps:
             reads.whole(value)
-        elif (cls := type(value)) in (tuple, dict, Choice) and id(value) not in met:
+        elif (cls := type(value)) in (tuple, list, dict, Choice) and id(value) not in met:
             met.add(id(value))
             pending += (
-                value if cls is tuple else value.values() if cls is dict else value.alternatives
+                value.alternatives if cls is Choice else value.values() if cls is dict else value
             )
 
 
@@ -189,6 +189,17 @@ def operands(reads: Reads, *values: Any) -> tuple[Any, ...]:
         return tuple(value.copy() if id(value) in reads.unread else value for value in values)
     whole(reads, values)
     return values
+
+
+def after_modulo(reads: Reads, left: object, right: Any) -> Any:
+    """The `right` of `left % right`. A string only goes through the containers that it shows."""
+    parts = right if type(right) is tuple else (right,)
+    if not any(unread_in(reads, part) for part in parts):
+        return right
+    is_shown = [type(left) is str and type(part) in (list, dict) for part in parts]
+    whole(reads, (part for part, shown in zip(parts, is_shown, strict=True) if not shown))
+    copies = tuple(operands(reads, part)[0] for part in parts)
+    return right if not any(is_shown) else copies if parts is right else copies[0]
 
 
 def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

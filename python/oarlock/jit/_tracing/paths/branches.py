@@ -104,6 +104,16 @@ def branch(condition: bool | Number, then: Callable[[], Any], orelse: Callable[[
     return merge.result
 
 
+def refuse_if(condition: bool | Number, problem: str) -> None:
+    """Refuse the runs in which `condition` holds."""
+
+    def refuse() -> None:
+        current().add_node(Node("raise", [ConversionError, problem], []))
+        raise AlwaysRaises
+
+    branch(condition, refuse, lambda: None)
+
+
 def select(index: Number, arms: Sequence[Callable[[], Any]], first: int = 0) -> Any:
     """`arms[index - first]()`, for an index that is known to be in range."""
     if len(arms) == 1:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import collections
 import dis
+import gc
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MappingView, MutableMapping
 from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,10 +19,12 @@ from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.symbolic import Choice
 
 T = TypeVar("T")
 
 _KEYED = (dict, set, frozenset)
+_FILLING = ("BUILD_MAP", "MAP_ADD", "BUILD_SET", "SET_ADD")
 
 
 def pin(tracer: Tracer, value: object) -> None:
@@ -97,28 +100,46 @@ def loosen_keys_of(tracer: Tracer, value: object) -> None:
     """Before code that is not rewritten gets `value`, which may be a dict or a set."""
     if issubclass(type(value), _KEYED):
         note_loose_keys(tracer, _keys_of(value))
+        if (questions := _questions_so_far(tracer)) is not None:
+            questions.known.discard(id(value))
+
+
+def loosen_keys_within(tracer: Tracer, *operands: object) -> None:
+    """Before an operator, which may compare the sets that its operands are, hold or stand for."""
+    questions = _questions_so_far(tracer)
+    pending: list[Any] = list(operands) if questions and questions.containers else []
+    met = set()
+    while pending:
+        if id(value := pending.pop()) not in met:
+            met.add(id(value))
+            loosen_keys_of(tracer, value)
+            if issubclass(type(value), list | tuple | collections.deque | MappingView):
+                pending += gc.get_referents(value)
+            elif issubclass(type(value), dict):
+                pending += dict.values(value)
+            elif type(value) is Choice:
+                pending += value.alternatives
 
 
 def note_hash(tracer: Tracer, tensor: Tensor, frame: FrameType) -> None:
-    """The tracer's own code notes its keys, as does `keyed` for a dict in rewritten code."""
+    """The tracer's own code notes its keys, as does `keyed` for a display in rewritten code."""
     code = frame.f_code
     caller = frame.f_back if code is eagerly.__code__ and frame.f_back else frame
     module = str(caller.f_globals.get("__name__"))
     is_ours = module.startswith("oarlock.jit.") and not module.endswith(".native.watch")
-    makes_dict = dis.opname[code.co_code[frame.f_lasti]] in ("BUILD_MAP", "MAP_ADD")
-    if not (is_ours or (makes_dict and is_rewritten_code(code))):
+    is_display = dis.opname[code.co_code[frame.f_lasti]] in _FILLING
+    if not (is_ours or (is_display and is_rewritten_code(code))):
         note_loose_keys(tracer, [tensor])
 
 
 def _note_keys(tracer: Tracer, keys: Iterable[object], container: object) -> None:
-    """A dict or a set finds a tensor by its identity, so no two that meet may turn out to be one.
-
-    Operators such as `-` compare sets unseen, so only a dict keeps its keys to itself.
-    """
+    """A dict or a set finds a tensor by its identity, so no two that meet may prove to be one."""
     if tensors := list(_tensors_in(keys)):
         questions, location = _questions(tracer), current_location()
-        owner = container if isinstance(container, dict) else None
-        if container is not None and id(container) not in questions.containers:
+        is_own_set = type(container) is set and not tracer.heap.is_outside(container)
+        owner = container if is_own_set or isinstance(container, dict) else None
+        if container is not None and id(container) not in questions.known:
+            questions.known.add(id(container))
             questions.containers[id(container)] = container
             tensors += _tensors_in(_keys_of(container))
         for tensor in tensors:
@@ -160,9 +181,12 @@ def unless_joined(tracer: Tracer, tensor: Tensor | None, differs: Callable[[Any]
         _questions(tracer).asked.append(_Question(tensor, differs, current_location()))
 
 
+def _questions_so_far(tracer: Tracer) -> _Questions | None:
+    return next((each for each in tracer.final_checks if type(each) is _Questions), None)
+
+
 def _questions(tracer: Tracer) -> _Questions:
-    questions = next((each for each in tracer.final_checks if type(each) is _Questions), None)
-    if questions is None:
+    if (questions := _questions_so_far(tracer)) is None:
         tracer.final_checks.append(questions := _Questions(tracer))
     return questions
 
@@ -179,9 +203,10 @@ class _Questions:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self.asked: list[_Question] = []
-        # By the id of their dict, or that of None if they are loose, and then by their own.
+        # By the id of their dict or set, or that of None if they are loose, and then by their own.
         self.keys: dict[int, dict[int, _Key]] = collections.defaultdict(dict)
         self.containers: dict[int, object] = {}  # Those that were given a tensor as a key.
+        self.known: set[int] = set()  # Those of them that have gained no key unseen.
         self._flows: dict[Value, list[object]] = collections.defaultdict(list)
 
     def __call__(self) -> None:
@@ -205,6 +230,9 @@ class _Questions:
         outside = self._tracer.heap.outside.holders.values()
         for container in (*self.containers.values(), *(held.holder for held in outside)):
             note_keys_of(self._tracer, container)
+            if isinstance(container, set) and self._tracer.scanned_code:
+                # An operator method may have compared it with another.
+                self.keys[id(None)] |= self.keys.get(id(container), {})
 
         def claim(keys: Iterable[_Key], claims: MutableMapping[int, _Key]) -> None:
             for key in keys:

@@ -148,6 +148,9 @@ class Tracer:
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.on_site: Callable[[Site], None] | None = None  # It is told of each node.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
+        # For each class whose `__del__` calls what an instance holds: the methods, by attribute.
+        self.finalized: dict[type, dict[str, set[str]]] = {}
+        self.kept_alive: list[object] = []  # Their instances.
         self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
 
@@ -168,8 +171,9 @@ class Tracer:
 
     def notice_decimal_flags(self) -> None:
         """Have a run set those that were set since the last node. A saved one has no context."""
-        if self.reads.decimals.followed and not self.embeds_state:
-            for effect in self.reads.decimals.take_effects():
+        if self.reads.decimals.followed:
+            effects = self.reads.decimals.take_effects(in_every_run=self.scope is self.main)
+            for effect in () if self.embeds_state else effects:
                 self.scope.nodes.append(Node("python.call", [effect], []))
 
     def note_act(self) -> None:
