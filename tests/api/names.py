@@ -13,6 +13,10 @@ from tests.api.layers import LAYERS
 from tests.ops import table
 
 
+def is_property(member):
+    return hasattr(member, "__get__") and not callable(member)
+
+
 def public_callables():
     for path, value in surface.exports():
         home, _, name = path.rpartition(".")
@@ -23,7 +27,7 @@ def public_callables():
         elif home == "oarlock.nn" and inspect.isclass(value) and issubclass(value, nn.Layer):
             yield f"nn.{name}", value
     for name, member in surface.members(ol.Tensor).items():
-        if inspect.isdatadescriptor(member) and not name.startswith("_"):
+        if is_property(member) and not name.startswith("_"):
             yield f"Tensor.{name}", lambda x, name=name: getattr(x, name)
         elif inspect.isroutine(member):
             yield f"Tensor.{name}", member

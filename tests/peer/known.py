@@ -46,6 +46,9 @@ _OWN = """__dlpack_device__ get_rng_state is_compiled_with_custom_device
 _NOT_ON_PADDLES_CPU = "rms_norm sparse.matmul top_p_sampling Tensor.multi_dot"
 _PADDLE_HIDES_ITS_WEIGHTS = "AdaptiveLogSoftmaxWithLoss"
 NOT_COMPARED = f"{_OWN} {_NOT_ON_PADDLES_CPU} {_PADDLE_HIDES_ITS_WEIGHTS}".split()
+
+# Their elements are whatever the memory held.
+UNWRITTEN = ("empty", "empty_like", "new_empty")
 NOT_COMPARED += ["flops"]  # Paddle's fails with this NumPy.
 
 

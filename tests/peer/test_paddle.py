@@ -14,7 +14,7 @@ from tests.api import names
 from tests.api.calls import CALLS, call
 from tests.api.layers import LAYERS
 from tests.peer import outcomes
-from tests.peer.known import DIFFERENT, NOT_COMPARED, OTHER_CALLS
+from tests.peer.known import DIFFERENT, NOT_COMPARED, OTHER_CALLS, UNWRITTEN
 
 # A method that is the function itself on both sides is compared once.
 SHARED = {
@@ -63,7 +63,8 @@ def compare_functions(ours, theirs, arrays):
 
 
 def allowed(path):
-    return set((for_name(DIFFERENT, path.partition(".")[2]) or "").split())
+    name = path.partition(".")[2]
+    return {"value"} if name in UNWRITTEN else set((for_name(DIFFERENT, name) or "").split())
 
 
 @pytest.mark.parametrize("path", [path for path in SHARED if path not in LAYER_PATHS])
