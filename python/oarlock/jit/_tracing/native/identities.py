@@ -27,7 +27,8 @@ class Identities:
         self._attributes: set[str] = set()
 
     def note_code(self, code: CodeType, attributes: Iterable[str]) -> None:
-        if "__create_fn__" in code.co_qualname:  # A dataclass's methods ask only of the dataclass.
+        # A dataclass's methods ask only of the dataclass, and annotations are given no tensor.
+        if "__create_fn__" in code.co_qualname or code.co_name == "__annotate__":
             return
         self._attributes.update(attributes)
         self._compares |= any(
