@@ -74,7 +74,7 @@ def observe(value, tensors=None):
         return type(value), [observe(item, tensors) for item in value]
     if hasattr(value, "__dict__") and not (callable(value) or isinstance(value, enum.Enum)):
         return type(value).__name__, observe(vars(value), tensors)
-    return type(value), _Float(value) if isinstance(value, float) else repr(value)
+    return type(value), _Float(value) if isinstance(value, float | np.floating) else repr(value)
 
 
 def outcome(function, args):
