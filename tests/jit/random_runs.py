@@ -150,7 +150,8 @@ def _as_saved(outcome):
 def _compare_saved(way, got, expected):
     if isinstance(got, list) and isinstance(expected, list):
         is_same = len(got) == len(expected) and all(
-            a.shape == b.shape and is_close(a, b, 1e-9) for a, b in zip(got, expected, strict=True)
+            a.shape == b.shape and is_close(a, b, 1e-6 if b.dtype == np.float32 else 1e-9)
+            for a, b in zip(got, expected, strict=True)
         )
     else:
         is_same = got is expected
