@@ -6,6 +6,11 @@ import pytest
 
 from tests.hosts.machines import CHECKOUT
 
+NOT_EMULATED = {
+    "test_instruction_sets.py",  # It is about AVX2.
+    "test_op_fuzz.py",  # It relies on a limit on memory, which QEMU does not apply.
+}
+
 
 def test_it_reports_neon(user):
     assert re.search(r"SIMD: +neon", user.python("-m", "oarlock"))
@@ -16,5 +21,5 @@ def test_it_reports_neon(user):
 )
 def test_folder(user, folder, npus):
     files = sorted((CHECKOUT / "tests" / folder).glob("test_*.py"))
-    files = [file for file in files if file.name != "test_instruction_sets.py"]  # It is about AVX2.
+    files = [file for file in files if file.name not in NOT_EMULATED]
     user.python("tools/rules/pytest_main.py", *files, OARLOCK_NPU_SIMULATOR=str(npus))
