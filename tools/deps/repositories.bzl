@@ -9,8 +9,13 @@ load(":rules.bzl", "files_repository", "gcc_repository", "pypi_repository", "pyt
 PYPI = {
     "pypi_auditwheel": ["auditwheel"],
     "pypi_huggingface": ["huggingface_hub", "tokenizers", "tqdm"],
+    "pypi_jax": ["jax"],
+    "pypi_jsonschema": ["jsonschema"],
+    "pypi_mpi": ["mpi4py", "mpich"],
     "pypi_mypy": ["mypy", "types-PyYAML", "typing_extensions"],
     "pypi_numpy": ["numpy"],
+    "pypi_onnx": ["onnx"],
+    "pypi_onnxruntime": ["onnxruntime"],
     "pypi_paddle": ["paddlepaddle", "numpy"],
     "pypi_pip": ["pip", "setuptools"],
     "pypi_pytest": ["pytest", "hypothesis", "pluggy"],
