@@ -93,6 +93,7 @@ if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import io as io
     from oarlock import linalg as linalg
     from oarlock import metric as metric
+    from oarlock import onnx as onnx
     from oarlock import profiler as profiler
 
 _tensor_methods.attach()

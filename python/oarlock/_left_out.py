@@ -27,7 +27,7 @@ _ADVICE = {
     "device.max_memory_allocated device.memory_allocated device.memory_reserved "
     "device.stream_guard": "Use the streams, memory and devices of oarlock.npu",
     "get_cudnn_version device.get_cudnn_version": "There is no cuDNN. Ask is_compiled_with_cuda",
-    "inference static.load_inference_model static.save_inference_model onnx": (
+    "inference static.load_inference_model static.save_inference_model": (
         "Deploy with jit.save, and jit.load or oarlock-run"
     ),
     "CUDAPinnedPlace CUDAPlace XPUPinnedPlace XPUPlace cuda device.cuda device.xpu base.CUDAPlace "

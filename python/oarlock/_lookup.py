@@ -14,7 +14,14 @@ from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_LOADED_AT_FIRST_USE = [f"oarlock.{name}" for name in ("amp", "io", "linalg", "metric", "profiler")]
+_LOADED_AT_FIRST_USE = [
+    "oarlock.amp",
+    "oarlock.io",
+    "oarlock.linalg",
+    "oarlock.metric",
+    "oarlock.onnx",
+    "oarlock.profiler",
+]
 _WATCHED = ("", *".autograd .device .jit .nn .nn.functional .optimizer .sparse .static".split())
 
 

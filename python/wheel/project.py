@@ -18,6 +18,7 @@ class Project:
 
 def read_project(pyproject: Path) -> Project:
     table = tomllib.loads(pyproject.read_text(encoding="utf-8"))["project"]
+    extras = table["optional-dependencies"]
     fields = [
         "Metadata-Version: 2.4",
         f"Name: {table['name']}",
@@ -26,6 +27,12 @@ def read_project(pyproject: Path) -> Project:
         f"License-Expression: {table['license']}",
         f"Requires-Python: {table['requires-python']}",
         *(f"Requires-Dist: {requirement}" for requirement in table["dependencies"]),
+        *(f"Provides-Extra: {extra}" for extra in extras),
+        *(
+            f'Requires-Dist: {requirement}; extra == "{extra}"'
+            for extra, requirements in extras.items()
+            for requirement in requirements
+        ),
         "Description-Content-Type: text/markdown",
     ]
     readme = (pyproject.parent / table["readme"]).read_text(encoding="utf-8")
