@@ -17,7 +17,8 @@ void release_nothing(void*) noexcept {}
 Storage::Storage(void* data, size_t bytes, Device device, Release release, void* context) {
   if (!release) release = &release_nothing;
   try {
-    block_ = Shared(new Block{data, bytes, device, release, context});
+    block_ = Shared(new Block{
+        .data = data, .bytes = bytes, .device = device, .release = release, .context = context});
     block_->borrowed = true;
   } catch (...) {
     release(context);
@@ -37,6 +38,19 @@ Storage Storage::allocate(size_t bytes, Device device) {
   Storage storage = backend_for(device.type()).allocate(bytes, guard.current_device().index());
   storage.block_->borrowed = false;
   return storage;
+}
+
+void Storage::begin_loan() const {
+  uint16_t open = block_->open_loans;
+  while (open != kLentForEver && !block_->open_loans.compare_exchange_weak(open, open + 1)) {
+  }
+}
+
+void Storage::end_loan() const {
+  ++block_->ended_loans;
+  uint16_t open = block_->open_loans;
+  while (open != kLentForEver && !block_->open_loans.compare_exchange_weak(open, open - 1)) {
+  }
 }
 
 void Storage::write_owed_number() const { block_->host_values->write_if_owed(*this); }

@@ -1,8 +1,10 @@
 // A block of memory on a device, shared by the tensors that view it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "cc/core/device.h"
 #include "cc/core/shared.h"
@@ -49,6 +51,17 @@ class Storage {
   uint64_t version() const { return block_->version.load(std::memory_order_relaxed); }
   void bump_version() const { block_->version.fetch_add(1, std::memory_order_relaxed); }
 
+  // Code that is given the address may write without counting, until the loan ends, if it ever
+  // does.
+  void begin_loan() const;
+  void end_loan() const;
+  void lend_for_ever() const { block_->open_loans = kLentForEver; }
+  // The contents are the same whenever this is. Memory that is borrowed or on loan has none.
+  std::optional<uint64_t> revision() const {
+    if (block_->borrowed || block_->open_loans > 0) return std::nullopt;
+    return version() + block_->ended_loans;
+  }
+
   friend bool operator==(const Storage& a, const Storage& b) {
     return a.identity() == b.identity();
   }
@@ -56,17 +69,21 @@ class Storage {
  private:
   friend class detail::HostValues;
 
+  static constexpr uint16_t kLentForEver = UINT16_MAX;  // Too many loans to count end here too.
+
   struct Block {
     static void destroy(Block* block) noexcept;
 
     void* data;
     size_t bytes;
     Device device;
+    std::atomic<uint32_t> ended_loans = 0;
     Release release = nullptr;  // Null where the data follows the block in one host allocation.
     void* context = nullptr;
     detail::HostValues* host_values = nullptr;  // Owned. Only device memory has any.
     std::atomic<uint64_t> version = 0;
     std::atomic<uint32_t> references = 1;
+    std::atomic<uint16_t> open_loans = 0;
     bool borrowed = false;  // It did not come from `allocate`.
   };
   explicit Storage(Block* block) : block_(block) {}

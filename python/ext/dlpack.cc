@@ -47,14 +47,23 @@ constexpr const char* kCapsuleName = kVersioned<Managed> ? "dltensor_versioned" 
 
 template <class Managed>
 struct Exported {
+  // An alias, so that the shape cannot change under the consumer.
+  explicit Exported(const Tensor& source) : tensor(source.alias()) {
+    if (tensor.storage()) tensor.storage().begin_loan();
+  }
+  Exported(const Exported&) = delete;
+  Exported& operator=(const Exported&) = delete;
+  ~Exported() {
+    if (tensor.storage()) tensor.storage().end_loan();
+  }
+
   Managed managed{};
   Tensor tensor;
 };
 
 template <class Managed>
 py::object export_as(const Tensor& tensor) {
-  auto exported = std::make_unique<Exported<Managed>>();
-  exported->tensor = tensor.alias();  // Its shape cannot change under the consumer.
+  auto exported = std::make_unique<Exported<Managed>>(tensor);
   const Tensor& held = exported->tensor;
   Managed& managed = exported->managed;
   managed.dl_tensor = {held.bytes(),

@@ -55,7 +55,11 @@ PyObject* read_dtype(const Tensor& x) { return from_dtype(x.dtype()); }
 PyObject* read_place(const Tensor& x) { return from_device(x.device()); }
 PyObject* read_strides(const Tensor& x) { return from_shape(x.strides()); }
 PyObject* read_offset(const Tensor& x) { return PyLong_FromSize_t(x.offset() * x.element_size()); }
-PyObject* read_address(const Tensor& x) { return PyLong_FromVoidPtr(x.address()); }
+PyObject* read_address(const Tensor& x) {
+  void* address = x.address();
+  x.storage().lend_for_ever();
+  return PyLong_FromVoidPtr(address);
+}
 PyObject* read_producer(const Tensor& x) {
   return py::str(autograd::producer_name(x)).release().ptr();
 }
