@@ -16,10 +16,10 @@ RESULTS = {
 }
 
 
-def test_the_table_compares_with_the_better_peer_and_shows_losses():
+def test_the_table_compares_with_the_best_peer_and_shows_losses():
     assert report.table(RESULTS).splitlines()[2:] == [
-        "| a + b, 16 elements | 1.00 µs ±200% | 2.00 µs | 5.00 µs | 2.00x | 3x **missed** |",
-        "| chain float64 | 4.00 ms | 2.00 ms |  | 0.50x | **lost** |",
+        "| a + b, 16 elements | 1.00 µs ±200% | 2.00 µs | 5.00 µs | 2.00x |",
+        "| chain float64 | 4.00 ms | 2.00 ms |  | **0.50x** |",
     ]
 
 
@@ -41,14 +41,15 @@ def test_each_kind_of_row_runs(tmp_path, capsys):
     samples = json.loads(path.read_text())["samples"]
     assert len(samples) == len(words)
     assert all(row["oarlock"][0] > 0 for row in samples.values())
-    assert "| import |" in capsys.readouterr().out
+    assert "| import, and a first tensor |" in capsys.readouterr().out
 
 
 def test_resuming_keeps_earlier_rows(tmp_path, capsys):
     path = tmp_path / "samples.json"
-    path.write_text('{"version": 1, "samples": {"import": {"oarlock": [2.0], "torch": [3.0]}}}')
-    assert main(["import", "--peers", "--resume", f"--json={path}"]) == 0
-    assert "| import | 2.00 s | 3.00 s |  | 1.50x |" in capsys.readouterr().out
+    samples = {"chain float64": {"oarlock": [2.0], "torch": [3.0]}}
+    path.write_text(json.dumps({"version": 1, "samples": samples}))
+    assert main(["chain float64", "--peers", "--resume", f"--json={path}"]) == 0
+    assert "| chain float64 | 2.00 s | 3.00 s | 1.50x |" in capsys.readouterr().out
 
 
 def test_a_row_is_stored_before_the_next_is_measured(tmp_path, monkeypatch):

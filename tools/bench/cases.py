@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from tools.bench import models
 from tools.bench import workloads as w
-from tools.bench.frameworks import NAMES
+
+EAGER = ("oarlock", "torch", "paddle")
+WITH_TORCH = ("oarlock", "torch")
+WITH_ONNX_RUNTIME = ("oarlock", "onnxruntime")
+WITH_JAX = ("oarlock", "jax")
+COMPILERS = (*EAGER, "jax")
 
 
 class Measure(Enum):
     STEADY = "the time of a call, once warm"
     FIRST_CALL = "the time of the first call, in a new process"
-    IMPORT = "the time of a process that only imports the library"
+    IMPORT = "the time of a process that imports the library and makes a tensor from data"
     PEAK_MEMORY = "the most memory that a new process has had resident"
     ADDED_MEMORY = "the same, less what was resident once the library was imported"
 
@@ -23,47 +29,103 @@ class Measure(Enum):
 class Case:
     name: str
     build: w.Builder | None
-    target: float | None = None  # The better peer's figure over ours, at least.
+    libraries: tuple[str, ...] = EAGER
     measure: Measure = Measure.STEADY
-    libraries: tuple[str, ...] = NAMES
 
 
 SQUARE = (1024, 1024)
 ODD = (1021, 1031)
 TALL = (10240, 1024)
-SMALL = ((64, 128, 64, 10), 32)
+SMALL_WIDTHS = (64, 128, 64, 10)
+SMALL = (SMALL_WIDTHS, 32)
+ODD_MLP = ((61, 127, 67, 10), 29)
 LARGE = ((512, 1024, 512, 10), 256)
 OPERATORS = ("gelu", "softmax", "layer_norm", "sum(0)")
-WITH_TORCH = ("oarlock", "torch")
+
+
+def _inference(name: str, model: models.Model, shape: w.Shape) -> Case:
+    size = " x ".join(map(str, shape))
+    return Case(f"{name} inference, {size}", w.inference(model, shape), WITH_ONNX_RUNTIME)
+
+
+def _convnet_step(name: str, model: models.Model, shape: w.Shape) -> Case:
+    size = " x ".join(map(str, shape))
+    return Case(f"{name} step, {size}", w.convnet_step(model, shape), WITH_TORCH)
+
+
+def _gpt_step(batch: int, tokens: int) -> Case:
+    return Case(f"GPT step, {batch} x {tokens} tokens", w.gpt_step(batch, tokens), WITH_TORCH)
+
+
+def _lstm_cell_step(width: int, batch: int, steps: int) -> Case:
+    name = f"hand-written LSTM {width} step, {batch} x {steps}"
+    return Case(name, w.lstm_cell_step(width, batch, steps), WITH_TORCH)
+
+
+CONVNETS = {"ResNet-18": models.resnet18, "MobileNetV2": models.mobilenet_v2}
 
 CASES = (
-    Case("a + b, 16 elements", w.add((16,), (16,)), 3),
-    Case("a + b, 16 elements, recorded", w.add((16,), (16,), recorded=True), 3),
-    Case("small MLP step", w.training_step(*SMALL), 4),
-    Case("small MLP step, converted", w.training_step(*SMALL, converted=True), 5),
+    *(_inference(*named, (1, 3, 224, 224)) for named in CONVNETS.items()),
+    _inference("encoder", models.encoder, (1, 16, 384)),
+    _inference("encoder", models.encoder, (4, 128, 384)),
+    *(_convnet_step(*named, (16, 3, 64, 64)) for named in CONVNETS.items()),
+    _gpt_step(8, 128),
+    _lstm_cell_step(64, 16, 50),
+    Case("small MLP step, converted", w.perceptron_step(*SMALL, converted=True), COMPILERS),
     Case(
         "small MLP step, converted, first call",
-        w.training_step(*SMALL, converted=True),
-        5,
+        w.perceptron_step(*SMALL, converted=True),
+        COMPILERS,
         Measure.FIRST_CALL,
     ),
-    Case("large MLP step", w.training_step(*LARGE), 1.1),
-    Case("LSTM 128-256 step, 32 x 50", w.lstm_step(128, 256, 32, 50), 1, libraries=WITH_TORCH),
-    Case("matmul 1024 cubed", w.matmul(SQUARE, SQUARE), 0.9),
-    *(Case(f"{name} 1024 x 1024", w.operator(name, SQUARE), 1) for name in OPERATORS),
-    Case("chain 1024 x 1024", w.chain(SQUARE), 1.5),
-    Case("chain 1024 x 1024, converted", w.chain(SQUARE, converted=True), 2),
-    Case("import", None, 7, Measure.IMPORT),
-    Case("MiniLM, 8 x 64 tokens", w.minilm, 1, libraries=WITH_TORCH),
-    Case(f"distilgpt2, {w.NEW_TOKENS} tokens", w.distilgpt2, 1.3, libraries=WITH_TORCH),
-    Case("peak memory, large MLP step", w.training_step(*LARGE), 1, Measure.PEAK_MEMORY),
-    Case("peak memory, MiniLM", w.minilm, 1, Measure.PEAK_MEMORY, WITH_TORCH),
-    Case("added memory, large MLP step", w.training_step(*LARGE), None, Measure.ADDED_MEMORY),
-    Case("added memory, MiniLM", w.minilm, None, Measure.ADDED_MEMORY, WITH_TORCH),
-    # The same paths at other sizes, layouts and precisions.
-    Case("small MLP step, PyTorch's fused Adam", w.training_step(*SMALL, fused_adam=True)),
-    Case("large MLP step, PyTorch's fused Adam", w.training_step(*LARGE, fused_adam=True)),
-    Case("MLP 61-127-67-10 step, batch 29", w.training_step((61, 127, 67, 10), 29)),
+    Case("small MLP step", w.perceptron_step(*SMALL)),
+    Case("large MLP step", w.perceptron_step(*LARGE)),
+    Case("LSTM 128-256 step, 32 x 50", w.lstm_step(128, 256, 32, 50), WITH_TORCH),
+    Case("a + b, 16 elements", w.add((16,), (16,))),
+    Case("a + b, 16 elements, recorded", w.add((16,), (16,), recorded=True)),
+    Case("matmul 1024 cubed", w.matmul(SQUARE, SQUARE)),
+    *(Case(f"{name} 1024 x 1024", w.operator(name, SQUARE)) for name in OPERATORS),
+    Case("chain 1024 x 1024", w.chain(SQUARE)),
+    Case("chain 1024 x 1024, converted", w.chain(SQUARE, converted=True), COMPILERS),
+    Case("import, and a first tensor", None, COMPILERS, Measure.IMPORT),
+    Case("MiniLM, 8 x 64 tokens", w.minilm, WITH_TORCH),
+    Case(f"distilgpt2, {w.NEW_TOKENS} tokens", w.distilgpt2, WITH_TORCH),
+    Case("peak memory, large MLP step", w.perceptron_step(*LARGE), EAGER, Measure.PEAK_MEMORY),
+    Case("peak memory, MiniLM", w.minilm, WITH_TORCH, Measure.PEAK_MEMORY),
+    Case("added memory, large MLP step", w.perceptron_step(*LARGE), EAGER, Measure.ADDED_MEMORY),
+    Case("added memory, MiniLM", w.minilm, WITH_TORCH, Measure.ADDED_MEMORY),
+    # The same paths at odd sizes, ten times the batch, and other layouts and precisions.
+    *(
+        _inference(*named, shape)
+        for shape in ((1, 3, 199, 231), (10, 3, 224, 224))
+        for named in CONVNETS.items()
+    ),
+    *(
+        _inference("encoder", models.encoder, (batch, tokens, 384))
+        for batch, tokens in ((3, 37), (10, 16), (40, 128))
+    ),
+    *(
+        _convnet_step(*named, shape)
+        for shape in ((13, 3, 57, 71), (160, 3, 64, 64))
+        for named in CONVNETS.items()
+    ),
+    _gpt_step(7, 101),
+    _gpt_step(80, 128),
+    _lstm_cell_step(61, 13, 47),
+    _lstm_cell_step(64, 160, 50),
+    Case(
+        "MLP 61-127-67-10 step, batch 29, converted",
+        w.perceptron_step(*ODD_MLP, converted=True),
+        WITH_JAX,
+    ),
+    Case(
+        "small MLP step, batch 320, converted",
+        w.perceptron_step(SMALL_WIDTHS, 320, converted=True),
+        WITH_JAX,
+    ),
+    Case("small MLP step, PyTorch's fused Adam", w.perceptron_step(*SMALL, fused_adam=True)),
+    Case("large MLP step, PyTorch's fused Adam", w.perceptron_step(*LARGE, fused_adam=True)),
+    Case("MLP 61-127-67-10 step, batch 29", w.perceptron_step(*ODD_MLP)),
     *(
         Case(
             f"LSTM {n}-{size} step, {batch} x {steps}, two-way",
@@ -90,7 +152,7 @@ CASES = (
     Case("sum() 1024 x 1024", w.operator("sum()", SQUARE)),
     Case("chain 1021 x 1031", w.chain(ODD)),
     Case("chain 10240 x 1024", w.chain(TALL)),
-    Case("chain 10240 x 1024, converted", w.chain(TALL, converted=True)),
+    Case("chain 10240 x 1024, converted", w.chain(TALL, converted=True), COMPILERS),
     Case("chain float64", w.chain(SQUARE, "float64")),
 )
 BY_NAME = {case.name: case for case in CASES}

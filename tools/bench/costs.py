@@ -19,7 +19,7 @@ from tools.bench import conversion, frameworks
 from tools.bench.cases import SMALL
 from tools.bench.report import duration
 from tools.bench.worker import memory
-from tools.bench.workloads import training_step
+from tools.bench.workloads import perceptron_step
 
 Row = tuple[str, str]
 
@@ -88,13 +88,13 @@ def _users_op() -> Iterator[Row]:
 
 def _conversion() -> Iterator[Row]:
     library = frameworks.load("oarlock")
-    eager, converted = (training_step(*SMALL, converted=flag)(library) for flag in (False, True))
+    eager, converted = (perceptron_step(*SMALL, converted=flag)(library) for flag in (False, True))
     yield "small MLP step, converted over eager", _median_ratio(converted, eager, 100)
 
 
 def _memory_growth() -> Iterator[Row]:
     for name, converted in (("eager", False), ("converted", True)):
-        step = training_step(*SMALL, converted=converted)(frameworks.load("oarlock"))
+        step = perceptron_step(*SMALL, converted=converted)(frameworks.load("oarlock"))
         timeit.timeit(step, number=1000)
         before = memory("VmRSS")
         timeit.timeit(step, number=_STEPS)

@@ -1,4 +1,4 @@
-"""Measures oarlock beside PyTorch and Paddle, after checking that their results agree."""
+"""Measures oarlock beside its peers, after checking that their results agree."""
 
 import argparse
 import os

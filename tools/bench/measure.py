@@ -25,6 +25,12 @@ _MOST_ROUNDS = {
     Measure.PEAK_MEMORY: 1,
     Measure.ADDED_MEMORY: 1,
 }
+_FIRST_TENSOR = {
+    "oarlock": "x.to_tensor([1.0])",
+    "torch": "x.tensor([1.0])",
+    "paddle": "x.to_tensor([1.0])",
+    "jax": "x.numpy.array([1.0])",
+}
 _THREAD_SETTINGS = ("OARLOCK", "OMP", "OPENBLAS", "MKL")
 
 
@@ -121,7 +127,7 @@ class Bench:
         if case.measure is Measure.STEADY:
             return float(self._warm_process(library).ask("sample", SAMPLE_SECONDS))
         if case.measure is Measure.IMPORT:
-            command = [sys.executable, "-c", f"import {library}"]
+            command = [sys.executable, "-c", f"import {library} as x; {_FIRST_TENSOR[library]}"]
             start = time.perf_counter()
             result = subprocess.run(command, env=self.environment, capture_output=True, text=True)
             if result.returncode != 0:

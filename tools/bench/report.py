@@ -6,12 +6,10 @@ from html import escape
 from statistics import median, quantiles
 
 from tools.bench.cases import CASES, Case
-from tools.bench.frameworks import NAMES
+from tools.bench.frameworks import TITLES
 from tools.bench.measure import Samples
 
 Results = Mapping[str, Samples]  # By the name of the case.
-
-_TITLES = {"oarlock": "oarlock", "torch": "PyTorch", "paddle": "Paddle"}
 
 
 def three_digits(value: float) -> str:
@@ -25,7 +23,7 @@ def duration(seconds: float) -> str:
 
 
 def ratio(samples: Samples) -> float | None:
-    """The better peer's median over ours."""
+    """The best peer's median over ours."""
     peers = [median(values) for name, values in samples.items() if name != "oarlock"]
     return min(peers) / median(samples["oarlock"]) if peers else None
 
@@ -39,28 +37,26 @@ def _cell(case: Case, values: Sequence[float]) -> str:
     return f"{text} ±{(high - low) / 2 / middle:.0%}"
 
 
-def _verdict(case: Case, advantage: float | None) -> str:
+def shown_ratio(advantage: float | None) -> str:
+    """A loss is in bold."""
     if advantage is None:
         return ""
-    if case.target is None:
-        return "**lost**" if advantage < 1 else ""
-    return f"{case.target:g}x " + ("met" if advantage >= case.target else "**missed**")
+    return f"**{advantage:.2f}x**" if advantage < 1 else f"{advantage:.2f}x"
 
 
 def table(results: Results) -> str:
-    rows = [["Work", *(_TITLES[name] for name in NAMES), "Ratio", "Target"]]
-    rows.append(["---", *["---:"] * (len(NAMES) + 1), "---"])
+    names = [name for name in TITLES if any(name in samples for samples in results.values())]
+    rows = [["Work", *(TITLES[name] for name in names), "Ratio"]]
+    rows.append(["---", *["---:"] * (len(names) + 1)])
     for case in CASES:
         if samples := results.get(case.name):
-            cells = [_cell(case, samples[name]) if name in samples else "" for name in NAMES]
-            advantage = ratio(samples)
-            shown = "" if advantage is None else f"{advantage:.2f}x"
-            rows.append([case.name, *cells, shown, _verdict(case, advantage)])
+            cells = [_cell(case, samples[name]) if name in samples else "" for name in names]
+            rows.append([case.name, *cells, shown_ratio(ratio(samples))])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def chart(results: Results) -> str:
-    """A bar for each ratio, on a logarithmic scale, with a tick at its target."""
+    """A bar for each ratio, on a logarithmic scale."""
     bars = [
         (case, advantage)
         for case in CASES
@@ -82,9 +78,7 @@ def chart(results: Results) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(
-            10, 18, "start", "The better peer's time or memory over oarlock's. Ticks are targets."
-        ),
+        text(10, 18, "start", "The best peer's time or memory over oarlock's"),
     ]
     for mark in (0.25, 0.5, 1, 2, 4, 8, 16, 32):
         parts.append(line(x(mark), top - 6, height - 8, 'stroke="#ddd"'))
@@ -97,7 +91,5 @@ def chart(results: Results) -> str:
         parts.append(
             f'<rect x="{left:g}" y="{y}" width="{right - left:.1f}" height="12" fill="{colour}"/>'
         )
-        if case.target is not None:
-            parts.append(line(x(case.target), y - 2, y + 14, 'stroke="black" stroke-width="2"'))
         parts.append(text(width - 8, y + 10, "end", f"{advantage:.2f}x"))
     return "\n".join([*parts, "</svg>\n"])

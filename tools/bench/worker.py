@@ -13,7 +13,7 @@ import numpy as np
 
 from tools.bench import frameworks
 from tools.bench.cases import BY_NAME
-from tools.bench.workloads import Work
+from tools.bench.frameworks import Work
 
 _PR_SET_PDEATHSIG = 1
 
@@ -32,7 +32,7 @@ class Worker:
         self.call_seconds = 0.0
 
     def version(self) -> str:
-        return str(self.library.module.__version__)
+        return self.library.version
 
     def prepare(self, case: str, result_path: str) -> float:
         """Saves the result of the third call, and returns the time of the first."""

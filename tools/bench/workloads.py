@@ -1,14 +1,14 @@
 """The work that is measured. Each function returns a builder, which sets it up for one library."""
 
+import timeit
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from tools.bench.frameworks import Array, Framework, TorchWithFusedAdam
+from tools.bench import jax_workloads, models
+from tools.bench.frameworks import Framework, Torch, TorchWithFusedAdam, Work, normal
 
-Work = Callable[[], Any]  # Returns a tensor, which is compared between the libraries.
 Builder = Callable[[Framework], Work]
 Shape = tuple[int, ...]
 
@@ -17,19 +17,15 @@ GPT2 = "distilbert/distilgpt2"
 NEW_TOKENS = 32
 
 
-def _normal(shape: Shape, seed: int = 0, dtype: str = "float32") -> Array:
-    return np.random.default_rng(seed).standard_normal(shape).astype(dtype)
-
-
 def _pair(library: Framework, x: Shape, y: Shape, dtype: str, transposed: bool) -> tuple[Any, Any]:
-    right = library.tensor(_normal(y, 1, dtype))
-    return library.tensor(_normal(x, 0, dtype)), right.t() if transposed else right
+    right = library.tensor(normal(y, 1, dtype))
+    return library.tensor(normal(x, 0, dtype)), right.t() if transposed else right
 
 
 def add(x: Shape, y: Shape, *, recorded: bool = False, transposed: bool = False) -> Builder:
     def build(library: Framework) -> Work:
-        a = library.tensor(_normal(x), recorded=recorded)
-        b = library.tensor(_normal(y, 1), recorded=recorded)
+        a = library.tensor(normal(x), recorded=recorded)
+        b = library.tensor(normal(y, 1), recorded=recorded)
         b = b.t() if transposed else b
         return lambda: a + b
 
@@ -46,7 +42,7 @@ def matmul(x: Shape, y: Shape, dtype: str = "float32", *, transposed: bool = Fal
 
 def operator(name: str, shape: Shape, dtype: str = "float32", transposed: bool = False) -> Builder:
     def build(library: Framework) -> Work:
-        x = library.tensor(_normal(shape, dtype=dtype))
+        x = library.tensor(normal(shape, dtype=dtype))
         x = x.t() if transposed else x
         size = x.shape[-1]
         weight, bias = _pair(library, (size,), (size,), dtype, False)
@@ -68,36 +64,104 @@ def chain(shape: Shape, dtype: str = "float32", *, converted: bool = False) -> B
             return (x * y + 1).tanh() * x - y * 0.5
 
         a, b = _pair(library, shape, shape, dtype, False)
+        if library.name == "jax":
+            return jax_workloads.chain(library.module, a, b)
         function = library.convert(formula) if converted else formula
         return lambda: function(a, b)
 
     return build
 
 
-def training_step(
+def _step(
+    library: Framework,
+    forward: Callable[[Any], Any],
+    optimizer: tuple[Callable[[], None], Callable[[], None]],
+) -> Callable[[Any, Any], Any]:
+    update, clear = optimizer
+    cross_entropy = library.functional.cross_entropy
+
+    def step(inputs: Any, labels: Any) -> Any:
+        loss = cross_entropy(forward(inputs), labels)
+        loss.backward()
+        update()
+        clear()
+        return loss
+
+    return step
+
+
+def _converted_if_ours(library: Framework, step: Callable[[Any, Any], Any]) -> Any:
+    return library.convert(step) if library.name == "oarlock" else step
+
+
+def perceptron_step(
     sizes: Sequence[int], batch: int, *, converted: bool = False, fused_adam: bool = False
 ) -> Builder:
+    """With `converted`, oarlock and JAX compile the whole step, and the others the model."""
+
     def build(library: Framework) -> Work:
+        inputs = library.tensor(normal((batch, sizes[0])))
+        labels = library.tensor(np.arange(batch) % sizes[-1])
+        if library.name == "jax":
+            weights = models.perceptron_weights(sizes)
+            return jax_workloads.perceptron_step(library.module, weights, inputs, labels)
         if fused_adam and library.name == "torch":
             library = TorchWithFusedAdam(library.name)
-        layers = [
-            (_normal((m, n), m) * m**-0.5, np.zeros(n, "float32")) for m, n in pairwise(sizes)
-        ]
-        model = library.perceptron(layers)
-        update, clear = library.adam(model)
-        forward = library.convert(model) if converted else model
-        inputs = library.tensor(_normal((batch, sizes[0])))
-        labels = library.tensor(np.arange(batch) % sizes[-1])
-        cross_entropy = library.functional.cross_entropy
+        model = models.perceptron(library, sizes)
+        forward = library.convert(model) if converted and library.name != "oarlock" else model
+        step = _step(library, forward, library.adam(model))
+        step = _converted_if_ours(library, step) if converted else step
+        return lambda: step(inputs, labels)
 
-        def step() -> Any:
-            loss = cross_entropy(forward(inputs), labels)
-            loss.backward()
-            update()
-            clear()
-            return loss
+    return build
 
-        return step
+
+def inference(model: models.Model, shape: Shape) -> Builder:
+    return lambda library: library.inference(model(library), normal(shape))
+
+
+def convnet_step(make: models.Model, shape: Shape) -> Builder:
+    """PyTorch gets whichever memory format is the quicker for it."""
+
+    def build_in(library: Framework, layout: Callable[[Any], Any]) -> Work:
+        model = layout(make(library))
+        inputs, labels = layout(library.tensor(normal(shape))), library.tensor(np.arange(shape[0]))
+        step = _converted_if_ours(library, _step(library, model, library.momentum(model)))
+        return lambda: step(inputs, labels)
+
+    def as_it_is(given: Any) -> Any:
+        return given
+
+    def build(library: Framework) -> Work:
+        if not isinstance(library, Torch):
+            return build_in(library, as_it_is)
+
+        def seconds(layout: Callable[[Any], Any]) -> float:
+            return min(timeit.repeat(build_in(library, layout), number=1, repeat=3))
+
+        return build_in(library, min((as_it_is, library.channels_last), key=seconds))
+
+    return build
+
+
+def gpt_step(batch: int, tokens: int) -> Builder:
+    def build(library: Framework) -> Work:
+        text = np.random.default_rng(0).integers(0, models.VOCABULARY, (batch, tokens + 1))
+        ids, labels = library.tensor(text[:, :-1].copy()), library.tensor(text[:, 1:].flatten())
+        model = models.gpt(library)
+        step = _converted_if_ours(library, _step(library, model, library.adam(model)))
+        return lambda: step(ids, labels)
+
+    return build
+
+
+def lstm_cell_step(width: int, batch: int, steps: int) -> Builder:
+    def build(library: Framework) -> Work:
+        inputs = library.tensor(normal((steps, batch, width)))
+        labels = library.tensor(np.arange(batch) % width)
+        model = models.lstm_cell(library, width)
+        step = _converted_if_ours(library, _step(library, model, library.adam(model)))
+        return lambda: step(inputs, labels)
 
     return build
 
@@ -110,28 +174,18 @@ def lstm_step(
     def build(library: Framework) -> Work:
         model = library.lstm(features, size, two_way)
         for seed, parameter in enumerate(model.parameters()):
-            library.assign(parameter, _normal(tuple(parameter.shape), seed) * size**-0.5)
-        update, clear = library.adam(model)
-        inputs = library.tensor(_normal((batch, steps, features)))
+            library.assign(parameter, normal(tuple(parameter.shape), seed) * size**-0.5)
+        inputs = library.tensor(normal((batch, steps, features)))
         labels = library.tensor(np.arange(batch) % size)
-
-        def step() -> Any:
-            loss = library.functional.cross_entropy(model(inputs)[0].mean(1), labels)
-            loss.backward()
-            update()
-            clear()
-            return loss
-
-        return step
+        step = _step(library, lambda x: model(x)[0].mean(1), library.adam(model))
+        return lambda: step(inputs, labels)
 
     return build
 
 
 def _without_gradients(library: Framework, work: Work) -> Work:
-    guard = library.module.inference_mode if library.name == "torch" else library.module.no_grad
-
     def run() -> Any:
-        with guard():
+        with library.without_gradients():
             return work()
 
     return run
