@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tools.bench import report
+from tools.bench.cases import Case
 from tools.bench.main import main
 from tools.bench.measure import Bench, BenchError, check_agreement
 
@@ -29,9 +30,10 @@ def test_the_chart_labels_each_ratio():
 
 @pytest.mark.parametrize("other", [[1.0, 2.1], [1.0, np.nan], [1.0], [1, 2]])
 def test_different_results_are_refused(other):
-    check_agreement("row", {"a": np.array([1.0, 2.0]), "b": np.array([1.0, 2.0001])})
+    row = Case("row", None)
+    check_agreement(row, {"a": np.array([1.0, 2.0]), "b": np.array([1.0, 2.0001])})
     with pytest.raises(BenchError, match="row: b"):
-        check_agreement("row", {"a": np.array([1.0, 2.0]), "b": np.array(other)})
+        check_agreement(row, {"a": np.array([1.0, 2.0]), "b": np.array(other)})
 
 
 def test_each_kind_of_row_runs(tmp_path, capsys):

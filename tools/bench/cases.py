@@ -1,9 +1,10 @@
 """The rows of the table."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
-from tools.bench import models
+from tools.bench import models, sweep
 from tools.bench import workloads as w
 
 EAGER = ("oarlock", "torch", "paddle")
@@ -31,6 +32,8 @@ class Case:
     build: w.Builder | None
     libraries: tuple[str, ...] = EAGER
     measure: Measure = Measure.STEADY
+    sample_seconds: float = 0.08
+    tolerance: float = 1e-3  # As a share of the result's largest value.
 
 
 SQUARE = (1024, 1024)
@@ -155,4 +158,15 @@ CASES = (
     Case("chain 10240 x 1024, converted", w.chain(TALL, converted=True), COMPILERS),
     Case("chain float64", w.chain(SQUARE, "float64")),
 )
-BY_NAME = {case.name: case for case in CASES}
+# The sweep's tolerance allows for half precision.
+SWEEP = tuple(
+    Case(
+        row.expression,
+        row,
+        WITH_TORCH,
+        sample_seconds=0.01,
+        tolerance=1e-2 if row.results_agree else math.inf,
+    )
+    for row in sweep.rows()
+)
+BY_NAME = {case.name: case for case in (*CASES, *SWEEP)}

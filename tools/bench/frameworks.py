@@ -48,7 +48,12 @@ class Framework:
         return self.module.to_tensor(array, stop_gradient=not recorded)
 
     def array(self, tensor: Any) -> Array:
-        return np.asarray(tensor.numpy())
+        # NumPy has no bfloat16.
+        widened = tensor.to(self.module.float32) if tensor.dtype == self.module.bfloat16 else tensor
+        return np.asarray(widened.detach().numpy())
+
+    def sparse(self, matrix: Any) -> Any:
+        return matrix.to_sparse_coo(2)
 
     def convert(self, function: Any) -> Any:
         return self.module.jit.to_static(function, full_graph=True)
@@ -114,8 +119,8 @@ class Torch(Framework):
     def tensor(self, array: Array, *, recorded: bool = False) -> Any:
         return self.module.tensor(array, requires_grad=recorded)
 
-    def array(self, tensor: Any) -> Array:
-        return np.asarray(tensor.detach().numpy())
+    def sparse(self, matrix: Any) -> Any:
+        return matrix.to_sparse()
 
     def convert(self, function: Any) -> Any:
         return self.module.compile(function)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tools.bench import report, results_file
-from tools.bench.cases import CASES
+from tools.bench.cases import CASES, SWEEP
 from tools.bench.frameworks import NAMES
 from tools.bench.measure import Bench, BenchError, Samples
 
@@ -27,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the rows whose names hold one of these")
     parser.add_argument("--list", action="store_true", help="print the names of the rows, and stop")
+    parser.add_argument("--sweep", action="store_true", help="time every op beside PyTorch instead")
     parser.add_argument("--peers", nargs="*", choices=NAMES[1:], default=NAMES[1:])
     parser.add_argument("--threads", type=_positive, default=2)
     parser.add_argument("--rounds", type=_positive, default=7, help="samples for each library")
@@ -47,13 +48,14 @@ def _processor() -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
+    table = SWEEP if options.sweep else CASES
     for word in options.words:
-        if not any(word in case.name for case in CASES):
+        if not any(word in case.name for case in table):
             parser.error(f"no row has {word!r} in its name; see --list")
     for path in (options.json, options.chart):
         if path is not None and (path.is_dir() or not os.access(path.parent, os.W_OK)):
             parser.error(f"cannot write {path}")
-    cases = [case for case in CASES if any(word in case.name for word in options.words or [""])]
+    cases = [case for case in table if any(word in case.name for word in options.words or [""])]
     if options.list:
         print("\n".join(case.name for case in cases))
         return 0
@@ -69,7 +71,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             parser.error(f"cannot resume from {options.json}: {error}")
     cases = [case for case in cases if case.name not in results]
     with tempfile.TemporaryDirectory() as scratch:
-        libraries = [name for name in NAMES if name in ("oarlock", *options.peers)]
+        needed = {name for case in cases for name in case.libraries if name in options.peers}
+        libraries = [name for name in NAMES if name == "oarlock" or name in needed]
         bench = Bench(libraries, options.threads, options.rounds, Path(scratch))
         try:
             versions = ", ".join(" ".join(pair) for pair in bench.versions().items())

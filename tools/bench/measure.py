@@ -1,6 +1,7 @@
 """Measures a case in a process for each library, which take turns."""
 
 import json
+import math
 import os
 import signal
 import subprocess
@@ -17,7 +18,6 @@ from tools.bench.frameworks import Array
 
 Samples = dict[str, list[float]]  # By library.
 
-SAMPLE_SECONDS = 0.08
 # A sample of these takes a new process. Memory hardly varies.
 _MOST_ROUNDS = {
     Measure.FIRST_CALL: 3,
@@ -38,19 +38,24 @@ class BenchError(Exception):
     """The benchmark cannot give an honest figure."""
 
 
-def check_agreement(case: str, results: Mapping[str, Array]) -> None:
-    """Raises unless every result is within a thousandth of the largest value of the first."""
+def check_agreement(case: Case, results: Mapping[str, Array]) -> None:
+    """Raises unless every result is the first, within the case's tolerance if it holds floats."""
     (first, expected), *others = results.items()
-    tolerance = 1e-3 * np.abs(expected).max() if expected.dtype.kind == "f" else 0
     for name, result in others:
         if result.shape != expected.shape or result.dtype != expected.dtype:
             raise BenchError(
-                f"{case}: {name} gives {result.dtype}{result.shape} "
+                f"{case.name}: {name} gives {result.dtype}{result.shape} "
                 f"but {first} gives {expected.dtype}{expected.shape}"
             )
-        difference = np.abs(result - expected).max()
-        if not difference <= tolerance:
-            raise BenchError(f"{case}: {name} and {first} differ by {difference}")
+        if math.isinf(case.tolerance):
+            continue
+        if expected.dtype.kind == "f":
+            largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            agree = np.allclose(result, expected, 0, case.tolerance * largest, equal_nan=True)
+        else:
+            agree = np.array_equal(result, expected)
+        if not agree:
+            raise BenchError(f"{case.name}: {name} and {first} give different numbers")
 
 
 class Process:
@@ -118,14 +123,12 @@ class Bench:
             for name in libraries[start:] + libraries[:start]:
                 samples[name].append(self._sample(case, name))
         if case.build is not None:
-            check_agreement(
-                case.name, {name: np.load(self._result_path(name)) for name in libraries}
-            )
+            check_agreement(case, {name: np.load(self._result_path(name)) for name in libraries})
         return samples
 
     def _sample(self, case: Case, library: str) -> float:
         if case.measure is Measure.STEADY:
-            return float(self._warm_process(library).ask("sample", SAMPLE_SECONDS))
+            return float(self._warm_process(library).ask("sample", case.sample_seconds))
         if case.measure is Measure.IMPORT:
             command = [sys.executable, "-c", f"import {library} as x; {_FIRST_TENSOR[library]}"]
             start = time.perf_counter()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from statistics import median, quantiles
 
-from tools.bench.cases import CASES, Case
+from tools.bench.cases import BY_NAME, Case
 from tools.bench.frameworks import TITLES
 from tools.bench.measure import Samples
 
@@ -48,7 +48,7 @@ def table(results: Results) -> str:
     names = [name for name in TITLES if any(name in samples for samples in results.values())]
     rows = [["Work", *(TITLES[name] for name in names), "Ratio"]]
     rows.append(["---", *["---:"] * (len(names) + 1)])
-    for case in CASES:
+    for case in BY_NAME.values():
         if samples := results.get(case.name):
             cells = [_cell(case, samples[name]) if name in samples else "" for name in names]
             rows.append([case.name, *cells, shown_ratio(ratio(samples))])
@@ -59,7 +59,7 @@ def chart(results: Results) -> str:
     """A bar for each ratio, on a logarithmic scale."""
     bars = [
         (case, advantage)
-        for case in CASES
+        for case in BY_NAME.values()
         if case.name in results and (advantage := ratio(results[case.name])) is not None
     ]
     top, pitch, width = 52, 18, 860

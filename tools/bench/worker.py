@@ -42,7 +42,9 @@ class Worker:
         self.work = build(self.library)
         first_seconds = timeit.timeit(self.work, number=1)
         self.call_seconds = timeit.timeit(self.work, number=1)
-        np.save(result_path, self.library.array(self.work()))
+        result = self.work()
+        first_output = result[0] if isinstance(result, list | tuple) else result
+        np.save(result_path, self.library.array(first_output))
         return first_seconds
 
     def sample(self, seconds: float) -> float:
