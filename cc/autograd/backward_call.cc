@@ -24,6 +24,8 @@ Tensor placeholder_for(const Node& node, const Node::Saved& saved) {
   return Tensor::placeholder(input.meta, input.device);
 }
 
+}  // namespace
+
 void check_saved(const Node::Saved& saved) {
   if (saved.meta_only) return;
   OARLOCK_CHECK(saved.data.defined(), Error,
@@ -34,18 +36,16 @@ void check_saved(const Node::Saved& saved) {
                 "version ", saved.data.version(), ", and was saved at version ", saved.version);
 }
 
-}  // namespace
-
 BackwardCall::BackwardCall(Node& node, std::span<Tensor> output_grads, std::span<const bool> wanted,
                            bool keep_saved)
-    : node_(node), output_grads_(output_grads), wanted_(wanted) {
+    : node_(node), output_grads_(output_grads), wanted_(wanted), keeps_saved_(keep_saved) {
   results_.grow_to(node.inputs.size());
-  if (!node.saved.empty()) unpack_saved(keep_saved);
+  if (!node.saved.empty()) unpack_saved();
 }
 
 BackwardCall::~BackwardCall() = default;
 
-void BackwardCall::unpack_saved(bool keep) {
+void BackwardCall::unpack_saved() {
   const std::lock_guard guard(node_.lock);
   for (const Node::Saved& saved : node_.saved) check_saved(saved);
   for (Node::Saved& saved : node_.saved) {
@@ -53,7 +53,7 @@ void BackwardCall::unpack_saved(bool keep) {
       saved_.emplace_back(placeholder_for(node_, saved));
       continue;
     }
-    Tensor& tensor = saved_.emplace_back(keep ? Tensor(saved.data) : std::move(saved.data));
+    Tensor& tensor = saved_.emplace_back(keeps_saved_ ? Tensor(saved.data) : std::move(saved.data));
     if (!grad_enabled()) continue;
     // This backward pass is recorded too, so the tensor gets back the history that it had.
     if (Edge edge = edge_of_saved(node_, saved)) {

@@ -59,6 +59,9 @@ void check_writable(const Tensor& tensor, bool elements);
 // Says that the tensor's elements are now those that `edge` made.
 void record_write(const Tensor& tensor, Edge edge);
 
+// Throws if a tensor that was saved for a gradient has been freed or overwritten.
+void check_saved(const Node::Saved& saved);
+
 // Makes the `grad` of a float16 or bfloat16 tensor float32, so that it adds up in that.
 void widen_grad(const Tensor& tensor);
 

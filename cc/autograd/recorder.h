@@ -80,17 +80,21 @@ class BackwardCall {
 
   // For the engine: the gradient of the node's nth input.
   Tensor take_result(size_t input) { return std::move(results_[input]); }
-  // For code that goes around a gradient function. Both are in the node's order.
+  // For code that goes around a gradient function, or keeps its own saved tensors. The lists are in
+  // the node's order.
+  bool keeps_saved() const { return keeps_saved_; }
+  std::span<const Tensor> all_grads() const { return output_grads_; }
   std::span<Tensor> all_saved() { return saved_; }
   std::span<const Tensor> all_results() const { return results_; }
 
  private:
-  void unpack_saved(bool keep);
+  void unpack_saved();
   const Tensor& grad_or_zeros(size_t output);
 
   Node& node_;
   std::span<Tensor> output_grads_;
   std::span<const bool> wanted_;
+  bool keeps_saved_;
   SmallVector<Tensor, 6> saved_;
   SmallVector<Tensor, 4> results_;
 };

@@ -43,9 +43,10 @@ struct Call {
 class FusedKernel {
  public:
   virtual ~FusedKernel() = default;
-  // False, with nothing changed, if the nodes must run one by one instead. It is not called when
-  // gradients are to be recorded.
+  // False, with nothing changed, if the nodes must run one by one instead.
   virtual bool try_run(const Call& call) const = 0;
+  // Called in its place when gradients are to be recorded for an input.
+  virtual bool try_record(const Call&) const { return false; }
 };
 
 }  // namespace oarlock::graph

@@ -1,11 +1,15 @@
 // What a program needs from whoever runs it.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "cc/graph/datum.h"
 
 namespace oarlock::graph {
+
+class FusedKernel;
+struct RowProgram;
 
 // As it stands, this runs forward code only. Python overrides it to record gradients, which is how
 // this library differentiates programs without depending on any gradient code.
@@ -20,6 +24,12 @@ class Environment {
   virtual bool requires_grad(const Tensor&) const { return false; }
   virtual void set_requires_grad(const Tensor&, bool) const {}
   virtual Tensor detach(const Tensor& tensor) const { return tensor.alias(); }
+  // Whether `recording_kernel` can differentiate this op, which has a formula.
+  virtual bool has_gradient_loops(const OpInfo&) const { return false; }
+  // A kernel whose `try_record` runs the program and records it as one step, or null.
+  virtual std::shared_ptr<const FusedKernel> recording_kernel(const RowProgram&) const {
+    return nullptr;
+  }
 
   // Called before each round of a loop. Throw to stop the program.
   virtual void check_interrupt() const {}

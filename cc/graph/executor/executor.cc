@@ -1,3 +1,5 @@
+#include <type_traits>
+
 #include "cc/core/op_observer.h"
 #include "cc/graph/executor/plan.h"
 #include "cc/graph/executor/primitives.h"
@@ -107,10 +109,22 @@ class Executor {
       case Form::WHILE:
         return run_loop(step, call);
       case Form::FUSED:
-        if (must_record(call) || compute_.needs_each_op()) return run_once(step.routines[0], call);
-        compute_(*step.node, call, [&] {
-          if (!step.node->kernel->try_run(call)) run_once(step.routines[0], call);
-        });
+        return run_fused(step, call);
+    }
+  }
+
+  void run_fused(const Step& step, const Call& call) {
+    const FusedKernel& kernel = *step.node->kernel;
+    const Routine& separate = step.routines[0];
+    if (must_record(call)) {
+      // An observer is shown the ops whose gradients it will see.
+      if (std::is_same_v<Compute, Observed> || !kernel.try_record(call)) run_once(separate, call);
+    } else if (compute_.needs_each_op()) {
+      run_once(separate, call);
+    } else {
+      compute_(*step.node, call, [&] {
+        if (!kernel.try_run(call)) run_once(separate, call);
+      });
     }
   }
 
