@@ -1,6 +1,9 @@
 #include "cc/autograd/engine.h"
 
 #include <algorithm>
+#include <compare>
+#include <exception>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -8,6 +11,7 @@
 #include "cc/autograd/gradient_math.h"
 #include "cc/autograd/history.h"
 #include "cc/autograd/hooks.h"
+#include "cc/autograd/leaf_watcher.h"
 #include "cc/autograd/selection.h"
 #include "cc/autograd/variable.h"
 #include "cc/core/copy.h"
@@ -59,9 +63,12 @@ struct Observed {
 // arrived by its turn, with no need to count them beforehand.
 class Pass {
  public:
-  // Without a selection, gradients go to every leaf. With one, they go to `captured`.
-  Pass(bool retain_graph, const Selection* selection, std::span<Tensor> captured)
-      : retain_graph_(retain_graph), selection_(selection), captured_(captured) {}
+  // Gradients go to every leaf,
+  Pass(bool retain_graph, WatchedLeaves& watched)
+      : retain_graph_(retain_graph), watched_(&watched) {}
+  // or else to `captured`.
+  Pass(bool retain_graph, const Selection& selection, std::span<Tensor> captured)
+      : retain_graph_(retain_graph), selection_(&selection), captured_(captured) {}
 
   void run(const std::vector<Edge>& roots, std::vector<Tensor> root_grads) {
     for (size_t i = 0; i < roots.size(); ++i) {
@@ -85,13 +92,19 @@ class Pass {
     }
   }
 
-  // Leaves come last. Nodes of two threads may have one number, if neither points at the other.
-  struct RunsEarlier {
-    bool operator()(const Node* a, const Node* b) const {
-      if (a->is_accumulator != b->is_accumulator) return b->is_accumulator;
-      return a->sequence != b->sequence ? a->sequence > b->sequence : std::less()(a, b);
-    }
+  // The greatest runs first. A watched leaf follows its last use, and other leaves come last.
+  struct Turn {
+    uint64_t place;
+    bool is_op;
+    uint64_t sequence;
+    const Node* node;  // Nodes of two threads may have one number, if neither points at the other.
+
+    auto operator<=>(const Turn&) const = default;
   };
+  Turn turn_of(const Node& node) const {
+    if (!node.is_accumulator) return {node.sequence, true, node.sequence, &node};
+    return {watched_ ? watched_->last_use(node) : 0, false, node.sequence, &node};
+  }
   struct Waiting {
     Shared<Node> node;
     SmallVector<Tensor, 1> grads;  // One for each of its outputs.
@@ -112,7 +125,7 @@ class Pass {
     }
     gradient = conform(std::move(gradient), output_at(edge));
 
-    Waiting& waiting = waiting_[&consumer];
+    Waiting& waiting = waiting_[turn_of(consumer)];
     if (!waiting.node) {
       waiting.node = edge.node;
       waiting.grads.grow_to(consumer.outputs.size());
@@ -128,7 +141,8 @@ class Pass {
         captured_[index] = for_caller(node, grads[selection_->input(index).output]);
       }
     } else if (node.is_accumulator) {
-      return accumulate(static_cast<Accumulator&>(node), std::move(grads[0]));
+      accumulate(static_cast<Accumulator&>(node), std::move(grads[0]));
+      return watched_->announce(node);
     }
 
     SmallVector<bool, 8> wanted;
@@ -183,9 +197,10 @@ class Pass {
   }
 
   bool retain_graph_;
-  const Selection* selection_;
+  WatchedLeaves* watched_ = nullptr;
+  const Selection* selection_ = nullptr;
   std::span<Tensor> captured_;
-  std::map<const Node*, Waiting, RunsEarlier> waiting_;
+  std::map<Turn, Waiting, std::greater<>> waiting_;
 };
 
 std::vector<Edge> edges_of(const std::vector<Tensor>& tensors, const char* role) {
@@ -226,7 +241,14 @@ void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& out
               bool retain_graph) {
   const std::vector<Edge> roots = edges_of(outputs, "output");
   const GradModeGuard mode(false);
-  Pass(retain_graph, nullptr, {}).run(roots, starting_grads(outputs, output_grads));
+  WatchedLeaves watched(roots);
+  try {
+    Pass(retain_graph, watched).run(roots, starting_grads(outputs, output_grads));
+    watched.end(/*failed=*/false);
+  } catch (const std::exception&) {
+    watched.end(/*failed=*/true);
+    throw;
+  }
 }
 
 std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
@@ -241,7 +263,7 @@ std::vector<Tensor> gradients(const std::vector<Tensor>& outputs, const std::vec
 
   const GradModeGuard mode(options.create_graph);
   std::vector<Tensor> results(inputs.size());
-  Pass(options.retain_graph, &selection, results).run(roots, starting_grads(outputs, output_grads));
+  Pass(options.retain_graph, selection, results).run(roots, starting_grads(outputs, output_grads));
   for (size_t i = 0; i < results.size(); ++i) {
     OARLOCK_CHECK(results[i].defined() || options.allow_unused, ValueError, "input ", i, " (",
                   inputs[i], ") does not reach the outputs; pass allow_unused=True to get None");

@@ -10,7 +10,8 @@ namespace oarlock::autograd {
 
 // Adds the gradients of `outputs` to the `grad` of every leaf that they depend on. `output_grads`
 // is empty or has an entry for each output; a missing or undefined one is all ones. Leaves are
-// written last, so a gradient function that throws changes none of them.
+// written last, so a gradient function that throws changes none of them, unless they are watched
+// (see leaf_watcher.h).
 void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& output_grads = {},
               bool retain_graph = false);
 

@@ -34,6 +34,16 @@ std::vector<HookList::Entry> HookList::entries() {
   return entries_;
 }
 
+void HookList::set_watch(Watch watch) {
+  const std::lock_guard guard(lock_);
+  watch_ = std::move(watch);
+}
+
+HookList::Watch HookList::watch() {
+  const std::lock_guard guard(lock_);
+  return watch_;
+}
+
 std::shared_ptr<HookList> hooks_of(Node& node) {
   const std::lock_guard guard(node.lock);
   if (!node.hooks) node.hooks = std::make_shared<HookList>();

@@ -1,6 +1,7 @@
 // Functions that see, and may replace, a tensor's gradient as it passes.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,6 +14,8 @@ namespace oarlock::autograd {
 // Returns the gradient to use instead, or an undefined tensor to keep it.
 using Hook = std::function<Tensor(const Tensor&)>;
 
+class LeafWatcher;
+
 // What is attached to the outputs of one node.
 class HookList {
  public:
@@ -20,6 +23,11 @@ class HookList {
     uint32_t output;
     std::shared_ptr<const Hook> hook;  // Either this,
     Shared<Node> accumulator;          // or where `retain_grad` keeps the gradient.
+  };
+
+  struct Watch {
+    std::weak_ptr<LeafWatcher> watcher;
+    size_t index = 0;  // Of this leaf among the watcher's.
   };
 
   void add(uint32_t output, std::shared_ptr<const Hook> hook);
@@ -30,11 +38,15 @@ class HookList {
   // A copy, so that a hook may add and remove hooks.
   std::vector<Entry> entries();
 
+  void set_watch(Watch watch);
+  Watch watch();
+
  private:
   bool remove_entry(const Hook* hook, const Node* accumulator);
 
   SpinLock lock_;
   std::vector<Entry> entries_;
+  Watch watch_;
 };
 
 // Made on first use.
