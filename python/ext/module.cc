@@ -21,6 +21,7 @@ void bind_graph(py::module_& module);
 void bind_guards(py::module_& module);
 void bind_jit(py::module_& module);
 void bind_npu(py::module_& module);
+void bind_distributed(py::module_& module);
 void bind_observers(py::module_& module);
 void bind_precision(py::module_& module);
 void bind_py_layer(py::module_& module);
@@ -105,6 +106,7 @@ PYBIND11_MODULE(_C, module) {
   add_topic(module, "random", &bind_random);
   add_topic(module, "autograd", &bind_autograd, &bind_py_layer);
   add_topic(module, "npu", &bind_npu);
+  add_topic(module, "distributed", &bind_distributed);
   add_topic(module, "files", &bind_files);
   add_topic(module, "graph", &bind_graph);
   add_topic(module, "jit", &bind_jit);

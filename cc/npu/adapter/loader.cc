@@ -252,6 +252,23 @@ void* find_operator_symbol(const char* name) {
   return dlsym(loaded.load()->handle, name);  // The simulator is a single library.
 }
 
+void* hccl_symbol(const char* name) {
+  runtime();
+  // Where the communicator's calls are in libhcomm.so, this handle finds them too.
+  static void* const library = [] {
+    const Loaded& cann = *loaded;
+    if (cann.search.simulated) return cann.handle;
+    searched_operators = true;
+    const std::string path = folder_of(cann.search.library) + "/libhccl.so";
+    void* handle = dlopen(path.c_str(), RTLD_LAZY);
+    OARLOCK_CHECK(handle, Error, load_failure(path), "; ", kAdvice);
+    return handle;
+  }();
+  void* symbol = dlsym(library, name);
+  OARLOCK_CHECK(symbol, Error, "this CANN's HCCL lacks the function ", name);
+  return symbol;
+}
+
 bool take_operator_search() noexcept { return std::exchange(searched_operators, false); }
 
 std::string operator_problems() {

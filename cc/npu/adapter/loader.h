@@ -25,7 +25,10 @@ const abi::Runtime& runtime();
 // Opens the operator libraries in turn, until one has the symbol. Null if none has.
 void* find_operator_symbol(const char* name);
 
-// Whether this thread has looked for such a symbol since it last asked.
+// From libhccl.so, which is opened at the first call. Throws Error if either is missing.
+void* hccl_symbol(const char* name);
+
+// Whether this thread has looked for a symbol of either kind since it last asked.
 bool take_operator_search() noexcept;
 
 // What is known to keep operators from running, such as the `dlerror` of each library that could

@@ -1,5 +1,6 @@
 {
   global:
+    Hccl*;
     acl*;
     drv*;
     hal*;

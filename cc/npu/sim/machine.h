@@ -15,6 +15,14 @@
 namespace npu_sim {
 
 enum Code : int {
+  kHcclParameter = 1,
+  kHcclPointer = 2,
+  kHcclNotSupported = 5,
+  kHcclSyscall = 8,
+  kHcclTimeout = 9,
+  kHcclConnect = 11,
+  kHcclRuntime = 15,
+  kHcclAgain = 20,
   kInvalidParam = 100000,
   kUninitialized = 100001,
   kRepeatInitialize = 100002,

@@ -9,6 +9,7 @@ from oarlock._numpy import NumpyReal, RealArray
 from oarlock._tensor import Tensor
 
 from . import autograd as autograd
+from . import distributed as distributed
 from . import exchange as exchange
 from . import files as files
 from . import graph as graph

@@ -82,6 +82,8 @@ _ELEMENT_WISE = [
 ]
 
 _MOVES = [
+    *_each("all_gather all_reduce_ barrier broadcast_ sum_over_ranks", _X),
+    Case("reduce_scatter", Data(1, 4)),
     *_each("assign shape tril triu diagonal", _X),
     *_each("concat stack", [_X, _X], 1),
     Case("full", [2, 3], 1, TestedDType()),
