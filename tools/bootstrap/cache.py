@@ -126,15 +126,22 @@ def pip(name: str, packages: Sequence[str], cpu: str | None = None) -> Path:
     arguments = [f"{package}=={pinned[normal_name(package)]}" for package in packages]
     arguments += [f"--platform={tag}_{cpu}" for tag in reversed(tags)]
 
+    # `--target` drops what a wheel puts in its prefix's `lib`, which is where this one has MPI.
+    with_libraries = [each for each in arguments if each.startswith("mpich==")]
+
     def fill(folder: Path) -> None:
         report(f"installing {name} from PyPI")
         options = [f"--target={folder}", f"--constraint={PINS}", "--no-compile"]
         command = [*pip_command("install"), *options, "--no-warn-conflicts", *arguments]
         _run(f"install {name} from PyPI", command)
+        if with_libraries:
+            options = [f"--prefix={folder}", "--no-deps", "--ignore-installed"]
+            command = [*pip_command("install"), *options, *with_libraries]
+            _run(f"install the libraries of {name} from PyPI", command)
 
     # Only the pins that a folder turns out to disagree with become part of its key, so that a new
     # pin does not install everything again.
-    key = [sys.implementation.cache_tag, *arguments]
+    key = [sys.implementation.cache_tag, *arguments, *with_libraries]
     while True:
         folder = ensure(name, key, fill)
         versions = sorted(installed_versions(folder).items())
