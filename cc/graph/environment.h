@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 
 #include "cc/graph/datum.h"
 
@@ -33,6 +34,11 @@ class Environment {
 
   // Called before each round of a loop. Throw to stop the program.
   virtual void check_interrupt() const {}
+  // Whether that is also called before each node, so that code without a loop can be stopped.
+  virtual bool checks_before_each_node() const { return false; }
+
+  // Gets what `jit.emit` hands out. The program may write to `value` later. Throw to stop it.
+  virtual void receive(const std::string& /*name*/, const Tensor& /*value*/) const {}
 
   // `type` is an exception class, or the name of one of Python's. The parts form the message.
   [[noreturn]] virtual void raise(const Datum& type, std::span<const Datum> parts) const;

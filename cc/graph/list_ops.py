@@ -9,7 +9,7 @@ from oarlock_codegen.findings import Findings
 from oarlock_codegen.load import InputFile, load
 
 KINDS = ("ops", "fused_ops", "sparse_ops")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def ops_of(path: Path) -> set[str]:

@@ -57,7 +57,7 @@ SavedProgram::SavedProgram(ProgramFile file, const Environment& environment)
                    : std::move(file.graph),
                environment) {}
 
-std::vector<Datum> SavedProgram::call(std::span<Datum> inputs, const Location** failed_at) const {
+void SavedProgram::check_inputs(std::span<const Datum> inputs) const {
   OARLOCK_CHECK(inputs.size() == signature_.inputs.size(), TypeError, "the program's inputs are ",
                 names_of(signature_.inputs), ", but it got ", inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -69,8 +69,20 @@ std::vector<Datum> SavedProgram::call(std::span<Datum> inputs, const Location** 
     OARLOCK_CHECK(shapes_agree(tensor->shape(), meta.shape), ValueError, "the input '", name,
                   "' must have the shape ", meta.shape, ", but has ", tensor->shape());
   }
+}
+
+std::vector<Datum> SavedProgram::call(std::span<Datum> inputs, const Location** failed_at) const {
+  check_inputs(inputs);
   const DefaultDeviceScope scope(signature_.device);
   return program_.run(inputs, failed_at);
+}
+
+void SavedProgram::reset_state() const {
+  size_t next = 0;
+  for (const Weight& weight : signature_.weights) {
+    if (weight.role != kStateRole) continue;
+    weight.tensor.rebind(copy_of(signature_.initial_state.at(next++)));
+  }
 }
 
 std::vector<NamedTensor> SavedProgram::run(const std::vector<NamedTensor>& inputs) const {

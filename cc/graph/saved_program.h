@@ -13,11 +13,11 @@
 
 namespace oarlock::graph {
 
-// Threads may share one, unless the program writes to its own buffers.
+// Threads may share one, unless the program has state or writes to its own buffers.
 class SavedProgram {
  public:
   // Reads and checks PATH.json and PATH.safetensors. Override the environment's `check_interrupt`
-  // to stop loops; it must outlive the program. Throws Error.
+  // to stop loops, and `receive` to stream; it must outlive the program. Throws Error.
   explicit SavedProgram(const std::string& path, Device device = Device::cpu(),
                         const Environment& environment = Environment::forward_only());
   SavedProgram(ProgramFile file, const Environment& environment);
@@ -31,6 +31,14 @@ class SavedProgram {
 
   // The same by position, with nothing moved or converted. See Program::run.
   std::vector<Datum> call(std::span<Datum> inputs, const Location** failed_at = nullptr) const;
+  // Throws what `call` would for inputs that do not fit the signature.
+  void check_inputs(std::span<const Datum> inputs) const;
+
+  // Gives each `jit.State` its initial value again.
+  void reset_state() const;
+
+  // A few lines on its inputs, outputs, state, weights and ops, for people to read.
+  std::string summary() const;
 
  private:
   Signature signature_;

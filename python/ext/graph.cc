@@ -202,6 +202,7 @@ void bind_graph(py::module_& module) {
       .def("__str__",
            [](const graph::SavedProgram& self) { return to_string(self.program().source()); })
       .def("describe", &describe)
+      .def("reset_state", &graph::SavedProgram::reset_state)
       .def("with_weights", &with_weights, arg("weights"));
   module.def("load", &load, arg("path"), arg("device"));
 }

@@ -60,6 +60,10 @@ class PythonEnvironment final : public graph::Environment {
     if (PyErr_CheckSignals() < 0) throw py::error_already_set();
   }
 
+  void receive(const std::string& name, const Tensor& value) const override {
+    py::module_::import("oarlock.jit._emitting").attr("deliver")(name, checked(wrap(value)));
+  }
+
   [[noreturn]] void raise(const Datum& type, std::span<const Datum> parts) const override {
     py::object exception_class = ResultConverter().convert(type);
     if (type.as<std::string>()) exception_class = exception_named(exception_class);

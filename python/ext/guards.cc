@@ -360,6 +360,7 @@ void bind_guards(py::module_& module) {
             {[flag](PyObject* value) { return flag_changes(*flag, value); }, nullptr, flag});
       },
       py::arg("on"));
+  module.def("receiver_serial", [] { return value_of(receiver_setting()); });
   module.def("add_shortcut", &add_shortcut, py::arg("cls"), py::arg("usual_type"));
   module.def("npu_index", &npu_index, py::arg("device"));
 }

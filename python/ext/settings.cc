@@ -57,6 +57,15 @@ struct Flag final : Setting {
   bool on;
 };
 
+// The serial of the function that `jit.on_emit` was given, or 0. Python finds the function by it.
+struct Receiver final : Setting {
+  Receiver() : Setting(Home::kProcess) {}
+  int64_t read() const noexcept override { return serial; }
+  void restore(int64_t value) noexcept override { serial = value; }
+
+  int64_t serial = 0;
+};
+
 // Never destroyed: a thread may still be inside a block while the process exits.
 template <class T>
 T& lasting() {
@@ -104,6 +113,10 @@ Changes stream_changes(PyObject* argument) {
   return {{&lasting<CurrentNpu>(), setting.device}, {&setting, stream.id()}};
 }
 
+Changes receiver_changes(PyObject* argument) {
+  return {{&receiver_setting(), py::getattr(argument, "serial").cast<int64_t>()}};
+}
+
 DeviceIndex unchecked_npu_index(py::handle device) {
   if (device.is_none()) return npu::current_device();
   if (PyIndex_Check(device.ptr()) && !PyBool_Check(device.ptr())) {
@@ -130,11 +143,14 @@ std::span<const NamedSwitch> thread_switches() {
       {"STREAM", &stream_changes},
       {"AUTO_CAST", &auto_cast_changes},
       {"SAVED_TENSORS", &saved_hooks_changes},
+      {"RECEIVER", &receiver_changes},
   };
   return switches;
 }
 
 Setting& gradient_setting() { return lasting<Gradients>(); }
+
+Setting& receiver_setting() { return lasting<Receiver>(); }
 
 Setting& new_flag(bool on) { return *new Flag(on); }
 

@@ -21,6 +21,7 @@ struct NamedSwitch {
 std::span<const NamedSwitch> thread_switches();
 
 Setting& gradient_setting();
+Setting& receiver_setting();
 // A bool for Python alone to read, with a default for the process.
 Setting& new_flag(bool on);
 Changes flag_changes(Setting& flag, PyObject* argument);

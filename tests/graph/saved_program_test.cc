@@ -37,4 +37,27 @@ TEST(SavedProgram, IsSharedByThreadsFromItsFirstRun) {
   }
 }
 
+struct Listener : oarlock::graph::Environment {
+  void receive(const std::string& name, const oarlock::Tensor& value) const override {
+    heard += name + "=" + to_string(item_of(value)) + " ";
+  }
+  mutable std::string heard;
+};
+
+TEST(SavedProgram, EmitsAndKeepsStateUntilItIsReset) {
+  using namespace oarlock;
+  const Listener listener;
+  const graph::SavedProgram program("tests/graph/samples/version_2", Device::cpu(), listener);
+  const auto history_after = [&](int steps) {
+    const Tensor start = scalar_tensor(3, DType::INT64).broadcast_to({1});
+    return program.run({{"tokens", start}, {"steps", scalar_tensor(steps, DType::INT64)}})[0]
+        .tensor;
+  };
+  EXPECT_EQ(history_after(2).numel(), 3);
+  EXPECT_EQ(history_after(1).numel(), 5);
+  program.reset_state();
+  EXPECT_EQ(history_after(1).numel(), 2);
+  EXPECT_EQ(listener.heard, "token=3 token=6 token=15 token=3 ");
+}
+
 }  // namespace

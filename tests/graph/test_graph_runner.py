@@ -87,7 +87,21 @@ def test_missing_files_and_devices(run):
 
 
 @pytest.mark.parametrize(
-    "words", [[], [SAMPLE], [SAMPLE, "--output"], [SAMPLE, "--outptu", "x"], ["a", "b"]]
+    "words",
+    [
+        [],
+        [SAMPLE],
+        [SAMPLE, "--output"],
+        [SAMPLE, "--outptu", "x"],
+        ["a", "b"],
+        [SAMPLE, "--describe", "--threads", "0"],
+        [SAMPLE, "--describe", "--seed", "1.5"],
+        [SAMPLE, "--describe", "--seed=1", "--seed=1"],
+        [SAMPLE, "--describe", "--by-op"],
+        [SAMPLE, "--benchmark=3"],
+        [SAMPLE, "--serve", "--benchmark"],
+        [SAMPLE, "--serve", "--input", "x.npy"],
+    ],
 )
 def test_bad_usage(words):
     result = subprocess.run([RUNNER, *words], capture_output=True, text=True, check=False)
@@ -96,7 +110,10 @@ def test_bad_usage(words):
 
 def test_describe():
     text = subprocess.check_output([RUNNER, SAMPLE, "--describe"], text=True)
-    assert "input x: float32[?, 2]\n" in text and "output output.0\n" in text and "while(" in text
+    summary, code = text.split("\n\n")
+    assert summary.startswith("input x: float32[?, 2]\ninput steps: int64[]\noutput output.0\n")
+    assert "with 1 loop and" in summary and " 1 tanh" in summary
+    assert code.startswith("program(") and "while(" in code
 
 
 def test_the_runner_for_the_digits_model_is_small_and_has_just_its_ops(run, tmp_path):

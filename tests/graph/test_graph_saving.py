@@ -263,7 +263,7 @@ def test_line_endings_indentation_and_a_byte_order_mark_do_not_matter(sample):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2, "novel": 0', "version 2.*upgrade oarlock"),
+        ('"version": 1', '"version": 3, "novel": 0', "version 3.*upgrade oarlock"),
         ('"oarlock.program"', '"onnx"', "not a program saved by oarlock"),
         ('"kind": "tanh"', '"kind": "tanhh"', "no op called 'tanhh'"),
         ('"kind": "tanh"', '"kind": "python.call"', "cannot call Python"),

@@ -87,6 +87,8 @@ class Executor {
     free(routine.free_at_start);
     for (const Step& step : routine.steps) {
       current_ = step.node;
+      if (checks_each_node_) [[unlikely]]
+        environment_.check_interrupt();
       if (step.node->record) [[unlikely]] {
         const RecordingScope scope(environment_, *step.node->record);
         run(step);
@@ -180,6 +182,7 @@ class Executor {
 
   std::vector<Datum> slots_;
   const Environment& environment_;
+  const bool checks_each_node_ = environment_.checks_before_each_node();
   const Node*& current_;
   [[no_unique_address]] Compute compute_;
 };

@@ -193,7 +193,8 @@ constexpr Primitive kPrimitives[] = {
 }  // namespace
 
 const Primitive* find_primitive(std::string_view name) {
-  for (const auto table : {std::span<const Primitive>(kPrimitives), number_primitives()}) {
+  for (const auto table :
+       {std::span<const Primitive>(kPrimitives), number_primitives(), serving_primitives()}) {
     for (const Primitive& primitive : table) {
       if (primitive.name == name) return &primitive;
     }

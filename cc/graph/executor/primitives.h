@@ -30,5 +30,6 @@ struct Primitive {
 const Primitive* find_primitive(std::string_view name);  // Null if there is none.
 
 std::span<const Primitive> number_primitives();
+std::span<const Primitive> serving_primitives();  // Emitted values, and state between calls.
 
 }  // namespace oarlock::graph

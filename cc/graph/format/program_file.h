@@ -10,7 +10,8 @@
 namespace oarlock::graph {
 
 inline constexpr std::string_view kFormatName = "oarlock.program";
-inline constexpr int kFormatVersion = 1;
+// The newest. A program that neither emits nor has state is written as version 1.
+inline constexpr int kFormatVersion = 2;
 
 struct InputSpec {
   std::string name;
@@ -23,7 +24,10 @@ struct Weight {
   std::string role;  // One of kWeightRoles.
   Tensor tensor;
 };
-inline constexpr std::string_view kWeightRoles[] = {"parameter", "frozen", "buffer", "constant"};
+// The tensor of such a weight is rebound to each value that the state is given.
+inline constexpr std::string_view kStateRole = "state";
+inline constexpr std::string_view kWeightRoles[] = {"parameter", "frozen", "buffer", "constant",
+                                                    kStateRole};
 
 struct Signature {
   std::vector<InputSpec> inputs;
@@ -33,6 +37,8 @@ struct Signature {
   std::vector<Weight> weights;
   // Where the program runs. What was on this device when it was saved is put on the loader's.
   Device device;
+  // Set by the reader: what each weight with kStateRole starts as, in their order.
+  std::vector<Tensor> initial_state;
 };
 
 struct ProgramFile {

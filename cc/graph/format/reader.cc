@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "cc/core/copy.h"
 #include "cc/graph/executor/bound_op.h"
@@ -15,6 +16,7 @@ namespace oarlock::graph {
 namespace {
 
 using TensorsByName = std::map<std::string, Tensor>;
+using ValuesByName = std::map<std::string, ValueId>;
 
 // To the caller, whatever is wrong inside a file is a bad value.
 template <class Read>
@@ -58,14 +60,17 @@ Json read_document(InputFile& file) {
   return json;
 }
 
-TensorsByName read_stored_tensors(const ProgramPaths& paths, const std::string& checksum) {
+TensorsByName read_stored_tensors(const ProgramPaths& paths, const std::string& checksum,
+                                  Device device) {
   const std::string pending = paths.pending_weights(checksum);
   const std::string& path = file_exists(pending) ? pending : paths.weights;
   Checksum found;
   InputFile file(path, [&](std::string_view bytes) { found.add(bytes); });
   return reading(path, [&] {
     TensorsByName tensors;
-    for (NamedTensor& entry : read_safetensors(file)) tensors[entry.name] = std::move(entry.tensor);
+    for (NamedTensor& entry : read_safetensors(file, device).tensors) {
+      tensors[entry.name] = std::move(entry.tensor);
+    }
     OARLOCK_CHECK(found.text() == checksum, ValueError,
                   "it is corrupt, or was saved with another program: its checksum is ",
                   found.text(), ", and ", paths.program, " expects ", checksum);
@@ -124,8 +129,10 @@ Signature read_signature(const Json& json, TensorsByName stored, Device device) 
     signature.outputs.push_back(unique_name(name, outputs));
   }
   for (const Json& weight : json.array_at("weights")) {
-    signature.weights.push_back(read_weight(weight, stored, device));
+    Weight& added = signature.weights.emplace_back(read_weight(weight, stored, device));
     unique_name(weight.at("name"), weights);
+    if (added.role != kStateRole) continue;
+    signature.initial_state.push_back(std::exchange(added.tensor, copy_of(added.tensor)));
   }
   for (const Json& op : json.array_at("ops")) op.string("op");
   return signature;
@@ -136,7 +143,8 @@ class GraphReader {
  public:
   GraphReader(Graph& graph, const Signature& signature) : graph_(graph), home_(signature.device) {
     for (const Weight& weight : signature.weights) {
-      weights_[weight.name] = graph.add_constant(weight.tensor, weight.name);
+      auto& values = weight.role == kStateRole ? states_ : weights_;
+      values[weight.name] = graph.add_constant(weight.tensor, weight.name);
     }
   }
 
@@ -155,7 +163,10 @@ class GraphReader {
     Node node;
     node.kind = json.string_at("kind");
     OARLOCK_CHECK(node.kind != "python.call", ValueError, "a saved program cannot call Python");
-    for (const Json& input : json.array_at("inputs")) node.inputs.push_back(operand(input));
+    for (const Json& input : json.array_at("inputs")) {
+      const bool is_state = node.inputs.empty() && node.kind.starts_with("state.");
+      node.inputs.push_back(is_state ? named(states_, "state", input) : operand(input));
+    }
     for (const Json& output : json.array_at("outputs")) node.outputs.push_back(value(output));
     if (const Json* blocks = json.find("blocks")) {
       for (const Json& nested : blocks->array("blocks")) node.blocks.push_back(block(nested));
@@ -180,13 +191,15 @@ class GraphReader {
 
   ValueId operand(const Json& json) {
     if (json.keys.size() == 1 && json.keys[0] == "value") return value(json.items[0]);
-    if (json.keys.size() == 1 && json.keys[0] == "weight") {
-      const auto weight = weights_.find(json.string_at("weight"));
-      OARLOCK_CHECK(weight != weights_.end(), ValueError, "there is no weight ",
-                    json_string(json.string_at("weight")));
-      return weight->second;
-    }
+    if (json.keys.size() == 1 && json.keys[0] == "weight") return named(weights_, "weight", json);
     return graph_.add_constant(constant(json));
+  }
+
+  static ValueId named(const ValuesByName& values, const char* what, const Json& json) {
+    const std::string& name = json.object(what, {"weight"}).string_at("weight");
+    const auto found = values.find(name);
+    OARLOCK_CHECK(found != values.end(), ValueError, "there is no ", what, " ", json_string(name));
+    return found->second;
   }
 
   Datum constant(const Json& json) const {
@@ -223,7 +236,9 @@ class GraphReader {
 
   Graph& graph_;
   Device home_;
-  std::map<std::string, ValueId> weights_;
+  // Apart, since passes count on a weight's shape, and a state's changes.
+  ValuesByName weights_;
+  ValuesByName states_;
   std::map<int64_t, ValueId> values_;
 };
 
@@ -249,7 +264,7 @@ ProgramFile read_program(const std::string& path, Device device, OpTable table) 
   const FolderLock lock(paths.program, /*exclusive=*/false);
   InputFile input(paths.program);
   const Json json = reading(paths.program, [&] { return read_document(input); });
-  TensorsByName stored = read_stored_tensors(paths, json.string_at("weights_crc32"));
+  TensorsByName stored = read_stored_tensors(paths, json.string_at("weights_crc32"), device);
   return reading(paths.program, [&] {
     ProgramFile file{{}, read_signature(json, std::move(stored), device)};
     Graph& graph = file.graph;

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "cc/graph/executor/primitives.h"
 #include "cc/graph/format/files.h"
 #include "cc/graph/format/json.h"
 #include "cc/graph/format/layout.h"
@@ -178,6 +179,14 @@ void check_names(const std::vector<std::string>& names, size_t count, const char
                 json_array(names, json_string));
 }
 
+int version_for(const Graph& graph) {
+  bool serves = false;
+  for_each_node(graph.main, [&](const Node& node) {
+    serves |= std::ranges::count(serving_primitives(), node.kind, &Primitive::name) > 0;
+  });
+  return serves ? 2 : 1;
+}
+
 void publish(const ProgramPaths& paths, OutputFile& program, OutputFile& weights,
              const Checksum& checksum) {
   const FolderLock lock(paths.program, /*exclusive=*/true);
@@ -229,7 +238,7 @@ void write_program(const std::string& path, ProgramFile file) {
 
   const std::pair<const char*, std::string> fields[] = {
       {"format", json_string(kFormatName)},
-      {"version", std::to_string(kFormatVersion)},
+      {"version", std::to_string(version_for(file.graph))},
       {"inputs", lines(input_entries, "  ")},
       {"outputs", json_array(signature.outputs, json_string)},
       {"nesting", json_string(signature.nesting)},

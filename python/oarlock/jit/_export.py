@@ -74,7 +74,8 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
             if tracer.heap.outside.changes():
                 raise refusal(
                     "this function changes Python objects, which a saved program cannot do. "
-                    "Return the values instead, or write them into tensors in place",
+                    "Return the values instead, keep them in a jit.State, or write them into "
+                    "tensors in place",
                     location,
                 )
             output_tree = _flatten(tracer, result, location)

@@ -16,7 +16,7 @@ from oarlock._tensor import Tensor
 from oarlock.jit import _nesting
 from oarlock.jit._errors import refusal
 from oarlock.jit._input_spec import InputSpec
-from oarlock.jit._ir import compile_program
+from oarlock.jit._ir import Block, compile_program
 from oarlock.nn import Layer, Parameter
 
 __pure__ = ["TranslatedLayer"]
@@ -57,7 +57,7 @@ def save(
         inputs=[(str(spec.name), spec.dtype, list(spec.shape)) for spec in exported.inputs],
         outputs=_nesting.output_names(exported.output_tree, len(exported.main.results)),
         nesting=json.dumps(nesting),
-        weights=_named_weights(owner, tensors),
+        weights=_named_weights(owner, tensors, set(_states_in(exported.main))),
         device=tensors[0].place if tensors else _C.default_device(),
     )
 
@@ -89,7 +89,9 @@ class TranslatedLayer(Layer):
             description["nesting"], len(self._inputs), description["output_count"]
         )
         weights = [
-            _Weight(None, tensor) if role == "constant" else self._adopt(name, role, tensor)
+            _Weight(None, tensor)
+            if role in ("constant", "state")
+            else self._adopt(name, role, tensor)
             for name, role, tensor in description["weights"]
         ]
         self._program = _BoundProgram(program, weights)
@@ -113,6 +115,10 @@ class TranslatedLayer(Layer):
     def program(self) -> str:
         """Its code, as text."""
         return str(self._program.program)
+
+    def reset_state(self) -> None:
+        """Gives each `State` that the program uses its initial value again."""
+        self._program.program.reset_state()
 
     def _adopt(self, name: str, role: str, tensor: Tensor) -> _Weight:
         *path, leaf = name.split(".")
@@ -217,18 +223,29 @@ def _evaluating(layer: Layer) -> Iterator[None]:
             each.training = training
 
 
-def _named_weights(owner: Layer, tensors: Sequence[Tensor]) -> list[tuple[str, str, Tensor]]:
+def _states_in(block: Block) -> Iterator[int]:
+    """The identities of the tensors that stand for a State."""
+    for node in block.nodes:
+        if node.kind.startswith("state.") and isinstance(state := node.inputs[0], Tensor):
+            yield state._identity
+        for nested in node.blocks:
+            yield from _states_in(nested)
+
+
+def _named_weights(
+    owner: Layer, tensors: Sequence[Tensor], states: set[int]
+) -> list[tuple[str, str, Tensor]]:
     """Gives each tensor a name and a role. Those of the state dict keep its names and order."""
     unnamed = {tensor._identity: tensor for tensor in tensors}
-    state = owner._saved_tensors()
+    members = owner._saved_tensors()
     weights = []
-    for name, tensor in state.items():
+    for name, tensor in members.items():
         if unnamed.pop(tensor._identity, None) is not None:
             weights.append((name, _role(tensor, "buffer"), tensor))
     for number, tensor in enumerate(unnamed.values()):
-        role = _role(tensor, "constant")
+        role = "state" if tensor._identity in states else _role(tensor, "constant")
         name = f"{role}_{number}"
-        while name in state:
+        while name in members:
             name += "_"
         weights.append((name, role, tensor))
     return weights

@@ -18,7 +18,8 @@ from typing import Any
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
-from oarlock.jit._tracing.language import numpy_functions, numpy_values
+from oarlock.jit._state import State
+from oarlock.jit._tracing.language import numpy_functions, numpy_values, serving
 from oarlock.jit._tracing.language.calls import call, call_native, override, user_method
 from oarlock.jit._tracing.language.finalizers import check_access
 from oarlock.jit._tracing.language.protocols import is_stand_in
@@ -70,6 +71,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         return _stand_in_attribute(owner, name)
     if objects.is_tensor(owner):
         return _tensor_attribute(tracer, owner, name)
+    if name == "value" and issubclass(cls, State):
+        return serving.read_state(tracer, owner)
     if name == "__dict__" and objects.layout_of(cls) is None:
         raise refusal("conversion cannot follow these attributes by name. Use them directly")
     if issubclass(cls, ModuleType):
@@ -311,6 +314,9 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
     given = () if value is MISSING else (value,)
     if objects.is_tensor(owner) and name in _GRAD:
         call_later(tracer, setattr, (owner, name, None if value is MISSING else value), {})
+        return
+    if name == "value" and issubclass(type(owner), State) and given:
+        split(functools.partial(serving.assign_state, tracer, owner), value)
         return
     if not issubclass(type(owner), type | ModuleType):
         method = user_method(tracer, owner, "__setattr__" if given else "__delattr__")

@@ -100,6 +100,8 @@ def _as_guard(manager: Any) -> OpenGuard | None:
         raise refusal(
             "a program cannot change the hooks on saved tensors. Enter this guard outside"
         )
+    if getattr(manager, "_switch", None) is _C.guards.RECEIVER:
+        raise refusal("a program cannot change who gets what it emits. Enter this guard outside")
     manager._take_back()  # As entering it would.
     field = _MODES_BY_SWITCH.get(getattr(manager, "_switch", None))
     return None if field is None else OpenGuard({field: getattr(Modes.now(), field)})
