@@ -48,6 +48,7 @@ _PLAIN_MODULES = frozenset(
         arrays.__name__,
     }
 )
+_LAYER_MODULES = ("oarlock.nn", "oarlock.distributed._data_parallel", "oarlock.onnx._import.layer")
 _NEVER_CONSTANT = frozenset({list, tuple, dict, CellType, Tensor})  # The commonest, for speed.
 _IMMUTABLE_TYPE, HEAP_TYPE = 1 << 8, 1 << 9
 
@@ -116,7 +117,7 @@ def is_array(value: object) -> bool:
 
 
 def is_layer_class(cls: type) -> bool:
-    return str(cls.__module__).startswith("oarlock.nn")
+    return str(cls.__module__).startswith(_LAYER_MODULES)
 
 
 def is_user_function(value: object) -> bool:
