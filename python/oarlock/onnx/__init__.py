@@ -1,3 +1,5 @@
 """Models in the ONNX format. This needs the extra: `pip install 'oarlock[onnx]'`."""
 
-__all__: list[str] = []
+from oarlock.onnx._load import load
+
+__all__ = ["load"]

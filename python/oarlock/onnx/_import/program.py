@@ -1,0 +1,102 @@
+"""A converted model: compiled for a device when it is called, or copied into a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
+
+from oarlock._device import Place
+from oarlock._tensor import Tensor
+from oarlock.jit import _ir
+from oarlock.jit._ir import Block, Node, Operand, Value
+from oarlock.onnx._import.blocks import Device
+from oarlock.onnx._import.kinds import Kind
+
+
+class Port(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    kind: Kind
+
+
+class Program:
+    """Its block takes the inputs and then the weights, as that of converted code does."""
+
+    def __init__(
+        self, main: Block, inputs: list[Port], outputs: list[Port], weights: list[Value]
+    ) -> None:
+        used: set[Value] = set()
+        _drop_unused(main, used)
+        self.weights = [weight for weight in weights if weight in used]
+        main.params += self.weights
+        self.main, self.inputs, self.outputs = main, inputs, outputs
+        self._compiled: dict[Place, _ir.Program] = {}
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_compiled": {}}
+
+    def compiled(self, place: Place) -> _ir.Program:
+        if place not in self._compiled:
+            self._compiled[place] = _ir.compile_program(self._on(place))
+        return self._compiled[place]
+
+    def _on(self, place: Place) -> Block:
+        operand = operands_on(place, lambda value: value)
+
+        def copied(block: Block) -> Block:
+            nodes = [
+                Node(
+                    node.kind,
+                    list(map(operand, node.inputs)),
+                    node.outputs,
+                    list(map(copied, node.blocks)),
+                    node.location,
+                )
+                for node in block.nodes
+            ]
+            return Block(block.params, nodes, list(map(operand, block.results)))
+
+        return copied(self.main)
+
+
+def operands_on(place: Place, renamed: Callable[[Value], Operand]) -> Callable[[Any], Operand]:
+    """A function that gives each operand as it is for a device."""
+    moved: dict[int, Tensor] = {}
+
+    def operand(given: Any) -> Operand:
+        if isinstance(given, list):
+            return list(map(operand, given))
+        if isinstance(given, Tensor) and given.place != place:
+            if id(given) not in moved:
+                moved[id(given)] = given.to(place)
+            return moved[id(given)]
+        if isinstance(given, Value):
+            return renamed(given)
+        return place if given is Device.HOME else given
+
+    return operand
+
+
+def _drop_unused(block: Block, used: set[Value]) -> None:
+    """Most of what goes is tensor arithmetic on shapes, whose numbers were used in its place."""
+    _use(block.results, used)
+    kept = []
+    for node in reversed(block.nodes):
+        if node.kind == "raise" or not used.isdisjoint(node.outputs):
+            for nested in node.blocks:
+                _drop_unused(nested, used)
+            _use(node.inputs, used)
+            kept.append(node)
+    block.nodes = kept[::-1]
+
+
+def _use(operands: Iterable[object], used: set[Value]) -> None:
+    for operand in operands:
+        if isinstance(operand, Value):
+            used.add(operand)
+        elif isinstance(operand, list):
+            _use(operand, used)
