@@ -82,6 +82,7 @@ def test_each_case_passes_or_is_refused(tmp_path):
     assert run_all(cases(), tmp_path) >= 1800
 
 
+@pytest.mark.filterwarnings("ignore:no npu kernel")
 @pytest.mark.skipif(not ol.npu.is_available(), reason="needs an NPU")
 def test_each_operator_runs_on_the_npu(tmp_path):
     assert run_all(one_for_each_operator(), tmp_path, "npu") >= 150

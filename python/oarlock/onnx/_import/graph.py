@@ -24,7 +24,7 @@ from oarlock.onnx._import.kinds import ShapeError, UnsupportedError, described
 from oarlock.onnx._import.program import Port, Program
 from oarlock.onnx._import.survey import MOST_NODES, Functions, Refusals, opsets_of, survey
 from oarlock.onnx._import.table import CONVERTERS, Converter
-from oarlock.onnx._import.values import Array, Datum, Weight, constant, datum, kind_of, op
+from oarlock.onnx._import.values import Array, Datum, Weight, constant, datum, kind_of
 
 
 class _RefusedError(Exception):
@@ -295,7 +295,4 @@ def _output(value: Datum, declared: ValueInfoProto) -> Datum:
     if code and code != files.as_proto(value.kind).tensor_type.elem_type:
         found = described(value.kind)
         raise ValueError(f"the output '{shown(declared.name)}' is {found}, and not as declared")
-    if isinstance(value, Array) and not value.is_fresh:
-        # The caller may write to it, which must not change a weight or a constant.
-        return op("clone", value, gives=value.kind)
-    return value
+    return value.owned() if isinstance(value, Array) else value

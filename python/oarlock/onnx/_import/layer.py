@@ -25,7 +25,7 @@ class ImportedLayer(Layer):
 
     def __init__(self, program: Program, weights: Sequence[Weight], place: Place) -> None:
         super().__init__()
-        self._program, self._members = program, _Members()
+        self._program, self._members, self._loaded_onto = program, _Members(), place
         for weight in weights:
             self._members.add(self._adopt(weight, place), kind_of(weight.tensor))
         self.eval()
@@ -38,7 +38,7 @@ class ImportedLayer(Layer):
         for port, value in zip(ports, inputs, strict=True):
             _check(f"the input {port.name!r}", port.kind, value)
         arguments = [*inputs, *self._members.of(self)]
-        place = _place_of(arguments)
+        place = _place_of(arguments) or self._loaded_onto
         if _C.tracing.get_tracer() is None:
             results: Sequence[object] = self._program.compiled(place)(*arguments)
         else:
@@ -71,7 +71,7 @@ class ImportedLayer(Layer):
 
     def program(self) -> str:
         """Its code after the passes, as text."""
-        return str(self._program.compiled(_place_of(self._members.of(self))))
+        return str(self._program.compiled(_place_of(self._members.of(self)) or self._loaded_onto))
 
     def _adopt(self, weight: Weight, place: Place) -> str:
         """Returns the dotted path that it gave the weight."""
@@ -128,10 +128,10 @@ def _check(name: str, kind: Kind, value: object) -> None:
         raise ValueError(f"{name} must be {described(kind)}, got {described(kind_of(value))}")
 
 
-def _place_of(arguments: Sequence[object]) -> Place:
+def _place_of(arguments: Sequence[object]) -> Place | None:
     """That of the weights, which come last, or else of the inputs."""
     for argument in reversed(arguments):
         for each in argument if isinstance(argument, list | tuple) else [argument]:
             if isinstance(each, Tensor):
                 return each.place
-    return _C.resolve_device(_C.default_device())
+    return None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable
+from typing import NamedTuple, NoReturn, Self
 
 from oarlock._device import Place
 from oarlock._tensor import Tensor
@@ -36,16 +36,26 @@ class Program:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_compiled": {}}
+    def __getstate__(self) -> NoReturn:
+        raise TypeError("an ONNX model cannot be pickled. Use jit.save, or save its state_dict()")
 
     def compiled(self, place: Place) -> _ir.Program:
         if place not in self._compiled:
-            self._compiled[place] = _ir.compile_program(self._on(place))
+            self._compiled[place] = _ir.compile_program(self.on(place))
         return self._compiled[place]
 
-    def _on(self, place: Place) -> Block:
-        operand = operands_on(place, lambda value: value)
+    def on(self, place: Place) -> Block:
+        """Its block, with its constants on a device."""
+        moved: dict[int, Tensor] = {}
+
+        def operand(given: Operand) -> Operand:
+            if isinstance(given, list):
+                return list(map(operand, given))
+            if isinstance(given, Tensor) and given.place != place:
+                if id(given) not in moved:
+                    moved[id(given)] = given.to(place)
+                return moved[id(given)]
+            return place if given is Device.HOME else given
 
         def copied(block: Block) -> Block:
             nodes = [
@@ -61,24 +71,6 @@ class Program:
             return Block(block.params, nodes, list(map(operand, block.results)))
 
         return copied(self.main)
-
-
-def operands_on(place: Place, renamed: Callable[[Value], Operand]) -> Callable[[Any], Operand]:
-    """A function that gives each operand as it is for a device."""
-    moved: dict[int, Tensor] = {}
-
-    def operand(given: Any) -> Operand:
-        if isinstance(given, list):
-            return list(map(operand, given))
-        if isinstance(given, Tensor) and given.place != place:
-            if id(given) not in moved:
-                moved[id(given)] = given.to(place)
-            return moved[id(given)]
-        if isinstance(given, Value):
-            return renamed(given)
-        return place if given is Device.HOME else given
-
-    return operand
 
 
 def _drop_unused(block: Block, used: set[Value]) -> None:

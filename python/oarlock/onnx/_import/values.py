@@ -133,6 +133,10 @@ class Array(Symbolic):
         kind = float if self.dtype.is_floating else bool if self.dtype is DType.bool else int
         return Number(emit("tensor.item", [self])[0], kind)
 
+    def owned(self) -> Array:
+        """Fit to be given to the caller, whose writes must not change a weight or a constant."""
+        return self if self.is_fresh else op("clone", self, gives=self.kind)
+
     def cast(self, dtype: DType) -> Array:
         return self if dtype is self.dtype else op("cast", self, dtype)
 

@@ -34,7 +34,8 @@ def slice_of(
         assert isinstance(axis, int)
         if known(compute("gt", stride, 0)):
             key = ":," * x.axis(axis) + "#:#:#"
-            x = op("subscript", x, key, [first, compute("max", last, -_FARTHEST), stride])
+            bounds = [compute("max", end, -_FARTHEST) for end in (first, last)]
+            x = op("subscript", x, key, [*bounds, stride])
         else:
             # Backwards from before the start, ONNX takes the first element, and Python none.
             first = compute("max", first, 0 - x.size(axis))

@@ -38,15 +38,13 @@ _DIRECTIONS = {"forward": [False], "reverse": [True], "bidirectional": [False, T
 _USUAL = {"RNN": ["Tanh"], "GRU": ["Sigmoid", "Tanh"], "LSTM": ["Sigmoid", "Tanh", "Tanh"]}
 
 
-def _activations(
-    names: list[str], alphas: list[float], betas: list[float], clip: float | None
-) -> list[Activation]:
+def _activations(names: list[str], alphas: list[float], betas: list[float]) -> list[Activation]:
     """Each takes the next alpha and beta, if it has a use for them."""
     sources = [iter(alphas), iter(betas)]
 
     def bound(function: _Function) -> Activation:
         settings = list(map(next, sources, function.defaults))
-        return lambda x: function.apply(op("clip", x, -clip, clip) if clip else x, *settings)
+        return lambda x: function.apply(x, *settings)
 
     return [bound(_ACTIVATIONS[name]) for name in names]
 
@@ -64,16 +62,21 @@ class _Cell:
     bias: Array | None
     peepholes: Array | None
     activations: list[Activation]
+    clip: float | None
     linear_before_reset: bool
+
+    def _clipped(self, position: int) -> Activation:
+        limit, activation = self.clip, self.activations[position]
+        return lambda x: activation(op("clip", x, -limit, limit) if limit else x)
 
     def _from_state(self, hidden: Array) -> Array:
         return op("linear", hidden, self.weight.transpose([1, 0]), self.bias)
 
     def rnn(self, gates: Array, hidden: Array) -> list[Array]:
-        return [self.activations[0](gates + self._from_state(hidden))]
+        return [self._clipped(0)(gates + self._from_state(hidden))]
 
     def gru(self, gates: Array, hidden: Array) -> list[Array]:
-        gate, squash = self.activations
+        gate, squash = self._clipped(0), self._clipped(1)
         update, reset, candidate = _parts(gates, 3)
         own_update, own_reset, own_candidate = _parts(self._from_state(hidden), 3)
         update, reset = gate(update + own_update), gate(reset + own_reset)
@@ -84,14 +87,14 @@ class _Cell:
         return [(1 - update) * candidate + update * hidden]
 
     def lstm(self, gates: Array, hidden: Array, memory: Array) -> list[Array]:
-        gate, squash_candidate, squash_memory = self.activations
+        gate, squash = self._clipped(0), self._clipped(1)
         enter, show, keep, candidate = _parts(gates + self._from_state(hidden), 4)
         if self.peepholes:
             to_enter, to_show, to_keep = _parts(self.peepholes, 3)
             enter, keep = enter + to_enter * memory, keep + to_keep * memory
-        memory = gate(keep) * memory + gate(enter) * squash_candidate(candidate)
+        memory = gate(keep) * memory + gate(enter) * squash(candidate)
         show = show + to_show * memory if self.peepholes else show
-        return [gate(show) * squash_memory(memory), memory]
+        return [gate(show) * self.activations[2](memory), memory]
 
 
 def _in_our_order(gates: Array) -> Array:
@@ -143,7 +146,7 @@ def _recurrent(
 ) -> list[Array]:
     reversals, usual = _DIRECTIONS[direction], _USUAL[name]
     names = activations or usual * len(reversals)
-    functions = _activations(names, activation_alpha or [], activation_beta or [], clip)
+    functions = _activations(names, activation_alpha or [], activation_beta or [])
     x = x.moved(1, 0) if layout else x
     size = state_weights.size(2) if hidden_size is None else hidden_size
     running = arange(x.size(0)).unsqueeze(1) < lengths.cast(DType.int64) if lengths else None
@@ -166,7 +169,9 @@ def _recurrent(
             )
             continue
         peephole = peepholes.at(0, index) if peepholes else None
-        cell = _Cell(state_weight, state_bias, peephole, functions[own], bool(linear_before_reset))
+        cell = _Cell(
+            state_weight, state_bias, peephole, functions[own], clip, bool(linear_before_reset)
+        )
         gates = op("linear", x, weight.transpose([1, 0]), bias)
         runs.append(_stepped(getattr(cell, name.lower()), gates, initial, running, is_reversed))
     outputs = op("stack", [run[0] for run in runs], 1)

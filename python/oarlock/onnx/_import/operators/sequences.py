@@ -42,7 +42,9 @@ def empty(*, dtype: DType | None = None) -> Items:
 @converts("SequenceConstruct")
 def construct(*tensors: Array) -> Items:
     item = functools.reduce(either_tensor, [tensor.kind for tensor in tensors])
-    return Items(emit("list.make", tensors)[0], SequenceKind(item.dtype, item))
+    return Items(
+        emit("list.make", [tensor.owned() for tensor in tensors])[0], SequenceKind(item.dtype, item)
+    )
 
 
 @converts("SequenceLength")
@@ -60,7 +62,7 @@ def insert(items: Items, tensor: Array, position: Array | None = None) -> Items:
     item = either_tensor(
         items.kind.item or TensorKind(items.kind.dtype, tensor.kind.shape), tensor.kind
     )
-    kind = SequenceKind(item.dtype, item)
+    kind, tensor = SequenceKind(item.dtype, item), tensor.owned()
     if position is None:
         return Items(emit("list.append", [items, tensor])[0], kind)
     place = position.number()
@@ -89,7 +91,7 @@ def split_to_sequence(x: Array, split: Array | None = None, *, axis: int, keepdi
     if split is not None and split.rank:
         shape = tuple(None if each == x.axis(axis) else old for each, old in enumerate(x.shape))
         sizes = split if split.shape[0] is None else split.numbers()
-        parts = op("split", x, sizes, axis, gives=TensorKind(x.dtype, shape))
+        parts = op("split", x.owned(), sizes, axis, gives=TensorKind(x.dtype, shape))
         return Items(parts.operand, SequenceKind(x.dtype, parts.kind))
     step = split.number() if split else 1
 
@@ -110,6 +112,7 @@ def split_to_sequence(x: Array, split: Array | None = None, *, axis: int, keepdi
 @converts("Optional")
 def optional(element: Array | Items | None = None, *, type: Kind | None = None) -> Maybe:
     if element is not None:
+        element = element.owned() if isinstance(element, Array) else element
         return Maybe(element.operand, OptionalKind(element.kind))
     if type is None:
         raise ValueError("it has neither an input nor a type")
