@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "cc/core/storage.h"
 #include "cc/kernels/cpu/common/blas.h"
+#include "cc/kernels/cpu/simd/span_loop.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -31,8 +33,11 @@ void integer_gemm(const Product<T>& p) {
 }
 
 // Whether each element is used often enough, and from far enough away, to repay packing it.
-bool suits_blas(int64_t m, int64_t n, int64_t k) {
-  return m > 16 && n > 16 && std::max({m * k, k * n, m * n}) > 128 * 128;
+template <class T>
+bool suits_blas(const Product<T>& p) {
+  const int64_t most_rows_unpacked = p.b.col_stride == 1 && p.n > 128 ? 64 : 16;
+  return p.m > most_rows_unpacked && p.n > 16 &&
+         std::max({p.m * p.k, p.k * p.n, p.m * p.n}) > 128 * 128;
 }
 
 }  // namespace
@@ -85,19 +90,52 @@ void gemm_tile(const Product<T>& whole, const Tile& tile) {
       // A column would fill one lane of each vector. Its transpose is the same memory.
       p = {1, p.m, p.k, p.b.transposed(), p.a.transposed(), p.c, p.m, p.accumulate};
     }
-    if (!suits_blas(p.m, p.n, p.k) || !blas_gemm(p)) OARLOCK_SIMD(small_gemm, T)(p);
+    if (!suits_blas(p) || !blas_gemm(p)) OARLOCK_SIMD(small_gemm, T)(p);
   }
+}
+
+template <class T>
+bool gemm_by_depth(const Product<T>& p, const T* bias) {
+  constexpr int64_t kMostRows = 4, kPageBytes = 4096;
+  if (std::is_integral_v<T> || p.m > kMostRows || p.b.col_stride != 1 || p.n < 64) return false;
+  const int64_t parts = Tiles(p.m, p.n, p.k).count();
+  if (parts == 1 || p.n / parts * int{sizeof(T)} >= kPageBytes || p.k < 32 * parts) return false;
+  // Rows start on cache lines, so that no two threads write to one.
+  const int64_t stride = (p.n + kColumnUnit - 1) / kColumnUnit * kColumnUnit;
+  const Storage memory = Storage::allocate(parts * p.m * stride * sizeof(T), Device::cpu());
+  T* const sums = static_cast<T*>(memory.data());
+  parallel_for(parts, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t part = begin; part < end; ++part) {
+      const int64_t level = p.k * part / parts, depth = p.k * (part + 1) / parts - level;
+      gemm_tile<T>({p.m, p.n, depth, p.a.from(0, level), p.b.from(level, 0),
+                    sums + part * p.m * stride, stride},
+                   {0, 0, p.m, p.n});
+    }
+  });
+  for (int64_t row = 0; row < p.m; ++row) {
+    T* c = p.c + row * p.c_row_stride;
+    const T* total = bias != nullptr ? bias : p.accumulate ? c : nullptr;
+    for (int64_t part = 0; part < parts; ++part) {
+      const T* term = sums + (part * p.m + row) * stride;
+      const void* inputs[] = {total, term};
+      if (total != nullptr) span_loop<Loop::add>(dtype_of<T>)(inputs, 0, c, p.n);
+      total = total != nullptr ? c : term;
+    }
+  }
+  return true;
 }
 
 template <class T>
 void gemm(int64_t m, int64_t n, int64_t k, Matrix<T> a, Matrix<T> b, T* c, int64_t c_row_stride,
           bool accumulate) {
   const Product<T> product{m, n, k, a, b, c, c_row_stride, accumulate};
+  if (gemm_by_depth(product)) return;
   for_each_tile(m, n, k, [&](const Tile& tile) { gemm_tile(product, tile); });
 }
 
-#define OARLOCK_INSTANTIATE(T)                             \
-  template void gemm_tile(const Product<T>&, const Tile&); \
+#define OARLOCK_INSTANTIATE(T)                              \
+  template void gemm_tile(const Product<T>&, const Tile&);  \
+  template bool gemm_by_depth(const Product<T>&, const T*); \
   template void gemm(int64_t, int64_t, int64_t, Matrix<T>, Matrix<T>, T*, int64_t, bool);
 OARLOCK_INSTANTIATE(float)
 OARLOCK_INSTANTIATE(double)

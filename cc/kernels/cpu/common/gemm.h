@@ -47,6 +47,12 @@ void for_each_tile(int64_t m, int64_t n, int64_t k, const Body& body) {
 template <class T>
 void gemm_tile(const Product<T>& product, const Tile& tile);
 
+// For a product of few rows, reading b is the whole cost, and tiles would cut its rows into pieces
+// too short to stream. This gives each thread whole rows of b instead. It returns false, having
+// done nothing, for any other product. With a `bias`, of n elements, c = a b + bias.
+template <class T>
+bool gemm_by_depth(const Product<T>& product, const T* bias = nullptr);
+
 // c = a b, or c += a b, where a is m x k and b is k x n. It uses the thread pool if that is free.
 template <class T>
 void gemm(int64_t m, int64_t n, int64_t k, Matrix<T> a, Matrix<T> b, T* c, int64_t c_row_stride,

@@ -67,8 +67,8 @@ StoredMatrix StoredMatrix::of(const Tensor& x, int64_t offset) {
 }
 
 void narrow_gemm_tile(const NarrowProduct& product, const Tile& tile) {
-  visit_dtype<float, int32_t>(compute_dtype(product.a.layout.dtype),
-                              [&]<class T>() { multiply_blocks<T>(product, tile); });
+  visit_dtype<float, double, int32_t>(compute_dtype(product.a.layout.dtype),
+                                      [&]<class T>() { multiply_blocks<T>(product, tile); });
 }
 
 }  // namespace oarlock::cpu

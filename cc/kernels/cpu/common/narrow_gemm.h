@@ -1,5 +1,5 @@
-// Matrix products of the narrow dtypes. Blocks of the operands are widened, multiplied as float32
-// or int32 and summed as such, so each result is rounded once.
+// Matrix products of the narrow dtypes. Blocks of the operands are widened, multiplied in the
+// dtype in which a is computed and summed as such, so each result is rounded once.
 #pragma once
 
 #include "cc/core/host_copy.h"

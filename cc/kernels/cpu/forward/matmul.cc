@@ -47,19 +47,23 @@ void run_linear(const Tensor& rows, const Tensor& weight, const T* bias, Epilogu
   const Product<T> product{
       rows.size(0), n, rows.size(1),   matrix_of<T>(rows), matrix_of<T>(weight),
       sums,         n, bias != nullptr};
-  for_each_tile(product.m, n, product.k, [&](const Tile& tile) {
-    const int64_t corner = tile.row * n + tile.column;
-    for (int64_t r = 0; bias != nullptr && r < tile.rows; ++r) {
-      std::copy_n(bias + tile.column, tile.columns, sums + corner + r * n);
-    }
-    gemm_tile(product, tile);
+  const auto activate = [&](const Tile& tile) {
     if (epilogue.loop == nullptr) return;
+    const int64_t corner = tile.row * n + tile.column;
     const T flag = epilogue.flag;
     const int64_t rows_at_once = tile.columns == n ? tile.rows : 1;
     for (int64_t r = 0; r < tile.rows; r += rows_at_once) {
       const void* inputs[] = {sums + corner + r * n, &flag};
       epilogue.loop(inputs, kFlagRepeats, out + corner + r * n, rows_at_once * tile.columns);
     }
+  };
+  if (gemm_by_depth(product, bias)) return activate({0, 0, product.m, n});
+  for_each_tile(product.m, n, product.k, [&](const Tile& tile) {
+    for (int64_t row = tile.row; bias != nullptr && row < tile.row + tile.rows; ++row) {
+      std::copy_n(bias + tile.column, tile.columns, sums + row * n + tile.column);
+    }
+    gemm_tile(product, tile);
+    activate(tile);
   });
 }
 

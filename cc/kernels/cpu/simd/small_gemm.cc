@@ -1,5 +1,6 @@
 #include "cc/kernels/cpu/simd/small_gemm.h"
 
+#include "cc/kernels/cpu/simd/prefetch.h"
 #include "cc/kernels/cpu/simd/vector.h"
 
 namespace oarlock::cpu {
@@ -9,15 +10,21 @@ namespace {
 constexpr int64_t kThinRows = 4;
 // How much of k is summed in registers before it is added to c.
 constexpr int64_t kDepth = 256;
-// The same where b streams from memory, which the prefetcher follows along only a few rows at once.
-constexpr int64_t kStreamingDepth = 16;
-constexpr int64_t kCachedBytes = 256 << 10;
+// The same where b streams from memory, so that few enough of its pages are open at once.
+constexpr int64_t kStreamingDepth = 32;
+constexpr int64_t kCachedBytes = 128 << 10;
+// Sums up to this long are accurate enough without being taken in blocks.
+constexpr int64_t kShortSum = 4096;
+
+template <class T>
+constexpr int64_t kLine = 64 / sizeof(T);
 
 int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
 // Sums kRows rows of c, from `row` on, in registers. `places` are the vectors of its n columns.
-template <int kRows, class T, class... Places>
-void multiply_tile(const Product<T>& panel, int64_t row, Places... places) {
+// With kFetches, it asks for the rows of b that lie `ahead` elements on.
+template <int kRows, bool kFetches = false, class T, class... Places>
+void multiply_tile(const Product<T>& panel, int64_t row, int64_t ahead, Places... places) {
   constexpr int kVectors = sizeof...(Places);
   const auto [a_start, a_row_stride, a_col_stride] = panel.a.from(row, 0);
   const int64_t b_row_stride = panel.b.row_stride;
@@ -32,6 +39,7 @@ void multiply_tile(const Product<T>& panel, int64_t row, Places... places) {
   const T* b = panel.b.data;
   for (int64_t left = panel.k; left > 0; --left, a += a_col_stride, b += b_row_stride) {
     const Vec<T> factors[] = {places.load(b)...};
+    if constexpr (kFetches) prefetch<Cache::kFirst>(b, ahead);
 #pragma GCC unroll 6
     for (int r = 0; r < kRows; ++r) {
       const Vec<T> factor(a[r * a_row_stride]);
@@ -51,22 +59,31 @@ void multiply_tile(const Product<T>& panel, int64_t row, Places... places) {
 }
 
 template <class T, class... Places>
-[[gnu::noinline, gnu::flatten]] void multiply_rows(const Product<T>& panel, Places... places) {
+[[gnu::noinline, gnu::flatten]] void multiply_rows(const Product<T>& panel, int64_t ahead,
+                                                   Places... places) {
   int64_t row = 0;
+  if constexpr ((std::is_same_v<Places, Whole<T>> && ...)) {
+    if (ahead != 0) {
+      row = panel.m >= 6 && panel.m != 8 ? 6 : 4;
+      row == 6 ? multiply_tile<6, true>(panel, 0, ahead, places...)
+               : multiply_tile<4, true>(panel, 0, ahead, places...);
+    }
+  }
   // Eight rows left are better taken as four and four than as six and two.
   for (; panel.m - row >= 6 && panel.m - row != 8; row += 6)
-    multiply_tile<6>(panel, row, places...);
-  for (; panel.m - row >= 4; row += 4) multiply_tile<4>(panel, row, places...);
-  for (; row < panel.m; ++row) multiply_tile<1>(panel, row, places...);
+    multiply_tile<6>(panel, row, 0, places...);
+  for (; panel.m - row >= 4; row += 4) multiply_tile<4>(panel, row, 0, places...);
+  for (; row < panel.m; ++row) multiply_tile<1>(panel, row, 0, places...);
 }
 
-// A panel is at most two vectors wide, and the rows of its b are contiguous.
+// A panel is at most two vectors wide, and the rows of its b are contiguous. One that is to
+// fetch `ahead` has over kThinRows rows.
 template <class T>
-void multiply_panel(const Product<T>& panel) {
+void multiply_panel(const Product<T>& panel, int64_t ahead) {
   constexpr int64_t kWidth = kLanes<T>;
-  if (panel.n == 2 * kWidth) return multiply_rows(panel, Whole<T>{0}, Whole<T>{kWidth});
-  if (panel.n <= kWidth) return multiply_rows(panel, Part<T>{0, panel.n});
-  multiply_rows(panel, Whole<T>{0}, Part<T>{kWidth, panel.n - kWidth});
+  if (panel.n == 2 * kWidth) return multiply_rows(panel, ahead, Whole<T>{0}, Whole<T>{kWidth});
+  if (panel.n <= kWidth) return multiply_rows(panel, 0, Part<T>{0, panel.n});
+  multiply_rows(panel, 0, Whole<T>{0}, Part<T>{kWidth, panel.n - kWidth});
 }
 
 // Copies a panel's b to rows of two vectors.
@@ -96,6 +113,7 @@ void pack(Matrix<T> b, int64_t depth, int64_t width, T* packed) {
 // For a whose rows and b whose columns are contiguous.
 template <class T>
 void multiply_by_dots(const Product<T>& p) {
+  if (p.n >= 4 && p.k <= kShortSum) return dot_products<kIsa, T>(p);
   for (int64_t column = 0; column < p.n; ++column) {
     const T* b = p.b.from(0, column).data;
     for (int64_t row = 0; row < p.m; ++row) {
@@ -110,6 +128,7 @@ void multiply_by_dots(const Product<T>& p) {
 // For a thin product whose b has long, contiguous rows: adds multiples of kLevels of them to c.
 template <int kLevels, class T>
 void add_rows(const Product<T>& p, int64_t level) {
+  constexpr int64_t kRowsAhead = 8;
   const T* b = p.b.from(level, 0).data;
   const int64_t b_row_stride = p.b.row_stride;
   for (int64_t row = 0; row < p.m; ++row) {
@@ -117,12 +136,22 @@ void add_rows(const Product<T>& p, int64_t level) {
 #pragma GCC unroll 8
     for (int i = 0; i < kLevels; ++i) factors[i] = *p.a.from(row, level + i).data;
     T* c = p.c + row * p.c_row_stride;
-    for_vectors<T>(p.n, [&](auto at) {
+    const auto add = [&](auto at) {
       Vec<T> sum = factors[0] * at.load(b);
 #pragma GCC unroll 8
       for (int i = 1; i < kLevels; ++i) sum = fma(factors[i], at.load(b + i * b_row_stride), sum);
       at.store(c, sum + at.load(c));
-    });
+    };
+    int64_t column = 0;
+    for (const int64_t n = p.n; column + kLine<T> <= n; column += kLine<T>) {
+#pragma GCC unroll 4
+      for (int i = 0; i < kLevels; ++i) {
+        prefetch<Cache::kSecond>(b, (i + kRowsAhead) * b_row_stride + column);
+      }
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < kLine<T>; i += kLanes<T>) add(Whole<T>{column + i});
+    }
+    for (; column < p.n; column += kLanes<T>) add(Part<T>{column, lesser(kLanes<T>, p.n - column)});
   }
 }
 
@@ -131,9 +160,17 @@ void multiply_by_rows(const Product<T>& p) {
   for (int64_t row = 0; row < p.m && !p.accumulate; ++row) {
     std::memset(p.c + row * p.c_row_stride, 0, p.n * sizeof(T));
   }
-  int64_t level = 0;
-  for (; level + 8 <= p.k; level += 8) add_rows<8>(p, level);
-  for (; level < p.k; ++level) add_rows<1>(p, level);
+  // The rows that are fetched ahead must fit the cache.
+  constexpr int64_t kWidest = 2048;
+  Product<T> part = p;
+  for (int64_t column = 0; column < p.n; column += kWidest) {
+    part.n = lesser(kWidest, p.n - column);
+    part.b = p.b.from(0, column);
+    part.c = p.c + column;
+    int64_t level = 0;
+    for (; level + 4 <= p.k; level += 4) add_rows<4>(part, level);
+    for (; level < p.k; ++level) add_rows<1>(part, level);
+  }
 }
 
 }  // namespace
@@ -147,7 +184,9 @@ template <Isa isa, class T>
   constexpr int64_t kPanelWidth = 2 * kLanes<T>;
   const bool packs = p.b.col_stride != 1;
   const bool streams = !packs && p.n > 8 * kPanelWidth && p.k * p.n > kCachedBytes / int{sizeof(T)};
-  if (thin && streams) return multiply_by_rows(p);
+  // One row of a panel has too few sums to hide the latency of adding to them.
+  const bool is_short_row = !packs && p.m < 4 && p.n >= 4 * kPanelWidth && p.k <= kShortSum;
+  if ((thin && streams) || is_short_row) return multiply_by_rows(p);
   const int64_t depth = streams ? kStreamingDepth : kDepth;
   alignas(64) T packed[kDepth * kPanelWidth];
   Product<T> panel = p;
@@ -162,7 +201,10 @@ template <Isa isa, class T>
         pack(panel.b, panel.k, panel.n, packed);
         panel.b = {packed, kPanelWidth, 1};
       }
-      multiply_panel(panel);
+      // Two cache lines on, which may be in the next rows.
+      const int64_t next =
+          2 * kLine<T> - (column + 2 * kLine<T> < p.n ? 0 : p.n - depth * p.b.row_stride);
+      multiply_panel(panel, streams ? next : 0);
     }
     panel.accumulate = true;
   }

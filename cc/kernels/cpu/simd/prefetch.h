@@ -1,0 +1,21 @@
+// Asking for memory before it is read.
+#pragma once
+
+#include <cstdint>
+
+namespace oarlock::cpu {
+namespace {
+
+// The level to fill, as __builtin_prefetch numbers them. Far more fetches can be under way to the
+// second than to the first.
+enum class Cache { kFirst = 3, kSecond = 2 };
+
+// The element may lie past the end of the array.
+template <Cache kLevel, class T>
+[[gnu::always_inline]] inline void prefetch(const T* array, int64_t index) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(array) + index * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(kLevel));
+}
+
+}  // namespace
+}  // namespace oarlock::cpu
