@@ -27,6 +27,10 @@ const Plan& Program::plan() const {
   if (optimize_) {
     remove_dead_code(graph);
     fold_constants(graph, environment_, /*fold_tensors=*/on_cpu);
+    multiply_by_quantized_weights(graph, environment_.op_table());
+    remove_dead_code(graph);
+    grow_in_place(graph);
+    share_grouped_heads(graph);
     remove_dead_code(graph);
     fuse_linear_layers(graph, environment_.op_table());
     fuse_elementwise(graph);

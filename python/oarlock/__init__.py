@@ -95,6 +95,7 @@ if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import metric as metric
     from oarlock import onnx as onnx
     from oarlock import profiler as profiler
+    from oarlock import quantization as quantization
 
 _tensor_methods.attach()
 _moved.install()

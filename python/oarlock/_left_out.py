@@ -56,7 +56,7 @@ _ADVICE = {
     ),
     "distribution": "Draw with normal, multinomial and their kin, and write densities with ops",
     "geometric": "Use index_select and scatter_reduce",
-    "cost_model decomposition incubate pir quantization": "Use the layers in nn, and jit.to_static",
+    "cost_model decomposition incubate pir": "Use the layers in nn, and jit.to_static",
     "hub": "Import the model's code, and load its weights",
     "reader": "Use io.DataLoader",
     "sysconfig utils": "Use Python's own tools. oarlock-gen build makes a library of operators",
@@ -85,6 +85,7 @@ GENERAL_ADVICE = {
     "io": "Use DataLoader, with the data sets and samplers of oarlock.io",
     "jit": "Convert with to_static, and deploy with jit.save and jit.load",
     "profiler": "Use Profiler, its summary, RecordEvent and export_chrome_tracing",
+    "quantization": "Use quantize_weights; activations are never quantized",
     "sparse": "Use sparse.add, matmul and relu, or compute on to_dense()",
     "static": "There are no static graphs. Convert eager code with jit.to_static",
 }

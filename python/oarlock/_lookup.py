@@ -21,6 +21,7 @@ _LOADED_AT_FIRST_USE = [
     "oarlock.metric",
     "oarlock.onnx",
     "oarlock.profiler",
+    "oarlock.quantization",
 ]
 _WATCHED = ("", *".autograd .device .jit .nn .nn.functional .optimizer .sparse .static".split())
 

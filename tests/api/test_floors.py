@@ -18,7 +18,7 @@ FLOORS = [
     "autograd npu device",
     "nn optimizer amp regularizer sparse io metric linalg",
     "jit",
-    "onnx static testing profiler _tensor_methods _moved _lookup _deep_paths",
+    "onnx quantization static testing profiler _tensor_methods _moved _lookup _deep_paths",
 ]
 FLOOR_OF = {part: level for level, parts in enumerate(FLOORS) for part in parts.split()}
 WHOLE_PACKAGE = {"oarlock", "oarlock.__main__"}

@@ -14,6 +14,16 @@ void remove_dead_code(Graph& graph);
 // them.
 void fold_constants(Graph& graph, const Environment& environment, bool fold_tensors);
 
+// Makes a product with a dequantized weight read the stored one, which changes its last bits.
+void multiply_by_quantized_weights(Graph& graph, OpTable table);
+
+// Lets a `concat` that feeds itself in a loop append to a tensor that nothing else can see.
+void grow_in_place(Graph& graph);
+
+// Lets attention and matrix products read grouped heads that were repeated for them, unrepeated.
+// It leaves dead code.
+void share_grouped_heads(Graph& graph);
+
 // Joins a matrix product to the bias and the activation that follow it.
 void fuse_linear_layers(Graph& graph, OpTable table);
 // The op that this pass would use for the graph, or null if it would change nothing.

@@ -183,7 +183,12 @@ override(_clear_flags)(operator.call)
 
 
 def _is_followed(function: object) -> bool:
-    """Whether calling it runs the user's code, as a decorator or a cache around that does."""
+    """Whether calling it runs the user's code, as a decorator or a cache around that does.
+
+    The getter of a quantized weight runs ops, and is followed too.
+    """
+    if getattr(function, "__module__", None) == "oarlock.quantization._layers":
+        return True
     return callable(function) and objects.is_user_function(inspect.unwrap(function))
 
 
