@@ -91,6 +91,32 @@ def test_an_output_whose_rank_varies(tmp_path):
     assert [rank(ol.ones([2, size])) for size in (1, 3)] == [1, 2]
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = Softmax (z)",
+        "t = Transpose (z) y = MatMul (t, z)",
+        "s = Shape (z) y = Reshape (x, s)",
+        "s = Squeeze (z) t = Add (s, z) y = Flatten <axis = 0> (t)",
+    ],
+)
+def test_a_value_whose_rank_varies_is_used_further(nodes, tmp_path):
+    model = parsed(SQUEEZE.replace("SIZE", "n").replace("y = Neg (z)", nodes))
+    check_against_runtime(model, tmp_path, [normal(2, 1)], [normal(2, 3)])
+
+
+def test_inputs_of_any_rank_and_a_rank_that_grows(tmp_path):
+    text = """m (float[] x, int64 most) => (float[] y) <bool yes = {1}, int64[1] first = {0}> {
+        y = Loop (most, yes, x) <body = b (int64 i, bool c, float[] v) => (bool d, float[] w) {
+            d = Identity (c)
+            u = Unsqueeze (v, first)
+            w = Concat <axis = 0> (u, u) }> }"""
+    calls = [normal(3), np.array(3)], [normal(2, 3), np.array(0)]
+    layer = check_against_runtime(parsed(text), tmp_path, *calls)
+    with pytest.raises(ValueError, match="at most 8"):
+        layer(ol.ones([1]), ol.to_tensor(10))
+
+
 def test_a_branch_that_cannot_work_fails_only_if_it_is_taken(tmp_path):
     text = """m (float[3] x, bool c) => (float[?] y) <int64[1] shape = {2}> {
         y = If (c) <then_branch = t () => (float[?] a) { a = Reshape (x, shape) },

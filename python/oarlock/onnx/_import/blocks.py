@@ -104,8 +104,8 @@ def compute(name: str, *numbers: Scalar) -> Any:
     if isinstance(first, Number) and isinstance(last, int):
         if _NEUTRAL.get(name) == last and (first.kind is bool) == (name == "and"):
             return first
-        if name == "eq" and first.is_size and last < 0:
-            return False
+        if name in ("eq", "max") and first.is_size and last < 0:
+            return False if name == "eq" else first
     kinds = {each.kind if isinstance(each, Number) else type(each) for each in numbers}
     kind: type = int
     if name in _TESTS or name in ("and", "or"):

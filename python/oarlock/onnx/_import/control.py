@@ -7,10 +7,20 @@ from typing import NamedTuple, TypeVar, cast
 
 from oarlock.jit._ir import UNDEFINED, Block, Value
 from oarlock.onnx._import.blocks import Int, Number, building, compute, emit, known, operand_of
-from oarlock.onnx._import.kinds import ShapeError, TensorKind, either
-from oarlock.onnx._import.values import Array, Datum, datum, full, op
+from oarlock.onnx._import.kinds import (
+    ANY_SHAPES,
+    HIGHEST_RANK,
+    Shape,
+    ShapeError,
+    TensorKind,
+    UnsupportedError,
+    either,
+)
+from oarlock.onnx._import.values import Array, Datum, VagueError, datum, full, op
 
 D = TypeVar("D", bound=Datum)
+
+_MOST_COPIES = 100  # Of one node, for the ranks that its inputs may have.
 
 
 def branch(
@@ -49,6 +59,46 @@ def for_axis(x: Array, axis: Int, work: Callable[[int], Array]) -> Array:
         return branch(matches, lambda: [work(first)], lambda: starting_at(first + 1))
 
     return starting_at(0)[0]
+
+
+def for_each_shape(
+    work: Callable[[list[Datum | None]], list[Datum]], inputs: list[Datum | None], copies: int = 1
+) -> list[Datum]:
+    """`work(inputs)`, with a branch for each rank or length that it needs and only a run knows."""
+    try:
+        return work(inputs)
+    except VagueError as error:
+        vague = error.array
+        if vague not in inputs or len(vague.kind.shape or ()) > 1:
+            raise
+        if vague.kind.shape is None:
+            cases = {len(shape): shape for shape in vague.kind.shapes or ANY_SHAPES}
+            selector: Int = Number(emit("tensor.rank", [vague])[0])
+        else:
+            cases = {length: (length,) for length in range(HIGHEST_RANK + 1)}
+            selector = vague.size(0)
+        if copies * len(cases) > _MOST_COPIES:
+            raise
+
+    def assuming(shape: Shape) -> list[Datum]:
+        exact = Array(vague.operand, TensorKind(vague.dtype, shape))
+        given = [exact if each is vague else each for each in inputs]
+        try:
+            return for_each_shape(work, given, copies * len(cases))
+        except UnsupportedError as error:
+            if vague.kind.alternatives or isinstance(error, VagueError):
+                raise
+            raise ShapeError(f"oarlock cannot run this with {error}") from None
+        except (ValueError, IndexError) as error:
+            raise ShapeError(str(error)) from None
+
+    def first_of(keys: list[int]) -> list[Datum]:
+        if not keys:
+            raise ShapeError(f"a rank that varies may be at most {HIGHEST_RANK}")
+        matches = compute("eq", selector, keys[0])
+        return branch(matches, lambda: assuming(cases[keys[0]]), lambda: first_of(keys[1:]))
+
+    return first_of(list(cases))
 
 
 class Round(NamedTuple):

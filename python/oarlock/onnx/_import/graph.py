@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import itertools
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from oarlock._dtype import DType
 from oarlock.jit._ir import Block, Location, Value
 from oarlock.onnx._import import files, operators, schemas  # noqa: F401 (fills the table)
 from oarlock.onnx._import.blocks import building
+from oarlock.onnx._import.control import for_each_shape
 from oarlock.onnx._import.files import shown, text
 from oarlock.onnx._import.kinds import ShapeError, UnsupportedError, described
 from oarlock.onnx._import.program import Port, Program
@@ -175,30 +177,33 @@ class _Conversion:
             inputs, outputs = list(map(scope.get, _trimmed(node.input))), _trimmed(node.output)
             if schema is not None:
                 schemas.check_call(schema, inputs, protos, len(outputs))
-                results = self._operator(node, schema, scope, inputs, attributes)
+                work = functools.partial(self._operator, schema, scope, attributes, outputs)
+                results = for_each_shape(work, inputs)
             elif function is not None:
                 results = self._function(function, scope, inputs, attributes, outputs)
-            if len(results) < len(outputs):
-                raise ValueError(f"it gives {len(results)} outputs, not {len(outputs)}")
-            for output, result in zip(outputs, results, strict=False):
+            if len(results) < len(names := list(filter(None, outputs))):
+                raise ValueError(f"it gives fewer than {len(outputs)} outputs")
+            for output, result in zip(names, results, strict=True):
                 scope.define(output, result)
 
     def _operator(
         self,
-        node: NodeProto,
         schema: OpSchema,
         scope: _Scope,
-        inputs: list[Datum | None],
         given: dict[str, _Attribute],
-    ) -> Sequence[Datum | None]:
-        outputs = _trimmed(node.output)
+        outputs: list[str],
+        inputs: list[Datum | None],
+    ) -> list[Datum]:
+        """Gives the outputs that have a name, as `_function` does."""
         if converter := CONVERTERS.get(schema.name):
             settings = self._settings(converter, _with_defaults(schema, given, scope))
             facts = {"version": schema.since_version, "output_count": len(outputs)}
             settings |= {key: facts[key] for key in facts if key in converter.parameters}
             results = converter.function(*inputs, **settings)
             if results is not None:
-                return results if isinstance(results, list) else [results]
+                return list(
+                    itertools.compress(results if isinstance(results, list) else [results], outputs)
+                )
         defining, given = schemas.defining_schema(schema), dict(given)
         for formal in defining.inputs[len(schema.inputs) :]:
             if formal.name in given:
@@ -219,7 +224,7 @@ class _Conversion:
         inputs: list[Datum | None],
         given: dict[str, _Attribute],
         outputs: list[str],
-    ) -> list[Datum | None]:
+    ) -> list[Datum]:
         if len(inputs) > len(function.input):
             raise ValueError(f"it cannot take {len(inputs)} inputs")
         scope = _Scope(ChainMap(), caller.opsets | opsets_of(function), {}, caller.expands)
@@ -228,8 +233,7 @@ class _Conversion:
         for position, name in enumerate(function.input):
             scope.define(name, inputs[position] if position < len(inputs) else None)
         self._nodes(function.node, scope)
-        pairs = zip(function.output, outputs, strict=False)
-        return [scope.result(name) if wanted else None for name, wanted in pairs]
+        return list(map(scope.result, itertools.compress(function.output, outputs)))
 
     def _settings(self, converter: Converter, given: dict[str, _Attribute]) -> dict[str, Any]:
         settings = {}

@@ -16,10 +16,21 @@ class ShapeError(ValueError):
     """An op would fail if a run came to it."""
 
 
+Shape: TypeAlias = tuple[int | None, ...]
+
+HIGHEST_RANK = 8  # Of a tensor whose rank only a run knows.
+ANY_SHAPES: tuple[Shape, ...] = tuple((None,) * rank for rank in range(HIGHEST_RANK + 1))
+
+
 @dataclass(frozen=True)
 class TensorKind:
     dtype: DType
-    shape: tuple[int | None, ...] | None  # None if even the rank varies.
+    shape: Shape | None  # None if even the rank varies.
+    alternatives: tuple[Shape, ...] = ()  # If so, its shape for each rank, unless it may have any.
+
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        return self.alternatives if self.shape is None else (self.shape,)
 
 
 @dataclass(frozen=True)
@@ -39,10 +50,14 @@ Kind: TypeAlias = TensorKind | SequenceKind | OptionalKind
 def either_tensor(a: TensorKind, b: TensorKind) -> TensorKind:
     if a.dtype is not b.dtype:
         raise ValueError(f"a value is either {a.dtype.name} or {b.dtype.name}")
-    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
+    by_rank: dict[int, Shape] = {}
+    for shape in (*a.shapes, *b.shapes):
+        pairs = zip(shape, by_rank.get(len(shape), shape), strict=True)
+        by_rank[len(shape)] = tuple(size if size == other else None for size, other in pairs)
+    if not (a.shapes and b.shapes) or (len(by_rank) > 1 and max(by_rank) > HIGHEST_RANK):
         return TensorKind(a.dtype, None)
-    pairs = zip(a.shape, b.shape, strict=True)
-    return TensorKind(a.dtype, tuple(size if size == other else None for size, other in pairs))
+    shapes = tuple(by_rank[rank] for rank in sorted(by_rank))
+    return TensorKind(a.dtype, None, shapes) if shapes[1:] else TensorKind(a.dtype, shapes[0])
 
 
 def either(a: Kind, b: Kind) -> Kind:

@@ -9,7 +9,7 @@ from oarlock.jit._errors import refusal
 from oarlock.jit._ir import Operand
 from oarlock.jit._tracing.program import inlining
 from oarlock.jit._tracing.values.symbolic import untraced
-from oarlock.onnx._import.kinds import SequenceKind, TensorKind
+from oarlock.onnx._import.kinds import ANY_SHAPES, SequenceKind, TensorKind
 from oarlock.onnx._import.program import Port, Program
 
 
@@ -23,7 +23,7 @@ def trace(program: Program, arguments: Sequence[object], place: Place) -> list[o
 def _stand_in(port: Port, result: Operand, place: Place) -> object:
     kind = port.kind
     if isinstance(kind, TensorKind):
-        return inlining.as_tensor(result, kind.shape, kind.dtype, place)
+        return inlining.as_tensor(result, kind.shapes or ANY_SHAPES, kind.dtype, place)
     if isinstance(kind, SequenceKind):
         if kind.item is None:
             return []

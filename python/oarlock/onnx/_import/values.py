@@ -40,11 +40,15 @@ _UNKNOWN = {
     int: _C.tracing.UnknownNumber(DType.int64),
     float: _C.tracing.UnknownNumber(DType.float64),
 }
-# With those that have a formula, these need not know their inputs' ranks.
-_BROADCASTING = frozenset(
-    """add subtract multiply divide pow maximum minimum cast clone where equal not_equal less_than
-    less_equal greater_than greater_equal logical_and logical_or logical_xor logical_not""".split()
-)
+
+
+class VagueError(UnsupportedError):
+    """The rank of `array` is needed, or else the length of that vector, and only a run knows it."""
+
+    def __init__(self, array: Array) -> None:
+        what = "rank" if array.kind.shape is None else "length"
+        super().__init__(f"a value whose {what} is known only at run time")
+        self.array = array
 
 
 @dataclass(eq=False)
@@ -82,7 +86,7 @@ class Array(Symbolic):
     @property
     def shape(self) -> tuple[int | None, ...]:
         if self.kind.shape is None:
-            raise UnsupportedError("an input whose rank is known only at run time")
+            raise VagueError(self)
         return self.kind.shape
 
     @property
@@ -116,7 +120,7 @@ class Array(Symbolic):
         if self.elements is not None:
             return list(self.elements.flat)
         if None in self.shape:
-            raise UnsupportedError("a list of sizes or axes whose length is known only at run time")
+            raise VagueError(self)
         count = math.prod(size or 0 for size in self.shape)
         if count > _LARGEST_FOLDED:
             raise UnsupportedError(f"a list of over {_LARGEST_FOLDED} sizes or axes")
@@ -238,9 +242,7 @@ def outputs_of(name: str, *arguments: object) -> list[Array]:
     """Those of a list are given one by one."""
     full_name = _FULL_NAMES[name]
     schema, arrays = _schema(full_name), list(_within(arguments, Array))
-    keeps_rank = name in _BROADCASTING or schema["element_wise"]
-    lacks_rank = any(array.kind.shape is None for array in arrays)
-    models = _inferred(full_name, arguments, guesses_rank=keeps_rank or name == "reshape")
+    models = _inferred(full_name, arguments)
     tensors = models[0] if isinstance(models[0], list) else models
     is_constant = all(array.constant is not None for array in arrays)
     if is_constant and not schema["random"] and not list(_within(arguments, Number)):
@@ -255,8 +257,6 @@ def outputs_of(name: str, *arguments: object) -> list[Array]:
     for result in results:
         result.made_by = (name, *arguments)
         result.is_fresh = schema["outputs"][0]["views"] is None or arrays[0].is_fresh
-        if lacks_rank and keeps_rank:
-            result.kind = TensorKind(result.dtype, None)
     if len(results) == 1 and arrays and all(array.elements is not None for array in arrays):
         return [_with_elements(results[0], name, arguments)]
     return results
@@ -282,11 +282,10 @@ def _with_elements(result: Array, name: str, arguments: tuple[object, ...]) -> A
     return constant(result.elements.astype(result.dtype.name))
 
 
-def _inferred(name: str, arguments: tuple[object, ...], guesses_rank: bool) -> list[Any]:
+def _inferred(name: str, arguments: tuple[object, ...]) -> list[Any]:
     def stand_in(value: object) -> object:
         if isinstance(value, Array):
-            shape = (None,) if guesses_rank and value.kind.shape is None else value.shape
-            return _C.tracing.placeholder(shape, value.dtype, "cpu")
+            return _C.tracing.placeholder(value.shape, value.dtype, "cpu")
         return _UNKNOWN[value.kind] if isinstance(value, Number) else value
 
     try:

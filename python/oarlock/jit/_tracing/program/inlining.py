@@ -13,8 +13,9 @@ from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.patterns import TensorPattern
 from oarlock.jit._tracing.values.symbolic import Choice, Run, Scope, Symbol
 
+Shape = tuple[int | None, ...]
+
 _RANDOM = frozenset(name for name in _C.tracing.op_names() if _C.tracing.op_schema(name)["random"])
-_HIGHEST_RANK = 8  # Of a result whose rank only a run knows.
 
 
 def inline(main: Block, arguments: Sequence[object]) -> list[Operand]:
@@ -56,19 +57,18 @@ def inline(main: Block, arguments: Sequence[object]) -> list[Operand]:
     return operands(main.results)
 
 
-def as_tensor(
-    result: Operand, shape: tuple[int | None, ...] | None, dtype: DType, place: Place
-) -> object:
-    """Without a shape, each use of it is traced for each rank."""
+def as_tensor(result: Operand, shapes: Sequence[Shape], dtype: DType, place: Place) -> object:
+    """It has one of `shapes`, which differ in rank. Each use of it is traced for each."""
     assert isinstance(result, Symbol)
-    if shape is not None:
-        return runs.decode(result, TensorPattern(shape, dtype, place))
-    tracer, ranks = current(), list(range(_HIGHEST_RANK + 1))
-    (selector,) = tracer.emit("list.get", [ranks, *tracer.emit("tensor.rank", [result])])
-    alternatives = [as_tensor(result, (None,) * rank, dtype, place) for rank in ranks]
-    return Choice(selector, tuple(alternatives))
+    tensors = [runs.decode(result, TensorPattern(shape, dtype, place)) for shape in shapes]
+    if len(tensors) == 1:
+        return tensors[0]
+    tracer, positions = current(), {len(shape): index for index, shape in enumerate(shapes)}
+    table = [positions.get(rank) for rank in range(max(positions) + 1)]
+    (selector,) = tracer.emit("list.get", [table, *tracer.emit("tensor.rank", [result])])
+    return Choice(selector, tuple(tensors))
 
 
-def as_list(result: Operand, shape: tuple[int | None, ...], dtype: DType, place: Place) -> object:
+def as_list(result: Operand, shape: Shape, dtype: DType, place: Place) -> object:
     (symbol,) = current().emit("list.concat", [result, []])  # It may be a list of operands.
     return [Run(symbol, TensorPattern(shape, dtype, place))]

@@ -89,7 +89,7 @@ def size_of(x: Array) -> Array:
 def reshape(x: Array, shape: Array, *, allowzero: int = 0) -> Array:
     sizes = shape.numbers()
     # Our op takes a 0 as it is when `x` is empty, which is all that `allowzero` can mean.
-    if not allowzero and x.kind.shape is not None:
+    if not allowzero:
         for axis, size in enumerate(sizes[: x.rank]):
             if known(size) in (0, None):
                 sizes[axis] = choose(compute("eq", size, 0), x.size(axis), size)
@@ -106,7 +106,9 @@ def flatten(x: Array, *, axis: int) -> Array:
 @converts("Squeeze")
 def squeeze(x: Array, axes: Array | None = None) -> Array:
     if axes is None and None in x.shape:
-        return op("squeeze", x, gives=TensorKind(x.dtype, None))
+        fewest = sum(size not in (1, None) for size in x.shape)
+        shapes = tuple((None,) * (fewest + more) for more in range(x.shape.count(None) + 1))
+        return op("squeeze", x, gives=TensorKind(x.dtype, None, shapes))
     dropped = axes.numbers() if axes else [a for a, size in enumerate(x.shape) if size == 1]
     if not are_known(dropped):
         kind = TensorKind(x.dtype, (None,) * (x.rank - len(dropped)))
