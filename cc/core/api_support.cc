@@ -8,6 +8,7 @@ namespace oarlock::detail {
 namespace {
 
 constexpr int64_t kMaxListSize = int64_t{1} << 24;
+constexpr const char* kDataLayouts[] = {"UNDEFINED", "ANY", "NCHW", "NHWC", "NCDHW", "NDHWC"};
 
 Layout layout_of(char letter) {
   if (letter == 'd') return Layout::STRIDED;
@@ -59,12 +60,14 @@ size_t to_size(const Scalar& value) {
 
 DataLayout to_data_layout(const std::string& name) {
   uint8_t index = 0;
-  for (const char* known : {"UNDEFINED", "ANY", "NCHW", "NHWC", "NCDHW", "NDHWC"}) {
+  for (const char* known : kDataLayouts) {
     if (name == known) return static_cast<DataLayout>(index);
     ++index;
   }
   OARLOCK_THROW(ValueError, "'", name, "' is not a data layout such as 'NCHW'");
 }
+
+std::string name_of(DataLayout layout) { return kDataLayouts[static_cast<size_t>(layout)]; }
 
 TensorArgument unless_elsewhere(TensorArgument input, const TensorArgument& anchor) {
   if (anchor.tensors.empty() || !anchor.tensors[0].defined()) return input;
@@ -112,6 +115,8 @@ void write_result(const Tensor& target, const Tensor& result, bool is_view) {
   if (result.is_same(target)) return;  // An in-place function was invoked, and has written it.
   const TensorArgument inputs[] = {{"target", target}, {"result", result}};
   const OpCall call(inputs, Device(), Accepts::ANY_LAYOUT);
+  if (part_listener)
+    tell_of_part(is_view ? "oarlock.rebind_" : "copy_", {target, result}, {target});
   if (is_view) return call.finish_in_place_view(target, result);
   call.in_place_output(target, result.meta());  // For its checks.
   call.finish_in_place(target, result);

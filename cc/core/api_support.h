@@ -12,6 +12,7 @@
 #include "cc/core/composite_call.h"
 #include "cc/core/dispatch.h"
 #include "cc/core/dtype.h"
+#include "cc/core/parts.h"
 
 namespace oarlock::detail {
 

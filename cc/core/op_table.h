@@ -42,6 +42,7 @@ struct ArgumentInfo {
   Value (*default_value)() = nullptr;  // Of attributes that have one.
   DTypeSet dtypes = {};                // Empty if the entry does not limit them.
   bool amp_wide = false;               // auto_cast never narrows this tensor.
+  bool written = false;                // In place, as any output, an intermediate one too.
 };
 
 // The dtype of the 0-d tensor that stands for a number, beside another promoted tensor. Where it
@@ -87,6 +88,8 @@ struct OpInfo {
   // An op with a formula is element-wise, and programs fuse it through the loops that this finds.
   ElementLoop (*find_loop)(DType) = nullptr;
   AmpPolicy amp = AmpPolicy::WIDEST;
+  // The steps of its formula as JSON, each [kind, name, operands]. See formula.py of the generator.
+  const char* formula = nullptr;
 };
 
 enum class OpTable : uint8_t {

@@ -14,6 +14,7 @@ namespace oarlock::graph {
 
 struct Node;
 struct Primitive;
+struct Type;
 
 // Blocks are walked by recursion, which this bounds.
 inline constexpr int kMaxBlockDepth = 256;
@@ -61,6 +62,8 @@ struct ValueInfo {
   std::string name;  // For printing only.
   // Constants are visible everywhere. A tensor is held by reference, and its elements may change.
   std::shared_ptr<const Datum> constant;
+  // Of an input or a captured tensor: what inference starts from. See types.h.
+  std::shared_ptr<const Type> declared = nullptr;
 };
 
 struct Graph {

@@ -1,29 +1,54 @@
 #include "cc/graph/program.h"
 
+#include <algorithm>
+
 #include "cc/graph/executor/plan.h"
 #include "cc/graph/passes/passes.h"
+#include "cc/graph/types.h"
 
 namespace oarlock::graph {
 
 Program::Program(Graph graph, const Environment& environment, bool optimize)
     : source_(std::move(graph)), environment_(environment), optimize_(optimize) {
   resolve(source_, environment.op_table());
+  for (ValueId value = 0; value < std::ssize(source_.values); ++value) {
+    ValueInfo& info = source_.values[value];
+    if (!info.constant || !holds_tensor(*info.constant)) continue;
+    info.declared = std::make_shared<const Type>(Type::of(*info.constant));
+    captured_.push_back(value);
+  }
 }
 
 Program::~Program() {
-  for (const auto& plan : plans_) delete plan.load();
+  for (const auto& plans : plans_) {
+    for (const auto& plan : plans) delete plan.load();
+  }
 }
 
-const Graph& Program::optimized() const { return plan().graph(); }
+const Graph& Program::optimized() const { return plan(meets_declarations({})).graph(); }
 
-const Plan& Program::plan() const {
+bool Program::meets_declarations(std::span<const Datum> inputs) const {
+  for (size_t i = 0; i < std::min(inputs.size(), source_.main.params.size()); ++i) {
+    const Type* declared = source_.values[source_.main.params[i]].declared.get();
+    if (declared && !declared->admits(inputs[i])) return false;
+  }
+  return std::ranges::all_of(captured_, [&](ValueId value) {
+    return source_.values[value].declared->admits(*source_.constant(value));
+  });
+}
+
+const Plan& Program::plan(bool typed) const {
   const bool on_cpu = default_device().is_cpu();
-  const Plan* plan = plans_[on_cpu].load(std::memory_order_acquire);
+  std::atomic<const Plan*>& stored = plans_[on_cpu][typed];
+  const Plan* plan = stored.load(std::memory_order_acquire);
   if (plan) [[likely]]
     return *plan;
 
   // Threads may race here. A lock could deadlock, since folding may give up Python's and retake it.
   Graph graph = source_;
+  for (ValueInfo& value : graph.values) {
+    if (value.declared && !typed) value.declared = std::make_shared<const Type>();
+  }
   if (optimize_) {
     remove_dead_code(graph);
     fold_constants(graph, environment_, /*fold_tensors=*/on_cpu);
@@ -36,14 +61,14 @@ const Plan& Program::plan() const {
     fuse_elementwise(graph);
   }
   auto made = std::make_unique<const Plan>(std::move(graph));
-  return plans_[on_cpu].compare_exchange_strong(plan, made.get()) ? *made.release() : *plan;
+  return stored.compare_exchange_strong(plan, made.get()) ? *made.release() : *plan;
 }
 
 std::vector<Datum> Program::run(std::span<Datum> inputs, const Location** failed_at) const {
   const Node* failed = nullptr;
   try {
     try {
-      return plan().run(inputs, environment_, failed);
+      return plan(meets_declarations(inputs)).run(inputs, environment_, failed);
     } catch (Error& error) {
       if (failed) add_location(error, *failed);
       throw;

@@ -30,13 +30,16 @@ class Program {
   const Graph& optimized() const;
 
  private:
-  const Plan& plan() const;
+  bool meets_declarations(std::span<const Datum> inputs) const;
+  const Plan& plan(bool typed) const;
 
   Graph source_;
   const Environment& environment_;
   bool optimize_;
-  // Made when first needed: one for when the default device is the CPU, and one for when it is not.
-  mutable std::atomic<const Plan*> plans_[2] = {};
+  std::vector<ValueId> captured_;
+  // Made when first needed: by whether the default device is the CPU, and then by whether the
+  // inputs and the captured tensors have their declared types.
+  mutable std::atomic<const Plan*> plans_[2][2] = {};
 };
 
 }  // namespace oarlock::graph

@@ -4,6 +4,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/graph/gradient_flags.h"
+#include "cc/graph/types.h"
 
 namespace oarlock::graph {
 namespace {
@@ -45,6 +46,16 @@ void add_output(const std::string& name, const Datum& datum, Device device,
   }
 }
 
+Graph prepared(Graph graph, const Signature& signature, const Environment& environment) {
+  std::vector<Type> types;
+  for (const InputSpec& input : signature.inputs) {
+    types.push_back(Type::tensor(input.meta, signature.device));
+  }
+  declare_inputs(graph, types);
+  if (environment.op_table() != OpTable::FORWARD) return graph;
+  return with_gradient_flags(std::move(graph), signature.weights);
+}
+
 }  // namespace
 
 SavedProgram::SavedProgram(const std::string& path, Device device, const Environment& environment)
@@ -52,10 +63,7 @@ SavedProgram::SavedProgram(const std::string& path, Device device, const Environ
 
 SavedProgram::SavedProgram(ProgramFile file, const Environment& environment)
     : signature_(std::move(file.signature)),
-      program_(environment.op_table() == OpTable::FORWARD
-                   ? with_gradient_flags(std::move(file.graph), signature_.weights)
-                   : std::move(file.graph),
-               environment) {}
+      program_(prepared(std::move(file.graph), signature_, environment), environment) {}
 
 void SavedProgram::check_inputs(std::span<const Datum> inputs) const {
   OARLOCK_CHECK(inputs.size() == signature_.inputs.size(), TypeError, "the program's inputs are ",

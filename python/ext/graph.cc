@@ -102,8 +102,9 @@ void set_up_program_type(PyHeapTypeObject* type) {
   type->ht_type.tp_call = &call_compiled;
 }
 
-py::object compile(py::handle main, const py::type& value_class, bool optimize) {
-  Lowered lowered = lower(main, value_class);
+py::object compile(py::handle main, const py::type& value_class, bool optimize,
+                   const py::list& inputs) {
+  Lowered lowered = lower(main, value_class, inputs);
   py::object program = py::cast(std::make_unique<CompiledProgram>(lowered, optimize));
   program.attr("_borrowed") = py::make_tuple(py::tuple(lowered.tensors), lowered.objects);
   return program;
@@ -194,7 +195,9 @@ void bind_graph(py::module_& module) {
       .def("captured_tensors", &captured_tensors)
       .def("save", &save, arg("path"), arg("inputs"), arg("outputs"), arg("nesting"),
            arg("weights"), arg("device"));
-  module.def("compile", &compile, arg("main"), arg("value_class"), arg("optimize"));
+  module.def("compile", &compile, arg("main"), arg("value_class"), arg("optimize"), arg("inputs"));
+  bind_parts(module);
+  bind_types(module);
 
   py::class_<graph::SavedProgram>(module, "SavedProgram", py::is_final(),
                                   py::custom_type_setup(&forbid_construction))

@@ -3,6 +3,8 @@
 
 #include <span>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "cc/graph/environment.h"
 #include "cc/graph/ir.h"
@@ -49,11 +51,15 @@ struct Lowered {
   graph::Graph graph;
   TensorObjects captured;
   LocationObjects locations;
-  py::list tensors;  // Those in `captured`.
+  std::vector<std::pair<py::handle, graph::ValueId>> values;  // By Value object.
+  py::list tensors;                                           // Those in `captured`.
   py::list objects;  // Those in `locations`, and those that the graph borrows.
 };
 
-// Reads a Block of oarlock.jit._ir.
-Lowered lower(py::handle main, py::handle value_class);
+// Reads a Block of oarlock.jit._ir. Its first inputs are declared to be like `inputs`.
+Lowered lower(py::handle main, py::handle value_class, const py::list& inputs);
+
+void bind_parts(py::module_& module);
+void bind_types(py::module_& module);
 
 }  // namespace oarlock::python

@@ -1,4 +1,5 @@
 // From the objects of oarlock.jit._ir to a graph.
+#include "cc/graph/types.h"
 #include "python/ext/arguments.h"
 #include "python/ext/graph_data.h"
 #include "python/ext/tensor_object.h"
@@ -111,7 +112,10 @@ class Lowering {
     OARLOCK_CHECK(is_value(object), TypeError, "expected a Value, got ",
                   Py_TYPE(object.ptr())->tp_name);
     const auto [entry, is_new] = ids_.try_emplace(object.ptr());
-    if (is_new) entry->second = result_.graph.add_value(text_of(object.attr(name_)));
+    if (is_new) {
+      entry->second = result_.graph.add_value(text_of(object.attr(name_)));
+      result_.values.emplace_back(object, entry->second);
+    }
     return entry->second;
   }
 
@@ -170,6 +174,14 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(py::handle main, py::handle value_class) { return Lowering(value_class).run(main); }
+Lowered lower(py::handle main, py::handle value_class, const py::list& inputs) {
+  Lowered lowered = Lowering(value_class).run(main);
+  std::vector<graph::Type> types;
+  for (const py::handle model : inputs) {
+    types.push_back(model.is_none() ? graph::Type() : graph::Type::of(to_datum(model)));
+  }
+  graph::declare_inputs(lowered.graph, types);
+  return lowered;
+}
 
 }  // namespace oarlock::python

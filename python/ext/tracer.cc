@@ -82,7 +82,8 @@ py::dict op_schema(std::string_view name) {
                             "views"_a = index_or_none(output.views)));
   }
   return py::dict("arguments"_a = arguments, "outputs"_a = outputs, "random"_a = op.random,
-                  "side_effects"_a = op.side_effects, "element_wise"_a = op.find_loop != nullptr);
+                  "side_effects"_a = op.side_effects, "element_wise"_a = op.find_loop != nullptr,
+                  "formula"_a = op.formula);
 }
 
 py::list op_names() {

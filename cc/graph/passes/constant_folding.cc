@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cc/core/dispatch.h"
+#include "cc/graph/aliases.h"
 #include "cc/graph/executor/bound_op.h"
 #include "cc/graph/executor/primitives.h"
 #include "cc/graph/passes/passes.h"
@@ -32,43 +33,15 @@ int64_t cost_of(const Datum& datum) {
   return cost;
 }
 
-bool any_exposed(const std::vector<ValueId>& values, const std::vector<bool>& exposed) {
-  return std::ranges::any_of(values, [&](ValueId value) { return exposed[value]; });
-}
-
-// Finds the values whose tensors may be written to, returned, or told apart from an equal tensor.
-// Each run needs its own copy of those.
-void find_exposed(const Block& block, std::vector<bool>& exposed) {
-  for (const ValueId result : block.results) exposed[result] = true;
-  for (auto node = block.nodes.rbegin(); node != block.nodes.rend(); ++node) {
-    for (const Block& nested : node->blocks) find_exposed(nested, exposed);
-    if (node->form == Form::OP) {
-      for (size_t i = 0; i < node->outputs.size(); ++i) {
-        const OutputInfo& output = node->op->outputs[i];
-        if (output.views >= 0 && exposed[node->outputs[i]]) {
-          exposed[node->inputs[output.views]] = true;
-        }
-      }
-    }
-    const bool passes_on = node->form == Form::PRIMITIVE &&
-                           node->primitive->gives != Gives::NO_TENSOR &&
-                           any_exposed(node->outputs, exposed);
-    if (passes_on || has_effects(*node) || node->kind == "is") {
-      for (const ValueId input : node->inputs) exposed[input] = true;
-    }
-  }
-}
-
 class Folder {
  public:
   Folder(Graph& graph, const Environment& environment, bool fold_tensors)
       : graph_(graph),
         environment_(environment),
         fold_tensors_(fold_tensors),
-        exposed_(graph.values.size()),
+        aliases_(graph),
         fixed_(graph.values.size()),
         replacements_(graph.values.size()) {
-    find_exposed(graph.main, exposed_);
     std::iota(replacements_.begin(), replacements_.end(), 0);
     for (ValueId value = 0; value < std::ssize(graph.values); ++value) {
       fixed_[value] = graph.constant(value) && !holds_tensor(*graph.constant(value));
@@ -116,7 +89,7 @@ class Folder {
   bool try_to_evaluate(const Node& node) {
     if (has_effects(node) || budget_ <= 0) return false;
     const bool makes_tensors = node.form == Form::OP || node.primitive->gives == Gives::ANYTHING;
-    if (makes_tensors && (!fold_tensors_ || any_exposed(node.outputs, exposed_))) {
+    if (makes_tensors && (!fold_tensors_ || needs_own_copy(node))) {
       return false;
     }
     std::vector<Operand> inputs;
@@ -147,6 +120,13 @@ class Folder {
     }
   }
 
+  // Whether each run must make the outputs anew.
+  bool needs_own_copy(const Node& node) const {
+    return std::ranges::any_of(node.outputs, [&](ValueId output) {
+      return aliases_.is_written(output) || aliases_.is_exposed(output);
+    });
+  }
+
   bool charge(const Datum& datum) {
     const int64_t cost = cost_of(datum);
     if (cost <= kLargestValue) budget_ -= cost;
@@ -168,7 +148,7 @@ class Folder {
   const Environment& environment_;
   bool fold_tensors_;
   int64_t budget_ = kBudget;
-  std::vector<bool> exposed_;
+  const Aliases aliases_;
   std::vector<bool> fixed_;  // A constant with no tensor whose elements could change.
   std::vector<ValueId> replacements_;
 };

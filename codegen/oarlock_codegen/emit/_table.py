@@ -1,10 +1,12 @@
 """A table of ops that are called by name with boxed arguments. See cc/core/op_table.h."""
 
+import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from .. import cpp
+from ..formula import Formula
 from ..model import AmpPolicy, Argument, Attribute, AttrType, Function, Library, Op, Output
 from . import _loops, files
 
@@ -99,12 +101,14 @@ def _entries(
     entries: list[_Entry] = []
     for key, function in functions:
         op, name = function.op, f"call{len(entries)}"
-        arguments = constants.array("ArgumentInfo", [_argument(op, a, constants) for a in op.args])
+        infos = [_argument(function, arg, constants) for arg in op.args]
+        arguments = constants.array("ArgumentInfo", infos)
         outputs = constants.array("OutputInfo", [_output(function, o) for o in function.outputs])
         fields = [f'"{key}"', arguments, outputs, _BOOLS[op.random], name, *_traits(op)]
         has_loops = op.formula and not function.inplace
         fields.append(_loops.tag_of(library_name, op.name).finder if has_loops else "nullptr")
         fields.append(f"AmpPolicy::{(op.amp or _usual_policy(op)).name}")
+        fields += [_formula(op.formula)] if op.formula and has_loops else []
         row = f"    {{{', '.join(fields)}}},"
         entries.append(_Entry(function, row, *_call(name, function)))
     return constants.lines, entries
@@ -112,6 +116,11 @@ def _entries(
 
 def _traits(op: Op) -> list[str]:
     return [_BOOLS[op.side_effects], f"NumberRule::{op.numbers.name}"]
+
+
+def _formula(formula: Formula) -> str:
+    steps = [[step.kind.name, step.name, step.operands] for step in formula.written[0]]
+    return f'R"({json.dumps(steps, separators=(",", ":"))})"'
 
 
 def _usual_policy(op: Op) -> AmpPolicy:
@@ -143,7 +152,8 @@ class _Constants:
         return self._names[before + after]
 
 
-def _argument(op: Op, arg: Argument, constants: _Constants) -> str:
+def _argument(function: Function, arg: Argument, constants: _Constants) -> str:
+    op = function.op
     if isinstance(arg, Attribute):
         fields = [_BOXES[arg.type][0]]
         if arg.default:
@@ -154,6 +164,7 @@ def _argument(op: Op, arg: Argument, constants: _Constants) -> str:
         fields += [".promoted = true"] * (arg.name in op.promote)
     fields += [f".dtypes = {cpp.dtype_set(names)}" for name, names in op.dtypes if name == arg.name]
     fields += [".amp_wide = true"] * (arg.name in op.amp_wide)
+    fields += [".written = true"] * (arg.name in function.written)
     return f'{{.name = "{arg.name}", .type = ArgumentType::{", ".join(fields)}}}'
 
 

@@ -1,6 +1,7 @@
 """`Tensor relu(x)` and `Tensor& relu_(x)`. Nothing here depends on a backward entry."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from .. import cpp
@@ -75,7 +76,17 @@ def _run(library: Library, function: Function) -> list[str]:
         elif target:
             finish.append(f"_call.finish_in_place({target}, {local});")
         values.append(target or local)
-    return [*lines, *_dispatch.run(library, op, pointers), *finish, _dispatch.returned(values)]
+    lines += [*_dispatch.run(library, op, pointers), *finish]
+    return [*lines, _telling(library, function, values), _dispatch.returned(values)]
+
+
+def _telling(library: Library, function: Function, values: list[str]) -> str:
+    """See cc/core/parts.h."""
+    op = function.op
+    name = library.table_name(replace(function, intermediate=False))
+    outputs = (v for v, output in zip(values, op.outputs, strict=True) if not output.intermediate)
+    told = f'"{name}", {{{cpp.arguments(op)}}}, {{{", ".join(outputs)}}}'
+    return f"if ({cpp.DETAIL}::part_listener) [[unlikely]] {cpp.DETAIL}::tell_of_part({told});"
 
 
 def _invoke(library: Library, function: Function) -> list[str]:

@@ -36,6 +36,7 @@ class OpSchema(TypedDict):
     random: bool
     side_effects: bool
     element_wise: bool
+    formula: str | None
 
 def set_tracer(tracer: object) -> Any: ...
 def get_tracer() -> Any: ...

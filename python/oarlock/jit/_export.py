@@ -25,6 +25,7 @@ from oarlock.nn import Layer
 class Exported:
     main: Block  # Its params are the tensor inputs, and its results the outputs, both flattened.
     inputs: list[InputSpec]  # One for each param, with a name of its own.
+    models: list[Tensor]  # A placeholder for each.
     input_tree: object  # The arguments that hold tensors, with an index into params for each.
     output_tree: object  # The result, with an index into results for each leaf.
 
@@ -81,7 +82,7 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
             output_tree = _flatten(tracer, result, location)
 
         capture.trace(tracer, work)
-        return Exported(tracer.main, inputs.specs, tuple(trees), output_tree)
+        return Exported(tracer.main, inputs.specs, inputs.placeholders, tuple(trees), output_tree)
 
     try:
         return capture.with_tracer(attempt, embeds_state=True)

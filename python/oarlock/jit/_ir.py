@@ -6,12 +6,15 @@ program can be patched freely while it is built.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from oarlock import _C
+from oarlock._tensor import Tensor
 
 Program: TypeAlias = _C.graph.Program
+Type: TypeAlias = _C.graph.Type
 
 # A Value, UNDEFINED, None, a bool, int, float, str, dtype or place, a Tensor (held by reference),
 # or a list or tuple of operands. Other objects are passed along for `raise` and `python.call`.
@@ -57,6 +60,22 @@ class Node:
     record: bool | None = None  # Whether gradients are recorded, if not as the caller has it.
 
 
-def compile_program(main: Block, *, optimize: bool = True) -> Program:
-    """Checks `main` and makes a program of it, which later changes to the block do not affect."""
-    return _C.graph.compile(main, Value, optimize)
+def compile_program(
+    main: Block, inputs: Sequence[Tensor | None] = (), *, optimize: bool = True
+) -> Program:
+    """Checks `main` and makes a program of it, which later changes to the block do not affect.
+
+    Its first inputs are expected to be like `inputs`, which may be placeholders with unknown sizes.
+    The passes then know the types of its values. Other inputs work too, with fewer passes.
+    """
+    return _C.graph.compile(main, Value, optimize, list(inputs))
+
+
+class Inferred(NamedTuple):
+    types: dict[Value, Type]
+    written: set[Value]  # Those whose memory a run may write to, through any view.
+
+
+def infer_types(main: Block, inputs: Sequence[Tensor | None] = ()) -> Inferred:
+    """What holds in every run whose inputs are like `inputs`."""
+    return Inferred(*_C.graph.infer_types(main, Value, list(inputs)))

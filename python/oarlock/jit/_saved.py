@@ -48,7 +48,7 @@ def save(
         exported = export(layer, input_spec)
     if output_spec is not None:
         exported.keep_outputs(output_spec)
-    program = compile_program(exported.main)
+    program = compile_program(exported.main, exported.models)
     tensors = program.captured_tensors()
     nesting = [_nesting.encode(exported.input_tree), _nesting.encode(exported.output_tree)]
     os.makedirs(os.path.dirname(location) or ".", exist_ok=True)

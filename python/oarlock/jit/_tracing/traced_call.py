@@ -64,7 +64,7 @@ class TracedCall:
         if tracer.call_symbol is not None:
             tracer.main.params.append(tracer.call_symbol)
             self._assumptions = Assumptions(tracer.reads.uses, self.wanted)
-        self.program = compile_program(tracer.main)
+        self.program = compile_program(tracer.main, tracer.input_models)
         self.block = tracer.main if is_checking() else None  # For the check to find a line.
         self._failures = Failures(tracer.heap.journal.changed_since, tracer.acted_since)
         self._inputs = len(tracer.input_steps)

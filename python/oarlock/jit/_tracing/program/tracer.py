@@ -124,6 +124,7 @@ class Tracer:
         self.reads = Reads(self.heap, self.clock, on_instance)
         self.main = self.scope = Scope(None)
         self.input_steps: list[int] = []  # The check that loads each of main's parameters.
+        self.input_models: list[Tensor] = []  # What the trace held for each.
         self.outside_steps: dict[int, int] = {}  # Those whose values builders need, numbered.
         self.call_symbol: Symbol | None = None  # The last parameter, if any callback needs it.
         # For each callback, a function to tell which of the trace's objects outlast the call.
@@ -259,6 +260,7 @@ class Tracer:
     def add_parameter(self, tensor: Tensor) -> Symbol:
         symbol = Symbol(self.main, 0)
         self.main.params.append(symbol)
+        self.input_models.append(tensor)
         self.adopt(tensor, symbol)
         return symbol
 
