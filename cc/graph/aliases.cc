@@ -45,6 +45,12 @@ Aliases::Aliases(const Graph& graph)
   for (const ValueId input : graph.main.params) connect(uses.outside, input);
   for_each_node(graph.main, [&](const Node& node) { survey(node, uses); });
 
+  for_each_node(graph.main, [&](const Node& node) {
+    // What it does to a declared tensor is part of the declaration.
+    if (node.kind == "state.set" && !graph.values[node.inputs[0]].declared) {
+      uses.rebound.push_back(node.inputs[0]);
+    }
+  });
   rebound_ = sharing_with(uses.rebound);
   follow(sources_, uses.handed_over);
   for (const ValueId value : uses.handed_over) connect(uses.outside, value);

@@ -11,12 +11,7 @@ namespace oarlock::graph {
 Program::Program(Graph graph, const Environment& environment, bool optimize)
     : source_(std::move(graph)), environment_(environment), optimize_(optimize) {
   resolve(source_, environment.op_table());
-  for (ValueId value = 0; value < std::ssize(source_.values); ++value) {
-    ValueInfo& info = source_.values[value];
-    if (!info.constant || !holds_tensor(*info.constant)) continue;
-    info.declared = std::make_shared<const Type>(Type::of(*info.constant));
-    captured_.push_back(value);
-  }
+  captured_ = declare_captured(source_);
 }
 
 Program::~Program() {

@@ -61,6 +61,7 @@ class PrimitiveTypes {
     if (kind.starts_with("num.")) return {of_arithmetic()};
     if (kind.starts_with("list.")) return {of_list()};
     if (kind.starts_with("tensor.")) return {of_tensor()};
+    if (kind == "state.get") return {of_state()};
     if (kind == "is") return {number(DType::BOOL)};
     if (kind != "defined") return {Type()};
     Type assigned = input(0);
@@ -109,6 +110,14 @@ class PrimitiveTypes {
     }
     if (kind == "tensor.dim") return item_at(shape, index());
     return kind == "tensor.shape" ? shape : Type();
+  }
+
+  // Each read may find other sizes.
+  Type of_state() const {
+    if (!graph_.values[node_.inputs[0]].declared || !input(0).is_tensor()) return {};
+    Type state = input(0);
+    for (Size& size : *state.sizes) size = {size.number};
+    return state;
   }
 
   Type of_tensor_from() const {

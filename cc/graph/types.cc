@@ -130,4 +130,26 @@ void declare_inputs(Graph& graph, const std::vector<Type>& types) {
   }
 }
 
+std::vector<ValueId> declare_captured(Graph& graph) {
+  std::vector<ValueId> captured;
+  for (ValueId value = 0; value < std::ssize(graph.values); ++value) {
+    ValueInfo& info = graph.values[value];
+    if (!info.constant || !holds_tensor(*info.constant)) continue;
+    info.declared = std::make_shared<const Type>(Type::of(*info.constant));
+    captured.push_back(value);
+  }
+  for_each_node(graph.main, [&](const Node& node) {
+    if (node.kind != "state.set") return;
+    std::shared_ptr<const Type>& state = graph.values[node.inputs[0]].declared;
+    if (!state) return;
+    Type assigned{.kind = Kind::TENSOR, .dtype = state->dtype, .on_cpu = state->on_cpu};
+    if (const Datum* shape = graph.constant(node.inputs[2]); shape && shape->as_list()) {
+      assigned.sizes.emplace();
+      for (const Datum& size : shape->items()) assigned.sizes->push_back(Type::of(size).value);
+    }
+    state = std::make_shared<const Type>(join(*state, assigned));
+  });
+  return captured;
+}
+
 }  // namespace oarlock::graph

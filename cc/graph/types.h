@@ -76,5 +76,8 @@ class Types {
 
 // Gives the graph's inputs these types, in order.
 void declare_inputs(Graph& graph, const std::vector<Type>& types);
+// Gives each captured tensor the type that it has, widened by what `state.set` may make of it.
+// Returns their values. The graph must be resolved.
+std::vector<ValueId> declare_captured(Graph& graph);
 
 }  // namespace oarlock::graph

@@ -46,10 +46,15 @@ def _in_sorted_order(tree: Any) -> list[int]:
     return [index for branch in branches for index in _in_sorted_order(branch)]
 
 
-def export(target: Callable[..., object], input_spec: Sequence[object] | None) -> Exported:
+def export(
+    target: Callable[..., object],
+    input_spec: Sequence[object] | None,
+    on_site: Callable[[Location], None] | None = None,
+) -> Exported:
     """Parameters, buffers and other tensors that `target` reads become operands of the program.
 
     Entries of the spec that are no InputSpec are passed as they are, and fixed in the program.
+    `on_site` is given the location of each node as it is traced.
     """
     forward = target.forward if isinstance(target, Layer) else target
     names = parameter_names(forward)
@@ -64,6 +69,7 @@ def export(target: Callable[..., object], input_spec: Sequence[object] | None) -
 
     def attempt(tracer: Tracer) -> Exported:
         output_tree: object = None
+        tracer.on_site = on_site
 
         def work() -> None:
             nonlocal output_tree
