@@ -151,6 +151,13 @@ def test_inputs_are_checked(layer):
             layer(wrong)
 
 
+def test_a_size_that_conversion_does_not_know_is_checked_in_each_run(layer):
+    converted = jit.to_static(lambda x: layer(x), input_spec=[jit.InputSpec([None] * 4)])
+    assert_close(converted(ol.to_tensor(IMAGES)), layer(ol.to_tensor(IMAGES)))
+    with pytest.raises(ValueError, match=r"'image' must be float32\[None, 2, None, None\]"):
+        converted(ol.ones([1, 3, 5, 5]))
+
+
 def test_writing_to_an_output_leaves_the_model_alone(tmp_path):
     text = """m () => (int64[2] a, float[2,1] b, seq(int64[2]) c)
         <int64[2] fixed = {1, 2}, float[1,2] weight = {3, 4}> {

@@ -10,9 +10,11 @@ from oarlock import _C
 from oarlock._device import Place
 from oarlock._tensor import Tensor
 from oarlock.jit import InputSpec
+from oarlock.jit._tracing.program import inlining
 from oarlock.nn import Layer, Parameter
 from oarlock.onnx._import.kinds import Kind, OptionalKind, SequenceKind, TensorKind, described
 from oarlock.onnx._import.program import Program
+from oarlock.onnx._import.tracing import trace
 from oarlock.onnx._import.values import Weight, kind_of
 
 __pure__ = True
@@ -42,8 +44,6 @@ class ImportedLayer(Layer):
         if _C.tracing.get_tracer() is None:
             results: Sequence[object] = self._program.compiled(place)(*arguments)
         else:
-            from oarlock.onnx._import.tracing import trace  # Here, since it loads the tracer.
-
             results = trace(self._program, arguments, place)
         return results[0] if len(results) == 1 else tuple(results)
 
@@ -120,12 +120,18 @@ def _check(name: str, kind: Kind, value: object) -> None:
         for item in value:
             _check(f"an item of {name}", kind.item or TensorKind(kind.dtype, None), item)
     elif not isinstance(kind, TensorKind) or not isinstance(value, Tensor):
-        wanted = "a Tensor" if isinstance(kind, TensorKind) else "a list of Tensors"
-        raise TypeError(f"{name} must be {wanted}, got {type(value).__name__}")
-    elif not InputSpec(
-        [None] * value.ndim if kind.shape is None else kind.shape, kind.dtype
-    )._accepts(value):
-        raise ValueError(f"{name} must be {described(kind)}, got {described(kind_of(value))}")
+        form = "a Tensor" if isinstance(kind, TensorKind) else "a list of Tensors"
+        raise TypeError(f"{name} must be {form}, got {type(value).__name__}")
+    else:
+        sizes = value._static_shape
+        wanted_sizes = (None,) * len(sizes) if kind.shape is None else kind.shape
+        pairs = list(zip(sizes, wanted_sizes, strict=False))
+        fits = all(size == wanted or None in (size, wanted) for size, wanted in pairs)
+        if not fits or value.dtype is not kind.dtype or len(sizes) != len(wanted_sizes):
+            raise ValueError(f"{name} must be {described(kind)}, got {described(kind_of(value))}")
+        for axis, (size, wanted) in enumerate(pairs):
+            if size is None and wanted is not None:  # It is being traced.
+                inlining.check_size(value, axis, wanted, f"{name} must be {described(kind)}")
 
 
 def _place_of(arguments: Sequence[object]) -> Place | None:

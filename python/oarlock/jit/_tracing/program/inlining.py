@@ -57,6 +57,18 @@ def inline(main: Block, arguments: Sequence[object]) -> list[Operand]:
     return operands(main.results)
 
 
+def check_size(tensor: object, axis: int, size: int, message: str) -> None:
+    """Has a run raise ValueError if the tensor has another size there."""
+    given, found, differs = Value(), Value(), Value()
+    fails = Block(nodes=[Node("raise", ["ValueError", message], [])])
+    nodes = [
+        Node("tensor.dim", [given, axis], [found]),
+        Node("num.ne", [found, size], [differs]),
+        Node("if", [differs], [], [fails, Block()]),
+    ]
+    inline(Block([given], nodes), [tensor])
+
+
 def as_tensor(result: Operand, shapes: Sequence[Shape], dtype: DType, place: Place) -> object:
     """It has one of `shapes`, which differ in rank. Each use of it is traced for each."""
     assert isinstance(result, Symbol)
