@@ -97,9 +97,10 @@ class _QuantizedEmbedding(Embedding):
 
 
 def quantized_class(kind: type, slots: Iterable[Slot]) -> type[Layer]:
+    original: type = kind
     if issubclass(kind, Quantized):
-        return _subclass(kind._original, (*kind._slots.values(), *slots))
-    return _subclass(kind, tuple(slots))
+        original, slots = kind._original, [*kind._slots.values(), *slots]
+    return _subclass(original, tuple(slots))
 
 
 @functools.cache

@@ -6,10 +6,6 @@
 namespace oarlock::cpu {
 namespace {
 
-constexpr int64_t kLineBytes = 64;
-// How far ahead b is fetched. The hardware's own prefetching starts afresh on each page.
-constexpr int64_t kBytesAhead = 8 << 10;
-
 template <class T>
 Vec<T> load_widened(const T* values) {
   return Vec<T>::load_unaligned(values);
@@ -43,63 +39,51 @@ Vec<float> load_widened(const bfloat16* values) {
 }
 #endif
 
-// Computes kRows x kColumns elements of c. `ahead` counts elements of b.
+// Computes kRows x kColumns elements of c, whose columns are `step` apart. See Note [Streams].
 template <int kRows, int kColumns, class T, class Stored>
-void dot_tile(const Product<T, Stored>& p, int64_t row, int64_t column, int64_t ahead) {
-  constexpr int kChains = 2 / kRows;
-  constexpr int64_t kLine = kLineBytes / sizeof(Stored);
+void dot_tile(const Product<T, Stored>& p, int64_t row, int64_t column, int64_t step) {
   const T* a = p.a.from(row, 0).data;
   const Stored* b = p.b.from(0, column).data;
-  const int64_t a_stride = p.a.row_stride, b_stride = p.b.col_stride, k = p.k;
-  Vec<T> sums[kChains][kRows][kColumns];
+  const int64_t a_stride = p.a.row_stride, b_step = step * p.b.col_stride, k = p.k;
+  Vec<T> sums[kRows][kColumns];
 #pragma GCC unroll 8
-  for (int i = 0; i < 2 * kColumns; ++i) {
-    sums[i / kColumns % kChains][i / kColumns % kRows][i % kColumns] = T{0};
-  }
-  const auto add = [&](int chain, auto load_a, auto load_b) {
-#pragma GCC unroll 4
+  for (int i = 0; i < kRows * kColumns; ++i) sums[i / kColumns][i % kColumns] = T{0};
+  const auto add = [&](auto load) {
+#pragma GCC unroll 8
     for (int c = 0; c < kColumns; ++c) {
-      const Vec<T> factor = load_b(b + c * b_stride);
+      const Vec<T> factor = load(b + c * b_step);
 #pragma GCC unroll 2
-      for (int r = 0; r < kRows; ++r) {
-        sums[chain][r][c] = fma(load_a(a + r * a_stride), factor, sums[chain][r][c]);
-      }
+      for (int r = 0; r < kRows; ++r) sums[r][c] = fma(load(a + r * a_stride), factor, sums[r][c]);
     }
   };
-  const auto add_whole = [&](int chain, int64_t at) {
-    const auto load = [&](const auto* values) { return load_widened(values + at); };
-    add(chain, load, load);
+  const auto add_whole = [&](int64_t at) {
+    add([&](const auto* values) { return load_widened(values + at); });
   };
 
+  // With gaps between the columns, what lies ahead is a later column.
+  const int64_t ahead =
+      k < p.b.col_stride && k < 64 * kLine<Stored> ? 4 * p.b.col_stride : 16 * kLine<Stored>;
   int64_t level = 0;
-  for (; level + kLine <= k; level += kLine) {
-#pragma GCC unroll 4
-    for (int c = 0; c < kColumns; ++c) prefetch<Cache::kSecond>(b, c * b_stride + level + ahead);
-#pragma GCC unroll 1
-    for (int64_t i = level; i < level + kLine; i += 2 * kLanes<T>) {
-      add_whole(0, i);
-      add_whole(kChains - 1, i + kLanes<T>);
-    }
+  for (; level + kLine<Stored> <= k; level += kLine<Stored>) {
+#pragma GCC unroll 8
+    for (int c = 0; c < kColumns; ++c) prefetch<Cache::kSecond>(b, c * b_step + level + ahead);
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < kLine<Stored>; i += kLanes<T>) add_whole(level + i);
   }
-  for (; level + kLanes<T> <= k; level += kLanes<T>) add_whole(0, level);
+  for (; level + kLanes<T> <= k; level += kLanes<T>) add_whole(level);
   if (level < k) {
-    const auto load = [&]<class Value>(const Value* values) {
+    add([&]<class Value>(const Value* values) {
       Value rest[kLanes<T>] = {};
       std::memcpy(static_cast<void*>(rest), values + level, (k - level) * sizeof(Value));
       return load_widened(rest);
-    };
-    add(0, load, load);
+    });
   }
 
-#pragma GCC unroll 2
-  for (int r = 0; r < kRows; ++r) {
-    T* out = p.c + (row + r) * p.c_row_stride + column;
-#pragma GCC unroll 4
-    for (int c = 0; c < kColumns; ++c) {
-      const T dot =
-          xsimd::reduce_add(kChains == 1 ? sums[0][r][c] : sums[0][r][c] + sums[kChains - 1][r][c]);
-      out[c] = p.accumulate ? out[c] + dot : dot;
-    }
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows * kColumns; ++i) {
+    T& out = p.c[(row + i / kColumns) * p.c_row_stride + column + i % kColumns * step];
+    const T dot = xsimd::reduce_add(sums[i / kColumns][i % kColumns]);
+    out = p.accumulate ? out + dot : dot;
   }
 }
 
@@ -107,16 +91,17 @@ void dot_tile(const Product<T, Stored>& p, int64_t row, int64_t column, int64_t 
 
 template <Isa isa, class Stored>
 [[gnu::flatten]] void dot_products(const Product<SumType<Stored>, Stored>& p) {
-  const int64_t columns_ahead = (kBytesAhead / (4 * p.k * int{sizeof(Stored)}) + 1) * 4;
-  const int64_t ahead = columns_ahead * p.b.col_stride;
-  int64_t column = 0;
-  for (; column + 4 <= p.n; column += 4) {
+  const int64_t step = p.n / 8;
+  for (int64_t column = 0; column < step; ++column) {
     int64_t row = 0;
-    for (; row + 2 <= p.m; row += 2) dot_tile<2, 4>(p, row, column, ahead);
-    if (row < p.m) dot_tile<1, 4>(p, row, column, ahead);
+    for (; row + 2 <= p.m; row += 2) {
+      for (int64_t half = 0; half < 2; ++half)
+        dot_tile<2, 4>(p, row, column + 4 * half * step, step);
+    }
+    if (row < p.m) dot_tile<1, 8>(p, row, column, step);
   }
-  for (; column < p.n; ++column) {
-    for (int64_t row = 0; row < p.m; ++row) dot_tile<1, 1>(p, row, column, ahead);
+  for (int64_t column = 8 * step; column < p.n; ++column) {
+    for (int64_t row = 0; row < p.m; ++row) dot_tile<1, 1>(p, row, column, 0);
   }
 }
 

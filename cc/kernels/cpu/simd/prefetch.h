@@ -1,10 +1,19 @@
 // Asking for memory before it is read.
+//
+// Note [Streams]
+// A core reads memory a quarter faster as eight distant streams than as one, since the hardware
+// fetches only so far ahead in each. So loops that are bound by reading cut their operand into
+// equal parts, and go through those side by side.
 #pragma once
 
 #include <cstdint>
 
 namespace oarlock::cpu {
 namespace {
+
+// The elements in a line of the cache.
+template <class T>
+constexpr int64_t kLine = 64 / sizeof(T);
 
 // The level to fill, as __builtin_prefetch numbers them. Far more fetches can be under way to the
 // second than to the first.

@@ -16,9 +16,6 @@ constexpr int64_t kCachedBytes = 128 << 10;
 // Sums up to this long are accurate enough without being taken in blocks.
 constexpr int64_t kShortSum = 4096;
 
-template <class T>
-constexpr int64_t kLine = 64 / sizeof(T);
-
 int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
 // Sums kRows rows of c, from `row` on, in registers. `places` are the vectors of its n columns.
@@ -113,7 +110,7 @@ void pack(Matrix<T> b, int64_t depth, int64_t width, T* packed) {
 // For a whose rows and b whose columns are contiguous.
 template <class T>
 void multiply_by_dots(const Product<T>& p) {
-  if (p.n >= 4 && p.k <= kShortSum) return dot_products<kIsa, T>(p);
+  if (p.n >= 8 && p.k <= kShortSum) return dot_products<kIsa, T>(p);
   for (int64_t column = 0; column < p.n; ++column) {
     const T* b = p.b.from(0, column).data;
     for (int64_t row = 0; row < p.m; ++row) {
@@ -125,33 +122,33 @@ void multiply_by_dots(const Product<T>& p) {
   }
 }
 
-// For a thin product whose b has long, contiguous rows: adds multiples of kLevels of them to c.
+// For a thin product whose b has contiguous rows: adds multiples of kLevels of them to c, which are
+// `step` rows apart. See Note [Streams].
 template <int kLevels, class T>
-void add_rows(const Product<T>& p, int64_t level) {
-  constexpr int64_t kRowsAhead = 8;
+void add_rows(const Product<T>& p, int64_t level, int64_t step) {
   const T* b = p.b.from(level, 0).data;
-  const int64_t b_row_stride = p.b.row_stride;
+  const int64_t b_step = step * p.b.row_stride, n = p.n;
   for (int64_t row = 0; row < p.m; ++row) {
     Vec<T> factors[kLevels];
 #pragma GCC unroll 8
-    for (int i = 0; i < kLevels; ++i) factors[i] = *p.a.from(row, level + i).data;
+    for (int i = 0; i < kLevels; ++i) factors[i] = *p.a.from(row, level + i * step).data;
     T* c = p.c + row * p.c_row_stride;
     const auto add = [&](auto at) {
       Vec<T> sum = factors[0] * at.load(b);
 #pragma GCC unroll 8
-      for (int i = 1; i < kLevels; ++i) sum = fma(factors[i], at.load(b + i * b_row_stride), sum);
+      for (int i = 1; i < kLevels; ++i) sum = fma(factors[i], at.load(b + i * b_step), sum);
       at.store(c, sum + at.load(c));
     };
     int64_t column = 0;
-    for (const int64_t n = p.n; column + kLine<T> <= n; column += kLine<T>) {
-#pragma GCC unroll 4
-      for (int i = 0; i < kLevels; ++i) {
-        prefetch<Cache::kSecond>(b, (i + kRowsAhead) * b_row_stride + column);
-      }
+    for (; column + kLine<T> <= n; column += kLine<T>) {
+      const int64_t ahead = column + 8 * kLine<T>;
+      const int64_t wanted = ahead < n ? ahead : ahead - n + p.b.row_stride;
+#pragma GCC unroll 8
+      for (int i = 0; i < kLevels; ++i) prefetch<Cache::kSecond>(b, i * b_step + wanted);
 #pragma GCC unroll 4
       for (int64_t i = 0; i < kLine<T>; i += kLanes<T>) add(Whole<T>{column + i});
     }
-    for (; column < p.n; column += kLanes<T>) add(Part<T>{column, lesser(kLanes<T>, p.n - column)});
+    for (; column < n; column += kLanes<T>) add(Part<T>{column, lesser(kLanes<T>, n - column)});
   }
 }
 
@@ -160,17 +157,9 @@ void multiply_by_rows(const Product<T>& p) {
   for (int64_t row = 0; row < p.m && !p.accumulate; ++row) {
     std::memset(p.c + row * p.c_row_stride, 0, p.n * sizeof(T));
   }
-  // The rows that are fetched ahead must fit the cache.
-  constexpr int64_t kWidest = 2048;
-  Product<T> part = p;
-  for (int64_t column = 0; column < p.n; column += kWidest) {
-    part.n = lesser(kWidest, p.n - column);
-    part.b = p.b.from(0, column);
-    part.c = p.c + column;
-    int64_t level = 0;
-    for (; level + 4 <= p.k; level += 4) add_rows<4>(part, level);
-    for (; level < p.k; ++level) add_rows<1>(part, level);
-  }
+  const int64_t step = p.k / 8;
+  for (int64_t level = 0; level < step; ++level) add_rows<8>(p, level, step);
+  for (int64_t level = 8 * step; level < p.k; ++level) add_rows<1>(p, level, 0);
 }
 
 }  // namespace
