@@ -113,6 +113,7 @@ def steps() -> dict[str, Callable[[], Tally]]:
         found["conformance to_static"] = partial(python, *scripts)
     found["real-models"] = partial(bazel_test, "//tests/examples:real_models_test")
     found["paddle"] = partial(bazel_test, "//tests/peer:paddle_test")
+    found["namespaces"] = partial(bazel_test, "//tests/distributed:namespaces_test")
     found["trials"] = partial(bazel_run, "//tests/trials")
     # Last, because another configuration makes Bazel discard its analysis.
     for config, targets in SANITIZED.items():

@@ -9,7 +9,6 @@ namespace oarlock::npu {
 
 struct Communicator::State {
   void close() {
-    if (!handle) return;
     const ContextScope context(last_stream.device_index());
     const hccl::Handle closing = std::exchange(handle, nullptr);
     driver::synchronize_stream(last_stream.handle());
@@ -33,8 +32,6 @@ Communicator::Communicator(DeviceIndex device, const std::string& root_info, uin
   state_ = std::make_shared<State>(State{hccl::create(root_info, ranks, rank), stream});
   SysCtrl::add_release_hook([state = state_] { state->close(); });
 }
-
-void Communicator::close() { state_->close(); }
 
 template <class Call>
 void Communicator::queue(const Tensor& input, const Tensor& output, const Call& call) {

@@ -18,7 +18,7 @@ class Communicator {
   // One rank makes this, and the program carries it to the others.
   static std::string root_info(DeviceIndex device);
 
-  // Waits for every rank.
+  // Waits for every rank. HCCL's own buffers are given back as the runtime ends.
   Communicator(DeviceIndex device, const std::string& root_info, uint32_t ranks, uint32_t rank);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
@@ -27,9 +27,6 @@ class Communicator {
   void broadcast(const Tensor& tensor, uint32_t root);
   void all_gather(const Tensor& share, const Tensor& whole);
   void reduce_scatter(const Tensor& whole, const Tensor& share, hccl::Reduction reduction);
-
-  // Waits for the work and gives back HCCL's buffers. Otherwise that happens as the runtime ends.
-  void close();
 
  private:
   struct State;

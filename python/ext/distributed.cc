@@ -77,8 +77,7 @@ void bind_hccl(py::module_& module) {
           },
           arg("whole"), arg("share"), arg("reduction"), waits)
       .def("broadcast", &Communicator::broadcast, arg("tensor"), arg("root"), waits)
-      .def("all_gather", &Communicator::all_gather, arg("share"), arg("whole"), waits)
-      .def("close", &Communicator::close, waits);
+      .def("all_gather", &Communicator::all_gather, arg("share"), arg("whole"), waits);
 }
 
 }  // namespace

@@ -90,12 +90,14 @@ newaxis = None
 
 if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import amp as amp
+    from oarlock import distributed as distributed
     from oarlock import io as io
     from oarlock import linalg as linalg
     from oarlock import metric as metric
     from oarlock import onnx as onnx
     from oarlock import profiler as profiler
     from oarlock import quantization as quantization
+    from oarlock.distributed import DataParallel as DataParallel
 
 _tensor_methods.attach()
 _moved.install()

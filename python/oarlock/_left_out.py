@@ -64,7 +64,6 @@ _ADVICE = {
     "audio dataset text vision": (
         "Read the data in an io.Dataset of your own, and build the model from nn's layers"
     ),
-    "DataParallel distributed nn.SyncBatchNorm": "Train in one process, on one device",
     "nn.functional.lp_pool1d nn.functional.lp_pool2d": "Use nn.LPPool1D or nn.LPPool2D",
     "nn.functional.fractional_max_pool2d nn.functional.fractional_max_pool3d": (
         "Use nn.FractionalMaxPool2D or nn.FractionalMaxPool3D"
@@ -81,6 +80,7 @@ GENERAL_ADVICE = {
     "amp": "Use auto_cast, decorate and GradScaler",
     "base": _INTERNALS,
     "device": 'The devices are "cpu" and "npu". Streams and memory are in oarlock.npu',
+    "distributed": "Use DataParallel, all_reduce, broadcast, all_gather and reduce_scatter",
     "framework": _INTERNALS,
     "io": "Use DataLoader, with the data sets and samplers of oarlock.io",
     "jit": "Convert with to_static, and deploy with jit.save and jit.load",

@@ -16,6 +16,7 @@ from types import ModuleType
 
 _LOADED_AT_FIRST_USE = [
     "oarlock.amp",
+    "oarlock.distributed",
     "oarlock.io",
     "oarlock.linalg",
     "oarlock.metric",
@@ -36,6 +37,8 @@ def _attribute(module: str, own_getattr: Callable[[str], object] | None, name: s
 
         if path in _LOADED_AT_FIRST_USE or path in _deep_paths.MODULES:
             return importlib.import_module(path)
+        if path == "oarlock.DataParallel":
+            return importlib.import_module("oarlock.distributed").DataParallel
         message = _left_out.explanation(path) or message
     raise AttributeError(message)
 

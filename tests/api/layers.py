@@ -102,6 +102,7 @@ LAYERS = {
     },
     "BatchNorm": layer(lambda: nn.BatchNorm(2, "relu"), IMAGES),
     "BatchNorm3D": layer(lambda: nn.BatchNorm3D(2), VOLUMES),
+    "SyncBatchNorm": layer(lambda: nn.SyncBatchNorm(2), IMAGES),
     "Bilinear": layer(lambda: nn.Bilinear(4, 4, 2), ROWS, OTHER_ROWS),
     "CosineSimilarity": layer(nn.CosineSimilarity, ROWS, OTHER_ROWS),
     "ParameterDict": layer(lambda: Chain(nn.ParameterDict({"w": nn.Linear(1, 4).weight})), ROWS),

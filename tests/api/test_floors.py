@@ -12,13 +12,14 @@ import oarlock_codegen
 
 # From the ground up, by the first name after `oarlock.`.
 FLOORS = [
-    "_C _ops _generated _dtype _device _guard _keywords _numpy _ranges",
+    "_C _ops _generated _dtype _device _guard _keywords _numpy _ranges _ranks",
     "_tensor _op_types",
     "_functions _left_out",
     "autograd npu device",
     "nn optimizer amp regularizer sparse io metric linalg",
     "jit",
-    "onnx quantization static testing profiler _tensor_methods _moved _lookup _deep_paths",
+    "distributed onnx quantization static testing profiler "
+    "_tensor_methods _moved _lookup _deep_paths",
 ]
 FLOOR_OF = {part: level for level, parts in enumerate(FLOORS) for part in parts.split()}
 WHOLE_PACKAGE = {"oarlock", "oarlock.__main__"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import numpy as np
 
-from oarlock import _ops
+from oarlock import _ops, _ranks
 from oarlock._numpy import ArrayLike
 from oarlock._tensor import Tensor
 
@@ -168,7 +168,7 @@ class BatchSampler(Sampler[list[int]]):
 
 
 class DistributedBatchSampler(BatchSampler):
-    """The batches for `rank`, of `num_replicas` that take turns. By default there is only one.
+    """The batches for `rank`, of `num_replicas` that take turns. By default they are the job's.
 
     The first samples are repeated until all ranks have as many. A shuffle depends on `epoch`
     alone, so the ranks agree on it, and each shuffled pass adds one to `epoch`.
@@ -185,8 +185,8 @@ class DistributedBatchSampler(BatchSampler):
     ) -> None:
         super().__init__(dataset, None, shuffle, batch_size, drop_last)
         self.dataset, self.epoch = dataset, 0
-        self.nranks = 1 if num_replicas is None else num_replicas
-        self.local_rank = 0 if rank is None else rank
+        self.nranks = _ranks.world_size() if num_replicas is None else num_replicas
+        self.local_rank = _ranks.rank() if rank is None else rank
         check_count("num_replicas", self.nranks)
         if self.local_rank not in range(self.nranks):
             raise ValueError(f"rank must be from 0 to {self.nranks - 1}, got {rank!r}")

@@ -130,6 +130,7 @@ from oarlock.nn._rectifiers import (
     ThresholdedReLU,
 )
 from oarlock.nn._recurrent import GRU, LSTM, RNN, BiRNN, SimpleRNN
+from oarlock.nn._sync_batch_norm import SyncBatchNorm
 from oarlock.nn._transformer import (
     Transformer,
     TransformerDecoder,
@@ -343,6 +344,7 @@ __all__ = [
     "Softsign",
     "SpectralNorm",
     "Swish",
+    "SyncBatchNorm",
     "Tanh",
     "Tanhshrink",
     "ThresholdedReLU",

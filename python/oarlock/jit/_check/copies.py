@@ -22,7 +22,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _OUTSIDE_EFFECTS = frozenset(
     """os.chmod os.chown os.exec os.fork os.kill os.killpg os.link os.mkdir os.posix_spawn os.remove
     os.rename os.rmdir os.symlink os.system os.truncate os.utime socket.bind socket.connect
-    socket.sendmsg socket.sendto sqlite3.connect subprocess.Popen""".split()
+    socket.sendmsg socket.sendto sqlite3.connect subprocess.Popen oarlock.distributed""".split()
 )
 
 

@@ -19,7 +19,14 @@ from oarlock.jit._errors import is_user_module
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, np.generic, enum.Enum)
 _SEQUENCES = (list, tuple, collections.deque)
 # The classes from these hold the user's data, although they are not the user's.
-_DATA_MODULES = ("argparse", "collections", "oarlock.nn", "oarlock.optimizer", "types")
+_DATA_MODULES = (
+    "argparse",
+    "collections",
+    "oarlock.distributed._data_parallel",
+    "oarlock.nn",
+    "oarlock.optimizer",
+    "types",
+)
 
 
 def is_plain(value: object) -> bool:
