@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/core/op_observer.h"
 #include "cc/graph/executor/plan.h"
 #include "cc/graph/passes/passes.h"
 #include "cc/graph/types.h"
@@ -20,7 +21,9 @@ Program::~Program() {
   }
 }
 
-const Graph& Program::optimized() const { return plan(meets_declarations({})).graph(); }
+const Graph& Program::optimized() const {
+  return plan(!meets_declarations({}) ? kUntyped : trained_last_ ? kTraining : kTyped).graph();
+}
 
 bool Program::meets_declarations(std::span<const Datum> inputs) const {
   for (size_t i = 0; i < std::min(inputs.size(), source_.main.params.size()); ++i) {
@@ -32,9 +35,20 @@ bool Program::meets_declarations(std::span<const Datum> inputs) const {
   });
 }
 
-const Plan& Program::plan(bool typed) const {
+// An observer is shown the ops in their order, which the plan for training changes.
+bool Program::trains(std::span<const Datum> inputs) const {
+  if (!environment_.recording() || op_observer()) return false;
+  const auto needs_gradient = [&](const Datum& datum) {
+    return datum.as<Tensor>() && environment_.requires_grad(*datum.as<Tensor>());
+  };
+  return std::ranges::any_of(inputs, needs_gradient) ||
+         std::ranges::any_of(
+             captured_, [&](ValueId value) { return needs_gradient(*source_.constant(value)); });
+}
+
+const Plan& Program::plan(Purpose purpose) const {
   const bool on_cpu = default_device().is_cpu();
-  std::atomic<const Plan*>& stored = plans_[on_cpu][typed];
+  std::atomic<const Plan*>& stored = plans_[on_cpu][purpose];
   const Plan* plan = stored.load(std::memory_order_acquire);
   if (plan) [[likely]]
     return *plan;
@@ -42,7 +56,7 @@ const Plan& Program::plan(bool typed) const {
   // Threads may race here. A lock could deadlock, since folding may give up Python's and retake it.
   Graph graph = source_;
   for (ValueInfo& value : graph.values) {
-    if (value.declared && !typed) value.declared = std::make_shared<const Type>();
+    if (value.declared && purpose == kUntyped) value.declared = std::make_shared<const Type>();
   }
   if (optimize_) {
     remove_dead_code(graph);
@@ -52,6 +66,7 @@ const Plan& Program::plan(bool typed) const {
     grow_in_place(graph);
     share_grouped_heads(graph);
     remove_dead_code(graph);
+    if (purpose == kTraining) fuse_rows(graph, environment_);
     fuse_linear_layers(graph, environment_.op_table());
     fuse_elementwise(graph);
   }
@@ -63,7 +78,11 @@ std::vector<Datum> Program::run(std::span<Datum> inputs, const Location** failed
   const Node* failed = nullptr;
   try {
     try {
-      return plan(meets_declarations(inputs)).run(inputs, environment_, failed);
+      const Purpose purpose = !meets_declarations(inputs) ? kUntyped
+                              : trains(inputs)            ? kTraining
+                                                          : kTyped;
+      trained_last_.store(purpose == kTraining, std::memory_order_relaxed);
+      return plan(purpose).run(inputs, environment_, failed);
     } catch (Error& error) {
       if (failed) add_location(error, *failed);
       throw;

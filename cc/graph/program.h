@@ -26,20 +26,28 @@ class Program {
   std::vector<Datum> run(std::span<Datum> inputs, const Location** failed_at = nullptr) const;
 
   const Graph& source() const { return source_; }
-  // After the passes, as it would run on this thread.
+  // After the passes, as it would run on this thread if gradients were recorded as in its last run.
   const Graph& optimized() const;
 
  private:
+  enum Purpose : uint8_t {
+    kUntyped,  // An input or a captured tensor does not have its declared type.
+    kTyped,
+    kTraining,  // Typed, and gradients are recorded for one of those.
+    kPurposes,
+  };
+
   bool meets_declarations(std::span<const Datum> inputs) const;
-  const Plan& plan(bool typed) const;
+  bool trains(std::span<const Datum> inputs) const;
+  const Plan& plan(Purpose purpose) const;
 
   Graph source_;
   const Environment& environment_;
   bool optimize_;
   std::vector<ValueId> captured_;
-  // Made when first needed: by whether the default device is the CPU, and then by whether the
-  // inputs and the captured tensors have their declared types.
-  mutable std::atomic<const Plan*> plans_[2][2] = {};
+  // Made when first needed: by whether the default device is the CPU, and then by purpose.
+  mutable std::atomic<const Plan*> plans_[2][kPurposes] = {};
+  mutable std::atomic<bool> trained_last_ = false;
 };
 
 }  // namespace oarlock::graph

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "cc/autograd/rows/kernel.h"
 #include "cc/autograd/variable.h"
 #include "cc/core/dispatch.h"
 #include "python/ext/arguments.h"
@@ -54,6 +55,13 @@ class PythonEnvironment final : public graph::Environment {
     autograd::set_requires_grad(x, on);
   }
   Tensor detach(const Tensor& x) const override { return autograd::detach(x); }
+  bool has_gradient_loops(const OpInfo& op) const override {
+    return autograd::rows::has_gradient_loops(op);
+  }
+  std::shared_ptr<const graph::FusedKernel> recording_kernel(
+      const graph::RowProgram& program) const override {
+    return autograd::rows::recording_kernel(program);
+  }
 
   void check_interrupt() const override {
     if (++rounds_ % 16 == 0) let_other_threads_run();

@@ -26,6 +26,7 @@ void bind_observers(py::module_& module);
 void bind_precision(py::module_& module);
 void bind_py_layer(py::module_& module);
 void bind_random(py::module_& module);
+void bind_training(py::module_& module);
 
 namespace {
 
@@ -110,6 +111,7 @@ PYBIND11_MODULE(_C, module) {
   add_topic(module, "files", &bind_files);
   add_topic(module, "graph", &bind_graph);
   add_topic(module, "jit", &bind_jit);
+  add_topic(module, "training", &bind_training);
 }
 
 }  // namespace oarlock::python

@@ -187,4 +187,6 @@ std::shared_ptr<py::object> hold_for(const Node& node, py::object object) {
   return held;
 }
 
+bool holds_objects(const Node& node) { return held_by_nodes.contains(&node); }
+
 }  // namespace oarlock::python

@@ -24,6 +24,7 @@ namespace oarlock::python {
 // A reference for `node` alone to own. It may be let go on any thread, or after the interpreter has
 // ended.
 std::shared_ptr<py::object> hold_for(const autograd::Node& node, py::object object);
+bool holds_objects(const autograd::Node& node);
 
 // The mirror that each Python tensor owns. Empty between collections.
 inline auto& tensor_mirrors = *new std::unordered_map<PyObject*, py::object>;

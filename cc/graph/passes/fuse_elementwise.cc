@@ -22,7 +22,7 @@ class Fuser {
                            run.size() == ElementwiseKernel::kMaxStages)) {
         fuse_run(std::exchange(run, {}), kept);
       }
-      if (node.form != Form::FUSED) {
+      if (node.form != Form::FUSED || node.kind == kFusedRows) {
         for (Block& nested : node.blocks) fuse(nested);
       }
       (fusable ? run : kept).push_back(std::move(node));

@@ -36,6 +36,12 @@ class LinearKernel final : public FusedKernel {
     return true;
   }
 
+  // For the other activations the op saves more than the separate ops would, so more writes would
+  // be errors.
+  bool try_record(const Call& call) const override {
+    return !needs_input(parse_activation(*call.input(3).as<std::string>())) && try_run(call);
+  }
+
  private:
   BoundOp op_;
 };

@@ -24,6 +24,11 @@ void grow_in_place(Graph& graph);
 // It leaves dead code.
 void share_grouped_heads(Graph& graph);
 
+// For runs that record gradients: joins what can be a RowProgram, whose gradient is fused too. The
+// later passes work inside such a node, for when its kernel declines.
+void fuse_rows(Graph& graph, const Environment& environment);
+inline constexpr const char* kFusedRows = "fused.rows";
+
 // Joins a matrix product to the bias and the activation that follow it.
 void fuse_linear_layers(Graph& graph, OpTable table);
 // The op that this pass would use for the graph, or null if it would change nothing.

@@ -5,7 +5,7 @@ from functools import partial
 
 from .. import cpp
 from ..formula import INTRINSICS, Kind, Step, Term, choosing_flag, names_read, with_flag
-from ..model import Library, Op, Output
+from ..model import Argument, Gradient, Library, Op, Output, Role
 from . import _loops, files
 from ._loops import CPU, Loop, Tag
 from .files import Files, Options
@@ -81,10 +81,58 @@ def _kernels(library: Library, ops: Sequence[Op]) -> str:
 
 def _rules(library: Library, options: Options, ops: Sequence[Op]) -> str:
     rules = [line for op in ops for line in _rule(op)]
-    paths = ["<limits>", "cc/autograd/formula_terms.h", *files.includes(options, "api")]
+    paths = ["<limits>", "cc/autograd/formula_terms.h", _loops.FINDER_HEADER]
+    paths += files.includes(options, "api")
     paths += [] if library.is_builtin else files.includes(Options(), "api")
     lines = [_ALLOW_UNUSED, "", *cpp.in_namespace(f"{library.name}::composite", rules)]
-    return files.source(library, paths if ops else [], lines)
+    return files.source(library, paths if ops else [], [*lines, *_gradient_loops(library)])
+
+
+def _gradient_loops(library: Library) -> list[str]:
+    """Registers the loops through which programs fuse the gradients of formulas."""
+    tags: dict[str, None] = {}
+    rows = []
+    for op in library.forward_ops:
+        gradient = library.gradient(op)
+        if not op.formula or gradient is None or not _is_all_loops(op, gradient):
+            continue
+        name = library.table_name(op.functions[0])
+        loops = _loops_by_output(library, gradient.op)
+        for target, (_, loop) in zip(gradient.targets, loops, strict=True):
+            if target is None:
+                continue
+            finder, sources = "nullptr", ""
+            if loop:
+                tags[loop.tag.declaration] = None
+                finder = loop.tag.finder
+                sources = ", ".join(_source(op, gradient, arg) for arg in loop.inputs)
+            position = op.args.index(op.inputs[target])
+            rows.append(f'    {{"{name}", {position}, {finder}, {{{sources}}}}},')
+    if not rows:
+        return []
+    table = ["namespace {", "const GradientLoop kLoops[] = {", *rows, "};"]
+    table += ["const bool registered = register_gradient_loops(kLoops);", "}"]
+    return ["", *tags, "", *cpp.in_namespace("oarlock::composite", table)]
+
+
+def _is_all_loops(op: Op, gradient: Gradient) -> bool:
+    """Whether loops give the gradient, from attributes that are the op's own."""
+    return bool(gradient.op.formula and gradient.op.formula.makes_kernel) and all(
+        source.role is not Role.DEFAULT
+        and (
+            source.role is not Role.ATTRIBUTE
+            or cpp.value_type(arg) == cpp.value_type(op.attributes[source.index])
+        )
+        for arg, source in zip(gradient.op.args, gradient.sources, strict=True)
+    )
+
+
+def _source(op: Op, gradient: Gradient, arg: Argument) -> str:
+    source = gradient.sources[gradient.op.args.index(arg)]
+    if source.role in (Role.OUTPUT, Role.OUTPUT_GRAD):
+        return "GradientLoop::kOut" if source.role is Role.OUTPUT else "GradientLoop::kOutGrad"
+    own = op.inputs if source.role is Role.INPUT else op.attributes
+    return str(op.args.index(own[source.index]))
 
 
 def _rule(op: Op) -> list[str]:

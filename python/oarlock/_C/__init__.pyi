@@ -20,6 +20,7 @@ from . import observers as observers
 from . import precision as precision
 from . import random as random
 from . import tracing as tracing
+from . import training as training
 
 _Operand: TypeAlias = Tensor | float | NumpyReal | RealArray
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from oarlock import _ops
 from oarlock._dtype import DType
@@ -227,3 +228,31 @@ class AdamW(Adam):
         super()._update(batch)
         for tensor, updated in zip(chain(*stored), chain(*batch.states), strict=True):
             _ops.copy_(tensor, updated)
+
+
+class FusedRule(NamedTuple):
+    """An update that is one op, which a converted step can call without Python."""
+
+    op: str
+    settings: tuple[str, ...]  # Those that the op takes, in its order.
+
+
+_ADAM_SETTINGS = ("beta1", "beta2", "epsilon")
+_FUSED_RULES: dict[type, FusedRule] = {
+    SGD: FusedRule("sgd_", ()),
+    Momentum: FusedRule("momentum_", ("momentum", "use_nesterov")),
+    Adam: FusedRule("adam_", _ADAM_SETTINGS),
+    AdamW: FusedRule("adamw_", _ADAM_SETTINGS),
+}
+
+
+def fused_rule_of(optimizer: Optimizer) -> FusedRule | None:
+    """None for a subclass, which may do anything, and for the options that take further ops."""
+    rule = _FUSED_RULES.get(type(optimizer))
+    if rule is None or optimizer._groups_clip or getattr(optimizer, "_amsgrad", False):
+        return None
+    takes_more = any(
+        entry.settings.get("lazy_mode") or entry.settings.get("rescale_grad", 1) != 1
+        for entry in optimizer._entries
+    )
+    return None if takes_more else rule

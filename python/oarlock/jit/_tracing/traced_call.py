@@ -109,11 +109,14 @@ class TracedCall:
 
     def _run(self, args: Args, kwargs: Kwargs, found: Args) -> object:
         inputs, outside = found[: self._inputs], found[self._inputs :]
+        progress = None
         if self._assumptions is None:
-            results, progress = self.program(*inputs), None
+            results = self.program(*inputs)
         else:
             call = Call(self._assumptions, args, kwargs, found, outside)
-            results, progress = call.with_known_tensors(self.program(*inputs, call)), call.progress
+            results = self.program(*inputs, call)
+            if call.has_called_back:
+                results, progress = call.with_known_tensors(results), call.progress
         materials = Materials(results, outside)
         result = self._result(materials)
         for change in self._changes:

@@ -23,6 +23,7 @@ from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.uses import Uses
 from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_changes
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
+from oarlock.jit._tracing.program.shortcuts import shortcut_for
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import contents_of, is_tensor
@@ -82,6 +83,7 @@ class Call:
         "args",
         "assumptions",
         "found",
+        "has_called_back",
         "kwargs",
         "made",
         "outside",
@@ -95,9 +97,16 @@ class Call:
     ) -> None:
         self.assumptions, self.args, self.kwargs = assumptions, args, kwargs
         self.found, self.outside = found, outside
-        self.progress = Progress(assumptions.uses)
+        self.has_called_back = False
+
+    def calls_back(self) -> None:
+        """Sets up the rest, which a run that stays in C++ does without."""
+        if self.has_called_back:
+            return
+        self.has_called_back = True
+        self.progress = Progress(self.assumptions.uses)
         self.retained: list[Held] = []  # What was built for a callback, which has kept it.
-        self.tensors = {each._identity: weakref.ref(each) for each in found if is_tensor(each)}
+        self.tensors = {each._identity: weakref.ref(each) for each in self.found if is_tensor(each)}
         self.made: list[weakref.ref[Any]] = []  # Those of them that the run made.
 
     def with_known_tensors(self, value: Any) -> Any:
@@ -171,7 +180,8 @@ def call_with_copies(
 
     call.__name__ = _name_of(function)
     symbols = [tracer.symbol() for _ in range(outputs)]
-    node = Node("python.call", [call, *plan.operands], list(symbols), location=location)
+    callee = call if tracer.embeds_state else shortcut_for(tracer, function, args, kwargs, call)
+    node = Node("python.call", [callee, *plan.operands], list(symbols), location=location)
     tracer.add_node(node, has_made_changes=has_made_changes)
     return symbols
 
@@ -198,7 +208,8 @@ def call_with_changes(
     if _name_of(function) in _KEEP_OBJECTS:
         tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
     symbols = [tracer.symbol() for _ in range(outputs)]
-    inputs = [callback, tracer.call_parameter(), *plan.operands]
+    callee = shortcut_for(tracer, function, args, kwargs, callback)
+    inputs = [callee, tracer.call_parameter(), *plan.operands]
     node = Node("python.call", inputs, list(symbols), location=location)
     tracer.add_node(node, has_made_changes=len(changes) == len(tracer.heap.journal.changed))
     return symbols
@@ -251,7 +262,15 @@ class _Callback:
             key for key, held in made.items() if id(held.holder) in results or held.changed_to()
         ]
 
+    def make_changes(self, call: Call, *values: object) -> None:
+        """For when its shortcut raises: it leaves Python objects as a call that raises does."""
+        call.calls_back()
+        materials = Materials(call.with_known_tensors(values), call.outside)
+        for change in self._changes:
+            change.apply(materials, call.progress)
+
     def __call__(self, call: Call, *values: object) -> object:
+        call.calls_back()
         materials = Materials(call.with_known_tensors(values), call.outside)
         function = self._bind(materials)
         loans = [

@@ -1,0 +1,183 @@
+"""A converted step runs `backward` and the optimizer in C++ where it can, and is eager's anyway."""
+
+import copy
+import sys
+
+import numpy as np
+import pytest
+
+import oarlock as ol
+from oarlock import jit, nn, optimizer
+from oarlock.nn import functional as F
+from oarlock.optimizer import lr
+
+
+class Trainer:
+    def __init__(self, make_optimizer, *, converted, dtype="float64"):
+        ol.seed(0)
+        self.model = nn.Sequential(nn.Linear(5, 7), nn.ReLU(), nn.Linear(7, 3)).to(dtype=dtype)
+        self.optimizer = make_optimizer(self.model.parameters())
+        self.batch = ol.randn([6, 5]).astype(dtype), ol.arange(6) % 3
+        self.losses = []
+        self.function = jit.to_static(self.step) if converted else self.step
+
+    def step(self, x, labels):
+        loss = F.cross_entropy(self.model(x), labels)
+        self.losses.append(loss.detach())
+        loss.backward()
+        self.optimizer.step()
+        self.optimizer.clear_grad()
+        return loss
+
+    def train(self, steps=1):
+        for _ in range(steps):
+            self.function(*self.batch)
+
+    def python_calls(self):
+        """The names of the Python functions that one step runs."""
+        names = set()
+        sys.setprofile(lambda frame, event, _: event == "call" and names.add(frame.f_code.co_name))
+        try:
+            self.train()
+        finally:
+            sys.setprofile(None)
+        return names
+
+    def state(self):
+        return {**self.model.state_dict(), **self.optimizer.state_dict()}
+
+
+def trained_alike(make_optimizer, scenario=lambda trainer: trainer.train(4), **options):
+    eager, converted = (Trainer(make_optimizer, converted=on, **options) for on in (False, True))
+    scenario(eager)
+    scenario(converted)
+    assert converted.state().keys() == eager.state().keys()
+    for key, wanted in eager.state().items():
+        if isinstance(wanted, ol.Tensor):
+            np.testing.assert_allclose(converted.state()[key].numpy(), wanted.numpy(), atol=1e-10)
+        else:
+            assert converted.state()[key] == wanted
+    return converted
+
+
+def in_groups(parameters):
+    return [
+        {"params": parameters[:2], "learning_rate": 0.5, "weight_decay": 0.3},
+        {"params": parameters[2:], "beta1": 0.5},
+    ]
+
+
+class Doubling(optimizer.SGD):
+    def get_lr(self):
+        return 2 * super().get_lr()
+
+
+class Tripled(lr.StepDecay):
+    def __call__(self):
+        return 3 * self.last_lr
+
+
+IN_CPP = {
+    "sgd": lambda p: optimizer.SGD(0.1, p, weight_decay=0.1),
+    "momentum": lambda p: optimizer.Momentum(0.1, 0.8, p, use_nesterov=True, weight_decay=0.1),
+    "adam": lambda p: optimizer.Adam(0.1, 0.8, 0.9, 1e-3, p, weight_decay=0.1),
+    "adamw": lambda p: optimizer.AdamW(0.1, parameters=p, lr_ratio=lambda x: x.ndim / 2),
+    "groups": lambda p: optimizer.Adam(0.1, parameters=in_groups(p)),
+    "scheduler": lambda p: optimizer.Adam(lr.StepDecay(0.1, 1), parameters=p),
+}
+IN_PYTHON = {
+    "clip": lambda p: optimizer.Adam(0.1, parameters=p, grad_clip=nn.ClipGradByGlobalNorm(0.01)),
+    "group clip": lambda p: optimizer.SGD(
+        0.1, [{"params": p, "grad_clip": nn.ClipGradByValue(0.01)}]
+    ),
+    "l1": lambda p: optimizer.SGD(0.1, p, weight_decay=ol.regularizer.L1Decay(0.1)),
+    "amsgrad": lambda p: optimizer.Adam(0.1, 0.5, 0.5, parameters=p, amsgrad=True),
+    "rescale": lambda p: optimizer.Momentum(0.1, parameters=p, rescale_grad=0.5),
+    "rmsprop": lambda p: optimizer.RMSProp(0.1, parameters=p),
+    "subclass": lambda p: Doubling(0.1, p),
+    "own scheduler": lambda p: optimizer.SGD(Tripled(0.1, 1), p),
+}
+
+
+@pytest.mark.parametrize("name", [*IN_CPP, *IN_PYTHON])
+def test_each_optimizer(name):
+    calls = trained_alike((IN_CPP | IN_PYTHON)[name]).python_calls()
+    assert calls & {"backward", "_step", "clear_grad"} == (
+        {"_step"} if name in IN_PYTHON else set()
+    )
+
+
+def test_changes_between_steps_take_effect():
+    def scenario(trainer):
+        own, first = trainer.optimizer, trainer.model[0]
+        trainer.train(2)
+        early = copy.deepcopy(own.state_dict())
+        own.set_lr(0.3)
+        trainer.train()
+        first.weight.stop_gradient = True
+        trainer.train(2)
+        first.weight.stop_gradient = False
+        trainer.train()
+        trainer.step(*trainer.batch)
+        own.set_state_dict(early)
+        own.set_lr_scheduler(schedule := lr.ExponentialDecay(0.2, 0.5))
+        for _ in range(2):
+            trainer.train()
+            schedule.step()
+        own.get_lr = lambda: 0.7
+        trainer.train()
+
+    assert trained_alike(IN_CPP["adam"], scenario).function.trace_count == 1
+
+
+def test_a_hook_that_comes_later_sees_the_changes_so_far():
+    def scenario(trainer):
+        trainer.train(2)
+        trainer.model[0].bias.register_hook(lambda grad: grad * len(trainer.losses))
+        trainer.train(2)
+
+    assert "backward" in trained_alike(IN_CPP["sgd"], scenario).python_calls()
+
+
+def test_halves_keep_their_master_weights():
+    trainer = Trainer(
+        lambda p: optimizer.Adam(0.1, parameters=p, multi_precision=True),
+        converted=True,
+        dtype="bfloat16",
+    )
+    trainer.train(2)
+    assert "_update_masters" in trainer.python_calls()
+
+
+def test_an_error_in_backward_leaves_the_changes_so_far():
+    log = []
+
+    @jit.to_static
+    def step(x):
+        y = x.exp()
+        log.append(len(x))
+        y.scale_(2.0)
+        y.sum().backward()
+        log.append(0)
+
+    with pytest.raises(RuntimeError, match="overwritten in place"):
+        step(ol.to_tensor([1.0, 2.0], stop_gradient=False))
+    assert log == [2]
+
+
+@pytest.mark.parametrize("set_to_zero", [False, True])
+def test_retain_graph_and_clear_grad_take_their_arguments(set_to_zero):
+    x = ol.to_tensor([1.0, 2.0], stop_gradient=False)
+    sgd = optimizer.SGD(0.5, [x])
+
+    @jit.to_static
+    def step():
+        loss = (x * x).sum()
+        loss.backward(retain_graph=True)
+        loss.backward()
+        sgd.step()
+        sgd.clear_grad(set_to_zero=set_to_zero)
+
+    step()
+    assert x.tolist() == [-1.0, -2.0]
+    assert x.grad.tolist() == [0, 0] if set_to_zero else x.grad is None
