@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
 
@@ -20,6 +21,10 @@ Boxes::Boxes(const Shape& shape, AxisSet axes, int64_t limit)
 
 Boxes Boxes::to_widen(const Tensor& x) {
   return Boxes(x.shape(), ~AxisSet{0}, is_narrow(x.dtype()) ? 1 << 18 : INT64_MAX);
+}
+
+Boxes Boxes::to_widen_along(const Tensor& x, size_t axis) {
+  return Boxes(x.shape(), AxisSet{1} << axis, is_narrow(x.dtype()) ? 1 << 20 : INT64_MAX);
 }
 
 bool Boxes::next() {
@@ -44,6 +49,16 @@ Tensor Boxes::part(const Tensor& x) const {
     }
   }
   return view;
+}
+
+WideResult::WideResult(const Tensor& target)
+    : target_(target),
+      wide_(target.is_contiguous() && !is_narrow(target.dtype())
+                ? target
+                : Tensor::empty(target.shape(), compute_dtype(target.dtype()))) {}
+
+void WideResult::finish() const {
+  if (!is_same_view(target_, wide_)) copy_into(target_, wide_);
 }
 
 }  // namespace oarlock::cpu

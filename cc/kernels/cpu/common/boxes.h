@@ -18,6 +18,8 @@ class Boxes {
   Boxes(const Shape& shape, AxisSet axes, int64_t limit);
   // Leaves a tensor whole unless its dtype is narrow. Then a widened box fits in the cache.
   static Boxes to_widen(const Tensor& x);
+  // The same, for kernels that need every other axis whole, and much work at a time.
+  static Boxes to_widen_along(const Tensor& x, size_t axis);
 
   // Moves to the first box, then to each of the others.
   bool next();
@@ -32,6 +34,20 @@ class Boxes {
   Shape steps_;
   Shape starts_;
   bool begun_ = false;
+};
+
+// Memory in which to compute `target`: its own if that is contiguous and needs no widening.
+class WideResult {
+ public:
+  explicit WideResult(const Tensor& target);
+
+  const Tensor& wide() const { return wide_; }
+  // Rounds the values into the target, unless they are there.
+  void finish() const;
+
+ private:
+  Tensor target_;
+  Tensor wide_;
 };
 
 }  // namespace oarlock::cpu

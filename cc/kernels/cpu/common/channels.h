@@ -1,6 +1,10 @@
 // Loops over the channels of a contiguous [batch, channels, ...] tensor, for batch normalisation.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -8,69 +12,69 @@
 #include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/views.h"
-#include "cc/kernels/cpu/common/widening.h"
+#include "cc/kernels/cpu/simd/batch_norm_loops.h"
 
 namespace oarlock::cpu {
 
-// The tensors that a loop reads and writes. They are contiguous and of one shape, or undefined.
-struct ChannelOperands {
-  const Tensor& x;
-  const Tensor& out_grad;
-  const Tensor& result;
+// Channels that a thread takes through every pass while they are in its cache. It is one channel,
+// unless their planes are too small for vectors. Then each element of a plane is a column.
+struct ChannelBlock {
+  static constexpr int64_t kLeastPlane = 16;
+  static constexpr int64_t kMostColumns = 256;
+  // A number for each column, or for the one channel.
+  template <class T>
+  using Numbers = std::array<T, kMostColumns>;
+
+  int64_t first, last;  // Channels, of which `last` is past the end.
+  int64_t offset;       // Of the first element.
+  int64_t columns;      // In each channel.
+  Runs runs;
+
+  template <class T>
+  void set(Numbers<T>& numbers, int64_t channel, double value) const {
+    std::fill_n(&numbers[(channel - first) * columns], columns, static_cast<T>(value));
+  }
+  template <class T>
+  void clear(Numbers<T>& numbers) const {
+    std::fill_n(numbers.begin(), (last - first) * columns, T{0});
+  }
+  double total(const Numbers<double>& numbers, int64_t channel) const {
+    const double* begin = &numbers[(channel - first) * columns];
+    return std::accumulate(begin + 1, begin + columns, *begin);
+  }
 };
 
-// Adjacent elements of one channel, in each of those.
-template <class T>
-struct ChannelRun {
-  int64_t channel;
-  int64_t length;
-  const T* x;
-  const T* out_grad;
-  T* result;
-};
-
-// Calls visit(run) for each run. One thread sees all the runs of a channel, in order.
-template <class T, class Visit>
-void for_each_channel_run(const Shape& shape, const ChannelOperands& operands, Visit visit) {
-  if (numel_of(shape) == 0) return;
+// Calls visit(block) on the thread pool, for a tensor that is not empty. Its channels are numbered
+// from `first_channel`.
+template <class Visit>
+void for_each_channel_block(const Shape& shape, int64_t first_channel, Visit visit) {
   const Lanes lanes(shape, 1);
-  parallel_for(lanes.size, kMoveGrain / lanes.count() + 1, [&](int64_t first, int64_t last) {
-    Window<T> x(operands.x), out_grad(operands.out_grad), result(operands.result);
-    for (int64_t image = 0; image < lanes.outer; ++image) {
-      for (int64_t channel = first; channel < last; ++channel) {
-        const int64_t begin = (image * lanes.size + channel) * lanes.inner;
-        for_each_stretch_of(begin, begin + lanes.inner, [&](int64_t start, int64_t length) {
-          visit(ChannelRun<T>{channel, length, x.read(start, length), out_grad.read(start, length),
-                              result.write(start, length)});
-        });
-      }
+  const bool by_column = lanes.inner < ChannelBlock::kLeastPlane;
+  const int64_t step = by_column ? ChannelBlock::kMostColumns / lanes.inner : 1;
+  // Threads share out whole cache lines.
+  const int64_t unit = by_column ? ChannelBlock::kLeastPlane : 1;
+  const int64_t grain = kMoveGrain / 4 / (lanes.count() * unit);
+  parallel_for((lanes.size + unit - 1) / unit, grain, [&](int64_t begin, int64_t end) {
+    end = std::min(end * unit, lanes.size);
+    for (int64_t first = begin * unit; first < end; first += step) {
+      const int64_t count = std::min(step, end - first);
+      visit(ChannelBlock{first_channel + first,
+                         first_channel + first + count,
+                         first * lanes.inner,
+                         by_column ? lanes.inner : 1,
+                         {lanes.outer, lanes.size * lanes.inner, count * lanes.inner, by_column}});
     }
   });
-}
-
-// For each channel, the sum of term(run, index in the run) over its elements.
-template <class T, class Term>
-std::vector<double> channel_sums(const Shape& shape, const Tensor& x, const Tensor& out_grad,
-                                 Term term) {
-  std::vector<double> sums(shape[1]);
-  for_each_channel_run<T>(shape, {x, out_grad, Tensor()}, [&](const ChannelRun<T>& run) {
-    // Independent sums, so that one addition need not wait for the last.
-    double parts[4] = {};
-    int64_t at = 0;
-    for (; at + 4 <= run.length; at += 4) {
-      for (int64_t i = 0; i < 4; ++i) parts[i] += term(run, at + i);
-    }
-    for (; at < run.length; ++at) parts[0] += term(run, at);
-    sums[run.channel] += (parts[0] + parts[1]) + (parts[2] + parts[3]);
-  });
-  return sums;
 }
 
 inline std::vector<double> channel_values(const std::optional<Tensor>& values, int64_t channels,
                                           double if_absent = 0) {
   if (!values) return std::vector<double>(channels, if_absent);
-  const Tensor wide = contiguous(*values, DType::FLOAT64);
-  return {wide.data<double>(), wide.data<double>() + channels};
+  const Tensor adjacent = contiguous(*values);
+  std::vector<double> wide(channels);
+  if (channels == 0) return wide;
+  detail::convert_span(wide.data(), DType::FLOAT64, adjacent.bytes(), adjacent.dtype(), channels);
+  return wide;
 }
 
 // `target` may be null.

@@ -1,64 +1,82 @@
-// The loops over sliding windows that convolution shares with its gradient.
+// What convolution shares with its gradients. Tensors keep their layout: each thread moves a patch
+// of results and some weights through panels (see simd/panels.h) that stay in its cache.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
+#include "cc/core/parallel.h"
 #include "cc/infer_meta/windows.h"
+#include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/patches.h"
 
 namespace oarlock::cpu {
 
-// One group of one image of a convolution, as the product of a [filters, taps] matrix of weights
-// and a [taps, pixels] matrix of patches.
+enum class Pass : uint8_t { kOutput, kInputGrad, kWeightGrad };
+
+// The sizes of a convolution. None is 0.
 struct Convolution {
   Convolution(const Shape& x, const Shape& weight, int groups, const Windows& windows);
 
-  // Copies each window of `image` to a column of `patches`. T is float or double.
-  template <class T>
-  void unfold(const T* image, T* patches) const;
-
-  // How many images make enough work for another thread.
-  int64_t grain() const;
+  const Images& source_of(Pass pass) const { return pass == Pass::kInputGrad ? output : input; }
+  // How many of `items` equal shares of one pass are not worth sharing between threads.
+  int64_t grain(int64_t items) const;
 
   Windows windows;
-  int64_t channels, filters, taps, pixels, image_size;
+  Images input, output;
+  // Each filter reads a channel of its own. That counts as one group, of one channel, whose source
+  // is panels.
+  bool depthwise;
+  int64_t groups;
+  int64_t channels, filters;  // In one group.
+  int64_t taps;               // Of one filter on one channel.
 };
 
-struct WindowRange {
-  int64_t begin, end;
-};
+// The pass kOutput or kInputGrad. The two differ only in which axis of the weights is summed over.
+// T is float or double.
+template <class T>
+struct Correlation {
+  const Convolution& conv;
+  Pass pass;
+  const T* source;
+  const T* weights;
+  const T* bias;  // It may be null.
+  T* result;
 
-// The windows in which a tap falls on the input, and not on its padding.
-inline WindowRange windows_inside(const WindowAxis& axis, int64_t tap) {
-  const int64_t first = axis.start(0) + tap * axis.dilation;
-  const auto windows_before = [&](int64_t position) {
-    return position <= first ? 0 : std::min((position - first - 1) / axis.stride + 1, axis.output);
-  };
-  return {windows_before(0), windows_before(axis.input)};
-}
+  const Images& results() const { return pass == Pass::kOutput ? conv.output : conv.input; }
+  // How many channels of the source each result reads, and how many of results a group has.
+  int64_t depth() const { return transposes() ? conv.filters : conv.channels; }
+  int64_t breadth() const { return transposes() ? conv.channels : conv.filters; }
+  bool transposes() const { return pass == Pass::kInputGrad && !conv.depthwise; }
 
-// Calls visit(offset in the image, offset in the patches, length) for each stretch of a row of
-// patches that comes from the image, where its elements are one column stride apart.
-template <class Visit>
-void for_each_stretch(const Convolution& conv, Visit visit) {
-  const WindowAxis& rows = conv.windows.rows;
-  const WindowAxis& columns = conv.windows.columns;
-  for (int64_t down = 0; down < rows.kernel; ++down) {
-    const WindowRange ys = windows_inside(rows, down);
-    for (int64_t across = 0; across < columns.kernel; ++across) {
-      const WindowRange xs = windows_inside(columns, across);
-      if (xs.begin == xs.end) continue;
-      const int64_t left = columns.start(xs.begin) + across * columns.dilation;
-      for (int64_t channel = 0; channel < conv.channels; ++channel) {
-        const int64_t tap = (channel * rows.kernel + down) * columns.kernel + across;
-        for (int64_t y = ys.begin; y < ys.end; ++y) {
-          const int64_t row = channel * rows.input + rows.start(y) + down * rows.dilation;
-          visit(row * columns.input + left, tap * conv.pixels + y * columns.output + xs.begin,
-                xs.end - xs.begin);
+  // Makes a panel for each tap of each of `levels` of the depth. `lanes` are channels of results.
+  void pack_weights(Interval lanes, Interval levels, T* panels) const;
+  void pack_bias(Interval lanes, T* panel) const;
+
+  void run() const;
+
+  // Shares the work among threads. Each makes a Worker, calls its start(patch, group) and then its
+  // compute(lanes) for panels of that group. A thread has at least `least_panels` in a row.
+  template <class Worker, class... Arguments>
+  void share(const Patches& patches, int64_t least_panels, Arguments&... arguments) const {
+    const int64_t panels = divide_up(breadth(), kPanel<T>);
+    const int64_t items = patches.count() * conv.groups * panels;
+    parallel_for(items, std::max(conv.grain(items), least_panels), [&](int64_t begin, int64_t end) {
+      Worker worker(*this, arguments...);
+      for (int64_t item = begin; item < end; ++item) {
+        const int64_t group = item / panels % conv.groups;
+        if (item == begin || item % panels == 0) {
+          worker.start(patches[item / panels / conv.groups], group);
         }
+        worker.compute(
+            Interval{group * breadth(), (group + 1) * breadth()}.piece(item % panels, kPanel<T>));
       }
-    }
+    });
   }
-}
+};
+
+// The pass kOutput or kInputGrad, on tensors of any floating dtype. `bias` may be undefined.
+void correlate(Pass pass, const Tensor& source, const Tensor& weight, const Tensor& bias,
+               int groups, const Windows& windows, const Tensor& result);
 
 }  // namespace oarlock::cpu
