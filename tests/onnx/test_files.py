@@ -64,11 +64,16 @@ def test_names_from_the_file_cannot_act_on_a_terminal(tmp_path):
         ("y = Concat <axis = 0.5> (x)", "axis must be INT"),
         ("y = Softmax <axis = 3> (x)", "Softmax node 0: .*axis 3"),
         ("y = Reshape (x, i)", "Reshape node 0: reshape"),
+        (
+            f"a = Unsqueeze (x, j) y = DepthToSpace <blocksize = {2**40}> (a)",
+            "DepthToSpace node 1: .*overflow",
+        ),
         ("y = Identity (i)", r"'y' is int64\[1\], and not as declared"),
     ],
 )
 def test_an_invalid_node_is_named(nodes, problem, tmp_path):
-    text = f"m (float[2] x) => (float[2] y) <int64[1] i = {{7}}> {{ {nodes} }}"
+    text = "m (float[2] x) => (float[2] y) "
+    text += f"<int64[1] i = {{7}}, int64[3] j = {{0, 2, 3}}> {{ {nodes} }}"
     with pytest.raises(ValueError, match=rf"model\.onnx: .*{problem}"):
         loaded(parsed(text), tmp_path)
 

@@ -113,8 +113,8 @@ def test_it_is_fine_tuned_and_saved_with_a_new_head(convert, layer, tmp_path):
     assert_close(from_runner(tmp_path / "tuned", {"image": IMAGES}).values(), [model(x)])
 
 
-def test_it_is_saved(layer, tmp_path):
-    jit.save(layer, tmp_path / "saved", layer.input_spec)
+def test_it_is_saved_without_a_spec(layer, tmp_path):
+    jit.save(layer, tmp_path / "saved")
     again = jit.load(tmp_path / "saved")
     assert again.state_dict().keys() == layer.state_dict().keys()
     assert_close(again(ol.to_tensor(IMAGES)), from_runtime(tmp_path / "model.onnx", [IMAGES]))

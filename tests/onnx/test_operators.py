@@ -85,6 +85,22 @@ def test_resizing(given, tmp_path):
     on_images(node, tmp_path, weights=weights, fixed=given["fixed"])
 
 
+@pytest.mark.parametrize(
+    ("scale", "expected"), [(0.7, [0, 1, 2, 4, 5, 7, 8]), (1 / 3, [0, 3, 6])], ids=str
+)
+def test_a_scale_means_what_it_was_before_it_became_a_float32(scale, expected, tmp_path):
+    text = """m (float[n] x, float[1] scales) => (float[?] y) {
+        y = Resize <coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">
+            (x, , scales) }"""
+    layer = loaded(parsed(text), tmp_path)
+    assert layer(ol.arange(10, dtype="float32"), ol.to_tensor([scale])).tolist() == expected
+
+
+def test_a_position_half_way_between_two_is_not_moved_by_rounding(tmp_path):
+    text = "m (float[n] x) => (float[?] y) <int64[1] size = {19}> { y = Resize (x, , , size) }"
+    assert loaded(parsed(text), tmp_path)(ol.arange(28, dtype="float32"))[9] == 13  # From 13.5.
+
+
 @pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
 @pytest.mark.parametrize(
     ("name", "gates", "attributes"),

@@ -102,6 +102,9 @@ def _spec_of(function: object, input_spec: Sequence[object] | None) -> list[obje
     if specs is None and isinstance(function, StaticFunction):
         cache = function._cache
         specs = cache.input_spec or next((entry.example for entry in cache.entries), None)
+    owner = getattr(getattr(function, "dygraph_function", function), "__self__", None)
+    if specs is None and (own_spec := getattr(owner, "_own_input_spec", None)):
+        specs = own_spec()  # A model that was read from a file knows its inputs.
     if specs is None:
         raise ValueError(
             "the inputs are not known: give input_spec, or first call the converted function "

@@ -6,8 +6,6 @@ import sys
 from oarlock import jit
 from oarlock.onnx import load
 
-__pure__ = True
-
 
 def _convert(model: str, program: str) -> None:
     layer = load(model)
@@ -17,7 +15,7 @@ def _convert(model: str, program: str) -> None:
         return dict(zip(names, results if isinstance(results, tuple) else [results], strict=True))
 
     layer.register_forward_post_hook(by_name)
-    jit.save(layer, program, layer.input_spec)
+    jit.save(layer, program)
 
 
 if __name__ == "__main__":

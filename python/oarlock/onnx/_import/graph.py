@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import onnx
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto, ValueInfoProto
 from onnx.defs import OpSchema
+from onnx.shape_inference import InferenceError
 
 from oarlock._dtype import DType
 from oarlock.jit._ir import Block, Location, Value
@@ -97,7 +98,8 @@ class _Conversion:
         main.results = [output.operand for output in outputs]
         pairs = zip(graph.output, outputs, strict=True)
         results = [Port(text(declared.name), output.kind) for declared, output in pairs]
-        program = Program(main, ports, results, list(self._weights))
+        kinds = {value: kind_of(weight.tensor) for value, weight in self._weights.items()}
+        program = Program(main, ports, results, kinds)
         return program, [self._weights[value] for value in program.weights]
 
     @contextlib.contextmanager
@@ -113,7 +115,7 @@ class _Conversion:
             if isinstance(error, UnsupportedError):
                 self._refusals.add(f"{operator} with {error}" if operator else str(error), where)
             scope.values.update({name: _RefusedError() for name in names if name})
-        except (ValueError, TypeError, IndexError, ArithmeticError) as error:
+        except (ValueError, TypeError, IndexError, ArithmeticError, InferenceError) as error:
             if scope.expands:
                 raise
             cls = ShapeError if isinstance(error, ShapeError) else ValueError

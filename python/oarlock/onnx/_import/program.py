@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple, NoReturn, Self
 
+from oarlock import _C
 from oarlock._device import Place
 from oarlock._tensor import Tensor
 from oarlock.jit import _ir
 from oarlock.jit._ir import Block, Node, Operand, Value
 from oarlock.onnx._import.blocks import Device
-from oarlock.onnx._import.kinds import Kind
+from oarlock.onnx._import.kinds import Kind, TensorKind
 
 
 class Port(NamedTuple):
@@ -24,11 +25,11 @@ class Program:
     """Its block takes the inputs and then the weights, as that of converted code does."""
 
     def __init__(
-        self, main: Block, inputs: list[Port], outputs: list[Port], weights: list[Value]
+        self, main: Block, inputs: list[Port], outputs: list[Port], weights: dict[Value, TensorKind]
     ) -> None:
         used: set[Value] = set()
         _drop_unused(main, used)
-        self.weights = [weight for weight in weights if weight in used]
+        self.weights = {value: kind for value, kind in weights.items() if value in used}
         main.params += self.weights
         self.main, self.inputs, self.outputs = main, inputs, outputs
         self._compiled: dict[Place, _ir.Program] = {}
@@ -41,7 +42,13 @@ class Program:
 
     def compiled(self, place: Place) -> _ir.Program:
         if place not in self._compiled:
-            self._compiled[place] = _ir.compile_program(self.on(place))
+            models = [
+                _C.tracing.placeholder(kind.shape, kind.dtype, place)
+                if isinstance(kind, TensorKind) and kind.shape is not None
+                else None
+                for kind in (*(port.kind for port in self.inputs), *self.weights.values())
+            ]
+            self._compiled[place] = _ir.compile_program(self.on(place), models)
         return self._compiled[place]
 
     def on(self, place: Place) -> Block:

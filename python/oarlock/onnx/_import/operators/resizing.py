@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,21 +11,19 @@ from oarlock.onnx._import.blocks import Int, Scalar, choose, compute
 from oarlock.onnx._import.control import branch
 from oarlock.onnx._import.kinds import UnsupportedError
 from oarlock.onnx._import.table import converts
-from oarlock.onnx._import.values import Array, arange, op
+from oarlock.onnx._import.values import Array, arange, op, scalar
 
 
 class _Axis(NamedTuple):
-    """The scale is a fraction, so that a position which should be whole is exactly so."""
-
     old: Int
     new: Int
-    numerator: Scalar
-    denominator: Scalar
+    scale: Scalar
     start: Scalar = 0.0  # Of the region of interest.
     end: Scalar = 1.0
+    is_ratio: bool = False  # Whether the scale is `new / old`, which then need not be rounded.
 
     def unscaled(self, places: Array) -> Array:
-        return places * self.denominator / self.numerator
+        return places * self.old / self.new if self.is_ratio else places / self.scale
 
 
 def _half_pixel(places: Array, axis: _Axis) -> Array:
@@ -32,7 +31,7 @@ def _half_pixel(places: Array, axis: _Axis) -> Array:
 
 
 def _symmetric(places: Array, axis: _Axis) -> Array:
-    spare = axis.old - axis.new * axis.denominator / axis.numerator
+    spare = axis.old - axis.new / axis.scale
     return _half_pixel(places, axis) + spare / 2
 
 
@@ -65,19 +64,24 @@ _NEAREST: dict[str, Callable[[Array], Array]] = {
 _POLICIES = {"stretch": None, "not_larger": "min", "not_smaller": "max"}
 
 
+def _scaled(size: Int, scale: Scalar) -> Int:
+    """Rounded to float32 first, so that 10 times the float32 that is nearest to 0.7 gives 7."""
+    whole: Int = compute("floor", scalar(size * scale, DType.float32).number())
+    return whole
+
+
 def _axes(olds: list[Int], scales: Array | None, sizes: Array | None, policy: str) -> list[_Axis]:
     if sizes is None or sizes.shape == (0,):
         if scales is None:
             raise ValueError("it has neither scales nor sizes")
         pairs = zip(olds, scales.numbers(), strict=True)
-        return [_Axis(old, compute("floor", old * scale), scale, 1) for old, scale in pairs]
-    axes = [_Axis(old, new, new, old) for old, new in zip(olds, sizes.numbers(), strict=True)]
+        return [_Axis(old, _scaled(old, scale), scale) for old, scale in pairs]
+    pairs = zip(olds, sizes.numbers(), strict=True)
+    axes = [_Axis(old, new, new / compute("max", old, 1), is_ratio=True) for old, new in pairs]
     if (extreme := _POLICIES[policy]) is None:
         return axes
-    scale = axes[0].new / axes[0].old
-    for axis in axes[1:]:
-        scale = compute(extreme, scale, axis.new / axis.old)
-    return [_Axis(old, compute("floor", old * scale + 0.5), scale, 1) for old in olds]
+    scale = functools.reduce(functools.partial(compute, extreme), [axis.scale for axis in axes])
+    return [_Axis(old, compute("floor", old * scale + 0.5), scale) for old in olds]
 
 
 def _cubic(distance: Array, a: float) -> Array:
@@ -127,9 +131,9 @@ def resize(
         plans = [axis._replace(start=start, end=end) for axis, start, end in regions]
 
     def blended(x: Array, position: int, axis: _Axis, sources: Array) -> Array:
-        shrink = compute("min", axis.numerator / axis.denominator, 1.0) if antialias else 1.0
+        shrink = compute("min", axis.scale, 1.0) if antialias else 1.0
         reach = compute("ceil", (2 if mode == "cubic" else 1) / shrink)
-        offsets = arange(2 * reach, DType.float64) + (1 - reach)
+        offsets = arange(2 * reach, sources.dtype) + (1 - reach)
         taps = op("floor", sources).unsqueeze(1) + offsets
         distance = op("abs", taps - sources.unsqueeze(1)) * shrink
         weights = _cubic(distance, cubic_coeff_a) if mode == "cubic" else op("relu", 1 - distance)
@@ -143,7 +147,9 @@ def resize(
     outside = []
 
     def resized(x: Array, position: int, axis: _Axis) -> Array:
-        sources = _SOURCES[coordinate_transformation_mode](arange(axis.new, DType.float64), axis)
+        # In float32, a scale such as 1/3 comes out as whole positions.
+        dtype = DType.float64 if x.dtype is DType.float64 and mode != "nearest" else DType.float32
+        sources = _SOURCES[coordinate_transformation_mode](arange(axis.new, dtype), axis)
         if crops:
             is_outside = op("logical_or", sources < 0, sources > axis.old - 1)
             outside.append(is_outside.along(position, x.rank))
@@ -152,7 +158,7 @@ def resize(
         return blended(x, position, axis, sources)
 
     def resized_unless_same(x: Array, position: int, axis: _Axis) -> Array:
-        is_same = not crops and compute("eq", axis.numerator, axis.denominator)
+        is_same = not crops and compute("eq", axis.scale, 1)
         return branch(is_same, lambda: [x], lambda: [resized(x, position, axis)])[0]
 
     for position, axis in zip(positions, plans, strict=True):
