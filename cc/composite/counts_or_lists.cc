@@ -1,4 +1,7 @@
 // Ops that take one thing or a list.
+#include <algorithm>
+#include <numeric>
+
 #include "cc/composite/rows.h"
 
 namespace oarlock::composite {
@@ -59,6 +62,14 @@ Tensor repeat_by_counts(const Tensor& x, const Tensor& repeats, const IntArray& 
 }
 
 Tensor add_all(const std::vector<Tensor>& inputs) {
+  // A long sum is more accurate as a tree, and a narrow one if it is rounded once.
+  const auto adds_plainly = [&](const Tensor& each) {
+    const bool is_wide_float = each.dtype() == DType::FLOAT32 || each.dtype() == DType::FLOAT64;
+    return is_wide_float && each.meta() == inputs[0].meta();
+  };
+  if (inputs.size() >= 2 && inputs.size() <= 4 && std::ranges::all_of(inputs, adds_plainly)) {
+    return std::accumulate(inputs.begin() + 1, inputs.end(), inputs[0], &add);
+  }
   const Tensor stacked = stack(inputs);
   return sum(stacked, {0}, stacked.dtype());
 }

@@ -18,11 +18,6 @@ Tensor weighted(const Tensor& x, const std::optional<Tensor>& weight, DType dtyp
   return weight ? widened(x, dtype) * widened(*weight, dtype) : widened(x, dtype);
 }
 
-// A class that has no share in the label adds nothing, even if the input rules it out.
-Tensor share_times_log(const Tensor& share, const Tensor& log_chance) {
-  return share * replaced(log_chance, logical_and(equals(share, 0), isinf(log_chance)), 0);
-}
-
 }  // namespace
 
 Tensor mse_loss(const Tensor& input, const Tensor& label, const std::string& reduction) {
@@ -40,10 +35,9 @@ Tensor smooth_l1_loss(const Tensor& input, const Tensor& label, const std::strin
   const double limit = value_or(delta, 1);
   OARLOCK_CHECK(limit > 0, ValueError, "delta must be positive, got ", delta);
   const DType dtype = floating_type(result_type(input.meta(), label.meta()));
-  const Tensor error = error_of(input, label, dtype);
-  const Tensor slope = clip(error, -limit, limit);
-  const Tensor loss = slope * (error - scale(slope, 0.5));
-  return reduced(is_huber ? loss : loss * (1 / limit), reduction, dtype);
+  const Tensor loss =
+      huber(widened(input, dtype), widened(label, dtype), limit, is_huber ? 1 : 1 / limit);
+  return reduced(loss, reduction, dtype);
 }
 
 Tensor binary_cross_entropy(const Tensor& input, const Tensor& label,
@@ -62,9 +56,8 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logit, const Tensor& label
   DType dtype = floating_type(result_type(logit.meta(), label.meta()));
   dtype = with_weight(logit, with_weight(logit, dtype, pos_weight), weight);
   const Tensor x = widened(logit, dtype);
-  const Tensor y = widened(label, dtype);
-  const Tensor loss = share_times_log(y - number(1, y), log_sigmoid(neg(x))) -
-                      share_times_log(weighted(y, pos_weight, dtype), log_sigmoid(x));
+  const Tensor loss = logistic_loss(x, widened(label, dtype),
+                                    pos_weight ? widened(*pos_weight, dtype) : number(1, x));
   return reduced(weighted(loss, weight, dtype), reduction, dtype);
 }
 

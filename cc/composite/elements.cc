@@ -7,9 +7,8 @@ Tensor nan_to_num(const Tensor& x, const Scalar& nan, const std::vector<Scalar>&
                   const std::vector<Scalar>& neginf) {
   if (!is_floating(x.dtype())) return assign(x);
   const double largest = largest_finite(x.dtype());
-  Tensor result = replaced(x, isnan(x), nan);
-  result = replaced(result, equals(x, INFINITY), given_or("posinf", posinf, largest));
-  return replaced(result, equals(x, -INFINITY), given_or("neginf", neginf, -largest));
+  return replace_nonfinite(x, nan, given_or("posinf", posinf, largest),
+                           given_or("neginf", neginf, -largest));
 }
 
 Tensor count_nonzero(const Tensor& x, const IntArray& axis, bool keepdim) {

@@ -97,9 +97,10 @@ Tensor baddbmm(const Tensor& input, const Tensor& x, const Tensor& y, const Scal
   const Tensor product = oarlock::bmm(widened(x, dtype), widened(y, dtype));
   check_broadcasts_to("input", input.shape(), product.shape());
   // As in BLAS, a `beta` of 0 leaves the input out, even where it is NaN or infinite.
-  const Tensor is_unused = full({}, value_or(beta, 1) == 0, DType::BOOL, input.device());
-  const Tensor start = replaced(widened(input, dtype), is_unused, 0);
-  return with_dtype(scale(start, beta) + scale(product, alpha), dtype);
+  Tensor start = widened(input, dtype);
+  if (value_or(beta, 1) == 0) start = replaced(start, full({}, true, DType::BOOL, x.device()), 0);
+  if (value_or(beta, 0) != 1) start = scale(start, beta);
+  return with_dtype(start + (value_or(alpha, 0) == 1 ? product : scale(product, alpha)), dtype);
 }
 
 Tensor renorm(const Tensor& x, const Scalar& p, int axis, const Scalar& max_norm) {

@@ -181,9 +181,14 @@ Tensor& fill_diagonal_(Tensor& x, const Scalar& value, int64_t offset, bool wrap
     return reshape(positions(x.size(axis), x), shape);
   };
   if (x.numel() == 0) return x;
+  if (x.rank() == 2 && !wrap) {
+    Tensor line = diagonal(x, offset);
+    fill_(line, value);
+    return x;
+  }
   Tensor row = coordinates(0);
   if (x.rank() == 2) {
-    if (wrap) row = remainder(row, number(size_scalar(add_dims(x.size(1), 1)), row));
+    row = remainder(row, number(size_scalar(add_dims(x.size(1), 1)), row));
     return masked_fill_(x, equal(coordinates(1) - row, number(size_scalar(offset), row)),
                         number(value, x));
   }

@@ -1,5 +1,6 @@
 // Differences and running results along an axis.
 #include "cc/composite/rows.h"
+#include "cc/kernels/cpu/common/running_extreme.h"
 
 namespace oarlock::composite {
 namespace {
@@ -29,17 +30,24 @@ Tensor scanned(const Tensor& x, int axis, Combine combine) {
   return index_select(concat({part(x, axis, 0, 1), even, odd}, axis), sources, axis);
 }
 
-// `extreme` is maximum or minimum, which both pass NaN on.
+Tensor places_of_running(cpu::Extreme extreme, const Tensor& x, int axis) {
+  if (x.device().is_cpu() && !x.is_placeholder()) return cpu::places_of_running(extreme, x, axis);
+  const Tensor rows = oarlock::swapaxes(x, axis, -1);
+  const auto last = static_cast<int>(rows.rank() - 1);
+  // Both pass NaN on.
+  const Tensor extremes =
+      scanned(rows, last, extreme == cpu::Extreme::kLargest ? maximum : minimum);
+  const Tensor is_record = logical_or(equal(rows, extremes), isnan(rows));
+  const Tensor records = only_where(is_record, positions(rows.size(last), x));
+  return oarlock::swapaxes(scanned(records, last, &maximum), axis, -1);
+}
+
 std::tuple<Tensor, Tensor> running_extreme(const Tensor& x, const IntArray& axis, DType dtype,
-                                           Tensor (*extreme)(const Tensor&, const Tensor&)) {
+                                           cpu::Extreme extreme) {
   check_index_dtype("dtype", dtype);
   const Tensor source = axis.empty() || x.rank() == 0 ? flatten(x) : x;
   const int along = axis_of(source, axis_or(axis, 0));
-  const Tensor rows = oarlock::swapaxes(source, along, -1);
-  const auto last = static_cast<int>(rows.rank() - 1);
-  const Tensor is_record = logical_or(equal(rows, scanned(rows, last, extreme)), isnan(rows));
-  const Tensor records = only_where(is_record, positions(rows.size(last), x));
-  const Tensor indices = oarlock::swapaxes(scanned(records, last, &maximum), along, -1);
+  const Tensor indices = composite::places_of_running(extreme, source, along);
   const Shape& shape = axis.empty() ? source.shape() : x.shape();
   return {with_shape(take_along_axis(source, indices, along), shape),
           with_shape(with_dtype(indices, dtype), shape)};
@@ -79,11 +87,11 @@ Tensor diff(const Tensor& x, int n, int axis, const std::optional<Tensor>& prepe
 }
 
 std::tuple<Tensor, Tensor> cummax(const Tensor& x, const IntArray& axis, DType dtype) {
-  return running_extreme(x, axis, dtype, &maximum);
+  return running_extreme(x, axis, dtype, cpu::Extreme::kLargest);
 }
 
 std::tuple<Tensor, Tensor> cummin(const Tensor& x, const IntArray& axis, DType dtype) {
-  return running_extreme(x, axis, dtype, &minimum);
+  return running_extreme(x, axis, dtype, cpu::Extreme::kSmallest);
 }
 
 Tensor logcumsumexp(const Tensor& x, const IntArray& axis, DType dtype) {

@@ -65,7 +65,8 @@ Tensor quantiles(const Tensor& x, const std::vector<Scalar>& q, const IntArray& 
 }  // namespace
 
 Tensor nansum(const Tensor& x, const IntArray& axis, DType dtype, bool keepdim) {
-  return sum(replaced(x, isnan(x), 0), axis, dtype, keepdim);
+  const Tensor numbers = is_floating(x.dtype()) ? replace_nonfinite(x, 0, INFINITY, -INFINITY) : x;
+  return sum(numbers, axis, dtype, keepdim);
 }
 
 Tensor nanmean(const Tensor& x, const IntArray& axis, bool keepdim) {

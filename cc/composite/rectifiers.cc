@@ -1,8 +1,13 @@
 // Activations that are not element-wise.
+#include <numeric>
+
 #include "cc/composite/data_format.h"
 
 namespace oarlock::composite {
 namespace {
+
+// Up to so many, a pass for each is quicker than a search.
+constexpr int kFewGroups = 16;
 
 int64_t axis_of(const Tensor& x, int axis) {
   check_rank_at_least("x", x.meta(), 1);
@@ -27,8 +32,7 @@ Tensor prelu(const Tensor& x, const Tensor& weight, const std::string& data_form
   if (x.rank() > 1) shape[channels_last ? x.rank() - 1 : 1] = count;
   const Tensor slope = reshape(with_dtype(weight, x.dtype()), shape);
   check_broadcasts_to("weight", slope.shape(), x.shape());
-  const Tensor is_positive = x > 0;
-  return where(is_positive, x, replaced(x, is_positive, 0) * slope);
+  return rectify(x, slope);
 }
 
 Tensor gelu_by_word(const Tensor& x, const std::string& approximate) {
@@ -49,6 +53,10 @@ Tensor maxout(const Tensor& x, int groups, int axis) {
   const int64_t along = axis_of(x, axis);
   const Tensor runs =
       with_axis_split(x, along, equal_share(x.size(along), "groups", groups), groups);
+  if (groups > 0 && groups <= kFewGroups) {
+    const std::vector<Tensor> members = unbind(runs, along + 1);
+    return std::accumulate(members.begin() + 1, members.end(), members[0], &first_larger);
+  }
   const Tensor winners = argmax(runs, {along + 1}, true);
   return squeeze(take_along_axis(runs, winners, along + 1, false), {along + 1});
 }

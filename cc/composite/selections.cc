@@ -1,4 +1,6 @@
 // Reads of chosen elements, and copies in which chosen elements are replaced.
+#include <algorithm>
+
 #include "cc/composite/rows.h"
 
 namespace oarlock::composite {
@@ -70,6 +72,12 @@ Tensor select_scatter(const Tensor& x, const Tensor& values, int axis, int64_t i
 Tensor slice_scatter(const Tensor& x, const Tensor& value, const IntArray& axes,
                      const std::vector<Scalar>& starts, const std::vector<Scalar>& ends,
                      const std::vector<Scalar>& strides) {
+  const auto is_forward = [](const Scalar& step) { return value_or(step, 0) > 0; };
+  if (std::ranges::all_of(strides, is_forward)) {
+    return overwritten(x, value, [&](const Tensor& whole) {
+      return oarlock::strided_slice(whole, axes, starts, ends, strides);
+    });
+  }
   // A backward slice is no view, so the places are sliced in place of the elements.
   const Tensor places = reshape(positions(x.numel(), x), x.shape());
   const Tensor chosen = oarlock::strided_slice(places, axes, starts, ends, strides);

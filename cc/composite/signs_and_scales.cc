@@ -33,8 +33,6 @@ Tensor rad2deg(const Tensor& x) {
   return as_float(x, [](const Tensor& radians) { return radians * (180 / kPi); });
 }
 
-Tensor frac(const Tensor& x) { return x - trunc(x); }
-
 Tensor stanh(const Tensor& x, const Scalar& scale_a, const Scalar& scale_b) {
   return as_float(x, [&](const Tensor& v) { return scale(tanh(scale(v, scale_a)), scale_b); });
 }
@@ -67,6 +65,7 @@ Tensor signbit(const Tensor& x) {
 }
 
 Tensor copysign(const Tensor& x, const Tensor& y) {
+  if (is_floating(x.dtype()) && x.dtype() == y.dtype()) return with_sign(x, y);
   const Tensor size = abs(with_dtype(x, common_dtype(x, y)));
   return where(oarlock::signbit(y), -size, size);
 }
@@ -95,14 +94,16 @@ Tensor ldexp(const Tensor& x, const Tensor& y) {
 Tensor add_scaled(const Tensor& x, const Tensor& y, const Scalar& alpha) {
   const DType dtype = promote_with_number(common_dtype(x, y), alpha);
   return rounded_to(dtype, x, y, [&](const Tensor& a, const Tensor& b) {
-    return value_or(alpha, 1) == 1 ? a + b : a + scale(b, alpha);
+    if (value_or(alpha, 1) == 1) return a + b;
+    return is_floating(dtype) ? plus_multiple(a, b, alpha) : a + scale(b, alpha);
   });
 }
 
 Tensor subtract_scaled(const Tensor& x, const Tensor& y, const Scalar& alpha) {
   const DType dtype = promote_with_number(common_dtype(x, y), alpha);
   return rounded_to(dtype, x, y, [&](const Tensor& a, const Tensor& b) {
-    return value_or(alpha, 1) == 1 ? a - b : a - scale(b, alpha);
+    if (value_or(alpha, 1) == 1) return a - b;
+    return is_floating(dtype) ? plus_multiple(a, b, -alpha.to<double>()) : a - scale(b, alpha);
   });
 }
 

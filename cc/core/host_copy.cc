@@ -44,40 +44,63 @@ To convert(From value) {
   return convert_element<To>(value);
 }
 
-// Converts a first part of the span in hardware, and returns its length.
-template <class To, class From>
-int64_t convert_quickly(To*, const From*, int64_t) {
-  return 0;
-}
+#define OARLOCK_VECTORIZED \
+  gnu::optimize("tree-vectorize", "vect-cost-model=dynamic", "unroll-loops")
 
 #ifdef __x86_64__
 // Without F16C, each conversion of a float16 is a call into the compiler's library.
-[[gnu::target("f16c")]] int64_t convert_with_f16c(float* out, const float16* in, int64_t count) {
+template <class To, class From>
+[[gnu::target("avx2,f16c"), OARLOCK_VECTORIZED]] void convert_with_avx2(To* __restrict out,
+                                                                        const From* __restrict in,
+                                                                        int64_t count) {
   int64_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i));
-    _mm256_storeu_ps(out + i, _mm256_cvtph_ps(halves));
+  if constexpr (std::is_same_v<From, float16>) {
+    for (; i + 8 <= count; i += 8) {
+      const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i));
+      _mm256_storeu_ps(out + i, _mm256_cvtph_ps(halves));
+    }
+  } else if constexpr (std::is_same_v<To, float16>) {
+    for (; i + 8 <= count; i += 8) {
+      const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT);
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(out + i), halves);
+    }
   }
-  return i;
+  for (; i < count; ++i) out[i] = convert_element<To>(in[i]);
 }
 
-[[gnu::target("f16c")]] int64_t convert_with_f16c(float16* out, const float* in, int64_t count) {
-  int64_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    const __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(out + i), halves);
-  }
-  return i;
+template <class T>
+[[gnu::target("avx2"), OARLOCK_VECTORIZED]] void fill_with_avx2(T* out, T value, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) out[i] = value;
 }
 
-int64_t convert_quickly(float* out, const float16* in, int64_t count) {
-  return __builtin_cpu_supports("f16c") ? convert_with_f16c(out, in, count) : 0;
-}
-
-int64_t convert_quickly(float16* out, const float* in, int64_t count) {
-  return __builtin_cpu_supports("f16c") ? convert_with_f16c(out, in, count) : 0;
-}
+bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("f16c"); }
 #endif
+
+// These two say whether they did the work.
+template <class To, class From>
+bool convert_quickly([[maybe_unused]] To* out, [[maybe_unused]] const From* in,
+                     [[maybe_unused]] int64_t count) {
+#ifdef __x86_64__
+  constexpr bool kCounts = std::is_same_v<From, bool> && std::is_same_v<To, int64_t>;
+  constexpr bool kToWhole = std::is_integral_v<To> && !std::is_same_v<To, bool>;
+  if constexpr (kCounts || std::is_same_v<To, float> ||
+                (std::is_same_v<From, float> && !kToWhole)) {
+    if (has_avx2()) return convert_with_avx2(out, in, count), true;
+  }
+#endif
+  return false;
+}
+
+template <class T>
+bool fill_quickly([[maybe_unused]] T* out, [[maybe_unused]] T value,
+                  [[maybe_unused]] int64_t count) {
+#ifdef __x86_64__
+  if constexpr (sizeof(T) >= 4) {
+    if (has_avx2()) return fill_with_avx2(out, value, count), true;
+  }
+#endif
+  return false;
+}
 
 template <class To, class From>
 [[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] void copy_lines(
@@ -91,14 +114,14 @@ template <class To, class From>
     const From* in = static_cast<const From*>(source) + line * lines.source_stride;
     if (kCommon && out_step == 1 && in_step == 1) {
       if constexpr (kConverts) {
-        for (int64_t i = convert_quickly(out, in, count); i < count; ++i) {
-          out[i] = convert<To>(in[i]);
-        }
+        if (convert_quickly(out, in, count)) continue;
+        for (int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
       } else {
         std::memcpy(out, in, count * sizeof(To));
       }
     } else if (!kConverts && out_step == 1 && in_step == 0) {
       const To value = convert<To>(*in);
+      if (fill_quickly(out, value, count)) continue;
       for (int64_t i = 0; i < count; ++i) out[i] = value;
     } else if constexpr (!kConverts) {
 #pragma GCC unroll 4

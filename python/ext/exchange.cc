@@ -60,6 +60,14 @@ Tensor converted(const Tensor& tensor, DType dtype, Device device) {
   return oarlock::to_device(oarlock::to_dtype(tensor, dtype), device);
 }
 
+// The same, but always into new and contiguous memory of the host.
+Tensor copied(const Tensor& tensor, DType dtype) {
+  const Tensor result = Tensor::empty(tensor.shape(), dtype);
+  const LongKernelScope scope(tensor.numel());
+  copy_into(result, tensor);
+  return result;
+}
+
 py::dict sparse_parts(const Tensor& tensor) {
   const SparseParts& parts = tensor.sparse();
   py::dict named;
@@ -82,6 +90,7 @@ void bind_exchange(py::module_& module) {
   module.def("from_bytes", &from_bytes, arg("source"), arg("shape"), arg("dtype"), arg("place"));
   module.def("read_into", &read_into, arg("target"), arg("tensor"), arg("dtype"));
   module.def("converted", &converted, arg("tensor"), arg("dtype"), arg("place"));
+  module.def("copied", &copied, arg("tensor"), arg("dtype"));
   module.def("sparse_parts", &sparse_parts, arg("tensor"));
   module.def("overwrite", &overwrite, arg("target"), arg("source"));
   module.def(

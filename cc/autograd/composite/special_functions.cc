@@ -13,6 +13,10 @@ void bessel_i_grad(const Tensor& x, const Tensor& g, int order, bool scaled, Ten
   *x_grad = g * with_dtype_of(g, slope);
 }
 
+void digamma_grad(const Tensor& x, const Tensor& g, Tensor* x_grad) {
+  if (x_grad) *x_grad = g * digamma_derivative(x, 1);
+}
+
 void digamma_derivative_grad(const Tensor& x, const Tensor& g, int n, Tensor* x_grad) {
   if (x_grad) *x_grad = g * digamma_derivative(x, n + 1);
 }

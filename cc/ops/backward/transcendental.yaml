@@ -1,4 +1,4 @@
-# The gradients of ops/transcendental.yaml.
+# The gradients of ops/transcendental.yaml and ops/gamma.yaml.
 
 - backward_op : erfinv_grad
   forward : erfinv (Tensor x) -> Tensor(out)
@@ -23,3 +23,15 @@
   args : (Tensor x, Tensor y, Tensor out_grad, bool upper)
   output : Tensor(y_grad)
   composite : incomplete_gamma_grad(x, y, out_grad, upper)
+
+- backward_op : lgamma_grad
+  forward : lgamma (Tensor x) -> Tensor(out)
+  args : (Tensor x, Tensor out_grad)
+  output : Tensor(x_grad)
+  formula : out_grad * digamma(x)
+
+- backward_op : digamma_grad
+  forward : digamma (Tensor x) -> Tensor(out)
+  args : (Tensor x, Tensor out_grad)
+  output : Tensor(x_grad)
+  composite : digamma_grad(x, out_grad)

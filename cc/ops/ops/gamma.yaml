@@ -1,4 +1,4 @@
-# The gamma function. cc/composite/gamma.cc computes them.
+# The logarithm of the gamma function, and its derivative.
 
 - op : lgamma
   args : (Tensor x)
@@ -9,7 +9,9 @@
   python_names : [lgamma, gammaln]
   python_args : (x | input, name)
   inplace : (x -> out)
-  composite : lgamma
+  dtypes : [any]
+  simd : vector_lgamma
+  backward : lgamma_grad
 
 - op : digamma
   args : (Tensor x)
@@ -19,4 +21,6 @@
   python : [oarlock, Tensor]
   python_args : (x | input, name)
   inplace : (x -> out)
-  composite : digamma
+  dtypes : [any]
+  simd : vector_digamma
+  backward : digamma_grad

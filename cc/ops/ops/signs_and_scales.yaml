@@ -26,7 +26,12 @@
   python : [oarlock, Tensor]
   python_args : (x | input, name)
   inplace : (x -> out)
-  composite : frac
+  dtypes : [floating, integer]
+  infer_meta :
+    func : NumericUnaryInferMeta
+  formula : x - trunc(x)
+  npu : formula
+  backward : frac_grad
 
 - op : stanh
   args : (Tensor x, Scalar scale_a=0.67, Scalar scale_b=1.7159)

@@ -1,4 +1,4 @@
-# Divisors. cc/composite/whole_numbers.cc computes them.
+# Divisors.
 
 - op : gcd
   args : (Tensor x, Tensor y)
@@ -10,7 +10,10 @@
   dtypes : [integer]
   inplace : (x -> out)
   promote : [x, y]
-  composite : gcd
+  infer_meta :
+    func : NumericInferMeta
+  kernel :
+    func : gcd
 
 - op : lcm
   args : (Tensor x, Tensor y)

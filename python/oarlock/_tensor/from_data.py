@@ -15,6 +15,8 @@ __pure__ = ["is_tensor", "to_dlpack", "to_tensor"]
 
 TensorData: TypeAlias = Tensor | ArrayLike | Sequence["TensorData"]
 
+_LARGE_ARRAY = 1 << 16
+
 
 def _first_leaf(data: object) -> object:
     while isinstance(data, list | tuple | range) and len(data) > 0:
@@ -54,6 +56,20 @@ def _check_fits(array: Array, dtype: DType) -> None:
             raise OverflowError(f"to_tensor: {extreme} does not fit in {dtype.name}")
 
 
+def _is_quicker_to_borrow(array: Array, dtype: DType) -> bool:
+    """Whether to copy it as a tensor: in one pass, whatever its layout, and on every thread."""
+    return (
+        array.size >= _LARGE_ARRAY
+        and array.flags.writeable
+        and array.flags.aligned
+        and array.dtype.isnative
+        and array.dtype.kind != "b"
+        and array.dtype.name in DType.__members__
+        and (dtype.name == array.dtype.name or dtype in (DType.float32, DType.float64))
+        and all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+    )
+
+
 def host_tensor(data: TensorData, dtype: DType | None) -> Tensor:
     """A copy of `data` on the CPU, which no tracer hears of."""
     try:
@@ -72,6 +88,8 @@ def host_tensor(data: TensorData, dtype: DType | None) -> Tensor:
     _check_fits(array, dtype)
     if dtype is DType.int64 and array.dtype.kind == "f" and isinstance(data, list | tuple):
         array = np.array(data, np.int64)  # One float among large integers had rounded them all.
+    if _is_quicker_to_borrow(array, dtype):
+        return _C.exchange.copied(_C.exchange.from_capsule(array.__dlpack__()), dtype)
     stand_in = numpy_stand_in(dtype)
     tensor = _C.exchange.from_bytes(
         np.ascontiguousarray(array, stand_in.name), array.shape, stand_in, "cpu"

@@ -7,7 +7,7 @@ They are handed to those ops unread, so they may be values of a program that is 
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from oarlock import _ops
 from oarlock._dtype import DType
@@ -31,9 +31,9 @@ def getitem(x: Tensor, key: Key) -> Tensor:
     """A view for integers, slices, None and `...`; a copy for arrays and negative steps."""
     if type(key) is int:
         return _ops.subscript(x, "#", key)
-    if type(key) is slice and key.step is None:
-        numbers: list[Int] = []
-        return _ops.subscript(x, _spell(key, numbers), numbers)
+    numbers: list[Int] = []
+    if (spelt := _spell_view(key, numbers)) is not None:
+        return _ops.subscript(x, spelt, numbers)
     plan = _Plan(x, key)
     part = plan.view if plan.view is not x or plan.indices else _ops.subscript(x, "")
     if plan.backwards:
@@ -43,6 +43,10 @@ def getitem(x: Tensor, key: Key) -> Tensor:
 
 def setitem(x: Tensor, key: Key, value: TensorData) -> None:
     """Writes `value`, broadcast and converted to the dtype of `x`, to `x[key]`."""
+    numbers: list[Int] = []
+    if type(value) in (int, float) and (spelt := _spell_view(key, numbers)) and numbers:
+        _ops.fill_(_ops.subscript(x, spelt, numbers), cast(float, value))
+        return
     plan = _Plan(x, key)
     if not plan.backwards:
         plan.write(plan.view, value)
@@ -173,6 +177,35 @@ def _axes_taken(item: object) -> int:
     if isinstance(item, Tensor) and item.dtype is DType.bool:
         return item.ndim
     return 0 if item is None or item is Ellipsis else 1
+
+
+def _spell_view(key: Key, numbers: list[Int]) -> str | None:
+    """The commonest keys, quickly: None if it holds more than plain integers and forward slices."""
+    parts = []
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is slice:
+            start, stop, step = item.start, item.stop, item.step
+            if step is not None:
+                if type(step) is not int or step < 0:
+                    return None
+                parts.append(_spell(item, numbers))
+            elif start is None and stop is None:
+                parts.append(":")
+            elif type(start) is type(stop) is int and -_FAR < start < _FAR and -_FAR < stop < _FAR:
+                parts.append("#:#")
+                numbers += start, stop
+            else:
+                parts.append(_spell(item, numbers))
+        elif type(item) is int:
+            parts.append("#")
+            numbers.append(item)
+        elif item is None:
+            parts.append("None")
+        elif item is Ellipsis:
+            parts.append("...")
+        else:
+            return None
+    return ",".join(parts)
 
 
 def _spell(item: slice, numbers: list[Int]) -> str:

@@ -2,6 +2,7 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/sparse_entries.h"
+#include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/widening.h"
 
 namespace oarlock::cpu::sparse {

@@ -1,8 +1,11 @@
 #include "cc/kernels/cpu/common/remapping.h"
 
 #include <algorithm>
+#include <cstring>
+#include <vector>
 
 #include "cc/core/copy.h"
+#include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/boxes.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
@@ -16,6 +19,30 @@ constexpr int64_t kLongestTable = 1 << 19;
 int64_t wrap_around(int64_t index, int64_t size) {
   const int64_t rest = index % size;
   return rest < 0 ? rest + size : rest;
+}
+
+// Shorter rows are quicker through a table.
+constexpr int64_t kLongRow = 16;
+
+struct Run {
+  int64_t first;
+  int64_t length;
+  int64_t step;  // 1, 0 or -1.
+};
+
+// Returns the end of what it wrote.
+template <class Word>
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] Word* copy_run(
+    Word* __restrict to, const Word* __restrict row, Run run) {
+  const Word* from = row + run.first;
+  if (run.step == 1 && run.length > 1) {
+    std::memcpy(to, from, run.length * sizeof(Word));
+  } else if (run.step == -1) {
+    for (int64_t i = 0; i < run.length; ++i) to[i] = from[-i];
+  } else {
+    for (int64_t i = 0; i < run.length; ++i) to[i] = *from;
+  }
+  return to + run.length;
 }
 
 }  // namespace
@@ -93,7 +120,36 @@ void Remapping::for_each_piece(const Tensor& values, const Visit& visit) const {
   }
 }
 
+// Copies each row of the result as a few runs of a row of `x`.
+void Remapping::read_rows(const Tensor& out) const {
+  const size_t last = x_.rank() - 1;
+  const int64_t length = result_[last], size = x_.shape()[last];
+  std::vector<Run> runs;
+  for (int64_t index = 0; index < length; index += runs.back().length) {
+    const int64_t at = index - shifts_[last], from = source(last, index);
+    const bool goes_forward = edge_ == Edge::kWrap || (at >= 0 && at < size);
+    const int64_t reach = goes_forward ? size - from : at < 0 ? -at : length;
+    const int64_t step = goes_forward ? 1 : edge_ == Edge::kReflect ? -1 : 0;
+    runs.push_back({from, std::min(reach, length - index), step});
+  }
+  visit_word(x_.dtype(), [&]<class Word>() {
+    parallel_for(out.numel() / length, kMoveGrain / length + 1, [&](int64_t begin, int64_t end) {
+      Word* to = words<Word>(out) + begin * length;
+      for (int64_t row = begin; row < end; ++row) {
+        const Word* from = words<Word>(x_);
+        int64_t rest = row;
+        for (size_t axis = last; axis-- > 0; rest /= result_[axis]) {
+          from += source(axis, rest % result_[axis]) * x_.strides()[axis];
+        }
+        for (const Run& run : runs) to = copy_run(to, from, run);
+      }
+    });
+  });
+}
+
 void Remapping::read(const Tensor& out) const {
+  const bool has_long_rows = x_.rank() > 0 && x_.size(-1) >= kLongRow && x_.strides().back() == 1;
+  if (has_long_rows && out.numel() > 0) return read_rows(out);
   for_each_piece(out, [](const Selection& selection, const Tensor& part) {
     if (part.is_contiguous()) return selection.read(part);
     const Tensor packed = Tensor::empty(part.shape(), part.dtype());

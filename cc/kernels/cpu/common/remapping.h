@@ -30,6 +30,7 @@ class Remapping {
       : x_(x), result_(result), shifts_(shifts), edge_(edge) {}
 
   int64_t source(size_t axis, int64_t index) const;
+  void read_rows(const Tensor& out) const;
   template <class Visit>
   void for_each_piece(const Tensor& values, const Visit& visit) const;
 

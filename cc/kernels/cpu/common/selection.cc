@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
+#include <utility>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/infer_meta/subscript.h"
+#include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
 
@@ -84,6 +85,29 @@ void move_run(Word* to, const Word* from, int64_t length) {
   }
 }
 
+// Whether `indices` has a valid index for each lane of `x`, and so needs no table of offsets.
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] bool serves_as_it_is(
+    const Tensor& indices, const Tensor& x, size_t axis) {
+  Shape whole_lanes = x.shape();
+  whole_lanes[axis] = indices.size(axis);
+  if (indices.dtype() != DType::INT64 || !indices.is_contiguous() ||
+      indices.shape() != whole_lanes || is_narrow(x.dtype()) || may_overlap(indices, x)) {
+    return false;
+  }
+  const uint64_t* index = words<uint64_t>(indices);
+  const uint64_t last = x.shape()[axis] - 1;
+  uint64_t signs = 0;
+  for (int64_t i = 0, count = indices.numel(); i < count; ++i)
+    signs |= index[i] | (last - index[i]);
+  return signs >> 63 == 0;
+}
+
+template <class T>
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] void add_run(T* to, const T* from,
+                                                                            int64_t length) {
+  for (int64_t i = 0; i < length; ++i) to[i] += from[i];
+}
+
 }  // namespace
 
 Selection::Selection(const Tensor& x, const Shape& covered, size_t position, const Tensor& picks)
@@ -145,6 +169,13 @@ Selection Selection::coordinates(const Tensor& x, const Tensor& index) {
 Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast) {
   const size_t along = normalize_axis(axis, x.rank());
   if (x.rank() == 0) return Selection(x, {}, 0, index_offsets(reshaped(x, {1}), indices, 0));
+  if (serves_as_it_is(indices, x, along)) {
+    const Tensor stand_in = Tensor::empty({indices.size(along)}, DType::INT64);
+    Selection selection(x, {static_cast<int64_t>(along)}, along, stand_in);
+    selection.indices_ = indices;
+    selection.index_stride_ = x.strides()[along];
+    return selection;
+  }
   Shape lanes = broadcast ? x.shape() : indices.shape();
   lanes[along] = 1;
   Tensor picks = index_offsets(x, indices, along);
@@ -183,6 +214,21 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
     const int64_t stop = std::min(pick_count, pick + left);
     const int64_t base = *before;
     left -= stop - pick;
+    if (indices_.defined()) {
+      const int64_t* indices = indices_.data<int64_t>();
+      const int64_t stride = index_stride_;
+      if (run == 1 && after_count == 1) {
+        for (; pick < stop; ++pick, ++position)
+          visit(base + indices[position] * stride, position, 1);
+      }
+      for (; pick < stop; ++pick) {
+        for (int64_t i = 0; i < after_count; ++i) {
+          for (int64_t j = after[i], past = j + run; j < past; ++j, ++position) {
+            visit(base + indices[position] * stride + j, position, 1);
+          }
+        }
+      }
+    }
     if (run == 1 && after_count == 1) {
       for (; pick < stop; ++pick) visit(base + picks[pick], position++, 1);
     }
@@ -192,6 +238,18 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
       }
     }
   }
+}
+
+// Picks may repeat, so threads share only what comes before them.
+template <class Visit>
+void Selection::for_each_written_run(Visit visit) const {
+  if (rows_ == 0) return;
+  const int64_t picks = picks_.numel();
+  const int64_t grain =
+      repeats_elements(x_) ? before_.numel() : kMoveGrain / (picks * after_.numel() * run_) + 1;
+  parallel_for(before_.numel(), grain, [&](int64_t begin, int64_t end) {
+    for_each_run(begin * picks, end * picks, visit);
+  });
 }
 
 Tensor Selection::dense(const Tensor& values) const {
@@ -229,7 +287,7 @@ void Selection::write(const Tensor& values) const {
   visit_word(x_.dtype(), [&]<class Word>() {
     const Word* from = words<Word>(source);
     Word* to = words<Word>(x_);
-    for_each_run(0, rows_, [=](int64_t offset, int64_t position, int64_t length) {
+    for_each_written_run([=](int64_t offset, int64_t position, int64_t length) {
       move_run(to + offset, from + position, length);
     });
   });
@@ -264,8 +322,9 @@ void Selection::add(const Tensor& values) const {
   const auto add_as = [&]<class T>() {
     const T* from = words<T>(source);
     T* to = words<T>(x_);
-    for_each_run(0, rows_, [=](int64_t offset, int64_t position, int64_t length) {
-      for (int64_t i = 0; i < length; ++i) to[offset + i] += from[position + i];
+    for_each_written_run([=](int64_t offset, int64_t position, int64_t length) {
+      if (length > 1) return add_run(to + offset, from + position, length);
+      to[offset] += from[position];
     });
   };
   // Integers are added as unsigned, so that overflow wraps.
@@ -296,14 +355,6 @@ Tensor true_positions(const Tensor& mask) {
     found += flag[i] != 0;
   }
   return result;
-}
-
-std::vector<int64_t> stable_order(const int64_t* keys, int64_t count) {
-  std::vector<int64_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [=](int64_t a, int64_t b) { return keys[a] != keys[b] ? keys[a] < keys[b] : a < b; });
-  return order;
 }
 
 Tensor checked_ids(const Tensor& ids, int64_t size) {

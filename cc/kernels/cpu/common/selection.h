@@ -44,6 +44,8 @@ class Selection {
 
   template <class Visit>
   void for_each_run(int64_t begin, int64_t end, Visit visit) const;
+  template <class Visit>
+  void for_each_written_run(Visit visit) const;
   Tensor dense(const Tensor& values) const;
   void add_halves(const Tensor& source) const;
 
@@ -53,6 +55,10 @@ class Selection {
   Tensor before_, picks_, after_;
   int64_t run_ = 1;
   int64_t rows_ = 0;  // before x picks, or 0 if the selection is empty.
+  // If it is defined, `picks_` is unread, and element i of the selection lies indices_[i] strides
+  // along the covered axis.
+  Tensor indices_;
+  int64_t index_stride_ = 0;
 };
 
 // What a scatter does to the elements that it chooses.
@@ -62,9 +68,6 @@ Write put_along_axis_write(const std::string& reduce, bool include_self);
 
 // The positions in the flattened tensor at which a bool tensor is true, as an int64 vector.
 Tensor true_positions(const Tensor& mask);
-
-// The indices of `keys`, in the order of the keys and then in their own.
-std::vector<int64_t> stable_order(const int64_t* keys, int64_t count);
 
 // Throws IndexError unless each element is from 0 to `size` - 1. Returns them as contiguous int64.
 Tensor checked_ids(const Tensor& ids, int64_t size);

@@ -4,6 +4,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/views.h"
 
 namespace oarlock::cpu::sparse {
@@ -85,13 +86,19 @@ Entries Entries::of(const Tensor& tensor, size_t sparse_dim) {
 }
 
 Entries Entries::merged(size_t sparse_dim, const Tensor& positions, const Tensor& values) {
-  const Tensor sorted = copy_of(positions);
-  int64_t* begin = sorted.data<int64_t>();
-  int64_t* end = begin + sorted.numel();
-  if (!std::is_sorted(begin, end)) std::sort(begin, end);
-  const Tensor distinct = narrow(sorted, 0, 0, std::unique(begin, end) - begin);
-  const Tensor sums = zero_rows_like(values, distinct.numel());
-  Selection::slices(sums, find_each(distinct, positions), 0).add(values);
+  const Tensor given = contiguous(positions);
+  const int64_t* position = given.data<int64_t>();
+  const Tensor room = Tensor::empty(given.shape(), DType::INT64);
+  const Tensor slots = Tensor::empty(given.shape(), DType::INT64);
+  int64_t *kept = room.data<int64_t>(), *slot = slots.data<int64_t>();
+  int64_t count = 0;
+  for (const int64_t entry : stable_order(position, given.numel())) {
+    if (count == 0 || kept[count - 1] != position[entry]) kept[count++] = position[entry];
+    slot[entry] = count - 1;
+  }
+  const Tensor distinct = narrow(room, 0, 0, count);
+  const Tensor sums = zero_rows_like(values, count);
+  Selection::slices(sums, slots, 0).add(values);
   return {sparse_dim, distinct, sums};
 }
 

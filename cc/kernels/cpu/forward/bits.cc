@@ -1,6 +1,9 @@
 // What depends on how numbers are stored.
+#include <bit>
 #include <cmath>
+#include <numeric>
 
+#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/one_by_one.h"
 
 namespace oarlock::cpu {
@@ -8,24 +11,42 @@ namespace {
 
 int64_t bits_in(const Tensor& x) { return 8 * static_cast<int64_t>(x.element_size()); }
 
+struct Split {
+  double mantissa;
+  double exponent;
+};
+
+Split split_off_exponent(double value) {
+  constexpr uint64_t kHalf = 1022;  // The stored exponent of the numbers from 1/2 to 1.
+  const auto bits = std::bit_cast<uint64_t>(value);
+  if (std::isnormal(value)) [[likely]] {
+    const uint64_t exponent = (bits >> 52 & 0x7FF) - kHalf;
+    return {std::bit_cast<double>(bits - (exponent << 52)), double(int64_t(exponent))};
+  }
+  int exponent = 0;
+  const double mantissa = std::isfinite(value) ? std::frexp(value, &exponent) : value;
+  return {mantissa, double(exponent)};
+}
+
 }  // namespace
 
 void nextafter(const Tensor& x, const Tensor& y, Tensor* out) {
-  visit_dtype<float, double>(out->dtype(), [&]<class T>() {
-    one_by_one<T>(*out, [](int64_t, T from, T to) { return std::nextafter(from, to); }, x, y);
-  });
+  map<Loop::next_float>({x, y}, *out);
 }
 
 void frexp(const Tensor& x, Tensor* mantissa, Tensor* exponent) {
-  const auto exponent_of = [](int64_t, double value) {
-    return std::isfinite(value) && value != 0 ? std::logb(value) + 1 : 0.0;
-  };
-  const auto mantissa_of = [](int64_t, double value) {
-    int unused;
-    return std::frexp(value, &unused);
-  };
+  const auto exponent_of = [](int64_t, double value) { return split_off_exponent(value).exponent; };
+  const auto mantissa_of = [](int64_t, double value) { return split_off_exponent(value).mantissa; };
   one_by_one<double>(*exponent, exponent_of, x);
   one_by_one<double>(*mantissa, mantissa_of, x);
+}
+
+void gcd(const Tensor& x, const Tensor& y, Tensor* out) {
+  const auto size_of = [](int64_t value) { return value < 0 ? -uint64_t(value) : uint64_t(value); };
+  const auto divisor = [=](int64_t, int64_t a, int64_t b) -> int64_t {
+    return std::gcd(size_of(a), size_of(b));
+  };
+  one_by_one<int64_t>(*out, divisor, x, y);
 }
 
 void bitwise_left_shift(const Tensor& x, const Tensor& y, Tensor* out) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "cc/core/copy.h"
+#include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
@@ -17,10 +18,12 @@ void generate(const Tensor& out, Value value) {
   // These throw if the dtype cannot hold the extremes.
   scalar_tensor(value(0), out.dtype());
   scalar_tensor(value(count - 1), out.dtype());
-  Window<T> window(out);
-  for_each_stretch_of(0, count, [&](int64_t start, int64_t length) {
-    T* values = window.write(start, length);
-    for (int64_t i = 0; i < length; ++i) values[i] = value(start + i);
+  parallel_for(count, kMoveGrain, [&](int64_t begin, int64_t end) {
+    Window<T> window(out);
+    for_each_stretch_of(begin, end, [&](int64_t start, int64_t length) {
+      T* values = window.write(start, length);
+      for (int64_t i = 0; i < length; ++i) values[i] = value(start + i);
+    });
   });
 }
 
@@ -48,10 +51,8 @@ void linspace(const Scalar& start, const Scalar& stop, Tensor* out) {
   // Ends whose difference overflows are halved, which is exact.
   const double scale = std::isinf(last - first) ? 2 : 1;
   const double gap = (last / scale - first / scale) / static_cast<double>(gaps);
-  generate<double>(*out, [=](int64_t i) {
-    return i == 0      ? first
-           : i == gaps ? last
-                       : (first / scale + static_cast<double>(i) * gap) * scale;
+  generate<double>(*out, [=, origin = first / scale](int64_t i) {
+    return i == 0 ? first : i == gaps ? last : (origin + static_cast<double>(i) * gap) * scale;
   });
   // A double may have rounded them.
   if (out->dtype() != DType::INT64 || out->numel() == 0) return;

@@ -1,6 +1,8 @@
 #include "cc/core/copy.h"
+#include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/choose.h"
 #include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/views.h"
 
 namespace oarlock::cpu {
 
@@ -26,12 +28,25 @@ void nonzero(const Tensor& x, Tensor* out) {
   *out = Tensor::empty({found.numel(), rank}, DType::INT64);
   const int64_t* positions = found.data<int64_t>();
   int64_t* coordinates = out->data<int64_t>();
-  for (int64_t i = 0; i < found.numel(); ++i) {
-    int64_t rest = positions[i];
-    for (int64_t axis = rank; axis-- > 0; rest /= x.shape()[axis]) {
-      coordinates[i * rank + axis] = rest % x.shape()[axis];
+  if (rank == 0) return;
+  parallel_for(found.numel(), kMoveGrain, [&](int64_t begin, int64_t end) {
+    // Only the first element of a row takes divisions.
+    const int64_t last = rank - 1, row_length = x.size(-1);
+    int64_t row_start = -row_length;
+    for (int64_t i = begin; i < end; ++i) {
+      int64_t* place = coordinates + i * rank;
+      if (positions[i] - row_start < row_length) {
+        for (int64_t axis = 0; axis < last; ++axis) place[axis] = place[axis - rank];
+        place[last] = positions[i] - row_start;
+        continue;
+      }
+      int64_t rest = positions[i];
+      for (int64_t axis = rank; axis-- > 0; rest /= x.shape()[axis]) {
+        place[axis] = rest % x.shape()[axis];
+      }
+      row_start = positions[i] - place[last];
     }
-  }
+  });
 }
 
 }  // namespace oarlock::cpu

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <utility>
+#include <compare>
+#include <vector>
 
 #include "cc/core/copy.h"
 #include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
 
@@ -15,34 +17,99 @@ namespace {
 
 constexpr int64_t kSortGrain = 1 << 12;
 
-// Calls visit(index, key) along a lane of `x`. The keys are integers in the order of the elements,
-// with NaN last, so that one sort serves every dtype.
-template <class Visit>
-void for_each_key(const Tensor& x, const Lanes& lanes, int64_t lane, const Visit& visit) {
-  constexpr int64_t kAtOnce = 512;
-  const bool real = is_floating(x.dtype());
-  int64_t keys[kAtOnce];
-  for (int64_t first = 0; first < lanes.size; first += kAtOnce) {
-    const int64_t count = std::min(kAtOnce, lanes.size - first);
+constexpr int64_t kAtOnce = 512;
+
+// Turns elements into integers in the order that is wanted, with NaN above every number, so that
+// one sort serves every dtype.
+struct Keys {
+  // Reads elements of a lane as the bits of a double, or as integers.
+  void read(int64_t lane, int64_t first, int64_t count, int64_t* words) const {
     const std::byte* from =
         x.bytes() + (lanes.start(lane) + first * lanes.inner) * x.element_size();
-    detail::copy_block(keys, {real ? DType::FLOAT64 : DType::INT64, 0}, from,
+    detail::copy_block(words, {is_real ? DType::FLOAT64 : DType::INT64, 0}, from,
                        {x.dtype(), 0, lanes.inner}, 1, count);
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t bits = keys[i];
-      const bool is_nan = real && std::isnan(std::bit_cast<double>(bits));
-      visit(first + i, is_nan ? INT64_MAX : real && bits < 0 ? INT64_MIN - bits : bits);
-    }
   }
+
+  int64_t of(int64_t word) const {
+    if (is_real) {
+      const int64_t sign = word >> 63, size = word & INT64_MAX;
+      constexpr auto kInfinite = std::bit_cast<int64_t>(double{INFINITY});
+      word = size > kInfinite ? std::bit_cast<int64_t>(double{NAN}) : (size ^ sign) - sign;
+    }
+    return descending ? ~word : word;
+  }
+
+  const Tensor& x;
+  Lanes lanes;
+  bool descending;
+  bool is_real = is_floating(x.dtype());
+};
+
+std::vector<int64_t> whole_order(const Keys& keys, int64_t lane) {
+  std::vector<int64_t> words(keys.lanes.size);
+  keys.read(lane, 0, keys.lanes.size, words.data());
+  for (int64_t& word : words) word = keys.of(word);
+  return stable_order(words.data(), keys.lanes.size);
 }
 
-// A key and an index. The index breaks ties, which makes any sort stable.
-using Entry = std::pair<int64_t, int64_t>;
+// Keeps only the best so far, in a heap.
+std::vector<int64_t> start_of_order(const Keys& keys, int64_t lane, int64_t wanted) {
+  struct Entry {
+    int64_t key;
+    int64_t index;  // It breaks ties.
+    int64_t word;
+    auto operator<=>(const Entry&) const = default;
+  };
+  std::vector<Entry> best;
+  best.reserve(wanted + 1);
+  // Most real elements are ruled out by one comparison with the worst that is kept.
+  const double direction = keys.descending ? -1 : 1;
+  double limit = NAN;
+  int64_t words[kAtOnce];
+  for (int64_t first = 0; first < keys.lanes.size; first += kAtOnce) {
+    const int64_t count = std::min(kAtOnce, keys.lanes.size - first);
+    keys.read(lane, first, count, words);
+    for (int64_t i = 0; i < count; ++i) {
+      if (keys.is_real && std::bit_cast<double>(words[i]) * direction >= limit) continue;
+      const Entry entry{keys.of(words[i]), first + i, words[i]};
+      if (std::ssize(best) == wanted) {
+        if (entry.key >= best.front().key) continue;
+        std::pop_heap(best.begin(), best.end());
+        best.pop_back();
+      }
+      best.push_back(entry);
+      std::push_heap(best.begin(), best.end());
+      if (std::ssize(best) == wanted) limit = std::bit_cast<double>(best.front().word) * direction;
+    }
+  }
+  std::sort_heap(best.begin(), best.end());
+  std::vector<int64_t> order;
+  for (const Entry& entry : best) order.push_back(entry.index);
+  return order;
+}
 
 // NaN comes last.
 template <class T>
 bool precedes(T a, T b) {
-  return a < b || (a == a && b != b);
+  return (a < b) | ((a == a) & (b != b));
+}
+
+constexpr int64_t kSearchesAtOnce = 64;
+
+// Binary searches that take each step together and never branch, so their loads overlap.
+template <class T, bool kRight>
+void search_together(const T* sequence, int64_t length, const T* values, int64_t count,
+                     int64_t* places) {
+  std::fill_n(places, count, 0);
+  while (length > 0) {
+    const int64_t step = (length + 1) / 2;
+    for (int64_t i = 0; i < count; ++i) {
+      const T element = sequence[places[i] + step - 1];
+      const bool stays_left = kRight ? !precedes(values[i], element) : precedes(element, values[i]);
+      places[i] += step & -int64_t{stays_left};
+    }
+    length -= step;
+  }
 }
 
 }  // namespace
@@ -51,28 +118,14 @@ bool precedes(T a, T b) {
 void argsort(const Tensor& x, int axis, bool descending, Tensor* out) {
   if (out->numel() == 0) return;
   const Tensor input = contiguous(x);
-  const Lanes from(x.shape(), axis);
+  const Keys keys{input, Lanes(x.shape(), axis), descending};
   const Lanes to(out->shape(), axis);
-  // If few are wanted, only the best so far are kept, in a heap.
-  const int64_t kept = to.size < from.size / 8 ? to.size : from.size;
-  parallel_for(from.count(), kSortGrain / from.size + 1, [&](int64_t begin, int64_t end) {
-    std::vector<Entry> entries(kept);
+  const bool wants_few = to.size < keys.lanes.size / 40;
+  parallel_for(to.count(), kSortGrain / keys.lanes.size + 1, [&](int64_t begin, int64_t end) {
     for (int64_t lane = begin; lane < end; ++lane) {
-      for_each_key(input, from, lane, [&](int64_t index, int64_t key) {
-        const Entry entry{descending ? ~key : key, index};
-        if (index < kept) {
-          entries[index] = entry;
-          return;
-        }
-        if (index == kept) std::make_heap(entries.begin(), entries.end());
-        if (entry.first >= entries.front().first) return;
-        std::pop_heap(entries.begin(), entries.end());
-        entries.back() = entry;
-        std::push_heap(entries.begin(), entries.end());
-      });
-      std::sort(entries.begin(), entries.end());
+      const auto order = wants_few ? start_of_order(keys, lane, to.size) : whole_order(keys, lane);
       int64_t* indices = out->data<int64_t>() + to.start(lane);
-      for (int64_t i = 0; i < to.size; ++i) indices[i * to.inner] = entries[i].second;
+      for (int64_t i = 0; i < to.size; ++i) indices[i * to.inner] = order[i];
     }
   });
 }
@@ -85,21 +138,19 @@ void sort(const Tensor& x, int axis, bool descending, Tensor* out, Tensor* indic
 void searchsorted(const Tensor& sorted_sequence, const Tensor& values, bool right, Tensor* out) {
   if (out->numel() == 0) return;
   const DType dtype = promote_types(sorted_sequence.dtype(), values.dtype());
-  const Tensor sequences = contiguous(sorted_sequence, dtype);
-  const Tensor sought = contiguous(values, dtype);
+  const Tensor sequences = widened(to_dtype(sorted_sequence, dtype));
+  const Tensor sought = widened(to_dtype(values, dtype));
   const int64_t length = sequences.size(-1);
   const int64_t per_sequence = sequences.rank() == 1 ? values.numel() : values.size(-1);
-  visit_element_type(dtype, [&]<class T>() {
+  visit_dtype<float, double, int32_t, int64_t>(sought.dtype(), [&]<class T>() {
+    const auto search = right ? &search_together<T, true> : &search_together<T, false>;
     parallel_for(values.numel(), kSortGrain, [&](int64_t begin, int64_t end) {
       Window<int64_t> positions(*out);
-      for (int64_t i = begin; i < end; ++i) {
-        const T* first = sequences.data<T>() + i / per_sequence * length;
-        const auto value = convert_element<ComputeType<T>>(sought.data<T>()[i]);
-        const auto stays_left = [&](T stored) {
-          const auto element = convert_element<ComputeType<T>>(stored);
-          return right ? !precedes(value, element) : precedes(element, value);
-        };
-        *positions.write(i, 1) = std::partition_point(first, first + length, stays_left) - first;
+      for (int64_t i = begin, count; i < end; i += count) {
+        const int64_t sequence = i / per_sequence;
+        count = std::min({kSearchesAtOnce, end - i, (sequence + 1) * per_sequence - i});
+        search(sequences.data<T>() + sequence * length, length, sought.data<T>() + i, count,
+               positions.write(i, count));
       }
     });
   });

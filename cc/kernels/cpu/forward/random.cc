@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
+#include <span>
+#include <vector>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/choose.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
 
@@ -14,6 +18,12 @@ namespace oarlock::cpu {
 namespace {
 
 constexpr int64_t kDrawGrain = 1 << 14;
+constexpr int64_t kDrawsAtOnce = 512;
+
+template <class Op, class T>
+void run_span(std::initializer_list<const void*> inputs, T* out, int64_t count) {
+  span_loop<Op>(dtype_of<T>)(inputs.begin(), /*repeated=*/0, out, count);
+}
 
 template <class T, class Draw>
 void draw_each(const Tensor& out, Draw draw) {
@@ -64,14 +74,15 @@ void draw_with_replacement(const RandomStream& stream, int64_t first, double* we
 // Each choice arrives after an exponential time whose rate is its weight; the first ones win.
 void draw_without_replacement(const RandomStream& stream, int64_t first, double* weights,
                               int64_t choices, int64_t* drawn, int64_t count) {
-  std::vector<int64_t> order;
-  for (int64_t i = 0; i < choices; ++i) {
-    if (weights[i] == 0) continue;
-    weights[i] = std::log(-std::log1p(-stream.uniform(first + i))) - std::log(weights[i]);
-    order.push_back(i);
+  double draws[kDrawsAtOnce];
+  for (int64_t start = 0; start < choices; start += kDrawsAtOnce) {
+    const int64_t length = std::min(kDrawsAtOnce, choices - start);
+    for (int64_t i = 0; i < length; ++i) draws[i] = stream.uniform(first + start + i);
+    run_span<Loop::log_arrival>({draws, weights + start}, weights + start, length);
   }
-  std::partial_sort_copy(order.begin(), order.end(), drawn, drawn + count,
-                         [=](int64_t a, int64_t b) { return weights[a] < weights[b]; });
+  const auto places = std::views::iota(int64_t{0}, choices);
+  std::ranges::partial_sort_copy(places, std::span(drawn, count),
+                                 [=](int64_t a, int64_t b) { return weights[a] < weights[b]; });
 }
 
 }  // namespace
@@ -94,14 +105,24 @@ void gaussian(double mean, double deviation, Tensor* out) {
     // The Box-Muller transform makes two at a time.
     parallel_for((count + 1) / 2, kDrawGrain / 8, [&](int64_t begin, int64_t end) {
       Window<T> window(*out);
-      for (int64_t i = 2 * begin; i < 2 * end; i += 2) {
-        T* pair = window.write(i, std::min<int64_t>(2, count - i));
-        const double radius = deviation * std::sqrt(-2 * std::log(1 - stream.uniform(i)));
-        const auto angle = static_cast<T>(2 * std::numbers::pi * stream.uniform(i + 1));
-        const T cosine = std::cos(angle);
-        const T sine = std::sin(angle);
-        pair[0] = static_cast<T>(mean + radius * cosine);
-        if (i + 1 < count) pair[1] = static_cast<T>(mean + radius * sine);
+      double radii[kDrawsAtOnce];
+      T angles[kDrawsAtOnce], cosines[kDrawsAtOnce], sines[kDrawsAtOnce];
+      for (int64_t first = begin; first < end; first += kDrawsAtOnce) {
+        const int64_t pairs = std::min(kDrawsAtOnce, end - first);
+        for (int64_t i = 0; i < pairs; ++i) {
+          radii[i] = stream.uniform(2 * (first + i));
+          angles[i] = static_cast<T>(2 * std::numbers::pi * stream.uniform(2 * (first + i) + 1));
+        }
+        run_span<Loop::gaussian_radius>({radii}, radii, pairs);
+        run_span<Loop::cos>({angles}, cosines, pairs);
+        run_span<Loop::sin>({angles}, sines, pairs);
+        const int64_t length = std::min(2 * pairs, count - 2 * first);
+        T* values = window.write(2 * first, length);
+        for (int64_t i = 0; i < pairs; ++i) {
+          const double radius = deviation * radii[i];
+          values[2 * i] = static_cast<T>(mean + radius * cosines[i]);
+          if (2 * i + 1 < length) values[2 * i + 1] = static_cast<T>(mean + radius * sines[i]);
+        }
       }
     });
   });
@@ -142,17 +163,20 @@ void multinomial(const Tensor& x, bool replacement, Tensor* out) {
   if (out->numel() == 0) return;
   const int64_t choices = x.shape().back();
   const int64_t count = out->shape().back();
-  const Tensor scratch = Tensor::empty({choices}, DType::FLOAT64);
-  for (int64_t row = 0; row < out->numel() / count; ++row) {
-    copy_into(scratch, x.rank() == 1 ? x : slice_at(x, 0, row));
-    double* weights = scratch.data<double>();
-    const int64_t positive = check_weights(weights, choices);
-    OARLOCK_CHECK(positive >= (replacement ? 1 : count), ValueError, "cannot draw ", count,
-                  " samples from row ", row, ", which has ", positive, " positive weights");
-    const auto draw = replacement ? draw_with_replacement : draw_without_replacement;
-    draw(stream, row * std::max(choices, count), weights, choices,
-         out->data<int64_t>() + row * count, count);
-  }
+  const auto draw = replacement ? draw_with_replacement : draw_without_replacement;
+  parallel_for(
+      out->numel() / count, kDrawGrain / (choices + count), [&](int64_t begin, int64_t end) {
+        const Tensor scratch = Tensor::empty({choices}, DType::FLOAT64);
+        for (int64_t row = begin; row < end; ++row) {
+          copy_into(scratch, x.rank() == 1 ? x : slice_at(x, 0, row));
+          double* weights = scratch.data<double>();
+          const int64_t positive = check_weights(weights, choices);
+          OARLOCK_CHECK(positive >= (replacement ? 1 : count), ValueError, "cannot draw ", count,
+                        " samples from row ", row, ", which has ", positive, " positive weights");
+          draw(stream, row * std::max(choices, count), weights, choices,
+               out->data<int64_t>() + row * count, count);
+        }
+      });
 }
 
 void dropout(const Tensor& x, double p, bool upscale, Tensor* out, Tensor* mask) {

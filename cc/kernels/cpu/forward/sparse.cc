@@ -3,6 +3,7 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/sparse_entries.h"
 #include "cc/kernels/cpu/common/views.h"
@@ -91,6 +92,7 @@ void matmul(const Tensor& x, const Tensor& y, Tensor* out) {
   const int64_t width = out->numel() / rows;
   const int64_t* positions = entries.positions.data<int64_t>();
   visit_compute_float(x.dtype(), [&]<class T>() {
+    const SpanLoop add_multiple = span_loop<Loop::add_multiple>(dtype_of<T>);
     parallel_for(
         rows, kMoveGrain / width / (count / rows + 1) + 1, [&](int64_t begin, int64_t end) {
           Window<T> factors(entries.values), from(dense), to(*out);
@@ -98,8 +100,8 @@ void matmul(const Tensor& x, const Tensor& y, Tensor* out) {
           for (; i < count && positions[i] < end * depth; ++i) {
             T* sums = to.update(positions[i] / depth * width, width);
             const T* terms = from.read(positions[i] % depth * width, width);
-            const T factor = *factors.read(i, 1);
-            for (int64_t j = 0; j < width; ++j) sums[j] += factor * terms[j];
+            const void* inputs[] = {sums, terms, factors.read(i, 1)};
+            add_multiple(inputs, /*repeated=*/0b100, sums, width);
           }
         });
   });

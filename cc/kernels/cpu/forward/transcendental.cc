@@ -1,81 +1,18 @@
 // Special functions, from the series and expansions in NIST's Digital Library of Mathematical
 // Functions (DLMF). Every loop ends after a bounded number of steps, whatever the argument.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 
+#include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/one_by_one.h"
+#include "cc/kernels/cpu/simd/bernoulli.h"
 
 namespace oarlock::cpu {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
 constexpr double kEpsilon = 0x1p-53;
-// B2, B4, ..., B12.
-constexpr std::array kBernoulli = {1.0 / 6,   -1.0 / 30, 1.0 / 42,
-                                   -1.0 / 30, 5.0 / 66,  -691.0 / 2730};
-
-// Winitzki's approximation has about three digits, and each step of Halley's method triples them.
-double inverse_erf(double y) {
-  const double size = std::abs(y);
-  if (!(size < 1)) return size == 1 ? y * INFINITY : NAN;
-  constexpr double kFit = 0.147;
-  const double log_rest = std::log1p(-size) + std::log1p(size);
-  const double middle = 2 / (kPi * kFit) + log_rest / 2;
-  double x = size < 0.01 ? size : std::sqrt(std::sqrt(middle * middle - log_rest / kFit) - middle);
-  for (int round = 0; round < 3; ++round) {
-    const double excess = size < 0.5 ? std::erf(x) - size : (1 - size) - std::erfc(x);
-    const double step = excess * std::exp(x * x) / (2 * std::numbers::inv_sqrtpi);
-    x -= step / (1 + x * step);
-  }
-  return std::copysign(x, y);
-}
-
-// For x >= 0: the power series, DLMF 10.25.2, or else the expansion for large x, 10.40.1.
-double bessel_of_size(double x, int order, bool scaled) {
-  double term = 1, total = 1;
-  if (x < 30) {
-    for (int k = 1; term > kEpsilon * total; ++k) total += term *= x * x / (4 * k * (k + order));
-    for (int k = 1; k <= order; ++k) total *= x / (2 * k);
-    return scaled ? total * std::exp(-x) : total;
-  }
-  if (std::isinf(x)) return scaled ? 0 : x;
-  for (int k = 1; std::abs(term) > kEpsilon * total; ++k) {
-    total += term *= ((2 * k - 1) * (2 * k - 1) - 4 * order * order) / (8.0 * k) / x;
-  }
-  total /= std::sqrt(2 * kPi) * std::sqrt(x);
-  const double half_growth = scaled ? 1 : std::exp(x / 2);
-  return total * half_growth * half_growth;
-}
-
-// n! times the sum over j >= 0 of (x + j) ** -(n + 1), for x > 0. Its tail is by Euler and
-// Maclaurin's formula, and its terms are relative to the first, which keeps them in range.
-double sum_of_inverse_powers(double x, int n) {
-  if (std::isinf(x)) return 0;
-  const int power = n + 1;
-  double far = x, total = 0;
-  for (; far < 2 * power + 16; ++far) total += std::pow(x / far, power);
-  double tail = far / n + 0.5, factor = power / (2 * far);
-  for (int k = 2; const double bernoulli : kBernoulli) {
-    tail += bernoulli * factor;
-    factor *= (power + k - 1) * (power + k) / ((k + 1) * (k + 2) * far * far);
-    k += 2;
-  }
-  total = (total + std::pow(x / far, power) * tail) / x;
-  for (int k = 1; k <= n; ++k) total *= k / x;
-  return total;
-}
-
-double polygamma_of(double x, int n) {
-  const double sign = n % 2 != 0 ? 1 : -1;
-  if (x > 0) return sign * sum_of_inverse_powers(x, n);
-  if (!std::isfinite(x)) return NAN;
-  if (x == std::floor(x)) return sign * INFINITY;
-  // The negative terms are those of a sum that starts at the smallest and is cut off at x.
-  return sign * sum_of_inverse_powers(x - std::floor(x), n) +
-         sum_of_inverse_powers(std::ceil(x) - x, n) - sum_of_inverse_powers(1 - x, n);
-}
 
 // x - a - a log(x / a), which is not negative, without the rounding errors of its large terms.
 double deviance(double a, double x) {
@@ -87,7 +24,7 @@ double deviance(double a, double x) {
 double poisson_term(double a, double x) {
   if (a < 15) return std::exp(a * std::log(x) - x) / std::tgamma(a + 1);
   double stirling = 0;
-  for (int k = 2 * kBernoulli.size(); k > 0; k -= 2) {
+  for (int k = 2 * std::size(kBernoulli); k > 0; k -= 2) {
     stirling = stirling / (a * a) + kBernoulli[k / 2 - 1] / (k * (k - 1));
   }
   return std::exp(-deviance(a, x) - stirling / a) / std::sqrt(2 * kPi * a);
@@ -140,19 +77,15 @@ double incomplete_gamma_of(double a, double x, bool upper) {
 }  // namespace
 
 void erfinv(const Tensor& x, Tensor* out) {
-  one_by_one<double>(*out, [](int64_t, double value) { return inverse_erf(value); }, x);
+  map<Loop::inverse_error_function>({x}, *out, Grain::kCostly);
 }
 
 void bessel_i(const Tensor& x, int order, bool scaled, Tensor* out) {
-  const auto bessel = [=](int64_t, double value) {
-    const double of_size = bessel_of_size(std::abs(value), order, scaled);
-    return order % 2 != 0 ? std::copysign(of_size, value) : of_size;
-  };
-  one_by_one<double>(*out, bessel, x);
+  map<Loop::bessel>({x, order, scaled}, *out, Grain::kCostly);
 }
 
 void digamma_derivative(const Tensor& x, int n, Tensor* out) {
-  one_by_one<double>(*out, [=](int64_t, double value) { return polygamma_of(value, n); }, x);
+  map<Loop::inverse_power_sum>({x, n}, *out, Grain::kCostly);
 }
 
 void incomplete_gamma(const Tensor& x, const Tensor& y, bool upper, Tensor* out) {

@@ -25,10 +25,35 @@ struct FormulaLoop {
 // A repeated exponent is looked at once for the span, and not for each vector.
 template <>
 struct FormulaLoop<Loop::pow> {
+  [[gnu::flatten]] static void run_in_steps(const void* const* inputs, unsigned repeated, void* out,
+                                            int64_t count) {
+    using V = Vec<float>;
+    constexpr int64_t kStep = V::size, kMostVectors = 32;
+    float copies[2][kStep];
+    const BlockReader<float> bases(inputs[0], repeated & 1, copies[0]);
+    const BlockReader<float> exponents(inputs[1], repeated & 2, copies[1]);
+    const auto x = [&](int64_t i) { return V::load_unaligned(bases.at(i)); };
+    const auto y = [&](int64_t i) { return V::load_unaligned(exponents.at(i)); };
+    float* results = static_cast<float*>(out);
+    int64_t i = 0;
+    while (i + kStep <= count) {
+      const int64_t vectors = std::min(kMostVectors, (count - i) / kStep);
+      LogOfPower logs[kMostVectors];
+      for (int64_t v = 0; v < vectors; ++v)
+        logs[v] = log_of_power(x(i + v * kStep), y(i + v * kStep));
+      for (int64_t v = 0; v < vectors; ++v, i += kStep) {
+        power_from(logs[v], x(i), y(i)).store_unaligned(results + i);
+      }
+    }
+    if (i < count) run_padded<float>(&run_in_steps, 2, inputs, repeated, results, {i, count - i});
+  }
+
   template <class T>
   static void run(const void* const* inputs, unsigned repeated, void* out, int64_t count) {
-    const auto raise = [](T x, T y) { return power(x, y); };
-    const auto general = []() -> SpanLoop { return kElementLoop<decltype(raise), T, 1>; };
+    const auto raise = [](double x, double y) { return power(x, y); };
+    const auto general = []() -> SpanLoop {
+      return std::is_same_v<T, float> ? &run_in_steps : kElementLoop<decltype(raise), double, 1>;
+    };
     const auto quick = []<class Raise>(Raise) -> SpanLoop { return kVectorLoop<Raise, T>; };
     const bool has_one_exponent = (repeated >> 1 & 1) != 0;
     const SpanLoop loop =

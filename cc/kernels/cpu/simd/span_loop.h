@@ -24,11 +24,16 @@ namespace Loop {
 // Generated from formulas. These are the ones that kernels written by hand use too.
 struct add; struct subtract; struct multiply; struct divide; struct floor_divide; struct remainder;
 struct pow; struct scale; struct clip; struct relu; struct tanh; struct sigmoid; struct gelu;
-struct silu;
+struct silu; struct sin; struct cos;
+// In special_loops.cc.
+struct inverse_error_function; struct bessel; struct inverse_power_sum; struct next_float;
+struct gaussian_radius; struct log_arrival;
 // The rest are in step_loops.cc.
 struct bitwise_and; struct bitwise_or; struct bitwise_xor; struct bitwise_not;
 struct round_scaled; struct squared_difference; struct shifted_exp; struct shifted_log;
-struct bce_loss;
+struct bce_loss; struct round_whole; struct add_multiple;
+// The first input of these is a mask.
+struct choose; struct scale_kept;
 // These write bools.
 struct equal; struct not_equal; struct less_than; struct less_equal; struct isnan; struct isinf;
 struct isfinite; struct isclose;

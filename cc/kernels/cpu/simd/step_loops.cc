@@ -1,4 +1,5 @@
 // The loops that no formula gives: those on bits or that write bools, and steps of other kernels.
+#include <bit>
 #include <cmath>
 
 #include "cc/kernels/cpu/simd/loop_builders.h"
@@ -16,8 +17,55 @@ V finite_or_zero(V x) {
   return select(isfinite(x), x, constant<V>(0));
 }
 
+// The first input holds bools, and the other two hold T.
+template <class Formula, class T>
+[[gnu::flatten]] void run_masked(const void* const* inputs, unsigned repeated, void* out,
+                                 int64_t count) {
+  uint8_t flag_copies[kBoolBlock];
+  T copies[2][kBoolBlock];
+  const BlockReader<uint8_t> flags(inputs[0], repeated & 1, flag_copies);
+  const BlockReader<T> first(inputs[1], repeated & 2, copies[0]);
+  const BlockReader<T> second(inputs[2], repeated & 4, copies[1]);
+  T* results = static_cast<T*>(out);
+  // Masks are often random, so a flag becomes a word of bits and never a branch.
+  using Word = xsimd::as_unsigned_integer_t<T>;
+  const auto compute = [](uint8_t flag, T a, T b) {
+    return Formula{}(Word(-Word(flag != 0)), a, b);
+  };
+  int64_t i = 0;
+  for (; i + kBoolBlock <= count; i += kBoolBlock) {
+    const uint8_t* flag = flags.at(i);
+    const T *a = first.at(i), *b = second.at(i);
+#pragma GCC ivdep
+    for (int64_t j = 0; j < kBoolBlock; ++j) results[i + j] = compute(flag[j], a[j], b[j]);
+  }
+  for (; i < count; ++i) results[i] = compute(*flags.at(i), *first.at(i), *second.at(i));
+}
+
 }  // namespace
 
+OARLOCK_LOOP(Loop::choose) {
+  using Choose = decltype([](auto bits, auto a, auto b) { return (a & bits) | (b & ~bits); });
+  static_assert(kMaxElementSize == 8, "a wider dtype needs a word of its own");
+  return size_of(dtype) == 1   ? &run_masked<Choose, uint8_t>
+         : size_of(dtype) == 2 ? &run_masked<Choose, uint16_t>
+         : size_of(dtype) == 4 ? &run_masked<Choose, uint32_t>
+                               : &run_masked<Choose, uint64_t>;
+}
+OARLOCK_LOOP(Loop::scale_kept) {
+  using Scale = decltype([]<class Word, class T>(Word bits, T x, T factor) {
+    return x * std::bit_cast<T>(std::bit_cast<Word>(factor) & bits);
+  });
+  if (dtype == DType::FLOAT32) return &run_masked<Scale, float>;
+  return dtype == DType::FLOAT64 ? &run_masked<Scale, double> : nullptr;
+}
+
+OARLOCK_LOOP(Loop::add_multiple) {
+  return float_loop(dtype, [](auto sum, auto x, auto factor) { return sum + x * factor; });
+}
+OARLOCK_LOOP(Loop::round_whole) {
+  return float_loop(dtype, [](auto x) { return with_sign_of(x, nearbyint(x)); });
+}
 OARLOCK_LOOP(Loop::squared_difference) {
   return float_loop(dtype, [](auto x, auto y) { return (x - y) * (x - y); });
 }

@@ -1,8 +1,10 @@
-// The functions that the `simd` keys of built-in ops name, besides those in vector_math.h.
+// The functions that the `simd` keys of built-in ops name, besides those in the headers below.
 #pragma once
 
 #include <cmath>
 
+#include "cc/kernels/cpu/simd/vector_gamma.h"
+#include "cc/kernels/cpu/simd/vector_in_double.h"
 #include "cc/kernels/cpu/simd/vector_math.h"
 
 namespace oarlock::cpu {
@@ -31,21 +33,6 @@ V each_lane(Function function, V x, Others... others) {
   return V::load_unaligned(lanes.values);
 }
 
-// The C library serves the functions that networks seldom use.
-#define OARLOCK_LIBRARY_FUNCTION(name)                                  \
-  template <class... Vs>                                                \
-  auto vector_##name(Vs... xs) {                                        \
-    return each_lane([](auto... x) { return std::name(x...); }, xs...); \
-  }
-OARLOCK_LIBRARY_FUNCTION(tan)
-OARLOCK_LIBRARY_FUNCTION(asin)
-OARLOCK_LIBRARY_FUNCTION(acos)
-OARLOCK_LIBRARY_FUNCTION(atan)
-OARLOCK_LIBRARY_FUNCTION(atan2)
-OARLOCK_LIBRARY_FUNCTION(sinh)
-OARLOCK_LIBRARY_FUNCTION(cosh)
-#undef OARLOCK_LIBRARY_FUNCTION
-
 template <class V>
 V vector_log1p(V x) {
   return xsimd::log1p(x);
@@ -59,12 +46,85 @@ V vector_cos(V x) {
   return xsimd::cos(x);
 }
 
-// Rounding keeps the sign of a result of zero, which SSE2's emulation would lose.
+// `size` is not negative, or has that sign already.
 template <class V>
-V with_sign_of(V x, V rounded) {
-  return rounded | (x & constant<V>(-0.0));
+V with_sign_of(V x, V size) {
+  return size | (x & constant<V>(-0.0));
 }
 
+template <class V>
+auto has_sign_bit(V x) {
+  return with_sign_of(x, constant<V>(1)) < constant<V>(0);
+}
+
+// The C library serves the next five in float64.
+template <class V>
+V vector_tan(V x) {
+  if constexpr (!kIsFloat32<V>) return each_lane([](auto a) { return std::tan(a); }, x);
+  const auto [sine, cosine] = xsimd::sincos(x);
+  return sine / cosine;
+}
+
+template <class V>
+V vector_atan2(V y, V x) {
+  if constexpr (!kIsFloat32<V>) {
+    return each_lane([](auto a, auto b) { return std::atan2(a, b); }, y, x);
+  }
+  // A least-squares fit of (atan(r) - r) / r^3 in r^2, for r in [0, 1].
+  static constexpr double kFit[] = {-0.333333032, 0.199986638,   -0.142654024,
+                                    0.109579647,  -0.0841961761, 0.0582240364,
+                                    -0.03143458,  0.0110484037,  -0.00182275148};
+  const V low = smaller(abs(x), abs(y)), high = larger(abs(x), abs(y));
+  const V ratio = select(low == high, select(low == V(0), V(0), V(1)), low / high);
+  V angle = fma(ratio * ratio * ratio, polynomial(ratio * ratio, kFit), ratio);
+  angle = select(abs(y) > abs(x), constant<V>(std::numbers::pi / 2) - angle, angle);
+  return with_sign_of(y, select(has_sign_bit(x), constant<V>(std::numbers::pi) - angle, angle));
+}
+
+template <class V>
+V vector_atan(V x) {
+  if constexpr (!kIsFloat32<V>) return each_lane([](auto a) { return std::atan(a); }, x);
+  return vector_atan2(x, V(1));
+}
+
+template <class V>
+V vector_asin(V x) {
+  if constexpr (!kIsFloat32<V>) return each_lane([](auto a) { return std::asin(a); }, x);
+  return vector_atan2(x, sqrt((V(1) - x) * (V(1) + x)));
+}
+
+template <class V>
+V vector_acos(V x) {
+  if constexpr (!kIsFloat32<V>) return each_lane([](auto a) { return std::acos(a); }, x);
+  return vector_atan2(sqrt((V(1) - x) * (V(1) + x)), x);
+}
+
+// exp(abs(x)) / 2, which overflows later than exp does.
+template <class V>
+V half_exp_of_size(V x) {
+  const SplitExp<V> split(at_most(abs(x), kIsFloat32<V> ? 90 : 711));
+  const V first = nearest_integer_to_product(split.exponent, 0.5);
+  const V scale = power_of_two(first);
+  return fma(split.excess, scale, scale) * power_of_two(split.exponent - first - V(1));
+}
+
+template <class V>
+V vector_cosh(V x) {
+  const V half = half_exp_of_size(x);
+  return half + V(0.25) / half;
+}
+
+template <class V>
+V vector_sinh(V x) {
+  static constexpr double kTaylor[] = {
+      1. / 6,        1. / 120,        1. / 5040,          1. / 362880,
+      1. / 39916800, 1. / 6227020800, 1. / 1307674368000, 1. / 355687428096000};
+  const V size = abs(x), half = half_exp_of_size(x);
+  const V near_zero = fma(size * size * size, polynomial(size * size, kTaylor), size);
+  return with_sign_of(x, select(size < V(1), near_zero, half - V(0.25) / half));
+}
+
+// Rounding keeps the sign of a result of zero, which SSE2's emulation would lose.
 #define OARLOCK_ROUNDING_FUNCTION(name)             \
   template <class V>                                \
   V vector_##name(V x) {                            \
@@ -107,13 +167,35 @@ T floor_remainder(T x, T y) {
   return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
 }
 
+// A float32 quotient below this is exact in double, and so is its remainder.
+constexpr float kExactQuotient = 0x1p22;
+
+// `exactly` takes vectors of double, and `alone` the elements that are left.
+template <class V, class Exactly, class Alone>
+V floor_division(V x, V y, Exactly exactly, Alone alone) {
+  if constexpr (kIsFloat32<V>) {
+    const auto is_exact = (abs(x) < abs(y) * V(kExactQuotient)) & isfinite(y);
+    const V result = in_double(exactly, x, y);
+    return xsimd::all(is_exact) ? result : select(is_exact, result, each_lane(alone, x, y));
+  } else {
+    return each_lane(alone, x, y);
+  }
+}
+
 template <class V>
 V vector_floor_divide(V x, V y) {
-  return each_lane([](auto a, auto b) { return floor_quotient(a, b); }, x, y);
+  return floor_division(
+      x, y, [](auto a, auto b) { return vector_floor(a / b); },
+      [](auto a, auto b) { return floor_quotient(a, b); });
 }
+
 template <class V>
 V vector_remainder(V x, V y) {
-  return each_lane([](auto a, auto b) { return floor_remainder(a, b); }, x, y);
+  const auto exactly = []<class Wide>(Wide a, Wide b) {
+    const Wide rest = a - floor(a / b) * b;
+    return select(rest == Wide(0), with_sign_of(a, Wide(0)), rest);
+  };
+  return floor_division(x, y, exactly, [](auto a, auto b) { return floor_remainder(a, b); });
 }
 
 template <class T>
@@ -127,6 +209,55 @@ T power(T base, T exponent) {
     return result;
   } else {
     return std::pow(base, exponent);
+  }
+}
+
+// A float32 power takes two steps, so that a loop can overlap the long chains of each. This one
+// gives log2(abs(x) ** y), as a whole number and a rest. Only it needs the digits of a double.
+struct LogOfPower {
+  Vec<float> whole, rest;
+};
+
+inline LogOfPower log_of_power(Vec<float> x, Vec<float> y) {
+  using Wide = Vec<double>;
+  Wide whole[2], rest[2];
+#pragma GCC unroll 2
+  for (int half = 0; half < 2; ++half) {
+    const Wide exponent = widened_half(y, half) * Wide(std::numbers::log2e);
+    const Wide product = log_of_normal<6>(widened_half(abs(x), half)) * exponent;
+    whole[half] = nearest_integer_to_product(product, 1);
+    rest[half] = product - whole[half];
+  }
+  return {narrowed(whole), narrowed(rest)};
+}
+
+// With the C library's results for zeros, infinities and NaN.
+inline Vec<float> power_from(LogOfPower log, Vec<float> x, Vec<float> y) {
+  using V = Vec<float>;
+  // (2^r - 1) / r, by its Taylor series.
+  static constexpr double kSeries[] = {0.693147180560,   0.240226506959,   0.0555041086648,
+                                       0.00961812910763, 0.00133335581464, 0.000154035303934,
+                                       1.52527338041e-5};
+  const V infinity(kInfinity<float>);
+  const V first = nearest_integer_to_product(log.whole, 0.5);
+  V size = fma(polynomial(log.rest, kSeries), log.rest, V(1)) * power_of_two(first) *
+           power_of_two(log.whole - first);
+  const auto is_extreme = ~(abs(log.whole) < V(200)) | (x == V(0)) | (abs(x) == infinity);
+  size = select(is_extreme, select((abs(x) > V(1)) == (y > V(0)), infinity, V(0)), size);
+  size = select((x != x) | (y != y), V(NAN), size);
+  size = select((y == V(0)) | (abs(x) == V(1)), V(1), size);
+  const auto is_whole = floor(y) == y;
+  const auto is_odd = is_whole & (floor(y * V(0.5)) != y * V(0.5));
+  return select((x < V(0)) & (x > -infinity) & ~is_whole, V(NAN),
+                select(is_odd, with_sign_of(x, size), size));
+}
+
+template <class V>
+V general_pow(V x, V y) {
+  if constexpr (kIsFloat32<V>) {
+    return power_from(log_of_power(x, y), x, y);
+  } else {
+    return each_lane([](auto a, auto b) { return power(a, b); }, x, y);
   }
 }
 
@@ -144,6 +275,11 @@ auto by_exponent(T exponent, Quick quick, General general) {
   return general();
 }
 
+template <class T>
+bool raised_quickly(T exponent) {
+  return by_exponent(exponent, [](auto) { return true; }, [] { return false; });
+}
+
 // The power of -0 or -infinity is that of its size, which its square root is not.
 template <class V>
 V base_for_root(V x) {
@@ -152,23 +288,24 @@ V base_for_root(V x) {
 
 template <class V>
 V vector_pow(V x, V y) {
-  const auto general = [&] { return each_lane([](auto a, auto b) { return power(a, b); }, x, y); };
   if constexpr (std::is_integral_v<Element<V>>) {
-    return general();
+    return general_pow(x, y);
   } else {
-    const Element<V> first = y.first();
-    if (xsimd::all(y == V(first))) {
-      const auto quick = [&](auto raise) {
-        return raise(std::abs(first) == 0.5 ? base_for_root(x) : x);
-      };
-      return by_exponent(first, quick, general);
-    }
-    if (xsimd::none(xsimd::floor(y + y) == y + y)) return general();
-    // A lane takes the same short cuts alone, so that its neighbours do not change its result.
-    const auto alone = [](auto a, auto b) {
-      return by_exponent(b, [&](auto raise) { return raise(a); }, [&] { return power(a, b); });
+    const V base = select(abs(y) == constant<V>(0.5), base_for_root(x), x);
+    // Of one exponent, or else `general`.
+    const auto raised = [&](Element<V> exponent, auto general) {
+      return by_exponent(exponent, [&](auto raise) { return raise(base); }, general);
     };
-    return each_lane(alone, select(abs(y) == constant<V>(0.5), base_for_root(x), x), y);
+    const bool is_one_exponent = xsimd::all(y == V(y.first()));
+    if (is_one_exponent && raised_quickly(y.first())) return raised(y.first(), [&] { return x; });
+    V result = general_pow(x, y);
+    if (is_one_exponent || xsimd::none(xsimd::floor(y + y) == y + y)) return result;
+    // A lane takes the same short cuts alone, so that its neighbours do not change its result.
+    const StoredLanes<V> exponents(y);
+    for (const Element<V> exponent : exponents.values) {
+      result = select(y == V(exponent), raised(exponent, [&] { return result; }), result);
+    }
+    return result;
   }
 }
 

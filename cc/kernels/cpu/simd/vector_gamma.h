@@ -1,0 +1,97 @@
+// The logarithm of the gamma function and its derivatives, by their asymptotic series.
+#pragma once
+
+#include <cmath>
+
+#include "cc/kernels/cpu/simd/bernoulli.h"
+#include "cc/kernels/cpu/simd/vector_in_double.h"
+
+namespace oarlock::cpu {
+namespace {
+
+// From this argument on, the series of lgamma and digamma are exact to rounding.
+constexpr int kGammaShift = 12;
+
+// An argument moved to where the series hold: to 1 - x if it is negative, and then up.
+struct MovedArgument {
+  using V = Vec<double>;
+
+  explicit MovedArgument(V x)
+      : mirrored(select(x < V(0), V(1) - x, x)),
+        is_shifted(mirrored < V(kGammaShift)),
+        shifted(select(is_shifted, mirrored + V(kGammaShift), mirrored)),
+        angle((x - nearbyint(x)) * V(std::numbers::pi)) {}
+
+  // The sum over n = 2, 4, ... of Bn / (divisor(n) * shifted ** (n - 2)).
+  template <class Divisor>
+  static V series(V inverse, Divisor divisor) {
+    V total(0);
+#pragma GCC unroll 6
+    for (int term = std::size(kBernoulli); term > 0; --term) {
+      total = fma(total, inverse * inverse, V(kBernoulli[term - 1] / divisor(2 * term)));
+    }
+    return total;
+  }
+
+  V mirrored;
+  V::batch_bool_type is_shifted;
+  V shifted;
+  V angle;  // pi * x, less whole half turns.
+};
+
+inline Vec<double> lgamma_of_doubles(Vec<double> x) {
+  using V = Vec<double>;
+  const MovedArgument at(x);
+  const V z = at.shifted, inverse = V(1) / z;
+  V passed = at.mirrored;
+#pragma GCC unroll 12
+  for (int step = 1; step < kGammaShift; ++step) passed *= at.mirrored + V(step);
+  passed = select(at.is_shifted, passed, V(1));
+  const auto is_tiny = passed < V(std::numeric_limits<double>::min());
+  V log_passed = log_of_normal(passed);
+  if (xsimd::any(is_tiny)) log_passed = select(is_tiny, vector_log(passed), log_passed);
+  constexpr double kLogOfRootTwoPi = 0.9189385332046727;
+  V value = (z - V(0.5)) * log_of_normal(z) - z + V(kLogOfRootTwoPi) - log_passed +
+            inverse * at.series(inverse, [](int n) { return n * (n - 1); });
+  value = select((at.mirrored == V(1)) | (at.mirrored == V(2)), V(0), value);
+  if (xsimd::any(x < V(0))) {
+    const V reflected = -vector_log(abs(sin(at.angle)) * V(std::numbers::inv_pi)) - value;
+    value = select(x < V(0), select(at.angle == V(0), V(kInfinity<double>), reflected), value);
+  }
+  return select(isfinite(x), value, abs(x));
+}
+
+inline Vec<double> digamma_of_doubles(Vec<double> x) {
+  using V = Vec<double>;
+  const MovedArgument at(x);
+  const V z = at.shifted, inverse = V(1) / z;
+  // The sum of 1 / (mirrored + step), as one fraction. The first term stays apart: the sign of a
+  // zero chooses the side of the pole.
+  V above(0), below(1);
+#pragma GCC unroll 12
+  for (int step = 1; step < kGammaShift; ++step) {
+    above = fma(above, at.mirrored + V(step), below);
+    below *= at.mirrored + V(step);
+  }
+  const V passed = select(at.is_shifted, above / below + V(1) / at.mirrored, V(0));
+  V value = select(isfinite(z), log_of_normal(z), z) - passed -
+            inverse * fma(inverse, at.series(inverse, [](int n) { return n; }), V(0.5));
+  if (xsimd::any(x < V(0))) {
+    const auto [sine, cosine] = sincos(at.angle);
+    const V reflected = value - cosine / sine * V(std::numbers::pi);
+    value = select(x < V(0), select(at.angle == V(0), V(NAN), reflected), value);
+  }
+  return value;
+}
+
+template <class V>
+V vector_lgamma(V x) {
+  return in_double([](auto wide) { return lgamma_of_doubles(wide); }, x);
+}
+template <class V>
+V vector_digamma(V x) {
+  return in_double([](auto wide) { return digamma_of_doubles(wide); }, x);
+}
+
+}  // namespace
+}  // namespace oarlock::cpu
