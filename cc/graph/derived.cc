@@ -1,41 +1,54 @@
 #include "cc/graph/derived.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "cc/core/copy.h"
+#include "cc/core/parallel.h"
+
 namespace oarlock::graph {
 namespace {
+
+bool have_same_bytes(const Tensor& a, const Tensor& b) {
+  constexpr int64_t kBytesPerTask = 1 << 17;
+  std::atomic<bool> same = true;
+  parallel_for(a.nbytes(), kBytesPerTask, [&](int64_t begin, int64_t end) {
+    if (std::memcmp(a.bytes() + begin, b.bytes() + begin, end - begin) != 0) same = false;
+  });
+  return same;
+}
 
 // A source, as it was before something was made from it.
 class Stamp {
  public:
   explicit Stamp(const Tensor* source) {
     if (!source) return;
-    view_ = source->alias();
     revision_ = source->storage().revision();
+    seen_ = revision_ ? source->alias() : copy_of(*source);
   }
 
   bool matches(const Tensor* source) const {
-    if (!source || !view_.defined()) return !source && !view_.defined();
-    return source->storage() == view_.storage() && revision_ &&
-           source->storage().revision() == revision_ && source->offset() == view_.offset() &&
-           source->dtype() == view_.dtype() && source->shape() == view_.shape() &&
-           source->strides() == view_.strides();
+    if (!source || !seen_.defined()) return !source && !seen_.defined();
+    if (source->dtype() != seen_.dtype() || source->shape() != seen_.shape()) return false;
+    // Once a loan has ended, the copy gives way to a revision.
+    if (source->storage().revision() != revision_) return false;
+    if (!revision_) return have_same_bytes(contiguous(*source), seen_);
+    return source->storage() == seen_.storage() && source->offset() == seen_.offset() &&
+           source->strides() == seen_.strides();
   }
 
  private:
-  Tensor view_;  // It keeps the memory, so that no other takes its address.
   std::optional<uint64_t> revision_;
+  // With a revision, a view that keeps the memory, so that no other takes its address. Else a copy.
+  Tensor seen_;
 };
 
 }  // namespace
-
-bool writes_are_noticed(const Tensor& tensor) {
-  return tensor.storage() && tensor.storage().revision();
-}
 
 struct AnyDerived::Entry {
   explicit Entry(const Request& request)
@@ -64,9 +77,15 @@ class AnyDerived::Registry {
   }
 
   std::shared_ptr<Entry> find(const Request& request) {
-    const std::lock_guard lock(mutex_);
-    for (auto [item, end] = entries_.equal_range(key_of(request)); item != end; ++item) {
-      if (auto entry = item->second.lock(); entry && entry->answers(request)) return entry;
+    std::vector<std::shared_ptr<Entry>> candidates;
+    {
+      const std::lock_guard lock(mutex_);
+      for (auto [item, end] = entries_.equal_range(key_of(request)); item != end; ++item) {
+        if (auto entry = item->second.lock()) candidates.push_back(std::move(entry));
+      }
+    }
+    for (const auto& entry : candidates) {
+      if (entry->answers(request)) return entry;
     }
     return nullptr;
   }
@@ -82,8 +101,10 @@ class AnyDerived::Registry {
 
  private:
   static const void* key_of(const Request& request) {
-    if (request.sources.empty() || !request.sources[0]) return nullptr;
-    return request.sources[0]->address();
+    for (const Tensor* source : request.sources) {
+      if (source) return source->address();
+    }
+    return nullptr;
   }
 
   std::mutex mutex_;
@@ -93,16 +114,17 @@ class AnyDerived::Registry {
 
 AnyDerived::Value AnyDerived::get(const Request& request,
                                   const std::function<Value()>& make) const {
-  {
+  const auto held = [&] {
     const std::lock_guard lock(mutex_);
-    if (entry_ && entry_->answers(request)) [[likely]]
-      return entry_->value;
-    entry_.reset();  // Before its successor is made, so that the two do not take memory at once.
-  }
-  const auto is_noticed = [](const Tensor* source) {
-    return !source || writes_are_noticed(*source);
+    return entry_;
   };
-  if (!std::ranges::all_of(request.sources, is_noticed)) return make();
+  const auto hold = [&](std::shared_ptr<Entry> entry) {
+    const std::lock_guard lock(mutex_);
+    entry_.swap(entry);
+  };
+  if (const auto entry = held(); entry && entry->answers(request)) [[likely]]
+    return entry->value;
+  hold(nullptr);  // Before its successor is made, so that the two do not take memory at once.
 
   std::shared_ptr<Entry> entry = Registry::instance().find(request);
   if (!entry) {
@@ -110,8 +132,7 @@ AnyDerived::Value AnyDerived::get(const Request& request,
     entry->value = make();
     Registry::instance().add(request, entry);
   }
-  const std::lock_guard lock(mutex_);
-  entry_ = entry;
+  hold(entry);
   return entry->value;
 }
 

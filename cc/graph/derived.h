@@ -3,8 +3,9 @@
 //   Derived<Packed> packed_;  // A member of a FusedKernel.
 //   const auto packed = packed_.get({&weight, bias}, {groups}, [&] { return pack(weight, bias); });
 //
-// It is made again after any write to one of the tensors. Programs that derive the same thing from
-// the same memory share one copy, which lives as long as one of them uses it.
+// It is made again after any write to one of the tensors. Nothing counts the writes to memory that
+// another library can reach, so such a tensor is copied, and compared at each use. Programs that
+// derive the same thing from the same memory share one, which lives as long as any of them uses it.
 #pragma once
 
 #include <functional>
@@ -17,10 +18,6 @@
 #include "cc/core/tensor.h"
 
 namespace oarlock::graph {
-
-// Whether every write to the tensor is noticed. It is not so while another library can reach the
-// memory, and what is derived from such a tensor is made anew each time it is asked for.
-bool writes_are_noticed(const Tensor& tensor);
 
 // Derived<T>, for any T.
 class AnyDerived {
@@ -47,8 +44,8 @@ template <class T>
 class Derived {
  public:
   // What make() returns, which must depend only on the `sources` and the `settings`. A source is
-  // dense, or null for one that is absent. No lock is held during make(), and threads may race to
-  // call it.
+  // dense and on the CPU, or null for one that is absent. No lock is held during make(), and
+  // threads may race to call it.
   template <class Make>
   std::shared_ptr<const T> get(std::initializer_list<const Tensor*> sources,
                                std::initializer_list<double> settings, const Make& make) const {

@@ -4,6 +4,9 @@ load("//tools/rules:op_sources.bzl", "op_sources")
 
 _YAML = {kind: [Label("//cc/ops:%s_yaml" % kind)] for kind in ["ops", "fused_ops", "sparse_ops"]}
 
+_NO_CONVOLUTIONS = """#include "cc/graph/passes/passes.h"
+void oarlock::graph::fuse_convolutions(Graph&, OpTable) {}"""
+
 def oarlock_runner(name, programs, op_libraries = [], npu = False, **kwargs):
     """A program that takes the arguments of oarlock-run, and needs no library of oarlock's.
 
@@ -52,9 +55,19 @@ def oarlock_runner(name, programs, op_libraries = [], npu = False, **kwargs):
         alwayslink = True,
         **common
     )
+
+    # The pass for convolutions has kernels of its own, which the linker drops if it is replaced.
+    native.genrule(
+        name = name + "_passes",
+        srcs = [name + "_op_list"],
+        outs = [name + "_generated/passes.cc"],
+        cmd = "grep -qx conv2d $< && touch $@ || echo '%s' > $@" % _NO_CONVOLUTIONS,
+        **private
+    )
     devices = [Label("//cc/npu"), Label("//cc/kernels/npu:forward")] if npu else []
     native.cc_binary(
         name = name,
+        srcs = [name + "_passes"] + kwargs.pop("srcs", []),
         # So that it finds a copy of OpenBLAS that is deployed beside it.
         linkopts = ["-Wl,-rpath,$$ORIGIN"] + kwargs.pop("linkopts", []),
         deps = [name + "_ops", Label("//cc/graph:run_main")] + devices,

@@ -65,7 +65,7 @@ TEST_F(DerivedTest, ALoanForEverOutlastsTheOthers) {
   source_.storage().begin_loan();
   source_.storage().lend_for_ever();
   source_.storage().end_loan();
-  EXPECT_FALSE(writes_are_noticed(source_));
+  EXPECT_FALSE(source_.storage().revision());
 }
 
 TEST_F(DerivedTest, SeesWritesToBorrowedMemory) {
@@ -76,6 +76,8 @@ TEST_F(DerivedTest, SeesWritesToBorrowedMemory) {
     write(value);
     EXPECT_EQ(*scaled(derived_), 10 * value);
   }
+  scaled(derived_);
+  EXPECT_EQ(made_, 2);
 }
 
 TEST_F(DerivedTest, IsSharedAndFreedWithItsLastUser) {

@@ -3,6 +3,23 @@
 #include "cc/graph/passes/passes.h"
 
 namespace oarlock::graph {
+namespace {
+
+void rename(Node& node, const std::unordered_map<ValueId, ValueId>& names) {
+  const auto rename_all = [&](std::vector<ValueId>& values) {
+    for (ValueId& value : values) {
+      if (names.contains(value)) value = names.at(value);
+    }
+  };
+  rename_all(node.inputs);
+  rename_all(node.outputs);
+  for (Block& block : node.blocks) {
+    for (Node& nested : block.nodes) rename(nested, names);
+    rename_all(block.results);
+  }
+}
+
+}  // namespace
 
 Node make_fused_node(std::string kind, std::vector<Node> nodes, std::vector<ValueId> inputs,
                      const std::vector<ValueId>& outputs, std::shared_ptr<const FusedKernel> kernel,
@@ -24,11 +41,7 @@ Node make_fused_node(std::string kind, std::vector<Node> nodes, std::vector<Valu
   }
   for (Node& node : nodes) {
     node.record.reset();
-    for (auto* values : {&node.inputs, &node.outputs}) {
-      for (ValueId& value : *values) {
-        if (inner.contains(value)) value = inner[value];
-      }
-    }
+    rename(node, inner);
   }
   block.nodes = std::move(nodes);
   return fused;

@@ -37,6 +37,10 @@ const char* op_for_linear_layers(const Graph& graph);
 // Joins element-wise ops, so that they run a tile at a time and write over dead inputs.
 void fuse_elementwise(Graph& graph);
 
+// Joins convolutions, and the batch norms, pooling and element-wise chains between them, into
+// networks that keep their images channels-last. It changes how they round.
+void fuse_convolutions(Graph& graph, OpTable table);
+
 // A node that tries `kernel`, and else runs `nodes`, which must agree on recording.
 Node make_fused_node(std::string kind, std::vector<Node> nodes, std::vector<ValueId> inputs,
                      const std::vector<ValueId>& outputs, std::shared_ptr<const FusedKernel> kernel,

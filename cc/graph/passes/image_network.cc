@@ -1,0 +1,131 @@
+#include "cc/graph/passes/image_network.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/core/dispatch.h"
+#include "cc/graph/passes/image_steps.h"
+
+namespace oarlock::graph::images {
+namespace {
+
+bool is_plain(const Tensor& tensor) {
+  return tensor.dtype() == DType::FLOAT32 && tensor.device().is_cpu() && !tensor.is_sparse() &&
+         !tensor.is_placeholder() && tensor.numel() > 0 && tensor.rank() <= Workspace::kImageRank;
+}
+
+class NetworkKernel final : public FusedKernel {
+ public:
+  explicit NetworkKernel(Network network)
+      : network_(std::move(network)), uses_(network_.value_count), spent_(steps().size()) {
+    for (const Id id : network_.outputs) ++uses_[id];
+    for (size_t index = steps().size(); index-- > 0;) {
+      for (const Id id : steps()[index].operands) {
+        if (uses_[id]++ == 0) spent_[index].push_back(id);
+      }
+    }
+  }
+
+  bool try_run(const Call& call) const override {
+    int64_t elements = 0;
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const auto* tensor = call.input(i).as<Tensor>();
+      if (tensor && !is_plain(*tensor)) return false;
+      if (tensor) elements += tensor->numel();
+    }
+    std::optional<std::vector<Tensor>> outputs;
+    {
+      // Each element takes part in many products.
+      const LongKernelScope scope(elements * kProductsPerElement);
+      try {
+        outputs = compute(call);
+      } catch (const Error&) {
+        // The op at fault raises it, in its own words and with its place in the source.
+      }
+    }
+    for (size_t i = 0; outputs && i < outputs->size(); ++i) call.output(i) = (*outputs)[i];
+    return outputs.has_value();
+  }
+
+ private:
+  static constexpr int64_t kProductsPerElement = 8;
+
+  const std::vector<Step>& steps() const { return network_.steps; }
+
+  std::optional<std::vector<Tensor>> compute(const Call& call) const {
+    Workspace workspace(network_, call);
+    for (size_t next = 0; next < steps().size();) {
+      const size_t first = next;
+      if (!advance(next, workspace)) return std::nullopt;
+      for (size_t index = first; index < next; ++index) {
+        for (const Id id : spent_[index]) workspace.release(id);
+      }
+    }
+    std::vector<Tensor> outputs;
+    for (const Id id : network_.outputs) {
+      // The result of an in-place op is its target.
+      const size_t first = std::ranges::find(network_.outputs, id) - network_.outputs.begin();
+      outputs.push_back(first < outputs.size() ? outputs[first] : workspace.to_tensor(id));
+    }
+    return outputs;
+  }
+
+  // Runs the step `next`, with any that can share its pass, and moves past them.
+  bool advance(size_t& next, Workspace& workspace) const {
+    const size_t index = next++;
+    const Step& step = steps()[index];
+    if (const auto* formula = std::get_if<Formula>(&step.work)) {
+      return run(*formula, step, spent_[index], workspace);
+    }
+    if (const auto* pooling = std::get_if<Pooling>(&step.work))
+      return run(*pooling, step, workspace);
+    if (const auto* joining = std::get_if<Concatenation>(&step.work)) {
+      return run(*joining, step, workspace);
+    }
+    Layer layer{.input = step.operands[0],
+                .convolution = std::get_if<Convolution>(&step.work),
+                .normalization = std::get_if<Normalization>(&step.work),
+                .result = step.result};
+    if (!measure(layer, workspace)) return false;
+    while (next < steps().size() && absorb(layer, steps()[next], workspace)) {
+      layer.result = steps()[next++].result;
+    }
+    return run(layer, workspace);
+  }
+
+  // A layer normalizes, adds and bounds, in that order.
+  bool absorb(Layer& layer, const Step& step, Workspace& workspace) const {
+    if (uses_[layer.result] != 1 || !std::ranges::count(step.operands, layer.result) ||
+        layer.bounds) {
+      return false;
+    }
+    if (const auto* normalization = std::get_if<Normalization>(&step.work)) {
+      if (layer.normalization || layer.residual) return false;
+      layer.normalization = normalization;
+      return true;
+    }
+    const auto* formula = std::get_if<Formula>(&step.work);
+    if (formula && formula->is_sum && !layer.residual) {
+      const Id other = step.operands[step.operands[0] == layer.result ? 1 : 0];
+      if (workspace.rank(other) == Workspace::kImageRank &&
+          have_same_shape(workspace.read(other), layer.shape)) {
+        layer.residual = other;
+        return true;
+      }
+    }
+    if (formula) layer.bounds = formula->bounds;
+    return layer.bounds.has_value();
+  }
+
+  Network network_;
+  std::vector<int> uses_;               // By value.
+  std::vector<std::vector<Id>> spent_;  // By step: the operands that nothing reads after it.
+};
+
+}  // namespace
+
+std::shared_ptr<const FusedKernel> make_kernel(Network network) {
+  return std::make_shared<NetworkKernel>(std::move(network));
+}
+
+}  // namespace oarlock::graph::images

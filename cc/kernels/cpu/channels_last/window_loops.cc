@@ -1,0 +1,177 @@
+#include <cstdint>
+
+#include "cc/kernels/cpu/channels_last/finishing.h"
+
+namespace oarlock::cpu::channels_last {
+namespace {
+
+struct Range {
+  int64_t begin, end;
+};
+
+// The taps of a window that fall on the input, and not on its padding.
+Range taps_inside(const WindowAxis& axis, int64_t window) {
+  Range taps{0, axis.kernel};
+  const int64_t start = axis.start(window);
+  while (taps.begin < taps.end && start + taps.begin * axis.dilation < 0) ++taps.begin;
+  while (taps.begin < taps.end && start + (taps.end - 1) * axis.dilation >= axis.input) --taps.end;
+  return taps;
+}
+
+// Neighbouring results of a depthwise convolution, whose windows have the same taps inside.
+struct Stretch {
+  int64_t in_offset;  // Of the first window's corner, which may lie in the padding.
+  int64_t out_offset;
+  Range rows, columns;
+};
+
+template <int kPixels, class... Places>
+void convolve_vectors(const Depthwise& d, const Stretch& stretch, int64_t channel,
+                      Places... places) {
+  constexpr int kVectors = sizeof...(Places);
+  const int64_t channels = d.in.channels;
+  const int64_t pixel_step = d.windows.columns.stride * channels;
+  const int64_t tap_step = d.windows.columns.dilation * channels;
+  const int64_t row_step = d.windows.rows.dilation * d.in.width * channels;
+
+  const Floats biases[] = {places.load(d.bias + channel)...};
+  Floats sums[kPixels][kVectors];
+#pragma GCC unroll 6
+  for (int p = 0; p < kPixels; ++p) {
+#pragma GCC unroll 2
+    for (int v = 0; v < kVectors; ++v) sums[p][v] = biases[v];
+  }
+  for (int64_t down = stretch.rows.begin; down < stretch.rows.end; ++down) {
+    int64_t across = stretch.columns.begin;
+    int64_t pixel = stretch.in_offset + channel + down * row_step + across * tap_step;
+    const float* weights =
+        d.weights + (down * d.windows.columns.kernel + across) * channels + channel;
+    for (; across < stretch.columns.end; ++across, pixel += tap_step, weights += channels) {
+      const Floats factors[] = {places.load(weights)...};
+#pragma GCC unroll 6
+      for (int p = 0; p < kPixels; ++p) {
+        const Floats values[] = {places.load(d.in.data + pixel + p * pixel_step)...};
+#pragma GCC unroll 2
+        for (int v = 0; v < kVectors; ++v) sums[p][v] = fma(values[v], factors[v], sums[p][v]);
+      }
+    }
+  }
+  const Finisher finisher(d.finish, d.out.data);
+  const int64_t first = stretch.out_offset + channel;
+#pragma GCC unroll 6
+  for (int p = 0; p < kPixels; ++p) {
+    int v = 0;
+    (finisher.store(first + p * channels, places, sums[p][v++]), ...);
+  }
+}
+
+// By value, so that the compiler knows that no store changes them.
+template <int kPixels>
+[[gnu::noinline, gnu::flatten]] void convolve_stretch(const Depthwise d, const Stretch stretch) {
+  int64_t channel = 0;
+  for (; channel + 2 * kWidth <= d.in.channels; channel += 2 * kWidth) {
+    convolve_vectors<kPixels>(d, stretch, channel, Whole<float>{0}, Whole<float>{kWidth});
+  }
+  for_vectors<float>(d.in.channels - channel,
+                     [&](auto at) { convolve_vectors<kPixels>(d, stretch, channel, at); });
+}
+
+}  // namespace
+
+template <Isa isa, class T>
+[[gnu::flatten]] void convolve_depthwise_rows(const Depthwise& d, int64_t begin, int64_t end) {
+  constexpr int kPixels = 5;
+  const WindowAxis& columns = d.windows.columns;
+  const auto is_whole = [&](int64_t window) {
+    const Range taps = taps_inside(columns, window);
+    return taps.end - taps.begin == columns.kernel;
+  };
+  Range whole{0, columns.output};
+  while (whole.begin < whole.end && !is_whole(whole.begin)) ++whole.begin;
+  while (whole.begin < whole.end && !is_whole(whole.end - 1)) --whole.end;
+
+  for (int64_t index = begin; index < end; ++index) {
+    const int64_t image = index / d.out.height, row = index % d.out.height;
+    const Range rows = taps_inside(d.windows.rows, row);
+    for (int64_t column = 0; column < columns.output;) {
+      const Stretch stretch{d.in.offset(image, d.windows.rows.start(row), columns.start(column)),
+                            d.out.offset(image, row, column), rows, taps_inside(columns, column)};
+      const bool is_long = column >= whole.begin && column + kPixels <= whole.end;
+      is_long ? convolve_stretch<kPixels>(d, stretch) : convolve_stretch<1>(d, stretch);
+      column += is_long ? kPixels : 1;
+    }
+  }
+}
+
+template <Isa isa, class T>
+[[gnu::flatten]] void find_largest(const Patch& patch, float* out) {
+  const auto [corner, rows, columns, row_stride, channels] = patch;
+  for_vectors<float>(channels, [=](auto at) {
+    Floats largest = at.load(corner);
+    auto unordered = largest != largest;
+    for (int64_t row = 0; row < rows; ++row) {
+      const float* pixel = corner + row * row_stride;
+      for (int64_t column = 0; column < columns; ++column, pixel += channels) {
+        const Floats value = at.load(pixel);
+        largest = max_or_first(largest, value);
+        unordered = unordered | (value != value);
+      }
+    }
+    at.store(out, select(unordered, Floats(std::numeric_limits<float>::quiet_NaN()), largest));
+  });
+}
+
+template <Isa isa, class T>
+[[gnu::flatten]] void find_mean(const Patch& patch, float divisor, float* out) {
+  const auto [corner, rows, columns, row_stride, channels] = patch;
+  // Scaling first keeps the sum of large values from overflowing.
+  const Floats share(1 / divisor);
+  for_vectors<float>(channels, [=](auto at) {
+    Floats total(0.0f);
+    for (int64_t row = 0; row < rows; ++row) {
+      const float* pixel = corner + row * row_stride;
+      Floats sum(0.0f);
+      for (int64_t column = 0; column < columns; ++column, pixel += channels) {
+        sum = fma(at.load(pixel), share, sum);
+      }
+      total += sum;
+    }
+    at.store(out, total);
+  });
+}
+
+template <Isa isa, class T>
+[[gnu::flatten]] void transpose_matrix(const Transposition& transposition) {
+  const auto [rows, columns, from, from_stride, to, to_stride] = transposition;
+  const int64_t whole_rows = rows - rows % kWidth, whole_columns = columns - columns % kWidth;
+  for (int64_t row = 0; row < whole_rows; row += kWidth) {
+    for (int64_t column = 0; column < whole_columns; column += kWidth) {
+      Floats square[kWidth];
+#pragma GCC unroll 8
+      for (int i = 0; i < kWidth; ++i) {
+        square[i] = Floats::load_unaligned(from + (row + i) * from_stride + column);
+      }
+      xsimd::transpose(square, square + kWidth);
+#pragma GCC unroll 8
+      for (int i = 0; i < kWidth; ++i)
+        square[i].store_unaligned(to + (column + i) * to_stride + row);
+    }
+  }
+  for (int64_t column = whole_columns; column < columns; ++column) {
+    for (int64_t row = 0; row < whole_rows; ++row) {
+      to[column * to_stride + row] = from[row * from_stride + column];
+    }
+  }
+  for (int64_t row = whole_rows; row < rows; ++row) {
+    for (int64_t column = 0; column < columns; ++column) {
+      to[column * to_stride + row] = from[row * from_stride + column];
+    }
+  }
+}
+
+template void convolve_depthwise_rows<kIsa, float>(const Depthwise&, int64_t, int64_t);
+template void find_largest<kIsa, float>(const Patch&, float*);
+template void find_mean<kIsa, float>(const Patch&, float, float*);
+template void transpose_matrix<kIsa, float>(const Transposition&);
+
+}  // namespace oarlock::cpu::channels_last

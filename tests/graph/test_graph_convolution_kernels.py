@@ -1,0 +1,149 @@
+"""The kernels of fused convolutions, at every kind of size."""
+
+import numpy as np
+import pytest
+
+import oarlock
+from oarlock import jit
+from oarlock.nn import functional as F
+from tests.graph.building import noise, tensor
+from tests.graph.convolving import WINOGRAD_TOLERANCE, check, check_fused, run_and_list_ops
+
+
+def block(**options):
+    def forward(x, weight, bias, residual):
+        return F.relu6(F.conv2d(x, weight, bias, **options) + residual)
+
+    return forward
+
+
+def block_inputs(x_shape, weight_shape, **options):
+    x, weight = noise(*x_shape), noise(*weight_shape, seed=1) / np.prod(weight_shape[1:]) ** 0.5
+    return x, weight, noise(weight_shape[0]), noise(*F.conv2d(x, weight, **options).shape, seed=2)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_geometry(seed):
+    rng = np.random.default_rng(seed)
+    kernel, stride, dilation = (rng.integers(1, high, 2).tolist() for high in (6, 4, 3))
+    if seed % 3 == 0:
+        groups, channels, filters = int(rng.integers(2, 45)), 1, 1
+    else:
+        groups, channels, filters = rng.integers(1, [4, 12, 40]).tolist()
+    padding = "SAME" if seed % 7 == 0 else rng.integers(0, 3, 4).tolist()
+    plane = [(k - 1) * d + int(rng.integers(2, 20)) for k, d in zip(kernel, dilation, strict=True)]
+    options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+    x_shape = [int(rng.integers(1, 4)), groups * channels, *plane]
+    weight_shape = [groups * filters, channels, *kernel]
+    check_fused(block(**options), *block_inputs(x_shape, weight_shape, **options))
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "weight_shape", "options"),
+    [
+        ([1, 1, 1, 1], [1, 1, 1, 1], {}),
+        ([1, 3, 61, 67], [64, 3, 7, 7], {"stride": 2, "padding": 3}),
+        ([1, 130, 3, 2], [333, 130, 3, 3], {"padding": 1}),
+        ([2, 200, 5, 5], [250, 100, 1, 1], {"groups": 2}),
+        ([2, 150, 29, 31], [150, 1, 3, 3], {"padding": 1, "groups": 150}),
+        ([1, 20, 2, 2], [20, 1, 3, 3], {"padding": 4, "groups": 20}),
+        ([1, 8, 9, 9], [16, 1, 3, 3], {"padding": 1, "groups": 8}),
+        ([1, 20, 9, 9], [20, 20, 3, 3], {"padding": 12, "dilation": 12}),
+    ],
+)
+def test_sizes_that_threads_share_and_windows_of_padding(x_shape, weight_shape, options):
+    check_fused(block(**options), *block_inputs(x_shape, weight_shape, **options))
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "filters", "padding"),
+    [
+        ([1, 16, 12, 12], 16, 1),
+        ([1, 19, 15, 22], 37, 0),
+        ([3, 24, 30, 27], 17, [2, 0, 1, 3]),
+        ([10, 96, 7, 7], 100, 1),
+        ([1, 512, 14, 14], 32, 1),
+    ],
+)
+@pytest.mark.parametrize("offset", [0, 10])
+def test_winograd_keeps_to_its_tolerance(x_shape, filters, padding, offset):
+    x, *rest = block_inputs(x_shape, [filters, x_shape[1], 3, 3], padding=padding)
+
+    def forward(x, weight, bias, residual):
+        return F.relu(F.conv2d(x, weight, bias, padding=padding) + residual)
+
+    check_fused(forward, x + offset, *rest, tolerance=WINOGRAD_TOLERANCE)
+
+
+METHODS = {
+    "direct": ([16, 16, 3, 2], 1),
+    "depthwise": ([16, 1, 3, 3], 16),
+    "winograd": ([16, 16, 3, 3], 1),
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("place", ["x", "weight", "bias", "residual"])
+def test_what_is_not_finite_goes_where_the_ops_take_it(method, value, place):
+    weight_shape, groups = METHODS[method]
+    options = {"padding": 1, "groups": groups}
+    inputs = block_inputs([1, 16, 13, 14], weight_shape, **options)
+    spoilt = inputs[["x", "weight", "bias", "residual"].index(place)]
+    spoilt.reshape([-1])[spoilt.size // 3] = value
+    (check_fused if place in ("x", "residual") else check)(
+        block(**options), *inputs, tolerance=WINOGRAD_TOLERANCE
+    )
+
+
+def test_sums_that_overflow_only_in_winograds_transform():
+    x = oarlock.full([1, 16, 12, 12], 3e38)
+    check_fused(lambda x, w: F.conv2d(x, w, padding=1), x, noise(16, 16, 3, 3) * 1e-3)
+
+
+def test_padding_far_larger_than_the_work_is_not_made():
+    def forward(x, weight):
+        return F.conv2d(x, weight, stride=2**20, padding=2**20)
+
+    assert "conv2d" in check(forward, noise(1, 2, 3, 3), noise(2, 2, 1, 1))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_thread_count_changes_no_bit(method):
+    weight_shape, groups = METHODS[method]
+    inputs = block_inputs([2, 16, 40, 41], weight_shape, groups=groups)
+    converted, before, results = jit.to_static(block(groups=groups)), oarlock.get_num_threads(), []
+    try:
+        for threads in (1, 3, 16):
+            oarlock.set_num_threads(threads)
+            results.append(run_and_list_ops(converted, *inputs)[0].numpy().tobytes())
+    finally:
+        oarlock.set_num_threads(before)
+    assert len(set(results)) == 1
+
+
+POOLS = [
+    lambda y: F.max_pool2d(y, 3, 2, 1),
+    lambda y: F.max_pool2d(y, [2, 3], [3, 2], ceil_mode=True),
+    lambda y: F.max_pool2d(y, 4, 3, "SAME"),
+    lambda y: F.avg_pool2d(y, 3, 2, 1),
+    lambda y: F.avg_pool2d(y, 3, 2, 1, ceil_mode=True, exclusive=False),
+    lambda y: F.avg_pool2d(y, 2, 2, 2, divisor_override=7),
+    lambda y: F.adaptive_avg_pool2d(y, 1),
+    lambda y: F.adaptive_avg_pool2d(y, [5, 30]),
+    lambda y: F.adaptive_max_pool2d(y, [3, 2]),
+]
+
+
+@pytest.mark.parametrize("pool", POOLS)
+def test_pooling(pool):
+    x = noise(2, 19, 12, 23)
+    x[0, 2, 3, 4], x[1, 18, 11, 22], x[1, 5, 0, 0] = np.nan, np.inf, -np.inf
+    check_fused(lambda x, w: pool(F.conv2d(x, w, groups=19)), x, noise(19, 1, 1, 1))
+
+
+def test_the_largest_of_only_padding_is_the_lowest_float():
+    converted = jit.to_static(lambda x, w: F.max_pool2d(F.conv2d(x, w), 1, 1, [0, 0, 1, 0]))
+    result, ops = run_and_list_ops(converted, tensor([[[[2]]]]), tensor([[[[3]]]]))
+    assert "fused.convolutions" in ops
+    assert result.flatten().tolist() == [np.finfo("float32").min, 6]
