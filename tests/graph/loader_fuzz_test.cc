@@ -1,4 +1,4 @@
-// Loads and runs mutations of the sample program. Each must work or throw Error; sanitizers judge
+// Loads and runs mutations of the sample programs. Each must work or throw Error; sanitizers judge
 // the rest. OARLOCK_FUZZ_ROUNDS and OARLOCK_FUZZ_SEED make a longer or another run.
 #include <gtest/gtest.h>
 
@@ -20,8 +20,6 @@ namespace oarlock::graph {
 namespace {
 
 using Tokens = std::vector<std::string>;
-
-const std::string kSample = "tests/graph/samples/version_1";
 
 // clang-format off
 const Tokens kNumbers = {
@@ -140,8 +138,12 @@ std::vector<NamedTensor> inputs_for(const SavedProgram& program) {
   return inputs;
 }
 
-TEST(LoaderFuzz, AnyFileRunsOrGivesAnError) {
-  const std::string text = read_all(kSample + ".json"), file = read_all(kSample + ".safetensors");
+using LoaderFuzz = testing::TestWithParam<int>;  // The version of the format.
+INSTANTIATE_TEST_SUITE_P(Samples, LoaderFuzz, testing::Range(1, kFormatVersion + 1));
+
+TEST_P(LoaderFuzz, AnyFileRunsOrGivesAnError) {
+  const std::string sample = "tests/graph/samples/version_" + std::to_string(GetParam());
+  const std::string text = read_all(sample + ".json"), file = read_all(sample + ".safetensors");
   // Checksums would stop every mutation, so one is left out and the other made to fit.
   const Tokens program = tokenize(text.substr(0, text.rfind(',')) + "}");
   const size_t checksum_at = std::ranges::find(program, "\"weights_crc32\"") - program.begin() + 2;

@@ -115,6 +115,20 @@ def test_a_program_cannot_change_the_receiver():
         jit.to_static(listens)(tensor([1]))
 
 
+def test_a_receiver_cannot_change_what_a_converted_function_counts_on():
+    settings = {"stop": False}
+
+    def until_stopped(x):
+        while x < 100 and not settings["stop"]:
+            x = x + 1
+            jit.emit("x", x)
+        return x
+
+    with jit.on_emit(lambda *_: settings.update(stop=True)):
+        with pytest.raises(jit.ConversionError, match=r"emit runs changed .*stop"):
+            jit.to_static(until_stopped)(tensor(0))
+
+
 class Recorder(nn.Layer):
     def __init__(self):
         super().__init__()

@@ -69,6 +69,6 @@ def check_emitted(name: object, value: object, cls: type) -> None:
 
 
 def deliver(name: str, value: Tensor) -> None:
-    """A running program calls this too."""
+    """A loaded program calls this too."""
     if (receiver := _receivers.get(_C.guards.receiver_serial())) is not None:
         receiver.function(name, value.detach().clone())

@@ -1,7 +1,7 @@
 """`emit` and `State`, as nodes of a program.
 
-A converted function shares each State with eager code, so it calls back into the object. A saved
-program has state of its own, for which the State's initial tensor stands.
+A converted function shares its receiver and each State with eager code, so it calls back into
+Python. A saved program has state of its own, for which the State's initial tensor stands.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from oarlock.jit._errors import eagerly
 from oarlock.jit._ir import Node, Operand
 from oarlock.jit._state import State
 from oarlock.jit._tracing.language.calls import override
-from oarlock.jit._tracing.program.callbacks import call_with_copies
+from oarlock.jit._tracing.program.callbacks import call_later, call_with_copies
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values.symbolic import Number, untraced
 
@@ -22,8 +22,10 @@ from oarlock.jit._tracing.values.symbolic import Number, untraced
 @override(emit)
 def _emit(_: object, name: str, value: Any) -> None:
     eagerly(check_emitted, name, value, value.kind if type(value) is Number else type(value))
-    current().note_act()
-    current().emit("emit", [name, value], 0)
+    if (tracer := current()).embeds_state:
+        tracer.emit("emit", [name, value], 0)
+    else:
+        call_later(tracer, emit, (name, value), {})  # The receiver may touch any Python object.
 
 
 def read_state(tracer: Tracer, state: State) -> Tensor:
