@@ -4,40 +4,12 @@
 
 #include <memory>
 
+#include "cc/c_api/dlpack_tensors.h"
 #include "cc/core/copy.h"
 #include "python/ext/casters.h"
 
 namespace oarlock::python {
 namespace {
-
-DLDataTypeCode dlpack_code(DType dtype) {
-  switch (traits_of(dtype).kind) {
-    case DTypeKind::BOOLEAN:
-      return kDLBool;
-    case DTypeKind::UNSIGNED:
-      return kDLUInt;
-    case DTypeKind::SIGNED:
-      return kDLInt;
-    case DTypeKind::FLOATING:
-      return dtype == DType::BFLOAT16 ? kDLBfloat : kDLFloat;
-    case DTypeKind::NONE:
-      break;
-  }
-  OARLOCK_THROW(TypeError, "DLPack has no dtype ", dtype);
-}
-
-DLDataType dlpack_type(DType dtype) {
-  return {static_cast<uint8_t>(dlpack_code(dtype)), static_cast<uint8_t>(8 * size_of(dtype)), 1};
-}
-
-DType dtype_from(DLDataType type) {
-  for (DType dtype : kDTypes) {
-    const DLDataType known = dlpack_type(dtype);
-    if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return dtype;
-  }
-  OARLOCK_THROW(TypeError, "from_dlpack: no dtype matches type code ", type.code, " with ",
-                type.bits, " bits");
-}
 
 // DLPack has a managed tensor with a version, and an older one without.
 template <class Managed>
@@ -64,15 +36,8 @@ struct Exported {
 template <class Managed>
 py::object export_as(const Tensor& tensor) {
   auto exported = std::make_unique<Exported<Managed>>(tensor);
-  const Tensor& held = exported->tensor;
   Managed& managed = exported->managed;
-  managed.dl_tensor = {held.bytes(),
-                       {kDLCPU, 0},
-                       static_cast<int32_t>(held.rank()),
-                       dlpack_type(held.dtype()),
-                       const_cast<int64_t*>(held.shape().data()),
-                       const_cast<int64_t*>(held.strides().data()),
-                       0};
+  managed.dl_tensor = dlpack_view(exported->tensor);
   if constexpr (kVersioned<Managed>) managed.version = {1, 0};
   managed.manager_ctx = exported.get();
   managed.deleter = [](Managed* self) {
@@ -97,33 +62,21 @@ Tensor import_as(PyObject* capsule) {
                   managed->version.major, " is not supported");
     read_only = managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
   }
-  const DLTensor& source = managed->dl_tensor;
-  OARLOCK_CHECK(source.device.device_type == kDLCPU, ValueError,
-                "from_dlpack: only host memory can be shared");
-  const DType dtype = dtype_from(source.dtype);
-  const Shape shape(source.shape, source.shape + source.ndim);
-  if (numel_of(shape) == 0) return Tensor::empty(shape, dtype);
-
-  Shape strides = source.strides ? Shape(source.strides, source.strides + source.ndim)
-                                 : contiguous_strides(shape);
-  int64_t spanned = 1;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1 && strides[axis] < 0) strides[axis] = 0;
-    OARLOCK_CHECK(strides[axis] >= 0, ValueError, "from_dlpack: the strides ", strides,
-                  " are negative, so the memory cannot be shared; copy it with to_tensor");
-    spanned = add_dims(spanned, multiply_dims(shape[axis] - 1, strides[axis]));
+  ForeignMemory memory;
+  try {
+    memory = ForeignMemory::of(managed->dl_tensor, "copy it with to_tensor");
+  } catch (Error& error) {
+    error.name_op("from_dlpack");
+    throw;
   }
-  std::byte* data = static_cast<std::byte*>(source.data) + source.byte_offset;
-  OARLOCK_CHECK(reinterpret_cast<uintptr_t>(data) % size_of(dtype) == 0, ValueError,
-                "from_dlpack: the memory is not aligned for ", dtype, "; copy it with to_tensor");
+  if (memory.bytes == 0) return Tensor::empty(memory.shape, memory.dtype);
 
   PyCapsule_SetName(capsule, kVersioned<Managed> ? "used_dltensor_versioned" : "used_dltensor");
   const auto release = [](void* context) noexcept {
     auto* done = static_cast<Managed*>(context);
     if (done->deleter) done->deleter(done);
   };
-  Storage storage(data, spanned * size_of(dtype), Device::cpu(), release, managed);
-  const Tensor tensor = Tensor::from_storage(std::move(storage), dtype, shape, strides);
+  const Tensor tensor = memory.share(release, managed);
   return read_only ? copy_of(tensor) : tensor;  // Every tensor can be written to.
 }
 

@@ -29,6 +29,7 @@ from oarlock._functions.default_dtype import *
 from oarlock._functions.distributions import *
 from oarlock._functions.flags import *
 from oarlock._functions.histograms import *
+from oarlock._functions.installation import get_include as get_include
 from oarlock._functions.limits import *
 from oarlock._functions.manipulation import *
 from oarlock._functions.math import *

@@ -3,7 +3,8 @@
 make_wheel.py PYPROJECT MANIFEST FOLDER CPU PUBLIC_HEADER_PATTERN...
 
 Each line of the manifest has a path in the wheel, a tab, and the file to put there. A path may
-start with DIST_INFO or DATA, which stand for the folders that are named after the version.
+start with DIST_INFO or DATA, which stand for the folders that are named after the version. In a
+file whose name ends in .in, @VERSION@ becomes the version.
 """
 
 import base64
@@ -31,7 +32,10 @@ def read_members(project: Project, manifest: Path) -> dict[str, bytes]:
     for line in sorted(manifest.read_text().splitlines()):
         name, source = line.split("\t")
         top, _, rest = name.partition("/")
-        members[f"{folders.get(top, top)}/{rest}"] = Path(source).read_bytes()
+        data = Path(source).read_bytes()
+        if source.endswith(".in"):
+            data = data.replace(b"@VERSION@", project.version.encode())
+        members[f"{folders.get(top, top)}/{rest}"] = data
     return members
 
 

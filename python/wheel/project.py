@@ -8,6 +8,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Project:
     stem: str  # "oarlock-0.1.0", which starts the name of every distribution.
+    version: str
     metadata: str
     entry_points: str
 
@@ -42,4 +43,4 @@ def read_project(pyproject: Path) -> Project:
         for group, entries in groups.items()
     )
     stem = f"{table['name']}-{table['version']}"
-    return Project(stem, "\n".join([*fields, "", readme]), entry_points)
+    return Project(stem, table["version"], "\n".join([*fields, "", readme]), entry_points)

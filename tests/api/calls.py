@@ -234,6 +234,7 @@ CALLS = {
     "enable_grad": call(ROWS, through=under),
     "from_dlpack": call(ROWS),
     "get_device": call(),
+    "get_include": call(),
     "get_num_threads": call(),
     "get_rng_state": call(),
     "grad": gradient_after(lambda grad, leaf, total: grad(total, leaf)),

@@ -6,12 +6,15 @@ import oarlock
 from oarlock import _C, _ops
 from oarlock.nn import functional
 
+# These handle no tensor, so no op could stand for them.
+WITHOUT_TENSORS = {"get_include"}
+
 # By identity, so that a second name or home does not count.
 FUNCTIONS = {
     function: name
     for module in (oarlock, functional)
     for name, function in vars(module).items()
-    if inspect.isroutine(function) and not name.startswith("_")
+    if inspect.isroutine(function) and not name.startswith("_") and name not in WITHOUT_TENSORS
 }
 IN_PYTHON = {
     name: function for function, name in FUNCTIONS.items() if not isinstance(function, _C.Op)

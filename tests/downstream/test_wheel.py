@@ -75,7 +75,8 @@ def test_its_headers_include_only_what_it_holds_and_the_standard_library(members
         for included in re.findall(
             r"#include <((?:xsimd|nlohmann|dlpack|pybind11|cblas).*)>", text
         ):
-            assert f"oarlock/share/include/{included}" in members, name
+            folders = ("oarlock/include", "oarlock/share/include")
+            assert any(f"{folder}/{included}" in members for folder in folders), name
 
 
 def test_its_record_is_right(wheel):

@@ -33,6 +33,9 @@ _PYPI_DEPS = {
 
 _CONDA_HEADERS = ["conda", "headers", "dlpack=1.3", "nlohmann_json=3.12.0", "xsimd=14.2.0"]
 
+# To build the C example as a user would.
+_CONDA_BUILD_TOOLS = ["conda", "build-tools", "cmake=4.4.4", "ninja=1.13.2", "pkgconf=2.5.1"]
+
 _HEADER_LIBRARY = """
 cc_library(name = "{name}", hdrs = glob(["include/**"]), includes = ["include"], deps = {deps})
 filegroup(name = "license", srcs = glob(["licenses/*"]))
@@ -125,6 +128,9 @@ def oarlock_repositories():
     )
 
     _program("buildifier", ["conda", "buildifier", "buildifier=8.5.1"], "bin/buildifier")
+    _program("cmake", _CONDA_BUILD_TOOLS, "bin/cmake")
+    _program("ninja", _CONDA_BUILD_TOOLS, "bin/ninja")
+    _program("pkg_config", _CONDA_BUILD_TOOLS, "bin/pkgconf")
     _program("ruff", ["pip", "ruff", "ruff"], "bin/ruff")
     _program(
         "clang_format",

@@ -18,7 +18,7 @@ RUNS = {
 }
 PATTERNS = {
     "buildifier": ["*.bazel", "*.bzl", "WORKSPACE"],
-    "clang-format": ["*.cc", "*.h"],
+    "clang-format": ["*.c", "*.cc", "*.h"],
     "ruff": ["*.py", "*.pyi", "tools/bazel"],
 }
 
