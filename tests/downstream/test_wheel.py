@@ -44,7 +44,9 @@ def test_auditwheel_agrees_with_its_tag(wheel, members):
 
 def test_it_needs_three_packages(members):
     needs = email.message_from_bytes(members["dist-info/METADATA"]).get_all("Requires-Dist")
-    assert [re.match(r"\w+", need)[0] for need in needs] == ["numpy", "PyYAML"]
+    always = [need for need in needs if "; extra == " not in need]
+    assert [re.match(r"\w+", need)[0] for need in always] == ["numpy", "PyYAML"]
+    assert 'onnx>=1.24; extra == "onnx"' in needs
 
 
 def test_it_holds_libraries_headers_programs_and_licences(members):

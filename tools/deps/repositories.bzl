@@ -16,6 +16,7 @@ PYPI = {
     "pypi_numpy": ["numpy"],
     "pypi_onnx": ["onnx"],
     "pypi_onnxruntime": ["onnxruntime"],
+    "pypi_onnxscript": ["onnxscript"],
     "pypi_paddle": ["paddlepaddle", "numpy"],
     "pypi_pip": ["pip", "setuptools"],
     "pypi_pytest": ["pytest", "hypothesis", "pluggy"],
