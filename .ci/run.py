@@ -111,7 +111,9 @@ def steps() -> dict[str, Callable[[], Tally]]:
             found[f"conformance {check}"] = partial(python, script, check, OARLOCK_GEN=generator)
         scripts = [CONFORMANCE / "run_to_static.py", CONFORMANCE / "to_static_cases.py"]
         found["conformance to_static"] = partial(python, *scripts)
-    found["real-models"] = partial(bazel_test, "//tests/examples:real_models_test")
+    found["real-models"] = partial(
+        bazel_test, "//tests/examples:real_models_test", "//tests/onnx:real_models_test"
+    )
     found["paddle"] = partial(bazel_test, "//tests/peer:paddle_test")
     found["namespaces"] = partial(bazel_test, "//tests/distributed:namespaces_test")
     found["trials"] = partial(bazel_run, "//tests/trials")
