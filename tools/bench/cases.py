@@ -69,6 +69,11 @@ CONVNETS = {"ResNet-18": models.resnet18, "MobileNetV2": models.mobilenet_v2}
 
 CASES = (
     *(_inference(*named, (1, 3, 224, 224)) for named in CONVNETS.items()),
+    Case(
+        "ResNet-18 from ONNX inference, 1 x 3 x 224 x 224",
+        w.imported_inference(models.resnet18, (1, 3, 224, 224)),
+        WITH_ONNX_RUNTIME,
+    ),
     _inference("encoder", models.encoder, (1, 16, 384)),
     _inference("encoder", models.encoder, (4, 128, 384)),
     *(_convnet_step(*named, (16, 3, 64, 64)) for named in CONVNETS.items()),

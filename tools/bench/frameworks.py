@@ -166,6 +166,12 @@ class Torch(Framework):
         optimizer = self.module.optim.SGD(model.parameters(), 1e-5, 0.9)
         return optimizer.step, optimizer.zero_grad
 
+    def as_onnx(self, model: Any, array: Array) -> bytes:
+        file = io.BytesIO()
+        example = (self.tensor(array),)
+        self.module.onnx.export(model.eval(), example, file, input_names=["x"], dynamo=False)
+        return file.getvalue()
+
 
 class TorchWithFusedAdam(Torch):
     def adam(self, model: Any) -> tuple[Callable[[], None], Callable[[], None]]:
@@ -189,12 +195,9 @@ class OnnxRuntime(Torch):
         return np.asarray(tensor)
 
     def inference(self, model: Any, array: Array) -> Work:
-        file = io.BytesIO()
-        example = (self.tensor(array),)
-        self.module.onnx.export(model.eval(), example, file, input_names=["x"], dynamo=False)
         options = self.runtime.SessionOptions()
         options.intra_op_num_threads = _threads()
-        session = self.runtime.InferenceSession(file.getvalue(), options)
+        session = self.runtime.InferenceSession(self.as_onnx(model, array), options)
         return lambda: session.run(None, {"x": array})[0]
 
 

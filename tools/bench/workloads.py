@@ -1,5 +1,6 @@
 """The work that is measured. Each function returns a builder, which sets it up for one library."""
 
+import tempfile
 import timeit
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -118,6 +119,21 @@ def perceptron_step(
 
 def inference(model: models.Model, shape: Shape) -> Builder:
     return lambda library: library.inference(model(library), normal(shape))
+
+
+def imported_inference(model: models.Model, shape: Shape) -> Builder:
+    """oarlock runs the file that ONNX Runtime does."""
+
+    def build(library: Framework) -> Work:
+        if isinstance(library, Torch):
+            return inference(model, shape)(library)
+        torch = Torch("torch")
+        with tempfile.NamedTemporaryFile() as file:
+            file.write(torch.as_onnx(model(torch), normal(shape)))
+            file.flush()
+            return library.inference(library.module.onnx.load(file.name), normal(shape))
+
+    return build
 
 
 def convnet_step(make: models.Model, shape: Shape) -> Builder:
