@@ -42,10 +42,12 @@ def test_data_parallel_is_the_layer_that_it_wraps(tmp_path):
 
 
 def test_converting_batch_norms_keeps_their_tensors_and_modes():
-    model = nn.Sequential(nn.Sequential(nn.BatchNorm2D(2, 0.5)), nn.BatchNorm(2, "relu")).eval()
+    inner = nn.Sequential(nn.BatchNorm2D(2, 0.5), nn.LayerDict({"norm": nn.BatchNorm1D(2)}))
+    model = nn.LayerList([inner, nn.BatchNorm(2, "relu")]).eval()
     before = model.state_dict()
     assert nn.SyncBatchNorm.convert_sync_batchnorm(model) is model
     assert (type(model[0][0]), type(model[1])) == (nn.SyncBatchNorm, nn.BatchNorm)
+    assert type(inner[1]["norm"]) is nn.SyncBatchNorm and list(inner[1].keys()) == ["norm"]
     assert (model[0][0].momentum, model[0][0].training) == (0.5, False)
     assert all(before[key] is tensor for key, tensor in model.state_dict().items())
 

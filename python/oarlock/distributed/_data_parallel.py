@@ -60,7 +60,7 @@ class DataParallel(Layer):
             broadcast(tensor, members.ranks[0], members)
         model = weakref.proxy(self)
         self._reducer = Reducer(
-            {name: each for name, each in layers.named_parameters() if each.dtype.is_floating},
+            {name: p for name, p in layers.named_parameters() if p.dtype.is_floating and p.size},
             team.twin("DataParallel"),
             sizes,
             lambda: not (model._no_sync_depth or model._ran_in_no_sync),

@@ -17,7 +17,7 @@ from oarlock._device import Place
 from oarlock._dtype import DType
 from oarlock._functions.auto_cast import auto_cast
 from oarlock._tensor import Tensor
-from oarlock.distributed._team import Team, reduced_in
+from oarlock.distributed._team import Team, reduced_in, settle, unsettled
 from oarlock.distributed._waiting import Pending, Queued
 
 _PURPOSE = "DataParallel's reduction of gradients"
@@ -58,7 +58,6 @@ class _Sent:
     bucket: _Bucket
     flat: Tensor
     work: Pending | Queued
-    had_gradient: set[int]
 
 
 @dataclass
@@ -67,7 +66,10 @@ class _Pass:
     sent: list[_Sent] = field(default_factory=list)
     ready: set[int] = field(default_factory=set)
     taken: set[int] = field(default_factory=set)
-    has_failed: bool = False
+    had_gradient: set[int] = field(default_factory=set)
+
+    def averages(self) -> dict[int, Tensor]:
+        return {i: sent.flat[span] for sent in self.sent for i, span in sent.bucket.spans.items()}
 
 
 class Reducer:
@@ -92,8 +94,7 @@ class Reducer:
         raise TypeError("a DataParallel cannot be copied or pickled. Use the layer that it wraps")
 
     def on_gradient(self, index: int) -> None:
-        if self._pass and self._pass.has_failed:
-            self._settle_failed_pass(self._pass)
+        settle()
         if not self._is_wanted():
             self._uses[index] = _Use.ADDED
             return
@@ -106,12 +107,14 @@ class Reducer:
             work.advance()
 
     def on_end(self, failed: bool) -> None:
-        current = self._pass
-        if current and failed:
-            current.has_failed = True  # Waiting for the others now would hide the error.
-        elif current:
-            self._pass = None
-            self._finish(current)
+        current, self._pass = self._pass, None
+        if current is None:
+            return
+        uses, self._uses = self._uses, bytearray(len(self._uses))
+        if failed:  # Waiting for the others now would hide the error.
+            unsettled.append(lambda: self._settle_failed_pass(current))
+        else:
+            self._finish(current, uses)
 
     def _may_send(self, bucket: _Bucket, current: _Pass) -> bool:
         # HCCL needs one order for all of a device's collectives, among them SyncBatchNorm's.
@@ -130,11 +133,8 @@ class Reducer:
             parameter = self._parameters[index]
             place, dtype = parameter.place, reduced_in(parameter.dtype)
             size = parameter.size * (8 if dtype is DType.float64 else 4)
-            if (
-                not buckets
-                or size > room
-                or (buckets[-1].place, buckets[-1].dtype) != (place, dtype)
-            ):
+            is_alike = buckets and (buckets[-1].place, buckets[-1].dtype) == (place, dtype)
+            if not is_alike or size > room:
                 room = self._sizes.usual if buckets else self._sizes.last
                 buckets.append(_Bucket(place, dtype))
             buckets[-1].add(index, parameter.size)
@@ -144,7 +144,6 @@ class Reducer:
     def _send_next(self, current: _Pass, *, takes_gradients: bool = True) -> None:
         """Moves the gradients into the bucket, so that there is one copy of each."""
         bucket = current.unsent.pop()
-        had_gradient = set()
         with auto_cast(enable=False):
             flat = _ops.empty([bucket.size], bucket.dtype, device=bucket.place)
             for index, span in bucket.spans.items():
@@ -154,11 +153,11 @@ class Reducer:
                     continue
                 _C.exchange.overwrite(flat[span].reshape(gradient.shape), gradient)
                 parameter.grad = None
-                had_gradient.add(index)
+                current.had_gradient.add(index)
             _ops.divide_(flat, len(self._team.ranks))
             work = self._team.start_sum(_PURPOSE, flat)
         current.taken.update(bucket.spans)
-        current.sent.append(_Sent(bucket, flat, work, had_gradient))
+        current.sent.append(_Sent(bucket, flat, work))
 
     def _complete(self, current: _Pass, *, takes_gradients: bool = True) -> None:
         while current.unsent:
@@ -168,33 +167,27 @@ class Reducer:
 
     def _settle_failed_pass(self, failed: _Pass) -> None:
         """Sends what the other ranks still wait for, and tells them that it is worthless."""
-        self._pass, self._uses = None, bytearray(len(self._uses))
         self._complete(failed, takes_gradients=False)
         self._team.exchange(_PURPOSE, bytes([_Use.PASS_FAILED]) * len(self._uses))
 
-    def _finish(self, current: _Pass) -> None:
+    def _finish(self, current: _Pass, own: bytearray) -> None:
         self._complete(current)
-        own, self._uses = self._uses, bytearray(len(self._uses))
         for index in set(range(len(own))) - current.taken:
             own[index] = _Use.FROZEN
         uses = self._team.exchange(_PURPOSE, bytes(own))
         if any(each != own for each in uses):
             self._check(uses)
-        most = bytes(map(max, zip(*set(uses), strict=True)))
-        late = _Pass(
-            self._buckets([i for i, use in enumerate(most) if use == _Use.ADDED_AFTER_SENDING])
-        )
+        most = [max(column) for column in zip(*set(uses), strict=True)]
+        again = [index for index, use in enumerate(most) if use == _Use.ADDED_AFTER_SENDING]
+        late = _Pass(self._buckets(again))
         self._complete(late)
         with auto_cast(enable=False):
-            additions = {
-                i: sent.flat[span] for sent in late.sent for i, span in sent.bucket.spans.items()
-            }
-            for sent in current.sent:
-                for index, span in sent.bucket.spans.items():
-                    if index in additions:
-                        _ops.add_(sent.flat[span], additions[index])
-                    if most[index] != _Use.NONE or index in sent.had_gradient:
-                        _set_gradient(self._parameters[index], sent.flat[span])
+            averages = current.averages()
+            for index, addition in late.averages().items():
+                _ops.add_(averages[index], addition)
+            for index, average in averages.items():
+                if most[index] != _Use.NONE or index in current.had_gradient:
+                    _set_gradient(self._parameters[index], average)
 
     def _check(self, uses: list[bytes]) -> None:
         for name, column in zip(self._names, zip(*uses, strict=True), strict=True):

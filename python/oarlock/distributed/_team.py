@@ -6,6 +6,7 @@ import hashlib
 import os
 import struct
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from oarlock import _C, _ops, _ranks, npu
@@ -28,6 +29,14 @@ _MPI_TYPES = {
 }
 _SUMMARY = struct.Struct("<q16s")  # The length and digest of what a rank has to say.
 _CPU = Place("cpu")
+
+# What failed backward passes have yet to send. It goes before any other collective.
+unsettled: list[Callable[[], None]] = []
+
+
+def settle() -> None:
+    while unsettled:
+        unsettled.pop(0)()
 
 
 def reduced_in(dtype: DType) -> DType:
@@ -90,6 +99,7 @@ class Team:
 
     def agree(self, call: str) -> None:
         """Waits for every rank, and raises on all of them unless they are making the same call."""
+        settle()
         calls = self.exchange(call, call.encode())
         for rank, other in zip(self.ranks, calls, strict=True):
             if other != calls[0]:
@@ -149,31 +159,26 @@ class Team:
 
     def _start_reduction(self, call: str, source: Tensor, result: Tensor, name: str) -> Pending:
         """If they are two tensors, each rank gets its share of the reduced source."""
-        kind, operation = (
-            getattr(self._mpi, _MPI_TYPES[result.dtype]),
-            getattr(self._mpi, name.upper()),
-        )
-        target = [self._memory(result), kind]
+        kind = getattr(self._mpi, _MPI_TYPES[result.dtype])
+        operation = getattr(self._mpi, name.upper())
+        target = [self._mpi.buffer(result), kind]
         if source is result:
             request = self._channel.Iallreduce(self._mpi.IN_PLACE, target, operation)
         else:
-            whole = [self._memory(source), kind]
+            whole = [self._mpi.buffer(source), kind]
             request = self._channel.Ireduce_scatter_block(whole, target, operation)
         return self._begun(call, request, source, result)
 
     def _broadcast(self, call: str, tensor: Tensor, root: int) -> None:
         if tensor.place != _CPU:
             return self._communicator(tensor.place).broadcast(tensor, root)
-        self._begun(call, self._channel.Ibcast(self._memory(tensor), root), tensor).wait()
+        self._begun(call, self._channel.Ibcast(self._mpi.buffer(tensor), root), tensor).wait()
 
     def _all_gather(self, call: str, share: Tensor, whole: Tensor) -> None:
         if share.place != _CPU:
             return self._communicator(share.place).all_gather(share, whole)
-        request = self._channel.Iallgather(self._memory(share), self._memory(whole))
+        request = self._channel.Iallgather(self._mpi.buffer(share), self._mpi.buffer(whole))
         self._begun(call, request, share, whole).wait()
-
-    def _memory(self, tensor: Tensor) -> Any:
-        return self._mpi.buffer(tensor)
 
     def _begun(self, purpose: str, request: Any, *buffers: object) -> Pending:
         entered = self._watchdog.progress.entered

@@ -5,7 +5,7 @@ from oarlock._dtype import DType
 from oarlock._functions.auto_cast import auto_cast
 from oarlock._tensor import Tensor
 from oarlock.nn._layer import Layer
-from oarlock.nn._norms import BatchNorm, _BatchNorm
+from oarlock.nn._norms import _BatchNorm
 from oarlock.nn._parameter import OptionalAttr
 from oarlock.nn.functional._layout import is_channels_last
 
@@ -72,9 +72,10 @@ class SyncBatchNorm(_BatchNorm):
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
         """Replaces each `BatchNorm1D`, `2D` and `3D` in `layer`, or that itself, and returns it.
 
-        The new layers have the old ones' own parameters and statistics.
+        The new layers have the old ones' own parameters and statistics. A layer that has another
+        `forward`, as `BatchNorm` does, stays.
         """
-        if isinstance(layer, _BatchNorm) and not isinstance(layer, BatchNorm | SyncBatchNorm):
+        if type(layer).forward is _BatchNorm.forward:
             converted = Layer.__new__(cls)
             vars(converted).update(vars(layer))
             vars(converted).pop("forward", None)  # A converted one is bound to the old layer.

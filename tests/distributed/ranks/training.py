@@ -239,6 +239,8 @@ def check_a_failed_pass():
             with pytest.raises(KeyError if RANK in failing else RuntimeError, match=r"hook|rank 1"):
                 model(x).sum().backward()
         optimizer.clear_grad()
+        if len(failing) == 1:
+            dist.barrier()  # The others come here only once they have heard of the failure.
         step(model, optimizer, share(x))
         step(alone, optimizer_of(alone), x)
         assert_same_weights(model, alone)
