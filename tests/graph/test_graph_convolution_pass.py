@@ -161,19 +161,19 @@ def test_an_in_place_result_is_its_target():
     check(forward, X, W)
 
 
+@pytest.mark.parametrize("mask", [X > 0, noise(2, 1, 1, 1, 1)])
+def test_an_operand_that_is_no_image_ends_a_network_and_no_more(mask):
+    ops = check(lambda x, w: conv(x, w) * mask, X, W)
+    assert "fused.convolutions" in ops and "conv2d" not in ops
+
+
 @pytest.mark.parametrize(
-    ("forward", "inputs"),
-    [
-        (conv, [X.astype("float64"), W.astype("float64")]),
-        (conv, [X.astype("bfloat16"), W.astype("bfloat16")]),
-        (conv, [X[:0], W]),
-        (lambda x, w, z: conv(x, w) * z, [X, W, noise(2, 1, 1, 1, 1)]),
-        (lambda x, w, z: conv(x, w) + z, [X, W, X.astype("float64")]),
-    ],
+    "inputs",
+    [[X.astype(dtype), W.astype(dtype)] for dtype in ("float64", "bfloat16")] + [[X[:0], W]],
 )
-def test_other_tensors_are_left_to_the_ops(forward, inputs):
-    actual, ops = run_and_list_ops(jit.to_static(forward), *inputs)
-    expected = forward(*inputs)
+def test_other_tensors_are_left_to_the_ops(inputs):
+    actual, ops = run_and_list_ops(jit.to_static(conv), *inputs)
+    expected = conv(*inputs)
     assert "conv2d" in ops and (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     assert bool((actual == expected).all())
 

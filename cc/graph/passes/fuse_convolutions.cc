@@ -7,6 +7,7 @@
 
 #include "cc/graph/passes/image_translator.h"
 #include "cc/graph/passes/passes.h"
+#include "cc/graph/types.h"
 
 namespace oarlock::graph {
 namespace {
@@ -20,7 +21,8 @@ bool is_trivial(const Node& node) {
 
 class Fuser {
  public:
-  Fuser(Graph& graph, OpTable table) : graph_(graph), table_(table), uses_(count_uses(graph)) {}
+  Fuser(Graph& graph, OpTable table)
+      : graph_(graph), table_(table), uses_(count_uses(graph)), types_(graph) {}
 
   void fuse(Block& block) {
     std::vector<Node> kept;
@@ -52,6 +54,7 @@ class Fuser {
         continue;
       }
       if (!(continues || node.kind == "conv2d") || node.record != nodes[0].record) break;
+      if (!std::ranges::all_of(node.inputs, [&](ValueId input) { return may_suit(input); })) break;
       const size_t taken = translator.take(nodes.subspan(next));
       if (taken == 0) break;
       is_member.resize(next, false);
@@ -70,6 +73,13 @@ class Fuser {
     return is_member.size();
   }
 
+  // One tensor that does not would leave the whole network to the ops.
+  bool may_suit(ValueId value) const {
+    const Type& type = types_[value];
+    return !type.is_tensor() ||
+           (type.dtype == DType::FLOAT32 && type.sizes->size() <= images::kRank);
+  }
+
   std::vector<ValueId> used_elsewhere(const std::vector<Node>& members) const {
     std::unordered_map<ValueId, int> uses_inside;
     for (const Node& node : members)
@@ -85,13 +95,16 @@ class Fuser {
   Graph& graph_;
   OpTable table_;
   std::vector<int> uses_;
+  Types types_;
 };
 
 }  // namespace
 
 // Weak, so that a runner with no conv2d can replace it and drop its kernels. See runner.bzl.
 [[gnu::weak]] void fuse_convolutions(Graph& graph, OpTable table) {
-  Fuser(graph, table).fuse(graph.main);
+  bool convolves = false;
+  for_each_node(graph.main, [&](const Node& node) { convolves |= node.kind == "conv2d"; });
+  if (convolves) Fuser(graph, table).fuse(graph.main);
 }
 
 }  // namespace oarlock::graph

@@ -83,14 +83,14 @@ std::optional<Filters> fold(const Sources& sources, Method method, int64_t chann
 }  // namespace
 
 bool measure(Layer& layer, Workspace& workspace) {
-  if (workspace.rank(layer.input) != Workspace::kImageRank) return false;
+  if (workspace.rank(layer.input) != kRank) return false;
   const Images& in = workspace.read(layer.input);
   const Shape x{in.count, in.channels, in.height, in.width};
   int64_t channels = in.channels;
   if (const Convolution* conv = layer.convolution) {
     const Shape& weight = workspace.given(conv->weight)->tensor().shape();
-    if (weight.size() != Workspace::kImageRank || conv->groups <= 0 ||
-        weight[0] % conv->groups != 0 || weight[1] * conv->groups != in.channels) {
+    if (weight.size() != kRank || conv->groups <= 0 || weight[0] % conv->groups != 0 ||
+        weight[1] * conv->groups != in.channels) {
       return false;
     }
     channels = weight[0];

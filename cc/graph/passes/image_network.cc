@@ -11,7 +11,7 @@ namespace {
 
 bool is_plain(const Tensor& tensor) {
   return tensor.dtype() == DType::FLOAT32 && tensor.device().is_cpu() && !tensor.is_sparse() &&
-         !tensor.is_placeholder() && tensor.numel() > 0 && tensor.rank() <= Workspace::kImageRank;
+         !tensor.is_placeholder() && tensor.numel() > 0 && tensor.rank() <= kRank;
 }
 
 class NetworkKernel final : public FusedKernel {
@@ -107,8 +107,7 @@ class NetworkKernel final : public FusedKernel {
     const auto* formula = std::get_if<Formula>(&step.work);
     if (formula && formula->is_sum && !layer.residual) {
       const Id other = step.operands[step.operands[0] == layer.result ? 1 : 0];
-      if (workspace.rank(other) == Workspace::kImageRank &&
-          have_same_shape(workspace.read(other), layer.shape)) {
+      if (workspace.rank(other) == kRank && have_same_shape(workspace.read(other), layer.shape)) {
         layer.residual = other;
         return true;
       }

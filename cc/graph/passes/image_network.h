@@ -16,6 +16,8 @@
 
 namespace oarlock::graph::images {
 
+inline constexpr size_t kRank = 4;
+
 // The number of a value in the network. Each is an input of the call, or the result of one step.
 using Id = size_t;
 

@@ -85,7 +85,7 @@ void apply_by_pixels(cpu::SpanLoop loop, std::span<const Images> operands, const
 }  // namespace
 
 bool run(const Pooling& pooling, const Step& step, Workspace& workspace) {
-  if (workspace.rank(step.operands[0]) != Workspace::kImageRank) return false;
+  if (workspace.rank(step.operands[0]) != kRank) return false;
   const Images& in = workspace.read(step.operands[0]);
   const std::optional<cpu::PoolSpans> spans = find_spans(pooling, in);
   if (!spans) return false;
@@ -99,7 +99,7 @@ bool run(const Concatenation&, const Step& step, Workspace& workspace) {
   std::vector<Images> parts;
   int64_t channels = 0;
   for (const Id id : step.operands) {
-    if (workspace.rank(id) != Workspace::kImageRank) return false;
+    if (workspace.rank(id) != kRank) return false;
     const Images& part = parts.emplace_back(workspace.read(id));
     if (part.count != parts[0].count || part.height != parts[0].height ||
         part.width != parts[0].width) {

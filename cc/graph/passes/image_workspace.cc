@@ -29,7 +29,7 @@ const Images& Workspace::read(Id id) {
     return value.images = {&value.number, 1, 1, 1, 1};
   }
   const Tensor& tensor = value.given->tensor();
-  Shape shape(kImageRank, 1);
+  Shape shape(kRank, 1);
   std::copy_backward(tensor.shape().begin(), tensor.shape().end(), shape.end());
   const Images images{tensor.data<float>(), shape[0], shape[2], shape[3], shape[1]};
   const Shape strides = tensor.broadcast_to(shape).strides();

@@ -13,8 +13,6 @@ bool have_same_shape(const Images& a, const Images& b);
 
 class Workspace {
  public:
-  static constexpr size_t kImageRank = 4;
-
   // The call's tensors are dense float32 on the CPU, not empty, and have at most four axes.
   Workspace(const Network& network, const Call& call);
 
@@ -27,7 +25,7 @@ class Workspace {
   const Images& read(Id id);
 
   // Finds memory for a result. The data of `shape` is ignored.
-  const Images& make(Id id, Images shape, size_t rank = kImageRank);
+  const Images& make(Id id, Images shape, size_t rank = kRank);
   // Gives a result the memory of `donor`, if that is the workspace's own and of the same shape.
   bool make_over(Id id, Id donor, const Images& shape, size_t rank);
   void release(Id id);

@@ -5,6 +5,8 @@
 
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/channels_last/images.h"
+#include "cc/kernels/cpu/channels_last/winograd.h"
+#include "cc/kernels/cpu/simd/winograd.h"
 
 namespace oarlock::cpu::channels_last {
 namespace {
@@ -133,10 +135,10 @@ bool winograd_pays(int64_t images, const Shape& weight, const Windows& windows) 
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
   if (!fits(windows.rows) || !fits(windows.columns)) return false;
-  const int64_t tiles = winograd::count_tiles(images, windows);
+  const int64_t tiles = count_tiles(images, windows);
   const int64_t direct_products = images * windows.rows.output * windows.columns.output * 9;
   return std::min(weight[0], weight[1]) >= kFewestChannels && tiles >= kFewestTiles &&
-         2 * tiles * winograd::kPoints <= direct_products;
+         2 * tiles * kWinogradPoints <= direct_products;
 }
 
 }  // namespace
@@ -154,7 +156,7 @@ std::optional<Method> choose_method(int64_t images, const Shape& weight, int64_t
 bool convolve(const Images& in, const Filters& filters, const Windows& windows,
               const Finish& finish, const Images& out) {
   if (filters.method == Method::WINOGRAD) {
-    return winograd::convolve(in, filters, windows, finish, out);
+    return convolve_by_winograd(in, filters, windows, finish, out);
   }
   const auto run = filters.method == Method::DIRECT ? convolve_directly : convolve_depthwise;
   run(in, filters, windows, finish, out);

@@ -18,10 +18,4 @@ std::optional<Method> choose_method(int64_t images, const Shape& weight, int64_t
 [[nodiscard]] bool convolve(const Images& in, const Filters& filters, const Windows& windows,
                             const Finish& finish, const Images& out);
 
-namespace winograd {
-int64_t count_tiles(int64_t images, const Windows& windows);
-bool convolve(const Images& in, const Filters& filters, const Windows& windows,
-              const Finish& finish, const Images& out);
-}  // namespace winograd
-
 }  // namespace oarlock::cpu::channels_last

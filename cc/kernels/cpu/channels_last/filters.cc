@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "cc/core/parallel.h"
+#include "cc/kernels/cpu/simd/winograd.h"
 
 namespace oarlock::cpu::channels_last {
 namespace {
 
 constexpr int64_t kPackingGrain = 1 << 14;
-
-// The same tap of the filters of one panel.
-using Lanes = float[kPanelWidth];
 
 // The filters of one panel, scaled. Those past the end of their group are zeros.
 class PanelReader {
@@ -36,7 +34,7 @@ class PanelReader {
 
  private:
   const float* filters_[kPanelWidth];
-  Lanes scales_;
+  float scales_[kPanelWidth];
 };
 
 // Calls pack(reader, panel, channel) for each channel of each panel, counted through the groups.
@@ -77,43 +75,19 @@ Tensor pack_depthwise(const Tensor& weight, std::span<const double> scales) {
   return packed;
 }
 
-// The value at one of Winograd's points of the polynomial with these coefficients, over the product
-// of that point's distances from the others.
-void evaluate(int point, const Lanes& constant, const Lanes& linear, const Lanes& square,
-              float* __restrict values) {
-  using winograd::kFar, winograd::kNear;
-  constexpr double kNear2 = kNear * kNear, kFar2 = kFar * kFar;
-  constexpr double kAtNear = 0.5 / (kNear2 * (kNear2 - kFar2));
-  constexpr double kAtFar = 0.5 / (kFar2 * (kFar2 - kNear2));
-  static constexpr float kFactors[winograd::kSide][3] = {
-      {1 / (kNear2 * kFar2), 0, 0},
-      {kAtNear, kAtNear * kNear, kAtNear * kNear2},
-      {kAtNear, -kAtNear * kNear, kAtNear * kNear2},
-      {kAtFar, kAtFar * kFar, kAtFar * kFar2},
-      {kAtFar, -kAtFar * kFar, kAtFar * kFar2},
-      {0, 0, 1}};
-  const auto [of_constant, of_linear, of_square] = kFactors[point];
-  for (int64_t lane = 0; lane < kPanelWidth; ++lane) {
-    values[lane] =
-        of_constant * constant[lane] + of_linear * linear[lane] + of_square * square[lane];
-  }
-}
-
 Tensor pack_winograd(const Tensor& weight, std::span<const double> scales) {
-  using winograd::kPoints, winograd::kSide;
   const int64_t channels = weight.size(1), panels = count_panels(weight.size(0));
-  const Tensor packed = Tensor::empty({kPoints, panels, channels, kPanelWidth}, DType::FLOAT32);
+  const Tensor packed =
+      Tensor::empty({kWinogradPoints, panels, channels, kPanelWidth}, DType::FLOAT32);
   float* out = packed.data<float>();
+  const int64_t point_stride = packed.strides()[0];
+  const auto transform = OARLOCK_SIMD(winograd_transform, Winograd::kWeight);
   for_each_panel(weight, 1, scales, [=](const auto& reader, int64_t panel, int64_t channel) {
-    Lanes taps[3][3], half[3];
-    for (int tap = 0; tap < 9; ++tap) reader.read(channel * 9 + tap, taps[tap / 3][tap % 3]);
-    for (int y = 0; y < kSide; ++y) {
-      for (int x = 0; x < 3; ++x) evaluate(y, taps[0][x], taps[1][x], taps[2][x], half[x]);
-      for (int x = 0; x < kSide; ++x) {
-        evaluate(x, half[0], half[1], half[2],
-                 out + (((y * kSide + x) * panels + panel) * channels + channel) * kPanelWidth);
-      }
-    }
+    float taps[9 * kPanelWidth];
+    for (int tap = 0; tap < 9; ++tap) reader.read(channel * 9 + tap, taps + tap * kPanelWidth);
+    float* points = out + (panel * channels + channel) * kPanelWidth;
+    transform({taps, 3 * kPanelWidth, kPanelWidth, 0},
+              {points, kWinogradSide * point_stride, point_stride, 0}, 1, kPanelWidth);
   });
   return packed;
 }

@@ -81,7 +81,8 @@ void convolve_depthwise_rows(const Depthwise& depthwise, int64_t begin, int64_t 
 // Some pixels of one image: at least one.
 struct Patch {
   const float* corner;
-  int64_t rows, columns, row_stride, channels;
+  int64_t rows, columns, channels;
+  int64_t row_stride, column_stride;
 };
 
 // Each writes one pixel. The largest is NaN if any is.
@@ -89,6 +90,12 @@ template <Isa isa, class T>
 void find_largest(const Patch& patch, float* out);
 template <Isa isa, class T>
 void find_mean(const Patch& patch, float divisor, float* out);
+
+// Adds the bias to each pixel of `sums`, and stores it, finished, in the same row and column of
+// `out`.
+template <Isa isa, class T>
+void finish_patch(const Patch& sums, const float* bias, const Finish& finish, float* out,
+                  int64_t out_row_stride);
 
 // to[column * to_stride + row] = from[row * from_stride + column]
 struct Transposition {
@@ -102,35 +109,4 @@ struct Transposition {
 template <Isa isa, class T>
 void transpose_matrix(const Transposition& transposition);
 
-// Winograd's F(4 x 4, 3 x 3): a tile of 4 x 4 results takes 6 x 6 products for each pair of
-// channels.
-namespace winograd {
-
-inline constexpr int kTile = 4;
-inline constexpr int kSide = 6;
-inline constexpr int kPoints = kSide * kSide;
-// Polynomials are evaluated at 0, infinity and plus and minus these. They round less than 1 and 2.
-inline constexpr double kNear = 0.625;
-inline constexpr double kFar = 1.5;
-
-// Where a tile's first pixel is. In the input that may be in the padding.
-struct Corner {
-  int64_t image, row, column;
-};
-
-// One tile as [kPoints, stride], where the stride is at least its channels in whole panels.
-struct Spectrum {
-  float* data;
-  int64_t stride;
-};
-
-// `zeros` has one for each channel.
-template <Isa isa, class T>
-void transform_input(const Images& in, Corner corner, const float* zeros, Spectrum spectrum);
-// Returns whether all the sums were finite. `bias` is in whole panels.
-template <Isa isa, class T>
-bool transform_output(Spectrum spectrum, const float* bias, const Finish& finish, const Images& out,
-                      Corner corner);
-
-}  // namespace winograd
 }  // namespace oarlock::cpu::channels_last

@@ -22,9 +22,12 @@ void pool(Pool kind, const Images& in, const PoolSpans& spans, const Images& out
         if (rows.begin == rows.end || columns.begin == columns.end) {
           std::fill_n(pixel, out.channels, of_nothing);
         } else {
-          const Patch patch{in.data + in.offset(image, rows.begin, columns.begin),
-                            rows.end - rows.begin, columns.end - columns.begin,
-                            in.width * in.channels, in.channels};
+          const Patch patch{.corner = in.data + in.offset(image, rows.begin, columns.begin),
+                            .rows = rows.end - rows.begin,
+                            .columns = columns.end - columns.begin,
+                            .channels = in.channels,
+                            .row_stride = in.width * in.channels,
+                            .column_stride = in.channels};
           const auto divisor = static_cast<float>(rows.divisor * columns.divisor);
           kind == Pool::MEAN ? mean(patch, divisor, pixel) : largest(patch, pixel);
         }

@@ -105,13 +105,13 @@ template <Isa isa, class T>
 
 template <Isa isa, class T>
 [[gnu::flatten]] void find_largest(const Patch& patch, float* out) {
-  const auto [corner, rows, columns, row_stride, channels] = patch;
+  const auto [corner, rows, columns, channels, row_stride, column_stride] = patch;
   for_vectors<float>(channels, [=](auto at) {
     Floats largest = at.load(corner);
     auto unordered = largest != largest;
     for (int64_t row = 0; row < rows; ++row) {
       const float* pixel = corner + row * row_stride;
-      for (int64_t column = 0; column < columns; ++column, pixel += channels) {
+      for (int64_t column = 0; column < columns; ++column, pixel += column_stride) {
         const Floats value = at.load(pixel);
         largest = max_or_first(largest, value);
         unordered = unordered | (value != value);
@@ -123,7 +123,7 @@ template <Isa isa, class T>
 
 template <Isa isa, class T>
 [[gnu::flatten]] void find_mean(const Patch& patch, float divisor, float* out) {
-  const auto [corner, rows, columns, row_stride, channels] = patch;
+  const auto [corner, rows, columns, channels, row_stride, column_stride] = patch;
   // Scaling first keeps the sum of large values from overflowing.
   const Floats share(1 / divisor);
   for_vectors<float>(channels, [=](auto at) {
@@ -131,13 +131,28 @@ template <Isa isa, class T>
     for (int64_t row = 0; row < rows; ++row) {
       const float* pixel = corner + row * row_stride;
       Floats sum(0.0f);
-      for (int64_t column = 0; column < columns; ++column, pixel += channels) {
+      for (int64_t column = 0; column < columns; ++column, pixel += column_stride) {
         sum = fma(at.load(pixel), share, sum);
       }
       total += sum;
     }
     at.store(out, total);
   });
+}
+
+template <Isa isa, class T>
+[[gnu::flatten]] void finish_patch(const Patch& sums, const float* bias, const Finish& finish,
+                                   float* out, int64_t out_row_stride) {
+  const auto [corner, rows, columns, channels, row_stride, column_stride] = sums;
+  const Finisher finisher(finish, out);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < columns; ++column) {
+      const float* pixel = corner + row * row_stride + column * column_stride;
+      const int64_t offset = row * out_row_stride + column * channels;
+      for_vectors<float>(
+          channels, [&](auto at) { finisher.store(offset, at, at.load(pixel) + at.load(bias)); });
+    }
+  }
 }
 
 template <Isa isa, class T>
@@ -172,6 +187,7 @@ template <Isa isa, class T>
 template void convolve_depthwise_rows<kIsa, float>(const Depthwise&, int64_t, int64_t);
 template void find_largest<kIsa, float>(const Patch&, float*);
 template void find_mean<kIsa, float>(const Patch&, float, float*);
+template void finish_patch<kIsa, float>(const Patch&, const float*, const Finish&, float*, int64_t);
 template void transpose_matrix<kIsa, float>(const Transposition&);
 
 }  // namespace oarlock::cpu::channels_last
