@@ -99,7 +99,7 @@ def test_broadcasts(shape):
         lambda x: x.transpose([0, 2, 3, 1]).contiguous().transpose([0, 3, 1, 2]),
         lambda x: x.transpose([0, 1, 3, 2]),
         lambda x: x[1:, :, ::2],
-        lambda x: x[:1, :1].expand([3, 5, 3, 3]),
+        lambda x: x[:1, :1].expand([3, 5, 6, 7]),
     ],
 )
 def test_strided_inputs(view):

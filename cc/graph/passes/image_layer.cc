@@ -55,7 +55,7 @@ bool is_finite(const Tensor& tensor) {
                              [](float value) { return std::isfinite(value); });
 }
 
-// Nothing if an infinity or a NaN among the sources would go elsewhere than the ops take it.
+// Nothing if that is not finite, since folding and padding change where an infinity makes a NaN.
 std::optional<Filters> fold(const Sources& sources, Method method, int64_t channels) {
   std::vector<double> scales(channels), shifts(channels);
   for (int64_t channel = 0; channel < channels; ++channel) {
@@ -66,17 +66,13 @@ std::optional<Filters> fold(const Sources& sources, Method method, int64_t chann
         read(sources.gain, 1) / std::sqrt(read(sources.variance, 1) + sources.epsilon);
     shifts[channel] =
         (read(sources.bias, 0) - read(sources.mean, 0)) * scales[channel] + read(sources.shift, 0);
-    if (!std::isfinite(static_cast<float>(scales[channel]))) return std::nullopt;
   }
   // Batch norm alone is a depthwise convolution of one tap.
   const Tensor weight = contiguous(
       sources.weight ? *sources.weight
                      : scalar_tensor(1, DType::FLOAT32).broadcast_to({channels, 1, 1, 1}));
   Filters filters(method, weight, sources.groups, scales, shifts);
-  // The depthwise method skips the padding, whose zeros would make a NaN of an infinite weight.
-  if (!is_finite(filters.bias) || (method == Method::DEPTHWISE && !is_finite(filters.weights))) {
-    return std::nullopt;
-  }
+  if (!is_finite(filters.weights) || !is_finite(filters.bias)) return std::nullopt;
   return filters;
 }
 
