@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/core/copy.h"
+#include "cc/core/host_copy.h"
 #include "cc/kernels/cpu/backward/simd/gradient_loops.h"
 #include "cc/kernels/cpu/backward/sum_to.h"
 #include "cc/kernels/cpu/common/gemm.h"
@@ -12,7 +13,7 @@
 namespace oarlock::cpu {
 namespace {
 
-// The arguments, and the gradients that are wanted, which start from zero.
+// The arguments, and the gradients that are wanted.
 struct AttentionGrads {
   const Tensor& query;
   const Tensor& key;
@@ -24,46 +25,65 @@ struct AttentionGrads {
   const Tensor* scores_grad;  // [batch, heads, queries, keys]
 };
 
-// `weights` and `slopes` are scratch space for a block of scores.
+// The first `rows` rows of one head of a gradient get a b, or have it added, where b has k rows.
+template <class T>
+void multiply_into(const Tensor* grad, int64_t head, int64_t first, int64_t rows, int64_t k,
+                   Matrix<T> a, Matrix<T> b, bool accumulate) {
+  if (grad == nullptr) return;
+  const int64_t size = grad->size(3);
+  gemm_tile<T>({rows, size, k, a, b, Attention<T>::start_of(*grad, head, first), grad->strides()[1],
+                accumulate},
+               {0, 0, rows, size});
+}
+
+// `scratch` has room for two blocks of scores, with a column for each query, and one of queries.
 template <class T>
 void add_block(const Attention<T>& attention, const AttentionGrads& all, int64_t head,
-               int64_t first, T* weights, T* slopes) {
-  const int64_t rows = std::min(attention.kBlock, attention.queries() - first);
-  const int64_t width = attention.visible_keys(first + rows);
+               int64_t first, T* scratch) {
+  const int64_t count = std::min(attention.block(), attention.queries() - first);
+  const int64_t width = attention.visible_keys(first + count);
   const int64_t key_head = attention.key_head(head);
-  const auto add_product = [&](const Tensor* grad, int64_t own_head, int64_t first_row, int64_t m,
-                               int64_t k, Matrix<T> a, Matrix<T> b) {
-    if (grad == nullptr) return;
-    const int64_t n = grad->size(3);
-    gemm_tile<T>(
-        {m, n, k, a, b, attention.start_of(*grad, own_head, first_row), grad->strides()[1], true},
-        {0, 0, m, n});
-  };
+  T* const weights = scratch;
+  T* const slopes = weights + width * count;
+  T* const columns = slopes + width * count;
 
-  attention.weigh(head, first, rows, weights);
-  const Matrix<T> g = attention.rows_of(all.out_grad, head, first);
-  add_product(all.value_grad, key_head, 0, width, rows, {weights, 1, width}, g);
+  attention.weigh_in_columns(head, first, count, weights, columns);
+  multiply_into<T>(all.value_grad, key_head, 0, width, count, {weights, count, 1},
+                   attention.rows_of(all.out_grad, head, first), /*accumulate=*/true);
   if (!all.query_grad && !all.key_grad && !all.scores_grad) return;
 
-  gemm_tile<T>({rows, width, all.value.size(3), g,
-                attention.rows_of(all.value, key_head).transposed(), slopes, width},
-               {0, 0, rows, width});
-  const auto softmax_grad = OARLOCK_SIMD(softmax_grad_row, T);
-  for (int64_t r = 0; r < rows; ++r) {
-    T* row = slopes + r * width;
-    softmax_grad(weights + r * width, row, width, row);
-    if (all.scores_grad == nullptr) continue;
-    const int64_t start = (head * attention.queries() + first + r) * attention.keys();
-    std::copy_n(row, width, all.scores_grad->data<T>() + start);
-  }
+  gemm_tile<T>({width, count, all.value.size(3), attention.rows_of(all.value, key_head),
+                attention.as_columns(all.out_grad, head, first, count, columns), slopes, count},
+               {0, 0, width, count});
   const T scale = attention.scale();
-  const void* inputs[] = {slopes, &scale};
-  span_loop<Loop::multiply>(dtype_of<T>)(inputs, 0b10, slopes, rows * width);
+  OARLOCK_SIMD(softmax_grad_columns, T)(weights, slopes, width, count, all.scores_grad ? 1 : scale);
+  if (all.scores_grad) {
+    const int64_t start = (head * attention.queries() + first) * attention.keys();
+    oarlock::detail::copy_block(all.scores_grad->data<T>() + start, {dtype_of<T>, attention.keys()},
+                                slopes, {dtype_of<T>, 1, count}, count, width);
+    std::for_each_n(slopes, width * count, [&](T& slope) { slope *= scale; });
+  }
+  multiply_into<T>(all.query_grad, head, first, count, width, {slopes, 1, count},
+                   attention.rows_of(all.key, key_head), /*accumulate=*/false);
+  multiply_into<T>(all.key_grad, key_head, 0, width, count, {slopes, count, 1},
+                   attention.rows_of(all.query, head, first), /*accumulate=*/true);
+}
 
-  add_product(all.query_grad, head, first, rows, width, {slopes, width, 1},
-              attention.rows_of(all.key, key_head));
-  add_product(all.key_grad, key_head, 0, width, rows, {slopes, 1, width},
-              attention.rows_of(all.query, head, first));
+// The heads that share a key head add to one gradient, so one thread takes them all.
+template <class T>
+void differentiate_key_head(const Attention<T>& attention, const AttentionGrads& all,
+                            int64_t key_head, T* scratch) {
+  for (const Tensor* grad : {all.key_grad, all.value_grad}) {
+    for (int64_t key = 0; grad != nullptr && key < attention.keys(); ++key) {
+      std::fill_n(attention.start_of(*grad, key_head, key), grad->shape()[3], T{0});
+    }
+  }
+  const int64_t share = attention.heads_per_key_head();
+  for (int64_t head = key_head * share; head < (key_head + 1) * share; ++head) {
+    for (int64_t first = 0; first < attention.queries(); first += attention.block()) {
+      add_block(attention, all, head, first, scratch);
+    }
+  }
 }
 
 void attention_grad(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -78,23 +98,23 @@ void attention_grad(const Tensor& query, const Tensor& key, const Tensor& value,
   const AttentionGrads all{
       query,      key,      value,      out_grad,
       query_grad, key_grad, value_grad, scores_grad.defined() ? &scores_grad : nullptr};
-  for (const Tensor* grad : {all.query_grad, all.key_grad, all.value_grad, all.scores_grad}) {
-    if (grad != nullptr) fill_with(*grad, 0);
-  }
+  if (all.scores_grad) fill_with(scores_grad, 0);
   visit_dtype<float, double>(query.dtype(), [&]<class T>() {
-    if (out_grad.numel() == 0 || value.numel() == 0) return;
+    if (out_grad.numel() == 0 || value.numel() == 0) {
+      for (const Tensor* grad : {query_grad, key_grad, value_grad}) {
+        if (grad != nullptr) fill_with(*grad, 0);
+      }
+      return;
+    }
     const Attention<T> attention(query, key, attn_mask, causal, scale);
-    const int64_t block = std::min(attention.kBlock, attention.queries());
-    // The heads that share a key head add to one gradient, so one thread takes them all.
     const int64_t share = attention.heads_per_key_head();
+    const int64_t scratch_rows = 2 * attention.keys() + std::max(query.size(3), value.size(3));
     parallel_for(attention.heads() / share, attention.grain(attention.queries() * share),
                  [&](int64_t begin, int64_t end) {
-                   const Tensor weights = Tensor::empty({block, attention.keys()}, query.dtype());
-                   const Tensor slopes = Tensor::empty(weights.shape(), query.dtype());
-                   for (int64_t head = begin * share; head < end * share; ++head) {
-                     for (int64_t first = 0; first < attention.queries(); first += block) {
-                       add_block(attention, all, head, first, weights.data<T>(), slopes.data<T>());
-                     }
+                   const Tensor scratch =
+                       Tensor::empty({scratch_rows, attention.block()}, dtype_of<T>);
+                   for (int64_t key_head = begin; key_head < end; ++key_head) {
+                     differentiate_key_head(attention, all, key_head, scratch.data<T>());
                    }
                  });
   });

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "cc/core/copy.h"
+#include "cc/core/host_copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
@@ -67,12 +68,9 @@ void Attention<T>::weigh(int64_t head, int64_t first, int64_t rows, T* weights) 
   unsigned repeated = 0b1110;
   int64_t mask_row_stride = 0;
   if (mask_.defined()) {
-    const Shape& strides = mask_.strides();
-    const int64_t per_sample = query_.size(2);
-    mask_row_stride = strides[2];
-    inputs[2] = mask_.data<T>() + head / per_sample * strides[0] + head % per_sample * strides[1] +
-                first * mask_row_stride;
-    if (strides[3] != 0) repeated = 0b1010;
+    mask_row_stride = mask_.strides()[2];
+    inputs[2] = mask_of(head, first);
+    if (mask_.strides()[3] != 0) repeated = 0b1010;
   }
 
   const SpanLoop scale_and_mask = span_loop<Loop::scale>(dtype_of<T>);
@@ -87,6 +85,45 @@ void Attention<T>::weigh(int64_t head, int64_t first, int64_t rows, T* weights) 
     softmax(row, length, row);
     std::fill(row + length, row + width, T{0});
   }
+}
+
+template <class T>
+void Attention<T>::weigh_in_columns(int64_t head, int64_t first, int64_t count, T* weights,
+                                    T* scratch) const {
+  const int64_t width = visible_keys(first + count), size = query_.size(3);
+  const Matrix<T> queries = as_columns(query_, head, first, count, scratch);
+  const void* inputs[] = {scratch, &scale_};
+  constexpr unsigned kScaleRepeats = 1u << 1;
+  span_loop<Loop::multiply>(dtype_of<T>)(inputs, kScaleRepeats, scratch, size * count);
+  if (mask_.defined()) {
+    const Shape& strides = mask_.strides();
+    oarlock::detail::copy_block(weights, {dtype_of<T>, count}, mask_of(head, first),
+                                {dtype_of<T>, strides[3], strides[2]}, width, count);
+  }
+  gemm_tile<T>(
+      {width, count, size, rows_of(key_, key_head(head)), queries, weights, count, mask_.defined()},
+      {0, 0, width, count});
+  for (int64_t key = visible_keys(first + 1); key < width; ++key) {
+    std::fill_n(weights + key * count, key - lead_ - first, kBlocked<T>);
+  }
+  OARLOCK_SIMD(softmax_columns, T)(weights, width, count);
+}
+
+template <class T>
+Matrix<T> Attention<T>::as_columns(const Tensor& x, int64_t head, int64_t first, int64_t count,
+                                   T* columns) {
+  const Matrix<T> rows = rows_of(x, head, first);
+  oarlock::detail::copy_block(columns, {dtype_of<T>, count}, rows.data,
+                              {dtype_of<T>, rows.col_stride, rows.row_stride}, x.size(3), count);
+  return {columns, count, 1};
+}
+
+template <class T>
+const T* Attention<T>::mask_of(int64_t head, int64_t first) const {
+  const Shape& strides = mask_.strides();
+  const int64_t per_sample = query_.size(2);
+  return mask_.data<T>() + head / per_sample * strides[0] + head % per_sample * strides[1] +
+         first * strides[2];
 }
 
 template class Attention<float>;

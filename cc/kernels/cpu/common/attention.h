@@ -23,8 +23,6 @@ constexpr Causal causal_if(bool is_causal) { return is_causal ? Causal::kFromSta
 template <class T>
 class Attention {
  public:
-  static constexpr int64_t kBlock = 96;
-
   Attention(const Tensor& query, const Tensor& key, const std::optional<Tensor>& mask,
             Causal causal, double scale);
 
@@ -40,8 +38,20 @@ class Attention {
   // The first keys, beyond which no query before `end` may look.
   int64_t visible_keys(int64_t end) const { return std::clamp<int64_t>(end + lead_, 0, keys()); }
 
-  // Writes `rows` rows, each of visible_keys(first + rows) weights, for the queries from `first`.
-  void weigh(int64_t head, int64_t first, int64_t rows, T* weights) const;
+  // How many queries to take at once. Under a causal mask, a smaller block wastes less.
+  int64_t block() const {
+    return std::min<int64_t>(queries(), lead_ < keys() && keys() <= 512 ? 32 : 64);
+  }
+
+  // Both write visible_keys(first + count) weights for each of `count` queries from `first` on.
+  // Here a query has a row, which suits too few of them to fill a vector.
+  void weigh(int64_t head, int64_t first, int64_t count, T* weights) const;
+  // Here it has a column, so the keys are read as they lie, and no sum runs across a vector.
+  // `scratch` has room for the queries.
+  void weigh_in_columns(int64_t head, int64_t first, int64_t count, T* weights, T* scratch) const;
+  // Copies `count` rows of one head of `x` to columns.
+  static Matrix<T> as_columns(const Tensor& x, int64_t head, int64_t first, int64_t count,
+                              T* columns);
 
   // The rows of one head of `x`, from row `first` on.
   static T* start_of(const Tensor& x, int64_t head, int64_t first = 0) {
@@ -55,6 +65,8 @@ class Attention {
   }
 
  private:
+  const T* mask_of(int64_t head, int64_t first) const;
+
   const Tensor& query_;
   const Tensor& key_;
   Tensor mask_;   // Additive, [batch, heads, queries, keys], with contiguous or repeated rows.

@@ -10,6 +10,25 @@
 namespace oarlock::cpu {
 namespace {
 
+constexpr int64_t kFewestColumns = 8;
+
+template <class T>
+void attend_to_block(const Attention<T>& attention, const Tensor& value, const Tensor& out,
+                     int64_t head, int64_t first, T* scratch) {
+  const int64_t count = std::min(attention.block(), attention.queries() - first);
+  const int64_t width = attention.visible_keys(first + count), size = value.size(3);
+  Matrix<T> weights{scratch, width, 1};
+  if (count < kFewestColumns) {
+    attention.weigh(head, first, count, scratch);
+  } else {
+    attention.weigh_in_columns(head, first, count, scratch, scratch + width * count);
+    weights = {scratch, 1, count};
+  }
+  gemm_tile<T>({count, size, width, weights, attention.rows_of(value, attention.key_head(head)),
+                attention.start_of(out, head, first), out.strides()[1]},
+               {0, 0, count, size});
+}
+
 void attend(const Tensor& query, const Tensor& key, const Tensor& value,
             const std::optional<Tensor>& attn_mask, Causal causal, double scale, Tensor* out) {
   if (out->numel() == 0 || value.numel() == 0) return fill_with(*out, 0);
@@ -25,29 +44,16 @@ void attend(const Tensor& query, const Tensor& key, const Tensor& value,
   }
   visit_dtype<float, double>(query.dtype(), [&]<class T>() {
     const Attention<T> attention(query, key, attn_mask, causal, scale);
-    const int64_t block = std::min(attention.queries(), attention.kBlock);
-    const int64_t blocks = divide_up(attention.queries(), block);
-    const int64_t size = value.size(3);
-    parallel_for(attention.heads() * blocks, attention.grain(block),
-                 [&](int64_t begin, int64_t end) {
-                   const Tensor scratch = Tensor::empty({block, attention.keys()}, query.dtype());
-                   T* weights = scratch.data<T>();
-                   for (int64_t task = begin; task < end; ++task) {
-                     const int64_t head = task / blocks;
-                     const int64_t first = task % blocks * block;
-                     const int64_t rows = std::min(block, attention.queries() - first);
-                     const int64_t width = attention.visible_keys(first + rows);
-                     attention.weigh(head, first, rows, weights);
-                     gemm_tile<T>({rows,
-                                   size,
-                                   width,
-                                   {weights, width, 1},
-                                   attention.rows_of(value, attention.key_head(head)),
-                                   attention.start_of(*out, head, first),
-                                   out->strides()[1]},
-                                  {0, 0, rows, size});
-                   }
-                 });
+    const int64_t block = attention.block(), blocks = divide_up(attention.queries(), block);
+    const auto attend_to_blocks = [&](int64_t begin, int64_t end) {
+      const Tensor scratch =
+          Tensor::empty({attention.keys() + query.size(3), block}, query.dtype());
+      for (int64_t task = begin; task < end; ++task) {
+        attend_to_block(attention, value, *out, task / blocks, task % blocks * block,
+                        scratch.data<T>());
+      }
+    };
+    parallel_for(attention.heads() * blocks, attention.grain(block), attend_to_blocks);
   });
 }
 

@@ -1,4 +1,4 @@
-// The statistics of a row that layer normalisation and its gradient both need.
+// The statistics that normalisations and their gradients both need.
 #pragma once
 
 #include <cmath>
@@ -7,6 +7,20 @@
 
 namespace oarlock::cpu {
 namespace {
+
+// The sum of the vectors term(0) to term(count - 1), in blocks, which keep its error small.
+template <class T, class Term>
+Vec<T> sum_terms(int64_t count, Term term) {
+  constexpr int64_t kBlock = 64;
+  Vec<T> total(T{0});
+  for (int64_t begin = 0; begin < count; begin += kBlock) {
+    const int64_t end = count - begin < kBlock ? count : begin + kBlock;
+    Vec<T> part(T{0});
+    for (int64_t i = begin; i < end; ++i) part += term(i);
+    total += part;
+  }
+  return total;
+}
 
 template <class T>
 struct Standardizer {

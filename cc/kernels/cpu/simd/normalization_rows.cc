@@ -31,6 +31,24 @@ template <Isa isa, class T>
 }
 
 template <Isa isa, class T>
+[[gnu::flatten]] void softmax_columns(T* x, int64_t rows, int64_t columns) {
+  using V = Vec<T>;
+  const V zero(T{0}), blocked(-kInfinity<T>);
+  for_vectors<T>(columns, [&](auto at) {
+    V peak = blocked;
+    for (int64_t row = 0; row < rows; ++row) peak = xsimd::max(peak, at.load(x + row * columns));
+    peak = select(peak == blocked, zero, peak);
+    const V total = sum_terms<T>(rows, [&](int64_t row) {
+      const V term = exp_of_nonpositive(at.load(x + row * columns) - peak);
+      at.store(x + row * columns, term);
+      return term;
+    });
+    const V share = select(total == zero, zero, V(T{1}) / total);
+    for (T* row = x; row < x + rows * columns; row += columns) at.store(row, at.load(row) * share);
+  });
+}
+
+template <Isa isa, class T>
 [[gnu::flatten]] void log_softmax_row(const T* x, int64_t length, T* out) {
   const Vec<T> peak = peak_of(x, length);
   const double total =
@@ -57,6 +75,7 @@ template <Isa isa, class T>
 
 #define OARLOCK_INSTANTIATE(T)                                \
   template void softmax_row<kIsa>(const T*, int64_t, T*);     \
+  template void softmax_columns<kIsa>(T*, int64_t, int64_t);  \
   template void log_softmax_row<kIsa>(const T*, int64_t, T*); \
   template void layer_norm_row<kIsa>(const T*, const T*, const T*, const T*, double, int64_t, T*);
 OARLOCK_INSTANTIATE(float)

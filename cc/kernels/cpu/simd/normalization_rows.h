@@ -14,6 +14,10 @@ void softmax_row(const T* x, int64_t length, T* out);
 template <Isa isa, class T>
 void log_softmax_row(const T* x, int64_t length, T* out);
 
+// Replaces each column of a contiguous matrix with its softmax, or with zeros if it is all -inf.
+template <Isa isa, class T>
+void softmax_columns(T* x, int64_t rows, int64_t columns);
+
 // `residual`, which is added to x first, `weight` and `bias` may each be null.
 template <Isa isa, class T>
 void layer_norm_row(const T* x, const T* residual, const T* weight, const T* bias, double epsilon,

@@ -45,6 +45,19 @@ template <Isa isa, class T>
 }
 
 template <Isa isa, class T>
+[[gnu::flatten]] void softmax_grad_columns(const T* out, T* grad, int64_t rows, int64_t columns,
+                                           T factor) {
+  for_vectors<T>(columns, [&](auto at) {
+    const Vec<T> expected = sum_terms<T>(rows, [&](int64_t row) {
+      return at.load(out + row * columns) * at.load(grad + row * columns);
+    });
+    for (int64_t start = 0; start < rows * columns; start += columns) {
+      at.store(grad + start, at.load(out + start) * (at.load(grad + start) - expected) * factor);
+    }
+  });
+}
+
+template <Isa isa, class T>
 [[gnu::flatten]] void log_softmax_grad_row(const T* out, const T* out_grad, int64_t length,
                                            T* x_grad) {
   const Vec<T> total(
@@ -83,6 +96,7 @@ template <Isa isa, class T>
 
 #define OARLOCK_INSTANTIATE(T)                                                                   \
   template void softmax_grad_row<kIsa>(const T*, const T*, int64_t, T*);                         \
+  template void softmax_grad_columns<kIsa>(const T*, T*, int64_t, int64_t, T);                   \
   template void log_softmax_grad_row<kIsa>(const T*, const T*, int64_t, T*);                     \
   template void layer_norm_grad_row<kIsa>(const T*, const T*, const T*, double, int64_t, T*, T*, \
                                           T*);

@@ -25,6 +25,10 @@ void softmax_grad_row(const T* out, const T* out_grad, int64_t length, T* x_grad
 template <Isa isa, class T>
 void log_softmax_grad_row(const T* out, const T* out_grad, int64_t length, T* x_grad);
 
+// The gradient of softmax_columns, times `factor`. It replaces that of `out`, in `grad`.
+template <Isa isa, class T>
+void softmax_grad_columns(const T* out, T* grad, int64_t rows, int64_t columns, T factor);
+
 // Adds to `weight_grad` and `bias_grad`. They, `weight` and `x_grad` may each be null.
 template <Isa isa, class T>
 void layer_norm_grad_row(const T* x, const T* weight, const T* out_grad, double epsilon,
