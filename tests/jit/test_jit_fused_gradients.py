@@ -1,12 +1,14 @@
 """Ops that are fused while gradients are recorded give eager's gradients and eager's errors."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 
 import oarlock as ol
 from oarlock import jit
+from oarlock.jit._tracing.composites import EXPANDED
 from oarlock.nn import functional as F
 
 
@@ -197,13 +199,13 @@ def test_random_programs(seed):
 
 
 def both_ways(scenario, function):
-    """What `scenario` gives for the function, or the end of its error, eagerly and converted."""
+    """What `scenario` gives for the function, or the gist of its error, eagerly and converted."""
     outcomes = []
     for each in (function, jit.to_static(function)):
         try:
             outcomes.append(scenario(each, *leaves((3, 4), (3, 4))))
         except RuntimeError as error:
-            outcomes.append(str(error).partition(": ")[2])
+            outcomes.append(re.sub(r"^.*?: |\(.*\)", "", str(error)))
     assert "fused.rows" in str(each.program)
     eager, converted = outcomes
     if isinstance(eager, str):
@@ -317,4 +319,38 @@ def test_the_tape_holds_one_node(tmp_path):
         out.backward()
     recorded.export(tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    assert [each["name"] for each in events[1:] if each["name"] != "subscript"] == ["multiply"]
+    assert [each["name"] for each in events[1:]] == ["multiply_grad"] + 6 * ["subscript_grad"]
+
+
+COMPOSITES = {
+    "add_scaled": lambda x, y: ol.add(x, y, alpha=3),
+    "addmm": lambda x, y: ol.addmm(x, x, y, beta=2.0, alpha=0.5),
+    "deg2rad": lambda x, y: ol.deg2rad(x),
+    "gelu_by_word": lambda x, y: F.gelu(x, approximate="tanh"),
+    "l1_loss": F.l1_loss,
+    "log_loss": lambda x, y: F.log_loss(x * 0.4 + 0.5, y),
+    "logit": lambda x, y: ol.logit(x * 0.4 + 0.5),
+    "margin_ranking_loss": lambda x, y: F.margin_ranking_loss(x, y, x),
+    "mm": ol.mm,
+    "mse_loss": F.mse_loss,
+    "rad2deg": lambda x, y: ol.rad2deg(x),
+    "smooth_l1_loss": lambda x, y: F.smooth_l1_loss(x, y, "sum", 0.3),
+    "soft_margin_loss": F.soft_margin_loss,
+    "square_error_cost": F.square_error_cost,
+    "stanh": lambda x, y: ol.stanh(x),
+    "subtract_scaled": lambda x, y: ol.subtract(x, y, alpha=3),
+    "swiglu": F.swiglu,
+}
+
+
+@pytest.mark.parametrize("name", sorted(EXPANDED))
+def test_the_parts_of_a_composite_fuse_with_its_neighbours(name):
+    composite = COMPOSITES[name.removeprefix("oarlock.")]
+    converted = assert_fused_like_eager(lambda x, y: composite(x.sin(), y), leaves((4, 4), (4, 4)))
+    assert name not in converted.program.source()
+
+
+def test_a_composite_stays_whole_where_a_size_is_unknown():
+    converted = jit.to_static(lambda x: F.mse_loss(x, -x), [jit.InputSpec([None], "float64")])
+    assert converted(ol.to_tensor([1.0, 2.0], "float64")).item() == 10
+    assert "mse_loss" in converted.program.source()

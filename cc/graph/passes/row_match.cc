@@ -1,6 +1,7 @@
 #include "cc/graph/passes/row_match.h"
 
 #include <algorithm>
+#include <string_view>
 
 #include "cc/graph/executor/bound_op.h"
 
@@ -20,10 +21,9 @@ bool is_plain(const Type& type) {
          !std::ranges::count(*type.sizes, 0, &Size::number);
 }
 
-bool takes_parts(const Node& node) {
-  return node.kind == "chunk" || node.kind == "split" || node.kind == "subscript" ||
-         node.kind == "split_equally" || node.kind == "slice" || node.kind == "narrow";
-}
+// The views whose gradient is that of their place in the whole.
+constexpr std::string_view kTakeParts[] = {
+    "chunk", "split", "subscript", "oarlock.narrow", "oarlock.slice", "oarlock.split_equally"};
 
 }  // namespace
 
@@ -41,7 +41,7 @@ std::optional<RowMatch> RowMatcher::match(std::span<const Node> nodes) const {
   if (node.form != Form::OP) return std::nullopt;
   if (node.op->find_loop) return match_formula(node);
   if (node.kind == "linear" || node.kind == "matmul") return match_linear(node);
-  if (!takes_parts(node)) return std::nullopt;
+  if (!std::ranges::count(kTakeParts, node.kind)) return std::nullopt;
   if (!node.op->outputs[0].is_list) return match_columns(node, node.outputs);
   return user && user->kind == "list.unpack" ? match_columns(node, user->outputs) : std::nullopt;
 }

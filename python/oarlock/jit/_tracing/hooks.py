@@ -16,6 +16,7 @@ from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._ir import Node
+from oarlock.jit._tracing.composites import EXPANDED, record_parts
 from oarlock.jit._tracing.paths.branches import split_within
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.identity import note_hash
@@ -82,6 +83,9 @@ class Hooks:
         if is_retyping():
             arguments = retyped(name, arguments, _stand_in(arguments, 2), self._cast)
         models = self._infer(name, arguments, schema)
+        if name in EXPANDED and self._may_expand():
+            if (result := record_parts(name, arguments, self._record)) is not None:
+                return result
         places = [model.place for model in models if is_tensor(model)]
         place = places[0] if places else None
         if place is not None and place != "cpu":
@@ -101,6 +105,10 @@ class Hooks:
             for model, symbol, output in zip(models, symbols, schema["outputs"], strict=True)
         ]
         return results[0] if len(results) == 1 else tuple(results)
+
+    def _may_expand(self) -> bool:
+        """A saved program, auto_cast and the search for NaN all go by the op that was called."""
+        return not (self._tracer.embeds_state or self._tracer.looks_for_nan or is_retyping())
 
     def _cast(self, tensor: Tensor, dtype: DType) -> object:
         return self._record("cast", (tensor, dtype))
