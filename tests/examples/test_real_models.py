@@ -11,8 +11,10 @@ import safetensors.numpy
 
 from examples import embed, generate
 from examples.gpt2 import load_decoder
+from examples.minilm import load_encoder
 from examples.pretrained import find_model, read_tokenizer
 from tests.examples.embed_results import embeddings_and_gradients
+from tests.onnx.exporting import Exported, spec
 
 REFERENCE = Path(__file__).parent / "data" / "minilm_reference.safetensors"
 
@@ -38,3 +40,19 @@ def test_every_way_gives_the_tokens_of_transformers(tmp_path):
     ways = generate.ways_to_decode(load_decoder(folder), f"{tmp_path}/decoder", tmp_path)
     for prompt, tokens in zip(prompts, recorded.values(), strict=True):
         assert generate.decode_every_way(ways, prompt, 32) == tokens
+
+
+def test_the_exported_encoder_gives_the_same_embeddings(tmp_path):
+    encoder = load_encoder(find_model(embed.DEFAULT_MODEL))
+    model = Exported(encoder, tmp_path, [spec(None, None, dtype="int64")] * 2)
+    for lengths in ([3], [40, 17, 2]):
+        mask = (np.arange(lengths[0]) < np.array(lengths)[:, None]).astype("int64")
+        model.check(np.random.default_rng(0).integers(1000, 20000, mask.shape), mask)
+
+
+def test_the_exported_decoding_loop_gives_the_tokens_of_transformers(tmp_path):
+    recorded = json.loads(Path("tests/examples/data/distilgpt2_tokens.json").read_text())
+    folder = find_model(generate.DEFAULT_MODEL)
+    model = Exported(load_decoder(folder), tmp_path, generate.INPUT_SPEC)
+    for prompt, tokens in recorded.items():
+        assert model(read_tokenizer(folder).encode(prompt).ids, 32)[0].tolist() == tokens

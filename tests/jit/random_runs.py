@@ -1,4 +1,4 @@
-"""Runs random programs eagerly, converted, loaded and in oarlock-run, and shrinks any that differ.
+"""Runs random programs eagerly, converted, saved and through ONNX, and shrinks any that differ.
 
 tools/bazel run //tools:python -- tests/jit/random_runs.py --count 20000
 """
@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 from agreement import const, ints, is_close, observe, var
+from onnx_runs import ways_to_run
 from program_parts import new_globals
 from programs import deep_program, themed_program
 from safetensors.numpy import load_file, save_file
@@ -47,6 +48,7 @@ class Difference(AssertionError):
 class Report:
     agreed: list = dataclasses.field(default_factory=list)  # The ways that gave eager's results.
     refusal: str | None = None  # Why to_static refused, if it did.
+    export_refusal: str | None = None
     traces: int = 0
 
 
@@ -201,7 +203,33 @@ def _check_saved(program, code, path, report):
     report.agreed += ["jit.load"] * (not failure)
 
 
-def check(program, folder, *, saves=True):
+def _check_exported(program, code, path, report):
+    eager, function = _copy_of(program, code), _copy_of(program, code)["f"]
+    try:
+        ol.onnx.export(function, path, _specs(program))
+    except jit.ConversionError as error:
+        report.export_refusal = str(error).partition("\n")[0]
+        return
+    ways = ways_to_run(f"{path}.onnx")
+    for call in range(CALLS):
+        expected = _attempt(eager["f"], _arguments(program, call, const))
+        for way, run in ways.items():
+            got = run(*_arguments(program, call, const))
+            if not isinstance(expected, Exception):
+                _compare_saved(way, got, _as_saved(expected))
+            # Python's own errors, such as that of `math.log(0)`, are left to the runtime.
+            elif isinstance(got, list) and _is_raised_on_purpose(expected):
+                raise Difference(way, "exception", got, expected)
+        if isinstance(expected, Exception) and {"hooks", "state"} & {*program.themes}:
+            break
+    report.agreed += ways
+
+
+def _is_raised_on_purpose(error):
+    return traceback.extract_tb(error.__traceback__)[-1].line.startswith(("raise", "assert"))
+
+
+def check(program, folder, *, saves=True, exports=False):
     """Raises Difference if some way of running the program is silently unlike eager."""
     source = program.text()
     file = Path(folder, f"program_{next(_file_numbers)}.py")
@@ -216,6 +244,8 @@ def check(program, folder, *, saves=True):
         if saves and report.refusal is None:
             with contextlib.suppress(jit.ConversionError), contextlib.redirect_stdout(None):
                 _check_saved(program, code, str(Path(folder, "saved")), report)
+                if exports and "jit.load" in report.agreed:
+                    _check_exported(program, code, str(Path(folder, "exported")), report)
     file.unlink()
     return report
 
@@ -227,7 +257,8 @@ def explain(program, difference, folder):
     def still_fails(candidate):
         nonlocal latest
         try:
-            check(candidate, folder, saves=difference.kind[0] != "to_static")
+            way = difference.kind[0]
+            check(candidate, folder, saves=way != "to_static", exports="onnx" in way.lower())
         except Difference as found:
             if found.kind == difference.kind:
                 latest = found
@@ -246,6 +277,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--deep", action="store_true", help="deep control flow, with no themes")
     parser.add_argument("--save-every", type=int, default=1, help="save one program in this many")
+    parser.add_argument("--no-onnx", action="store_true", help="do not export what is saved")
     parser.add_argument("--shrink", type=int, default=10, help="how many differences to shrink")
     options = parser.parse_args()
 
@@ -254,7 +286,8 @@ def main():
         for seed in range(options.first, options.first + options.count):
             program = (deep_program if options.deep else themed_program)(seed)
             try:
-                report = check(program, folder, saves=seed % options.save_every == 0)
+                saves = seed % options.save_every == 0
+                report = check(program, folder, saves=saves, exports=not options.no_onnx)
             except Difference as difference:
                 differing.append(seed)
                 if len(differing) <= options.shrink:
@@ -264,12 +297,13 @@ def main():
                 print(f"Seed {seed}:\n{program.text()}{traceback.format_exc()}", flush=True)
             else:
                 agreed.update(report.agreed)
-                refusals.update([re.sub(r"\d+", "N", report.refusal)] if report.refusal else [])
+                reason = report.refusal or report.export_refusal
+                refusals.update([re.sub(r"\d+", "N", reason)] if reason else [])
     print(f"{options.count} programs in {time.process_time():.0f} s, without oarlock-run's time")
     print("Agreed with eager:", ", ".join(f"{count} in {way}" for way, count in agreed.items()))
     print(f"Refused: {refusals.total()}")
     for reason, count in refusals.most_common(12):
-        print(f"{count:7} {reason:.90}")
+        print(f"{count:7} {reason:.120}")
     print(f"Differed: {len(differing)}", *differing[:100])
     return 1 if differing else 0
 

@@ -32,6 +32,17 @@ def test_most_programs_convert_and_none_differs_silently(theme, tmp_path):
     assert agreed["jit.load"] > 0 and agreed["oarlock-run"] > 0
 
 
+def test_programs_go_out_through_onnx_and_back(tmp_path):
+    programs = [*map(deep_program, range(6)), *map(themed_program, range(24))]
+    agreed = collections.Counter()
+    for program in programs:
+        try:
+            agreed.update(check(program, tmp_path, exports=True).agreed)
+        except Difference as difference:
+            pytest.fail(explain(program, difference, tmp_path))
+    assert min(agreed["ONNX Runtime"], agreed["onnx.load"]) > agreed["jit.load"] * 0.7
+
+
 def test_a_difference_is_found_and_shrunk(tmp_path, monkeypatch):
     def forgets_rows(function, input_spec):
         def call(*args):

@@ -1,5 +1,6 @@
 """Models in the ONNX format. This needs the extra: `pip install 'oarlock[onnx]'`."""
 
 from oarlock.onnx._load import load
+from oarlock.onnx._save import export
 
-__all__ = ["load"]
+__all__ = ["export", "load"]

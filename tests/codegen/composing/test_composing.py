@@ -9,6 +9,7 @@ import pytest
 
 import oarlock as ol
 from oarlock import jit
+from tests.onnx.exporting import Exported, noise, spec
 
 
 def leaf(values, dtype="float64"):
@@ -131,3 +132,27 @@ def test_a_library_keeps_the_name_of_a_qualified_built_in_op(tmp_path):
 
     jit.save(both, str(tmp_path / "model"), [jit.InputSpec([1])])
     assert [y.item() for y in jit.load(str(tmp_path / "model"))(ol.full([1], 2.0))] == [14, 4]
+
+
+def test_onnx_export_goes_through_the_parts(tmp_path):
+    def function(x):
+        y = ops.straight_through(x * 3)
+        first, _ = ops.halves(y)
+        first.add_(ops.undeclared_view(x).sum())
+        return y, ops.mse_loss(x)
+
+    model = Exported(function, tmp_path, [spec(None, 3)])
+    for rows in (2, 6):
+        model.check(noise(rows, 3))
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: ops.scaled_cube(x, 2.0), r"it calls \S*cube, and there is no mapping"),
+        (lambda x: (ops.tick(x), x)[1], "tick cannot be exported"),
+    ],
+)
+def test_onnx_export_refuses_what_is_not_made_of_ops(function, message, tmp_path):
+    with pytest.raises(jit.ConversionError, match=message):
+        ol.onnx.export(function, tmp_path / "model", [spec(2, dtype="float64")])

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import oarlock
+from tests.onnx.exporting import Exported, noise, spec
 
 X = np.linspace(-3, 3, 38)
 
@@ -89,3 +90,11 @@ def test_it_fuses_with_built_in_ops_and_gives_the_bits_of_eager(dtype):
     x, converted = oarlock.to_tensor(X, dtype), oarlock.jit.to_static(chain)
     assert_array_equal(converted(x).numpy(), chain(x).numpy(), strict=True)
     assert str(converted.program).count("fused.elementwise") == 1
+
+
+def test_onnx_export_needs_no_mapping(tmp_path):
+    def function(x, y):
+        return ops.mix(x, y, 0.25, True), ops.offset_cube(x), ops.stair(x), ops.bell(x, 2.0)
+
+    model = Exported(function, tmp_path, [spec(None, 1), spec(3)])
+    model.check(X.reshape(-1, 1).astype("float32"), noise(3))
