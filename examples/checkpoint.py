@@ -36,7 +36,9 @@ def read_config(
     for field in fields(kind):
         value = entries.get(field.name)
         above = -1 if field.name.endswith("_id") else 0
-        if not (isinstance(value, int | float) and type(value) is field.type and value > above):
+        if not (
+            isinstance(value, int | float) and type(value) in (int, field.type) and value > above
+        ):
             number = "an int" if field.type is int else "a float"
             raise ValueError(f"{path}: {field.name} must be {number} above {above}, got {value!r}")
     try:

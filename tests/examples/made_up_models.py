@@ -29,6 +29,19 @@ GPT2 = {
     "layer_norm_epsilon": EPSILON,
     "eos_token_id": WORDS - 1,
 }
+LLAMA = {
+    "model_type": "llama",
+    "vocab_size": WORDS,
+    "max_position_embeddings": POSITIONS,
+    "hidden_size": WIDTH,
+    "intermediate_size": 2 * WIDTH,
+    "num_attention_heads": HEADS,
+    "num_key_value_heads": HEADS // 2,
+    "num_hidden_layers": LAYERS,
+    "rms_norm_eps": EPSILON,
+    "rope_theta": 100,
+    "eos_token_id": WORDS - 1,
+}
 
 
 def _weights(tables, layers):
@@ -75,6 +88,21 @@ def gpt2_weights():
     weights["wpe.weight"] *= 8
     weights["ln_f.weight"] *= -1
     return weights
+
+
+def llama_weights():
+    block = {
+        "input_layernorm": WIDTH,
+        **{f"self_attn.{part}_proj": (WIDTH, WIDTH) for part in "qo"},
+        **{f"self_attn.{part}_proj": (WIDTH // 2, WIDTH) for part in "kv"},
+        "post_attention_layernorm": WIDTH,
+        **{f"mlp.{part}_proj": (2 * WIDTH, WIDTH) for part in ("gate", "up")},
+        "mlp.down_proj": (WIDTH, 2 * WIDTH),
+    }
+    shapes = {f"layers.{n}.{name}": block[name] for n in range(LAYERS) for name in block}
+    layers = {f"model.{name}": (shape, 0) for name, shape in {**shapes, "norm": WIDTH}.items()}
+    weights = _weights({"model.embed_tokens": WORDS}, layers)
+    return {name: weight for name, weight in weights.items() if name.endswith(".weight")}
 
 
 def write_model(folder, config, weights, texts):
@@ -134,3 +162,36 @@ def gpt2_next_token(weights, ids):
         inner *= (1 + np.tanh(math.sqrt(2 / math.pi) * (inner + 0.044715 * inner**3))) / 2
         x += dense(f"{block}.mlp.c_proj", inner)
     return int(np.argmax(weights["wte.weight"] @ _norm(weights, "ln_f", x[-1])))
+
+
+def llama_next_token(weights, ids):
+    """From the whole text, with no cache."""
+
+    def dense(name, x):
+        return x @ weights[f"model.{name}.weight"].T
+
+    def norm(name, x):
+        return (
+            x / np.sqrt((x * x).mean(-1, keepdims=True) + EPSILON) * weights[f"model.{name}.weight"]
+        )
+
+    def by_head(x):
+        x = x.reshape(len(x), -1, WIDTH // HEADS)
+        return x.repeat(HEADS // x.shape[1], 1)
+
+    def turned(x):
+        first, second = np.split(by_head(x), 2, -1)
+        speeds = LLAMA["rope_theta"] ** -np.linspace(0, 1, first.shape[-1], endpoint=False)
+        pairs = (first + 1j * second) * np.exp(1j * np.arange(len(x))[:, None, None] * speeds)
+        return np.concatenate([pairs.real, pairs.imag], -1)
+
+    x = weights["model.embed_tokens.weight"][ids].astype("float64")
+    for block in (f"layers.{n}" for n in range(LAYERS)):
+        inputs = norm(f"{block}.input_layernorm", x)
+        query, key, value = (dense(f"{block}.self_attn.{part}_proj", inputs) for part in "qkv")
+        mixed = _attend(turned(query), turned(key), by_head(value), np.tri(len(ids)))
+        x += dense(f"{block}.self_attn.o_proj", mixed)
+        inputs = norm(f"{block}.post_attention_layernorm", x)
+        gate, up = (dense(f"{block}.mlp.{part}_proj", inputs) for part in ("gate", "up"))
+        x += dense(f"{block}.mlp.down_proj", gate / (1 + np.exp(-gate)) * up)
+    return int(np.argmax(dense("embed_tokens", norm("norm", x[-1]))))

@@ -6,6 +6,7 @@ import pytest
 import oarlock
 from oarlock import jit
 from oarlock.nn import functional as F
+from tests.graph.building import program_of
 
 ROUNDS = 9  # Enough to outgrow the spare room several times.
 
@@ -100,15 +101,13 @@ def test_growing_in_place_changes_nothing_that_can_be_seen(loop, shape, axis):
 def test_the_cache_is_not_copied_in_every_round():
     addresses = []
 
-    @jit.to_static
-    def loop(cache, count):
-        for _ in range(count):
-            cache = oarlock.concat([cache, oarlock.ones([1])])
-            jit.emit("cache", cache)
-        return cache
+    def grow(b, i, cache):
+        cache = b("concat", b("list.make", cache, b("full", [1], 1.0)), 0)
+        b("python.call", lambda x: addresses.append(x.data_ptr()), cache, outputs=0)
+        return [cache]
 
-    with jit.on_emit(lambda name, cache: addresses.append(cache.data_ptr())):
-        assert loop(oarlock.zeros([0]), oarlock.to_tensor(100)).tolist() == [1] * 100
+    program = program_of(lambda b, cache: b.repeat(100, [cache], grow)[0])
+    assert program(oarlock.zeros([0]))[0].tolist() == [1] * 100
     assert len(addresses) == 100 and np.count_nonzero(np.diff(addresses)) < 8
 
 
