@@ -1,5 +1,8 @@
-"""What a Paddle script asks about the machine before it starts. `oarlock.npu` has the rest."""
+"""Which devices there are, and how to add a kind. `oarlock.npu` has the rest."""
 
+import os as _os
+
+from oarlock import _C
 from oarlock import npu as _npu
 from oarlock._device import Place, PlaceLike, device_guard, get_device, set_device
 
@@ -15,10 +18,25 @@ __all__ = [
     "is_compiled_with_ipu",
     "is_compiled_with_rocm",
     "is_compiled_with_xpu",
+    "load_backend",
     "set_device",
     "synchronize",
 ]
 __pure__ = True
+
+_backend_paths: list[str] = []  # For a process that has to load the same back ends.
+
+
+def load_backend(path: str | _os.PathLike[str]) -> None:
+    """Loads a shared library that registers a back end, or kernels for one.
+
+    Raises `ImportError` if it was built for another oarlock, before any of its code runs, or if it
+    registers a kernel that no op would call.
+    """
+    absolute = _os.path.abspath(path)
+    _C.load_library(absolute)
+    if absolute not in _backend_paths:
+        _backend_paths.append(absolute)
 
 
 def is_compiled_with_cuda() -> bool:
