@@ -12,6 +12,8 @@ CMAKE, NINJA, PKG_CONFIG = (
     Path(os.environ[name]).resolve() for name in ("CMAKE", "NINJA", "PKG_CONFIG")
 )
 STRICT = "-Wall -Wextra -Werror -pedantic"
+# A pointer that main has left on the stack would hide a leak.
+SANITIZED = {"LSAN_OPTIONS": "use_stacks=0:use_registers=0"}
 
 # What the example should print for two prompts in a row.
 EAGERLY = """
@@ -71,7 +73,7 @@ def example(user, tmp_path_factory):
 def test_the_example_gives_pythons_tokens_and_is_clean_under_the_sanitizers(user, example):
     expected = user.run("python", "-c", EAGERLY, cwd=example).stdout
     lines = "1 2 3\n9\nreset\n1 2 3\n9\n"
-    found = output_of("build/stream", "decoder", "6", input=lines, cwd=example, env={})
+    found = output_of("build/stream", "decoder", "6", input=lines, cwd=example, env=SANITIZED)
     assert found == expected * 2
     assert output_of("build/stream", "decoder", "6", input="9\n", cwd=example) not in expected
 
@@ -79,7 +81,7 @@ def test_the_example_gives_pythons_tokens_and_is_clean_under_the_sanitizers(user
 def test_tokens_arrive_as_they_are_made_and_ctrl_c_cancels(example):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        ["build/stream", "decoder", "999999999"], cwd=example, **pipes
+        ["build/stream", "decoder", "999999999"], cwd=example, env=SANITIZED, **pipes
     ) as process:
         process.stdin.write(b"1\n")
         process.stdin.flush()
@@ -92,7 +94,9 @@ def test_tokens_arrive_as_they_are_made_and_ctrl_c_cancels(example):
 def test_a_failure_leaks_nothing(example):
     for model, message in [("absent", "No such file"), ("decoder", "out of range")]:
         command = ["build/stream", model, "1"]
-        result = subprocess.run(command, input="500\n", cwd=example, capture_output=True, text=True)
+        result = subprocess.run(
+            command, input="500\n", cwd=example, env=SANITIZED, capture_output=True, text=True
+        )
         assert result.returncode == 1 and message in result.stderr
         assert "Sanitizer" not in result.stderr
 

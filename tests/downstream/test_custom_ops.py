@@ -121,6 +121,20 @@ def test_oarlock_run_needs_only_its_forward_library(example, user, tmp_path):
     assert "_backward.so" not in loaded
 
 
+def test_the_c_interface_loads_it(example, user, tmp_path):
+    save_doubled(example, tmp_path / "model")
+    script = """
+import ctypes, os, sys
+c, program = ctypes.CDLL(sys.argv[1]), ctypes.byref(ctypes.c_void_p())
+print(c.oarlock_program_load(b"model", None, program))
+print(c.oarlock_load_ops(os.fsencode(sys.argv[2])), c.oarlock_program_load(b"model", None, program))
+"""
+    library = tmp_path / example.forward_library.name
+    library.write_bytes(example.forward_library.read_bytes())
+    interface = user.site / "oarlock/lib/liboarlock_c.so"
+    assert user.run("python", "-c", script, interface, library, cwd=tmp_path).stdout == "2\n0 0\n"
+
+
 def test_it_is_typed(example, user, tmp_path):
     call = f"{example.module.__name__}.{example.name}"
     lines = [f"import oarlock, {example.module.__name__}", "x = oarlock.ones([2])"]
