@@ -22,6 +22,15 @@ Tensor standardized(const Tensor& x, int64_t groups, int64_t channels_in_group, 
 }
 
 Tensor affine(Tensor x, const std::optional<Tensor>& weight, const std::optional<Tensor>& bias) {
+  if (weight && bias && x.device().is_cpu()) {
+    // With a mean of 0 and a variance of 1 this is one pass, as is its gradient.
+    const auto flat = [&](const char* name, const Tensor& values) {
+      return flatten(per_channel(name, values, x));
+    };
+    const auto filled = [&](int value) { return full({x.size(1)}, value, x.dtype(), x.device()); };
+    return std::get<0>(batch_norm(x, filled(0), filled(1), flat("weight", *weight),
+                                  flat("bias", *bias), false, 0, 0));
+  }
   if (weight) x = x * per_channel("weight", *weight, x);
   return bias ? x + per_channel("bias", *bias, x) : x;
 }

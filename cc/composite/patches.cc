@@ -3,6 +3,7 @@
 
 #include "cc/composite/data_format.h"
 #include "cc/composite/per_axis.h"
+#include "cc/composite/rows.h"
 
 namespace oarlock::composite {
 namespace {
@@ -35,12 +36,15 @@ struct Slide {
   }
 };
 
-Tensor gathered(const Tensor& x, int axis, const Slide& slide) {
+Tensor padded_for(const Tensor& x, int axis, const Slide& slide) {
   IntArray widths(2 * x.rank(), 0);
   widths[2 * axis] = slide.before;
   widths[2 * axis + 1] = slide.after;
-  const Tensor padded = slide.before == 0 && slide.after == 0 ? x : pad(x, widths);
-  return index_select(padded, slide.positions(x.device()), axis);
+  return slide.before == 0 && slide.after == 0 ? x : pad(x, widths);
+}
+
+Tensor gathered(const Tensor& x, int axis, const Slide& slide) {
+  return index_select(padded_for(x, axis, slide), slide.positions(x.device()), axis);
 }
 
 // The adjoint of `gathered`, for images.
@@ -124,12 +128,17 @@ Tensor conv3d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
     depth.before = kUnknownDim;
   }
   const int64_t batch = x.size(0), count = depth.count();
-  const Tensor stacks = reshape(gathered(x, 2, depth), {batch, multiply_dims(x.size(1), depth.taps),
-                                                        count, x.size(3), x.size(4)});
+  // For each output plane, channel and tap, which of a volume's planes is read.
+  const Tensor depths =
+      transpose(reshape(depth.positions(x.device()), {depth.taps, 1, count}), {2, 1, 0});
+  const Tensor places =
+      depths + unsqueeze(scale(positions(x.size(1), x), size_scalar(depth.padded()), 0), {1});
+  const Tensor stacks = reshape(
+      index_select(flatten(padded_for(x, 2, depth), 1, 2), flatten(places), 1),
+      {multiply_dims(batch, count), multiply_dims(x.size(1), depth.taps), x.size(3), x.size(4)});
   const Tensor out =
-      conv2d(flatten(transpose(stacks, {0, 2, 1, 3, 4}), 0, 1), flatten(weight, 1, 2), bias,
-             {steps[1], steps[2]}, IntArray(sides.begin() + 2, sides.end()), {gaps[1], gaps[2]},
-             groups, same);
+      conv2d(stacks, flatten(weight, 1, 2), bias, {steps[1], steps[2]},
+             IntArray(sides.begin() + 2, sides.end()), {gaps[1], gaps[2]}, groups, same);
   return transpose(reshape(out, {batch, count, out.size(1), out.size(2), out.size(3)}),
                    {0, 2, 1, 3, 4});
 }

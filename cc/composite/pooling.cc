@@ -205,22 +205,19 @@ std::tuple<Tensor, Tensor> fractional_max_pool(const Tensor& x, const IntArray& 
   if (random_u.empty())
     offset = item_of(oarlock::rand({}, DType::FLOAT32, CPUPlace())).to<double>();
 
-  const Shape sizes(x.shape().begin() + 2, x.shape().end());
-  Tensor largest = held_constant(x);
-  Tensor mask = expand(reshape(positions(numel_of(sizes), x), sizes), x.shape());
-  for (size_t i = axes; i-- > 0;) {
-    const int axis = static_cast<int>(2 + i);
-    const Tensor windows = copy_to(
-        fractional_windows(sizes[i], counts[i], taps[i], static_cast<float>(offset)), x.device());
-    const auto gathered = [&](const Tensor& from) {
-      return oarlock::unflatten(index_select(from, flatten(windows), axis), axis, windows.shape());
-    };
-    const Tensor candidates = gathered(largest);
-    const Tensor winners = argmax(candidates, {axis + 1}, true);
-    largest = squeeze(take_along_axis(candidates, winners, axis + 1, false), {axis + 1});
-    mask = squeeze(take_along_axis(gathered(mask), winners, axis + 1, false), {axis + 1});
+  // Each window's elements are gathered side by side, in one long row of each plane.
+  Tensor places = full({1, 1}, 0, DType::INT64, CPUPlace());
+  for (size_t i = 0; i < axes; ++i) {
+    const int64_t size = x.size(2 + i);
+    const Tensor windows = fractional_windows(size, counts[i], taps[i], static_cast<float>(offset));
+    places = unsqueeze(scale(places, size), {1, 3}) + unsqueeze(windows, {1});
+    places = flatten(flatten(places, 2, 3), 0, 1);
   }
-  return {reshape(take_along_axis(flatten(x, 2), flatten(mask, 2), 2, false), shape), mask};
+  const IntArray window{1, places.size(1)};
+  places = copy_to(flatten(places), x.device());
+  const auto [out, winners] =
+      max_pool2d(unsqueeze(index_select(flatten(x, 2), places, 2), {2}), window, window);
+  return {reshape(out, shape), reshape(index_select(places, flatten(winners), 0), shape)};
 }
 
 Tensor max_unpool1d(const Tensor& x, const Tensor& indices, const IntArray& kernel_size,

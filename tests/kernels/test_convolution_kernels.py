@@ -8,7 +8,7 @@ import pytest
 import oarlock
 import oarlock.nn.functional as F
 
-# Of the largest element of a result. docs/performance.md states Winograd's.
+# Of the largest element of a result. docs/tensors.md states those of float32.
 TOLERANCES = {"float32": 1e-6, "float64": 1e-14}
 WINOGRAD_TOLERANCE = 1e-5
 

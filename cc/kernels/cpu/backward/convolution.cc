@@ -130,7 +130,11 @@ void store_block(const Convolution& conv, const WeightBlock& block, const T* sum
   for (int64_t panel = 0; panel < divide_up(block.filters.size(), kPanel<T>); ++panel) {
     const Interval lanes = block.filters.piece(panel, kPanel<T>);
     OARLOCK_SIMD(deinterleave, T)
-    (sums + panel * length * kPanel<T>, {lanes.size(), filter, length},
+    (sums + panel * length * kPanel<T>,
+     {.lanes = lanes.size(),
+      .lane_stride = filter,
+      .length = length,
+      .prefetches = lanes.end < conv.output.channels},
      gradient + lanes.begin * filter + block.channels.begin % conv.channels * conv.taps);
   }
 }
@@ -184,7 +188,8 @@ bool sum_weight_grad(const WeightGrad<T>& job, Tensor result) {
 void filter_grad(const Tensor& x, const Tensor& out_grad, int groups, const Windows& windows,
                  const Tensor& weight_grad) {
   const WideResult total(weight_grad);
-  for (Boxes box = Boxes::to_widen_along(x, 0); box.next();) {
+  const Tensor& larger = x.numel() > out_grad.numel() ? x : out_grad;
+  for (Boxes box = Boxes::to_widen_along(larger, 0); box.next();) {
     const Tensor images = widened(box.part(x)), incoming = widened(box.part(out_grad));
     const Convolution conv(images.shape(), weight_grad.shape(), groups, windows);
     const bool adds = box.start(0) > 0;

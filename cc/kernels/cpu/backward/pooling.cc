@@ -1,5 +1,7 @@
 #include "cc/kernels/cpu/common/pooling.h"
 
+#include <algorithm>
+
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/views.h"
@@ -8,7 +10,7 @@
 namespace oarlock::cpu {
 namespace {
 
-// Calls visit(a plane of x_grad, the gradients of its windows, their offset) for each plane.
+// Calls visit(a zeroed plane of x_grad, the gradients of its windows, their offset) for each plane.
 template <class T, class Visit>
 void for_each_plane(const Tensor& out_grad, const Tensor& x_grad, Visit visit) {
   const Tensor incoming = contiguous(out_grad);
@@ -17,7 +19,9 @@ void for_each_plane(const Tensor& out_grad, const Tensor& x_grad, Visit visit) {
   parallel_for(x_grad.numel() / area, kMoveGrain / area + 1, [&](int64_t begin, int64_t end) {
     Window<T> from(incoming), to(x_grad);
     for (int64_t i = begin; i < end; ++i) {
-      visit(to.update(i * area, area), from.read(i * windows, windows), i * windows);
+      T* plane = to.write(i * area, area);
+      std::fill_n(plane, area, T{0});
+      visit(plane, from.read(i * windows, windows), i * windows);
     }
   });
 }
@@ -41,8 +45,7 @@ void spread_evenly(const Tensor& out_grad, const PoolSpans& spans, const Tensor&
 }  // namespace
 
 void max_pool2d_grad(const Tensor& mask, const Tensor& out_grad, Tensor* x_grad) {
-  if (!x_grad) return;
-  fill_with(*x_grad, 0);
+  if (!x_grad || x_grad->numel() == 0) return;
   const Tensor winners = contiguous(mask);
   const int64_t area = x_grad->size(2) * x_grad->size(3);
   const int64_t windows = mask.size(2) * mask.size(3);
@@ -64,7 +67,6 @@ void avg_pool2d_grad(const Tensor& out_grad, const IntArray& kernel_size, const 
                      const IntArray& padding, bool ceil_mode, bool same, bool exclusive,
                      int divisor, Tensor* x_grad) {
   if (!x_grad || x_grad->numel() == 0) return;
-  fill_with(*x_grad, 0);
   const Windows windows =
       pooling_windows(x_grad->shape(), kernel_size, stride, padding, ceil_mode, same);
   spread_evenly(out_grad, sliding_spans(windows, exclusive, divisor), *x_grad);
@@ -72,8 +74,7 @@ void avg_pool2d_grad(const Tensor& out_grad, const IntArray& kernel_size, const 
 
 void adaptive_avg_pool2d_grad(const Tensor& out_grad, Tensor* x_grad) {
   if (!x_grad) return;
-  fill_with(*x_grad, 0);
-  if (out_grad.numel() == 0) return;
+  if (out_grad.numel() == 0) return fill_with(*x_grad, 0);
   spread_evenly(out_grad, adaptive_spans(x_grad->shape(), out_grad.shape()), *x_grad);
 }
 

@@ -16,6 +16,7 @@ namespace {
 // So many panels of results, and so many of weights, fill the first-level cache.
 constexpr int64_t kPatchPixels = 256;
 constexpr int64_t kPackedTaps = 256;
+constexpr int64_t kCachedWeights = 1 << 15;
 
 // Moving a depthwise convolution's elements takes about as long as this many times its products.
 constexpr int64_t kDepthwiseCost = 4;
@@ -25,10 +26,36 @@ bool is_pointwise(const WindowAxis& axis) {
 }
 
 template <class T>
+struct Weights {
+  const T* first;
+  int64_t lane_stride, level_stride;
+};
+
+template <class T>
+Weights<T> weights_of(const Correlation<T>& job, int64_t lane, int64_t level) {
+  const int64_t taps = job.conv.taps, filter = job.conv.channels * taps;
+  const int64_t lane_stride = job.transposes() ? taps : filter;
+  const int64_t level_stride = job.transposes() ? filter : taps;
+  const T* group = job.weights + lane / job.breadth() * job.conv.filters * filter;
+  return {group + lane % job.breadth() * lane_stride + level * level_stride, lane_stride,
+          level_stride};
+}
+
+// In the input's gradient a pixel meets only the taps of its phase, so blocks of the same size need
+// this many times the pixels and the taps.
+template <class T>
+int64_t spread_of(const Correlation<T>& job) {
+  if (job.pass != Pass::kInputGrad) return 1;
+  const int64_t phases = job.conv.windows.rows.stride * job.conv.windows.columns.stride;
+  return std::clamp<int64_t>(phases / 2, 1, 32);
+}
+
+template <class T>
 class DirectWorker {
  public:
   explicit DirectWorker(const Correlation<T>& job)
-      : job_(job), levels_(even_length(job.depth(), kPackedTaps / job.conv.taps)) {}
+      : job_(job),
+        levels_(even_length(job.depth(), kPackedTaps * spread_of(job) / job.conv.taps)) {}
 
   void start(const Patch& patch, int64_t group) {
     if (patch != patch_) plan_.build(job_.conv, job_.pass, patch, levels_, kPanel<T>);
@@ -53,9 +80,10 @@ class DirectWorker {
         source = reach_.data();
       }
       job_.pack_weights(lanes, levels, weights);
-      plan_.run<T>(
-          {source, weights, sums, level == 0 ? bias : nullptr, lanes.size(), conv.depthwise},
-          levels.size());
+      Fetches fetches = job_.weights_after(lanes, levels, patch_.pixels());
+      plan_.run<T>({source, weights, sums, level == 0 ? bias : nullptr, lanes.size(),
+                    conv.depthwise, &fetches},
+                   levels.size());
     }
     from_panels(sums, job_.results(), patch_, lanes, job_.result);
   }
@@ -96,15 +124,28 @@ int64_t Convolution::grain(int64_t items) const {
 
 template <class T>
 void Correlation<T>::pack_weights(Interval lanes, Interval levels, T* panels) const {
-  const int64_t filter = conv.channels * conv.taps;
-  const int64_t lane_stride = transposes() ? conv.taps : filter;
-  const int64_t level_stride = transposes() ? filter : conv.taps;
-  const T* first = weights + lanes.begin / breadth() * conv.filters * filter +
-                   lanes.begin % breadth() * lane_stride + levels.begin * level_stride;
+  const auto [first, lane_stride, level_stride] = weights_of(*this, lanes.begin, levels.begin);
   OARLOCK_SIMD(interleave, T)
   (first,
    {lanes.size(), lane_stride, conv.taps, {levels.size(), level_stride, conv.taps * kPanel<T>}},
    panels);
+}
+
+template <class T>
+Fetches Correlation<T>::weights_after(Interval lanes, Interval levels, int64_t rows) const {
+  if (levels.end < depth()) {
+    levels = Interval{levels.end, depth()}.piece(0, levels.size());
+  } else {
+    lanes = Interval{lanes.end, divide_up(lanes.end, breadth()) * breadth()}.piece(0, kPanel<T>);
+    levels = {0, levels.size()};
+  }
+  if (lanes.size() == 0 || conv.filters * conv.channels * conv.taps <= kCachedWeights) return {};
+  constexpr int64_t kBytes = sizeof(T);
+  const int64_t runs = (transposes() ? levels : lanes).size();
+  const int64_t length = (transposes() ? lanes : levels).size() * conv.taps * kBytes;
+  return {reinterpret_cast<const std::byte*>(weights_of(*this, lanes.begin, levels.begin).first),
+          runs, conv.channels * conv.taps * kBytes, length,
+          divide_up(runs * divide_up(length, kPanelBytes), rows)};
 }
 
 template <class T>
@@ -118,7 +159,7 @@ void Correlation<T>::run() const {
   if constexpr (std::is_same_v<T, float>) {
     if (suits_winograd(conv) && correlate_by_winograd(*this)) return;
   }
-  share<DirectWorker<T>>(Patches(results(), kPatchPixels), 1);
+  share<DirectWorker<T>>(Patches(results(), kPatchPixels * spread_of(*this)), 1);
 }
 
 template struct Correlation<float>;
@@ -128,7 +169,8 @@ void correlate(Pass pass, const Tensor& source, const Tensor& weight, const Tens
                int groups, const Windows& windows, const Tensor& result) {
   const Tensor weights = widened(weight);
   const Tensor biases = bias.defined() ? widened(bias) : bias;
-  for (Boxes box = Boxes::to_widen_along(source, 0); box.next();) {
+  const Tensor& larger = source.numel() > result.numel() ? source : result;
+  for (Boxes box = Boxes::to_widen_along(larger, 0); box.next();) {
     const Tensor from = widened(box.part(source));
     const WideResult to(box.part(result));
     const Convolution conv((pass == Pass::kOutput ? from : to.wide()).shape(), weight.shape(),

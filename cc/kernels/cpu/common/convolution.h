@@ -51,6 +51,9 @@ struct Correlation {
 
   // Makes a panel for each tap of each of `levels` of the depth. `lanes` are channels of results.
   void pack_weights(Interval lanes, Interval levels, T* panels) const;
+  // The weights that are packed after those, for products of `rows` rows to fetch. They are used
+  // too few times to be in the cache, and in runs too short for the processor to foresee.
+  Fetches weights_after(Interval lanes, Interval levels, int64_t rows) const;
   void pack_bias(Interval lanes, T* panel) const;
 
   void run() const;

@@ -18,7 +18,8 @@ Interleaving interleaving_of(const Images& images, const Patch& patch, Interval 
           .lane_stride = images.area(),
           .length = patch.columns.size(),
           .inner = {patch.rows.size(), images.width, row_stride},
-          .outer = {patch.images.size(), images.plane(1, 0), patch.rows.size() * row_stride}};
+          .outer = {patch.images.size(), images.plane(1, 0), patch.rows.size() * row_stride},
+          .prefetches = channels.end < images.channels};
 }
 
 int64_t start_of(const Images& images, const Patch& patch, Interval channels) {

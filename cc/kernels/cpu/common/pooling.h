@@ -5,17 +5,9 @@
 #include <vector>
 
 #include "cc/infer_meta/windows.h"
+#include "cc/kernels/cpu/simd/panels.h"
 
 namespace oarlock::cpu {
-
-// One window along one axis: the input that it covers, and what a mean over it divides by.
-// One that holds only padding covers nothing.
-struct PoolSpan {
-  int64_t begin, end, divisor;
-};
-
-// In a mask, for a window that covers nothing.
-inline constexpr int64_t kNoPlace = -1;
 
 struct PoolSpans {
   std::vector<PoolSpan> rows, columns;

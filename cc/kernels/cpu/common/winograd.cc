@@ -96,6 +96,7 @@ class WinogradWorker {
   void multiply(Interval lanes, Interval levels) {
     static constexpr float kZeros[kWidth] = {};
     const int64_t first = inputs_.channel_places()[levels.begin].source;
+    Fetches fetches = job_.weights_after(lanes, levels, kWinogradPoints * tiles_.pixels());
     for (int64_t point = 0; point < kWinogradPoints; ++point) {
       OARLOCK_SIMD(multiply_panels, float)
       ({.source = inputs_.point(point) + first,
@@ -103,6 +104,7 @@ class WinogradWorker {
         .sums = sums_.point(point),
         .start = levels.begin == 0 ? kZeros : nullptr,
         .lanes = lanes.size(),
+        .fetches = &fetches,
         .rows = inputs_.tile_places().data(),
         .row_count = tiles_.pixels(),
         .terms = inputs_.channel_places().data(),

@@ -1,28 +1,15 @@
 #include "cc/kernels/cpu/simd/batch_norm_loops.h"
 
-#include "cc/kernels/cpu/simd/vector.h"
+#include "cc/kernels/cpu/simd/prefetch.h"
+#include "cc/kernels/cpu/simd/wide_sums.h"
 
 namespace oarlock::cpu {
 namespace {
 
-using Wide = Vec<double>;
 constexpr int64_t kWidth = kLanes<double>;
 
 // A column's sums stay in registers for so many runs, which the prefetcher can follow at once.
 constexpr int64_t kRunsAtOnce = 8;
-
-// V is Wide or double.
-template <class V, class T>
-V load_wide(const T* from) {
-  if constexpr (std::is_same_v<V, double>) {
-    return *from;
-  } else {
-#ifdef OARLOCK_COMPILING_AVX2
-    if constexpr (std::is_same_v<T, float>) return _mm256_cvtps_pd(_mm_loadu_ps(from));
-#endif
-    return Wide::load_unaligned(from);
-  }
-}
 
 template <class V, bool kReadsX>
 struct Sums {
@@ -99,8 +86,17 @@ void map_runs(const Runs runs, const ChannelMap<T> c) {
   const auto a_centre = reader(c.a_centre), scale = reader(c.scale);
   const auto x_centre = reader(kReadsX ? c.x_centre : c.a_centre);
   const auto slope_or_shift = reader(kReadsX ? c.slope : c.shift);
+  // Runs are too many, and often too short, for the processor to foresee. What follows each is the
+  // next channels', and is fetched while these are in the cache.
+  const int64_t ahead = runs.length < 64 ? 64 : runs.length > 1024 ? 1024 : runs.length;
   for (int64_t start = 0; start < runs.count * runs.stride; start += runs.stride) {
     const auto map = [&](auto at) {
+      if (at.offset % kLine<T> == 0) {
+        const int64_t later = start + at.offset + ahead;
+        prefetch<Cache::kSecond>(c.out, later);
+        prefetch<Cache::kSecond>(c.a, later);
+        if (kReadsX) prefetch<Cache::kSecond>(c.x, later);
+      }
       const Vec<T> centred = at.load(c.a + start) - a_centre(at);
       if constexpr (kReadsX) {
         const Vec<T> deviation = at.load(c.x + start) - x_centre(at);

@@ -1,5 +1,6 @@
 #include "cc/kernels/cpu/simd/panels.h"
 
+#include "cc/kernels/cpu/simd/prefetch.h"
 #include "cc/kernels/cpu/simd/vector.h"
 
 namespace oarlock::cpu {
@@ -42,6 +43,13 @@ struct Planes {
     transpose(run);
 #pragma GCC unroll 8
     for (int i = kLanes<T> - 1; i >= 0; --i) store(to, run, i);
+  }
+
+  // Two of the planes, which take turns from one run to the next, so that each line is asked for.
+  [[gnu::always_inline]] void prefetch_some(const T* from, uint64_t position, int64_t index) const {
+    const uint64_t turn = position / kRun<T> % (kLanes<T> / 2);
+    prefetch<Cache::kSecond>(from, offsets[turn] + index);
+    prefetch<Cache::kSecond>(from, offsets[turn + kLanes<T> / 2] + index);
   }
 
   // A vector of eight floats holds the runs of two planes, and each half is transposed alone.
@@ -94,7 +102,8 @@ void move_elements(Plane* planes, Interleaving layout, Panel* panels) {
     layout.inner = layout.outer;
     layout.outer = {};
   }
-  const auto [lanes, lane_stride, length, inner, outer] = layout;
+  const int64_t lanes = layout.lanes, lane_stride = layout.lane_stride, length = layout.length;
+  const Interleaving::Repeat inner = layout.inner, outer = layout.outer;
   for (int64_t lane = 0; lane < lanes; lane += kLanes<T>) {
     const Planes<T> group(lanes - lane, lane_stride);
     const bool adjacent = lane_stride == 1 && lanes - lane >= kLanes<T>;
@@ -103,12 +112,13 @@ void move_elements(Plane* planes, Interleaving layout, Panel* panels) {
       Panel* panel = panels + lane + o * outer.panel_stride;
       for (int64_t left = inner.count; left > 0; --left) {
         if (length >= kRun<T>) {
-          // The last run may overlap the one before it.
-          const int64_t last = length - kRun<T>;
-          for (int64_t i = 0; i < last; i += kRun<T>) {
+          const auto move = [&](int64_t i) {
+            if (layout.prefetches) group.prefetch_some(plane, i, i + kPanel<T> * lane_stride);
             group.move_run(plane + i, panel + i * kPanel<T>, gathers);
-          }
-          group.move_run(plane + last, panel + last * kPanel<T>, gathers);
+          };
+          // The last run may overlap the one before it.
+          for (int64_t i = 0; i < length - kRun<T>; i += kRun<T>) move(i);
+          move(length - kRun<T>);
         } else if (adjacent && length == 1) {
           if constexpr (gathers) {
             std::memcpy(panel, plane, sizeof(Vec<T>));
@@ -127,6 +137,18 @@ void move_elements(Plane* planes, Interleaving layout, Panel* panels) {
   }
 }
 
+void fetch_for(int64_t rows, Fetches& fetches) {
+  Fetches f = fetches;
+  for (int64_t lines = rows * f.lines_per_row; lines > 0 && f.runs > 0; --lines) {
+    prefetch<Cache::kSecond>(f.run, f.done);
+    f.done += kPanelBytes;
+    if (f.done < f.length) continue;
+    f.done = 0;
+    if (--f.runs > 0) f.run += f.stride;
+  }
+  fetches = f;
+}
+
 // Sums kRows rows at a time in registers, for `count` rows, and kVectors vectors from `lane` on.
 template <int kRows, int kVectors, bool kLanewise, class T>
 [[gnu::noinline, gnu::flatten]] void multiply_rows(const PanelProduct<T>& p, const Place* rows,
@@ -136,6 +158,7 @@ template <int kRows, int kVectors, bool kLanewise, class T>
   const T* const factors = p.factors + lane;
   const Place* const end = p.terms + p.term_count;
   for (; count > 0; count -= kRows, rows += kRows) {
+    if (p.fetches != nullptr && p.fetches->runs > 0) fetch_for(kRows, *p.fetches);
     const T* sources[kRows];
     Vec<T> sums[kChains * kRows][kVectors];
 #pragma GCC unroll 6

@@ -6,14 +6,16 @@
 // loop is told how many `lanes` of its panels are in use, and may write anything to the others.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "cc/kernels/cpu/simd/isa.h"
 
 namespace oarlock::cpu {
 
+inline constexpr int64_t kPanelBytes = 64;
 template <class T>
-inline constexpr int64_t kPanel = 64 / sizeof(T);
+inline constexpr int64_t kPanel = kPanelBytes / sizeof(T);
 
 // Which elements of `lanes` planes make which panels. Strides count elements.
 struct Interleaving {
@@ -28,6 +30,8 @@ struct Interleaving {
   int64_t length;  // Of a run of adjacent elements, which make adjacent panels.
   Repeat inner;
   Repeat outer;
+  // Whether to ask for the same elements of the next kPanel<T> planes, which will be moved next.
+  bool prefetches = false;
 };
 
 template <Isa isa, class T>
@@ -39,6 +43,14 @@ void deinterleave(const T* panels, const Interleaving& layout, T* planes);
 struct Place {
   int64_t source;
   int64_t panel;
+};
+
+// Runs of memory to prefetch, a few cache lines for each row of a product. Sizes are in bytes.
+struct Fetches {
+  const std::byte* run;
+  int64_t runs, stride, length;
+  int64_t lines_per_row;
+  int64_t done = 0;  // Of the first run.
 };
 
 // For each of `rows`, sums[row.panel] becomes the sum over `terms` of
@@ -53,6 +65,7 @@ struct PanelProduct {
   int64_t lanes;
   // Whether the source holds panels, to be multiplied lane by lane, and not single numbers.
   bool lanewise = false;
+  Fetches* fetches = nullptr;  // If any, the product takes its share.
   const Place* rows = nullptr;
   int64_t row_count = 0;
   const Place* terms = nullptr;
@@ -61,5 +74,36 @@ struct PanelProduct {
 
 template <Isa isa, class T>
 void multiply_panels(const PanelProduct<T>& product);
+
+// One window along one axis: the input that it covers, and what a mean over it divides by.
+// One that holds only padding covers nothing.
+struct PoolSpan {
+  int64_t begin, end, divisor;
+};
+
+// In a mask, for a window that covers nothing.
+inline constexpr int64_t kNoPlace = -1;
+
+template <class T>
+struct PanelPooling {
+  struct Axis {
+    const PoolSpan* spans;
+    int64_t count;
+    int64_t origin;  // Where the source starts in its plane.
+  };
+
+  const T* source;
+  int64_t source_width;
+  int64_t lanes;
+  Axis rows, columns;
+  T* results;
+  // If it is null the results are means. Otherwise they are the largest elements, and these are
+  // their positions in a plane of `plane_width`, which T must hold exactly.
+  T* places;
+  int64_t plane_width;
+};
+
+template <Isa isa, class T>
+void pool_panels(const PanelPooling<T>& pooling);
 
 }  // namespace oarlock::cpu
