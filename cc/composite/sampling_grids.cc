@@ -1,10 +1,10 @@
 // Reading images at positions that a tensor gives.
-#include "cc/composite/common.h"
+#include "cc/composite/rows.h"
 
 namespace oarlock::composite {
 namespace {
 
-// An element that a sample reads, as a position among the spatial axes flattened.
+// An element that a sample reads, as a position among the batch and spatial axes flattened.
 struct Corner {
   Tensor index;
   Tensor weight;
@@ -69,11 +69,13 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const std::string& mode,
                     dims_agree(grid.size(axes + 1), axes),
                 ValueError, "a grid of shape ", grid.shape(), " does not suit x of shape ",
                 x.shape());
-  const Tensor planes = flatten(widened(x, x.dtype()), 2);
-  const Tensor points = unsqueeze(flatten(widened(grid, x.dtype()), 1, axes), {1});
+  // With the channels last, a sample reads adjacent elements.
+  const Tensor pixels =
+      flatten(assign(transpose(flatten(widened(x, x.dtype()), 2), {0, 2, 1})), 0, 1);
+  const Tensor points = unsqueeze(flatten(widened(grid, x.dtype()), 1, axes), {2});
   const Tensor one = number(1, points);
 
-  std::vector<Corner> corners{{full({}, 0, DType::INT64, x.device()), one, one > 0}};
+  std::vector<Corner> corners{{unsqueeze(positions(x.size(0), x), {1, 2}), one, one > 0}};
   for (int64_t axis = 0; axis < axes; ++axis) {
     const int64_t size = is_known(x.size(2 + axis)) ? x.size(2 + axis) : 1;  // For a trace.
     OARLOCK_CHECK(size > 0, ValueError, "no spatial size may be 0, got the shape ", x.shape());
@@ -90,14 +92,14 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const std::string& mode,
   }
 
   const auto term = [&](const Corner& corner) {
-    const Tensor index = expand(corner.index, {x.size(0), x.size(1), points.size(2)});
-    return only_where(corner.is_inside, take_along_axis(planes, index, 2, false)) * corner.weight;
+    const Tensor read = index(pixels, {squeeze(corner.index, {2})}, {0});
+    return only_where(corner.is_inside, read) * corner.weight;
   };
   Tensor total = term(corners[0]);
   for (size_t i = 1; i < corners.size(); ++i) total = total + term(corners[i]);
   Shape shape{x.size(0), x.size(1)};
   shape.append(grid.shape().begin() + 1, grid.shape().end() - 1);
-  return with_dtype(reshape(total, shape), x.dtype());
+  return with_dtype(reshape(assign(transpose(total, {0, 2, 1})), shape), x.dtype());
 }
 
 }  // namespace oarlock::composite

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "cc/core/checking.h"
+
 namespace oarlock {
 namespace {
 
@@ -65,6 +67,14 @@ DeviceType device_type_named(std::string_view name) {
     known += join_message({known.empty() ? "" : ", ", registrations[type].name});
   }
   OARLOCK_THROW(ValueError, "unknown device type '", name, "'; the types are ", known);
+}
+
+std::vector<std::string> detail::device_type_names() {
+  std::vector<std::string> names;
+  for (size_t type = 0; type < type_count; ++type) {
+    if (registrations[type].backend) names.emplace_back(registrations[type].name);
+  }
+  return names;
 }
 
 std::string to_string(DeviceType type) {

@@ -3,11 +3,14 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 
+#include "cc/core/checking.h"
 #include "cc/core/errors.h"
 
 namespace oarlock {
@@ -127,6 +130,7 @@ class BlockCache {
 };
 
 constinit BlockCache cache;
+constinit std::atomic<std::optional<uint8_t>> filler;
 
 // A child must not inherit the lock from a thread that it does not have.
 [[maybe_unused]] const int fork_handlers = pthread_atfork(
@@ -139,7 +143,14 @@ void* host_allocate(size_t bytes) {
                  : bytes < kLargeBytes ? allocate_small(bytes)
                                        : cache.take(size_class(bytes));
   OARLOCK_CHECK(memory, MemoryError, "cannot allocate ", bytes, " bytes of host memory");
+  if (const auto byte = filler.load(std::memory_order_relaxed)) [[unlikely]] {
+    std::memset(memory, *byte, bytes);
+  }
   return memory;
+}
+
+std::optional<uint8_t> detail::fill_new_memory(std::optional<uint8_t> byte) {
+  return filler.exchange(byte);
 }
 
 void host_free(void* memory, size_t bytes) noexcept {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cc/core/checking.h"
 #include "cc/core/copy.h"
 #include "cc/core/dispatch.h"
 #include "python/ext/casters.h"
@@ -91,6 +92,7 @@ void bind_exchange(py::module_& module) {
   module.def("read_into", &read_into, arg("target"), arg("tensor"), arg("dtype"));
   module.def("converted", &converted, arg("tensor"), arg("dtype"), arg("place"));
   module.def("copied", &copied, arg("tensor"), arg("dtype"));
+  module.def("fill_new_memory", &oarlock::detail::fill_new_memory, arg("byte"));
   module.def("sparse_parts", &sparse_parts, arg("tensor"));
   module.def("overwrite", &overwrite, arg("target"), arg("source"));
   module.def(

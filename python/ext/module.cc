@@ -1,5 +1,6 @@
 // `oarlock._C`: the Tensor type, the op function type, process settings, and one submodule a topic.
 
+#include "cc/core/checking.h"
 #include "cc/core/host_allocator.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/blas.h"
@@ -65,6 +66,7 @@ void add_settings(py::module_& module) {
   using py::arg;
   module.def("default_device", &default_device, py::call_guard<FollowsTask>());
   module.def("set_default_device", &set_default_device, arg("place"));
+  module.def("device_types", &oarlock::detail::device_type_names);
   module.def("resolve_device", &resolve_device, arg("place"));
   module.def("canonical_device", [](Device device) { return to_string(device); }, arg("place"));
   module.def("num_threads", &num_threads);

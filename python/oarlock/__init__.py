@@ -98,6 +98,7 @@ if _typing.TYPE_CHECKING:  # These load at first use.
     from oarlock import onnx as onnx
     from oarlock import profiler as profiler
     from oarlock import quantization as quantization
+    from oarlock import testing as testing
     from oarlock.distributed import DataParallel as DataParallel
 
 _tensor_methods.attach()

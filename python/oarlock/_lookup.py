@@ -23,6 +23,7 @@ _LOADED_AT_FIRST_USE = [
     "oarlock.onnx",
     "oarlock.profiler",
     "oarlock.quantization",
+    "oarlock.testing",
 ]
 _WATCHED = ("", *".autograd .device .jit .nn .nn.functional .optimizer .sparse .static".split())
 

@@ -11,6 +11,7 @@ import pytest
 
 import oarlock
 from oarlock import _C, _ops
+from oarlock.testing._layouts import strided as strided
 from tests.ops.case import FLOATS, Fixed
 
 CASES = [
@@ -112,14 +113,6 @@ def as_reference_input(leaf, dtype):
         return np.array(leaf > 0)
     whole = np.ceil(4 * np.abs(leaf)) * (1 if dtype == "uint8" else np.sign(leaf))
     return np.array(whole, "float64" if "float" in dtype else dtype)
-
-
-def strided(tensor):
-    """The same elements at an offset, with gaps between them and their axes in reverse order."""
-    backwards = list(reversed(range(tensor.ndim)))
-    padded = _ops.stack([_ops.full_like(tensor, 77), tensor], 0)
-    stored = _ops.assign(_ops.transpose(padded, [*(axis + 1 for axis in backwards), 0]))
-    return _ops.transpose(stored[..., 1], backwards)
 
 
 def arguments_of(case, dtype, layout=lambda tensor: tensor):

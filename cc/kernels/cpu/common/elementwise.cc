@@ -150,7 +150,8 @@ class Tiling {
       for (int i = 0; i < call_.arity; ++i) offsets[i] += index * dimensions_[d].strides[i];
     }
 
-    alignas(64) std::byte buffers[kMaxLoopInputs + 1][kTileElements * kMaxElementSize];
+    // A whole number of pages apart, loads from one would wait for stores to another.
+    alignas(64) std::byte buffers[kMaxLoopInputs + 1][kTileElements * kMaxElementSize + 448];
     Block blocks[kMaxLoopInputs];
     unsigned repeated = 0;
     for (int i = 0; i < call_.arity; ++i) {
