@@ -100,7 +100,8 @@ def test_every_fused_op_gives_the_bits_of_eager(dtype):
     found = list(fusable_ops())
     assert len(found) >= 40
     for name, arity, program in found:
-        for y in (noise(*x.shape, dtype=dtype), 2, 0.5, -1, 3.0):
+        takes_numbers = _C.tracing.op_schema(name)["arguments"][arity - 1]["promoted"] or arity == 1
+        for y in (noise(*x.shape, dtype=dtype), *([2, 0.5, -1, 3.0] if takes_numbers else [])):
             assert_same(
                 program(x, y)[0], getattr(_ops, name.removeprefix("oarlock."))(*[x, y][:arity])
             )
