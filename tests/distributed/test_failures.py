@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import oarlock as ol
+from oarlock.distributed import _job
 from tests.distributed.jobs import EXAMPLE, RANKS, Job, launcher, run
 
 MISBEHAVE = RANKS / "misbehave.py"
@@ -31,6 +32,16 @@ def test_every_rank_ends_and_names_the_one_at_fault(deed, ranks, status, cause, 
     causes = causes_by_rank(output)
     assert len(causes) == ranks and all(each.startswith(cause) for each in causes.values())
     assert output.splitlines()[-1].startswith(f"oarlock: the job failed, because {cause}")
+
+
+def test_a_kill_is_the_cause_even_if_its_effects_are_heard_of_first(monkeypatch):
+    monkeypatch.setattr(_job, "_mpiexec", lambda: "mpiexec")
+    monkeypatch.setattr(_job.time, "monotonic", lambda: 0)
+    job = _job.Job([], _job.Layout(ranks_per_host=2))
+    job._hear(1, "stopped", "rank 1 raised DeviceFaultError")
+    job._hear(0, "ended", -9)
+    job._hear(1, "ended", 1)
+    assert job._conclude(1).cause.startswith("rank 0 was killed by signal 9")
 
 
 def test_a_rank_that_never_joins_is_named():

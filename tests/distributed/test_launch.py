@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from oarlock.distributed import launch
 from oarlock.distributed._keeper import share_of
 from tests.distributed.jobs import RANKS, launcher, run
 
@@ -41,11 +42,14 @@ def test_cores_are_shared_equally():
     [
         ([0, __file__], "at least one rank"),
         ([2, "--devices", "0", __file__], "as many distinct devices"),
+        ([2, "--timeout", "-1", __file__], "argument --timeout"),
         ([2, "missing.py"], "there is no script 'missing.py'"),
     ],
 )
-def test_bad_usage_starts_nothing(arguments, message):
-    assert message in run(launcher(*arguments), 2)
+def test_bad_usage_starts_nothing(arguments, message, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        launch._main(["--nproc_per_node", *map(str, arguments)])
+    assert message in capsys.readouterr().err
 
 
 def test_spawn(tmp_path):

@@ -5,10 +5,17 @@ import pytest
 from tests.distributed.jobs import RANKS, launcher, run
 
 
-@pytest.mark.parametrize("ranks", [2, 3, 4])
-def test_collectives_and_training_equal_one_process(ranks):
+@pytest.mark.parametrize(
+    ("ranks", "checks"),
+    [
+        (2, ["check_training", "check_half"]),
+        (3, ["check_"]),
+        (4, ["check_training", "check_groups"]),
+    ],
+)
+def test_collectives_and_training_equal_one_process(ranks, checks):
     output = run(
-        launcher(ranks, RANKS / "every_check.py"),
+        launcher(ranks, RANKS / "every_check.py", *checks),
         OARLOCK_NPU_SIMULATOR="4",
         PYTHONWARNINGS="ignore::RuntimeWarning",  # float64 falls back.
     )

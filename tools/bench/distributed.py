@@ -52,7 +52,7 @@ class Model:
 
 
 # As much arithmetic in each, but the second has four times the gradients to send.
-MODELS = [Model(width=512, batch=1024), Model(width=1024, batch=256)]
+MODELS = [Model(width=512, batch=832), Model(width=1024, batch=208)]
 
 
 def oarlock_step(model: Model) -> Step:

@@ -176,16 +176,20 @@ class Job:
             self._fail(Failure(f"{detail}{''.join(f'; rank {each} did not' for each in late)}"))
         elif event == "ended":
             assert isinstance(detail, int)
-            self._statuses[rank] = detail
-            if detail < 0:
-                name = signal.strsignal(-detail)
-                self._fail(
-                    Failure(f"rank {rank} was killed by signal {-detail} ({name})", 128 - detail)
-                )
-            elif detail > 0:
-                self._fail(Failure(f"rank {rank} ended with status {detail}", detail))
+            self._hear_of_end(rank, detail)
         for absent in self._statuses.keys() - self._joining if self._joining else ():
             self._fail(Failure(f"rank {absent} ended without calling init_parallel_env"))
+
+    def _hear_of_end(self, rank: int, status: int) -> None:
+        self._statuses[rank] = status
+        if status > 0:
+            self._fail(Failure(f"rank {rank} ended with status {status}", status))
+        elif status < 0:
+            if self._explained and rank not in self._explained and time.monotonic() < self._stop_at:
+                # Others stumbled over its death before its keeper could tell of it.
+                self._failure, self._explained = None, set()
+            cause = f"rank {rank} was killed by signal {-status} ({signal.strsignal(-status)})"
+            self._fail(Failure(cause, 128 - status))
 
     def _fail(self, failure: Failure, after: float = _SECONDS_TO_STOP_UNASKED) -> None:
         self._failure = self._failure or failure

@@ -35,7 +35,7 @@ def start(mpi: ModuleType) -> None:
 
 
 def unlink_shared_memory() -> None:
-    """Once every rank has mapped it. MPICH would leave it behind unless the job ended well."""
+    """Once no other rank will map it. MPICH would leave it behind unless the job ended well."""
     maps = Path("/proc/self/maps").read_text(errors="replace")
     for file in re.findall(r"/dev/shm/mpich_shm_\w+$", maps, re.MULTILINE):
         Path(file).unlink(missing_ok=True)
@@ -44,6 +44,7 @@ def unlink_shared_memory() -> None:
 def check(mpi: ModuleType) -> None:
     world = mpi.COMM_WORLD
     if (world.rank, world.size) != (_ranks.rank(), _ranks.world_size()):
+        unlink_shared_memory()
         raise RuntimeError(
             f"the launcher made this rank {_ranks.rank()} of {_ranks.world_size()}, but to "
             f"{mpi.get_vendor()[0]} it is rank {world.rank} of {world.size}. Set MPI4PY_LIBMPI to "

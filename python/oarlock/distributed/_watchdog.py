@@ -65,6 +65,7 @@ def _announce_end(cause: str) -> None:
             stream.flush()
     os.write(2, f"oarlock: rank {_ranks.rank()} stops, because {cause}\n".encode(errors="replace"))
     _keeper.report(_ranks.rank(), "stopped", cause)
+    _mpi.unlink_shared_memory()
 
 
 @contextlib.contextmanager

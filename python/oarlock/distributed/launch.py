@@ -43,9 +43,9 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _main() -> int:
+def _main(arguments: list[str]) -> int:
     parser = _parser()
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     if not options.script.exists():
         parser.error(f"there is no script {str(options.script)!r}")
     ranks = options.nproc_per_node
@@ -67,4 +67,4 @@ def _main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_main())
+    sys.exit(_main(sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""Runs each check on the CPU and on this rank's simulated NPU."""
+"""Runs the checks whose names start with an argument, on the CPU and on a simulated NPU."""
 
 import sys
 
@@ -13,7 +13,7 @@ assert npu.current_device() == dist.get_rank()
 checks = {
     name: each
     for name, each in (vars(collectives) | vars(training)).items()
-    if name.startswith(tuple(sys.argv[1:]) or "check_")
+    if name.startswith(tuple(sys.argv[1:]))
 }
 for device in ("cpu", "npu"):
     ol.set_device(device)

@@ -1,7 +1,5 @@
 import os
 
-import pytest
-
 import oarlock as ol
 from oarlock import distributed as dist
 
@@ -16,6 +14,8 @@ def total_of_ranks(offset):
 
 
 if __name__ == "__main__":
+    import pytest  # The ranks import this file too.
+
     context = dist.spawn(total_of_ranks, (10,), nprocs=2, join=False)
     assert context.join()
     assert [each.get() for each in context.return_queues] == [(0, 21), (1, 21)]

@@ -12,6 +12,10 @@ ip address add 10.19.0.1/24 dev near
 ip -n far address add 10.19.0.2/24 dev far
 for link in lo near; do ip link set "$link" up; done
 for link in lo far; do ip -n far link set "$link" up; done
+# The kernel takes up to a second to see the link as running, and MPI passes over one that is not.
+until ip link show near | grep -q "state UP" && ip -n far link show far | grep -q "state UP"; do
+    sleep 0.05
+done
 
 cat >"$folder/enter" <<'END'
 #!/bin/sh
