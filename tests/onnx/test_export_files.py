@@ -115,6 +115,25 @@ def test_narrow_weights_stay_narrow(dtype, tmp_path):
     model.check(noise(3, 32), tolerance=2e-2)
 
 
+def test_an_imported_model_exports_again(tmp_path):
+    def function(x):
+        while x.abs().max() > 0.5:
+            x = x.reshape([x.shape[0], 4, -1]).flip([1]).flatten(1) / 2
+        return x
+
+    imported = oarlock.onnx.load(Exported(function, tmp_path, SPEC).file)
+    Exported(imported, tmp_path, SPEC).check(noise(3, 32))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "bfloat16"])
+def test_quantized_weights_stay_small(dtype, tmp_path):
+    layer = nn.Sequential(nn.Embedding(64, 64), nn.Linear(64, 64))
+    oarlock.quantization.quantize_weights(layer, dtype)
+    model = Exported(layer, tmp_path, [spec(None, dtype="int64")])
+    assert model.file.stat().st_size < 2 * 64 * 64 * 3
+    model.check([1, 5, 63])
+
+
 def test_a_layer_on_an_npu_exports(tmp_path):
     layer, x = Scorer(), noise(3, 32)
     expected = scores_of(layer, x)

@@ -23,7 +23,7 @@ _NUMBER_TYPES = ("BOOL", "INT", "FLOAT", "SCALAR")
 _NUMBER_LIST_TYPES = ("INT_LIST", "SCALAR_LIST")
 # Each gives a view of a contiguous tensor, and may give a copy of any other.
 _VIEWS_IF_CONTIGUOUS = frozenset({"reshape", "flatten", "as_contiguous"})
-_KEEP_CONTIGUOUS = frozenset({"squeeze", "unsqueeze", "copy_to"})
+_KEEP_CONTIGUOUS = frozenset({"squeeze", "unsqueeze"})
 
 
 def has_effects(kind: str) -> bool:
@@ -103,10 +103,12 @@ class Calls:
         if output["writes"] is not None:
             memory.write(arguments[output["writes"]], result)
             return arguments[output["writes"]]
+        if kind == "assign":  # Among a composite's parts, it may stand for a strided result.
+            return Held(memory.new(result).buffer, is_contiguous=arguments[0].is_contiguous)
         if output["views"] is None:
             return map_leaves(lambda t: memory.new(t) if isinstance(t, Term) else t, result)
         parent: Held = arguments[output["views"]]
-        if kind in _VIEWS_IF_CONTIGUOUS and not parent.is_contiguous:
+        if kind == "copy_to" or (kind in _VIEWS_IF_CONTIGUOUS and not parent.is_contiguous):
             return memory.perhaps(result, sources_of([parent]))
 
         def take(item: int | None, whole: Term) -> Any:

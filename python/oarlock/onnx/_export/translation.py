@@ -29,6 +29,12 @@ _NEVER = {
 _PASSES_ON_REFUSALS = frozenset(
     {"raise", "defined", "list.make", "list.append", "tensor.set_stop_gradient"}
 )
+_MEASURES: dict[str, Callable[..., object]] = {
+    "dim": Term.size,
+    "numel": Term.count,
+    "rank": lambda x: x.rank,
+    "shape": lambda x: x.sizes_of(range(x.rank)),
+}
 
 
 class Translation:
@@ -161,6 +167,8 @@ class Translation:
         graph.prefix = prefix
 
     def _number(self, name: str, inputs: list[Any], types: list[Type]) -> Term:
+        if types and types[0].kind != Type.Kind.NUMBER:
+            raise UnsupportedError("its operands are not all numbers")
         terms = list(map(self.context.number, inputs))
         if name in numbers.DIVISIONS and isinstance(inputs[1], Term):
             self._require(terms[1].cast(DType.bool), "ZeroDivisionError")
@@ -169,16 +177,22 @@ class Translation:
         return numbers.compute(name, terms, types[0].dtype if types else None).sized(())
 
     def _of_tensor(self, name: str, tensor: Any, *others: Any) -> object:
+        if name == "from" and not isinstance(tensor, Held):
+            number = self.context.number(tensor)
+            default = DType.float32 if number.dtype.is_floating else number.dtype
+            return self.memory.new(number.cast(others[0] or default))
         if name == "from":
-            return self.memory.new(self.context.number(tensor).cast(others[0]))
+            return tensor
         if name == "item":
             return self.context.number(tensor)
-        if name not in ("literal", "detach", "dim"):
-            raise UnsupportedError(NO_MAPPING)
         term = self.memory.read(tensor)
         if name == "detach":
             return self.memory.view(tensor, lambda t: t, term, is_contiguous=tensor.is_contiguous)
-        return self.memory.new(term) if name == "literal" else term.size(others[0])
+        if name == "literal":
+            return self.memory.new(term)
+        if name not in _MEASURES or any(isinstance(each, Term) for each in others):
+            raise UnsupportedError(NO_MAPPING)
+        return _MEASURES[name](term, *others)
 
 
 def _title(node: Node) -> str:
@@ -197,8 +211,8 @@ def _message(inputs: list[object]) -> str:
     return f"{getattr(exception, '__name__', exception)}: {text}".removesuffix(": ")
 
 
-def _is_same(a: object, b: object) -> bool:
-    is_open = any(isinstance(each, Held) and not each.buffer.is_certain for each in (a, b))
-    if a is not b and is_open:
+def _is_same(a: Any, b: Any) -> bool:
+    are_tensors = isinstance(a, Held) and isinstance(b, Held)
+    if are_tensors and a is not b and not (a.buffer.is_certain and b.buffer.is_certain):
         raise UnsupportedError("only a run knows whether the two are one tensor")
     return a is b and not isinstance(a, Term | Growing)

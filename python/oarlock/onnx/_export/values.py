@@ -45,7 +45,7 @@ class Context(NamedTuple):
             term = term.reshape([]) if term.rank else term
             return term if term.dtype is DType.bool else term.cast(dtype)
         if isinstance(value, Term):
-            return value
+            return value.sized(())
         if type(value) not in NUMBER_DTYPES:
             raise UnsupportedError(f"it takes {value!r} as a number")
         return self.graph.constant(value, NUMBER_DTYPES[type(value)])
