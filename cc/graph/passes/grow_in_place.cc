@@ -2,10 +2,9 @@
 // Here the result gets room to spare, and the next round writes only what is new.
 #include <algorithm>
 #include <string_view>
-#include <unordered_set>
 
 #include "cc/core/copy.h"
-#include "cc/graph/executor/primitives.h"
+#include "cc/graph/aliases.h"
 #include "cc/graph/passes/node_facts.h"
 #include "cc/graph/passes/passes.h"
 
@@ -60,69 +59,23 @@ class GrowingKernel final : public FusedKernel {
   bool may_have_gaps_;
 };
 
-// Where the memory of each value can go.
-class MemoryFlow {
- public:
-  explicit MemoryFlow(const Graph& graph)
-      : successors_(graph.values.size()), shows_gaps_(graph.values.size()) {
-    for (const ValueId result : graph.main.results) shows_gaps_[result] = true;
-    for_each_node(graph.main, [&](const Node& node) { connect(node); });
-  }
-
-  std::unordered_set<ValueId> reached_from(ValueId start) const {
-    std::unordered_set<ValueId> reached = {start};
-    for (std::vector<ValueId> pending = {start}; !pending.empty();) {
-      const ValueId value = pending.back();
-      pending.pop_back();
-      for (const ValueId next : successors_[value]) {
-        if (reached.insert(next).second) pending.push_back(next);
-      }
-    }
-    return reached;
-  }
-
-  // Gaps decide whether `reshape` copies, which shows if either side is written to or given away.
-  bool shows_gaps(ValueId value) const { return shows_gaps_[value]; }
-
- private:
-  // The views whose values do not depend on the strides of their input.
-  static bool ignores_strides(const Node& node) {
-    constexpr std::string_view kViews[] = {
-        "as_contiguous", "expand",    "flatten",   "oarlock.broadcast_to", "oarlock.swapaxes",
-        "reshape",       "subscript", "transpose", "oarlock.swapdims",     "unsqueeze"};
-    return std::ranges::count(kViews, node.kind);
-  }
-
-  void connect(const Node& node) {
-    if (node.blocks.empty() && may_write(node)) {
-      for (const ValueId input : node.inputs) shows_gaps_[input] = true;
-    }
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      const ValueId output = node.outputs[i];
-      if (node.form == Form::WHILE) {
-        successors_[node.inputs[i + 1]].push_back(output);
-        successors_[node.blocks[0].results[i + 1]].push_back(output);
-        successors_[output].push_back(node.blocks[0].params[i]);
-      } else if (!node.blocks.empty()) {
-        for (const Block& block : node.blocks) successors_[block.results[i]].push_back(output);
-      } else if (node.form == Form::OP) {
-        if (node.op->outputs[i].views < 0) continue;
-        const ValueId viewed = node.inputs[node.op->outputs[i].views];
-        successors_[viewed].push_back(output);
-        if (!ignores_strides(node)) shows_gaps_[viewed] = true;
-      } else if (node.primitive->gives != Gives::NO_TENSOR) {
-        for (const ValueId input : node.inputs) successors_[input].push_back(output);
-      }
-    }
-  }
-
-  std::vector<std::vector<ValueId>> successors_;
-  std::vector<bool> shows_gaps_;
-};
+// Whether the graph has an op whose values depend on how its input lies in memory.
+bool reads_strides(const Graph& graph) {
+  constexpr std::string_view kOps[] = {"oarlock.as_strided", "oarlock.reinterpret",
+                                       "oarlock.view_dtype"};
+  bool found = false;
+  for_each_node(graph.main,
+                [&](const Node& node) { found |= std::ranges::count(kOps, node.kind) > 0; });
+  return found;
+}
 
 class Grower {
  public:
-  explicit Grower(Graph& graph) : graph_(graph), flow_(graph), uses_(count_uses(graph)) {}
+  explicit Grower(Graph& graph)
+      : graph_(graph),
+        aliases_(graph),
+        reads_strides_(reads_strides(graph)),
+        uses_(count_uses(graph)) {}
 
   void rewrite(Block& block, bool in_loop) {
     std::vector<Node> kept;
@@ -147,15 +100,17 @@ class Grower {
       return nullptr;
     }
     const std::optional<Value> axis = constant_argument(join, graph_, 1);
-    const std::unordered_set<ValueId> reached = flow_.reached_from(join.outputs[0]);
-    if (!axis || !reached.contains(pair.inputs[0])) return nullptr;
+    const ValueId grown = join.outputs[0];
+    if (!axis || !aliases_.may_share(grown, pair.inputs[0])) return nullptr;
+    // Gaps decide whether `reshape` copies, which shows if either side is written to or given away.
     const bool shows_gaps =
-        std::ranges::any_of(reached, [&](ValueId value) { return flow_.shows_gaps(value); });
+        reads_strides_ || aliases_.is_written(grown) || aliases_.is_exposed(grown);
     return std::make_shared<GrowingKernel>(unbox_scalar(*axis).to<int64_t>(), !shows_gaps);
   }
 
   Graph& graph_;
-  MemoryFlow flow_;
+  Aliases aliases_;
+  bool reads_strides_;
   std::vector<int> uses_;
 };
 
