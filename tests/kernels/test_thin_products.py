@@ -23,7 +23,7 @@ def test_they_match_numpy(dtype, shape):
     # Whole numbers, so that the order of the sums cannot show.
     weight, bias = (random.integers(-4, 5, size).astype(dtype) for size in (shape, shape[1]))
     for stored in (oarlock.to_tensor(weight), oarlock.to_tensor(weight.T.copy()).t()):
-        for rows in (1, 2, 3, 4, 5, 8, 16, 23, 64):
+        for rows in (1, 2, 3, 4, 5, 6, 8, 13, 16, 23, 64):
             x = random.integers(-4, 5, (rows, shape[0])).astype(dtype)
             np.testing.assert_array_equal((oarlock.to_tensor(x) @ stored).numpy(), x @ weight)
             out = F.fused_linear_activation(

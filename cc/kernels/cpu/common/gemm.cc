@@ -35,7 +35,7 @@ void integer_gemm(const Product<T>& p) {
 // Whether each element is used often enough, and from far enough away, to repay packing it.
 template <class T>
 bool suits_blas(const Product<T>& p) {
-  const int64_t most_rows_unpacked = p.b.col_stride == 1 && p.n > 128 ? 64 : 16;
+  const int64_t most_rows_unpacked = p.b.col_stride == 1 && p.n > 128 ? 48 : 16;
   return p.m > most_rows_unpacked && p.n > 16 &&
          std::max({p.m * p.k, p.k * p.n, p.m * p.n}) > 128 * 128;
 }

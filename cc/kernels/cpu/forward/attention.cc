@@ -53,7 +53,8 @@ void attend(const Tensor& query, const Tensor& key, const Tensor& value,
                         scratch.data<T>());
       }
     };
-    parallel_for(attention.heads() * blocks, attention.grain(block), attend_to_blocks);
+    // Little work repays sharing, since each thread has just computed the inputs of its own heads.
+    parallel_for(attention.heads() * blocks, attention.grain(block) / 4, attend_to_blocks);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "cc/kernels/cpu/common/matrices.h"
 #include "cc/kernels/cpu/common/narrow_gemm.h"
 #include "cc/kernels/cpu/common/widening.h"
+#include "cc/kernels/cpu/simd/span_loop.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -40,9 +41,9 @@ void multiply(const Tensor& rows, const Tensor& weight, const T* scale, T* sums)
     }
     if (!done) narrow_gemm_tile(product, tile);
     for (int64_t row = tile.row; scale != nullptr && row < tile.row + tile.rows; ++row) {
-      for (int64_t column = tile.column; column < tile.column + tile.columns; ++column) {
-        sums[row * n + column] *= scale[column];
-      }
+      T* part = sums + row * n + tile.column;
+      const void* inputs[] = {part, scale + tile.column};
+      span_loop<Loop::multiply>(dtype_of<T>)(inputs, 0, part, tile.columns);
     }
   };
   for_each_tile(m, n, k, compute);

@@ -11,17 +11,21 @@ constexpr int64_t kThinRows = 4;
 // How much of k is summed in registers before it is added to c.
 constexpr int64_t kDepth = 256;
 // The same where b streams from memory, so that few enough of its pages are open at once.
-constexpr int64_t kStreamingDepth = 32;
+constexpr int64_t kStreamingDepth = 64;
 constexpr int64_t kCachedBytes = 128 << 10;
 // Sums up to this long are accurate enough without being taken in blocks.
 constexpr int64_t kShortSum = 4096;
 
 int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 
+// What a tile does besides multiplying, as it reads each row of b.
+struct NothingElse {
+  void operator()(bool /*is_odd*/, const auto* /*row*/) const {}
+};
+
 // Sums kRows rows of c, from `row` on, in registers. `places` are the vectors of its n columns.
-// With kFetches, it asks for the rows of b that lie `ahead` elements on.
-template <int kRows, bool kFetches = false, class T, class... Places>
-void multiply_tile(const Product<T>& panel, int64_t row, int64_t ahead, Places... places) {
+template <int kRows, class T, class Also, class... Places>
+void multiply_tile(const Product<T>& panel, int64_t row, Also also, Places... places) {
   constexpr int kVectors = sizeof...(Places);
   const auto [a_start, a_row_stride, a_col_stride] = panel.a.from(row, 0);
   const int64_t b_row_stride = panel.b.row_stride;
@@ -34,15 +38,26 @@ void multiply_tile(const Product<T>& panel, int64_t row, int64_t ahead, Places..
 
   const T* a = a_start;
   const T* b = panel.b.data;
-  for (int64_t left = panel.k; left > 0; --left, a += a_col_stride, b += b_row_stride) {
+  const auto add = [&](bool is_odd) {
     const Vec<T> factors[] = {places.load(b)...};
-    if constexpr (kFetches) prefetch<Cache::kFirst>(b, ahead);
+    also(is_odd, factors);
 #pragma GCC unroll 6
     for (int r = 0; r < kRows; ++r) {
       const Vec<T> factor(a[r * a_row_stride]);
 #pragma GCC unroll 2
       for (int v = 0; v < kVectors; ++v) sums[r][v] = fma(factor, factors[v], sums[r][v]);
     }
+    a += a_col_stride;
+    b += b_row_stride;
+  };
+  if constexpr (std::is_same_v<Also, NothingElse>) {
+    for (int64_t left = panel.k; left > 0; --left) add(false);
+  } else {
+    for (int64_t left = panel.k / 2; left > 0; --left) {
+      add(false);
+      add(true);
+    }
+    if (panel.k % 2 != 0) add(false);
   }
 
   const bool accumulate = panel.accumulate;
@@ -55,32 +70,65 @@ void multiply_tile(const Product<T>& panel, int64_t row, int64_t ahead, Places..
   }
 }
 
-template <class T, class... Places>
-[[gnu::noinline, gnu::flatten]] void multiply_rows(const Product<T>& panel, int64_t ahead,
-                                                   Places... places) {
-  int64_t row = 0;
-  if constexpr ((std::is_same_v<Places, Whole<T>> && ...)) {
-    if (ahead != 0) {
-      row = panel.m >= 6 && panel.m != 8 ? 6 : 4;
-      row == 6 ? multiply_tile<6, true>(panel, 0, ahead, places...)
-               : multiply_tile<4, true>(panel, 0, ahead, places...);
-    }
-  }
-  // Eight rows left are better taken as four and four than as six and two.
-  for (; panel.m - row >= 6 && panel.m - row != 8; row += 6)
-    multiply_tile<6>(panel, row, 0, places...);
-  for (; panel.m - row >= 4; row += 4) multiply_tile<4>(panel, row, 0, places...);
-  for (; row < panel.m; ++row) multiply_tile<1>(panel, row, 0, places...);
+// How many of the rows that are left to take at once. Eight are better as four and four than as six
+// and two.
+int64_t tile_rows(int64_t left) { return left >= 6 && left != 8 ? 6 : left >= 4 ? 4 : 1; }
+
+// Multiplies the next tile, and returns the row after it.
+template <class T, class Also, class... Places>
+int64_t multiply_next(const Product<T>& panel, int64_t row, Also also, Places... places) {
+  const int64_t rows = tile_rows(panel.m - row);
+  if (rows == 6) multiply_tile<6>(panel, row, also, places...);
+  if (rows == 4) multiply_tile<4>(panel, row, also, places...);
+  if (rows == 1) multiply_tile<1>(panel, row, also, places...);
+  return row + rows;
 }
 
-// A panel is at most two vectors wide, and the rows of its b are contiguous. One that is to
-// fetch `ahead` has over kThinRows rows.
+template <class T, class... Places>
+[[gnu::noinline, gnu::flatten]] void multiply_rows(const Product<T>& panel, int64_t row,
+                                                   Places... places) {
+  while (row < panel.m) row = multiply_next(panel, row, NothingElse(), places...);
+}
+
+// A panel is at most two vectors wide, and the rows of its b are contiguous.
 template <class T>
-void multiply_panel(const Product<T>& panel, int64_t ahead) {
+void multiply_panel(const Product<T>& panel) {
   constexpr int64_t kWidth = kLanes<T>;
-  if (panel.n == 2 * kWidth) return multiply_rows(panel, ahead, Whole<T>{0}, Whole<T>{kWidth});
+  if (panel.n == 2 * kWidth) return multiply_rows(panel, 0, Whole<T>{0}, Whole<T>{kWidth});
   if (panel.n <= kWidth) return multiply_rows(panel, 0, Part<T>{0, panel.n});
   multiply_rows(panel, 0, Whole<T>{0}, Part<T>{kWidth, panel.n - kWidth});
+}
+
+// For a whole panel whose b comes from memory. Its rows are far apart and would evict one another,
+// so the first tile copies them to `packed` for the rest. Two tiles each ask for half of the panel
+// that lies `ahead` elements on, which spreads the requests over the time that they take.
+template <class T>
+[[gnu::noinline, gnu::flatten]] void stream_panel(Product<T> panel, int64_t ahead, T* packed) {
+  constexpr Whole<T> kLeft{0}, kRight{kLanes<T>};
+  const Matrix<T> b = panel.b;
+  T* copy = packed;
+  const auto fetch = [&](bool is_odd, const Vec<T>*) {
+    if (is_odd) return;
+    prefetch<Cache::kSecond>(b.data, ahead);
+    ahead += b.row_stride;
+  };
+  const bool has_three_tiles = panel.m > 12;
+  const auto keep = [&](bool, const Vec<T>* row) {
+    kLeft.store(copy, row[0]);
+    kRight.store(copy, row[1]);
+    copy += 2 * kLanes<T>;
+  };
+  const auto keep_and_fetch = [&](bool is_odd, const Vec<T>* row) {
+    keep(is_odd, row);
+    fetch(is_odd, row);
+  };
+  int64_t row = has_three_tiles ? multiply_next(panel, 0, keep, kLeft, kRight)
+                                : multiply_next(panel, 0, keep_and_fetch, kLeft, kRight);
+  panel.b = {packed, 2 * kLanes<T>, 1};
+  for (int left = has_three_tiles ? 2 : 1; left > 0 && row < panel.m; --left) {
+    row = multiply_next(panel, row, fetch, kLeft, kRight);
+  }
+  multiply_rows(panel, row, kLeft, kRight);
 }
 
 // Copies a panel's b to rows of two vectors.
@@ -193,7 +241,7 @@ template <Isa isa, class T>
       // Two cache lines on, which may be in the next rows.
       const int64_t next =
           2 * kLine<T> - (column + 2 * kLine<T> < p.n ? 0 : p.n - depth * p.b.row_stride);
-      multiply_panel(panel, streams ? next : 0);
+      streams&& panel.n == kPanelWidth ? stream_panel(panel, next, packed) : multiply_panel(panel);
     }
     panel.accumulate = true;
   }
