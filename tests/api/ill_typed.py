@@ -42,7 +42,7 @@ complexes = np.ones(2, np.complex64)
 oarlock.add(x, complexes)  # rejected
 x[floats]  # rejected
 oarlock.Model(None)  # rejected
-oarlock.nn.NoSuchLayer(1)  # rejected
+oarlock.nn.functional.lp_pool1d(x)  # rejected
 oarlock.ones([1]).item().upper()  # rejected
 x.norm(dim="rows")  # rejected
 oarlock.nn.GroupNorm(1, 2, epsilon=0.1, eps=0.1)  # rejected

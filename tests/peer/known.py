@@ -43,7 +43,7 @@ DIFFERENT = {
 # Their results are each library's own: its random state, its files, its build.
 _OWN = """__dlpack_device__ get_rng_state is_compiled_with_custom_device
     is_compiled_with_distribute load manual_seed seed set_rng_state"""
-_NOT_ON_PADDLES_CPU = "rms_norm sparse.matmul top_p_sampling Tensor.multi_dot"
+_NOT_ON_PADDLES_CPU = "SyncBatchNorm rms_norm sparse.matmul top_p_sampling Tensor.multi_dot"
 _PADDLE_HIDES_ITS_WEIGHTS = "AdaptiveLogSoftmaxWithLoss"
 NOT_COMPARED = f"{_OWN} {_NOT_ON_PADDLES_CPU} {_PADDLE_HIDES_ITS_WEIGHTS}".split()
 
