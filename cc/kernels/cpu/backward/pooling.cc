@@ -30,13 +30,20 @@ void spread_evenly(const Tensor& out_grad, const PoolSpans& spans, const Tensor&
   const int64_t width = x_grad.size(3);
   visit_compute_float(out_grad.dtype(), [&]<class T>() {
     for_each_plane<T>(out_grad, x_grad, [&](T* plane, const T* gradient, int64_t) {
+      int64_t untouched = 0;
       for (const PoolSpan& rows : spans.rows) {
+        // The rows that no earlier window has reached get equal sums: one is added up, and copied.
+        const int64_t summed = std::min(std::max(rows.begin, untouched) + 1, rows.end);
         for (const PoolSpan& columns : spans.columns) {
           const T share = *gradient++ / static_cast<T>(rows.divisor * columns.divisor);
-          for (int64_t y = rows.begin; y < rows.end; ++y) {
+          for (int64_t y = rows.begin; y < summed; ++y) {
             for (int64_t i = columns.begin; i < columns.end; ++i) plane[y * width + i] += share;
           }
         }
+        for (int64_t y = summed; y < rows.end; ++y) {
+          std::copy_n(plane + (summed - 1) * width, width, plane + y * width);
+        }
+        untouched = rows.end;
       }
     });
   });

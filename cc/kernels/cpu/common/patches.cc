@@ -7,9 +7,6 @@
 namespace oarlock::cpu {
 namespace {
 
-// Windows overlap, so a patch of fewer rows would read too many of its neighbours' too.
-constexpr int64_t kLeastRows = 4;
-
 template <class T>
 Interleaving interleaving_of(const Images& images, const Patch& patch, Interval channels,
                              int64_t row_length) {
@@ -33,10 +30,10 @@ int64_t even_length(int64_t size, int64_t limit) {
   return divide_up(size, divide_up(size, std::max<int64_t>(limit, 1)));
 }
 
-Patches::Patches(const Images& images, int64_t limit)
+Patches::Patches(const Images& images, int64_t limit, int64_t least_rows)
     : images_(images),
       batch_(even_length(images.batch, limit / images.area())),
-      width_(even_length(images.width, limit / std::min(images.height, kLeastRows))) {
+      width_(even_length(images.width, limit / std::min(images.height, least_rows))) {
   height_ = even_length(images.height, limit / width_);
   batches_ = divide_up(images.batch, batch_);
   down_ = divide_up(images.height, height_);

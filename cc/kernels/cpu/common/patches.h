@@ -45,7 +45,8 @@ struct Images {
 // Covers the images with patches of at most `limit` pixels. Small images share one.
 class Patches {
  public:
-  Patches(const Images& images, int64_t limit);
+  // Where windows overlap, a patch of few rows would read too many of its neighbours' too.
+  Patches(const Images& images, int64_t limit, int64_t least_rows = 4);
 
   int64_t count() const { return batches_ * down_ * across_; }
   // None is larger than the first.

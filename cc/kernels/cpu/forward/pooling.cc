@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kPoolGrain = 1 << 14;
 // About how many panels of the input a patch of windows reads.
-constexpr int64_t kPatchPixels = 384;
+constexpr int64_t kPatchPixels = 768;
 // The panels of a larger window would take too much memory.
 constexpr int64_t kLargestPanelWindow = 1 << 16;
 // The mean of a whole plane of this size is quicker taken along the plane.
@@ -55,7 +55,8 @@ struct Pooling {
   }
 
   void by_panels() const {
-    const Patches patches(output, divide_up(kPatchPixels, divide_up(input.area(), output.area())));
+    const Patches patches(output, divide_up(kPatchPixels, divide_up(input.area(), output.area())),
+                          /*least_rows=*/1);
     const int64_t items = divide_up(input.channels, kPanel<T>) * patches.count();
     const int64_t grain = items * kPoolGrain / input.plane(1, 0);
     parallel_for(items, grain, [&](int64_t begin, int64_t end) {
