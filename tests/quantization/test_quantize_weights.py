@@ -104,6 +104,16 @@ def test_tied_weights_are_stored_once_and_never_widened_by_a_program(dtype, way)
     assert str(converted.program).count("dequantize(") == 1  # Of the rows that were looked up.
 
 
+@pytest.mark.parametrize("ids", [IDS, IDS[0], IDS[0, 0]])
+def test_a_product_with_rows_that_were_looked_up(dtype, ids):
+    table, x = quantize_weights(nn.Embedding(WORDS, WIDTH), dtype), oarlock.randn([2, 1, WIDTH])
+
+    def scores(x, ids):
+        return oarlock.matmul(x, table(ids), transpose_y=True)
+
+    assert_close(jit.to_static(scores)(x, ids), scores(x, ids))
+
+
 def test_a_product_sees_a_write_between_it_and_the_reading_of_the_weight(dtype):
     layer = quantize_weights(nn.Linear(4, 3), dtype)
 

@@ -2,9 +2,12 @@
 
 #include "cc/graph/passes/node_facts.h"
 #include "cc/graph/passes/passes.h"
+#include "cc/graph/types.h"
 
 namespace oarlock::graph {
 namespace {
+
+constexpr const char* kDequantize = "oarlock.dequantize";
 
 // A result of `dequantize`, or its transpose, which nothing has written to or under since.
 struct Widened {
@@ -16,7 +19,8 @@ using WidenedValues = std::unordered_map<ValueId, Widened>;
 
 class Rewriter {
  public:
-  Rewriter(Graph& graph, const OpInfo& op) : graph_(graph), op_(op), uses_(count_uses(graph)) {}
+  Rewriter(Graph& graph, const OpInfo& op)
+      : graph_(graph), op_(op), types_(graph), uses_(count_uses(graph)) {}
 
   void rewrite(Block& block, WidenedValues widened) {
     std::vector<Node> kept;
@@ -28,8 +32,12 @@ class Rewriter {
             index < node.inputs.size() ? widened.find(node.inputs[index]) : widened.end();
         return found == widened.end() ? nullptr : &found->second;
       };
-      if (node.kind == "oarlock.dequantize") {
-        widened[node.outputs[0]] = {node.inputs[0], node.inputs[1]};
+      if (node.kind == kDequantize) {
+        // The rows that an embedding has looked up may have any rank.
+        const Type& stored = types_[node.inputs[0]];
+        if (stored.is_tensor() && stored.sizes && stored.sizes->size() == 2) {
+          widened[node.outputs[0]] = {node.inputs[0], node.inputs[1]};
+        }
       } else if (const Widened* right = input(1)) {
         rewrite_product(node, *right);
       } else if (const Widened* source = input(0)) {
@@ -65,15 +73,17 @@ class Rewriter {
 
   Graph& graph_;
   const OpInfo& op_;
+  Types types_;
   std::vector<int> uses_;
 };
 
 }  // namespace
 
 void multiply_by_quantized_weights(Graph& graph, OpTable table) {
-  if (const OpInfo* op = find_op(table, "oarlock.quantized_linear")) {
-    Rewriter(graph, *op).rewrite(graph.main, {});
-  }
+  bool dequantizes = false;
+  for_each_node(graph.main, [&](const Node& node) { dequantizes |= node.kind == kDequantize; });
+  const OpInfo* op = find_op(table, "oarlock.quantized_linear");
+  if (op && dequantizes) Rewriter(graph, *op).rewrite(graph.main, {});
 }
 
 }  // namespace oarlock::graph
