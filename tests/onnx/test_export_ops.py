@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 from oarlock import jit
 from oarlock._C import tracing
@@ -27,7 +28,8 @@ def function_of_tensors(op, arguments, tensors):
 
     def function(*inputs):
         args, kwargs = table.map_leaves(lambda x: inputs[x] if type(x) is Position else x, template)
-        return table.tensors_in(binding(*args, **kwargs))
+        result = binding(*args, **kwargs)
+        return table.tensors_in(list(result) if isinstance(result, tuple) else result)
 
     return function
 
@@ -51,12 +53,13 @@ def test_it_agrees_or_is_refused(case, tmp_path):
                 jit.InputSpec([None if hides else n for n in t.shape], t.dtype) for t in tensors
             ]
             try:
-                model = Exported(function, tmp_path, specs)
+                results = Exported(function, tmp_path, specs)(*(t.numpy() for t in tensors))
             except jit.ConversionError as error:
                 assert "checker" not in str(error)
                 assert hides or not must_export(op), error
+            except InvalidArgument as error:
+                assert hides and "this op was converted for" in str(error)
             else:
-                results = model(*(each.numpy() for each in tensors))
                 assert_agree(results, expected, 2e-5 * case.tolerance)
                 break
 

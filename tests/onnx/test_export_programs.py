@@ -148,6 +148,13 @@ def test_what_raises_in_eager_fails_the_run(tmp_path):
             model(noise(rows, 3), count)
 
 
+def test_a_composite_that_would_take_other_steps_fails_the_run(tmp_path):
+    model = Exported(lambda x, y: ol.tensordot(x, y, 1), tmp_path, [spec(2, None), spec(None, 2)])
+    model.check(noise(2, 5), noise(5, 2))
+    with pytest.raises(Exception, match="converted for equal sizes"):
+        model(noise(2, 1), noise(5, 2))
+
+
 def no_such_node(x, n):
     return ol.linalg.svdvals(x) + 1  # here
 

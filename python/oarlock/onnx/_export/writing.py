@@ -15,7 +15,6 @@ import numpy as np
 import onnx
 from onnx import helper
 
-import oarlock
 from oarlock._dtype import DType
 from oarlock._tensor import Tensor
 from oarlock.onnx._export.graph import Body, Graph, Step, Term, element_type
@@ -72,7 +71,6 @@ class Writer:
             opset_imports=opsets,
             ir_version=helper.find_min_ir_version_for(opsets),
             producer_name="oarlock",
-            producer_version=oarlock.__version__,
         )
         large: dict[Term, Tensor] = {}
         for term, tensor in self._graph.initializers.items():

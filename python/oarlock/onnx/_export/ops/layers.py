@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 
 from oarlock._dtype import DType
-from oarlock.onnx._export.graph import Size, Term, UnsupportedError, element_type
+from oarlock.onnx._export.graph import Size, Term, UnsupportedError, element_type, promoted
 from oarlock.onnx._export.ops.formulas import evaluate
-from oarlock.onnx._export.ops.mapping import Table, precise, varying, widened
+from oarlock.onnx._export.ops.mapping import NoShortcutError, Table, precise, varying, widened
 from oarlock.onnx._export.ops.reductions import mean
 
 
@@ -21,6 +21,15 @@ def _matmul(_: Term, x: Term, y: Term, flip_x: bool, flip_y: bool) -> Term:
     if flip_y and (x.rank, y.rank) == (2, 2) and x.dtype.is_floating:
         return x.op("Gemm", y, transB=1)  # A runtime would keep a transposed copy of a weight.
     return x.op("MatMul", _flipped(y) if flip_y else y)
+
+
+def _einsum(_: Term, equation: str, operands: list[Term]) -> Term:
+    """Its parts would hold only for sizes that do not broadcast."""
+    is_plain = "->" in equation and "..." not in equation  # ONNX reads the others differently.
+    if not is_plain or all(None not in operand.known for operand in operands):
+        raise NoShortcutError
+    first, *others = map(widened, promoted(*operands))
+    return first.op("Einsum", *others, equation=equation.replace(" ", ""))
 
 
 def _linear(_: Term, x: Term, weight: Term, bias: Term | None) -> Term:
@@ -183,6 +192,7 @@ def _lstm(
 
 TABLE: Table = {
     "matmul": _matmul,
+    "einsum": _einsum,
     "linear": _linear,
     "fused_linear_activation": _linear_activation,
     "quantized_matmul": _quantized_matmul,

@@ -16,6 +16,14 @@ def _total(op_type: str, out: Term, x: Term, axis: list[int], keepdim: bool) -> 
     return precise(x.cast(out.dtype)).reduce(op_type, axes_of(x, axis), keep=keepdim)
 
 
+def _reduce_as(out: Term, x: Term, target: Term) -> Term:
+    """A size that `target` does not share is 1, or is missing there."""
+    padded = x.graph.vector([1] * (x.rank - target.rank) + target.sizes_of(range(target.rank)))
+    axes = padded.equals(1).op("NonZero", dtype=DType.int64).reshape([-1])
+    total = precise(x.cast(out.dtype)).op("ReduceSum", axes, noop_with_empty_axes=1)
+    return total.reshape(target.shape())
+
+
 def mean(x: Term, axes: list[int], *, keep: bool) -> Term:
     if all(x.known[axis] for axis in axes):
         return x.reduce("ReduceMean", axes, keep=keep)
@@ -121,6 +129,7 @@ def _searchsorted(_: Term, sequence: Term, values: Term, __: bool, right: bool) 
 
 TABLE: Table = {
     "sum": lambda out, x, axis, _, keepdim: _total("ReduceSum", out, x, axis, keepdim),
+    "reduce_as": _reduce_as,
     "prod": lambda out, x, axis, keepdim, _: _total("ReduceProd", out, x, axis, keepdim),
     "mean": lambda out, x, axis, keepdim: mean(
         precise(x.cast(out.dtype)), axes_of(x, axis), keep=keepdim
