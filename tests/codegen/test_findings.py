@@ -284,3 +284,33 @@ def test_a_flood_of_findings_is_cut_short_and_still_fails():
     found = check(ops="- x\n" * (MAX_FINDINGS + 50))[1]
     assert len(found) == MAX_FINDINGS + 1
     assert (found[-1].severity, found[-1].message[-9:]) == (E, "not shown")
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain"),
+    [
+        ("Tensor?", "Tensor"),
+        ("Tensor ?", "Tensor"),
+        ("Tensor[]?", "Tensor[]"),
+        ("Tensor?[]", "Tensor[]"),
+        ("Optional[Tensor]", "Tensor"),
+        ("std::optional<Tensor>", "Tensor"),
+    ],
+)
+def test_a_type_that_is_marked_as_optional_gets_advice(marked, plain):
+    _, (finding,) = check(ops=entry(args=f"(Tensor x, {marked} bias = None)"))
+    advice = f"write '{plain}', and list it under 'optional', as in 'optional : bias'"
+    assert finding.message.endswith(advice)
+
+
+def test_an_attribute_that_is_marked_as_optional_gets_other_advice():
+    _, (finding,) = check(ops=entry(args="(Tensor x, float? eps)"))
+    assert "write 'float', and give it a default" in finding.message
+
+
+def test_an_optional_input_must_be_optional_in_the_gradient():
+    ops = OPS.replace("  backward :", "  optional : rest\n  backward :")
+    _, (finding,) = check(ops=ops, backward=BACKWARD)
+    assert (finding.file, finding.line, finding.severity) == ("backward.yaml", 3, W)
+    assert "'rest' is optional in 'blend', so 'blend_grad' must list it" in finding.message
+    assert check(ops=ops, backward=BACKWARD + "  optional : rest\n")[1] == []

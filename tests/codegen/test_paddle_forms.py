@@ -109,3 +109,40 @@ def test_an_op_that_passes_a_tensor_as_a_scalar_is_left_out():
 def test_a_sparse_op_needs_no_shape_rule():
     library = clean(sparse_ops=entry().replace("  infer_meta :\n    func : Rule\n", ""))
     assert "unknown_meta()" in emit(library, Options())["sparse_api.cc"]
+
+
+def test_a_gradient_may_repeat_the_intermediate_output_of_the_op_that_it_invokes():
+    ops = entry("peel", output="Tensor(out), Tensor(shape)", extra="intermediate : shape")
+    ops += entry("wrap", extra="backward : wrap_grad")
+    backward = """
+- backward_op : wrap_grad
+  forward : wrap (Tensor x) -> Tensor(out)
+  args : (Tensor out_grad)
+  output : Tensor(x_grad){}
+  invoke : peel(out_grad)
+  {}
+"""
+    repeating = clean(ops=ops, backward=backward.format(", Tensor(shape)", "intermediate : shape"))
+    assert repeating == clean(ops=ops, backward=backward.format("", ""))
+
+
+@pytest.mark.parametrize(
+    ("size_of_notes", "size"),
+    [("terms.size()", "::oarlock::detail::length(notes)"), ("2", None)],
+)
+def test_a_gradient_that_is_sized_by_a_list_that_it_does_not_take(size_of_notes, size):
+    outputs = f"Tensor(out), Tensor[](notes){{{size_of_notes}}}"
+    ops = entry("total", "(Tensor[] terms)", outputs, "backward : total_grad")
+    backward = """
+- backward_op : total_grad
+  forward : total (Tensor[] terms) -> Tensor(out), Tensor[](notes)
+  args : (Tensor[] notes, Tensor out_grad)
+  output : Tensor[](terms_grad){terms.size()}
+  infer_meta : {func : Rule}
+  kernel : {func : work_grad}
+"""
+    library, found = check(ops=ops, backward=backward)
+    assert {each.severity for each in found} == {"warning"}
+    assert "'terms' is an argument of 'total', but not of 'total_grad'" in found[-1].message
+    assert library.by_key["total_grad"].outputs[0].size == size
+    assert library.left_out == (set() if size else {"total_grad"})

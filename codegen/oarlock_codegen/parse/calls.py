@@ -6,19 +6,25 @@ from collections.abc import Iterable, Mapping
 from .. import names
 from ..cpp import pointer_name
 from ..findings import Findings, quote
-from ..model import OUTPUT, Argument, AttrType, Call, Input, Kernel, KernelVariant, Output
+from ..model import (
+    OUTPUT,
+    Argument,
+    AttrType,
+    Call,
+    Input,
+    Kernel,
+    KernelVariant,
+    Output,
+    Signature,
+)
 from ..text import Text
-from . import expressions
+from . import expressions, keys
 from .expressions import DATA_TYPES, INTEGERS, PADDLE_DATA_TYPES, BadExpression, Expression
 from .fields import Fields
 from .signatures import check_name, report
 
 LAYOUTS = ("dense", "sparse_coo", "sparse_csr", "selected_rows")
 
-_INFER_META_KEYS = ("func", "param")
-_INFER_META_IGNORED = ("spmd_rule", "local_shape", "global_shape")
-_KERNEL_KEYS = ("func", "param", "backend", "data_type", "layout")
-_KERNEL_IGNORED = ("use_gpudnn", "use_cudnn", "force_backend")
 _CALL = re.compile(r"([^\s(]++)\s*+\((.*)\)", re.DOTALL)
 _VARIANT = re.compile(r"[\s,]*+([^\s,{}]++)\s*+(?:\{([^{}-]*+)->([^{}]*+)\})?[\s,]*+")
 _CANDIDATE = re.compile(r"complex\s*\(\s*(\w+)\s*\)|([^\s,>]+)")
@@ -44,14 +50,27 @@ class Calls:
         self.foreign = False
         self.list_items: dict[int, list[str]] = {}  # The types in each braced list of the invoke.
 
-    def size(self, text: Text, output: str) -> str | None:
+    def size(self, text: Text, output: str, forward: Signature | None) -> str | None:
+        if forward and (name := self._borrowed_name(text, forward)):
+            message = f"the size of '{output}' is not used: {quote(name)} is an argument of"
+            self._findings.warning(name, f"{message} '{forward.name}', but not of '{self._op}'")
+            return None
         size = self._expression(text, f"the size of '{output}'")
         if size and size.type not in INTEGERS:
             self._findings.error(text, f"the size of '{output}' is {size.type}, not an integer")
         return size.text if size else None
 
+    def _borrowed_name(self, text: Text, forward: Signature) -> Text | None:
+        """The forward op's argument, if the expression is at fault for naming one."""
+        try:
+            expressions.parse(text.value, self._arguments)
+        except BadExpression as fault:
+            if any(arg.name == fault.word for arg in forward.args if arg.name not in self._types):
+                return text.inner(fault.word, fault.offset)
+        return None
+
     def infer_meta(self, entry: Fields) -> Call | None:
-        fields = entry.section("infer_meta", _INFER_META_KEYS, _INFER_META_IGNORED)
+        fields = entry.section("infer_meta", keys.INFER_META.known, keys.INFER_META.ignored)
         if fields is None or not self._has_func(fields, entry.keys["infer_meta"]):
             return None
         func = fields.text("func")
@@ -62,7 +81,7 @@ class Calls:
         return self._with_params(func.value, fields)
 
     def kernel(self, entry: Fields) -> Kernel | None:
-        fields = entry.section("kernel", _KERNEL_KEYS, _KERNEL_IGNORED)
+        fields = entry.section("kernel", keys.KERNEL.known, keys.KERNEL.ignored)
         if fields is None:
             return None
         chosen = {key: self._selector(fields, key) for key in _SELECTORS if key in fields.values}

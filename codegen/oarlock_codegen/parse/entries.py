@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..findings import Findings, quote
 from ..model import Argument, Call, Family, Input, Kernel, Op, Output, Signature, key_of
 from ..text import Text
-from . import exports, formulas, reader, traits
+from . import exports, formulas, keys, reader, traits
 from .calls import Calls
 from .composites import read_composite
 from .fields import Fields
@@ -22,25 +22,8 @@ from .signatures import (
 )
 from .uses import with_uses
 
-# The first of each pair names an entry today; Paddle 2.3 and 2.4 used the second.
-_NAME_KEYS = {False: ("op", "api"), True: ("backward_op", "backward_api")}
-_SHARED_KEYS = (
-    *("args", "output", "infer_meta", "kernel", "invoke", "backward", "optional", "inplace"),
-    *("view", "no_need_buffer", "data_transform", "support_dygraph_mode", "description"),
-    *("composite", "formula", "npu"),
-)
-_FORWARD_KEYS = (
-    *("intermediate", "python", "python_names", "python_args", "random", "side_effects"),
-    *("qualified", "promote", "numbers", "dtypes", "amp", "amp_wide"),
-    *("python_overloads", "python_result"),
-)
-_KEYS = {
-    False: {*_NAME_KEYS[False], *_SHARED_KEYS, *_FORWARD_KEYS, "simd"},
-    True: {*_NAME_KEYS[True], *_SHARED_KEYS, "forward", "read_for"},
-}
-_IGNORED_KEYS = ("traits", "interfaces", "support_tensor", "python_api")
+_NAME_KEYS = {False: [*keys.FORWARD_NAMES], True: [*keys.BACKWARD_NAMES]}
 _MARK_KEYS = ("optional", "no_need_buffer", "intermediate", "inplace", "view")
-_TRANSFORM_KEYS = ("skip_transform", "support_trans_dtype")
 _PAIR = re.compile(r"(?<!\w)(\w++)\s*+->\s*+(\w++)")
 _AROUND_PAIRS = re.compile(r"[\s,]*+(?:\([\s,]*+\)[\s,]*+)*+")
 
@@ -94,7 +77,8 @@ def read_entry(
             return None
     errors = findings.errors
     where = "a backward entry" if is_backward else "a forward entry"
-    fields = Fields(node, where, _KEYS[is_backward], _IGNORED_KEYS, findings)
+    section = keys.BACKWARD if is_backward else keys.FORWARD
+    fields = Fields(node, where, section.known, section.ignored, findings)
     given = [key for key in _NAME_KEYS[is_backward] if key in fields.values]
     if len(given) != 1:
         findings.error(node.start, f"an entry needs exactly one '{expected}', which names it")
@@ -139,7 +123,9 @@ class _EntryReader:
             args = with_uses(self._name, args, outputs, fields, self._findings)
         calls = Calls(self._name, args, outputs, self._findings)
         if "{" in entry.output.value:
-            outputs = self._sized(outputs, entry.output, calls)
+            outputs = self._sized(outputs, entry.output, calls, forward)
+        if entry.is_backward and "intermediate" in fields.values:
+            outputs = self._without_intermediates(outputs)
         infer_meta, kernel, invoke = self._computation(calls)
         entry.left_out, entry.invoke_items = calls.foreign, calls.list_items
         description = fields.text("description")
@@ -157,7 +143,7 @@ class _EntryReader:
             any_device=self._data_transform(args) if "data_transform" in fields.values else (),
             description=description.value if description else "",
         )
-        is_plain = fields.values.keys().isdisjoint((*_FORWARD_KEYS, "composite"))
+        is_plain = fields.values.keys().isdisjoint((*keys.TRAITS, "composite"))
         if not entry.is_backward and not is_plain:
             op = self._with_forward_keys(op)
         if self._has_formula and self._findings.errors == errors:
@@ -236,11 +222,22 @@ class _EntryReader:
             outputs[name] = Output(name, outputs[name].is_list, None, *marks)
         return tuple([inputs.get(arg.name, arg) for arg in args]), tuple(outputs.values())
 
-    def _sized(self, outputs: tuple[Output, ...], text: Text, calls: Calls) -> tuple[Output, ...]:
+    def _sized(
+        self, outputs: tuple[Output, ...], text: Text, calls: Calls, forward: Signature | None
+    ) -> tuple[Output, ...]:
+        sizes = (written.size for written in locate_outputs(text, Findings()))
         return tuple(
-            replace(output, size=calls.size(written.size, output.name)) if written.size else output
-            for output, written in zip(outputs, locate_outputs(text, Findings()), strict=True)
+            replace(output, size=calls.size(size, output.name, forward)) if size else output
+            for output, size in zip(outputs, sizes, strict=True)
         )
+
+    def _without_intermediates(self, outputs: tuple[Output, ...]) -> tuple[Output, ...]:
+        """A gradient that invokes an op may repeat its hidden outputs, which are no gradients."""
+        if "invoke" in self._fields.values:
+            return tuple(output for output in outputs if not output.intermediate)
+        message = "'intermediate' has no effect in a backward entry with no 'invoke'"
+        self._findings.warning(self._fields.keys["intermediate"], message)
+        return tuple(replace(output, intermediate=False) for output in outputs)
 
     def _pairs(
         self, key: str, inputs: Mapping[str, Input], outputs: Mapping[str, Output]
@@ -296,7 +293,7 @@ class _EntryReader:
 
     def _data_transform(self, args: tuple[Argument, ...]) -> tuple[str, ...]:
         inputs = [arg.name for arg in args if isinstance(arg, Input)]
-        fields = self._fields.section("data_transform", _TRANSFORM_KEYS)
+        fields = self._fields.section("data_transform", keys.DATA_TRANSFORM.known)
         if fields is None:
             return ()
         what = f"a tensor argument of '{self._name}'"

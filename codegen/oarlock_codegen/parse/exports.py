@@ -5,8 +5,8 @@ from ..findings import Findings, quote
 from ..model import CALL_OPTIONS, Argument, Attribute, Input, Op, PythonParameter
 from ..text import Text
 from .fields import Fields
+from .keys import PYTHON_HOMES
 
-PYTHON_HOMES = ("oarlock", "Tensor", "nn.functional", "sparse")
 _UNUSED = "name"  # Paddle's functions take it, and nothing depends on it.
 
 

@@ -6,7 +6,7 @@ from ..findings import TYPO_LIKENESS, Findings, nearest, quote
 from ..text import Text
 from .reader import Mapping, Node, Sequence, plain, start_of
 
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Fields:
@@ -83,9 +83,9 @@ class Fields:
         text = self.text(key)
         if text is None:
             return default
-        if text.value.lower() not in _BOOLEANS:
-            self._findings.error(text, f"'{key}' is true or false, not {quote(text)}", _BOOLEANS)
-        return _BOOLEANS.get(text.value.lower(), default)
+        if text.value.lower() not in BOOLEANS:
+            self._findings.error(text, f"'{key}' is true or false, not {quote(text)}", BOOLEANS)
+        return BOOLEANS.get(text.value.lower(), default)
 
     def section(
         self, key: str, known: Collection[str], ignored: Collection[str] = ()

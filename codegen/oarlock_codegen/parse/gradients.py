@@ -44,9 +44,26 @@ def check_backward(entry: Entry, forward: Op | None, findings: Findings) -> Wiri
         else _attribute_source(arg, entry, clause, forward, findings)
         for arg in entry.op.args
     )
+    targets = _targets(entry, entry.op, clause, inputs, findings)
     if forward:
         _check_skipped_outputs(entry, entry.op, sources, forward, findings)
-    return sources, _targets(entry, entry.op, clause, inputs, findings)
+        _check_optional_inputs(entry, entry.op, (sources, targets), forward, findings)
+    return sources, targets
+
+
+def _check_optional_inputs(
+    entry: Entry, op: Op, wiring: Wiring, forward: Op, findings: Findings
+) -> None:
+    """A gradient that needs an input fails whenever the op was called without it."""
+    sources, targets = wiring
+    for arg, source in zip(op.args, sources, strict=True):
+        if source.role is not Role.INPUT or not isinstance(arg, Input) or arg.optional:
+            continue
+        # If it gives only that input's gradient, it does not run without it.
+        if forward.inputs[source.index].optional and set(targets) != {source.index}:
+            at = entry.argument_at(arg.name)
+            message = f"{quote(at)} is optional in '{forward.name}', so '{op.name}' must list it"
+            findings.warning(at, f"{message} under 'optional' too")
 
 
 def _check_skipped_outputs(

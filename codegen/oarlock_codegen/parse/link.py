@@ -34,7 +34,9 @@ def link(
             check_invoke(entry, draft, findings)
     check_cycles(entries, draft, findings)
 
-    ops = {entry.key: _finished(entry, entry.op, findings) for entry in generated if entry.op}
+    ops = {
+        entry.key: _finished(entry, entry.op, draft, findings) for entry in generated if entry.op
+    }
     ops = link_formulas(inherit_effects(ops, draft), entries, draft, findings)
     npu_keys = {key: entry.npu for key, entry in entries.items() if entry.npu}
     check_npu_kernels(replace(draft, ops=tuple(ops.values())), npu_keys, findings)
@@ -151,22 +153,44 @@ def _check_unclaimed(entry: Entry, entries: Mapping[str, Entry], findings: Findi
         check_backward(entry, forward.op if forward else None, findings)
 
 
-def _finished(entry: Entry, op: Op, findings: Findings) -> Op:
+def _finished(entry: Entry, op: Op, library: Library, findings: Findings) -> Op:
     if op.is_backward and any(out.is_list and out.size is None for out in op.outputs):
-        op = _with_gradient_sizes(entry, op, findings)
+        op = _with_gradient_sizes(entry, op, library, findings)
     if not entry.left_out:
         return op
     outputs = tuple(replace(output, size=None) for output in op.outputs)
     return replace(op, outputs=outputs, infer_meta=None, kernel=None, invoke=None)
 
 
-def _with_gradient_sizes(entry: Entry, op: Op, findings: Findings) -> Op:
+def _lists_as_long_as(op: Op, library: Library) -> dict[str, str]:
+    """For lists that the forward op takes, the argument of its gradient `op` that is as long."""
+    taken = [arg.name for arg in op.inputs if arg.is_list]
+    found = {name: name for name in taken}
+    forward = library.by_key.get(key_of(op.family, op.forward.name)) if op.forward else None
+    if op.forward is None or forward is None:
+        return found
+    restated = [arg.name for arg in op.forward.args if isinstance(arg, Input)]
+    by_length = {
+        _length(arg.name): name for arg, name in zip(forward.inputs, restated, strict=False)
+    }
+    required = [arg.name for arg in op.inputs if arg.is_list and not arg.optional]
+    for output, renamed in zip(forward.outputs, op.forward.outputs, strict=False):
+        for name in (renamed.name, *gradient_names(renamed.name)):
+            if output.size in by_length and name in required:
+                found.setdefault(by_length[output.size], name)
+    return found
+
+
+def _length(name: str) -> str:
+    return f"{DETAIL}::length({name})"
+
+
+def _with_gradient_sizes(entry: Entry, op: Op, library: Library, findings: Findings) -> Op:
     """A list of gradients with no size is as long as the list that they belong to."""
     sizes = {
-        name: f"{DETAIL}::length({arg.name})"
-        for arg in op.args
-        if isinstance(arg, Input) and arg.is_list
-        for name in gradient_names(arg.name)
+        name: _length(argument)
+        for owner, argument in _lists_as_long_as(op, library).items()
+        for name in gradient_names(owner)
     }
     outputs = []
     for output in op.outputs:

@@ -21,9 +21,8 @@ from ..npu import (
 from ..text import Text
 from . import expressions, reader
 from .fields import Fields
+from .keys import NPU, NPU_CALL_KEYS
 
-_CALL_KEYS = ("if_number", "as_given", "declare")
-_KEYS = ("func", "dtypes", "works_in", *_CALL_KEYS)
 _CALL = re.compile(r"([A-Z][A-Za-z0-9]{0,127})\s*+\((.*)\)", re.DOTALL)
 _WORDS = {"nullptr": Passing.NULL, "cube_math_type": Passing.CUBE_MATH_TYPE}
 _METHODS = {method.value: method for method in Method if method is not Method.OPERATOR}
@@ -35,7 +34,7 @@ def read_npu(op: Op, entry: Fields, findings: Findings) -> NpuKernel | None:
         findings.error(key, f"'{op.name}' cannot have 'npu': {problem}")
         return None
     is_section = isinstance(entry.values["npu"], reader.Mapping)
-    fields = entry.section("npu", _KEYS) if is_section else None
+    fields = entry.section("npu", NPU.known) if is_section else None
     if fields and "func" not in fields.values:
         findings.error(key, f"'npu' of '{op.name}' has no 'func'")
     func = fields.text("func") if fields else entry.text("npu")
@@ -68,7 +67,7 @@ class _Reader:
             calls = [*self._number_calls(), self._call(func)]
             found = tuple(call for call in calls if call)
             return NpuKernel(method, self._dtypes(FLOATS), works_in, found, self._declarations())
-        unused = (*_CALL_KEYS, "works_in") if method is Method.FORMULA else _CALL_KEYS
+        unused = (*NPU_CALL_KEYS, "works_in") if method is Method.FORMULA else NPU_CALL_KEYS
         for key in unused:
             if self._fields and key in self._fields.values:
                 message = f"'{key}' has no effect with '{func.value}'"

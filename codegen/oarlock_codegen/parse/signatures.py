@@ -26,7 +26,8 @@ _TYPES = {
 }
 _TENSOR_TYPES = ("Tensor", "Tensor[]")
 _ARGUMENT = re.compile(
-    r"(?P<type>[^\s=(\[]++(?:\s*+\([^()]*\))?(?:\s*+\[[^\[\]]*\])?)\s*+(?P<name>[^\s=]*+)"
+    r"(?P<type>[^\s=(\[]++(?:\s*+\([^()]*\))?(?:\s*+\[[^\[\]]*\])?(?:\s*+\?)?)"
+    r"\s*+(?P<name>[^\s=]*+)"
     r"\s*+(?:=\s*+(?P<default>.*))?",
     re.DOTALL,
 )
@@ -35,6 +36,7 @@ _OUTPUT = re.compile(
     r"\s*+(?:\{(?P<size>.*)\})?",
     re.DOTALL,
 )
+_MARKED_OPTIONAL = re.compile(r"(?:\w++::)?[oO]ptional[<\[](?P<inner>.+)[>\]]|\w[^?]*+\?.*+")
 _QUOTED_NUMBER = re.compile(r'"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?"')
 _NOWHERE = loose("")
 _CLAUSE = re.compile(r"([^\s(]++)\s*+(\(.*\))\s*+->\s*+(.*)", re.DOTALL)
@@ -124,6 +126,8 @@ def _argument(text: Text, findings: Findings) -> tuple[Argument, Text] | None:
             message = f"the tensor {quote(name)} cannot have a default; list it under 'optional'"
             findings.error(text.group(match, "default"), message)
         return Input(name.value, is_list=spelling != "Tensor"), name
+    if _reports_optional(text.group(match, "type"), name.value, findings):
+        return None
     if spelling not in _TYPES:
         at = text.group(match, "type")
         findings.error(at, f"unknown type {quote(at)} of {quote(name)}", [*_TENSOR_TYPES, *_TYPES])
@@ -133,6 +137,19 @@ def _argument(text: Text, findings: Findings) -> tuple[Argument, Text] | None:
         default = _default(text.group(match, "default"), name, _TYPES[spelling], findings)
     alias = spelling if spelling != _TYPES[spelling].value else None
     return Attribute(name.value, _TYPES[spelling], default, alias), name
+
+
+def _reports_optional(kind: Text, name: str, findings: Findings) -> bool:
+    """Reports a type that is marked as optional in the way of PyTorch, Python or C++."""
+    match = _MARKED_OPTIONAL.fullmatch("".join(kind.value.split()))
+    if match is None:
+        return False
+    plain = (match["inner"] or match[0]).replace("?", "")
+    advice = f"list it under 'optional', as in 'optional : {name}'"
+    if plain not in _TENSOR_TYPES:
+        advice = "give it a default, for 'optional' is only for tensors"
+    findings.error(kind, f"{quote(kind)} is not a type: write {quote(plain)}, and {advice}")
+    return True
 
 
 def _default(text: Text, name: Text, type_: AttrType, findings: Findings) -> Default | None:
@@ -230,6 +247,8 @@ def _output(text: Text, unnamed: str, findings: Findings) -> WrittenOutput | Non
         findings.error(text, f"expected an output as {forms}, not {quote(text)}")
         return None
     spelling = "".join(match["type"].split())
+    if _reports_optional(text.group(match, "type"), match["name"] or unnamed, findings):
+        return None
     if spelling not in _TENSOR_TYPES:
         at = text.group(match, "type")
         findings.error(at, f"an output is a Tensor or a Tensor[], not {quote(at)}", _TENSOR_TYPES)

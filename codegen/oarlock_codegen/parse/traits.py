@@ -3,10 +3,8 @@
 from ..findings import Findings, quote
 from ..model import DTYPE_GROUPS, AmpPolicy, Argument, AttrType, Input, NumberRule
 from . import reader
-from .expressions import DATA_TYPES
 from .fields import Fields
-
-_DTYPE_NAMES = (*DTYPE_GROUPS, *(name.lower() for name in DATA_TYPES if name != "UNDEFINED"))
+from .keys import DTYPE_NAMES
 
 
 def read_promote(op: str, args: tuple[Argument, ...], fields: Fields) -> tuple[str, ...]:
@@ -70,4 +68,4 @@ def read_dtypes(
 def _dtype_names(fields: Fields, key: str, findings: Findings) -> tuple[str, ...]:
     if not fields.words(key):
         findings.error(fields.keys[key], f"'{key}' names no dtype")
-    return fields.names(key, _DTYPE_NAMES, f"a dtype or one of {', '.join(DTYPE_GROUPS)}")
+    return fields.names(key, DTYPE_NAMES, f"a dtype or one of {', '.join(DTYPE_GROUPS)}")
