@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cc/core/checking.h"
+#include "cc/core/registration_faults.h"
 
 namespace oarlock {
 namespace {
@@ -31,7 +32,7 @@ void DeviceBackend::check_device(DeviceIndex index) {
 bool DeviceBackend::copy_tensor(const Tensor&, const Tensor&) { return false; }
 bool DeviceBackend::fill(const Tensor&, const Scalar&) { return false; }
 
-DeviceType register_backend(std::string_view name, DeviceBackend* backend) {
+DeviceType register_backend(std::string_view name, DeviceBackend* backend) try {
   OARLOCK_CHECK(!name.empty() && name.size() < sizeof(Registration::name) &&
                     name.find(':') == std::string_view::npos,
                 ValueError, "a device type needs a name of 1 to 31 characters with no colon, got '",
@@ -48,6 +49,9 @@ DeviceType register_backend(std::string_view name, DeviceBackend* backend) {
   registrations[type].backend = backend;
   type_count = type + 1;
   return static_cast<DeviceType>(type);
+} catch (const Error& error) {
+  detail::RegistrationFaults::keep_or_rethrow(error.what());
+  return DeviceType::UNSPECIFIED;
 }
 
 DeviceBackend& backend_for(DeviceType type) {

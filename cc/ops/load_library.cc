@@ -16,6 +16,7 @@
 
 #include "cc/core/errors.h"
 #include "cc/core/op_table.h"
+#include "cc/core/registration_faults.h"
 
 // "built for oarlock 0.1.0 (headers 0123456789ab)". Every library of ops holds such a string.
 extern "C" const char oarlock_build_stamp[];
@@ -62,7 +63,9 @@ void check_stamp(const std::string& path) {
   const std::string bytes = read_library(path);
   const size_t start = bytes.find(kStampStart);
   OARLOCK_CHECK(start != std::string::npos, Error, path,
-                " is not a library of operators: make one with op_library or `oarlock-gen build`");
+                " is not a library of operators or a back end, for it has no build stamp. Make the "
+                "first with op_library or `oarlock-gen build`, and compile oarlock's "
+                "build_stamp.cc into the second");
   const std::string theirs = bytes.substr(start, kLongestStamp).c_str();
   OARLOCK_CHECK(theirs == oarlock_build_stamp, Error, path, " was ", theirs,
                 ", but this is oarlock ", oarlock_build_stamp + kStampStart.size(),
@@ -86,22 +89,24 @@ std::string load_failure() {
 
 void load_op_library(const std::string& path) {
   static std::mutex mutex;
-  // A library registers its ops only once, so a later load would not see its clashes.
+  // A library registers things only once, so a later load would not see its faults.
   static std::map<void*, std::string> refused;
   const std::lock_guard lock(mutex);
 
   check_stamp(path);
   // Without a slash, dlopen would search the system's folders instead of opening that file.
   const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+  detail::RegistrationFaults faults;
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   OARLOCK_CHECK(library, Error, "cannot load ", path, ": ", load_failure());
+  if (!faults.messages().empty()) refused[library] = faults.messages();
   try {
     check_op_registrations();
   } catch (const Error& clash) {
     refused[library] = clash.what();
   }
-  const auto clash = refused.find(library);
-  OARLOCK_CHECK(clash == refused.end(), Error, "cannot load ", path, ": ", clash->second);
+  const auto fault = refused.find(library);
+  OARLOCK_CHECK(fault == refused.end(), Error, "cannot load ", path, ": ", fault->second);
 }
 
 }  // namespace oarlock

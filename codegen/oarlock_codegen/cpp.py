@@ -5,13 +5,14 @@ with a function (`scale`), so generated calls are qualified.
 """
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
 
 from .model import (
     Argument,
     Attribute,
     AttrType,
+    Call,
     Family,
     Function,
     Input,
@@ -180,6 +181,19 @@ def passed_type(type_name: str) -> str:
 def meta_type(type_name: str) -> str:
     """How a shape rule takes it."""
     return _META_TYPES_BY_SPELLING[type_name]
+
+
+def call_parameters(op: Op, call: Call, spell: Callable[[str], str]) -> dict[str, str]:
+    """Types by name. A parameter that is an expression, or a repeat, is named by its place."""
+    parameters: dict[str, str] = {}
+    for index, (text, type_name) in enumerate(zip(call.args, call.types, strict=True)):
+        name = text if text in op.arguments and text not in parameters else f"_parameter{index}"
+        parameters[name] = spell(type_name)
+    return parameters
+
+
+def parameter_list(parameters: Mapping[str, str]) -> str:
+    return ", ".join(f"{spelt} {name}" for name, spelt in parameters.items())
 
 
 def dtype_set(names: Sequence[str]) -> str:

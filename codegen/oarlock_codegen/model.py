@@ -306,6 +306,7 @@ class Library:
     gradients: Mapping[str, Gradient] = field(default_factory=dict)  # By `Op.key`.
     builtins: tuple[Op, ...] = ()  # oarlock's own ops, which a downstream library may invoke.
     left_out: frozenset[str] = frozenset()  # Keys of ops whose embedded C++ we cannot follow.
+    is_partial: bool = False  # Whether `--only-ops` chose these among more.
 
     @property
     def is_builtin(self) -> bool:

@@ -40,4 +40,5 @@ def select(library: Library, names: Iterable[str]) -> Library:
         {key: gradient for key, gradient in library.gradients.items() if key in kept},
         library.builtins,
         library.left_out & kept,
+        is_partial=True,
     )

@@ -1,13 +1,15 @@
 """A back end that oarlock was built without, loaded into Python as its author would load it."""
 
-import ctypes
+import os
+from pathlib import Path
 
 import pytest
 
 import oarlock
 from oarlock import jit, nn, npu
 
-ctypes.CDLL("tests/core/libtoy.so")
+LIBRARY = Path("tests/core/libtoy.so")
+oarlock.device.load_backend(LIBRARY)
 
 pytestmark = pytest.mark.filterwarnings("ignore:no toy kernel")
 
@@ -40,3 +42,39 @@ def test_a_model_trains_on_it_as_on_the_cpu(converted):
             yield loss.item()
 
     assert list(losses_on("toy:2")) == pytest.approx(list(losses_on("cpu")))
+
+
+def test_loading_it_again_changes_nothing():
+    oarlock.device.load_backend(str(LIBRARY))
+    assert oarlock.device._backend_paths == [os.path.abspath(LIBRARY)]
+
+
+def test_one_that_was_built_for_another_version_is_not_loaded(tmp_path):
+    stale = LIBRARY.read_bytes().replace(b"built for oarlock 0", b"built for oarlock 9")
+    (tmp_path / "libstale.so").write_bytes(stale)
+    with pytest.raises(ImportError, match=r"was built for oarlock 9.*Build it again"):
+        oarlock.device.load_backend(tmp_path / "libstale.so")
+    assert "libstale" not in Path("/proc/self/maps").read_text()
+    assert len(oarlock.device._backend_paths) == 1
+
+
+def test_a_second_back_end_of_that_name_is_refused(tmp_path):
+    (tmp_path / "libcopy.so").write_bytes(LIBRARY.read_bytes())
+    with pytest.raises(ImportError, match="the device type 'toy' is already registered"):
+        oarlock.device.load_backend(tmp_path / "libcopy.so")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        r"kernel 'sigmiod'; did you mean 'sigmoid'\?",
+        r"kernel 'tanh_gard'; did you mean 'tanh_grad'\?",
+        r"kernel 'oarlock.tanh'; did you mean 'tanh'",
+        r"kernel 'add_scaled'; the op of that name has no kernel of its own",
+        r"kernel 'matmul' has other parameters .* must be bool\(const Tensor& x, const Tensor& y, ",
+    ],
+)
+def test_kernels_that_no_op_would_call_are_refused(message):
+    with pytest.raises(ImportError, match=message) as refusal:
+        oarlock.device.load_backend("tests/core/libmisnamed.so")
+    assert "loaded_later" not in str(refusal.value)

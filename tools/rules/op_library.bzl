@@ -82,6 +82,13 @@ def _cc(library, part, files, deps, visibility, builtin_deps = [], alwayslink = 
 def _headers(files):
     return struct(hdrs = files.hdrs, srcs = [])
 
+def _kernel_table(library, part, yaml):
+    """A target of its own, so that a program with a table of a few ops does not link it."""
+    _genrule(library, part, yaml, [part + ".cc"])
+    files = struct(hdrs = [], srcs = _paths(library, [part + ".cc"]))
+    _cc(library, part, files, [Label("//cc/core")], _PRIVATE, alwayslink = True)
+    return ":" + library.prefix + part
+
 def _forward_libraries(library, yaml, deps, composite_op_srcs, visibility):
     here = ":" + library.prefix
     api = _generate(library, "forward_api", yaml)
@@ -92,7 +99,8 @@ def _forward_libraries(library, yaml, deps, composite_op_srcs, visibility):
     api = struct(hdrs = api.hdrs, srcs = api.srcs + formulas.kernels + composite_op_srcs)
     _cc(library, "forward_api", api, deps + [Label("//cc/core")], visibility, ["forward_api"])
     table = _generate(library, "forward_table", yaml)
-    _cc(library, "forward_table", table, [here + "forward_api"], visibility, alwayslink = True)
+    table_deps = [here + "forward_api", _kernel_table(library, "kernel_table", yaml)]
+    _cc(library, "forward_table", table, table_deps, visibility, alwayslink = True)
 
 def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
     here = ":" + library.prefix
@@ -131,7 +139,7 @@ def _backward_libraries(library, yaml, deps, composite_srcs, visibility):
     _cc(library, "dygraph_grad_functions", _headers(grads), grad_deps, visibility)
     _cc(library, "dygraph_functions", _headers(ops), [here + "dygraph_grad_functions"], visibility)
     table = _generate(library, "recording_table", yaml)
-    table_deps = [here + "dygraph_functions"]
+    table_deps = [here + "dygraph_functions", _kernel_table(library, "backward_kernel_table", yaml)]
     _cc(library, "recording_table", table, table_deps, visibility, alwayslink = True)
 
 def _npu_kernels(library, part, yaml, srcs, deps, visibility):

@@ -10,7 +10,7 @@ from .files import Files, Options
 
 # These read no backward entry, so they can be generated from the forward files alone.
 FORWARD_PARTS = (
-    *("forward_api", "forward_formulas", "forward_table", "npu_kernels"),
+    *("forward_api", "forward_formulas", "forward_table", "kernel_table", "npu_kernels"),
     *("bindings", "stubs", "package", "reference"),
 )
 PARTS = (
@@ -18,6 +18,7 @@ PARTS = (
     "backward_api_base",
     "backward_api",
     "backward_formulas",
+    "backward_kernel_table",
     "backward_npu_kernels",
     "dygraph_functions",
     "dygraph_grad_functions",

@@ -1,7 +1,7 @@
 """The steps from arguments to a kernel, which the forward and the gradient APIs share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .. import cpp
 from ..cpp import DETAIL
@@ -10,12 +10,14 @@ from ..model import (
     Call,
     Family,
     Function,
+    Input,
     KernelVariant,
     Library,
     Op,
     Output,
     key_of,
 )
+from ..names import gradient_names
 
 _LETTERS = {"dense": "d", "sparse_coo": "o", "sparse_csr": "r"}
 
@@ -60,7 +62,7 @@ def tensor_arguments(op: Op) -> list[str]:
     return [f'{{"{arg.name}", {arg.name}}}' for arg in op.inputs]
 
 
-def prepare(op: Op, written: frozenset[str]) -> list[str]:
+def prepare(library: Library, op: Op, written: frozenset[str]) -> list[str]:
     """Takes the device guard as `_call`, and leaves the outputs' shapes in `_meta0` and on."""
     assert op.kernel is not None
     variants = usable_variants(op)
@@ -79,6 +81,8 @@ def prepare(op: Op, written: frozenset[str]) -> list[str]:
         signatures = ", ".join(f'"{_letters(variant.inputs)}"' for variant in variants)
         lines.append(f"const size_t _choice = {DETAIL}::choose_kernel({inputs}, {{{signatures}}});")
     lines += _infer(op)
+    if not library.is_builtin:  # Our own rules are checked by the op suite.
+        lines += _check_outputs_are_set(library, op)
     for index in range(len(op.outputs)) if chooses else ():
         letters = "".join(_letters(variant.outputs)[index] for variant in variants)
         lines.append(f'{DETAIL}::set_layout(_meta{index}, "{letters}"[_choice]);')
@@ -118,12 +122,41 @@ def _infer(op: Op) -> list[str]:
     return lines
 
 
+def _check_outputs_are_set(library: Library, op: Op) -> Iterator[str]:
+    """A kernel would crash on an output that its rule forgot."""
+    if op.infer_meta is None:
+        return
+    for index, output in enumerate(op.outputs):
+        if output.optional or _belongs_to_an_optional(library, op, output):
+            continue
+        meta = "_each" if output.is_list else f"_meta{index}"
+        excuse = f" || !_gradient{index}.wanted()" if op.is_backward else ""
+        message = (
+            f"the shape rule {op.infer_meta.func} did not set the output '{output.name}'. "
+            "Give it a shape and a dtype, or list it under 'optional'"
+        )
+        is_set = f"{meta}.dtype != ::oarlock::DType::UNDEFINED{excuse}"
+        check = f'OARLOCK_CHECK({is_set}, ::oarlock::Error, "{message}");'
+        yield f"for (const TensorMeta& _each : _meta{index}) {check}" if output.is_list else check
+
+
+def _belongs_to_an_optional(library: Library, op: Op, output: Output) -> bool:
+    """Whether the output is absent along with the input that it writes, or is the gradient of."""
+    if op.forward is None:
+        owners = (output.inplace_of, output.view_of)
+        return any(arg.optional for arg in op.inputs if arg.name in owners)
+    forward = library.by_key.get(key_of(op.family, op.forward.name))
+    restated = [arg.name for arg in op.forward.args if isinstance(arg, Input)]
+    pairs = zip(restated, forward.inputs if forward else (), strict=False)
+    return any(arg.optional for name, arg in pairs if output.name in gradient_names(name))
+
+
 def run(library: Library, op: Op, outputs: Iterable[str]) -> list[str]:
     """Calls the kernel. Its type is spelt out, since ops may share a kernel's name."""
     assert op.kernel is not None
     variants = usable_variants(op)
-    scope = _kernel_namespace(library, op)
-    parameters = _kernel_parameters(op)
+    scope = kernel_namespace(library, op)
+    parameters = _types(kernel_parameters(op))
     arguments = ", ".join([*op.kernel.call.args, *outputs])
     names = [f'"{key_of(op.family, variant.func)}"' for variant in variants]
     if not library.is_builtin:
@@ -149,27 +182,40 @@ def invocation(library: Library, op: Op) -> str:
     return f"{callee}({', '.join(op.invoke.args)})"
 
 
-def _kernel_namespace(library: Library, op: Op) -> str:
+def kernel_namespace(library: Library, op: Op) -> str:
     return f"{library.name}::cpu" + "::sparse" * (op.family is Family.SPARSE)
 
 
-def _helper_parameters(op: Op, call: Call) -> str:
+def helper_parameters(op: Op, call: Call) -> dict[str, str]:
     outputs = {output.name: cpp.output_pointer_type(output) for output in op.outputs}
-    return ", ".join(
-        outputs[text] if type_name == OUTPUT else cpp.passed_type(type_name)
-        for text, type_name in zip(call.args, call.types, strict=True)
-    )
+    parameters: dict[str, str] = {}
+    for index, (text, type_name) in enumerate(zip(call.args, call.types, strict=True)):
+        spelt = outputs[text] if type_name == OUTPUT else cpp.passed_type(type_name)
+        is_name = (text in op.arguments or text in outputs) and text not in parameters
+        parameters[text if is_name else f"_parameter{index}"] = spelt
+    return parameters
 
 
-def _kernel_parameters(op: Op) -> str:
+def helper_result(op: Op, call: Call) -> str:
+    return "void" if OUTPUT in call.types else cpp.return_type(Function(op, intermediate=True))
+
+
+def kernel_parameters(op: Op) -> dict[str, str]:
     assert op.kernel is not None
-    inputs = map(cpp.passed_type, op.kernel.call.types)
-    return ", ".join([*inputs, *map(cpp.output_pointer_type, op.outputs)])
+    outputs = {cpp.output_name(op, out): cpp.output_pointer_type(out) for out in op.outputs}
+    return cpp.call_parameters(op, op.kernel.call, cpp.passed_type) | outputs
 
 
-def _rule_parameters(op: Op, rule: Call) -> str:
-    outputs = ["std::vector<TensorMeta>*" if out.is_list else "TensorMeta*" for out in op.outputs]
-    return ", ".join([*map(cpp.meta_type, rule.types), *outputs])
+def rule_parameters(op: Op, rule: Call) -> dict[str, str]:
+    outputs = {
+        cpp.output_name(op, out): "std::vector<TensorMeta>*" if out.is_list else "TensorMeta*"
+        for out in op.outputs
+    }
+    return cpp.call_parameters(op, rule, cpp.meta_type) | outputs
+
+
+def _types(parameters: Mapping[str, str]) -> str:
+    return ", ".join(parameters.values())
 
 
 def declarations(library: Library, ops: Iterable[Op]) -> list[str]:
@@ -178,16 +224,14 @@ def declarations(library: Library, ops: Iterable[Op]) -> list[str]:
     for op in ops:
         if op.kernel and op.infer_meta:
             scope, _, name = f"oarlock::{op.infer_meta.func}".rpartition("::")
-            by_namespace[scope].add(f"void {name}({_rule_parameters(op, op.infer_meta)});")
+            by_namespace[scope].add(f"void {name}({_types(rule_parameters(op, op.infer_meta))});")
         if op.kernel:
-            parameters = _kernel_parameters(op)
+            parameters = _types(kernel_parameters(op))
             kernels = {f"void {variant.func}({parameters});" for variant in usable_variants(op)}
-            by_namespace[_kernel_namespace(library, op)] |= kernels
+            by_namespace[kernel_namespace(library, op)] |= kernels
         if op.invoke and not library.invoked(op):
-            returned = cpp.return_type(Function(op, intermediate=True))
-            parameters = _helper_parameters(op, op.invoke)
-            returned = "void" if OUTPUT in op.invoke.types else returned
-            helper = f"{returned} {op.invoke.func}({parameters});"
+            parameters = _types(helper_parameters(op, op.invoke))
+            helper = f"{helper_result(op, op.invoke)} {op.invoke.func}({parameters});"
             by_namespace[cpp.namespace(library, op.family)].add(helper)
     return [
         line

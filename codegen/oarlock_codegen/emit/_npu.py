@@ -7,6 +7,7 @@ from ..model import Input, Library, Op
 from ..names import gradient_names
 from ..npu import PARAMETER_TYPES, Method, NpuKernel, Operand, OperatorCall, Passing
 from . import _npu_formulas, files
+from ._dispatch import kernel_parameters
 from ._npu_formulas import NPU, dtype_set
 from .files import Files, Options
 
@@ -22,12 +23,12 @@ def kernel_files(library: Library, options: Options, stem: str, all_ops: Iterabl
             f"{stem}.h": files.header(library, [], []),
             f"{stem}.cc": files.source(library, [], []),
         }
-    declared = [f"{_signature(op)};" for op in ops if _npu(op).method is not Method.CPU]
+    declared = [f"{signature(op)};" for op in ops if _npu(op).method is not Method.CPU]
     header_paths = ["<optional>", "<string>", "<vector>", "cc/core/api_types.h"]
     header_paths += ["cc/core/tensor.h"]
     below = [Options().include(f"{FORWARD_STEM}.h")] if not library.is_builtin else []
     below += [options.include(f"{FORWARD_STEM}.h")] if stem != FORWARD_STEM else []
-    on_cpu = [f"{_signature(op)};" for op in ops if _npu(op).method is Method.CPU]
+    on_cpu = [f"{signature(op)};" for op in ops if _npu(op).method is Method.CPU]
     kernels = [line for op in ops for line in _definition(library, op)]
     scope = f"{library.name}::npu"
     lines = [_ALLOW_UNUSED, "", *cpp.in_namespace(f"{library.name}::cpu", on_cpu), ""]
@@ -51,19 +52,8 @@ def _name(op: Op) -> str:
     return op.kernel.call.func
 
 
-def _parameters(op: Op) -> dict[str, str]:
-    """Types by name. A parameter that is an expression, or a repeat, is named by its place."""
-    assert op.kernel is not None
-    call, parameters = op.kernel.call, {}
-    for index, (text, type_name) in enumerate(zip(call.args, call.types, strict=True)):
-        name = text if text in op.arguments and text not in parameters else f"_parameter{index}"
-        parameters[name] = cpp.passed_type(type_name)
-    return parameters | {cpp.output_name(op, o): cpp.output_pointer_type(o) for o in op.outputs}
-
-
-def _signature(op: Op, name: str | None = None) -> str:
-    parameters = ", ".join(f"{spelt} {each}" for each, spelt in _parameters(op).items())
-    return f"void {name or _name(op)}({parameters})"
+def signature(op: Op, name: str | None = None) -> str:
+    return f"void {name or _name(op)}({cpp.parameter_list(kernel_parameters(op))})"
 
 
 def _checked_name(op: Op) -> str:
@@ -78,7 +68,7 @@ def _incoming(op: Op) -> str | None:
     names = [name for output in outputs for name in gradient_names(output.name)]
     given = [arg for arg in op.inputs if arg.name in names]
     is_plain = len(given) == 1 and not (given[0].is_list or given[0].optional)
-    return given[0].name if is_plain and given[0].name in _parameters(op) else None
+    return given[0].name if is_plain and given[0].name in kernel_parameters(op) else None
 
 
 def _definition(library: Library, op: Op) -> list[str]:
@@ -97,9 +87,9 @@ def _definition(library: Library, op: Op) -> list[str]:
         allowed = dtype_set(npu.dtypes)
         body += [f"{NPU}::require_dtypes({subject}, {allowed});" for subject in subjects]
         home = "cpu" if npu.method is Method.CPU else "npu"
-        body.append(f"::{library.name}::{home}::{_name(op)}({', '.join(_parameters(op))});")
-    signature = _signature(op, _checked_name(op))
-    opening = f"{signature} {{" if _checked_name(op) == _name(op) else f"static {signature} {{"
+        body.append(f"::{library.name}::{home}::{_name(op)}({', '.join(kernel_parameters(op))});")
+    head = signature(op, _checked_name(op))
+    opening = f"{head} {{" if _checked_name(op) == _name(op) else f"static {head} {{"
     return [opening, *(f"  {line}" for line in body), "}", ""]
 
 
@@ -159,7 +149,7 @@ def _registration(library: Library, ops: Sequence[Op]) -> list[str]:
     prefix = "" if library.is_builtin else f"{library.name}."
     lines = ["[[gnu::constructor]] static void _add_kernels() {"]
     for op in ops:
-        types = ", ".join(_parameters(op).values())
+        types = ", ".join(kernel_parameters(op).values())
         kernel = f"{NPU}::Attempt<{types}>::of<&{_checked_name(op)}>"
         lines.append(f'  {NPU}::add_kernel("{prefix}{_name(op)}", &{kernel});')
     return [*lines, "}"]

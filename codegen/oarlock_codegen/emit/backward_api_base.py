@@ -45,7 +45,7 @@ def _statements(library: Library, op: Op) -> list[str]:
         lines.append(f"{_composite.call(library, op, op.composite.func, arguments)};")
         lines += [f"{holder}.commit_slot();" for holder in holders]
     else:
-        lines += _dispatch.prepare(op, op.functions[-1].written)
+        lines += _dispatch.prepare(library, op, op.functions[-1].written)
         for index, output in enumerate(op.outputs):
             view = ", true" if output.view_of else ""
             lines.append(

@@ -60,7 +60,7 @@ def _checks(op: Op) -> list[str]:
 
 def _run(library: Library, function: Function) -> list[str]:
     op = function.op
-    lines = _dispatch.prepare(op, function.written)
+    lines = _dispatch.prepare(library, op, function.written)
     pointers, finish, values = [], [], []
     for index, output in enumerate(op.outputs):
         local, target = f"_out{index}", output.inplace_of if function.inplace else None
