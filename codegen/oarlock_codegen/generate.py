@@ -123,7 +123,8 @@ def run(args: argparse.Namespace) -> int:
             gc.enable()
 
 
-def _run(args: argparse.Namespace) -> int:
+def checked_library(args: argparse.Namespace) -> Library | None:
+    """Reports the findings, and gives None if they refuse the definitions."""
     files = [file for kind in KINDS for file in _read_all(kind, getattr(args, kind))]
     if not files:
         raise UsageError("no definitions were given; pass files with --ops, --backward, ...")
@@ -132,7 +133,12 @@ def _run(args: argparse.Namespace) -> int:
     findings = Findings(args.strict)
     library = load(files, findings, args.library, _builtins(args), forward_only)
     _report(findings, args.format)
-    if findings.failed:
+    return None if findings.failed else library
+
+
+def _run(args: argparse.Namespace) -> int:
+    library = checked_library(args)
+    if library is None:
         return 1
     if args.only_ops:
         library = _selected(library, args.only_ops)
@@ -152,9 +158,13 @@ def _generate(library: Library, args: argparse.Namespace) -> None:
         raise UsageError(f"cannot write {error.filename or args.out}: {error.strerror}") from error
 
 
-def _resolved(path: str) -> str:
+def working_directory() -> str:
     """`bazel run` starts programs elsewhere, and says where the user stands."""
-    return os.path.join(os.environ.get("BUILD_WORKING_DIRECTORY", "."), path)
+    return os.environ.get("BUILD_WORKING_DIRECTORY", ".")
+
+
+def _resolved(path: str) -> str:
+    return os.path.join(working_directory(), path)
 
 
 def _read(path: str) -> bytes:

@@ -13,6 +13,7 @@ class BuildOperators(build_ext):
             backward=["backward.yaml"],
             forward_sources=["snake.cc"],
             backward_sources=["snake_grad.cc"],
+            build_dir=self.build_temp,
         )
 
 

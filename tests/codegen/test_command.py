@@ -75,14 +75,14 @@ def test_a_caller_keeps_its_garbage_collection():
     assert gc.get_freeze_count() == frozen
 
 
-def test_a_backward_edit_rewrites_only_the_file_that_changes(folder):
+def test_a_backward_edit_rewrites_only_the_files_that_change(folder):
     main(GENERATE)
     for path in (folder / "out").iterdir():
         os.utime(path, (0, 0))
     (folder / "backward.yaml").write_text(BACKWARD.replace("func : blend_grad", "func : other"))
     main(GENERATE)
-    written = [path.name for path in (folder / "out").glob("*.*") if path.stat().st_mtime]
-    assert written == ["backward_api_base.cc"]
+    written = {path.name for path in (folder / "out").glob("*.*") if path.stat().st_mtime}
+    assert written == {"backward_api_base.cc", "backward_kernel_table.cc"}
 
 
 def test_an_error_writes_nothing(folder, capsys):
@@ -177,3 +177,37 @@ def test_bad_usage(folder, capsys, arguments, words):
     assert stop.value.code == 2
     assert words in capsys.readouterr().err
     assert not (folder / "out").exists()
+
+
+def test_some_of_the_ops_declare_no_table_of_kernels(folder):
+    main(GENERATE)
+    assert (
+        '{"halve", "halve", "const Tensor& x, int times, Tensor* out"'
+        in (folder / "out/kernel_table.cc").read_text()
+    )
+    main([*GENERATE, "--only-ops", "halve"])
+    assert "declare_kernels" not in (folder / "out/kernel_table.cc").read_text()
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("[tool.other]", "name the library with --library"),
+        ("[tool.oarlock", "cannot read pyproject.toml"),
+        ("[tool.oarlock]\nlibrary = 'mine'", "no definitions"),
+        ("[tool.oarlock]\nlibrary = 'mine'\nops = 'ops.yaml'", "'ops' of [tool.oarlock]"),
+        ("[tool.oarlock]\nlibrary = 'mine'\nforward_sources = []", "mean 'forward-sources'"),
+    ],
+)
+def test_a_bad_project_file(folder, capsys, table, words):
+    (folder / "pyproject.toml").write_text(table)
+    assert main(["build"]) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_a_new_project_replaces_nothing(folder, capsys):
+    assert main(["new", "mine"]) == 0
+    (folder / "mine/ops.yaml").write_text("edited")
+    assert main(["new", "mine"]) == 1
+    assert "exists already" in capsys.readouterr().err
+    assert (folder / "mine/ops.yaml").read_text() == "edited"

@@ -137,4 +137,4 @@ def test_a_selected_op_brings_no_loop_of_the_ops_that_it_calls():
     library = select(load_text(ops=unary("twice(x) / 3", "f") + CALLEES), ["f"])
     files = emit(library, Options(), ["forward_formulas", "forward_table"])
     assert "Loop::f>" in files["forward_table.cc"]
-    assert [name for name, text in files.items() if "twice" in text] == []
+    assert [name for name, text in files.items() if "::twice" in text] == []

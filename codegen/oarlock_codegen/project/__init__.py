@@ -1,0 +1,1 @@
+"""What `oarlock-gen build` and `skeleton` do with a user's YAML and C++, without Bazel."""
