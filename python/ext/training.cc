@@ -4,6 +4,7 @@
 // that callback, and leaves the work to it unless it can tell that no Python code has a say.
 
 #include <algorithm>
+#include <memory_resource>
 #include <optional>
 #include <string_view>
 #include <unordered_set>
@@ -34,8 +35,10 @@ py::object unless_done(const auto& attempt, py::handle callback, const py::args&
 }
 
 bool tape_runs_python(const Tensor& output) {
-  std::unordered_set<autograd::Node*> met;
-  std::vector<autograd::Node*> pending;
+  std::byte buffer[2048];
+  std::pmr::monotonic_buffer_resource memory(buffer, sizeof buffer);
+  std::pmr::unordered_set<autograd::Node*> met(&memory);
+  std::pmr::vector<autograd::Node*> pending(&memory);
   const auto meet = [&](const autograd::Edge& edge) {
     if (edge && met.insert(edge.node.get()).second) pending.push_back(edge.node.get());
   };
@@ -105,6 +108,7 @@ class FusedStep {
 
  private:
   static constexpr size_t kFirstState = 2;
+  static constexpr size_t kUsualCount = 16;  // Of parameters, where allocations are felt.
 
   // Entries that one call can update.
   struct Batch {
@@ -153,6 +157,10 @@ class FusedStep {
     if (batch == batches.end()) {
       batch =
           batches.insert(batch, {steps, kind, std::vector<std::vector<Tensor>>(list_count_), {}});
+    }
+    if (batch->entries.empty()) {
+      batch->entries.reserve(kUsualCount);
+      for (std::vector<Tensor>& list : batch->lists) list.reserve(kUsualCount);
     }
     batch->entries.push_back(py::reinterpret_borrow<py::object>(entry));
     batch->lists[0].push_back(parameter);

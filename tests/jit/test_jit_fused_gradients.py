@@ -57,7 +57,7 @@ def assert_close(got, wanted, tolerance=1e-11):
 
 def assert_fused_like_eager(function, inputs, order=2, tolerance=1e-11, regions=1, spec=None):
     converted = jit.to_static(function, input_spec=spec)
-    for highest in {1, order}:
+    for highest in sorted({1, order}):
         assert_close(
             orders(converted, inputs, highest), orders(function, inputs, highest), tolerance
         )
@@ -85,6 +85,15 @@ def test_an_unrolled_cell_is_one_step(batch, width, dtype, tolerance, threads):
         assert_fused_like_eager(lstm, inputs, tolerance=tolerance)
     finally:
         ol.set_num_threads(before)
+
+
+@pytest.mark.parametrize(("rows", "depth", "width"), [(1, 700, 9), (150, 520, 131), (67, 33, 530)])
+def test_products_that_threads_share(rows, depth, width):
+    def function(x, first, bias, second):
+        return ol.matmul(F.linear(x, first, bias).sin(), second, transpose_y=True)
+
+    inputs = leaves((rows, depth), (depth, width), (width,), (200, width))
+    assert_fused_like_eager(function, inputs, order=1)
 
 
 def test_the_third_order():

@@ -211,8 +211,8 @@ class Differentiator {
     const Matrix slope = slopes_[index];
     if (position == 0) {
       const Target target = target_of(x);
-      builder_.multiply(slope, {saved(weight).place.area, !user.transposes}, target.matrix,
-                        target.accumulates);
+      builder_.multiply(slope, {saved(weight).place.area, !user.transposes},
+                        target.accumulates ? &target.matrix : nullptr, target.matrix);
     } else if (position == 1) {
       WeightGradient::Use use{saved(x).place, slope.place};
       if (user.transposes) std::swap(use.left, use.right);

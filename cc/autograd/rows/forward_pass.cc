@@ -56,9 +56,8 @@ void compute(const Term& term, std::span<const Matrix> operands, const Matrix& o
   if (term.kind == Kind::FORMULA) {
     builder.map(term.op->find_loop(dtype), operands, out);
   } else if (term.kind == Kind::LINEAR) {
-    const bool has_bias = operands.size() == 3;
-    if (has_bias) builder.copy(operands[2], out);
-    builder.multiply(operands[0], {operands[1].place.area, term.transposes}, out, has_bias);
+    const Matrix* bias = operands.size() == 3 ? &operands[2] : nullptr;
+    builder.multiply(operands[0], {operands[1].place.area, term.transposes}, bias, out);
   } else if (term.kind == Kind::CONCAT) {
     int64_t column = 0;
     for (const Matrix& part : operands) {

@@ -5,14 +5,21 @@
 
 #include "cc/autograd/formula_terms.h"
 #include "cc/autograd/rows/recorded_run.h"
+#include "cc/core/parallel.h"
 
 namespace oarlock::autograd::rows {
 namespace {
 
+// Where rows are too few to go round, the separate op shares out the columns of such a weight.
+bool is_large_weight(const Term& term) {
+  return term.kind == Kind::WEIGHT && numel_of(term.shape) > 1 << 16;
+}
+
 class Kernel final : public graph::FusedKernel {
  public:
   explicit Kernel(const RowProgram& program)
-      : program_(std::make_shared<const RowProgram>(program)) {}
+      : program_(std::make_shared<const RowProgram>(program)),
+        has_large_weight_(std::ranges::any_of(program.terms, is_large_weight)) {}
 
   // Without gradients, the ops are fused in other ways.
   bool try_run(const graph::Call&) const override { return false; }
@@ -22,6 +29,8 @@ class Kernel final : public graph::FusedKernel {
     if (on_record.load(std::memory_order_relaxed)) return false;
     const std::optional<Shape> row_shape = find_row_shape(call);
     if (!row_shape) return false;
+    if (has_large_weight_ && numel_of(*row_shape) < kFewestRowsPerThread * num_threads())
+      return false;
 
     const RowProgram& program = *program_;
     const size_t inputs = program.inputs.size(), outputs = program.outputs.size();
@@ -33,6 +42,7 @@ class Kernel final : public graph::FusedKernel {
     }
     std::shared_ptr<Variant> variant =
         variants_.get(needed, [&] { return std::make_shared<Variant>(program_, needed); });
+    if (variant->was_replayed.load(std::memory_order_relaxed)) return false;
     const ForwardPass& forward = variant->forward;
 
     Saved saved{.tensors = std::vector<Saved::Entry>(inputs + outputs)};
@@ -96,6 +106,7 @@ class Kernel final : public graph::FusedKernel {
   }
 
   std::shared_ptr<const RowProgram> program_;
+  bool has_large_weight_;
   mutable ByFlags<Variant> variants_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -46,6 +47,8 @@ struct Variant {
   std::vector<size_t> node_outputs;
   size_t saving_terms = 0;
   ByFlags<const BackwardPass> backward;
+  // Code that takes higher orders will do so again, and the separate ops are quicker for that.
+  std::atomic<bool> was_replayed = false;
 };
 
 // The tensors of a run, as the areas of a schedule.

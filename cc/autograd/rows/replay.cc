@@ -69,6 +69,7 @@ void RecordedRun::replay(const Saved& saved, std::span<const Tensor> grads,
                          std::span<Tensor* const> results) const {
   const RowProgram& program = *variant_->program;
   const ForwardPass& forward = variant_->forward;
+  variant_->was_replayed.store(true, std::memory_order_relaxed);
   const RunTensors shapes(program, row_shape_, 0);
   std::vector<Tensor> values(program.terms.size());
   std::vector<int> lost;  // Saved, but freed or overwritten since.

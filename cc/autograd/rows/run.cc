@@ -1,11 +1,12 @@
 // Runs a schedule: its steps a block of rows at a time, and then what sums over the rows.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
+#include "cc/autograd/rows/prepared_factor.h"
 #include "cc/autograd/rows/schedule.h"
 #include "cc/core/dispatch.h"
-#include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/gemm.h"
 #include "cc/kernels/cpu/common/layouts.h"
@@ -17,17 +18,15 @@ namespace {
 using cpu::divide_up;
 
 // The most multiplications that are not worth sharing between threads.
-constexpr int64_t kGrain = 1 << 19;
-constexpr int64_t kWeightGrain = 1 << 19;
-constexpr int64_t kFewestRowsPerThread = 4;
+constexpr int64_t kGrain = 1 << 21;
 // A block with products has enough rows to repay reading the weights. Any other has tiles that stay
 // in the first-level cache.
 constexpr int64_t kRowsForProducts = 64;
 constexpr int64_t kTileElements = 1024;
 // A task adds up its blocks one after another, so more would cost accuracy.
 constexpr int64_t kMostBlocksPerTask = 16;
-// A weight that multiplies no more rows than this is read where it is.
-constexpr int64_t kRowsWorthPacking = 64;
+// Threads cut the gradient of a weight at multiples of this, which suit the cache lines.
+constexpr int64_t kCutUnit = 16;
 
 // Who takes which rows. It depends on the thread count, but not on which thread is quicker.
 struct Tasks {
@@ -53,58 +52,12 @@ struct Tasks {
   bool is_shared;
 };
 
-// A weight as the right side of products. Packed, it is panels of a few columns, each in one piece.
-template <class T>
-class PreparedFactor {
- public:
-  PreparedFactor(const Factor& factor, const Tensor& weight, int64_t rows)
-      : matrix_{weight.data<T>(), weight.strides()[0], weight.strides()[1]},
-        depth_(weight.shape()[factor.transposed]) {
-    if (factor.transposed) matrix_ = matrix_.transposed();
-    if (rows * factor.uses > kRowsWorthPacking) pack(weight.shape()[!factor.transposed]);
-  }
-
-  void multiply(cpu::Product<T> product) const {
-    const auto small_gemm = OARLOCK_SIMD(cpu::small_gemm, T);
-    product.k = depth_;
-    product.b = matrix_;
-    if (!panels_.defined()) return small_gemm(product);
-    for (int64_t left = product.n; left > 0; left -= kPanel) {
-      product.n = std::min(left, kPanel);
-      small_gemm(product);
-      product.b.data += depth_ * kPanel;
-      product.c += kPanel;
-    }
-  }
-
- private:
-  static constexpr int64_t kPanel = 64 / sizeof(T);
-
-  void pack(int64_t width) {
-    const int64_t count = divide_up(width, kPanel);
-    panels_ = Tensor::empty({count, depth_, kPanel}, dtype_of<T>);
-    T* const panels = panels_.data<T>();
-    parallel_for(count, 16384 / kPanel / depth_, [&](int64_t begin, int64_t end) {
-      for (int64_t panel = begin; panel < end; ++panel) {
-        oarlock::detail::copy_block(panels + panel * depth_ * kPanel, {dtype_of<T>, kPanel},
-                                    matrix_.from(0, panel * kPanel).data,
-                                    {dtype_of<T>, matrix_.row_stride, matrix_.col_stride}, depth_,
-                                    std::min(kPanel, width - panel * kPanel));
-      }
-    });
-    matrix_ = {panels, kPanel, 1};
-  }
-
-  cpu::Matrix<T> matrix_;
-  int64_t depth_;
-  Tensor panels_;
-};
-
 template <class T>
 class Runner {
  public:
   Runner(const Schedule& schedule, const Memory& memory)
       : schedule_(schedule), memory_(memory), tasks_(schedule, memory.rows) {
+    factors_.reserve(schedule.factors.size());
     for (const Factor& factor : schedule.factors) {
       factors_.emplace_back(factor, tensor(factor.area), memory.rows);
     }
@@ -130,9 +83,10 @@ class Runner {
     T* sums = nullptr;
   };
   struct Rows {
-    T* data;
-    int64_t stride;
+    T* data = nullptr;
+    int64_t stride = 0;
   };
+  using Products = SmallVector<cpu::Product<T>, 8>;
 
   static Tensor empty(int64_t rows, int64_t width) {
     return Tensor::empty({rows, width}, dtype_of<T>);
@@ -176,12 +130,15 @@ class Runner {
     if (step.action == Step::Action::MAP) return map(step, block, out);
     const Rows x = rows_at(step.operands[0], block);
     if (step.action == Step::Action::PRODUCT) {
+      const Rows start = step.operands.size() > 1 ? rows_at(step.operands[1], block) : Rows{};
       factors_[step.factor].multiply({.m = block.rows,
                                       .n = step.width,
-                                      .a = {x.data, x.stride, 1},
+                                      .a = x.data,
+                                      .a_stride = x.stride,
                                       .c = out.data,
-                                      .c_row_stride = out.stride,
-                                      .accumulate = step.accumulates});
+                                      .c_stride = out.stride,
+                                      .start = start.data,
+                                      .start_stride = start.stride});
     } else if (step.action == Step::Action::SUM_COLUMNS) {
       sum_.each_row(x.data, block.rows, step.width, x.stride, out.data);
     } else {
@@ -217,54 +174,64 @@ class Runner {
   }
 
   // Uses whose rows follow one another in memory become one deeper product.
-  std::vector<cpu::Product<T>> products_of(const WeightGradient& gradient) const {
+  void append_products(const WeightGradient& gradient, Products& products) const {
     const Tensor& result = tensor(gradient.area);
     const int64_t m = result.shape()[0], n = result.shape()[1];
     const Block all{0, memory_.rows};
-    std::vector<cpu::Product<T>> products;
+    cpu::Product<T>* last = nullptr;
     for (const WeightGradient::Use& use : gradient.uses) {
       const Rows left = rows_at(use.left, all), right = rows_at(use.right, all);
-      cpu::Product<T>* last = products.empty() ? nullptr : &products.back();
       if (last && last->a.col_stride == left.stride && last->b.row_stride == right.stride &&
           last->a.from(0, last->k).data == left.data &&
           last->b.from(last->k, 0).data == right.data) {
         last->k += memory_.rows;
-      } else {
-        products.push_back({m,
-                            n,
-                            memory_.rows,
-                            {left.data, 1, left.stride},
-                            {right.data, right.stride, 1},
-                            result.data<T>(),
-                            n,
-                            last != nullptr});
+        continue;
       }
+      products.push_back({.m = m,
+                          .n = n,
+                          .k = memory_.rows,
+                          .a = {left.data, 1, left.stride},
+                          .b = {right.data, right.stride, 1},
+                          .c = result.data<T>(),
+                          .c_row_stride = n,
+                          .accumulate = last != nullptr});
+      last = &products.back();
     }
-    return products;
   }
 
-  // Each thread takes a part of every weight.
+  // The weights are laid end to end, each measured by its work, and each thread takes a stretch. So
+  // few are cut, which would have both threads read one side of the product.
   void find_weight_gradients() const {
-    std::vector<cpu::Product<T>> products;
+    Products products;
     int64_t work = 0;
     for (const WeightGradient& gradient : schedule_.weight_gradients) {
-      for (const cpu::Product<T>& product : products_of(gradient)) {
-        products.push_back(product);
-        work += product.m * product.n * product.k;
-      }
+      append_products(gradient, products);
+      work += work_of(gradient);
     }
-    const int64_t parts = std::min<int64_t>(num_threads(), divide_up(work, kWeightGrain));
+    const int64_t parts = std::min<int64_t>(num_threads(), divide_up(work, kGrain));
     parallel_for(parts, 1, [&](int64_t begin, int64_t end) {
-      const auto edge = [&](int64_t size, int64_t part) {
-        return part == parts ? size : std::min(size, (size * part / parts + 8) / 16 * 16);
-      };
-      for (const cpu::Product<T>& product : products) {
-        const int64_t size = std::max(product.m, product.n);
-        const int64_t first = edge(size, begin), count = edge(size, end) - first;
-        cpu::gemm_tile(product, product.m >= product.n ? cpu::Tile{first, 0, count, product.n}
-                                                       : cpu::Tile{0, first, product.m, count});
+      const cpu::Product<T>* product = products.begin();
+      int64_t before = 0;
+      for (const WeightGradient& gradient : schedule_.weight_gradients) {
+        const int64_t m = product->m, n = product->n, size = std::max(m, n);
+        const auto edge = [&](int64_t part) {
+          const double share =
+              (static_cast<double>(work) * part / parts - before) / work_of(gradient);
+          const int64_t nearest = std::llround(share * size / kCutUnit) * kCutUnit;
+          return part == parts || share >= 1 ? size : std::clamp<int64_t>(nearest, 0, size);
+        };
+        const int64_t first = edge(begin), count = edge(end) - first;
+        do {
+          cpu::gemm_tile(*product,
+                         m >= n ? cpu::Tile{first, 0, count, n} : cpu::Tile{0, first, m, count});
+        } while (++product != products.end() && product->accumulate);
+        before += work_of(gradient);
       }
     });
+  }
+
+  int64_t work_of(const WeightGradient& gradient) const {
+    return tensor(gradient.area).numel() * memory_.rows * std::ssize(gradient.uses);
   }
 
   void find_shared_gradients() const {

@@ -15,6 +15,9 @@ using graph::RowProgram;
 using Kind = RowProgram::Kind;
 using Term = RowProgram::Term;
 
+// With fewer, a thread would spend its time reading the weights.
+inline constexpr int64_t kFewestRowsPerThread = 4;
+
 // The memory that steps work on. Each of the first five holds many matrices, one after another.
 enum Area : int32_t {
   kTiles,    // With the rows of one block. Each thread has its own.
@@ -39,7 +42,7 @@ struct Place {
 struct Step {
   enum class Action : uint8_t {
     MAP,          // out = loop(operands)
-    PRODUCT,      // out = operands[0] @ factor, or out += that
+    PRODUCT,      // out = operands[0] @ factor, plus operands[1] if there is one
     SUM_ROWS,     // out, one row, += the rows of operands[0]. operands[1] is scratch space.
     SUM_COLUMNS,  // out, one column, = the sum of the columns of operands[0]
   };
@@ -51,7 +54,6 @@ struct Step {
   ElementLoop loop = nullptr;
   unsigned repeated = 0;  // The operands that have one element for all the columns.
   size_t factor = 0;
-  bool accumulates = false;
 };
 
 // A weight as the right side of products.

@@ -63,8 +63,8 @@ void ScheduleBuilder::add(const Matrix& term, const Matrix& total) {
   map(cpu::span_loop<cpu::Loop::add>(schedule_.dtype), operands, total);
 }
 
-void ScheduleBuilder::multiply(const Matrix& rows, Factor factor, const Matrix& out,
-                               bool accumulates) {
+void ScheduleBuilder::multiply(const Matrix& rows, Factor factor, const Matrix* addend,
+                               const Matrix& out) {
   std::vector<Factor>& factors = schedule_.factors;
   const size_t index = std::ranges::find_if(factors,
                                             [&](const Factor& known) {
@@ -79,8 +79,8 @@ void ScheduleBuilder::multiply(const Matrix& rows, Factor factor, const Matrix& 
                              .width = out.width,
                              .out = out.place,
                              .operands = {rows.place},
-                             .factor = index,
-                             .accumulates = accumulates});
+                             .factor = index});
+  if (addend) schedule_.steps.back().operands.push_back(addend->place);
 }
 
 void ScheduleBuilder::add_rows(const Matrix& rows, const Matrix& total) {

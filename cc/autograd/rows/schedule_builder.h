@@ -28,7 +28,8 @@ class ScheduleBuilder {
   void map(ElementLoop loop, std::span<const Matrix> operands, const Matrix& out);
   void copy(const Matrix& from, const Matrix& to);
   void add(const Matrix& term, const Matrix& total);
-  void multiply(const Matrix& rows, Factor factor, const Matrix& out, bool accumulates);
+  // `addend` may be null, or `out` itself.
+  void multiply(const Matrix& rows, Factor factor, const Matrix* addend, const Matrix& out);
   void add_rows(const Matrix& rows, const Matrix& total);
   Matrix sum_of_columns(const Matrix& matrix);
 

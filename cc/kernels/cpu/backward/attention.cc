@@ -73,10 +73,8 @@ void add_block(const Attention<T>& attention, const AttentionGrads& all, int64_t
 template <class T>
 void differentiate_key_head(const Attention<T>& attention, const AttentionGrads& all,
                             int64_t key_head, T* scratch) {
-  for (const Tensor* grad : {all.key_grad, all.value_grad}) {
-    for (int64_t key = 0; grad != nullptr && key < attention.keys(); ++key) {
-      std::fill_n(attention.start_of(*grad, key_head, key), grad->shape()[3], T{0});
-    }
+  for (const Tensor* grad : {all.key_grad, all.value_grad}) {  // A product of nothing is zero.
+    multiply_into<T>(grad, key_head, 0, attention.keys(), /*k=*/0, {}, {}, /*accumulate=*/false);
   }
   const int64_t share = attention.heads_per_key_head();
   for (int64_t head = key_head * share; head < (key_head + 1) * share; ++head) {

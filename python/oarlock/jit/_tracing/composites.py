@@ -7,7 +7,6 @@ from typing import Any
 
 from oarlock import _C
 from oarlock._dtype import DType
-from oarlock._tensor import Tensor
 from oarlock.jit._tracing.values.objects import is_tensor
 
 # Each is little but formulas and products, and has the gradient of its parts.
@@ -21,7 +20,7 @@ EXPANDED = frozenset(
 Record = Callable[[str, tuple[Any, ...]], object]
 
 
-def record_parts(name: str, arguments: tuple[Any, ...], record: Record) -> Tensor | None:
+def record_parts(name: str, arguments: tuple[Any, ...], record: Record) -> object:
     """None, with nothing recorded, if the op has to stay whole. It must take the arguments."""
     if not all(map(_is_fixed, arguments)):
         return None
@@ -46,9 +45,8 @@ def record_parts(name: str, arguments: tuple[Any, ...], record: Record) -> Tenso
         return None
     for kind, inputs, (output,) in parts:
         operands = tuple(traced[each._identity] if is_tensor(each) else each for each in inputs)
-        made = traced[output._identity] = record(kind, operands)
-    assert is_tensor(made)
-    return made
+        traced[output._identity] = record(kind, operands)
+    return traced[result._identity]
 
 
 def _is_fixed(argument: Any) -> bool:

@@ -56,7 +56,8 @@ class TracedCall:
             lasting = {id(held.holder) for held in plan.made.values()}
             for note_later_uses in tracer.handed_over:
                 note_later_uses(lasting)
-            self._is_result = plan.is_result(result) and not (self._changes or tracer.call_symbol)
+            self._only_returns = plan.is_result(result) and not self._changes
+            self._is_result = self._only_returns and not tracer.call_symbol
 
         trace(tracer, work)
         self.wanted = (*tracer.input_steps, *tracer.outside_steps)
@@ -117,6 +118,8 @@ class TracedCall:
             results = self.program(*inputs, call)
             if call.has_called_back:
                 results, progress = call.with_known_tensors(results), call.progress
+            if self._only_returns:
+                return results[0]
         materials = Materials(results, outside)
         result = self._result(materials)
         for change in self._changes:

@@ -28,7 +28,7 @@ def shortcut_for(
 ) -> Function:
     """What a program should call for `function`: `callback` itself, or a quicker way to its end."""
     if type(function) is MethodType:
-        function, args = function.__func__, (function.__self__, *args)
+        args, function = (function.__self__, *args), function.__func__
     plan = next((plan for known, plan in _PLANS if known is function), None)
     if plan is None:
         return callback
