@@ -128,7 +128,7 @@ class Workshop:
         return [
             self.unit(half, source, self.request.cxxflags)
             for half, sources in self.request.sources.items()
-            for source in dict.fromkeys(map(os.path.normpath, sources))
+            for source in dict.fromkeys(map(os.fspath, sources))
         ]
 
     def generated_units(self) -> list[Unit]:
@@ -151,7 +151,9 @@ class Workshop:
 
     def _compile(self, unit: Unit) -> None:
         rules = unit.object.with_suffix(".d")
-        arguments = [*unit.arguments, "-MD", "-MP", "-MF", rules]
+        # -MMD would win over -MD, and leave out oarlock's headers.
+        arguments = [word for word in unit.arguments if word != "-MMD"]
+        arguments += ["-MD", "-MP", "-MF", rules]
 
         def action() -> Work:
             result = self.compiler.run(arguments)
