@@ -69,6 +69,12 @@ Tensor copied(const Tensor& tensor, DType dtype) {
   return result;
 }
 
+py::object fill_new_memory(const py::object& byte) {
+  const auto previous = oarlock::detail::fill_new_memory(
+      byte.is_none() ? std::nullopt : std::optional(byte.cast<uint8_t>()));
+  return previous ? py::object(py::int_(*previous)) : py::none();
+}
+
 py::dict sparse_parts(const Tensor& tensor) {
   const SparseParts& parts = tensor.sparse();
   py::dict named;
@@ -92,7 +98,7 @@ void bind_exchange(py::module_& module) {
   module.def("read_into", &read_into, arg("target"), arg("tensor"), arg("dtype"));
   module.def("converted", &converted, arg("tensor"), arg("dtype"), arg("place"));
   module.def("copied", &copied, arg("tensor"), arg("dtype"));
-  module.def("fill_new_memory", &oarlock::detail::fill_new_memory, arg("byte"));
+  module.def("fill_new_memory", &fill_new_memory, arg("byte"));
   module.def("sparse_parts", &sparse_parts, arg("tensor"));
   module.def("overwrite", &overwrite, arg("target"), arg("source"));
   module.def(

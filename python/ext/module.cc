@@ -66,7 +66,11 @@ void add_settings(py::module_& module) {
   using py::arg;
   module.def("default_device", &default_device, py::call_guard<FollowsTask>());
   module.def("set_default_device", &set_default_device, arg("place"));
-  module.def("device_types", &oarlock::detail::device_type_names);
+  module.def("device_types", [] {
+    py::list names;
+    for (const std::string& name : oarlock::detail::device_type_names()) names.append(name);
+    return names;
+  });
   module.def("resolve_device", &resolve_device, arg("place"));
   module.def("canonical_device", [](Device device) { return to_string(device); }, arg("place"));
   module.def("num_threads", &num_threads);
