@@ -76,6 +76,11 @@ def test_a_device_is_held_to_the_cpu():
     assert list(failures(mistakes.differs_on_npu, *example("float32"))) == ["on npu"]
 
 
+def test_the_order_limits_which_gradients_are_checked():
+    check_op(mistakes.unrecorded_rule, *example(), order=1, isolate=False)
+    check_op(mistakes.wrong_slope, *example(), order=0)
+
+
 def test_only_ops_are_taken():
     with pytest.raises(TypeError, match="Use gradcheck"):
         check_op(lambda x: x, oarlock.ones([1]))

@@ -71,10 +71,12 @@ def forward_cases(example: Example) -> Iterator[Case]:
     if in_place := example.in_place_form():
         cause = "the output is then the input itself, and the kernel reads what it has overwritten"
         yield Case("the in-place form", cause, partial(_in_place_is_plain, example, in_place))
-    cause = "the rule computes with kUnknownDim; use add_dims, multiply_dims and dims_agree"
-    yield Case("the shape rule, with unknown sizes", cause, partial(_shape_rule, example))
-    cause = "the entry does not declare all that the op does: see random, side_effects and view"
-    yield Case("converted, saved and loaded", cause, partial(_as_a_program, example))
+    # No program can change a tensor's shape or dtype in place.
+    if all(None in (out["writes"], out["views"]) for out in example.schema["outputs"]):
+        cause = "the rule computes with kUnknownDim; use add_dims, multiply_dims and dims_agree"
+        yield Case("the shape rule, with unknown sizes", cause, partial(_shape_rule, example))
+        cause = "the entry does not declare all that the op does: see random, side_effects and view"
+        yield Case("converted, saved and loaded", cause, partial(_as_a_program, example))
     for place in devices():
         cause = f"the kernel for {place} computes something else than the CPU's"
         yield Case(f"on {place}", cause, partial(_on_device, example, place))

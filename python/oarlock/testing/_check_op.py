@@ -22,7 +22,7 @@ _WORKER = """
 import pickle, sys
 sys.path[:] = pickle.load(sys.stdin.buffer)
 from oarlock.testing._check_op import work
-work(sys.argv[1])
+work(sys.argv[1], int(sys.argv[2]))
 """
 
 
@@ -40,6 +40,7 @@ def check_op(
     op: Callable[..., object],
     /,
     *args: object,
+    order: int = 2,
     tolerance: float = 1.0,
     isolate: bool = True,
     **kwargs: object,
@@ -48,35 +49,40 @@ def check_op(
 
     Raises AssertionError, which names each case that fails and its likely cause. The cases run in a
     new process, so that a crash is reported too; `isolate=False` keeps them in this one, for a
-    debugger. `tolerance` multiplies the rounding errors that are allowed.
+    debugger. Gradients are checked up to `order`, which is 0, 1 or 2.
+    `tolerance` multiplies the rounding errors that are allowed.
     """
     if not isinstance(op, _C.Op):
         raise TypeError(f"check_op: {op!r} is not an op of a library. Use gradcheck for a function")
     if not tolerance > 0:
         raise ValueError(f"check_op: tolerance must be positive, got {tolerance}")
+    if order not in (0, 1, 2):
+        raise ValueError(f"check_op: order must be 0, 1 or 2, got {order}")
     example = Example.of(op, args, kwargs, tolerance)
     outcomes: list[_Outcome] = []
     if isolate:
-        outcomes = _in_a_new_process(example)
+        outcomes = _in_a_new_process(example, order)
     else:
-        _run_cases(example, outcomes, lambda: None)
+        _run_cases(example, order, outcomes, lambda: None)
     if failures := [str(outcome) for outcome in outcomes if outcome.failure]:
         raise AssertionError("\n".join([f"{example.name} does not keep to its entry:", *failures]))
 
 
-def _cases(example: Example) -> Iterator[Case]:
+def _cases(example: Example, order: int) -> Iterator[Case]:
     cause = "the example does not suit the op, or the rule or the kernel is at fault"
     yield Case("the example", cause, lambda: example.run(example.copies()))
     yield from forward_cases(example)
-    yield from gradient_cases(example)
+    yield from gradient_cases(example, order)
 
 
-def _run_cases(example: Example, outcomes: list[_Outcome], report: Callable[[], object]) -> None:
+def _run_cases(
+    example: Example, order: int, outcomes: list[_Outcome], report: Callable[[], object]
+) -> None:
     """Calls `report` when `outcomes` is what should be known if the process ends now."""
     random_state = _C.random.get_state()
     try:
         with oarlock.enable_grad(), oarlock.device_guard("cpu"), jit.enable_to_static_guard(True):
-            for case in _cases(example):
+            for case in _cases(example, order):
                 outcomes.append(outcome := _Outcome(case.name, case.cause, "it did not finish"))
                 report()
                 try:
@@ -95,20 +101,20 @@ def _run_cases(example: Example, outcomes: list[_Outcome], report: Callable[[], 
         _C.random.set_state(*random_state)
 
 
-def work(path: str) -> None:
+def work(path: str, order: int) -> None:
     for backend in pickle.load(sys.stdin.buffer):
         oarlock.device.load_backend(backend)
     outcomes: list[_Outcome] = []
     example = Example.of(*pickle.load(sys.stdin.buffer))
-    _run_cases(example, outcomes, lambda: Path(path).write_bytes(pickle.dumps(outcomes)))
+    _run_cases(example, order, outcomes, lambda: Path(path).write_bytes(pickle.dumps(outcomes)))
 
 
-def _in_a_new_process(example: Example) -> list[_Outcome]:
+def _in_a_new_process(example: Example, order: int) -> list[_Outcome]:
     call = (example.op, *example.arguments, example.tolerance)
     request = b"".join(map(pickle.dumps, (sys.path, oarlock.device._backend_paths, call)))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "outcomes")
-        command = [sys.executable, "-c", _WORKER, str(path)]
+        command = [sys.executable, "-c", _WORKER, str(path), str(order)]
         ended = subprocess.run(command, input=request, stderr=subprocess.PIPE, check=False)
         outcomes: list[_Outcome] = pickle.loads(path.read_bytes()) if path.exists() else []
     if ended.returncode == 0:

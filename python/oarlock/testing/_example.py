@@ -62,8 +62,8 @@ class Example:
 
     def in_place_form(self) -> Example | None:
         name = self.name + "_"
-        binding = getattr(sys.modules[self.op.__module__], self.op.__name__ + "_", None)
-        if binding is None or name not in _C.tracing.op_names():
+        binding: Any = getattr(sys.modules[self.op.__module__], name.rpartition(".")[2], None)
+        if name not in _C.tracing.op_names() or repr(binding) != f"<op {name}>":
             return None
         schema = _C.tracing.op_schema(name)
         places = {output["writes"] for output in schema["outputs"]} - {None}

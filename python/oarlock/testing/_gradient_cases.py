@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import oarlock
 from oarlock import DType, Tensor, _ops
 from oarlock.testing import _layouts
 from oarlock.testing._cases import (
@@ -33,14 +34,20 @@ from oarlock.testing._gradients import (
 _MOST_FOR_EVERY_SUBSET = 4
 
 
-def gradient_cases(example: Example) -> Iterator[Case]:
+def gradient_cases(example: Example, order: int) -> Iterator[Case]:
+    if order == 0 or example.schema["side_effects"]:
+        return
     wanted = {id(tensor) for tensor in variables_among(example.tensors) if not tensor.is_sparse()}
     places = [place for place, tensor in enumerate(example.tensors) if id(tensor) in wanted]
     candidates, places = places, []
 
     def find_those_with_a_gradient() -> None:
-        together = _have_gradients(example, candidates)
-        places.extend(each for each in candidates if together or _have_gradients(example, [each]))
+        try:
+            places.extend(_with_a_gradient(example, candidates))
+        except NotImplementedError:
+            for each in candidates:
+                with contextlib.suppress(NotImplementedError):
+                    places.extend(_with_a_gradient(example, [each]))
 
     cause = "the gradient's rule or kernel is at fault, or uses an output that is null"
     yield Case("a backward pass", cause, find_those_with_a_gradient)
@@ -57,7 +64,10 @@ def gradient_cases(example: Example) -> Iterator[Case]:
     cause = "the gradient's kernel or formula is not the derivative, or the example lies on a kink"
     yield Case("gradients of first order", cause, partial(_are_derivatives, example, places, 1))
     cause = "the composite rule differs from the kernel, or calls something that is not recorded"
-    yield Case("gradients of second order", cause, partial(_are_derivatives, example, places, 2))
+    if order > 1:
+        yield Case(
+            "gradients of second order", cause, partial(_are_derivatives, example, places, 2)
+        )
     if not any(tensor.is_sparse() for tensor in example.tensors):
         strided = _layouts.strided
         yield Case("gradients, inputs strided", NOT_CONTIGUOUS, partial(are_the_same, strided))
@@ -101,17 +111,17 @@ def _gradients(
     return gradients_at(_function(example, places, tensors), _variables(tensors, places), incoming)
 
 
-def _have_gradients(example: Example, places: Sequence[int]) -> bool:
-    """Whether the entry gives one to each."""
+def _with_a_gradient(example: Example, places: Sequence[int]) -> list[int]:
+    """Raises NotImplementedError if the entry refuses to differentiate one of them."""
     tensors = example.copies()
-    outputs = _function(example, places, tensors)(_variables(tensors, places))
-    if all(output.stop_gradient or output.is_sparse() for output in outputs):
-        return False
-    try:
-        _gradients(example, places)
-    except NotImplementedError:
-        return False
-    return True
+    variables = _variables(tensors, places)
+    outputs = _function(example, places, tensors)(variables)
+    recorded = [out for out in outputs if not out.stop_gradient and not out.is_sparse()]
+    if not recorded:
+        return []
+    seeds = [_ops.full_like(output, 1) for output in recorded]
+    gradients = oarlock.grad(recorded, variables, seeds, allow_unused=True)
+    return [place for place, found in zip(places, gradients, strict=True) if found is not None]
 
 
 def _are_derivatives(example: Example, places: Sequence[int], order: int) -> None:
