@@ -140,3 +140,12 @@ def test_a_layer_on_an_npu_exports(tmp_path):
     with oarlock.device_guard("npu"):
         model = Exported(layer.to("npu"), tmp_path, SPEC)
     np.testing.assert_allclose(model(x)[0], expected, atol=1e-5)
+
+
+def test_branches_nest_as_deep_as_a_file_can(tmp_path):
+    def halved(x, times):
+        return halved(x / 2, times - 1) if times and x.max() > 0 else x
+
+    Exported(halved, tmp_path, [*SPEC, 30])(noise(1, 32))
+    with pytest.raises(jit.ConversionError, match="nests at most 30"):
+        Exported(halved, tmp_path, [*SPEC, 31])
