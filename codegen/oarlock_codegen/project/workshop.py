@@ -128,7 +128,7 @@ class Workshop:
         return [
             self.unit(half, source, self.request.cxxflags)
             for half, sources in self.request.sources.items()
-            for source in dict.fromkeys(map(os.fspath, sources))
+            for source in dict.fromkeys(os.fspath(file) for file in sources)
         ]
 
     def generated_units(self) -> list[Unit]:
