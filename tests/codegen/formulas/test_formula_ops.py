@@ -21,6 +21,16 @@ def slope(y, x, create_graph=True):
     return oarlock.grad(y.sum(), x, create_graph=create_graph, retain_graph=True)[0]
 
 
+def test_its_gradient_fuses_with_those_of_built_in_ops():
+    def chain(x):
+        return ops.mix(ops.bell(x + 1, 2.0), ops.offset_cube(x.tanh()), 0.3, True) * x
+
+    x, converted = leaf(X), oarlock.jit.to_static(chain)
+    fused, separate = (slope(each(x), x, create_graph=False) for each in (converted, chain))
+    assert_allclose(fused.numpy(), separate.numpy(), atol=1e-13)
+    assert str(converted.program).count("fused.rows") == 1
+
+
 def test_one_formula_gives_every_order():
     x, z = leaf(X), X / 2
     y = ops.bell(x, 2.0)
