@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from oarlock import _C, DType, Tensor, _ops, device, jit
+from oarlock import _C, _ops, device, jit
+from oarlock._dtype import DType
+from oarlock._tensor import Tensor
 from oarlock.testing import _layouts
 from oarlock.testing._example import (
     FILLERS,

@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import oarlock
-from oarlock import _C, jit
+from oarlock import _C, device, jit
+from oarlock._device import device_guard
+from oarlock.autograd import enable_grad
 from oarlock.testing._cases import Case, forward_cases
 from oarlock.testing._example import Example, Mismatch
 from oarlock.testing._gradient_cases import gradient_cases
@@ -81,7 +82,7 @@ def _run_cases(
     """Calls `report` when `outcomes` is what should be known if the process ends now."""
     random_state = _C.random.get_state()
     try:
-        with oarlock.enable_grad(), oarlock.device_guard("cpu"), jit.enable_to_static_guard(True):
+        with enable_grad(), device_guard("cpu"), jit.enable_to_static_guard(True):
             for case in _cases(example, order):
                 outcomes.append(outcome := _Outcome(case.name, case.cause, "it did not finish"))
                 report()
@@ -103,7 +104,7 @@ def _run_cases(
 
 def work(path: str, order: int) -> None:
     for backend in pickle.load(sys.stdin.buffer):
-        oarlock.device.load_backend(backend)
+        device.load_backend(backend)
     outcomes: list[_Outcome] = []
     example = Example.of(*pickle.load(sys.stdin.buffer))
     _run_cases(example, order, outcomes, lambda: Path(path).write_bytes(pickle.dumps(outcomes)))
@@ -111,7 +112,7 @@ def work(path: str, order: int) -> None:
 
 def _in_a_new_process(example: Example, order: int) -> list[_Outcome]:
     call = (example.op, *example.arguments, example.tolerance)
-    request = b"".join(map(pickle.dumps, (sys.path, oarlock.device._backend_paths, call)))
+    request = b"".join(map(pickle.dumps, (sys.path, device._backend_paths, call)))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "outcomes")
         command = [sys.executable, "-c", _WORKER, str(path), str(order)]

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from oarlock import _C, DType, Tensor, _ops
+from oarlock import _C, _ops
+from oarlock._dtype import DType
+from oarlock._tensor import Tensor
 from oarlock.jit._input_spec import map_leaves
 from oarlock.testing._gradients import Array, tensors_in
 

@@ -7,8 +7,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import oarlock
-from oarlock import DType, Tensor, _ops
+from oarlock import _ops
+from oarlock._dtype import DType
+from oarlock._tensor import Tensor
+from oarlock.autograd import grad
 from oarlock.testing import _layouts
 from oarlock.testing._cases import (
     NOT_CONTIGUOUS,
@@ -120,7 +122,7 @@ def _with_a_gradient(example: Example, places: Sequence[int]) -> list[int]:
     if not recorded:
         return []
     seeds = [_ops.full_like(output, 1) for output in recorded]
-    gradients = oarlock.grad(recorded, variables, seeds, allow_unused=True)
+    gradients = grad(recorded, variables, seeds, allow_unused=True)
     return [place for place, found in zip(places, gradients, strict=True) if found is not None]
 
 

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
-import oarlock
-from oarlock import _C, DType, Tensor, _ops
-from oarlock._dtype import DTypeLike, as_dtype
+from oarlock import _C, _ops
+from oarlock._device import device_guard
+from oarlock._dtype import DType, DTypeLike, as_dtype
+from oarlock._tensor import Tensor
+from oarlock._tensor.from_data import to_tensor
+from oarlock.autograd import enable_grad, grad
 from oarlock.jit._input_spec import map_leaves
 
 Array = np.typing.NDArray[Any]
@@ -71,7 +74,7 @@ def gradcheck(
         _C.random.set_state(*random_state)
         return floats_in(function(*map_leaves(fill, given)))
 
-    with oarlock.enable_grad(), oarlock.device_guard(variables[0].place):
+    with enable_grad(), device_guard(variables[0].place):
         point = [variable.detach().to(wide).numpy() for variable in variables]
         check_orders(of_variables, point, [names[id(x)] for x in variables], order, tolerance)
 
@@ -96,7 +99,7 @@ def as_it_is(tensor: Tensor) -> Tensor:
 
 
 def leaves_of(arrays: Sequence[Array], layout: Layout = as_it_is) -> list[Tensor]:
-    tensors = [layout(oarlock.to_tensor(array)) for array in arrays]
+    tensors = [layout(to_tensor(array)) for array in arrays]
     for tensor in tensors:
         tensor.stop_gradient = False
     return tensors
@@ -119,7 +122,7 @@ def pull_back(
     gradients: Sequence[Tensor | None] = [None] * len(variables)
     if kept:
         starts, seeds = [outputs[place] for place in kept], [weights[place] for place in kept]
-        gradients = oarlock.grad(starts, variables, seeds, create_graph=recorded, allow_unused=True)
+        gradients = grad(starts, variables, seeds, create_graph=recorded, allow_unused=True)
     return [
         _ops.full_like(variable, 0) if gradient is None else gradient
         for variable, gradient in zip(variables, gradients, strict=True)
@@ -132,7 +135,7 @@ def gradients_at(
     """`layout` is that of the incoming gradients."""
     outputs = function(variables)
     pairs = zip(weights_for(outputs), outputs, strict=True)
-    weights = [layout(oarlock.to_tensor(weight, out.dtype, out.place)) for weight, out in pairs]
+    weights = [layout(to_tensor(weight, out.dtype, out.place)) for weight, out in pairs]
     gradients = pull_back(outputs, variables, weights)
     for found, variable in zip(gradients, variables, strict=True):
         if _kind(found) != _kind(variable):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from oarlock import Tensor, _ops
+from oarlock import _ops
+from oarlock._tensor import Tensor
 
 _MARGIN = 256
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from oarlock import Tensor
 from oarlock._C import tracing
+from oarlock._tensor import Tensor
 from oarlock.jit._input_spec import map_leaves
 from oarlock.testing._gradients import tensors_in
 
