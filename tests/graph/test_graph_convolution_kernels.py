@@ -55,6 +55,17 @@ def test_sizes_that_threads_share_and_windows_of_padding(x_shape, weight_shape, 
     check_fused(block(**options), *block_inputs(x_shape, weight_shape, **options))
 
 
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("padding", [0, 1, [1, 0, 0, 1], [2, 2, 1, 0]])
+def test_depthwise_rows_of_every_width(stride, padding):
+    options = {"stride": stride, "padding": padding, "groups": 11}
+    for outputs in (6, 7, 8, 9, 14, 15, 17):
+        for width in range(outputs * stride, (outputs + 1) * stride):
+            check_fused(
+                block(**options), *block_inputs([2, 11, 4, width], [11, 1, 3, 3], **options)
+            )
+
+
 @pytest.mark.parametrize(
     ("x_shape", "filters", "padding"),
     [

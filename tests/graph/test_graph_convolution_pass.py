@@ -107,6 +107,17 @@ def test_strided_inputs(view):
     check_fused(lambda x, w, values: norm(conv(x, w), values, values, values) + x, *inputs)
 
 
+@pytest.mark.parametrize("shape", [[5, 2, 1, 1], [1, 2, 1, 1], [2, 1, 1]])
+@pytest.mark.parametrize("side", [170, 260])
+def test_a_batch_of_large_images_is_run_in_parts(shape, side):
+    def forward(x, w, other):
+        y = conv(x, w)
+        doubled = other * 2
+        return F.max_pool2d(doubled * (y + x), 9), doubled
+
+    check_fused(forward, noise(6, 2, side, side)[1:], noise(2, 2, 3, 3), noise(*shape))
+
+
 def test_views_of_weights_do_not_end_a_network():
     def forward(x, w, bias):
         return conv(conv(x, w) + bias.reshape([1, 5, 1, 1]), w.transpose([1, 0, 2, 3]))

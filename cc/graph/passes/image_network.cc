@@ -24,6 +24,9 @@ class NetworkKernel final : public FusedKernel {
         if (uses_[id]++ == 0) spent_[index].push_back(id);
       }
     }
+    for (size_t input = 0; input < network_.inputs.size(); ++input) {
+      if (uses_[network_.inputs[input]] > 0) image_inputs_.push_back(input);
+    }
   }
 
   bool try_run(const Call& call) const override {
@@ -52,22 +55,51 @@ class NetworkKernel final : public FusedKernel {
 
   const std::vector<Step>& steps() const { return network_.steps; }
 
+  // Large images go through the network a few at a time, so that they stay in the caches.
+  std::vector<std::optional<BatchPart>> split_batch(const Call& call) const {
+    constexpr int64_t kPixelsPerPart = 1 << 16;
+    int64_t batch = 0, area = 1;
+    for (const size_t input : image_inputs_) {
+      const auto* tensor = call.input(input).as<Tensor>();
+      if (!tensor || tensor->rank() != kRank) continue;
+      if (batch != 0 && tensor->size(0) != batch) return {std::nullopt};
+      batch = tensor->size(0);
+      area = std::max(area, tensor->size(2) * tensor->size(3));
+    }
+    const int64_t count = std::max<int64_t>(batch / std::max<int64_t>(kPixelsPerPart / area, 1), 1);
+    if (count == 1) return {std::nullopt};
+    std::vector<std::optional<BatchPart>> parts;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t first = i * batch / count;
+      parts.push_back(BatchPart{first, (i + 1) * batch / count - first, batch});
+    }
+    return parts;
+  }
+
   std::optional<std::vector<Tensor>> compute(const Call& call) const {
-    Workspace workspace(network_, call);
+    const std::vector<Id>& ids = network_.outputs;
+    std::vector<Tensor> outputs(ids.size());
+    for (const std::optional<BatchPart>& part : split_batch(call)) {
+      Workspace workspace(network_, call, part);
+      if (!run_steps(workspace)) return std::nullopt;
+      for (size_t i = 0; i < ids.size(); ++i) {
+        const size_t first = std::ranges::find(ids, ids[i]) - ids.begin();
+        if (first == i) workspace.write_out(ids[i], outputs[i]);
+        outputs[i] = outputs[first];  // The result of an in-place op is its target.
+      }
+    }
+    return outputs;
+  }
+
+  bool run_steps(Workspace& workspace) const {
     for (size_t next = 0; next < steps().size();) {
       const size_t first = next;
-      if (!advance(next, workspace)) return std::nullopt;
+      if (!advance(next, workspace)) return false;
       for (size_t index = first; index < next; ++index) {
         for (const Id id : spent_[index]) workspace.release(id);
       }
     }
-    std::vector<Tensor> outputs;
-    for (const Id id : network_.outputs) {
-      // The result of an in-place op is its target.
-      const size_t first = std::ranges::find(network_.outputs, id) - network_.outputs.begin();
-      outputs.push_back(first < outputs.size() ? outputs[first] : workspace.to_tensor(id));
-    }
-    return outputs;
+    return true;
   }
 
   // Runs the step `next`, with any that can share its pass, and moves past them.
@@ -119,6 +151,7 @@ class NetworkKernel final : public FusedKernel {
   Network network_;
   std::vector<int> uses_;               // By value.
   std::vector<std::vector<Id>> spent_;  // By step: the operands that nothing reads after it.
+  std::vector<size_t> image_inputs_;  // Those of the call that are operands, and not just weights.
 };
 
 }  // namespace

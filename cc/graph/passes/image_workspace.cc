@@ -13,7 +13,8 @@ bool have_same_shape(const Images& a, const Images& b) {
          a.channels == b.channels;
 }
 
-Workspace::Workspace(const Network& network, const Call& call) : values_(network.value_count) {
+Workspace::Workspace(const Network& network, const Call& call, std::optional<BatchPart> part)
+    : part_(part), values_(network.value_count) {
   for (size_t i = 0; i < network.inputs.size(); ++i) {
     Value& value = values_[network.inputs[i]];
     value.given = &call.input(i);
@@ -28,7 +29,12 @@ const Images& Workspace::read(Id id) {
     value.number = number->to<float>();
     return value.images = {&value.number, 1, 1, 1, 1};
   }
-  const Tensor& tensor = value.given->tensor();
+  Tensor tensor = value.given->tensor();
+  if (part_ && value.rank == kRank) {
+    tensor =
+        tensor.as_strided({part_->count, tensor.size(1), tensor.size(2), tensor.size(3)},
+                          tensor.strides(), tensor.offset() + part_->first * tensor.strides()[0]);
+  }
   Shape shape(kRank, 1);
   std::copy_backward(tensor.shape().begin(), tensor.shape().end(), shape.end());
   const Images images{tensor.data<float>(), shape[0], shape[2], shape[3], shape[1]};
@@ -76,13 +82,16 @@ Tensor Workspace::take_buffer(int64_t size) {
   return buffer;
 }
 
-Tensor Workspace::to_tensor(Id id) const {
+void Workspace::write_out(Id id, Tensor& tensor) const {
   const Value& value = values_[id];
   const Images& images = value.images;
-  const Shape shape{images.count, images.channels, images.height, images.width};
-  const Tensor tensor = Tensor::empty(Shape(shape.end() - value.rank, shape.end()), DType::FLOAT32);
-  cpu::channels_last::to_planes(images, tensor.data<float>());
-  return tensor;
+  const BatchPart part =
+      part_ && value.rank == kRank ? *part_ : BatchPart{0, images.count, images.count};
+  if (!tensor.defined()) {
+    const Shape shape{part.batch, images.channels, images.height, images.width};
+    tensor = Tensor::empty(Shape(shape.end() - value.rank, shape.end()), DType::FLOAT32);
+  }
+  cpu::channels_last::to_planes(images, tensor.data<float>() + images.offset(part.first, 0, 0));
 }
 
 }  // namespace oarlock::graph::images

@@ -1,6 +1,7 @@
 // The values of one run of a network, and the memory that they take turns to use.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cc/graph/passes/image_network.h"
@@ -11,10 +12,15 @@ using cpu::channels_last::Images;
 
 bool have_same_shape(const Images& a, const Images& b);
 
+// Some of the images of a batch that every image of four axes has.
+struct BatchPart {
+  int64_t first, count, batch;
+};
+
 class Workspace {
  public:
   // The call's tensors are dense float32 on the CPU, not empty, and have at most four axes.
-  Workspace(const Network& network, const Call& call);
+  Workspace(const Network& network, const Call& call, std::optional<BatchPart> part);
 
   // Null for the result of a step.
   const Datum* given(Id id) const { return values_[id].given; }
@@ -30,8 +36,8 @@ class Workspace {
   bool make_over(Id id, Id donor, const Images& shape, size_t rank);
   void release(Id id);
 
-  // A new tensor, with the channels on its second axis.
-  Tensor to_tensor(Id id) const;
+  // Writes its part of a tensor with the channels on the second axis, which it makes if undefined.
+  void write_out(Id id, Tensor& tensor) const;
 
  private:
   struct Value {
@@ -44,6 +50,7 @@ class Workspace {
 
   Tensor take_buffer(int64_t size);
 
+  std::optional<BatchPart> part_;
   std::vector<Value> values_;
   std::vector<Tensor> spare_buffers_;
 };

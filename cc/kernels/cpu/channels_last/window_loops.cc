@@ -76,10 +76,68 @@ template <int kPixels>
                      [&](auto at) { convolve_vectors<kPixels>(d, stretch, channel, at); });
 }
 
+// For windows three pixels wide, with at most one in the padding. Each pixel is loaded once for all
+// the windows that hold it. The last stretch of a row may overlap the one before.
+template <int kStride, int kPixels>
+[[gnu::noinline, gnu::flatten]] void convolve_by_threes(const Depthwise d, int64_t image,
+                                                        int64_t row) {
+  constexpr int kSpan = (kPixels - 1) * kStride + 3;
+  const int64_t channels = d.in.channels, last = d.out.width - kPixels;
+  const int64_t row_step = d.windows.rows.dilation * d.in.width * channels;
+  const Range rows = taps_inside(d.windows.rows, row);
+  const Finisher finisher(d.finish, d.out.data);
+  for (int64_t next = 0; next < d.out.width; next += kPixels) {
+    const int64_t column = next < last ? next : last, left = d.windows.columns.start(column);
+    const bool starts_inside = left >= 0, ends_inside = left + kSpan <= d.in.width;
+    const int64_t corner = d.in.offset(image, d.windows.rows.start(row), left);
+    const int64_t first = d.out.offset(image, row, column);
+    for_vectors<float>(channels, [&](auto at) {
+      Floats sums[kPixels];
+#pragma GCC unroll 8
+      for (int p = 0; p < kPixels; ++p) sums[p] = at.load(d.bias);
+      for (int64_t down = rows.begin; down < rows.end; ++down) {
+        const float* weights = d.weights + 3 * down * channels;
+        const Floats taps[] = {at.load(weights), at.load(weights + channels),
+                               at.load(weights + 2 * channels)};
+        const float* pixel = d.in.data + (corner + down * row_step + channels);
+        if (starts_inside) sums[0] = fma(at.load(pixel - channels), taps[0], sums[0]);
+#pragma GCC unroll 16
+        for (int i = 1; i < kSpan - 1; ++i, pixel += channels) {
+          const Floats value = at.load(pixel);
+#pragma GCC unroll 3
+          for (int tap = 0; tap < 3; ++tap) {
+            const int p = (i - tap) / kStride;
+            if (i >= tap && (i - tap) % kStride == 0 && p < kPixels)
+              sums[p] = fma(value, taps[tap], sums[p]);
+          }
+        }
+        if (ends_inside) sums[kPixels - 1] = fma(at.load(pixel), taps[2], sums[kPixels - 1]);
+      }
+#pragma GCC unroll 8
+      for (int p = 0; p < kPixels; ++p) finisher.store(first + p * channels, at, sums[p]);
+    });
+  }
+}
+
+// Null if the windows do not suit it.
+auto find_loop_by_threes(const WindowAxis& columns) -> decltype(&convolve_by_threes<1, 7>) {
+  if (columns.kernel != 3 || columns.dilation != 1 || columns.stride > 2 || columns.output < 7 ||
+      columns.pad_before > 1 || columns.pad_after > 1) {
+    return nullptr;
+  }
+  const bool by_sevens = 7 * count_parts(columns.output, 7) < 8 * count_parts(columns.output, 8);
+  if (columns.stride == 1) return by_sevens ? convolve_by_threes<1, 7> : convolve_by_threes<1, 8>;
+  return by_sevens ? convolve_by_threes<2, 7> : convolve_by_threes<2, 8>;
+}
+
 }  // namespace
 
 template <Isa isa, class T>
 [[gnu::flatten]] void convolve_depthwise_rows(const Depthwise& d, int64_t begin, int64_t end) {
+  if (const auto convolve_row = find_loop_by_threes(d.windows.columns)) {
+    for (int64_t i = begin; i < end; ++i) convolve_row(d, i / d.out.height, i % d.out.height);
+    return;
+  }
   constexpr int kPixels = 5;
   const WindowAxis& columns = d.windows.columns;
   const auto is_whole = [&](int64_t window) {
