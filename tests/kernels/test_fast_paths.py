@@ -169,3 +169,15 @@ def test_large_arrays_are_copied_in_any_layout(stored, dtype):
         np.testing.assert_array_equal(tensor.numpy(), view.astype(dtype or stored))
         tensor.fill_(0)
         assert view.any()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide", "relu"])
+def test_arithmetic_on_every_half_is_that_of_float32_rounded(name, dtype):
+    patterns = np.arange(-(2**15), 2**15 + 5).astype("int16")
+    x, y = (
+        oarlock.to_tensor(each).view(dtype) for each in (patterns, np.roll(patterns, 2**10) * 7)
+    )
+    function = (lambda a, b: F.relu(a)) if name == "relu" else getattr(oarlock, name)
+    wide = function(x.astype("float32"), y.astype("float32")).astype(dtype).astype("float32")
+    assert_within_places(function(x, y).astype("float32").numpy(), wide.numpy(), 0)

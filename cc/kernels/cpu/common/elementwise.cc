@@ -6,6 +6,7 @@
 #include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/infer_meta/common.h"
+#include "cc/kernels/cpu/common/half_arithmetic.h"
 #include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
@@ -260,6 +261,14 @@ SpanLoop widened_loop(LoopFinder find, DType dtype) {
 void map_elements(LoopFinder find, Operands operands, const Tensor& out, Grain grain) {
   const DType dtype = out.dtype();
   if (const SpanLoop loop = find(dtype)) return run(loop, dtype, operands, dtype, out, grain);
+  const auto is_like_out = [&](const Operand& operand) {
+    return operand.tensor && operand.tensor->meta() == out.meta() &&
+           operand.tensor->is_contiguous();
+  };
+  if (const SpanLoop loop = half_loop(find, dtype);
+      loop && std::ranges::all_of(operands, is_like_out)) {
+    return run(loop, dtype, operands, dtype, out, grain);
+  }
   const DType wide = compute_dtype(dtype);
   run(widened_loop(find, dtype), wide, operands, wide, out, grain);
 }
