@@ -24,9 +24,6 @@ class NetworkKernel final : public FusedKernel {
         if (uses_[id]++ == 0) spent_[index].push_back(id);
       }
     }
-    for (size_t input = 0; input < network_.inputs.size(); ++input) {
-      if (uses_[network_.inputs[input]] > 0) image_inputs_.push_back(input);
-    }
   }
 
   bool try_run(const Call& call) const override {
@@ -55,18 +52,24 @@ class NetworkKernel final : public FusedKernel {
 
   const std::vector<Step>& steps() const { return network_.steps; }
 
-  // Large images go through the network a few at a time, so that they stay in the caches.
+  // Large images go through the network a few at a time, so that they stay in the caches. Each part
+  // reads all the weights, so more of those call for larger parts.
   std::vector<std::optional<BatchPart>> split_batch(const Call& call) const {
-    constexpr int64_t kPixelsPerPart = 1 << 16;
-    int64_t batch = 0, area = 1;
-    for (const size_t input : image_inputs_) {
+    constexpr int64_t kFewestPixels = 1 << 16, kWeightsPerPixel = 32;
+    int64_t batch = 0, area = 1, weights = 0;
+    for (size_t input = 0; input < call.inputs.size(); ++input) {
       const auto* tensor = call.input(input).as<Tensor>();
       if (!tensor || tensor->rank() != kRank) continue;
+      if (uses_[network_.inputs[input]] == 0) {
+        weights += tensor->numel();
+        continue;
+      }
       if (batch != 0 && tensor->size(0) != batch) return {std::nullopt};
       batch = tensor->size(0);
       area = std::max(area, tensor->size(2) * tensor->size(3));
     }
-    const int64_t count = std::max<int64_t>(batch / std::max<int64_t>(kPixelsPerPart / area, 1), 1);
+    const int64_t pixels = std::max(kFewestPixels, weights / kWeightsPerPixel);
+    const int64_t count = std::max<int64_t>(batch / std::max<int64_t>(pixels / area, 1), 1);
     if (count == 1) return {std::nullopt};
     std::vector<std::optional<BatchPart>> parts;
     for (int64_t i = 0; i < count; ++i) {
@@ -149,9 +152,8 @@ class NetworkKernel final : public FusedKernel {
   }
 
   Network network_;
-  std::vector<int> uses_;               // By value.
+  std::vector<int> uses_;               // By value, as an operand or an output.
   std::vector<std::vector<Id>> spent_;  // By step: the operands that nothing reads after it.
-  std::vector<size_t> image_inputs_;  // Those of the call that are operands, and not just weights.
 };
 
 }  // namespace
