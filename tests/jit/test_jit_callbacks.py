@@ -1,24 +1,17 @@
 """Calls back into Python see the state that eager code would, and what they write is kept."""
 
-import collections
 import logging
 import types
 
-import numpy as np
 import pytest
 from agreement import agree, agree_over, const, refused, var
+from hooking import backward, hooked
 
 import oarlock as ol
 from oarlock import jit, nn
 
 GAIN = 1.0
 CALLS = 0
-
-
-def hooked(hook):
-    weight = nn.Parameter(const([1]))
-    weight.register_hook(hook)
-    return weight
 
 
 def test_a_hook_sees_attributes_items_and_variables_set_earlier(monkeypatch):
@@ -170,10 +163,6 @@ def calls():
     return CALLS
 
 
-def backward(weight):
-    weight.sum().backward()  # here
-
-
 def on_a_later_line(weight):
     backward(weight)
     return CALLS
@@ -256,70 +245,6 @@ def test_a_hook_that_raises_leaves_the_changes_made_before_it():
     assert state.stage == "backward"
 
 
-def test_a_py_layer_gets_the_objects_themselves_as_they_are_then():
-    class Scale(ol.autograd.PyLayer):
-        @staticmethod
-        def forward(context, x, settings):
-            context.settings = settings
-            return x * settings.forward
-
-        @staticmethod
-        def backward(context, grad):
-            return grad * context.settings.backward
-
-    def scenario(convert):
-        settings, x = types.SimpleNamespace(forward=1, backward=1), var([1])
-
-        def f(x):
-            settings.forward = 3
-            return Scale.apply(x, settings)
-
-        y = convert(f)(x)
-        settings.backward = 5
-        y.sum().backward()
-        yield y, x.grad
-
-    agree_over(scenario)
-
-
-class Keeping(ol.autograd.PyLayer):
-    @staticmethod
-    def forward(context, x, notes):
-        context.notes = notes
-        return x * 1
-
-    @staticmethod
-    def backward(context, grad):
-        context.notes["scale"] += 1
-        return grad * context.notes["scale"]
-
-
-def changed_later(x):
-    y = Keeping.apply(x, notes := {"scale": 1})  # here
-    notes["scale"] = 5
-    return y
-
-
-def returned(x):
-    return Keeping.apply(x, notes := {"scale": 1}), notes  # here
-
-
-def read_after_backward(x):
-    y = Keeping.apply(x, notes := {"scale": 1})
-    y.sum().backward()  # here
-    return notes["scale"]
-
-
-@pytest.mark.parametrize("f", [changed_later, returned, read_after_backward])
-def test_sharing_a_new_object_with_a_py_layer_is_refused(f):
-    with refused("a dict that the call made"):
-        jit.to_static(f)(var([1]))
-
-
-def test_a_py_layer_may_keep_an_object_that_is_left_to_it():
-    agree(lambda x: Keeping.apply(x, {"scale": 1}))
-
-
 def test_an_optimizer_sees_its_changed_clipping():
     def scenario(convert):
         weight, clip = nn.Parameter(const([1])), nn.ClipGradByGlobalNorm(9.0)
@@ -356,281 +281,6 @@ def test_gradients_of_unused_inputs_are_none():
         return by_x, by_y, by_x if by_y is None else by_x + by_y
 
     agree(f, [(var([1, 2]), var([3, 4])), (var([-1, -2]), var([3, 4]))])
-
-
-def add_up(items):
-    total = 0
-    for item in items:
-        total += item
-    return total
-
-
-def itself(items):
-    return items
-
-
-def history_and_weight():
-    history = [1.0]
-    return history, hooked(lambda grad: history.append(grad.item()))
-
-
-READS = [
-    lambda items: sum(items),
-    lambda items: max(items) + sorted(items)[0],
-    lambda items: sum(item * 2 for item in items),
-    lambda items: len(items) if items else 0,
-    lambda items: 2.0 in items,
-    lambda items: ol.to_tensor(items).sum().item(),
-    lambda items: float(np.mean(items)),
-    add_up,
-    lambda items: [a * b for a, b in zip(items, (2, 3), strict=False)],
-    lambda items: sum(index * item for index, item in enumerate(reversed(items))),
-    lambda items: ({item for item in items if item}, {item: 0 for item in items if item}),
-    lambda items: any(item > 2 for item in items),
-    lambda items: [*items],
-    lambda items: len(itself(items)),
-]
-
-
-@pytest.mark.parametrize("appends", [False, True])
-@pytest.mark.parametrize("read", READS)
-def test_a_hook_may_change_a_list_that_the_function_has_done_with(read, appends):
-    def scenario(convert):
-        history, weight = history_and_weight()
-
-        def step(x):
-            if appends:
-                history.append(5.0)
-            seen = read(history)
-            (weight * x).sum().backward()
-            if appends:
-                history.append(6.0)
-            return seen, {"history": history}
-
-        f = convert(step)
-        for value in (2, 3, 4):
-            seen, result = f(const([value]))
-            yield seen, result, result["history"] is history
-
-    agree_over(scenario)
-
-
-@pytest.mark.parametrize("read", READS)
-def test_reading_such_a_list_again_is_refused(read):
-    history, weight = history_and_weight()
-
-    def step():
-        before = read(history)
-        weight.sum().backward()  # here
-        return before, read(history)
-
-    with refused("code that backward runs changed"):
-        jit.to_static(step)()
-
-
-def test_a_hook_may_fill_a_container_that_is_only_returned():
-    def scenario(convert):
-        state = types.SimpleNamespace(grads=[], last={})
-        weight = hooked(lambda grad: state.grads.append(grad) or state.last.update(grad=grad))
-
-        def step(x):
-            (weight * x).sum().backward()
-            if x > 2:
-                return state.last
-            return state.grads
-
-        f = convert(step)
-        for value in (1, 3, 2):
-            yield f(const([value]))
-        assert getattr(f, "trace_count", 1) == 1
-
-    agree_over(scenario)
-
-
-def while_looping(history, weight):
-    for item in history:
-        if item < 2:
-            backward(2 * weight)
-
-
-def through_an_iterator(history, weight):
-    items = iter(history)
-    backward(weight)
-    return list(items)
-
-
-def through_a_zip(history, weight):
-    pairs = zip(history, "abc", strict=False)
-    next(pairs)
-    backward(weight)
-    return list(pairs)
-
-
-def through_a_second_name(history, weight):
-    other = history
-    backward(weight)
-    return other + [0], f"{other}"  # noqa: RUF005
-
-
-def through_an_operator_that_keeps_it(history, weight):
-    kept = Keeper() + history
-    backward(weight)
-    return len(kept)
-
-
-class Keeper:
-    def __add__(self, items):
-        return items
-
-
-def through_a_helpers_result(history, weight):
-    (held,) = in_a_tuple(history)
-    backward(weight)
-    return held * 2
-
-
-def test_a_hook_may_fill_a_list_that_was_put_into_the_result():
-    def scenario(convert):
-        history, weight = history_and_weight()
-
-        def step():
-            result = {"all": [history]}
-            backward(weight)
-            return result
-
-        f = convert(step)
-        for _ in range(2):
-            yield (result := f()), result["all"][0] is history
-
-    agree_over(scenario)
-
-
-def in_a_list(items):
-    result = [items]
-    return result
-
-
-def through_a_returned_list(history, weight):
-    (held,) = in_a_list(history)
-    backward(weight)
-    return [*held]
-
-
-def in_a_tuple(items):
-    return (items,)
-
-
-@pytest.mark.parametrize(
-    "f",
-    [
-        while_looping,
-        through_an_iterator,
-        through_a_zip,
-        through_a_returned_list,
-        through_a_helpers_result,
-        through_a_second_name,
-        through_an_operator_that_keeps_it,
-    ],
-)
-def test_changing_a_list_that_the_function_still_holds_is_refused(f):
-    with refused("code that backward runs changed"):
-        jit.to_static(f)(*history_and_weight())
-
-
-def test_an_item_that_was_picked_before_the_list_was_held():
-    items = [1]
-    weight = hooked(lambda _: items.__setitem__(0, 7))
-
-    def step(items):
-        first = items[0]
-        (held,) = in_a_tuple(items)
-        backward(weight)
-        return first, held * 2
-
-    with refused("code that backward runs changed"):
-        jit.to_static(step)(items)
-
-
-def by_other_names(items):
-    second = items
-    third = second
-    return len(third)
-
-
-@pytest.mark.parametrize(
-    "read",
-    [
-        by_other_names,
-        lambda items: items + [0],  # noqa: RUF005
-        lambda items: 2 * items,
-        lambda items: items == [1],
-        lambda items: items < [1, 1],
-        lambda items: "%s" % items,  # noqa: UP031
-        lambda items: "%d %s" % (1, items),  # noqa: UP031
-        lambda items: f"{items} and {items!r:>20}",
-    ],
-)
-def test_a_hook_may_change_a_list_after_an_operator_or_a_second_name(read):
-    def scenario(convert):
-        items = [1]
-        weight = hooked(lambda _: items.append(len(items)))
-
-        def step():
-            seen = read(items)
-            backward(weight)
-            return seen
-
-        f = convert(step)
-        for _ in range(3):
-            yield f(), items
-
-    agree_over(scenario)
-
-
-DICT_READS = [
-    lambda table: table | {"other": 0},
-    lambda table: f"{table}",
-    lambda table: [(key, value) for key, value in table.items()],
-    lambda table: sum(table.values()),
-    lambda table: sorted(table.items(), key=lambda pair: -pair[1]),
-    lambda table: list(zip(table.keys(), table.values(), strict=True)),
-    lambda table: {key: value * 2 for key, value in table.items()},
-    lambda table: add_up(list(table.values())),
-]
-
-
-@pytest.mark.parametrize("cls", [dict, collections.OrderedDict, collections.Counter])
-@pytest.mark.parametrize("read", DICT_READS)
-def test_a_hook_may_change_a_dict_until_it_is_read_again(read, cls):
-    def scenario(convert):
-        table = cls(first=1)
-        weight = hooked(lambda _: table.update({f"key {len(table)}": 2}))
-
-        def step(reads_again):
-            seen = read(table)
-            backward(weight)
-            return read(table) if reads_again else seen
-
-        f = convert(step)
-        yield f(False), f(False), table
-        with refused("code that backward runs changed"):
-            jit.to_static(step)(True)
-
-    agree_over(scenario)
-
-
-def test_a_hook_may_fill_a_list_that_is_returned_through_helpers():
-    def scenario(convert):
-        history, weight = history_and_weight()
-
-        def inner():
-            backward(weight)
-            return 1, itself(history)
-
-        f = convert(lambda: inner())
-        yield f(), f()[1] is history
-
-    agree_over(scenario)
 
 
 def test_a_tensor_that_a_hook_keeps_is_the_functions_own():

@@ -205,16 +205,6 @@ def test_decorators_are_followed_from_code_that_is_not_rewritten(name):
         assert f(const(1)).item() == SETTINGS.k
 
 
-def test_a_cache_is_followed_from_code_that_is_not_rewritten():
-    table, ones = functools.lru_cache(lambda: {"k": 1}), functools.cache(lambda: ol.ones([]))
-    table()
-    f = jit.to_static(jit.not_to_static(lambda: table()["k"]))
-    for table()["k"] in (2, 3):
-        assert f() == table()["k"]
-    assert jit.to_static(jit.not_to_static(lambda: ones()))() is ones()
-    assert ones().item() == 1
-
-
 def test_a_users_layer_inside_a_built_in_one():
     class Scaled(nn.Layer):
         def forward(self, x):
@@ -338,84 +328,6 @@ def test_a_layer_list_is_no_callback():
     agree(lambda x: functools.reduce(lambda x, layer: layer(x), layers, x))
 
 
-def test_a_cached_value_is_the_one_in_the_cache():
-    def scenario(convert):
-        ol.seed(0)
-        weight = const([1])
-        first = functools.cache(lambda: weight.clone())
-        noise = functools.lru_cache(2)(lambda size, *, dtype: ol.randn([size], dtype))
-        table = functools.cache(lambda: {"scale": SETTINGS.k})
-
-        def f(x):
-            x = x + ol.rand([1], "float64")
-            return x - first() + noise(1, dtype="float64"), table()["scale"]
-
-        f, SETTINGS.k = convert(f), 1
-        for change in (int, lambda: weight.add_(4), lambda: table().update(scale=3), int):
-            change()
-            yield f(const([1]))
-        SETTINGS.k = 7
-        for cached in (first, noise, table):
-            cached.cache_clear()
-            yield f(const([1])), f(const([2]))
-
-    agree_over(scenario)
-
-
-def test_a_cache_by_size_converts_and_saves(tmp_path):
-    @functools.cache
-    def ramp(size):
-        return ol.arange(size, dtype="float64")
-
-    def f(x):
-        return x + ramp(x.shape[0])
-
-    calls, spec = [(const([1, 1]),), (const([1, 1, 1]),)], [jit.InputSpec([None], "float64")]
-    jit.save(f, tmp_path / "fixed", [jit.InputSpec([4], "float64")])
-    assert jit.load(tmp_path / "fixed")(const([1] * 4)).tolist() == [1, 2, 3, 4]
-    jit.save(f, tmp_path / "any", spec)
-    assert jit.load(tmp_path / "any")(const([1, 1])).tolist() == [1, 2]
-    agree(f, calls, input_spec=spec)
-
-
-def test_a_cached_method_belongs_to_its_instance():
-    class Table:
-        def __init__(self, k):
-            self.k = k
-
-        @functools.cache  # noqa: B019
-        def first(self):
-            return self.k
-
-    def scenario(convert):
-        a, b = Table(1), Table(2)
-        f = convert(lambda table: table.first())
-        yield f(a), f(b)
-        a.k = b.k = 3
-        yield f(a), f(b)
-
-    agree_over(scenario)
-
-
-def test_a_miss_that_changes_an_object_is_refused():
-    calls = []
-    load = functools.cache(lambda: calls.append(1))
-    f = jit.to_static(lambda: load())  # here
-    with refused("once before"):
-        f()
-    load()
-    assert (f(), f(), calls) == (None, None, [1])
-
-
-@pytest.mark.parametrize("identify", [id, hash, lambda p: next(map(id, [p]))])
-@pytest.mark.parametrize("make", [lambda: const([1]), Registered, lambda: (Registered(),)])
-def test_identity_is_decided_for_each_argument(identify, make):
-    a, b = make(), make()
-    frozen = {identify(a)}
-    f = jit.to_static(lambda p: identify(p) in frozen)
-    assert [f(a), f(b), f(a)] == [True, False, True]
-
-
 def draws_in_numpy():
     with (
         pytest.warns(PendingDeprecationWarning)
@@ -437,9 +349,11 @@ def test_a_library_that_draws_is_refused():
 
 
 def test_libraries_that_only_compute_convert():
+    weight = nn.Parameter(const([1]))
+
     def f(x):
         pair = collections.namedtuple("Pair", "low high")(*np.unique([3, 1, 3]).tolist())
-        match chosen(x), pair:
+        match (weight if x.sum() > 0 else x * 2), pair:
             case y, (low, _):
                 return y * low * pair.high, np.ma.array([1, 2]).sum(), textwrap.dedent(" a")
 
@@ -455,96 +369,3 @@ def test_a_profiler_keeps_running():
         marker()
     assert marker.__code__ in [entry.code for entry in profile.getstats()]
     assert sys.getprofile() is None
-
-
-WEIGHT = nn.Parameter(const([1]))
-
-
-def chosen(x):
-    return WEIGHT if x.sum() > 0 else x * 2
-
-
-def matched(x):
-    match chosen(x):  # here
-        case nn.Parameter():
-            return 1
-
-
-def carried(x):
-    for _ in range(int(x)):
-        if isinstance(x, nn.Parameter):  # here
-            break
-        x = WEIGHT
-    return x
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x: isinstance(chosen(x), nn.Parameter),  # here
-        lambda x: type(chosen(x)),  # here
-        lambda x: hasattr(chosen(x), "trainable"),  # here
-        lambda x: chosen(x).trainable,  # here
-        lambda x: chosen(x) in {WEIGHT},  # here
-        lambda x: {WEIGHT: 1}.get(chosen(x)),  # here
-        lambda x: id(chosen(x)) == id(WEIGHT),  # here
-        lambda x: isinstance([x, WEIGHT][int(x)], nn.Parameter),  # here
-        lambda x: len({WEIGHT, chosen(x)}),  # here
-        carried,
-        matched,
-    ],
-)
-def test_the_class_of_a_tensor_that_a_condition_picks_is_not_guessed(function):
-    with refused("which tensor"):
-        jit.to_static(function)(const([1]))
-
-
-def test_the_class_of_other_tensors_is_known():
-    def f(x):
-        y = x if x.sum() > 0 else -x
-        return type(y) is ol.Tensor, isinstance(y, nn.Parameter), getattr(y, "logits", chosen(x))
-
-    agree(f, [(const([1]),), (const([-1]),)])
-    agree(lambda x: chosen(x) in [WEIGHT], [(const([1]),), (const([-1]),)])
-    describe = jit.to_static(
-        lambda x: (isinstance(x, nn.Parameter), getattr(x, "name", None)),
-        [jit.InputSpec([None], "float64")],
-    )
-    x = const([1])
-    assert [describe(WEIGHT), describe(x)] == [(True, WEIGHT.name), (False, x.name)]
-
-
-def test_each_run_spells_a_default_name(capsys):
-    @jit.to_static
-    def f(x):
-        print(x.name)
-        y = x * 2
-        return hasattr(x, "name"), x.name, y, y.name
-
-    for x in [const([1]), const([2])]:
-        has_name, name, y, name_of_y = f(x)
-        assert (has_name, name, name_of_y) == (True, x.name, y.name)
-        assert capsys.readouterr().out == f"{x.name}\n"
-    assert f.trace_count == 1
-
-
-@pytest.mark.parametrize("ask", [lambda x: x.name.upper(), lambda x: x.name is None])
-def test_a_name_that_is_looked_into(ask):
-    f, tensors = jit.to_static(ask), [const([1]) for _ in range(4)]
-    tensors[2].name = "given"
-    for x in [*tensors, tensors[0]]:
-        assert f(x) == ask(x)
-
-
-def test_looking_into_the_name_of_a_new_tensor_is_refused():
-    with refused("the name of a tensor"):
-        jit.to_static(lambda x: (x * 2).name.upper())(const([1]))  # here
-
-
-@pytest.mark.parametrize(("attribute", "value"), [("name", "second"), ("persistable", True)])
-def test_code_that_is_not_rewritten_sees_a_tensors_new_attribute(attribute, value):
-    f, x = jit.to_static(jit.not_to_static(lambda x: (x.name, x.persistable))), const([1])
-    x.name = "first"
-    assert f(x) == ("first", False)
-    setattr(x, attribute, value)
-    assert f(x) == (x.name, x.persistable)

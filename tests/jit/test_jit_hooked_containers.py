@@ -1,0 +1,287 @@
+"""A hook may change a list or a dict that the function has done with, and no other."""
+
+import collections
+import types
+
+import numpy as np
+import pytest
+from agreement import agree_over, const, refused
+from hooking import backward, hooked
+
+import oarlock as ol
+from oarlock import jit
+
+
+def add_up(items):
+    total = 0
+    for item in items:
+        total += item
+    return total
+
+
+def itself(items):
+    return items
+
+
+def history_and_weight():
+    history = [1.0]
+    return history, hooked(lambda grad: history.append(grad.item()))
+
+
+READS = [
+    lambda items: sum(items),
+    lambda items: max(items) + sorted(items)[0],
+    lambda items: sum(item * 2 for item in items),
+    lambda items: len(items) if items else 0,
+    lambda items: 2.0 in items,
+    lambda items: ol.to_tensor(items).sum().item(),
+    lambda items: float(np.mean(items)),
+    add_up,
+    lambda items: [a * b for a, b in zip(items, (2, 3), strict=False)],
+    lambda items: sum(index * item for index, item in enumerate(reversed(items))),
+    lambda items: ({item for item in items if item}, {item: 0 for item in items if item}),
+    lambda items: any(item > 2 for item in items),
+    lambda items: [*items],
+    lambda items: len(itself(items)),
+]
+
+
+@pytest.mark.parametrize("appends", [False, True])
+@pytest.mark.parametrize("read", READS)
+def test_a_hook_may_change_a_list_that_the_function_has_done_with(read, appends):
+    def scenario(convert):
+        history, weight = history_and_weight()
+
+        def step(x):
+            if appends:
+                history.append(5.0)
+            seen = read(history)
+            (weight * x).sum().backward()
+            if appends:
+                history.append(6.0)
+            return seen, {"history": history}
+
+        f = convert(step)
+        for value in (2, 3, 4):
+            seen, result = f(const([value]))
+            yield seen, result, result["history"] is history
+
+    agree_over(scenario)
+
+
+@pytest.mark.parametrize("read", READS)
+def test_reading_such_a_list_again_is_refused(read):
+    history, weight = history_and_weight()
+
+    def step():
+        before = read(history)
+        weight.sum().backward()  # here
+        return before, read(history)
+
+    with refused("code that backward runs changed"):
+        jit.to_static(step)()
+
+
+def test_a_hook_may_fill_a_container_that_is_only_returned():
+    def scenario(convert):
+        state = types.SimpleNamespace(grads=[], last={})
+        weight = hooked(lambda grad: state.grads.append(grad) or state.last.update(grad=grad))
+
+        def step(x):
+            (weight * x).sum().backward()
+            if x > 2:
+                return state.last
+            return state.grads
+
+        f = convert(step)
+        for value in (1, 3, 2):
+            yield f(const([value]))
+        assert getattr(f, "trace_count", 1) == 1
+
+    agree_over(scenario)
+
+
+def while_looping(history, weight):
+    for item in history:
+        if item < 2:
+            backward(2 * weight)
+
+
+def through_an_iterator(history, weight):
+    items = iter(history)
+    backward(weight)
+    return list(items)
+
+
+def through_a_zip(history, weight):
+    pairs = zip(history, "abc", strict=False)
+    next(pairs)
+    backward(weight)
+    return list(pairs)
+
+
+def through_a_second_name(history, weight):
+    other = history
+    backward(weight)
+    return other + [0], f"{other}"  # noqa: RUF005
+
+
+def through_an_operator_that_keeps_it(history, weight):
+    kept = Keeper() + history
+    backward(weight)
+    return len(kept)
+
+
+class Keeper:
+    def __add__(self, items):
+        return items
+
+
+def through_a_helpers_result(history, weight):
+    (held,) = in_a_tuple(history)
+    backward(weight)
+    return held * 2
+
+
+def test_a_hook_may_fill_a_list_that_was_put_into_the_result():
+    def scenario(convert):
+        history, weight = history_and_weight()
+
+        def step():
+            result = {"all": [history]}
+            backward(weight)
+            return result
+
+        f = convert(step)
+        for _ in range(2):
+            yield (result := f()), result["all"][0] is history
+
+    agree_over(scenario)
+
+
+def in_a_list(items):
+    result = [items]
+    return result
+
+
+def through_a_returned_list(history, weight):
+    (held,) = in_a_list(history)
+    backward(weight)
+    return [*held]
+
+
+def in_a_tuple(items):
+    return (items,)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        while_looping,
+        through_an_iterator,
+        through_a_zip,
+        through_a_returned_list,
+        through_a_helpers_result,
+        through_a_second_name,
+        through_an_operator_that_keeps_it,
+    ],
+)
+def test_changing_a_list_that_the_function_still_holds_is_refused(f):
+    with refused("code that backward runs changed"):
+        jit.to_static(f)(*history_and_weight())
+
+
+def test_an_item_that_was_picked_before_the_list_was_held():
+    items = [1]
+    weight = hooked(lambda _: items.__setitem__(0, 7))
+
+    def step(items):
+        first = items[0]
+        (held,) = in_a_tuple(items)
+        backward(weight)
+        return first, held * 2
+
+    with refused("code that backward runs changed"):
+        jit.to_static(step)(items)
+
+
+def by_other_names(items):
+    second = items
+    third = second
+    return len(third)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        by_other_names,
+        lambda items: items + [0],  # noqa: RUF005
+        lambda items: 2 * items,
+        lambda items: items == [1],
+        lambda items: items < [1, 1],
+        lambda items: "%s" % items,  # noqa: UP031
+        lambda items: "%d %s" % (1, items),  # noqa: UP031
+        lambda items: f"{items} and {items!r:>20}",
+    ],
+)
+def test_a_hook_may_change_a_list_after_an_operator_or_a_second_name(read):
+    def scenario(convert):
+        items = [1]
+        weight = hooked(lambda _: items.append(len(items)))
+
+        def step():
+            seen = read(items)
+            backward(weight)
+            return seen
+
+        f = convert(step)
+        for _ in range(3):
+            yield f(), items
+
+    agree_over(scenario)
+
+
+DICT_READS = [
+    lambda table: table | {"other": 0},
+    lambda table: f"{table}",
+    lambda table: [(key, value) for key, value in table.items()],
+    lambda table: sum(table.values()),
+    lambda table: sorted(table.items(), key=lambda pair: -pair[1]),
+    lambda table: list(zip(table.keys(), table.values(), strict=True)),
+    lambda table: {key: value * 2 for key, value in table.items()},
+    lambda table: add_up(list(table.values())),
+]
+
+
+@pytest.mark.parametrize("cls", [dict, collections.OrderedDict, collections.Counter])
+@pytest.mark.parametrize("read", DICT_READS)
+def test_a_hook_may_change_a_dict_until_it_is_read_again(read, cls):
+    def scenario(convert):
+        table = cls(first=1)
+        weight = hooked(lambda _: table.update({f"key {len(table)}": 2}))
+
+        def step(reads_again):
+            seen = read(table)
+            backward(weight)
+            return read(table) if reads_again else seen
+
+        f = convert(step)
+        yield f(False), f(False), table
+        with refused("code that backward runs changed"):
+            jit.to_static(step)(True)
+
+    agree_over(scenario)
+
+
+def test_a_hook_may_fill_a_list_that_is_returned_through_helpers():
+    def scenario(convert):
+        history, weight = history_and_weight()
+
+        def inner():
+            backward(weight)
+            return 1, itself(history)
+
+        f = convert(lambda: inner())
+        yield f(), f()[1] is history
+
+    agree_over(scenario)
