@@ -40,12 +40,17 @@ def load_backend(path: str | _os.PathLike[str]) -> None:
 
 
 def is_compiled_with_cuda() -> bool:
-    """False: no build of oarlock has CUDA, ROCm, XPU, IPU, CINN or distributed training."""
+    """False: no build of oarlock has CUDA, ROCm, XPU, IPU or CINN."""
     return False
 
 
-is_compiled_with_cinn = is_compiled_with_distribute = is_compiled_with_ipu = is_compiled_with_cuda
+is_compiled_with_cinn = is_compiled_with_ipu = is_compiled_with_cuda
 is_compiled_with_rocm = is_compiled_with_xpu = is_compiled_with_cuda
+
+
+def is_compiled_with_distribute() -> bool:
+    """True: every build has `oarlock.distributed`. A job of several ranks also needs MPI."""
+    return True
 
 
 def is_compiled_with_custom_device(device_type: str) -> bool:

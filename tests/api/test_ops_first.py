@@ -7,7 +7,7 @@ from oarlock import _C, _ops
 from oarlock.nn import functional
 
 # These handle no tensor, so no op could stand for them.
-WITHOUT_TENSORS = {"get_include"}
+WITHOUT_TENSORS = {"get_include", "is_compiled_with_distribute"}
 
 # By identity, so that a second name or home does not count.
 FUNCTIONS = {

@@ -15,6 +15,10 @@ def without_mpi(monkeypatch):
     monkeypatch.setitem(sys.modules, "mpi4py", None)
 
 
+def test_a_script_that_asks_is_told_that_it_can_go_parallel():
+    assert ol.is_compiled_with_distribute() is ol.device.is_compiled_with_distribute() is True
+
+
 def test_collectives_give_its_own_values():
     world = dist.init_parallel_env()
     assert dist.is_initialized() and world.ranks == dist.new_group([0]).ranks == [0]
