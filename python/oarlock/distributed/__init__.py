@@ -3,7 +3,6 @@
 from oarlock import _left_out
 from oarlock.distributed._collectives import (
     ReduceOp,
-    Task,
     all_gather,
     all_reduce,
     barrier,
@@ -12,7 +11,6 @@ from oarlock.distributed._collectives import (
 )
 from oarlock.distributed._data_parallel import DataParallel
 from oarlock.distributed._groups import (
-    Group,
     ParallelEnv,
     get_rank,
     get_world_size,
@@ -20,15 +18,12 @@ from oarlock.distributed._groups import (
     is_initialized,
     new_group,
 )
-from oarlock.distributed._spawn import MultiprocessContext, spawn
+from oarlock.distributed._spawn import spawn
 
 __all__ = [
     "DataParallel",
-    "Group",
-    "MultiprocessContext",
     "ParallelEnv",
     "ReduceOp",
-    "Task",
     "all_gather",
     "all_reduce",
     "barrier",
