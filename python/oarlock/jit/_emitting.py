@@ -8,12 +8,10 @@ import weakref
 from collections.abc import Callable
 
 from oarlock import _C
-from oarlock._dtype import DType
 from oarlock._guard import Guard
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
-
-_DTYPES: dict[type, DType] = {bool: DType.bool, int: DType.int64, float: DType.float64}
+from oarlock.jit._ir import NUMBER_DTYPES
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -53,7 +51,8 @@ def emit(name: str, value: Tensor | bool | int | float) -> None:
     """
     check_emitted(name, value, type(value))
     deliver(
-        name, value if isinstance(value, Tensor) else to_tensor(value, _DTYPES[type(value)], "cpu")
+        name,
+        value if isinstance(value, Tensor) else to_tensor(value, NUMBER_DTYPES[type(value)], "cpu"),
     )
 
 
@@ -64,7 +63,7 @@ def check_emitted(name: object, value: object, cls: type) -> None:
     if isinstance(value, Tensor):
         if value._layout != "strided":
             raise TypeError("a sparse tensor cannot be emitted")
-    elif cls not in _DTYPES:
+    elif cls not in NUMBER_DTYPES:
         raise TypeError(f"emit: the value must be a Tensor, bool, int or float, got {cls.__name__}")
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
 from oarlock import _C
+from oarlock._dtype import DType
 from oarlock._tensor import Tensor
 
 Program: TypeAlias = _C.graph.Program
@@ -22,6 +23,10 @@ Operand: TypeAlias = object
 
 # What a variable holds on a path that never assigns it.
 UNDEFINED: Final = _C.graph.UNDEFINED
+
+# How a program holds each kind of Python number, and what stands for one that only a run knows.
+NUMBER_DTYPES: dict[type, DType] = {bool: DType.bool, int: DType.int64, float: DType.float64}
+UNKNOWN_NUMBERS = {kind: _C.tracing.UnknownNumber(dtype) for kind, dtype in NUMBER_DTYPES.items()}
 
 
 class Value:

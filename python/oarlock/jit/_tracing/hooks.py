@@ -15,7 +15,7 @@ from oarlock._dtype import DType, as_dtype
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._errors import eagerly, refusal
-from oarlock.jit._ir import Node
+from oarlock.jit._ir import UNKNOWN_NUMBERS, Node
 from oarlock.jit._tracing.composites import EXPANDED, record_parts
 from oarlock.jit._tracing.paths.branches import split_within
 from oarlock.jit._tracing.program import runs
@@ -28,11 +28,6 @@ from oarlock.jit._tracing.values.patterns import TensorPattern
 from oarlock.jit._tracing.values.symbolic import Number, Run, Symbol, has_runs
 from oarlock.nn import Parameter
 
-_UNKNOWN = {
-    bool: _C.tracing.UnknownNumber(DType.bool),
-    int: _C.tracing.UnknownNumber(DType.int64),
-    float: _C.tracing.UnknownNumber(DType.float64),
-}
 _NOT_REWRITTEN = (
     "Python needs this tensor's value while converting. Only converted code can branch or loop on "
     "a tensor: not code without source, a not_to_static function, an operator method, a built-in "
@@ -257,7 +252,7 @@ def _stand_in(value: Any, run_length: int) -> Any:
     """`value` without any data, so that a shape rule can neither read nor change a real tensor."""
     cls = type(value)
     if cls is Number:
-        return _UNKNOWN[value.python_kind]
+        return UNKNOWN_NUMBERS[value.python_kind]
     if cls is TensorPattern:
         return _C.tracing.placeholder(*value)
     if is_tensor(value) and value._layout == "strided":
@@ -277,7 +272,7 @@ def _accepts_known_values(name: str, stand_ins: list[object]) -> bool:
 
     def known(value: Any, number: int) -> object:
         if type(value) is _C.tracing.UnknownNumber:
-            return next(kind for kind in _UNKNOWN if _UNKNOWN[kind] is value)(number)
+            return next(kind for kind in UNKNOWN_NUMBERS if UNKNOWN_NUMBERS[kind] is value)(number)
         if is_tensor(value) and None in value._static_shape:
             shape = [number if size is None else size for size in value._static_shape]
             return _C.tracing.placeholder(shape, value.dtype, value.place)

@@ -12,14 +12,14 @@ import onnx
 from oarlock.jit import _nesting
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._export import Exported, export
-from oarlock.jit._ir import Location, Type, Value, infer_types
+from oarlock.jit._ir import NUMBER_DTYPES, Location, Type, Value, infer_types
 from oarlock.jit._saved import TranslatedLayer, _checked_path, _evaluating, _owner_of
 from oarlock.jit._tracing.capture import definition_of
 from oarlock.onnx._export.graph import Graph, Term, UnsupportedError
 from oarlock.onnx._export.memory import Held
 from oarlock.onnx._export.names import Names
 from oarlock.onnx._export.translation import Translation
-from oarlock.onnx._export.values import NUMBER_DTYPES, Context, Growing
+from oarlock.onnx._export.values import Context, Growing
 from oarlock.onnx._export.writing import Writer
 
 OPSETS = range(14, 24)

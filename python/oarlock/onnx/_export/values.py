@@ -16,13 +16,11 @@ from typing import Any, NamedTuple
 
 from oarlock._dtype import DType
 from oarlock.jit._errors import ConversionError
-from oarlock.jit._ir import UNDEFINED, Type
+from oarlock.jit._ir import NUMBER_DTYPES, UNDEFINED, Type
 from oarlock.onnx._export.graph import Graph, Term, UnsupportedError, element_type
 from oarlock.onnx._export.memory import Held, Memory, sources_of
 
 Kind = Type.Kind
-
-NUMBER_DTYPES: dict[type, DType] = {bool: DType.bool, int: DType.int64, float: DType.float64}
 
 
 @dataclass

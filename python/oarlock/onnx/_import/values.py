@@ -19,7 +19,7 @@ from oarlock import _C, _ops
 from oarlock._dtype import DType
 from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
-from oarlock.jit._ir import Operand, Value
+from oarlock.jit._ir import UNKNOWN_NUMBERS, Operand, Value
 from oarlock.onnx._import import elements
 from oarlock.onnx._import.blocks import Device, Int, Number, Scalar, Symbolic, emit
 from oarlock.onnx._import.kinds import (
@@ -35,11 +35,6 @@ from oarlock.onnx._import.kinds import (
 _LARGEST_FOLDED = 4096
 _FULL_NAMES = {name.removeprefix("oarlock."): name for name in _C.tracing.op_names()}
 _schema = functools.cache(_C.tracing.op_schema)
-_UNKNOWN = {
-    bool: _C.tracing.UnknownNumber(DType.bool),
-    int: _C.tracing.UnknownNumber(DType.int64),
-    float: _C.tracing.UnknownNumber(DType.float64),
-}
 
 
 class VagueError(UnsupportedError):
@@ -286,7 +281,7 @@ def _inferred(name: str, arguments: tuple[object, ...]) -> list[Any]:
     def stand_in(value: object) -> object:
         if isinstance(value, Array):
             return _C.tracing.placeholder(value.shape, value.dtype, "cpu")
-        return _UNKNOWN[value.kind] if isinstance(value, Number) else value
+        return UNKNOWN_NUMBERS[value.kind] if isinstance(value, Number) else value
 
     try:
         return list(_C.tracing.infer(name, tuple(_mapped(arguments, stand_in))))
