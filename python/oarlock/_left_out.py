@@ -22,7 +22,7 @@ _ADVICE = {
     "base.dygraph.guard": "Leave it out: code is eager unless it is converted",
     "base.dygraph.to_variable": "Use to_tensor",
     "jit.ignore_module": "Mark the functions with jit.not_to_static",
-    "jit.set_code_level jit.set_verbosity": "Print a converted function's program()",
+    "jit.set_code_level jit.set_verbosity": "Print a converted function's code, or its program",
     "device.Event device.Stream device.current_stream device.device_count device.empty_cache "
     "device.max_memory_allocated device.memory_allocated device.memory_reserved "
     "device.stream_guard": "Use the streams, memory and devices of oarlock.npu",

@@ -67,4 +67,4 @@ def test_several_ranks_without_mpi4py_are_told_of_the_extra():
     program = "import sys, oarlock; sys.modules['mpi4py'] = None\n"
     program += "oarlock.distributed.init_parallel_env()"
     output = run([sys.executable, "-c", program], 1, PMI_RANK="0", PMI_SIZE="2")
-    assert "pip install 'oarlock[distributed]'" in output
+    assert "oarlock[distributed]: pip install mpi4py mpich" in output

@@ -10,7 +10,7 @@ from typing import Any
 
 from oarlock import _ranks
 
-INSTALL = "Install the extra: pip install 'oarlock[distributed]'"
+INSTALL = "They are the extra oarlock[distributed]: pip install mpi4py mpich"
 
 
 def load() -> Any:

@@ -1,4 +1,4 @@
-"""Models in the ONNX format. This needs the extra: `pip install 'oarlock[onnx]'`."""
+"""Models in the ONNX format. This needs the package `onnx`, which is the extra `oarlock[onnx]`."""
 
 from oarlock.onnx._load import load
 from oarlock.onnx._save import export

@@ -6,5 +6,5 @@ import importlib.util
 def require_onnx() -> None:
     if importlib.util.find_spec("onnx") is None:
         raise ModuleNotFoundError(
-            "oarlock.onnx needs the package onnx: pip install 'oarlock[onnx]'", name="onnx"
+            "oarlock.onnx needs the extra oarlock[onnx]: pip install onnx", name="onnx"
         )
