@@ -1,4 +1,5 @@
-// Rewrites of a resolved graph. None changes its results, writes, gradients or random numbers.
+// Rewrites of a resolved graph. They keep its writes and random numbers, and its results and
+// gradients within rounding.
 #pragma once
 
 #include "cc/graph/environment.h"
