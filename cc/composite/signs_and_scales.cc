@@ -33,6 +33,8 @@ Tensor rad2deg(const Tensor& x) {
   return as_float(x, [](const Tensor& radians) { return radians * (180 / kPi); });
 }
 
+Tensor frac(const Tensor& x) { return is_floating(x.dtype()) ? fractional_part(x) : x - trunc(x); }
+
 Tensor stanh(const Tensor& x, const Scalar& scale_a, const Scalar& scale_b) {
   return as_float(x, [&](const Tensor& v) { return scale(tanh(scale(v, scale_a)), scale_b); });
 }

@@ -60,7 +60,9 @@ def test_a_hang_ends_the_ranks_of_a_plain_mpirun():
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_signal_to_the_launcher_ends_every_process(number, status):
-    with Job(launcher(2, MISBEHAVE, "train"), LEAVES_A_CHILD="1") as job:
+    # Only a launcher that is alive can be sure to find a child that has left its rank's session.
+    variables = {} if number == signal.SIGKILL else {"LEAVES_A_CHILD": "1"}
+    with Job(launcher(2, MISBEHAVE, "train"), **variables) as job:
         job.read_until("[rank 0] training", "[rank 1] training")
         job.process.send_signal(number)
         assert job.finish() == status

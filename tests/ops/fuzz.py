@@ -132,6 +132,10 @@ def attempt(op, arguments):
         name = table.binding(op).__name__.removeprefix("sparse_").rstrip("_")
         assert name in str(error) or isinstance(error, MemoryError), f"no op is named in: {error}"
         return False
+    except RuntimeError as error:
+        if "it needs the other ranks" not in str(error):
+            raise
+        return False
     for output in outputs:
         if output.size < 2**20 and not output.stop_gradient:
             try:

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "cc/graph/executor/bound_op.h"
+#include "cc/graph/passes/node_facts.h"
 
 namespace oarlock::graph {
 namespace {
@@ -74,16 +75,6 @@ bool RowMatcher::add_operand(RowMatch& match, ValueId value, bool may_be_shared)
   return may_be_shared && numel_of(shape) == width;
 }
 
-std::optional<Value> RowMatcher::attribute(const Node& node, size_t index) const {
-  const Datum* constant = graph_.constant(node.inputs[index]);
-  if (!constant || holds_tensor(*constant)) return std::nullopt;
-  try {
-    return to_argument(*constant, node.op->arguments[index]);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 // That its result has a type shows that the op takes these attributes.
 std::optional<RowMatch> RowMatcher::match_formula(const Node& node) const {
   std::optional<RowMatch> match = start(node, node.outputs[0], Kind::FORMULA);
@@ -94,7 +85,7 @@ std::optional<RowMatch> RowMatcher::match_formula(const Node& node) const {
     const Datum* constant = graph_.constant(input);
     std::optional<Value> number;
     if (argument.type != ArgumentType::TENSOR) {
-      number = attribute(node, i);
+      number = constant_argument(node, graph_, i);
     } else if (argument.promoted && constant && constant->as<Scalar>()) {
       number = constant->plain();
     } else if (add_operand(*match, input, /*may_be_shared=*/true)) {
@@ -119,7 +110,8 @@ std::optional<RowMatch> RowMatcher::match_linear(const Node& node) const {
 
   RowProgram::Term& product = match->results[0].term;
   if (node.kind == "matmul") {
-    const std::optional<Value> left = attribute(node, 2), right = attribute(node, 3);
+    const std::optional<Value> left = constant_argument(node, graph_, 2),
+                               right = constant_argument(node, graph_, 3);
     if (!left || !right || unbox_scalar(*left).to<bool>()) return std::nullopt;
     product.transposes = unbox_scalar(*right).to<bool>();
     return match;
@@ -133,7 +125,7 @@ std::optional<RowMatch> RowMatcher::match_linear(const Node& node) const {
 
 std::optional<RowMatch> RowMatcher::match_concat(const Node& list, const Node& node) const {
   std::optional<RowMatch> match = start(node, node.outputs[0], Kind::CONCAT);
-  const std::optional<Value> given = attribute(node, 1);
+  const std::optional<Value> given = constant_argument(node, graph_, 1);
   if (!match || !given) return std::nullopt;
   const auto axis = unbox_scalar(*given).to<int64_t>();
   if (axis != -1 && axis != std::ssize(match->frame.row_shape)) return std::nullopt;
@@ -166,7 +158,7 @@ std::optional<RowMatch> RowMatcher::match_columns(const Node& node,
   const Tensor row = Tensor::empty({width}, match->frame.dtype);
   std::vector<Value> arguments = {row.as_strided(shape, strides, 0)};
   for (size_t i = 1; i < node.inputs.size(); ++i) {
-    const std::optional<Value> given = attribute(node, i);
+    const std::optional<Value> given = constant_argument(node, graph_, i);
     if (!given) return std::nullopt;
     arguments.push_back(*given);
   }

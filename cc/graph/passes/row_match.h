@@ -55,7 +55,6 @@ class RowMatcher {
   std::optional<RowMatch> match_linear(const Node& node) const;
   std::optional<RowMatch> match_concat(const Node& list, const Node& node) const;
   std::optional<RowMatch> match_columns(const Node& node, std::span<const ValueId> views) const;
-  std::optional<Value> attribute(const Node& node, size_t index) const;
 
   const Graph& graph_;
   const Environment& environment_;

@@ -179,9 +179,3 @@
   kernel :
     func : step_grad
   composite : step_grad(out_grad, x_grad)
-
-- backward_op : frac_grad
-  forward : frac (Tensor x) -> Tensor(out)
-  args : (Tensor out_grad)
-  output : Tensor(x_grad)
-  invoke : assign(out_grad)

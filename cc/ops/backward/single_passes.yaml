@@ -65,3 +65,9 @@
     label_grad = out_grad * (negative - pos_weight * positive)
     pos_weight_grad = -out_grad * label * positive
   npu : formula
+
+- backward_op : fractional_part_grad
+  forward : fractional_part (Tensor x) -> Tensor(out)
+  args : (Tensor out_grad)
+  output : Tensor(x_grad)
+  invoke : assign(out_grad)

@@ -26,12 +26,7 @@
   python : [oarlock, Tensor]
   python_args : (x | input, name)
   inplace : (x -> out)
-  dtypes : [floating, integer]
-  infer_meta :
-    func : NumericUnaryInferMeta
-  formula : x - trunc(x)
-  npu : formula
-  backward : frac_grad
+  composite : frac
 
 - op : stanh
   args : (Tensor x, Scalar scale_a=0.67, Scalar scale_b=1.7159)

@@ -82,3 +82,14 @@
   npu : formula
   backward : logistic_loss_grad
   qualified : true
+
+- op : fractional_part
+  args : (Tensor x)
+  output : Tensor(out)
+  description : >-
+    `frac` of floats.
+  dtypes : [floating]
+  formula : x - trunc(x)
+  npu : formula
+  backward : fractional_part_grad
+  qualified : true

@@ -1,4 +1,4 @@
-# Divisors.
+# Divisors. cc/composite/whole_numbers.cc computes them.
 
 - op : gcd
   args : (Tensor x, Tensor y)
@@ -10,10 +10,7 @@
   dtypes : [integer]
   inplace : (x -> out)
   promote : [x, y]
-  infer_meta :
-    func : NumericInferMeta
-  kernel :
-    func : gcd
+  composite : gcd
 
 - op : lcm
   args : (Tensor x, Tensor y)

@@ -24,6 +24,7 @@ def replace_nonfinite(x, for_nan, for_posinf, for_neginf):
 CASES = [
     case("replace_nonfinite", replace_nonfinite, X, 1, 2, 3),
     case("replace_nonfinite", replace_nonfinite, SPECIAL, 1, 2, 3, order=0),
+    case("fractional_part", lambda x: np.modf(x)[0], X),
     case("with_sign", np.copysign, X, Y),
     case("with_sign", np.copysign, SPECIAL[:, None], SPECIAL[1:], order=0),
     case("plus_multiple", lambda x, y, factor: x + y * factor, X, Y, -1.5),

@@ -1,7 +1,6 @@
 // What depends on how numbers are stored.
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "cc/kernels/cpu/common/elementwise.h"
 #include "cc/kernels/cpu/common/one_by_one.h"
@@ -39,14 +38,6 @@ void frexp(const Tensor& x, Tensor* mantissa, Tensor* exponent) {
   const auto mantissa_of = [](int64_t, double value) { return split_off_exponent(value).mantissa; };
   one_by_one<double>(*exponent, exponent_of, x);
   one_by_one<double>(*mantissa, mantissa_of, x);
-}
-
-void gcd(const Tensor& x, const Tensor& y, Tensor* out) {
-  const auto size_of = [](int64_t value) { return value < 0 ? -uint64_t(value) : uint64_t(value); };
-  const auto divisor = [=](int64_t, int64_t a, int64_t b) -> int64_t {
-    return std::gcd(size_of(a), size_of(b));
-  };
-  one_by_one<int64_t>(*out, divisor, x, y);
 }
 
 void bitwise_left_shift(const Tensor& x, const Tensor& y, Tensor* out) {
