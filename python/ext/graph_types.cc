@@ -1,4 +1,6 @@
 // `_C.graph.Type` and `infer_types`: a program's types, as Python reads them.
+#include <pybind11/native_enum.h>
+
 #include "cc/graph/aliases.h"
 #include "cc/graph/types.h"
 #include "python/ext/casters.h"
@@ -47,12 +49,13 @@ py::tuple infer_types(py::handle main, const py::type& value_class, const py::li
 void bind_types(py::module_& module) {
   using py::arg;
   py::class_<Type> type(module, "Type", py::is_final());
-  py::enum_<Type::Kind>(type, "Kind")
+  py::native_enum<Type::Kind>(type, "Kind", "enum.Enum")
       .value("ANY", Type::Kind::ANY)
       .value("NOTHING", Type::Kind::NOTHING)
       .value("NUMBER", Type::Kind::NUMBER)
       .value("TENSOR", Type::Kind::TENSOR)
-      .value("LIST", Type::Kind::LIST);
+      .value("LIST", Type::Kind::LIST)
+      .finalize();
   type.def_readonly("kind", &Type::kind)
       .def_readonly("may_be_none", &Type::may_be_none)
       .def_readonly("may_be_undefined", &Type::may_be_undefined)
