@@ -134,7 +134,7 @@ def run(case, arguments, function=None):
     return tensors_in((function or case.call or binding(case.op))(*args, **kwargs))
 
 
-class _Recorder:
+class Recorder:
     """A tracer that runs each operator for real, and notes the call."""
 
     def __init__(self):
@@ -163,7 +163,7 @@ class _Recorder:
 def calls_of(case, dtype):
     """The name and the arguments of each call that the case makes of its own operator."""
     arguments = arguments_of(case, dtype)
-    recorder = _Recorder()
+    recorder = Recorder()
     previous = _C.tracing.set_tracer(recorder)
     try:
         run(case, arguments)
