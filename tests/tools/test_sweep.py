@@ -8,11 +8,11 @@ from tools.bench.cases import SWEEP
 WITHOUT_A_ROW = {
     "the core of an op that has one": """
         arange bce_loss bernoulli bessel_i combination_indices digamma_derivative first_larger
-        fractional_part fused_attention fused_rms_norm gaussian huber incomplete_gamma index_add
-        index_put index_select least_squares logistic_loss matrix_norm pad pivoted_rows
-        plus_multiple put_along_axis randint rank_of rebind_ rectify reduce_at reinterpret
-        repeat_indices replace_nonfinite solve_matrices split_with_sizes transpose uniform_from_seeds
-        with_sign""",
+        fractional_part fused_attention fused_rms_norm gaussian huber incomplete_gamma
+        index_add index_put index_select least_squares logistic_loss matrix_norm pad
+        pivoted_rows plus_multiple put_along_axis randint rank_of rebind_ rectify reduce_at
+        reinterpret repeat_indices replace_nonfinite solve_matrices split_with_sizes transpose
+        uniform_from_seeds with_sign""",
     "another spelling of one": """
         add_n cast_ copy_to cosine_similarity_whole equal_ flatten_ fused_attention_from_end
         greater_equal_ greater_than_ group_norm_like_pytorch inclusive_range increment_
