@@ -29,7 +29,8 @@ enum {
   OARLOCK_BUSY = 6 /* The call, or the program's state, is in use by another run. */
 };
 
-/* A loaded program, with its weights and its state. Threads may share one. */
+/* A loaded program, with its weights and its state. Threads may share one, unless it writes to its
+ * own buffers. */
 typedef struct OarlockProgram OarlockProgram;
 /* What runs a program, can be cancelled, and holds the outputs. It keeps its program alive. */
 typedef struct OarlockCall OarlockCall;

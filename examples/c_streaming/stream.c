@@ -20,7 +20,8 @@ static void cancel(int signal_number) {
 }
 
 static int print_token(void* context, const char* name, const DLTensor* value) {
-  if (strcmp(name, "token") != 0 || value->dtype.code != kDLInt || value->dtype.bits != 64) return 0;
+  if (strcmp(name, "token") != 0 || value->dtype.code != kDLInt || value->dtype.bits != 64)
+    return 0;
   fprintf(context, "%" PRId64 " ", *(const int64_t*)value->data);
   return fflush(context); /* If nobody listens any more, this cancels the run. */
 }
@@ -36,7 +37,8 @@ static OarlockStatus generate(int64_t* prompt, int64_t length, int64_t limit) {
   DLTensor generated;
   OarlockStatus status = oarlock_call_run(call, inputs, 2, print_token, stdout);
   if (status == OARLOCK_OK) status = oarlock_call_output(call, 0, &name, &generated);
-  if (status == OARLOCK_OK && generated.ndim == 1) printf("(%" PRId64 " tokens)\n", generated.shape[0]);
+  if (status == OARLOCK_OK && generated.ndim == 1)
+    printf("(%" PRId64 " tokens)\n", generated.shape[0]);
   return status;
 }
 
