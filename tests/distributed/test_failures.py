@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import signal
@@ -77,7 +78,8 @@ def test_a_job_that_is_killed_resumes_to_the_same_weights(tmp_path):
     with Job(training("resumed")) as job:
         job.read_until("epoch 2")
         for process in job.processes():
-            os.kill(process, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # It ended with one of the others.
+                os.kill(process, signal.SIGKILL)
     output = run(training("resumed"))
     assert "epoch 2" not in output
     whole, resumed = (ol.load(tmp_path / name)["model"] for name in ("whole", "resumed"))

@@ -15,5 +15,5 @@ assert oarlock.onnx.__name__ == "oarlock.onnx" and "onnx" not in sys.modules"""
 
 def test_without_the_package_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(ModuleNotFoundError, match=r"pip install 'oarlock\[onnx\]'"):
+    with pytest.raises(ModuleNotFoundError, match=r"the extra oarlock\[onnx\]: pip install onnx"):
         require_onnx()

@@ -33,7 +33,11 @@ class Memory:
 
     def bandwidth(self) -> float:
         """Bytes a second, by the quickest of the ways that we have to read it."""
-        ways = [self.matrix.sum, self.matrix.max, lambda: self.matrix @ self.vector]
+        ways: list[Callable[[], object]] = [
+            self.matrix.sum,
+            self.matrix.max,
+            lambda: self.matrix @ self.vector,
+        ]
         fastest = min(statistics.median(seconds(way) for _ in range(3)) for way in ways)
         return self.matrix.size * self.matrix.element_size() / fastest
 
