@@ -25,6 +25,9 @@ inline Scalar given_or(const char* name, const std::vector<Scalar>& given, const
   return given.empty() ? fallback : given[0];
 }
 
+// Whether a loop of the CPU's can read it. That serves results which have no gradient.
+inline bool is_on_host(const Tensor& x) { return x.device().is_cpu() && !x.is_placeholder(); }
+
 inline Tensor with_dtype(const Tensor& x, DType dtype) {
   return x.dtype() == dtype ? x : cast(x, dtype);
 }

@@ -1,5 +1,6 @@
 // Which values occur, and how often.
 #include "cc/composite/rows.h"
+#include "cc/kernels/cpu/common/listing.h"
 
 namespace oarlock::composite {
 namespace {
@@ -18,6 +19,10 @@ Tensor lexical_order(const Tensor& rows) {
 Tensor tally(int64_t size, const Tensor& bins, const Tensor& amounts) {
   const Tensor empty = full({size}, 0, amounts.dtype(), amounts.device());
   return index_put(empty, {bins}, amounts, {0}, 0, true);
+}
+
+Tensor counted(int64_t size, const Tensor& bins) {
+  return is_on_host(bins) ? cpu::occurrences(bins, size) : tally(size, bins, number(1, bins));
 }
 
 template <class T>
@@ -61,7 +66,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> unique(const Tensor& x, const IntArra
   const Tensor group = cumsum(starts_group) - one;
   return {index_select(source, first, along), with_dtype(first, dtype),
           with_dtype(index_put(places, {order}, group, {0}), dtype),
-          with_dtype(tally(first.size(0), group, one), dtype)};
+          with_dtype(counted(first.size(0), group), dtype)};
 }
 
 Tensor bincount(const Tensor& x, const std::optional<Tensor>& weights, const Scalar& minlength) {
@@ -76,7 +81,7 @@ Tensor bincount(const Tensor& x, const std::optional<Tensor>& weights, const Sca
     OARLOCK_CHECK(lowest >= 0, ValueError, "x must not be negative, got ", lowest);
     size = std::max(size, add_dims(read_number<int64_t>(max(bins)), 1));
   }
-  if (!weights) return tally(size, bins, number(1, bins));
+  if (!weights) return counted(size, bins);
   check_shape_is("weights", weights->meta(), x.shape());
   const DType dtype = is_floating(weights->dtype()) ? weights->dtype() : DType::FLOAT64;
   return with_dtype(tally(size, bins, widened(*weights, dtype)), dtype);

@@ -1,5 +1,6 @@
 // Tensors joined, cut, turned and laid on diagonals.
 #include "cc/composite/rows.h"
+#include "cc/kernels/cpu/common/listing.h"
 
 namespace oarlock::composite {
 namespace {
@@ -21,6 +22,7 @@ Tensor with_leading_axes(Tensor x, size_t rank) {
 
 Tensor triangle_indices(const Tensor& triangle, DType dtype) {
   check_index_dtype("dtype", dtype);
+  if (is_on_host(triangle)) return with_dtype(cpu::places_of_runs(triangle), dtype);
   return cast(oarlock::t(nonzero(triangle)), dtype);
 }
 

@@ -31,7 +31,7 @@ Tensor scanned(const Tensor& x, int axis, Combine combine) {
 }
 
 Tensor places_of_running(cpu::Extreme extreme, const Tensor& x, int axis) {
-  if (x.device().is_cpu() && !x.is_placeholder()) return cpu::places_of_running(extreme, x, axis);
+  if (is_on_host(x)) return cpu::places_of_running(extreme, x, axis);
   const Tensor rows = oarlock::swapaxes(x, axis, -1);
   const auto last = static_cast<int>(rows.rank() - 1);
   // Both pass NaN on.
@@ -103,6 +103,14 @@ Tensor logcumsumexp(const Tensor& x, const IntArray& axis, DType dtype) {
 
 Tensor trapezoid(const Tensor& y, const std::optional<Tensor>& x, const std::vector<Scalar>& dx,
                  int axis) {
+  const bool is_one_product = !x && dx.empty() && axis_of(y, axis) + 1 == std::ssize(y.shape()) &&
+                              is_known(y.shape()) && y.size(-1) >= 2;
+  if (is_one_product) {
+    const Tensor heights = widened(y, floating_type(y.dtype()));
+    const Tensor inner = full({y.size(-1) - 2}, 1, heights.dtype(), y.device());
+    const Tensor weights = pad(inner, {1, 1}, "constant", 0.5);
+    return with_dtype(matmul(heights, weights), floating_type(y.dtype()));
+  }
   return with_dtype(sum(trapezoid_areas(y, x, dx, axis), {axis}), floating_type(y.dtype()));
 }
 

@@ -16,7 +16,7 @@ Tensor gcd(const Tensor& x, const Tensor& y) {
   const TensorMeta both{broadcast_shapes(x.shape(), y.shape()), result_type(x.meta(), y.meta())};
   Tensor larger = expand(with_dtype(x, both.dtype), both.shape);
   Tensor smaller = expand(with_dtype(y, both.dtype), both.shape);
-  if (larger.device().is_cpu() && !larger.is_placeholder()) return cpu::divisors(larger, smaller);
+  if (is_on_host(larger)) return cpu::divisors(larger, smaller);
   while (has_nonzero(smaller)) {
     const Tensor is_done = equals(smaller, 0);
     const Tensor rest = remainder(larger, replaced(smaller, is_done, 1));

@@ -53,6 +53,13 @@ class ClassLabels {
     }
   }
 
+  double smoothing() const { return smoothing_; }
+  // The sample's class, if every other has one target: the smoothing's share.
+  std::optional<int64_t> evenly_smoothed(int64_t sample) const {
+    const bool is_even = indices_ && !weights_ && smoothing_ > 0 && smoothing_ < 1;
+    return is_even ? std::optional(indices_[sample]) : std::nullopt;
+  }
+
  private:
   void check_indices();
 

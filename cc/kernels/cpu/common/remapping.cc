@@ -135,13 +135,19 @@ void Remapping::read_rows(const Tensor& out) const {
   visit_word(x_.dtype(), [&]<class Word>() {
     parallel_for(out.numel() / length, kMoveGrain / length + 1, [&](int64_t begin, int64_t end) {
       Word* to = words<Word>(out) + begin * length;
-      for (int64_t row = begin; row < end; ++row) {
-        const Word* from = words<Word>(x_);
-        int64_t rest = row;
-        for (size_t axis = last; axis-- > 0; rest /= result_[axis]) {
-          from += source(axis, rest % result_[axis]) * x_.strides()[axis];
+      // Only the first row of a plane takes divisions.
+      const int64_t height = last > 0 ? result_[last - 1] : 1;
+      const int64_t row_stride = last > 0 ? x_.strides()[last - 1] : 0;
+      for (int64_t row = begin; row < end;) {
+        const Word* plane = words<Word>(x_);
+        int64_t rest = row / height;
+        for (size_t axis = std::max<size_t>(last, 1) - 1; axis-- > 0; rest /= result_[axis]) {
+          plane += source(axis, rest % result_[axis]) * x_.strides()[axis];
         }
-        for (const Run& run : runs) to = copy_run(to, from, run);
+        for (int64_t i = row % height; i < height && row < end; ++i, ++row) {
+          const Word* from = plane + (last > 0 ? source(last - 1, i) * row_stride : 0);
+          for (const Run& run : runs) to = copy_run(to, from, run);
+        }
       }
     });
   });

@@ -7,6 +7,7 @@
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/widening.h"
 #include "cc/kernels/cpu/simd/normalization_rows.h"
+#include "cc/kernels/cpu/simd/reduction_loops.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -20,6 +21,7 @@ void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind ki
   const int64_t classes = labels.classes();
   const Tensor scratch = Tensor::empty({kind == ScoreKind::kLogits ? classes : 0}, dtype_of<T>);
   const auto log_softmax = OARLOCK_SIMD(log_softmax_row, T);
+  const auto add_up = OARLOCK_SIMD(compiled_reduction, Reduction::kSum)(dtype_of<T>).each_row;
   Window<T> rows(scores), distributions(labels.distributions()), losses(out);
   for (int64_t sample = begin; sample < end; ++sample) {
     double loss = 0;
@@ -29,9 +31,19 @@ void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind ki
         log_softmax(row, classes, scratch.data<T>());
         row = scratch.data<T>();
       }
-      labels.for_each_target(sample, distributions, [&](int64_t c, double target) {
-        loss -= target * (kind == ScoreKind::kProbabilities ? std::log(row[c]) : row[c]);
-      });
+      const auto chosen = labels.evenly_smoothed(sample);
+      if (chosen && kind != ScoreKind::kProbabilities) {
+        T total;
+        add_up(row, 1, classes, classes, &total);
+        loss = -(1 - labels.smoothing()) * row[*chosen] - labels.smoothing() / classes * total;
+      }
+      // A sum of huge scores may overflow, where their shares do not.
+      if (loss == 0 || !std::isfinite(loss)) {
+        loss = 0;
+        labels.for_each_target(sample, distributions, [&](int64_t c, double target) {
+          loss -= target * (kind == ScoreKind::kProbabilities ? std::log(row[c]) : row[c]);
+        });
+      }
     }
     *losses.write(sample, 1) = static_cast<T>(loss);
   }
