@@ -6,6 +6,7 @@
 
 #include "python/ext/interpreter.h"
 #include "python/ext/parameters.h"
+#include "python/ext/straight_out.h"
 
 namespace oarlock::python {
 namespace {
@@ -22,6 +23,9 @@ struct OpFunction {
 OpFunction& function_of(PyObject* self) { return *reinterpret_cast<OpFunction*>(self); }
 
 PyObject* run(PyObject* called, const OpFunction& form, const BoundCall& bound) {
+  if (bound.options) [[unlikely]] {
+    if (PyObject* out = run_straight_into_out(*form.op, bound)) return out;
+  }
   py::object result = checked(call_op(*form.op, bound.arguments));
   if (bound.options) [[unlikely]] {
     const py::tuple given = py::make_tuple(py::handle(called).attr("__name__"), result);

@@ -45,6 +45,34 @@ def test_out_may_be_a_view_or_overlap_an_input():
     assert line.tolist() == [0, 10, 11, 12]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16"])
+@pytest.mark.parametrize("size", [0, 7, 70_001])
+def test_an_element_wise_op_gives_out_what_it_would_return(dtype, size):
+    ol.seed(0)
+    x, y, out = (ol.randn([size]).astype(dtype) for _ in range(3))
+    for function, operands in ((ol.subtract, (x, y)), (ol.tanh, (x,)), (ol.divide, (y, out))):
+        expected = function(*operands)
+        assert function(*operands, out=out) is out
+        assert ol.equal_all(out, expected)
+
+
+def test_an_element_wise_op_counts_its_write_to_out():
+    x, out = leaf([1.0, 2.0]), ol.ones([2])
+    product = x * out
+    ol.exp(ol.ones([2]), out=out)
+    with pytest.raises(RuntimeError, match=r"in.place"):
+        product.sum().backward()
+
+
+def test_an_element_wise_op_leaves_an_out_that_may_not_be_written():
+    x = leaf([1.0, 2.0])
+    with ol.no_grad():
+        view = x[:]
+    with pytest.raises(ValueError, match="view of a leaf"):
+        ol.exp(ol.ones([2]), out=view)
+    assert x.tolist() == [1, 2]
+
+
 def test_gradients_flow_through_out_and_its_base():
     x, base = leaf([1.0, 2.0]), ol.ones([2, 2])
     ol.multiply(x, x, out=base[1])
@@ -58,7 +86,7 @@ def test_overwriting_what_a_gradient_needs_is_an_error():
         ol.exp(ol.ones([2]), out=x)
     y = 2 * x
     ol.sin(y, out=y)
-    with pytest.raises(RuntimeError, match="in place"):
+    with pytest.raises(RuntimeError, match=r"in.place"):
         y.sum().backward()
 
 
