@@ -12,18 +12,27 @@ __pure__ = True
 Bounds = Sequence[Int | None] | Tensor
 
 _FAR = 2**63 - 1
+# What the ops raise for None and past 64 bits. Looking for those first would cost more than the op.
+_REFUSED_BOUND = (TypeError, OverflowError)
 
 
 def slice(input: Tensor, axes: Ints, starts: Bounds, ends: Bounds) -> Tensor:
     """The view that takes `starts[i]:ends[i]` of each axis `axes[i]`."""
-    return _ops.slice(input, axes, _in_range(starts, -_FAR), _in_range(ends, _FAR))
+    try:
+        return _ops.slice(input, axes, starts, ends)  # type: ignore[arg-type]
+    except _REFUSED_BOUND:
+        starts, ends = _in_range(starts, -_FAR), _in_range(ends, _FAR)
+    return _ops.slice(input, axes, starts, ends)
 
 
 def strided_slice(
     x: Tensor, axes: Ints, starts: Bounds, ends: Bounds, strides: Bounds, name: str | None = None
 ) -> Tensor:
     """Takes `starts[i]:ends[i]:strides[i]` of each axis `axes[i]`."""
-    steps = _in_range(strides, 1)
+    try:
+        return _ops.strided_slice(x, axes, starts, ends, strides)  # type: ignore[arg-type]
+    except _REFUSED_BOUND:
+        steps = _in_range(strides, 1)
     return _ops.strided_slice(
         x, axes, _in_range(starts, -_FAR, steps), _in_range(ends, _FAR, steps), steps
     )
