@@ -1,6 +1,7 @@
 #include "cc/core/host_allocator.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
@@ -40,6 +41,16 @@ void* allocate_aligned(size_t bytes) noexcept {
   return posix_memalign(&memory, kHostAlignment, bytes) == 0 ? memory : nullptr;
 }
 
+// Huge pages take fewer faults to fill and fewer misses to read. Only those that lie wholly in the
+// bytes that were asked for are wanted, since the rest would be resident for nothing.
+void ask_for_huge_pages(void* memory, size_t bytes) noexcept {
+  constexpr uintptr_t kHugePage = 2 << 20;
+  const auto start = reinterpret_cast<uintptr_t>(memory);
+  const uintptr_t begin = (start + kHugePage - 1) / kHugePage * kHugePage;
+  const uintptr_t end = (start + bytes) / kHugePage * kHugePage;
+  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+}
+
 // posix_memalign misses malloc's per-thread cache, so small blocks are aligned by hand, with the
 // distance moved kept in the byte before them.
 void* allocate_small(size_t bytes) noexcept {
@@ -58,10 +69,11 @@ void free_small(void* memory) noexcept {
 // It has no destructor, because tensors may outlive static objects.
 class BlockCache {
  public:
-  void* take(size_t bytes) noexcept {
+  void* take(size_t wanted) noexcept {
+    const size_t bytes = size_class(wanted);
     const std::lock_guard lock(mutex);
     void* memory = reuse(bytes);
-    if (!memory) memory = allocate_fresh(bytes);
+    if (!memory && (memory = allocate_fresh(bytes))) ask_for_huge_pages(memory, wanted);
     if (memory) {
       stats_.in_use += bytes;
       stats_.peak_in_use = std::max(stats_.peak_in_use, stats_.in_use);
@@ -141,7 +153,7 @@ constinit std::atomic<std::optional<uint8_t>> filler;
 void* host_allocate(size_t bytes) {
   void* memory = kExactBlocks          ? allocate_aligned(bytes)
                  : bytes < kLargeBytes ? allocate_small(bytes)
-                                       : cache.take(size_class(bytes));
+                                       : cache.take(bytes);
   OARLOCK_CHECK(memory, MemoryError, "cannot allocate ", bytes, " bytes of host memory");
   if (const auto byte = filler.load(std::memory_order_relaxed)) [[unlikely]] {
     std::memset(memory, *byte, bytes);
