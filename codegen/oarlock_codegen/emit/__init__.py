@@ -9,12 +9,14 @@ from . import _background
 from .files import Files, Options
 
 # These read no backward entry, so they can be generated from the forward files alone.
-FORWARD_PARTS = (
-    *("forward_api", "forward_formulas", "forward_table", "kernel_table", "npu_kernels"),
-    *("bindings", "stubs", "package", "reference"),
+FORWARD_CC_PARTS = (
+    "forward_api",
+    "forward_formulas",
+    "forward_table",
+    "kernel_table",
+    "npu_kernels",
 )
-PARTS = (
-    *FORWARD_PARTS,
+BACKWARD_CC_PARTS = (
     "backward_api_base",
     "backward_api",
     "backward_formulas",
@@ -24,6 +26,9 @@ PARTS = (
     "dygraph_grad_functions",
     "recording_table",
 )
+PYTHON_PARTS = ("bindings", "stubs", "package")
+FORWARD_PARTS = (*FORWARD_CC_PARTS, *PYTHON_PARTS, "reference")
+PARTS = (*FORWARD_PARTS, *BACKWARD_CC_PARTS)
 
 # About half of the work. A second process does it, for a library that is large enough to gain.
 _BACKGROUND_PARTS = {

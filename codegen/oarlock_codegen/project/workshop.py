@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import generate
-from ..emit import emit
+from ..emit import BACKWARD_CC_PARTS, FORWARD_CC_PARTS, PYTHON_PARTS, emit
 from ..emit.files import Options
 from ..model import Library
 from ..output import write_files
@@ -22,22 +22,9 @@ from . import compiler
 from .request import HALVES, BuildError, Request, StrPath
 from .steps import Steps, Work
 
-_PARTS = {
-    "forward": ["forward_api", "forward_formulas", "forward_table", "kernel_table", "npu_kernels"],
-    "backward": [
-        "backward_api_base",
-        "backward_api",
-        "backward_formulas",
-        "backward_kernel_table",
-        "backward_npu_kernels",
-        "dygraph_functions",
-        "dygraph_grad_functions",
-        "recording_table",
-    ],
-}
+_PARTS = {"forward": FORWARD_CC_PARTS, "backward": BACKWARD_CC_PARTS}
 # Sources from the wheel, by which loading knows a library that was built against other headers.
 _STAMPS = {"forward": ["build_stamp.cc"], "backward": ["build_stamp.cc", "needs_tape_stamp.cc"]}
-_PYTHON_PARTS = ["bindings", "package", "stubs"]
 _CXXFLAGS = ["-std=c++20", "-O2", "-fPIC", "-fno-plt", "-fno-semantic-interposition"]
 # As in cc/kernels/cpu/simd/variants.bzl, which says why.
 _LOOP_FLAGS = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
@@ -100,7 +87,7 @@ class Workshop:
             emitted = emit(self.library, Options(name), parts)
             return {f"{folder}/{path}": text for path, text in emitted.items()}
 
-        files = files_of(_PYTHON_PARTS, self.package.name)
+        files = files_of(PYTHON_PARTS, self.package.name)
         for half, parts in _PARTS.items():
             # Headers are included as "NAME/api.h", from either half's folder.
             own = files_of(parts, f"{half}/{name}")
