@@ -6,7 +6,6 @@ import sys
 import tempfile
 import timeit
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -39,12 +38,10 @@ def _median_ratio(work: Callable[[], object], other: Callable[[], object], calls
     return f"{median(ratios):.2f}"
 
 
-def _guard_cost(make: Callable[[], AbstractContextManager[object]]) -> str:
-    def enter_and_leave() -> None:
-        with make():
-            pass
-
-    return duration(_median_seconds(enter_and_leave, 10_000))
+def _guard_cost(expression: str, **names: object) -> str:
+    # As a statement: calling a function around it would count for much in so short a time.
+    timer = timeit.Timer(f"with {expression}: pass", globals={"ol": oarlock, **names})
+    return duration(median(timer.repeat(9, 10_000)) / 10_000)
 
 
 def _guards() -> Iterator[Row]:
@@ -54,13 +51,16 @@ def _guards() -> Iterator[Row]:
     for line in output.stdout.splitlines():
         name, _, seconds = line.rpartition(" ")
         yield f"C++ guard, {name}", duration(float(seconds))
-    yield "Python guard, no_grad", _guard_cost(oarlock.no_grad)
-    yield "Python guard, the switch", _guard_cost(lambda: oarlock.jit.enable_to_static_guard(False))
-    yield "Python guard, the CPU", _guard_cost(lambda: oarlock.device_guard("cpu"))
-    yield "Python guard, the current simulated NPU", _guard_cost(lambda: oarlock.npu.device(0))
-    yield "Python guard, another simulated NPU", _guard_cost(lambda: oarlock.npu.device(1))
     stream = oarlock.npu.Stream(0)
-    yield "Python guard, a simulated stream", _guard_cost(lambda: oarlock.npu.stream(stream))
+    for name, expression in {
+        "no_grad": "ol.no_grad()",
+        "the switch": "ol.jit.enable_to_static_guard(False)",
+        "the CPU": "ol.device_guard('cpu')",
+        "the current simulated NPU": "ol.npu.device(0)",
+        "another simulated NPU": "ol.npu.device(1)",
+        "a simulated stream": "ol.npu.stream(stream)",
+    }.items():
+        yield f"Python guard, {name}", _guard_cost(expression, stream=stream)
 
 
 def _generator() -> Iterator[Row]:
