@@ -4,7 +4,7 @@ import decimal
 from decimal import Decimal
 
 import pytest
-from agreement import agree, agree_over, const, refused, var
+from agreement import agree, agree_over, const, var
 
 from oarlock import jit
 
@@ -55,10 +55,30 @@ def test_a_context_that_is_named():
     agree_over(scenario)
 
 
-def test_reading_the_flags_is_refused():
-    context = decimal.Context()
-    with refused("context's flags"):
-        jit.to_static(lambda: context.flags[decimal.Inexact])()  # here
+@pytest.mark.parametrize("clears", [False, True])
+def test_the_flags_of_an_outside_context(clears):
+    def scenario(convert):
+        context = decimal.Context(prec=3)
+
+        def step(x):
+            if clears:
+                context.clear_flags()
+            if x > 0:
+                context.divide(1, 3)
+            return context.flags[decimal.Inexact]
+
+        f = convert(step)
+        for value in (-1, 1, -1, 1, -1):
+            yield f(const(value)), flags_of(context)
+
+    agree_over(scenario)
+
+
+def test_each_context_that_is_passed_gets_its_own_flags():
+    f, contexts = jit.to_static(lambda c: c.divide(1, 3)), [decimal.Context(), decimal.Context()]
+    for context in contexts:
+        f(context)
+        assert flags_of(context) == ["Inexact", "Rounded"]
 
 
 def test_the_flags_of_a_context_that_the_call_makes_or_clears():
@@ -141,16 +161,46 @@ def flags_cleared_in_a_branch(x):
         return context.flags[decimal.Inexact]
 
 
+def all_flags_of_a_copy(x):
+    context = decimal.Context()
+    for _ in range(int(x)):
+        context.divide(1, 3)
+    context.flags[decimal.Rounded] = False
+    return sum(context.copy().flags.values()), decimal.getcontext().prec
+
+
 @pytest.mark.parametrize(
-    "f",
+    "function",
     [
         copied_after_a_branch,
         copied_in_a_loop,
         flags_after_a_branch,
         flags_held_over_a_branch,
         flags_cleared_in_a_branch,
+        all_flags_of_a_copy,
     ],
 )
-def test_flags_that_differ_from_run_to_run_are_refused(f):
+def test_a_tensor_may_decide_the_flags(function):
+    def scenario(convert):
+        f = convert(function)
+        with decimal.localcontext() as context:
+            for value in (-1, 1, 2, 0):
+                context.clear_flags()
+                yield f(const(value)), flags_of(context)
+        assert getattr(f, "trace_count", 1) == 1
+
+    agree_over(scenario)
+
+
+@pytest.mark.parametrize(
+    "use", [lambda c: c, lambda c: str(c.flags), jit.not_to_static(lambda c: c.flags.copy())]
+)
+def test_such_flags_are_not_shown_to_other_code(use):
+    def f(x):
+        context = decimal.Context()
+        if x > 0:
+            context.divide(1, 3)
+        return use(context)
+
     with pytest.raises(jit.ConversionError, match="context's flags"):
         jit.to_static(f)(const(1))

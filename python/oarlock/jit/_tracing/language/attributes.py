@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import decimal
 import functools
 import inspect
 import operator
@@ -19,13 +18,12 @@ from typing import Any
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._state import State
-from oarlock.jit._tracing.language import numpy_functions, numpy_values, serving
-from oarlock.jit._tracing.language.calls import call, call_native, override, user_method
+from oarlock.jit._tracing.language import decimal_functions, numpy_functions, numpy_values, serving
+from oarlock.jit._tracing.language.calls import call, override, user_method
 from oarlock.jit._tracing.language.finalizers import check_access
 from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.checks import Load, Test
-from oarlock.jit._tracing.outside.decimals import refuse_context
 from oarlock.jit._tracing.outside.likeness import field_value
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
@@ -87,10 +85,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
     if cls is FunctionType and id(owner) in reads.steps and not hasattr(cls, name):
         reads.variable(_attributes_of(tracer, owner), name, lazily)
         return eagerly(getattr, owner, name)
-    if cls is decimal.Context:
-        _check_context(tracer, owner, name)
-        if name == "clear_flags":
-            return functools.partial(_clear_flags, owner)
+    if (found := decimal_functions.attribute(tracer, owner, name)) is not MISSING:
+        return found
     if cls is super:
         return _inherited(tracer, owner, name)
     entry = reads.class_attribute(cls, name, lazily)
@@ -140,46 +136,6 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             raise refusal(f"{name} changes as the optimizer steps. Read it outside, and pass it in")
         reads.opaque_attribute(owner, name, value)
     return value
-
-
-def _check_context(tracer: Tracer, context: decimal.Context, name: str) -> None:
-    """A context that the call makes may be a copy, whose flags come from outside."""
-    if tracer.heap.is_outside(context) and name in ("traps", "clear_flags", "clear_traps"):
-        raise refuse_context(name)
-    if name == "flags":
-        if context not in tracer.reads.decimals.own:
-            raise refuse_context(name)
-        tracer.reads.decimals.shown.add(context)
-        tracer.reads.inherited_flags(context)
-
-
-@override(decimal.Context)
-def _new_context(cls: type, *args: object, **kwargs: object) -> object:
-    current().reads.decimals.own.add(context := call_native(current(), cls, args, kwargs))
-    return context
-
-
-@override(decimal.localcontext)
-def _local_context(function: object, *args: object, **kwargs: object) -> object:
-    tracer = current()
-    manager = call_native(tracer, function, args, kwargs)
-    original: Any = (args[0] if args else kwargs.get("ctx")) or decimal.getcontext()
-    tracer.reads.root(decimal.Decimal)  # From here on, the thread's context is followed.
-    if tracer.clock.loop_start is None and "flags" not in kwargs:  # A round may set some later.
-        with manager as copy:
-            tracer.reads.decimals.note_copy(original, copy)
-    return manager
-
-
-def _clear_flags(context: decimal.Context) -> None:
-    tracer = current()
-    context.clear_flags()
-    tracer.reads.decimals.own.add(context)
-    if tracer.scope is tracer.main:
-        tracer.reads.decimals.sources.pop(context, None)
-
-
-override(_clear_flags)(operator.call)
 
 
 def _is_followed(function: object) -> bool:

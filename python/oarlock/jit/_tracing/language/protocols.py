@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from oarlock.jit._errors import eagerly, refusal
-from oarlock.jit._tracing.language import numpy_values
+from oarlock.jit._tracing.language import decimal_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.numbers import as_python, compute
@@ -308,6 +308,8 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
         entry = tracer.reads.class_attribute(container, "__class_getitem__")
         if objects.is_user_function(function := getattr(entry, "__func__", None)):
             return call(function, container, key)
+    if (flags := tracer.reads.decimals.behind(container)) is not None and name != "__delitem__":
+        return decimal_functions.access(tracer, flags, key, *item)
     use_natively(tracer, container)
     note_as_key(tracer, key, container)
     if name != "__getitem__" or isinstance(container, collections.defaultdict):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 import collections
 import contextlib
+import decimal
 import functools
 import gc
 import os
@@ -26,6 +27,7 @@ from oarlock.jit._rewrite.usage import with_nested
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.identities import Identities
 from oarlock.jit._tracing.native.policy import Verdict
+from oarlock.jit._tracing.outside.decimals import refuse_flags
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.identity import loosen_keys_of
@@ -150,6 +152,10 @@ def _library_state(tracer: Tracer, value: object) -> list[object]:
 def check_use(tracer: Tracer, value: object) -> None:
     """Refuse to let code that is not rewritten look into `value`, if that cannot be followed."""
     tracer.heap.check_iterator(value)
+    if (flags := tracer.reads.decimals.behind(value)) is not None:
+        if flags or flags.is_followed:
+            raise refuse_flags()
+        tracer.reads.decimal_flags()
     if value is os.environ:
         tracer.reads.root(vars(value)["_data"])
     elif tracer.heap.is_outside(value) and objects.contents_of(value) is None:
@@ -272,6 +278,8 @@ class Scan:
         return self._methods(cls, _special_methods(cls) | {"__init__", "__post_init__"})
 
     def _opaque(self, value: Any) -> list[object]:
+        if type(value) is decimal.Context:
+            self._owners.append(_Owner(value, set()))
         if objects.is_spelt(value) or type(value) is Text:
             return []
         if issubclass(type(value), BoundConverted):
@@ -378,6 +386,12 @@ class Scan:
         reads, cls = self._tracer.reads, type(owner)
         if objects.is_tensor(owner):
             return reads.tensor_attributes(owner, [name])
+        if cls is decimal.Context:
+            if name in ("flags", "clear_flags"):
+                if owner not in reads.decimals.flags:
+                    raise refuse_flags()
+                check_use(self._tracer, owner.flags)
+            return []
         if issubclass(cls, ModuleType | type):
             namespace = owner if issubclass(cls, type) else vars(owner)
             if name in self._stored:

@@ -53,11 +53,9 @@ class Heap:
     def watch(self, holder: object) -> Contents:
         """Follow an outside object, from before any change to it. Returns its first contents."""
         if id(holder) not in self.outside.holders:
-            contents = contents_of(holder)
-            assert contents is not None
             self.note_outside(holder)
-            self.outside.holders[id(holder)] = Held(holder, contents)
-            self.journal.follow(holder, contents)
+            self.outside.holders[id(holder)] = held = Held.now(holder)
+            self.journal.follow(*held)
         return self.outside.holders[id(holder)].contents
 
     def first_contents(self, holder: object) -> Contents | None:
@@ -188,9 +186,7 @@ class Heap:
     def note_copy(self, original: object, copy: object) -> None:
         self._originals.add(id(original))
         for holder in (original, copy):
-            contents = contents_of(holder)
-            assert contents is not None
-            self._copied.holders.setdefault(id(holder), Held(holder, contents))
+            self._copied.holders.setdefault(id(holder), Held.now(holder))
 
     def is_copied(self, value: object) -> bool:
         """Whether it is a copy, or has one."""

@@ -37,6 +37,12 @@ class Held(NamedTuple):
     holder: object
     contents: Contents
 
+    @staticmethod
+    def now(holder: object) -> Held:
+        contents = contents_of(holder)
+        assert contents is not None
+        return Held(holder, contents)
+
     def changed_to(self) -> Contents | None:
         if type(self.holder) is CellType:  # Most holders are, and few have changed.
             if objects.cell_value(self.holder) is self.contents.fields.get(VALUE, MISSING):

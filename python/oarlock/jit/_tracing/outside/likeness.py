@@ -72,6 +72,10 @@ def _numpy_settings() -> object:
     return *np.geterr().values(), *np.get_printoptions().values()
 
 
+def _flags_in_words(context: decimal.Context | None) -> str:
+    return flag_names(flags_of(context))
+
+
 class Likeness:
     def __init__(self, heap: Heap, clock: Clock, on_instance: Callable[[object], None]) -> None:
         self.checks = Checks()
@@ -80,13 +84,14 @@ class Likeness:
         self.stands_for: dict[int, object] = {}  # From a placeholder's id to its argument.
         self.uses = Uses(self.checks)
         self.unread: set[int] = set()  # The ids of the containers that were at most picked from.
-        self.decimals = Contexts()
+        self.decimals = Contexts(heap.open)
         self._heap, self._tick = heap, clock.tick
         self._on_instance = on_instance
         self._first_numpy_settings = _numpy_settings()
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
         self._glanced: set[int] = set()
+        self._flag_questions: dict[decimal.Context | None, Callable[[], str]] = {}
 
     def root(self, value: object) -> None:
         """Reach a value that will be this very object at every call."""
@@ -103,30 +108,31 @@ class Likeness:
         if not issubclass(cls, (decimal.Decimal, decimal.Context)):  # type: ignore[arg-type]
             return
         for given in (None, value if isinstance(value, decimal.Context) else None):
-            if given not in self.decimals.followed:
+            is_own = given in self.decimals.flags and given is not self.decimals.of_the_thread
+            if given not in self.decimals.followed and not is_own:
                 self.decimals.follow(given)
                 first = settings_of(given or self.decimals.of_the_thread)
                 ask = functools.partial(settings_of, given)
                 self._keeps_giving(ask, first, "decimal's context")
 
-    def inherited_flags(self, copy: decimal.Context) -> None:
-        """Assume the flags that the outside context, if any, of which this is a copy began with."""
-        if copy in self.decimals.sources:
-            given = self.decimals.sources[copy]
+    def decimal_flags(self) -> None:
+        """Assume the flags that the outside contexts began with, since any other may copy them."""
+        for given in self.decimals.followed:
+            ask = self._flag_questions.setdefault(given, functools.partial(_flags_in_words, given))
             first = flag_names(self.decimals.first_flags(given))
-            self._keeps_giving(lambda: flag_names(flags_of(given)), first, "decimal's flags")
-            self._use(copy, "flags", len(self.checks.steps) - 1)
+            self._use(ask, "flags", self._keeps_giving(ask, first, "decimal's flags"))
 
     def result_of(self, function: Callable[[], object], name: str) -> None:
         """Assume that `function`, which must be cheap and harmless, keeps giving its result."""
         self._keeps_giving(function, function(), name)
 
-    def _keeps_giving(self, function: Callable[[], object], result: object, name: str) -> None:
+    def _keeps_giving(self, function: Callable[[], object], result: object, name: str) -> int:
         source = self._load(Load.CONSTANT, 0, function)
         if (Load.CALL, source, None) not in self._loaded:
             step = self.checks.add(Load.CALL, source, operator.call, Test.EQUAL, result)
             self._loaded[Load.CALL, source, None] = step
             self.checks.names[step] = name
+        return self._loaded[Load.CALL, source, None]
 
     def reach(self, value: Any, load: Load, source: int, key: object, lazily: bool = False) -> int:
         """Assume that a load gives a value like `value`. `lazily` leaves a container unread."""
@@ -193,7 +199,8 @@ class Likeness:
     def _check(self, value: Any, load: Load, source: int, key: object) -> None:
         add, cls = self.checks.add, type(value)
         if cls not in objects.PRIMITIVES and objects.is_spelt(value):
-            step = add(load, source, key)
+            # A run sets flags in the very context that was traced.
+            step = add(load, source, key, *((Test.EQUAL, value) if cls is decimal.Context else ()))
             add(Load.CALL, step, objects.spelling, Test.EQUAL, objects.spelling(value))
         elif objects.is_constant(value):
             add(load, source, key, Test.EQUAL, value)

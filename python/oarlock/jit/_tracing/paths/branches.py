@@ -27,7 +27,7 @@ def region(tracer: Tracer, roots: Sequence[object], *, repeats: bool = False) ->
             f"conditions on tensors are nested more than {_MAX_DEPTH} deep. If this is recursion "
             "that a tensor ends, write it as a while loop"
         )
-    before = tracer.heap.snapshot(roots)
+    before = tracer.heap.snapshot([*roots, *tracer.reads.decimals.variables()])
     clock, loop_start = tracer.clock, tracer.clock.loop_start
     tracer.heap.open.append(before)
     try:

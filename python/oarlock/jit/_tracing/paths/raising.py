@@ -70,7 +70,8 @@ def _unwind(tracer: Tracer, error: Exception, finish: Callable[[], None]) -> boo
     guards = list(tracer.guards)
     nodes, count = tracer.scope.nodes, len(tracer.scope.nodes)
     try:
-        with tracer.heap.trying([cleanup.run for cleanup in cleanups]):
+        roots = [*(cleanup.run for cleanup in cleanups), *tracer.reads.decimals.variables()]
+        with tracer.heap.trying(roots):
             while tracer.cleanups:
                 cleanup = tracer.cleanups.pop()
                 tracer.handlers[:] = cleanup.handlers

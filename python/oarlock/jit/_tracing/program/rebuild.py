@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from types import MethodType
@@ -12,6 +13,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from oarlock.jit._errors import ConversionError, eagerly, refusal
 from oarlock.jit._ir import Location, Operand
+from oarlock.jit._tracing.outside.decimals import refuse_flags
 from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
@@ -90,6 +92,9 @@ class Plan:
 
     def _plan(self, value: Any, key: int) -> Builder:
         cls, step = type(value), self.tracer.reads.steps.get(id(value))
+        if cls is decimal.Context and (flags := self.tracer.reads.decimals.flags.get(value)):
+            if not flags.is_followed:
+                raise refuse_flags()
         if objects.is_constant(value) or cls is Binding:
             return lambda _: value
         if step is not None and not self._copies:

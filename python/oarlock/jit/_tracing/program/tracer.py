@@ -162,18 +162,18 @@ class Tracer:
     def inside(self, scope: Scope) -> Iterator[None]:
         self.notice_decimal_flags()
         outer, self.scope = self.scope, scope
-        own_flags = self.reads.decimals.own_flags()
+        contexts = set(self.reads.decimals.flags)
         try:
             yield
         finally:
             self.notice_decimal_flags()
             self.scope = outer
-            self.reads.decimals.leave_path(own_flags)
+            self.reads.decimals.leave_path(contexts)
 
     def notice_decimal_flags(self) -> None:
         """Have a run set those that were set since the last node. A saved one has no context."""
         if self.reads.decimals.followed:
-            effects = self.reads.decimals.take_effects(in_every_run=self.scope is self.main)
+            effects = self.reads.decimals.take_effects()
             for effect in () if self.embeds_state else effects:
                 self.scope.nodes.append(Node("python.call", [effect], []))
 
