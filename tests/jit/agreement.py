@@ -31,6 +31,11 @@ def signs():
     return [(var([1, 2]),), (var([-3, 1]),), (var([5, 0.5]),)]
 
 
+def spread():
+    """Those, and calls for which halving `x` until it is small takes no round, or many."""
+    return [*signs(), (var([0.25, 0]),), (var([40, -9]),)]
+
+
 def is_close(a, b, tolerance):
     has_same_bits = a.dtype == b.dtype and a.tobytes() == b.tobytes()  # Usual, and quick to see.
     return has_same_bits or np.allclose(a, b, tolerance, tolerance, equal_nan=True)
@@ -110,6 +115,14 @@ def agree(function, calls=None, *, traces=1, raises=False, input_spec=None):
     assert raised == raises
     assert converted.trace_count == traces, converted.trace_reasons
     return converted
+
+
+def agree_when_saved(function, folder):
+    """The same, for the saved program of a function of one tensor. Its result is flat."""
+    jit.save(function, f"{folder}/saved", [jit.InputSpec([2], "float64")])
+    loaded = jit.load(f"{folder}/saved")
+    for (x,) in spread():
+        assert observe(loaded(x.detach())) == observe(function(x.detach()))
 
 
 def agree_over(scenario):

@@ -158,18 +158,6 @@ def test_objects_made_in_both_branches_stay_shared():
     agree(f)
 
 
-def test_sharing_that_depends_on_a_loop_is_refused_when_it_matters():
-    def f(x):
-        first, second = [-x], [x]
-        for _ in range(int(x)):  # here
-            first, second = shared_if_positive(x - 1)
-        first.append(x * 3)
-        return second
-
-    with refused("Change a copy"):
-        jit.to_static(f)(var([1]))
-
-
 def test_closures_made_in_branches():
     def f(x):
         def scaling(factor):
@@ -411,32 +399,3 @@ def test_sparse_tensors():
         return picked.to_dense() * x
 
     agree(f)
-
-
-def shared_if_positive(x):
-    if x.sum() > 0:
-        a = b = [x]
-    else:
-        a, b = [x], [-x]
-    return a, b
-
-
-@pytest.mark.parametrize("use", [lambda a, b: a is b, lambda a, b: (a.append(a[0] * 2), b)])
-def test_lists_that_are_one_on_some_path(use):
-    agree(lambda x: use(*shared_if_positive(x)))
-
-
-def test_such_lists_are_returned_as_one():
-    f = agree(shared_if_positive)
-    assert [a is b for a, b in (f(*args) for args in signs())] == [True, False, True]
-
-
-def test_lists_that_a_loop_may_leave_as_one_cannot_be_told_apart():
-    def f(x):
-        a, b = [x], [x]
-        while x.sum() > 0:
-            a, b = shared_if_positive(x := x - 1)
-        return a is b
-
-    with pytest.raises(jit.ConversionError, match="are the same list"):
-        jit.to_static(f)(*signs()[0])

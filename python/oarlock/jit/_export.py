@@ -156,6 +156,8 @@ def _flatten(tracer: Tracer, value: Any, location: Location | None) -> object:
     if issubclass(cls, list | tuple) and not has_runs(value):
         items = [_flatten(tracer, item, location) for item in value]
         return items if issubclass(cls, list) else tuple(items)
+    if cls is Choice and (tree := _flatten_alike(tracer, value, location)) is not None:
+        return tree
     leaves = value.alternatives if cls is Choice else value if has_runs(value) else [value]
     for leaf in leaves:
         is_flat_run = type(leaf) is Run and type(leaf.pattern) is not GroupPattern
@@ -171,3 +173,22 @@ def _flatten(tracer: Tracer, value: Any, location: Location | None) -> object:
         (value,) = tracer.emit("list.get", [leaves, value.selector])
     tracer.main.results.append(tracer.operand(value))
     return len(tracer.main.results) - 1
+
+
+def _flatten_alike(tracer: Tracer, choice: Choice, location: Location | None) -> object:
+    """For a Choice among containers of one structure. None for any other."""
+    if not all(
+        type(each) is Choice or objects.layout_of(type(each)) for each in choice.alternatives
+    ):
+        return None
+    results, first = tracer.main.results, len(tracer.main.results)
+    trees, rows = [], []
+    for option in choice.alternatives:
+        trees.append(_flatten(tracer, option, location))
+        rows.append(results[first:])
+        del results[first:]
+    if any(tree != trees[0] for tree in trees):
+        return None
+    for column in zip(*rows, strict=True):
+        results += tracer.emit("list.get", [column, choice.selector])
+    return trees[0]

@@ -81,9 +81,8 @@ def trace(tracer: Tracer, work: Callable[[], object]) -> None:
 def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
     heap, taken = tracer.heap, tracer.shortcuts
     heap.journal.close()
-    is_shared_by_a_loop = heap.sharing_was_noticed and not taken.joins
     left = Shortcuts(
-        copies=taken.copies and not (heap.copy_was_noticed or is_shared_by_a_loop),
+        copies=taken.copies and not heap.copy_was_noticed,
         announcements=taken.announcements and not heap.journal.missed_a_change,
         joins=taken.joins and not heap.sharing_was_noticed,
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),

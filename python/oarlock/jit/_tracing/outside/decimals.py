@@ -52,7 +52,8 @@ class Flags(dict[Any, Any]):
 
     def __init__(self, context: decimal.Context, *, is_followed: bool) -> None:
         self.context, self.is_followed = context, is_followed
-        self.variables = [Binding(self, signal) for signal in context.flags]
+        signals: list[Any] = list(context.flags)
+        self.variables = [Binding(self, signal) for signal in signals]
 
     def get(self, signal: Any, _: object = None, /) -> Any:
         return self.context.flags[signal] or super().get(signal, False)

@@ -32,7 +32,7 @@ class Heap:
     def __init__(self, clock: Clock, *, may_copy: bool, compares_all: bool) -> None:
         self.may_copy = may_copy  # Whether to assume that a copy can stand for a list or dict.
         self.copy_was_noticed = False  # If so the trace is void, and must be made without copies.
-        self.sharing_was_noticed = False  # The same, without joining containers in branches.
+        self.sharing_was_noticed = False  # The same, keeping track of which are one object.
         self.journal = Journal(clock, self.walk, compares_all=compares_all)
         self.outside, self.open = self.journal.outside, self.journal.open
         self.will_change = self.journal.will_change

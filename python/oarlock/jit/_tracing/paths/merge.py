@@ -17,7 +17,7 @@ from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node, Operand
 from oarlock.jit._tracing.outside.journal import Held, Snapshot
 from oarlock.jit._tracing.outside.likeness import item_of
-from oarlock.jit._tracing.paths import kinds
+from oarlock.jit._tracing.paths import kinds, sharing
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
@@ -64,12 +64,20 @@ class _Joined(NamedTuple):
 
 class Merge:
     def __init__(
-        self, tracer: Tracer, before: Snapshot, start: int, paths: Sequence[Path], *, loops: bool
+        self,
+        tracer: Tracer,
+        before: Snapshot,
+        start: int,
+        paths: Sequence[Path],
+        *,
+        loops: bool,
+        within: Merge | None = None,
     ) -> None:
         """`start` is the tracer's tick when the paths began.
 
         A value made on a path can be passed out of a branch whenever it is needed, but not out of
-        a loop. With `loops`, everything that a path made is therefore replaced.
+        a loop. With `loops`, everything that a path made is therefore replaced. A merge
+        `within` another joins the alternatives of a Choice for it.
         """
         self._tracer, self._before, self._start, self._loops = tracer, before, start, loops
         self._scopes = [path.scope for path in paths]
@@ -79,6 +87,8 @@ class Merge:
         self._joined: dict[tuple[int, ...], _Joined] = {}
         self._copies: dict[int, list[object]] = collections.defaultdict(list)
         self._inner: list[Merge] = []  # Of the alternatives of a Choice. Their copies are joined.
+        self._is_inner = within is not None
+        self._sharing: sharing.Sharing = within._sharing if within else sharing.Sharing(ABSENT)
         self._kept: list[object] = []
         self._writes: list[Held] = []
         self.result = self._join([path.result for path in paths])
@@ -101,6 +111,8 @@ class Merge:
     def _operand(self, source: Any, symbol: Symbol) -> Operand:
         if source is ABSENT:
             return symbol.filler
+        if type(source) is sharing.FirstMatch:
+            return self._tracer.operand(source.position())
         if type(source) is not _Renumbered:
             return self._tracer.operand(runs.encode(source) if type(source) is list else source)
         if source.table == list(range(len(source.table))):
@@ -229,7 +241,8 @@ class Merge:
         if isinstance(present[0], tuple):
             return objects.make_like(present[0], self._join_contents(present[0], states).items)
         joined = objects.make_like(present[0])
-        self._joined[key] = _Joined(len(self.signature), joined)  # It may contain itself.
+        result = joined if self._tracer.shortcuts.joins else self._or_earlier(joined, values)
+        self._joined[key] = _Joined(len(self.signature), result)  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
         sources = {id(value): value for value in present}
         copied_before = (
@@ -238,14 +251,29 @@ class Merge:
             for original, copies in merge._copies.items()
             if any(id(copy) in sources for copy in copies)
         )
-        for original in {*sources, *copied_before}:
+        for original in {*sources, *copied_before} if self._tracer.shortcuts.joins else ():
             self._copies[original].append(joined)
         for source in sources.values():
             heap = self._tracer.heap
             heap.shared_sources(joined).update(heap.shared_sources(source))
             if self._is_old(source) or heap.is_copied(source):
                 heap.note_copy(source, joined)
-        return joined
+        return result
+
+    def _or_earlier(self, joined: object, values: Sequence[Any]) -> object:
+        own = self._sharing.of(values)
+        if self._is_inner:
+            numbers = [identity.number for identity in own]
+            self._sharing.note_picked(joined, self._slot(numbers, None), own)
+            return joined
+        if not (earlier := self._sharing.add(sharing.Joined(joined, len(self.signature), own))):
+            return joined
+        matches = [
+            sharing.FirstMatch(identity, [other.identities[index] for other in earlier])
+            for index, identity in enumerate(own)
+        ]
+        selector = self._slot(matches, [other.position for other in earlier], filler=0)
+        return Choice(selector, (*(other.container for other in earlier), joined))
 
     def _join_choice(self, values: Sequence[Any]) -> object:
         numbers: dict[Hashable, int] = {}  # Of the alternatives, by kind and place among its kind.
@@ -256,6 +284,9 @@ class Merge:
                 selectors.append(ABSENT)
                 continue
             is_choice = type(value) is Choice
+            if is_choice and self._loops:
+                with self._tracer.inside(self._scopes[index]):
+                    value = sharing.flattened(value)
             options = self._alternatives(value, self._scopes[index]) if is_choice else [value]
             placed: dict[int, int] = {}
             taken = collections.Counter[Hashable]()
@@ -297,7 +328,7 @@ class Merge:
         """Join values that all exist in `scope`, of which `selector` picks one."""
         tracer = self._tracer
         with tracer.inside(scope):
-            merge = Merge(tracer, self._before, self._start, paths, loops=True)
+            merge = Merge(tracer, self._before, self._start, paths, loops=True, within=self)
             rows = [merge.operands(index, scope) for index in range(len(paths))]
             for symbol, column in zip(merge.symbols, zip(*rows, strict=True), strict=True):
                 node = Node("list.get", [list(column), tracer.operand(selector)], [symbol])

@@ -100,7 +100,7 @@ class Shortcuts(NamedTuple):
 
     copies: bool = True  # A copy can stand for a list or a dict.
     announcements: bool = True  # No Python object changes unannounced.
-    joins: bool = True  # One container can stand for those that the arms of a branch make.
+    joins: bool = True  # It makes no difference which of the containers that paths make are one.
     strings: bool = True  # Python does not look into a string that tensors put together.
     caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
 
