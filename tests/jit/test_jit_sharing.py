@@ -18,7 +18,7 @@ def after_a_branch(x):
 
 def after_a_branch_in_a_loop(x):
     a, b = [x], [x]
-    while x.sum() > 0:
+    while x.sum() > 1:
         a, b = after_a_branch(x := x - 1)
     return a, b
 
@@ -34,7 +34,7 @@ def best_and_last(x):
 
 def swapped_inside_others(x):
     inner = [x]
-    first, second = {"inner": inner}, {"inner": inner if x[1] > 1 else [-x]}
+    first, second = {"inner": inner}, {"inner": inner if x[1] >= 0 else [-x]}
     while first["inner"][0].abs().sum() > 1:
         first = {"inner": [first["inner"][0] / 4]}
         if first["inner"][0][0] > 0.5:
