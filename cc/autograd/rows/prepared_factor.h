@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
+#include <type_traits>
 
 #include "cc/autograd/rows/schedule.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/backward/simd/panel_product.h"
 #include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/unpacked_gemm.h"
 
 namespace oarlock::autograd::rows {
 
@@ -16,15 +19,20 @@ class PreparedFactor {
  public:
   PreparedFactor(const Factor& factor, const Tensor& weight, int64_t rows)
       : matrix_{weight.data<T>(), weight.strides()[0], weight.strides()[1]},
-        depth_(weight.shape()[factor.transposed]) {
+        depth_(weight.shape()[factor.transposed]),
+        width_(weight.shape()[!factor.transposed]),
+        uses_blas_(std::is_same_v<T, float> && cpu::has_unpacked_gemm(width_)),
+        panel_width_(uses_blas_ ? cpu::kUnpackedColumns : cpu::kPanelColumns<T>),
+        panel_stride_(panel_width_) {
     if (factor.transposed) matrix_ = matrix_.transposed();
-    if (matrix_.col_stride != 1 || rows * factor.uses > kRowsWorthPacking) {
-      pack(weight.shape()[!factor.transposed]);
-    }
+    if (matrix_.col_stride != 1 || rows * factor.uses > kRowsWorthPacking) pack();
   }
 
   // Fills in all that concerns b.
-  void multiply(cpu::PanelProduct<T> product) const {
+  void multiply(cpu::PanelProduct<T> product, std::span<const cpu::Upcoming> upcoming) const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (uses_blas_) return multiply_with_blas(product, upcoming);
+    }
     product.b_stride = matrix_.row_stride;
     product.panel_stride = panel_stride_;
     for (int64_t level = 0; level < depth_; level += kDeepestSum) {
@@ -38,7 +46,6 @@ class PreparedFactor {
   }
 
  private:
-  static constexpr int64_t kPanel = cpu::kPanelColumns<T>;
   // A weight that multiplies no more rows than this is read where it is, if its rows are
   // contiguous.
   static constexpr int64_t kRowsWorthPacking = 64;
@@ -46,23 +53,52 @@ class PreparedFactor {
   // Longer sums are taken in parts, for accuracy.
   static constexpr int64_t kDeepestSum = 512;
 
-  void pack(int64_t width) {
-    const int64_t count = cpu::divide_up(width, kPanel);
-    panel_stride_ = depth_ * kPanel;
+  void multiply_with_blas(const cpu::PanelProduct<T>& p,
+                          std::span<const cpu::Upcoming> upcoming) const {
+    for (int64_t row = 0; p.start && p.start != p.c && row < p.m; ++row) {
+      std::copy_n(p.start + row * p.start_stride, width_, p.c + row * p.c_stride);
+    }
+    cpu::Fetcher fetcher(upcoming, p.m * width_ * depth_);
+    const T* panel = matrix_.data;
+    for (int64_t column = 0; column < width_; column += panel_width_, panel += panel_stride_) {
+      for (int64_t level = 0; level < depth_; level += kDeepestSum) {
+        cpu::multiply_in_strips({.m = p.m,
+                                 .n = std::min(panel_width_, width_ - column),
+                                 .k = std::min(kDeepestSum, depth_ - level),
+                                 .a = {p.a + level, p.a_stride, 1},
+                                 .b = {panel + level * matrix_.row_stride, matrix_.row_stride, 1},
+                                 .c = p.c + column,
+                                 .c_row_stride = p.c_stride,
+                                 .accumulate = p.start || level > 0},
+                                fetcher);
+      }
+    }
+  }
+
+  void pack() {
+    constexpr int64_t kLine = cpu::kPanelColumns<T>;
+    panel_width_ = std::min(panel_width_, cpu::divide_up(width_, kLine) * kLine);
+    panel_stride_ = depth_ * panel_width_;
+    const int64_t count = cpu::divide_up(width_, panel_width_);
     panels_ = Storage::allocate(count * panel_stride_ * sizeof(T), Device::cpu());
     T* const panels = static_cast<T*>(panels_.data());
     parallel_for(count, kPackingGrain / panel_stride_, [&](int64_t begin, int64_t end) {
-      for (int64_t first = begin * kPanel; first < end * kPanel; first += kPanel) {
+      for (int64_t first = begin * panel_width_; first < end * panel_width_;
+           first += panel_width_) {
         OARLOCK_SIMD(cpu::pack_panel, T)(matrix_.from(0, first), depth_,
-                                         std::min(kPanel, width - first), panels + first * depth_);
+                                         std::min(panel_width_, width_ - first),
+                                         panels + first * depth_, panel_width_);
       }
     });
-    matrix_ = {panels, kPanel, 1};
+    matrix_ = {panels, panel_width_, 1};
   }
 
   cpu::Matrix<T> matrix_;
   int64_t depth_;
-  int64_t panel_stride_ = kPanel;
+  int64_t width_;
+  bool uses_blas_;
+  int64_t panel_width_;
+  int64_t panel_stride_;
   Storage panels_;
 };
 

@@ -27,6 +27,8 @@ constexpr int64_t kTileElements = 1024;
 constexpr int64_t kMostBlocksPerTask = 16;
 // Threads cut the gradient of a weight at multiples of this, which suit the cache lines.
 constexpr int64_t kCutUnit = 16;
+// A run that uses less memory than this finds it in the cache.
+constexpr int64_t kCachedBytes = 512 << 10;
 
 // Who takes which rows. It depends on the thread count, but not on which thread is quicker.
 struct Tasks {
@@ -130,15 +132,7 @@ class Runner {
     if (step.action == Step::Action::MAP) return map(step, block, out);
     const Rows x = rows_at(step.operands[0], block);
     if (step.action == Step::Action::PRODUCT) {
-      const Rows start = step.operands.size() > 1 ? rows_at(step.operands[1], block) : Rows{};
-      factors_[step.factor].multiply({.m = block.rows,
-                                      .n = step.width,
-                                      .a = x.data,
-                                      .a_stride = x.stride,
-                                      .c = out.data,
-                                      .c_stride = out.stride,
-                                      .start = start.data,
-                                      .start_stride = start.stride});
+      multiply(step, block, x, out);
     } else if (step.action == Step::Action::SUM_COLUMNS) {
       sum_.each_row(x.data, block.rows, step.width, x.stride, out.data);
     } else {
@@ -151,6 +145,34 @@ class Runner {
       const void* terms[] = {out.data, part};
       add_(terms, 0, out.data, step.width);
     }
+  }
+
+  void multiply(const Step& step, const Block& block, Rows x, Rows out) const {
+    const Rows start = step.operands.size() > 1 ? rows_at(step.operands[1], block) : Rows{};
+    const auto upcoming = upcoming_after(step, block);
+    factors_[step.factor].multiply({.m = block.rows,
+                                    .n = step.width,
+                                    .a = x.data,
+                                    .a_stride = x.stride,
+                                    .c = out.data,
+                                    .c_stride = out.stride,
+                                    .start = start.data,
+                                    .start_stride = start.stride},
+                                   {upcoming.begin(), upcoming.size()});
+  }
+
+  SmallVector<cpu::Upcoming, 12> upcoming_after(const Step& step, const Block& block) const {
+    SmallVector<cpu::Upcoming, 12> upcoming;
+    if (memory_.rows * schedule_.used_width * int{sizeof(T)} < kCachedBytes) return upcoming;
+    const int64_t end = block.first + block.rows;
+    const Block next{end, std::min(block.rows, memory_.rows - end)};
+    for (const FirstUse& use : step.upcoming) {
+      const Block& user = use.is_in_next_block ? next : block;
+      if (user.rows == 0) continue;
+      const auto [data, stride] = rows_at(use.place, user);
+      if (stride != 0) upcoming.push_back(cpu::Upcoming::of(data, user.rows, use.width, stride));
+    }
+    return upcoming;
   }
 
   void map(const Step& step, const Block& block, Rows out) const {
@@ -223,7 +245,7 @@ class Runner {
         const int64_t first = edge(begin), count = edge(end) - first;
         do {
           cpu::gemm_tile(*product,
-                         m >= n ? cpu::Tile{first, 0, count, n} : cpu::Tile{0, first, m, count});
+                         m > n ? cpu::Tile{first, 0, count, n} : cpu::Tile{0, first, m, count});
         } while (++product != products.end() && product->accumulate);
         before += work_of(gradient);
       }

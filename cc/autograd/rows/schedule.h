@@ -39,6 +39,13 @@ struct Place {
   int64_t column = 0;
 };
 
+// The first use of a matrix, other than a tile, by a block's steps. It is seldom in the cache.
+struct FirstUse {
+  Place place;
+  int64_t width;
+  bool is_in_next_block = false;
+};
+
 struct Step {
   enum class Action : uint8_t {
     MAP,          // out = loop(operands)
@@ -53,7 +60,10 @@ struct Step {
   SmallVector<Place, 3> operands;
   ElementLoop loop = nullptr;
   unsigned repeated = 0;  // The operands that have one element for all the columns.
+  // The rest is for a PRODUCT.
   size_t factor = 0;
+  int64_t depth = 0;
+  std::vector<FirstUse> upcoming = {};  // Those after it, up to the end of the next product.
 };
 
 // A weight as the right side of products.
@@ -90,6 +100,7 @@ struct Schedule {
   int64_t tiles_width = 0;
   int64_t slopes_width = 0;
   int64_t sums_width = 0;
+  int64_t used_width = 0;    // Of all the first uses.
   int64_t widest = 1;        // Of the steps.
   int64_t work_per_row = 0;  // In multiplications.
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
+#include <tuple>
+#include <utility>
 
 #include "cc/kernels/cpu/simd/span_loop.h"
 
@@ -79,7 +82,8 @@ void ScheduleBuilder::multiply(const Matrix& rows, Factor factor, const Matrix* 
                              .width = out.width,
                              .out = out.place,
                              .operands = {rows.place},
-                             .factor = index});
+                             .factor = index,
+                             .depth = rows.width});
   if (addend) schedule_.steps.back().operands.push_back(addend->place);
 }
 
@@ -96,6 +100,7 @@ Matrix ScheduleBuilder::sum_of_columns(const Matrix& matrix) {
 
 Schedule ScheduleBuilder::finish() {
   place_tiles();
+  find_upcoming();
   for (const Step& step : schedule_.steps) {
     schedule_.widest = std::max(schedule_.widest, step.width);
     schedule_.work_per_row += step.width * kElementWork;
@@ -131,6 +136,29 @@ void ScheduleBuilder::place_tiles() {
       tile.start = starts[tile.start];
     });
   }
+}
+
+void ScheduleBuilder::find_upcoming() {
+  std::set<std::tuple<int32_t, int64_t, int64_t>> used;
+  std::vector<FirstUse> at_start;
+  std::vector<FirstUse>* upcoming = &at_start;
+  const auto use = [&](const Place& place, int64_t width) {
+    if (place.area == kTiles || place.area == kSums || place.area == kNumbers) return;
+    if (!used.emplace(place.area, place.start, place.column).second) return;
+    upcoming->push_back({place, width});
+    schedule_.used_width += width;
+  };
+  for (Step& step : schedule_.steps) {
+    const bool is_product = step.action == Step::Action::PRODUCT;
+    for (size_t i = 0; i < step.operands.size(); ++i) {
+      if (step.repeated >> i & 1) continue;
+      use(step.operands[i], is_product && i == 0 ? step.depth : step.width);
+    }
+    use(step.out, step.width);
+    if (is_product) upcoming = &step.upcoming;
+  }
+  if (upcoming == &at_start) return;
+  for (const FirstUse& each : at_start) upcoming->push_back({each.place, each.width, true});
 }
 
 int64_t lay_out(const RowProgram& program, const std::vector<bool>& chosen,

@@ -37,6 +37,7 @@ class ScheduleBuilder {
 
  private:
   void place_tiles();
+  void find_upcoming();
 
   Schedule schedule_;
   int64_t tile_count_ = 0;  // Until `finish`, a tile's `start` is its number.

@@ -5,6 +5,7 @@
 
 #include "cc/core/storage.h"
 #include "cc/kernels/cpu/common/blas.h"
+#include "cc/kernels/cpu/common/unpacked_gemm.h"
 #include "cc/kernels/cpu/simd/span_loop.h"
 
 namespace oarlock::cpu {
@@ -89,6 +90,9 @@ void gemm_tile(const Product<T>& whole, const Tile& tile) {
     if (p.n == 1 && p.c_row_stride == 1) {
       // A column would fill one lane of each vector. Its transpose is the same memory.
       p = {1, p.m, p.k, p.b.transposed(), p.a.transposed(), p.c, p.m, p.accumulate};
+    }
+    if constexpr (std::is_same_v<T, float>) {
+      if (unpacked_gemm(p)) return;
     }
     if (!suits_blas(p) || !blas_gemm(p)) OARLOCK_SIMD(small_gemm, T)(p);
   }

@@ -83,15 +83,16 @@ template <Isa isa, class T>
 }
 
 template <Isa isa, class T>
-[[gnu::flatten]] void pack_panel(Matrix<T> b, int64_t rows, int64_t columns, T* panel) {
-  constexpr int64_t kWidth = kLanes<T>, kPanel = kPanelColumns<T>;
+[[gnu::flatten]] void pack_panel(Matrix<T> b, int64_t rows, int64_t columns, T* panel,
+                                 int64_t stride) {
+  constexpr int64_t kWidth = kLanes<T>;
   const auto at = [&](int64_t row, int64_t column) {
     return b.data + row * b.row_stride + column * b.col_stride;
   };
-  if (b.col_stride == 1 && columns == kPanel) {
+  if (b.col_stride == 1) {
     for (int64_t row = 0; row < rows; ++row) {
       for_vectors<T>(
-          kPanel, [&](auto place) { place.store(panel + row * kPanel, place.load(at(row, 0))); });
+          columns, [&](auto place) { place.store(panel + row * stride, place.load(at(row, 0))); });
     }
     return;
   }
@@ -104,17 +105,17 @@ template <Isa isa, class T>
       for (int i = 0; i < kWidth; ++i) square[i] = Whole<T>{0}.load(at(row, first + i));
       xsimd::transpose(square, square + kWidth);
 #pragma GCC unroll 8
-      for (int i = 0; i < kWidth; ++i) square[i].store_aligned(panel + (row + i) * kPanel + first);
+      for (int i = 0; i < kWidth; ++i) square[i].store_aligned(panel + (row + i) * stride + first);
     }
     for (; row < rows; ++row) {
-      for (int64_t i = first; i < last; ++i) panel[row * kPanel + i] = *at(row, i);
+      for (int64_t i = first; i < last; ++i) panel[row * stride + i] = *at(row, i);
     }
   }
 }
 
 #define OARLOCK_INSTANTIATE(T)                                    \
   template void multiply_by_panels<kIsa>(const PanelProduct<T>&); \
-  template void pack_panel<kIsa>(Matrix<T>, int64_t, int64_t, T*);
+  template void pack_panel<kIsa>(Matrix<T>, int64_t, int64_t, T*, int64_t);
 OARLOCK_INSTANTIATE(float)
 OARLOCK_INSTANTIATE(double)
 

@@ -33,8 +33,8 @@ struct PanelProduct {
 template <Isa isa, class T>
 void multiply_by_panels(const PanelProduct<T>& product);
 
-// Copies at most kPanelColumns columns of b to `panel`, which is aligned and has rows of that many.
+// Copies b to `panel`, whose rows start on cache lines and are `stride` apart.
 template <Isa isa, class T>
-void pack_panel(Matrix<T> b, int64_t rows, int64_t columns, T* panel);
+void pack_panel(Matrix<T> b, int64_t rows, int64_t columns, T* panel, int64_t stride);
 
 }  // namespace oarlock::cpu
