@@ -28,6 +28,15 @@ Tensor points_of(const Tensor& x) {
   return flatten(x, 0, -2);
 }
 
+// One coordinate of each point, contiguous and in float64.
+Tensor coordinate_of(const Tensor& points, int64_t axis) {
+  return cast(column_of(points, axis), DType::FLOAT64);
+}
+
+Tensor real(const Scalar& value, const Tensor& like) {
+  return full({}, value, DType::FLOAT64, like.device());
+}
+
 // A vector, laid along one axis of a grid.
 Tensor along(const Tensor& vector, size_t axis, size_t rank) {
   Shape shape;
@@ -130,7 +139,7 @@ Tensor fill_diagonal_tensor(const Tensor& x, const Tensor& y, int64_t offset, in
 
 std::vector<Tensor> even_bin_edges(const Tensor& x, const IntArray& bins,
                                    const std::vector<Scalar>& ranges) {
-  const Tensor points = with_dtype(points_of(x), DType::FLOAT64);
+  const Tensor points = points_of(x);
   const int64_t count = merge_dims(points.size(1), bins.size() > 1 ? bins.size() : kUnknownDim);
   OARLOCK_CHECK(is_known(count), UnknownValueError,
                 "the number of coordinates is known only at run time; give bins for each");
@@ -142,17 +151,18 @@ std::vector<Tensor> even_bin_edges(const Tensor& x, const IntArray& bins,
   for (int64_t axis = 0; axis < count; ++axis) {
     const int64_t cells = bins[bins.size() == 1 ? 0 : axis];
     OARLOCK_CHECK(cells > 0 || !is_known(cells), ValueError, "bins must be positive, got ", bins);
-    Tensor low = number(0, points), high = number(1, points);
+    Tensor low = real(0, x), high = real(1, x);
     if (!ranges.empty()) {
-      low = number(ranges[2 * axis], points);
-      high = number(ranges[2 * axis + 1], points);
+      low = real(ranges[2 * axis], x);
+      high = real(ranges[2 * axis + 1], x);
     } else if (points.size(0) != 0) {
-      low = min(column_of(points, axis));
-      high = max(column_of(points, axis));
+      const Tensor values = coordinate_of(points, axis);
+      low = min(values);
+      high = max(values);
     }
     OARLOCK_CHECK(!is_true_anywhere(logical_not(isfinite(high - low) & less_equal(low, high))),
                   ValueError, "the range of coordinate ", axis, " must be finite and ascending");
-    const Tensor margin = only_where(equal(low, high), number(0.5, points));
+    const Tensor margin = only_where(equal(low, high), real(0.5, x));
     const Tensor shares =
         linspace(0, 1, size_scalar(add_dims(cells, 1)), DType::FLOAT64, x.device());
     edges.push_back(with_dtype_of(x, lerp(low - margin, high + margin, shares)));
@@ -162,22 +172,23 @@ std::vector<Tensor> even_bin_edges(const Tensor& x, const IntArray& bins,
 
 Tensor histogramdd(const Tensor& x, const std::vector<Tensor>& edges, bool density,
                    const std::optional<Tensor>& weights) {
-  const Tensor points = with_dtype(points_of(x), DType::FLOAT64);
+  const Tensor points = points_of(x);
   OARLOCK_CHECK(dims_agree(points.size(1), std::ssize(edges)), ValueError, "points of the shape ",
                 x.shape(), " need edges for each coordinate, got ", edges.size());
-  Tensor amounts = number(1, points), volumes = number(1, points);
+  Tensor amounts = real(1, x), volumes = real(1, x);
   if (weights) {
     Shape one_each = x.shape();
     one_each.pop_back();
     check_shape_is("weights", weights->meta(), one_each);
-    amounts = flatten(with_dtype_of(points, *weights));
+    amounts = flatten(with_dtype(*weights, DType::FLOAT64));
   }
   Shape grid;
   IntArray axes;
   std::vector<Tensor> cells;
   for (size_t axis = 0; axis < edges.size(); ++axis) {
     check_rank_is("edges", edges[axis].meta(), 1);
-    const Tensor line = with_dtype_of(points, edges[axis]), values = column_of(points, axis);
+    const Tensor line = with_dtype(edges[axis], DType::FLOAT64),
+                 values = coordinate_of(points, axis);
     const Tensor widths = part(line, 0, 1) - part(line, 0, 0, -1);
     OARLOCK_CHECK(widths.size(0) != 0 && !is_true_anywhere(logical_or(widths < 0.0, isnan(widths))),
                   ValueError, "coordinate ", axis, " needs two or more edges, in ascending order");

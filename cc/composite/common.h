@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cc/composite/notation.h"
+#include "cc/core/composite_call.h"
 #include "cc/infer_meta/common.h"
 #include "cc/infer_meta/numeric.h"
 
@@ -26,7 +27,14 @@ inline Scalar given_or(const char* name, const std::vector<Scalar>& given, const
 }
 
 // Whether a loop of the CPU's can read it. That serves results which have no gradient.
-inline bool is_on_host(const Tensor& x) { return x.device().is_cpu() && !x.is_placeholder(); }
+inline bool is_on_host(const Tensor& x) {
+  return x.device().is_cpu() && !x.is_placeholder() && !ShapeOnlyGuard::active();
+}
+
+// Whether such a loop may also compute from it what would otherwise have a gradient.
+inline bool is_constant_on_host(const Tensor& x) {
+  return is_on_host(x) && !(detail::calls_are_recorded && x.autograd_state());
+}
 
 inline Tensor with_dtype(const Tensor& x, DType dtype) {
   return x.dtype() == dtype ? x : cast(x, dtype);

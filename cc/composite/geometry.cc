@@ -9,6 +9,8 @@ namespace {
 constexpr int kFirstAxisOfThree = 9;
 // Above this many vectors, cdist takes a matrix product unless it is told otherwise.
 constexpr int64_t kFewVectors = 25;
+// Factors of kron that have this many rows are far smaller than their product.
+constexpr int64_t kManyRows = 8;
 
 int first_axis_of_three(const Tensor& x) {
   for (size_t axis = 0; axis < x.rank(); ++axis) {
@@ -59,7 +61,16 @@ Tensor kron(const Tensor& x, const Tensor& y) {
     for (int64_t each : {int64_t{1}, size(y)}) y_shape.push_back(each);
     shape.push_back(multiply_dims(size(x), size(y)));
   }
-  return reshape(reshape(x, x_shape) * reshape(y, y_shape), shape);
+  Tensor left = reshape(x, x_shape), right = reshape(y, y_shape);
+  const auto has_many_rows = [](const Tensor& v) {
+    return is_on_host(v) && v.rank() > 1 && v.numel() >= kManyRows * v.size(-1);
+  };
+  if (has_many_rows(x) && has_many_rows(y)) {
+    // Laid out along whole rows of the result, they multiply in long runs.
+    left = tile(left, {y.size(-1)});
+    right = tile(right, {x.size(-1), 1});
+  }
+  return reshape(left * right, shape);
 }
 
 Tensor trace(const Tensor& x, int64_t offset, int axis1, int axis2) {
@@ -123,6 +134,14 @@ Tensor renorm(const Tensor& x, const Scalar& p, int axis, const Scalar& max_norm
 Tensor vander(const Tensor& x, const std::vector<Scalar>& n, bool increasing) {
   check_rank_is("x", x.meta(), 1);
   const int64_t count = size_attribute("n", given_or("n", n, size_scalar(x.size(0))));
+  if (is_on_host(x) && is_floating(x.dtype()) && x.dtype() != DType::FLOAT64 && count > 1) {
+    // The CPU carries running products in float64, so each power is rounded once.
+    const Tensor factors = concat({full({x.size(0), 1}, 1, x.dtype(), x.device()),
+                                   expand(unsqueeze(x, {1}), {x.size(0), count - 1})},
+                                  1);
+    const Tensor powers = cumprod(factors, {1});
+    return increasing ? powers : flip(powers, {1});
+  }
   const Tensor exponents = with_dtype_of(x, positions(count, x));
   return pow(unsqueeze(x, {1}), increasing ? exponents : flip(exponents, {0}));
 }

@@ -55,7 +55,7 @@ Tensor& index_add_(Tensor& x, const Tensor& index, int axis, const Tensor& value
 }
 
 Tensor scatter_nd(const Tensor& index, const Tensor& updates, const IntArray& shape) {
-  return scatter_nd_add(full(shape, 0, updates.dtype(), updates.device()), index, updates);
+  return scatter_nd_add(expand(number(0, updates), shape), index, updates);
 }
 
 }  // namespace oarlock::composite

@@ -64,9 +64,8 @@ struct Ratio {
 
 Tensor counting(int64_t count) { return arange(0, count, 1, DType::FLOAT64, CPUPlace()); }
 
-Tensor picked(const Tensor& x, int64_t axis, const Tensor& positions) {
-  const Tensor index = clip(cast(positions, DType::INT64), 0, x.size(axis) - 1);
-  return index_select(x, copy_to(index, x.device()), axis);
+Tensor nearest_inside(const Tensor& x, int64_t axis, const Tensor& positions) {
+  return copy_to(clip(cast(positions, DType::INT64), 0, x.size(axis) - 1), x.device());
 }
 
 // Keys' cubic, whose slope at the distance 1 is `slope`.
@@ -96,17 +95,8 @@ Tensor filtered(const Tensor& x, int64_t axis, int64_t size, Ratio ratio, const 
     weights = only_where((positions > -1) & (positions < x.size(axis)), weights);
     weights = weights / sum(weights, {0});
   }
-  Shape shape(x.rank() - axis + 1, 1);
-  shape[0] = taps;
-  shape[1] = size;
-  weights = copy_to(with_dtype(reshape(weights, shape), x.dtype()), x.device());
-
-  const auto term = [&](int64_t tap) {
-    return picked(x, axis, subscript(positions, "#", {tap})) * subscript(weights, "#", {tap});
-  };
-  Tensor total = term(0);
-  for (int64_t tap = 1; tap < taps; ++tap) total = total + term(tap);
-  return total;
+  return oarlock::blend(x, nearest_inside(x, axis, positions),
+                        copy_to(with_dtype(weights, x.dtype()), x.device()), axis);
 }
 
 Tensor averaged(const Tensor& x, int64_t axis, int64_t size) {
@@ -122,7 +112,9 @@ Tensor resized(const Tensor& x, int64_t axis, int64_t size, Ratio ratio, const M
     return index_select(x, full({size}, 0, DType::INT64, x.device()), axis);
   }
   if (size == x.size(axis)) return x;
-  if (method.filter == Filter::kNearest) return picked(x, axis, ratio.times(counting(size)));
+  if (method.filter == Filter::kNearest) {
+    return index_select(x, nearest_inside(x, axis, ratio.times(counting(size))), axis);
+  }
   if (method.filter == Filter::kArea) return averaged(x, axis, size);
   return filtered(x, axis, size, ratio, method);
 }

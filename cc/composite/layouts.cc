@@ -1,4 +1,6 @@
 // Tensors joined, cut, turned and laid on diagonals.
+#include <algorithm>
+
 #include "cc/composite/rows.h"
 #include "cc/kernels/cpu/common/listing.h"
 
@@ -50,16 +52,32 @@ Tensor column_stack(const std::vector<Tensor>& x) {
 }
 
 Tensor block_diag(const std::vector<Tensor>& inputs) {
-  int64_t width = 0;
+  int64_t height = 0, width = 0;
   for (const Tensor& each : inputs) {
     OARLOCK_CHECK(each.rank() <= 2, ValueError, "expected at most 2 axes, got ", each.shape());
+    height = add_dims(height, with_leading_axes(each, 2).size(0));
     width = add_dims(width, with_leading_axes(each, 2).size(1));
+  }
+  // The gradient of each write in place would copy the whole matrix.
+  const auto can_be_written = [&](const Tensor& each) {
+    return is_constant_on_host(each) && each.dtype() == inputs[0].dtype();
+  };
+  if (!inputs.empty() && std::ranges::all_of(inputs, can_be_written)) {
+    const Tensor matrix = full({height, width}, 0, inputs[0].dtype(), Device::cpu());
+    Tensor rest = matrix;
+    for (const Tensor& each : inputs) {
+      const Tensor block = with_leading_axes(each, 2);
+      Tensor corner = part(part(rest, 0, 0, block.size(0)), 1, 0, block.size(1));
+      copy_(corner, block);
+      rest = part(part(rest, 0, block.size(0)), 1, block.size(1));
+    }
+    return matrix;
   }
   int64_t before = 0;
   return joined(inputs, 0, [&](const Tensor& each) {
     const Tensor block = with_leading_axes(each, 2);
     const auto blank = [&](int64_t columns) {
-      return full({block.size(0), columns}, 0, block.dtype(), block.device());
+      return expand(number(0, block), {block.size(0), columns});
     };
     const Tensor left = blank(before);
     before = add_dims(before, block.size(1));

@@ -31,7 +31,6 @@ Tensor scanned(const Tensor& x, int axis, Combine combine) {
 }
 
 Tensor places_of_running(cpu::Extreme extreme, const Tensor& x, int axis) {
-  if (is_on_host(x)) return cpu::places_of_running(extreme, x, axis);
   const Tensor rows = oarlock::swapaxes(x, axis, -1);
   const auto last = static_cast<int>(rows.rank() - 1);
   // Both pass NaN on.
@@ -47,10 +46,14 @@ std::tuple<Tensor, Tensor> running_extreme(const Tensor& x, const IntArray& axis
   check_index_dtype("dtype", dtype);
   const Tensor source = axis.empty() || x.rank() == 0 ? flatten(x) : x;
   const int along = axis_of(source, axis_or(axis, 0));
-  const Tensor indices = composite::places_of_running(extreme, source, along);
+  const auto [values, indices] =
+      is_on_host(source)
+          ? cpu::running_extremes(extreme, source, along)
+          : cpu::RunningExtremes{.places = places_of_running(extreme, source, along)};
+  const Tensor extremes = is_constant_on_host(source) ? with_dtype_of(source, values)
+                                                      : take_along_axis(source, indices, along);
   const Shape& shape = axis.empty() ? source.shape() : x.shape();
-  return {with_shape(take_along_axis(source, indices, along), shape),
-          with_shape(with_dtype(indices, dtype), shape)};
+  return {with_shape(extremes, shape), with_shape(with_dtype(indices, dtype), shape)};
 }
 
 Tensor trapezoid_areas(const Tensor& y, const std::optional<Tensor>& x,

@@ -1,5 +1,6 @@
 // Statistics that come from sorting, which puts NaN last, and reductions that leave NaN out.
 #include "cc/composite/rows.h"
+#include "cc/kernels/cpu/common/ranking.h"
 
 namespace oarlock::composite {
 namespace {
@@ -16,6 +17,12 @@ struct Reduction {
   // The element of each row at `indices`, and those, in the result's shape.
   std::tuple<Tensor, Tensor> chosen(const Tensor& indices) const {
     return {reshape(take_along_axis(rows, indices, -1), shape), reshape(indices, shape)};
+  }
+
+  // Where in each row the elements are that sorting would put at `ranks`.
+  Tensor places_of(const Tensor& ranks) const {
+    if (is_on_host(rows)) return cpu::places_of_ranks(rows, ranks);
+    return take_along_axis(argsort(rows), ranks, -1);
   }
 
   Tensor rows;
@@ -90,16 +97,15 @@ std::tuple<Tensor, Tensor> median(const Tensor& x, const IntArray& axis, bool ke
   OARLOCK_CHECK(mode == "avg" || mode == "min", ValueError, "mode must be 'avg' or 'min', got '",
                 mode, "'");
   const Reduction reduction(x, axis, keepdim);
-  const Tensor order = argsort(reduction.rows);
   const Tensor count = count_numbers(reduction.rows, {-1}, true);
-  const auto sorted_at = [&](Tensor place) {
-    // The first NaN comes right after the numbers.
-    if (!skip_nan) place = where(any(isnan(reduction.rows), {-1}, true), count, place);
-    return reduction.chosen(take_along_axis(order, place, -1));
-  };
-  const auto [low, indices] = sorted_at(halved(clip(count - number(1, count), 0)));
+  Tensor ranks = halved(clip(count - number(1, count), 0));
+  if (mode == "avg") ranks = concat({ranks, halved(count)}, -1);
+  // The first NaN comes right after the numbers.
+  if (!skip_nan) ranks = where(any(isnan(reduction.rows), {-1}, true), count, ranks);
+  const Tensor places = reduction.places_of(ranks);
+  const auto [low, indices] = reduction.chosen(assign(part(places, -1, 0, 1)));
   if (mode == "min") return {low, indices};
-  const Tensor high = std::get<0>(sorted_at(halved(count)));
+  const Tensor high = std::get<0>(reduction.chosen(part(places, -1, 1)));
   const DType dtype = floating_type(x.dtype());
   return {with_dtype(widened(low, dtype) * 0.5 + widened(high, dtype) * 0.5, dtype), indices};
 }
@@ -109,7 +115,9 @@ std::tuple<Tensor, Tensor> kthvalue(const Tensor& x, int k, const IntArray& axis
   const int64_t size = reduction.rows.size(-1);
   OARLOCK_CHECK(k >= 1 && (!is_known(size) || k <= size), ValueError,
                 "k must be from 1 to the size of the axis, got ", k, " for the shape ", x.shape());
-  return reduction.chosen(subscript(argsort(reduction.rows), "...,#,None", {k - 1}));
+  Shape one_each = reduction.rows.shape();
+  one_each.back() = 1;
+  return reduction.chosen(reduction.places_of(full(one_each, k - 1, DType::INT64, x.device())));
 }
 
 Tensor msort(const Tensor& input) { return sort(input, 0); }

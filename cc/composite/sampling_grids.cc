@@ -4,7 +4,8 @@
 namespace oarlock::composite {
 namespace {
 
-// An element that a sample reads, as a position among the batch and spatial axes flattened.
+// An element that a sample reads, as a position among the spatial axes flattened. That means
+// nothing unless it is inside.
 struct Corner {
   Tensor index;
   Tensor weight;
@@ -23,9 +24,24 @@ Tensor position_in(const Tensor& coordinate, double size, const std::string& pad
   return clip(scale(folded, length / 2, middle), 0, size - 1);
 }
 
-Corner stepped(const Corner& from, const Tensor& place, const Tensor& weight, int64_t size) {
-  return {scale(from.index, size) + clip(cast(place, DType::INT64), 0, size - 1),
-          from.weight * weight, from.is_inside & (place > -1) & (place < size)};
+// On one axis.
+Corner corner_at(const Tensor& place, const Tensor& weight, int64_t size) {
+  return {cast(place, DType::INT64), weight, (place > -1) & (place < size)};
+}
+
+// Each of `outer` with each of `inner`, which are on the next axis.
+std::vector<Corner> combined(const std::vector<Corner>& outer, const std::vector<Corner>& inner,
+                             int64_t size) {
+  if (outer.empty()) return inner;
+  std::vector<Corner> corners;
+  for (const Corner& from : outer) {
+    const Tensor start = scale(from.index, size);
+    for (const Corner& step : inner) {
+      corners.push_back(
+          {start + step.index, from.weight * step.weight, from.is_inside & step.is_inside});
+    }
+  }
+  return corners;
 }
 
 }  // namespace
@@ -69,13 +85,13 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const std::string& mode,
                     dims_agree(grid.size(axes + 1), axes),
                 ValueError, "a grid of shape ", grid.shape(), " does not suit x of shape ",
                 x.shape());
-  // With the channels last, a sample reads adjacent elements.
-  const Tensor pixels =
-      flatten(assign(transpose(flatten(widened(x, x.dtype()), 2), {0, 2, 1})), 0, 1);
-  const Tensor points = unsqueeze(flatten(widened(grid, x.dtype()), 1, axes), {2});
-  const Tensor one = number(1, points);
+  // With the channels last, a sample reads adjacent elements. A pixel of zeros after each image
+  // stands for all that is outside.
+  const Tensor images = transpose(flatten(widened(x, x.dtype()), 2), {0, 2, 1});
+  const Tensor pixels = concat({images, expand(number(0, images), {x.size(0), 1, x.size(1)})}, 1);
+  const Tensor points = flatten(widened(grid, x.dtype()), 1, axes);
 
-  std::vector<Corner> corners{{unsqueeze(positions(x.size(0), x), {1, 2}), one, one > 0}};
+  std::vector<Corner> corners;
   for (int64_t axis = 0; axis < axes; ++axis) {
     const int64_t size = is_known(x.size(2 + axis)) ? x.size(2 + axis) : 1;  // For a trace.
     OARLOCK_CHECK(size > 0, ValueError, "no spatial size may be 0, got the shape ", x.shape());
@@ -83,20 +99,21 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const std::string& mode,
                                         padding_mode, align_corners);
     const Tensor low = mode == "nearest" ? round(position) : floor(position);
     const Tensor past = position - low;
-    std::vector<Corner> next;
-    for (const Corner& corner : corners) {
-      next.push_back(stepped(corner, low, scale(past, mode == "nearest" ? 0 : -1, 1), size));
-      if (mode != "nearest") next.push_back(stepped(corner, low + 1, past, size));
-    }
-    corners = std::move(next);
+    std::vector<Corner> steps{corner_at(low, scale(past, mode == "nearest" ? 0 : -1, 1), size)};
+    if (mode != "nearest") steps.push_back(corner_at(low + 1, past, size));
+    corners = combined(corners, steps, size);
   }
 
-  const auto term = [&](const Corner& corner) {
-    const Tensor read = index(pixels, {squeeze(corner.index, {2})}, {0});
-    return only_where(corner.is_inside, read) * corner.weight;
-  };
-  Tensor total = term(corners[0]);
-  for (size_t i = 1; i < corners.size(); ++i) total = total + term(corners[i]);
+  std::vector<Tensor> indices, weights;
+  const Tensor outside = number(size_scalar(images.size(1)), corners[0].index);
+  for (const Corner& corner : corners) {
+    indices.push_back(where(corner.is_inside, corner.index, outside));
+    weights.push_back(corner.weight);
+  }
+  const Tensor starts = scale(unsqueeze(positions(x.size(0), x), {1}), size_scalar(pixels.size(1)));
+  const Tensor samples = oarlock::blend(flatten(pixels, 0, 1), flatten(stack(indices) + starts, 1),
+                                        flatten(stack(weights), 1), 0);
+  const Tensor total = reshape(samples, {x.size(0), points.size(1), x.size(1)});
   Shape shape{x.size(0), x.size(1)};
   shape.append(grid.shape().begin() + 1, grid.shape().end() - 1);
   return with_dtype(reshape(assign(transpose(total, {0, 2, 1})), shape), x.dtype());

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "cc/composite/rows.h"
+#include "cc/kernels/cpu/common/selection.h"
 
 namespace oarlock::composite {
 namespace {
@@ -49,6 +50,15 @@ Tensor paddle_put_along_axis(const Tensor& arr, const Tensor& indices, const Ten
     return with_dtype_of(arr, is_floating(wide) ? total / count : floor_divide(total, count));
   }
   if (!include_self) start = put(start, number(identity_of(how, wide), start), "assign");
+  if (is_constant_on_host(start) && is_constant_on_host(given) && is_on_host(indices)) {
+    {
+      const ShapeOnlyGuard only_checks;
+      put(start, given, "assign");
+    }
+    const Tensor reduced = assign(start);
+    cpu::Selection::along_axis(reduced, indices, axis, broadcast).reduce(given, how);
+    return with_dtype_of(arr, reduced);
+  }
   const Tensor numbered = reshape(positions(arr.numel(), arr), arr.shape());
   const Tensor places = take_along_axis(numbered, indices, axis, broadcast);
   check_broadcasts_to("values", values.shape(), places.shape());

@@ -72,10 +72,13 @@ std::tuple<Tensor, Tensor, Tensor> lu_unpack(const Tensor& x, const Tensor& y, b
   Tensor p = nothing(x.dtype(), x), l = nothing(x.dtype(), x), u = nothing(x.dtype(), x);
   if (unpack_pivots) {
     const Tensor order = pivoted_rows(y, size_scalar(stack.rows));
-    p = cast(equal(per_row(positions(stack.rows, x)), per_column(order)), x.dtype());
+    const Tensor zeros = expand(number(0, x), stack.shape_with({stack.rows, stack.rows}));
+    p = put_along_axis(zeros, per_column(order), number(1, x), -2);
   }
   if (unpack_ludata) {
-    l = tril(part(x, -1, 0, stack.diagonal()), -1) + identity(stack.rows, stack.diagonal(), x);
+    l = tril(part(x, -1, 0, stack.diagonal()), -1);
+    Tensor ones = diagonal(l, 0, -2, -1);
+    fill_(ones, 1);
     u = triu(part(x, -2, 0, stack.diagonal()));
   }
   return {p, l, u};

@@ -7,7 +7,7 @@ from tools.bench.cases import SWEEP
 
 WITHOUT_A_ROW = {
     "the core of an op that has one": """
-        arange bce_loss bernoulli bessel_i combination_indices digamma_derivative first_larger
+        arange bce_loss bernoulli bessel_i blend combination_indices digamma_derivative first_larger
         fractional_part fused_attention fused_rms_norm gaussian huber incomplete_gamma
         index_add index_put index_select least_squares logistic_loss matrix_norm pad
         pivoted_rows plus_multiple put_along_axis randint rank_of rebind_ rectify reduce_at

@@ -1,5 +1,6 @@
 """Tensors from data that is outside oarlock."""
 
+import functools
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -7,7 +8,7 @@ from oarlock import _C, _ops
 from oarlock._device import PlaceLike
 from oarlock._dtype import DType, DTypeLike, as_dtype, numpy_stand_in
 from oarlock._keywords import also_named
-from oarlock._numpy import Array, ArrayLike, np
+from oarlock._numpy import Array, ArrayLike, NumpyDType, np
 from oarlock._tensor import Tensor
 
 __all__ = ["from_dlpack", "is_tensor", "to_dlpack", "to_tensor"]
@@ -31,6 +32,12 @@ def _holds_float64(data: object) -> bool:
     return not set(map(type, data)) <= {bool, int, float} and any(map(_holds_float64, data))
 
 
+@functools.lru_cache(maxsize=64)
+def _counterpart(dtype: NumpyDType) -> DType | None:
+    """The dtype of the same name, which NumPy takes microseconds to spell."""
+    return DType.__members__.get(np.dtype(dtype).name)
+
+
 def _default_dtype(data: object, array: Array) -> DType:
     """Arrays and tensors keep their dtype, and Python's floats get the default one."""
     leaf = _first_leaf(data)
@@ -40,9 +47,9 @@ def _default_dtype(data: object, array: Array) -> DType:
         return _C.precision.default_dtype()
     if array.dtype == np.uint64 and isinstance(leaf, int):
         return DType.int64  # NumPy's choice for a large integer; the range check refuses it.
-    if array.dtype.name not in DType.__members__:
+    if (own := _counterpart(array.dtype)) is None:
         raise TypeError(f"to_tensor: there is no dtype {array.dtype}; pass dtype= to convert")
-    return DType[array.dtype.name]
+    return own
 
 
 def _check_fits(array: Array, dtype: DType) -> None:
@@ -64,8 +71,8 @@ def _is_quicker_to_borrow(array: Array, dtype: DType) -> bool:
         and array.flags.aligned
         and array.dtype.isnative
         and array.dtype.kind != "b"
-        and array.dtype.name in DType.__members__
-        and (dtype.name == array.dtype.name or dtype in (DType.float32, DType.float64))
+        and (own := _counterpart(array.dtype)) is not None
+        and dtype in (own, DType.float32, DType.float64)
         and all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
     )
 

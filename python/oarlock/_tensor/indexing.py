@@ -34,6 +34,8 @@ def getitem(x: Tensor, key: Key) -> Tensor:
     numbers: list[Int] = []
     if (spelt := _spell_view(key, numbers)) is not None:
         return _ops.subscript(x, spelt, numbers)
+    if arrays := _leading_arrays(x, key):
+        return _ops.index(x, arrays, list(range(len(arrays))), 0)
     plan = _Plan(x, key)
     part = plan.view if plan.view is not x or plan.indices else _ops.subscript(x, "")
     if plan.backwards:
@@ -206,6 +208,18 @@ def _spell_view(key: Key, numbers: list[Int]) -> str | None:
         else:
             return None
     return ",".join(parts)
+
+
+def _leading_arrays(x: Tensor, key: Key) -> list[Tensor]:
+    """Another common key, quickly: empty unless it is all int64 arrays on the device of `x`."""
+    arrays = []
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is not Tensor or item.dtype is not DType.int64:
+            return []
+        if item.ndim == 0 or item.place != x.place:
+            return []
+        arrays.append(item)
+    return arrays if len(arrays) <= x.ndim else []
 
 
 def _spell(item: slice, numbers: list[Int]) -> str:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tests.ops.case import ALL, case, data
+from tests.ops.case import ALL, case, data, integers
 
 SIGNALS, IMAGES, VOLUMES = data(2, 1, 5), data(1, 2, 3, 4), data(1, 1, 2, 3, 2)
 
@@ -51,6 +51,11 @@ def interpolate(
     return x
 
 
+def blend(x, indices, weights, axis):
+    terms = np.moveaxis(x, axis, -1)[..., indices] * weights
+    return np.moveaxis(terms.sum(-2), -1, axis)
+
+
 def conv2d_transpose(
     x,
     weight,
@@ -83,6 +88,7 @@ def same_as(**options):
 SMALL, FILTERS = data(1, 2, 2, 3), data(2, 1, 3, 2)
 
 CASES = [
+    *[case("blend", blend, IMAGES, integers(-2, 2, 3, 5), data(3, 5), axis) for axis in (1, -1)],
     case("interpolate", interpolate, IMAGES, [5, 3], mode="bilinear"),
     case(
         "interpolate",

@@ -29,14 +29,19 @@ ClassLabels::ClassLabels(const TensorMeta& input, const Tensor& label,
 }
 
 void ClassLabels::check_indices() {
-  divisor_ = 0;
+  int64_t counted = 0;
   for (int64_t sample = 0; sample < samples_; ++sample) {
-    if (is_ignored(sample)) continue;
     const int64_t index = indices_[sample];
-    OARLOCK_CHECK(index >= 0 && index < classes_, IndexError, "label ", index, " of sample ",
-                  sample, " is out of range for ", classes_, " classes");
-    divisor_ += weight(index);
+    if (index == ignore_index_) continue;
+    OARLOCK_CHECK(index >= 0 && index < classes_, IndexError, "label ", int64_t{index},
+                  " of sample ", int64_t{sample}, " is out of range for ", classes_, " classes");
+    ++counted;
   }
+  double weighed = 0;
+  for (int64_t sample = 0; weights_ != nullptr && sample < samples_; ++sample) {
+    if (!is_ignored(sample)) weighed += weights_[indices_[sample]];
+  }
+  divisor_ = weights_ != nullptr ? weighed : static_cast<double>(counted);
 }
 
 }  // namespace oarlock::cpu

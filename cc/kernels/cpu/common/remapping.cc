@@ -32,10 +32,10 @@ struct Run {
 
 // Returns the end of what it wrote.
 template <class Word>
-[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] Word* copy_run(
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic", "unroll-loops")]] Word* copy_run(
     Word* __restrict to, const Word* __restrict row, Run run) {
   const Word* from = row + run.first;
-  if (run.step == 1 && run.length > 1) {
+  if (run.step == 1) {
     std::memcpy(to, from, run.length * sizeof(Word));
   } else if (run.step == -1) {
     for (int64_t i = 0; i < run.length; ++i) to[i] = from[-i];
@@ -81,7 +81,7 @@ Remapping Remapping::padded(const Tensor& x, const Shape& result, const IntArray
   return {x, result, shifts, edge};
 }
 
-inline int64_t Remapping::source(size_t axis, int64_t index) const {
+[[gnu::always_inline]] inline int64_t Remapping::source(size_t axis, int64_t index) const {
   const int64_t last = x_.shape()[axis] - 1;
   const int64_t at = index - shifts_[axis];
   if (at >= 0 && at <= last) return at;
@@ -146,7 +146,13 @@ void Remapping::read_rows(const Tensor& out) const {
         }
         for (int64_t i = row % height; i < height && row < end; ++i, ++row) {
           const Word* from = plane + (last > 0 ? source(last - 1, i) * row_stride : 0);
-          for (const Run& run : runs) to = copy_run(to, from, run);
+          for (const Run& run : runs) {
+            if (run.length == 1) {
+              *to++ = from[run.first];
+            } else {
+              to = copy_run(to, from, run);
+            }
+          }
         }
       }
     });

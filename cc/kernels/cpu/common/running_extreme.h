@@ -9,7 +9,12 @@ namespace oarlock::cpu {
 
 enum class Extreme : uint8_t { kLargest, kSmallest };
 
-// For each element, the latest place along `axis` of the extreme so far. NaN counts as extreme.
-Tensor places_of_running(Extreme extreme, const Tensor& x, int axis);
+struct RunningExtremes {
+  Tensor values;  // In the dtype in which `x` is computed.
+  Tensor places;
+};
+
+// For each element, the extreme so far along `axis`, and its latest place. NaN counts as extreme.
+RunningExtremes running_extremes(Extreme extreme, const Tensor& x, int axis);
 
 }  // namespace oarlock::cpu

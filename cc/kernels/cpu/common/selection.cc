@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
+#include <type_traits>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
-#include "cc/infer_meta/subscript.h"
+#include "cc/kernels/cpu/common/offsets.h"
 #include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
@@ -14,61 +14,8 @@
 namespace oarlock::cpu {
 namespace {
 
-// The offset of each element of a strided array, in row-major order.
-Tensor offset_table(const Shape& shape, const Shape& strides) {
-  const Tensor table = Tensor::empty(shape, DType::INT64);
-  if (table.numel() == 0) return table;
-  int64_t* offsets = table.data<int64_t>();
-  offsets[0] = 0;
-  int64_t filled = 1;
-  for (size_t axis = shape.size(); axis-- > 0; filled *= shape[axis]) {
-    const int64_t total = filled * shape[axis];
-    const int64_t stride = strides[axis];
-    for (int64_t i = filled; i < total; ++i) offsets[i] = offsets[i - filled] + stride;
-  }
-  return table;
-}
-
-Tensor index_offsets(const Tensor& x, const Tensor& index, size_t axis) {
-  const Tensor given = contiguous(index, DType::INT64);
-  const Tensor table = Tensor::empty(index.shape(), DType::INT64);
-  const int64_t* indices = given.data<int64_t>();
-  int64_t* offsets = table.data<int64_t>();
-  const int64_t size = x.shape()[axis];
-  const int64_t stride = x.strides()[axis];
-  for (int64_t i = 0, count = table.numel(); i < count; ++i) {
-    const int64_t at = indices[i];
-    offsets[i] = (at >= 0 && at < size ? at : checked_index(at, size, axis)) * stride;
-  }
-  return table;
-}
-
-Tensor mask_offsets(const Tensor& x, const Tensor& mask, size_t first_axis) {
-  const Tensor table = true_positions(mask);
-  const int64_t* first_stride = x.strides().begin() + first_axis;
-  const Shape strides(first_stride, first_stride + mask.rank());
-  if (strides == contiguous_strides(mask.shape())) return table;
-  int64_t* chosen = table.data<int64_t>();
-  for (int64_t i = 0, count = table.numel(); i < count; ++i) {
-    int64_t rest = std::exchange(chosen[i], 0);
-    for (size_t axis = mask.rank(); axis-- > 0; rest /= mask.shape()[axis]) {
-      chosen[i] += rest % mask.shape()[axis] * strides[axis];
-    }
-  }
-  return table;
-}
-
-// The broadcast sum of two tables, which are the caller's to overwrite. `total` may be undefined.
-Tensor add_tables(const Tensor& total, const Tensor& table) {
-  if (!total.defined()) return table;
-  const Shape shape = broadcast_shapes(total.shape(), table.shape());
-  const Tensor sum = contiguous(total.broadcast_to(shape));
-  const Tensor addend = contiguous(table.broadcast_to(shape));
-  int64_t* sums = sum.data<int64_t>();
-  const int64_t* addends = addend.data<int64_t>();
-  for (int64_t i = 0, count = sum.numel(); i < count; ++i) sums[i] += addends[i];
-  return sum;
-}
+// Threads share the picks of a write if each covers at least this many elements.
+constexpr int64_t kLongPick = 64;
 
 Shape axis_range(size_t begin, size_t end) {
   Shape axes;
@@ -86,25 +33,17 @@ void move_run(Word* to, const Word* from, int64_t length) {
 }
 
 // Whether `indices` has a valid index for each lane of `x`, and so needs no table of offsets.
-[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] bool serves_as_it_is(
-    const Tensor& indices, const Tensor& x, size_t axis) {
+bool serves_as_it_is(const Tensor& indices, const Tensor& x, size_t axis) {
   Shape whole_lanes = x.shape();
   whole_lanes[axis] = indices.size(axis);
-  if (indices.dtype() != DType::INT64 || !indices.is_contiguous() ||
-      indices.shape() != whole_lanes || is_narrow(x.dtype()) || may_overlap(indices, x)) {
-    return false;
-  }
-  const uint64_t* index = words<uint64_t>(indices);
-  const uint64_t last = x.shape()[axis] - 1;
-  uint64_t signs = 0;
-  for (int64_t i = 0, count = indices.numel(); i < count; ++i)
-    signs |= index[i] | (last - index[i]);
-  return signs >> 63 == 0;
+  return indices.dtype() == DType::INT64 && indices.is_contiguous() &&
+         indices.shape() == whole_lanes && !is_narrow(x.dtype()) && !may_overlap(indices, x) &&
+         are_below(indices, x.shape()[axis]);
 }
 
 template <class T>
-[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] void add_run(T* to, const T* from,
-                                                                            int64_t length) {
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic", "unroll-loops")]] void add_run(
+    T* to, const T* from, int64_t length) {
   for (int64_t i = 0; i < length; ++i) to[i] += from[i];
 }
 
@@ -141,8 +80,8 @@ Selection Selection::indexed(const Tensor& x, const std::vector<Tensor>& indices
     const Tensor& index = indices[i];
     const size_t axis = normalize_axis(axes[i], x.rank());
     const bool is_mask = index.dtype() == DType::BOOL;
-    picks =
-        add_tables(picks, is_mask ? mask_offsets(x, index, axis) : index_offsets(x, index, axis));
+    picks = is_mask ? add_tables(picks, mask_offsets(x, index, axis))
+                    : add_index_offsets(picks, x, index, axis);
     for (int64_t each : axis_range(axis, axis + (is_mask ? index.rank() : 1))) {
       covered.push_back(each);
     }
@@ -153,22 +92,23 @@ Selection Selection::indexed(const Tensor& x, const std::vector<Tensor>& indices
 Selection Selection::slices(const Tensor& x, const Tensor& index, int axis) {
   const int64_t along = normalize_axis(axis, x.rank());
   const Tensor vector = index.rank() == 2 ? slice_at(index, 1, 0) : index;
-  return Selection(x, {along}, along, index_offsets(x, vector, along));
+  return Selection(x, {along}, along, add_index_offsets({}, x, vector, along));
 }
 
 Selection Selection::coordinates(const Tensor& x, const Tensor& index) {
   const Shape leading(index.shape().begin(), index.shape().end() - 1);
   const size_t depth = index.shape().back();
-  Tensor picks = offset_table(leading, Shape(leading.size(), 0));
+  Tensor picks = depth == 0 ? offset_table(leading, Shape(leading.size(), 0)) : Tensor();
   for (size_t axis = 0; axis < depth; ++axis) {
-    picks = add_tables(picks, index_offsets(x, slice_at(index, leading.size(), axis), axis));
+    picks = add_index_offsets(picks, x, slice_at(index, leading.size(), axis), axis);
   }
   return Selection(x, axis_range(0, depth), 0, picks);
 }
 
 Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast) {
   const size_t along = normalize_axis(axis, x.rank());
-  if (x.rank() == 0) return Selection(x, {}, 0, index_offsets(reshaped(x, {1}), indices, 0));
+  if (x.rank() == 0)
+    return Selection(x, {}, 0, add_index_offsets({}, reshaped(x, {1}), indices, 0));
   if (serves_as_it_is(indices, x, along)) {
     const Tensor stand_in = Tensor::empty({indices.size(along)}, DType::INT64);
     Selection selection(x, {static_cast<int64_t>(along)}, along, stand_in);
@@ -178,7 +118,7 @@ Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis
   }
   Shape lanes = broadcast ? x.shape() : indices.shape();
   lanes[along] = 1;
-  Tensor picks = index_offsets(x, indices, along);
+  Tensor picks = add_index_offsets({}, x, indices, along);
   if (picks.numel() == 0) {
     picks = Tensor::empty(broadcast_shapes(lanes, picks.shape()), DType::INT64);
   } else {
@@ -200,7 +140,7 @@ Selection Selection::grid(const Tensor& x, size_t first_axis, const std::vector<
 
 // Calls visit(offset in the tensor, offset in the selection, length) for each run of some rows.
 template <class Visit>
-void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
+void Selection::for_each_run(int64_t begin, int64_t end, Visit visit, Share share) const {
   if (begin == end) return;
   const int64_t* before = before_.data<int64_t>() + begin / picks_.numel();
   const int64_t* picks = picks_.data<int64_t>();
@@ -218,8 +158,10 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
       const int64_t* indices = indices_.data<int64_t>();
       const int64_t stride = index_stride_;
       if (run == 1 && after_count == 1) {
-        for (; pick < stop; ++pick, ++position)
+#pragma GCC unroll 4
+        for (; pick < stop; ++pick, ++position) {
           visit(base + indices[position] * stride, position, 1);
+        }
       }
       for (; pick < stop; ++pick) {
         for (int64_t i = 0; i < after_count; ++i) {
@@ -230,9 +172,14 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
       }
     }
     if (run == 1 && after_count == 1) {
+#pragma GCC unroll 4
       for (; pick < stop; ++pick) visit(base + picks[pick], position++, 1);
     }
     for (; pick < stop; ++pick) {
+      if (picks[pick] < share.lowest || picks[pick] > share.highest) {
+        position += after_count * run;
+        continue;
+      }
       for (int64_t i = 0; i < after_count; ++i, position += run) {
         visit(base + picks[pick] + after[i], position, run);
       }
@@ -240,15 +187,22 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit) const {
   }
 }
 
-// Picks may repeat, so threads share only what comes before them.
+// Picks may repeat, so threads share what comes before them, or else each has a range of offsets.
+// Either way one thread makes all writes to an element, in their order.
 template <class Visit>
 void Selection::for_each_written_run(Visit visit) const {
   if (rows_ == 0) return;
-  const int64_t picks = picks_.numel();
-  const int64_t grain =
-      repeats_elements(x_) ? before_.numel() : kMoveGrain / (picks * after_.numel() * run_) + 1;
-  parallel_for(before_.numel(), grain, [&](int64_t begin, int64_t end) {
-    for_each_run(begin * picks, end * picks, visit);
+  const int64_t picks = picks_.numel(), length = after_.numel() * run_;
+  const bool shares_picks = before_.numel() == 1 && !indices_.defined() && length >= kLongPick &&
+                            picks * length > kMoveGrain;
+  const int64_t tasks = shares_picks ? num_threads() : before_.numel();
+  const int64_t* pick = picks_.data<int64_t>();
+  const int64_t width = shares_picks ? *std::max_element(pick, pick + picks) / tasks + 1 : 0;
+  const int64_t grain = repeats_elements(x_) ? tasks : kMoveGrain / (picks * length) + 1;
+  parallel_for(tasks, grain, [&](int64_t begin, int64_t end) {
+    const Share share = shares_picks ? Share{begin * width, end * width - 1} : kEveryPick;
+    for_each_run(shares_picks ? 0 : begin * picks, shares_picks ? picks : end * picks, visit,
+                 share);
   });
 }
 
@@ -332,6 +286,27 @@ void Selection::add(const Tensor& values) const {
                           : visit_word(x_.dtype(), add_as);
 }
 
+void Selection::reduce(const Tensor& values, const std::string& how) const {
+  const Tensor source = dense(values);
+  visit_dtype<float, double, int64_t>(x_.dtype(), [&]<class T>() {
+    const auto combine_each = [this, from = source.data<T>(), to = x_.data<T>()](auto combine) {
+      for_each_written_run([=](int64_t offset, int64_t position, int64_t length) {
+        for (int64_t i = 0; i < length; ++i) {
+          to[offset + i] = combine(to[offset + i], from[position + i]);
+        }
+      });
+    };
+    if (how == "mul") {
+      using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+      combine_each([](T a, T b) { return T(Wrapping(a) * Wrapping(b)); });
+    } else if (how == "amax") {
+      combine_each([](T a, T b) { return b != b ? b : std::max(a, b); });
+    } else {
+      combine_each([](T a, T b) { return b != b ? b : std::min(a, b); });
+    }
+  });
+}
+
 void Selection::clear() const { write(scalar_tensor(0, x_.dtype())); }
 
 void apply_write(const Selection& selection, Write how, const Tensor& values) {
@@ -341,31 +316,6 @@ void apply_write(const Selection& selection, Write how, const Tensor& values) {
 
 Write put_along_axis_write(const std::string& reduce, bool include_self) {
   return reduce == "assign" ? Write::REPLACE : include_self ? Write::ADD : Write::CLEAR_THEN_ADD;
-}
-
-Tensor true_positions(const Tensor& mask) {
-  // A private copy, so that another thread cannot change the count between the two passes.
-  const Tensor flags = copy_of(mask);
-  const uint8_t* flag = words<uint8_t>(flags);
-  const int64_t count = flags.numel() - std::count(flag, flag + flags.numel(), 0);
-  const Tensor result = Tensor::empty({count}, DType::INT64);
-  int64_t* positions = result.data<int64_t>();
-  for (int64_t i = 0, found = 0; found < count; ++i) {
-    positions[found] = i;
-    found += flag[i] != 0;
-  }
-  return result;
-}
-
-Tensor checked_ids(const Tensor& ids, int64_t size) {
-  const Tensor result = Tensor::empty(ids.shape(), DType::INT64);
-  copy_into(result, ids);
-  const int64_t* id = result.data<int64_t>();
-  for (int64_t i = 0, count = result.numel(); i < count; ++i) {
-    OARLOCK_CHECK(id[i] >= 0 && id[i] < size, IndexError, "index ", id[i],
-                  " is out of range; expected at least 0 and less than ", size);
-  }
-  return result;
 }
 
 }  // namespace oarlock::cpu

@@ -36,14 +36,22 @@ class Selection {
   void write(const Tensor& values) const;
   void add(const Tensor& values) const;
   void clear() const;
+  // `how` is mul, amax or amin, which pass NaN on. The tensor holds float32, float64 or int64.
+  void reduce(const Tensor& values, const std::string& how) const;
 
  private:
   // `picks` holds offsets in `x` along the `covered` axes. Its own axes go at `position` among
   // those of `x` that are not covered.
   Selection(const Tensor& x, const Shape& covered, size_t position, const Tensor& picks);
 
+  // The offsets of the long picks that one thread writes to.
+  struct Share {
+    int64_t lowest, highest;
+  };
+  static constexpr Share kEveryPick{0, INT64_MAX};
+
   template <class Visit>
-  void for_each_run(int64_t begin, int64_t end, Visit visit) const;
+  void for_each_run(int64_t begin, int64_t end, Visit visit, Share share = kEveryPick) const;
   template <class Visit>
   void for_each_written_run(Visit visit) const;
   Tensor dense(const Tensor& values) const;

@@ -38,12 +38,15 @@ Tensor find_each(const Tensor& positions, const Tensor& sought) {
 }  // namespace
 
 Tensor coo_positions(const Tensor& indices, const Shape& shape) {
-  const Tensor result = zeros({indices.size(1)}, DType::INT64);
+  const int64_t count = indices.size(1);
+  if (indices.size(0) == 0) return zeros({count}, DType::INT64);
+  const Tensor result = checked_ids(slice_at(indices, 0, 0), shape[0]);
   int64_t* positions = result.data<int64_t>();
-  for (int64_t axis = 0; axis < indices.size(0); ++axis) {
-    const Tensor checked = checked_ids(slice_at(indices, 0, axis), shape[axis]);
+  for (int64_t axis = 1; axis < indices.size(0); ++axis) {
+    const int64_t size = shape[axis];
+    const Tensor checked = checked_ids(slice_at(indices, 0, axis), size);
     const int64_t* ids = checked.data<int64_t>();
-    for (int64_t i = 0; i < result.numel(); ++i) positions[i] = positions[i] * shape[axis] + ids[i];
+    for (int64_t i = 0; i < count; ++i) positions[i] = positions[i] * size + ids[i];
   }
   return result;
 }
@@ -70,6 +73,15 @@ size_t sparse_dim_of(const Tensor& tensor) {
   return tensor.layout() == Layout::SPARSE_CSR ? 2 : tensor.sparse().indices.size(0);
 }
 
+void check_sparse_dim(const Tensor& tensor, size_t sparse_dim) {
+  OARLOCK_CHECK(sparse_dim_of(tensor) == sparse_dim, ValueError, "expected ", sparse_dim,
+                " sparse axes, but ", tensor, " has ", sparse_dim_of(tensor));
+}
+
+Tensor values_of(const Tensor& tensor) {
+  return tensor.sparse().coalesced ? tensor.sparse().values : Entries::of(tensor).values;
+}
+
 Entries Entries::of(const Tensor& tensor) {
   const SparseParts& parts = tensor.sparse();
   const Tensor positions = tensor.layout() == Layout::SPARSE_CSR
@@ -80,8 +92,7 @@ Entries Entries::of(const Tensor& tensor) {
 }
 
 Entries Entries::of(const Tensor& tensor, size_t sparse_dim) {
-  OARLOCK_CHECK(sparse_dim_of(tensor) == sparse_dim, ValueError, "expected ", sparse_dim,
-                " sparse axes, but ", tensor, " has ", sparse_dim_of(tensor));
+  check_sparse_dim(tensor, sparse_dim);
   return of(tensor);
 }
 
@@ -121,8 +132,10 @@ Tensor Entries::to_sparse(Layout layout, const Shape& shape) const {
     int64_t* indices = parts.indices.data<int64_t>();
     for (int64_t i = 0; i < count; ++i) {
       int64_t rest = position[i];
-      for (size_t axis = sparse_dim; axis-- > 0; rest /= shape[axis]) {
-        indices[axis * count + i] = rest % shape[axis];
+      for (size_t axis = sparse_dim; axis-- > 0;) {
+        const int64_t ahead = axis > 0 ? rest / shape[axis] : 0;
+        indices[axis * count + i] = rest - ahead * shape[axis];
+        rest = ahead;
       }
     }
   }

@@ -29,6 +29,10 @@ struct Entries {
 };
 
 size_t sparse_dim_of(const Tensor& tensor);
+void check_sparse_dim(const Tensor& tensor, size_t sparse_dim);
+
+// The values of Entries::of(tensor), with any strides, for ops that need no positions.
+Tensor values_of(const Tensor& tensor);
 
 // `dense` with its first `sparse_dim` axes merged, so that a position indexes the first.
 Tensor by_position(const Tensor& dense, size_t sparse_dim);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
@@ -10,7 +11,19 @@
 namespace oarlock::cpu {
 namespace {
 
-// Fills a vector with `value(i)`, which rises or falls steadily, computed as T.
+// The step is an int, since vectors cannot convert an int64 to a double.
+template <class T, class Value>
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic", "unroll-loops")]] void fill_stretch(
+    T* values, int64_t start, int length, Value value) {
+  const auto first = static_cast<T>(start);
+  if constexpr (std::is_integral_v<T>) {
+    for (int64_t step = 0; step < length; ++step) values[step] = value(first + step);
+  } else {
+    for (int step = 0; step < length; ++step) values[step] = value(first + step);
+  }
+}
+
+// Fills a vector with `value(i)`, which rises or falls steadily. Both it and `i` are a T.
 template <class T, class Value>
 void generate(const Tensor& out, Value value) {
   const int64_t count = out.numel();
@@ -21,8 +34,7 @@ void generate(const Tensor& out, Value value) {
   parallel_for(count, kMoveGrain, [&](int64_t begin, int64_t end) {
     Window<T> window(out);
     for_each_stretch_of(begin, end, [&](int64_t start, int64_t length) {
-      T* values = window.write(start, length);
-      for (int64_t i = 0; i < length; ++i) values[i] = value(start + i);
+      fill_stretch(window.write(start, length), start, static_cast<int>(length), value);
     });
   });
 }
@@ -35,7 +47,7 @@ void arange(const Scalar& start, const Scalar& step, Tensor* out) {
   if (start.is_floating() || step.is_floating()) {
     const auto first = start.to<double>();
     const auto gap = step.to<double>();
-    generate<double>(*out, [=](int64_t i) { return first + static_cast<double>(i) * gap; });
+    generate<double>(*out, [=](double i) { return first + i * gap; });
   } else {
     // Unsigned, because the product can overflow where the sum does not.
     const auto first = static_cast<uint64_t>(start.to<int64_t>());
@@ -51,11 +63,15 @@ void linspace(const Scalar& start, const Scalar& stop, Tensor* out) {
   // Ends whose difference overflows are halved, which is exact.
   const double scale = std::isinf(last - first) ? 2 : 1;
   const double gap = (last / scale - first / scale) / static_cast<double>(gaps);
-  generate<double>(*out, [=, origin = first / scale](int64_t i) {
-    return i == 0 ? first : i == gaps ? last : (origin + static_cast<double>(i) * gap) * scale;
-  });
+  if (out->numel() == 0) return;
+  // The ends are exact, where the steps between would round.
+  fill_with(slice_at(*out, 0, 0), first);
+  if (out->numel() > 1) fill_with(slice_at(*out, 0, gaps), last);
+  const Tensor between = narrow(*out, 0, 1, std::max<int64_t>(out->numel() - 2, 0));
+  generate<double>(
+      between, [=, origin = first / scale](double i) { return (origin + (i + 1) * gap) * scale; });
   // A double may have rounded them.
-  if (out->dtype() != DType::INT64 || out->numel() == 0) return;
+  if (out->dtype() != DType::INT64) return;
   out->data<int64_t>()[out->numel() - 1] = stop.to<int64_t>();
   out->data<int64_t>()[0] = start.to<int64_t>();
 }

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/class_loss.h"
@@ -13,7 +14,7 @@ namespace oarlock::cpu {
 namespace {
 
 // What a loss's input holds.
-enum class ScoreKind : uint8_t { kLogits, kProbabilities, kLogProbabilities };
+enum class ScoreKind : uint8_t { kLogits, kProbabilities };
 
 template <class T>
 void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind kind, int64_t begin,
@@ -31,15 +32,17 @@ void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind ki
         log_softmax(row, classes, scratch.data<T>());
         row = scratch.data<T>();
       }
-      const auto chosen = labels.evenly_smoothed(sample);
-      if (chosen && kind != ScoreKind::kProbabilities) {
+      const auto evenly_smoothed_loss = [&]() -> std::optional<double> {
+        const auto chosen = labels.evenly_smoothed(sample);
+        if (!chosen || kind == ScoreKind::kProbabilities) return std::nullopt;
         T total;
         add_up(row, 1, classes, classes, &total);
-        loss = -(1 - labels.smoothing()) * row[*chosen] - labels.smoothing() / classes * total;
-      }
+        return -(1 - labels.smoothing()) * row[*chosen] - labels.smoothing() / classes * total;
+      };
       // A sum of huge scores may overflow, where their shares do not.
-      if (loss == 0 || !std::isfinite(loss)) {
-        loss = 0;
+      if (const auto quick = evenly_smoothed_loss(); quick && std::isfinite(*quick)) {
+        loss = *quick;
+      } else {
         labels.for_each_target(sample, distributions, [&](int64_t c, double target) {
           loss -= target * (kind == ScoreKind::kProbabilities ? std::log(row[c]) : row[c]);
         });
@@ -79,7 +82,30 @@ void nll_loss(const Tensor& input, const Tensor& label, const std::optional<Tens
               int64_t ignore_index, const std::string& reduction, Tensor* out) {
   const int64_t axis = input.rank() > 1 ? 1 : 0;
   const ClassLabels labels(input.meta(), label, weight, ignore_index, reduction, axis);
-  class_loss(labels, input, axis, ScoreKind::kLogProbabilities, *out);
+  // Only one element of each sample is read, so the classes need not come last.
+  const Tensor scores = contiguous(input);
+  const Tensor indices = contiguous(label, DType::INT64);
+  const Lanes lanes(input.shape(), axis);
+  visit_floating(out->dtype(), [&]<class T>() {
+    using Wide = ComputeType<T>;
+    const int64_t* index = indices.data<int64_t>();
+    const T* score = scores.data<T>();
+    T* losses = out->data<T>();
+    const int64_t samples = labels.samples(), inner = lanes.inner, block = lanes.size * inner;
+    const bool is_reduced = labels.is_reduced();
+    double total = 0;
+    for (int64_t sample = 0, i = 0; sample < samples; ++sample) {
+      double loss = 0;
+      // The log-probability of a class with no weight may be infinite.
+      if (const int64_t c = index[sample]; c != ignore_index && labels.weight(c) != 0) {
+        loss -= labels.weight(c) * convert_element<Wide>(score[c * inner + i]);
+      }
+      total += static_cast<Wide>(loss);
+      if (!is_reduced) losses[sample] = convert_element<T>(static_cast<Wide>(loss));
+      if (++i == inner) i = 0, score += block;
+    }
+    if (is_reduced) *losses = convert_element<T>(static_cast<Wide>(total / labels.divisor()));
+  });
 }
 
 void bce_loss(const Tensor& input, const Tensor& label, Tensor* out) {

@@ -45,7 +45,13 @@ void stack(const std::vector<Tensor>& x, int axis, Tensor* out) {
   for (size_t i = 0; i < x.size(); ++i) copy_into(slice_at(*out, along, i), x[i]);
 }
 
-void tile(const Tensor& x, Tensor* out) { Remapping::tiled(x, out->shape()).read(*out); }
+void tile(const Tensor& x, Tensor* out) {
+  const auto stretches = [](int64_t from, int64_t to) { return from == to || from == 1; };
+  if (std::equal(x.shape().begin(), x.shape().end(), out->shape().end() - x.rank(), stretches)) {
+    return copy_into(*out, x);
+  }
+  Remapping::tiled(x, out->shape()).read(*out);
+}
 
 void repeat_indices(const Tensor& repeats, Tensor* out) {
   const Tensor own = copy_of(to_dtype(repeats, DType::INT64));

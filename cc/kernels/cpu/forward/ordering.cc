@@ -1,90 +1,71 @@
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <compare>
 #include <vector>
 
 #include "cc/core/copy.h"
-#include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/selection.h"
+#include "cc/kernels/cpu/common/sort_keys.h"
 #include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/views.h"
 #include "cc/kernels/cpu/common/widening.h"
+#include "cc/kernels/cpu/simd/reduction_loops.h"
 
 namespace oarlock::cpu {
 namespace {
 
-constexpr int64_t kSortGrain = 1 << 12;
+// The start of an order is sought in groups of so many neighbours.
+constexpr int64_t kGroup = 32;
 
-constexpr int64_t kAtOnce = 512;
-
-// Turns elements into integers in the order that is wanted, with NaN above every number, so that
-// one sort serves every dtype.
-struct Keys {
-  // Reads elements of a lane as the bits of a double, or as integers.
-  void read(int64_t lane, int64_t first, int64_t count, int64_t* words) const {
-    const std::byte* from =
-        x.bytes() + (lanes.start(lane) + first * lanes.inner) * x.element_size();
-    detail::copy_block(words, {is_real ? DType::FLOAT64 : DType::INT64, 0}, from,
-                       {x.dtype(), 0, lanes.inner}, 1, count);
-  }
-
-  int64_t of(int64_t word) const {
-    if (is_real) {
-      const int64_t sign = word >> 63, size = word & INT64_MAX;
-      constexpr auto kInfinite = std::bit_cast<int64_t>(double{INFINITY});
-      word = size > kInfinite ? std::bit_cast<int64_t>(double{NAN}) : (size ^ sign) - sign;
-    }
-    return descending ? ~word : word;
-  }
-
-  const Tensor& x;
-  Lanes lanes;
-  bool descending;
-  bool is_real = is_floating(x.dtype());
-};
-
-std::vector<int64_t> whole_order(const Keys& keys, int64_t lane) {
-  std::vector<int64_t> words(keys.lanes.size);
-  keys.read(lane, 0, keys.lanes.size, words.data());
-  for (int64_t& word : words) word = keys.of(word);
-  return stable_order(words.data(), keys.lanes.size);
+std::vector<int64_t> whole_order(const SortKeys& keys, int64_t lane) {
+  std::vector<int64_t> all(keys.lanes.size);
+  keys.read(lane, 0, keys.lanes.size, all.data());
+  return stable_order(all.data(), keys.lanes.size);
 }
 
-// Keeps only the best so far, in a heap.
-std::vector<int64_t> start_of_order(const Keys& keys, int64_t lane, int64_t wanted) {
-  struct Entry {
-    int64_t key;
-    int64_t index;  // It breaks ties.
-    int64_t word;
-    auto operator<=>(const Entry&) const = default;
+// The key of the first in each whole group, or NaN's if the group has one.
+std::vector<int64_t> best_of_groups(const SortKeys& keys, int64_t lane) {
+  const auto find_loops = keys.descending ? OARLOCK_SIMD(compiled_reduction, Reduction::kMax)
+                                          : OARLOCK_SIMD(compiled_reduction, Reduction::kMin);
+  const auto best_of_rows = find_loops(keys.word_dtype()).each_row;
+  std::vector<int64_t> best(keys.lanes.size / kGroup);
+  int64_t words[SortKeys::kAtOnce];
+  for (int64_t group = 0, count; group < std::ssize(best); group += count) {
+    count = std::min(SortKeys::kAtOnce / kGroup, std::ssize(best) - group);
+    keys.read_words(lane, group * kGroup, count * kGroup, words);
+    best_of_rows(words, count, kGroup, kGroup, &best[group]);
+  }
+  for (int64_t& word : best) word = keys.of(word);
+  return best;
+}
+
+// The best of `wanted` groups bound the keys that can be wanted, and few elements are within that.
+std::vector<int64_t> start_of_order(const SortKeys& keys, int64_t lane, int64_t wanted) {
+  const std::vector<int64_t> best = best_of_groups(keys, lane);
+  std::vector<int64_t> kept(wanted), places;
+  std::partial_sort_copy(best.begin(), best.end(), kept.begin(), kept.end());
+  const int64_t bound = kept.back();
+  kept.clear();
+  places.reserve(wanted);
+  int64_t ties = 0;
+  const auto is_within = [&](int64_t key) {
+    return key < bound || (key == bound && ties < wanted);
   };
-  std::vector<Entry> best;
-  best.reserve(wanted + 1);
-  // Most real elements are ruled out by one comparison with the worst that is kept.
-  const double direction = keys.descending ? -1 : 1;
-  double limit = NAN;
-  int64_t words[kAtOnce];
-  for (int64_t first = 0; first < keys.lanes.size; first += kAtOnce) {
-    const int64_t count = std::min(kAtOnce, keys.lanes.size - first);
-    keys.read(lane, first, count, words);
+  for (int64_t group = 0, first = 0; first < keys.lanes.size; ++group, first += kGroup) {
+    const bool best_is_known =
+        group < std::ssize(best) && (keys.descending || !keys.is_nan(best[group]));
+    if (best_is_known && !is_within(best[group])) continue;
+    int64_t members[kGroup];
+    const int64_t count = std::min(kGroup, keys.lanes.size - first);
+    keys.read(lane, first, count, members);
     for (int64_t i = 0; i < count; ++i) {
-      if (keys.is_real && std::bit_cast<double>(words[i]) * direction >= limit) continue;
-      const Entry entry{keys.of(words[i]), first + i, words[i]};
-      if (std::ssize(best) == wanted) {
-        if (entry.key >= best.front().key) continue;
-        std::pop_heap(best.begin(), best.end());
-        best.pop_back();
-      }
-      best.push_back(entry);
-      std::push_heap(best.begin(), best.end());
-      if (std::ssize(best) == wanted) limit = std::bit_cast<double>(best.front().word) * direction;
+      if (!is_within(members[i])) continue;
+      ties += members[i] == bound;
+      kept.push_back(members[i]);
+      places.push_back(first + i);
     }
   }
-  std::sort_heap(best.begin(), best.end());
-  std::vector<int64_t> order;
-  for (const Entry& entry : best) order.push_back(entry.index);
+  std::vector<int64_t> order = stable_order(kept.data(), std::ssize(kept));
+  for (int64_t& entry : order) entry = places[entry];
   return order;
 }
 
@@ -118,9 +99,9 @@ void search_together(const T* sequence, int64_t length, const T* values, int64_t
 void argsort(const Tensor& x, int axis, bool descending, Tensor* out) {
   if (out->numel() == 0) return;
   const Tensor input = contiguous(x);
-  const Keys keys{input, Lanes(x.shape(), axis), descending};
+  const SortKeys keys{input, Lanes(x.shape(), axis), descending};
   const Lanes to(out->shape(), axis);
-  const bool wants_few = to.size < keys.lanes.size / 40;
+  const bool wants_few = to.size <= keys.lanes.size / kGroup;
   parallel_for(to.count(), kSortGrain / keys.lanes.size + 1, [&](int64_t begin, int64_t end) {
     for (int64_t lane = begin; lane < end; ++lane) {
       const auto order = wants_few ? start_of_order(keys, lane, to.size) : whole_order(keys, lane);

@@ -8,6 +8,9 @@
 namespace oarlock::cpu {
 namespace {
 
+// Each step waits for the one before, so it takes longer than a move.
+constexpr int64_t kScanGrain = kMoveGrain / 4;
+
 // Floats are carried as double, so that a long sum stays accurate, and integers as unsigned, so
 // that overflow wraps.
 template <class T, class Combine>
@@ -37,7 +40,7 @@ void scan(const Tensor& x, const IntArray& axis, int identity, Combine combine, 
   const Lanes lanes(x.shape(), axis);
   const int64_t block = lanes.size * lanes.inner;
   const auto scan_as = [&]<class T>() {
-    parallel_for(lanes.outer, kMoveGrain / block + 1, [&](int64_t begin, int64_t end) {
+    parallel_for(lanes.outer, kScanGrain / block + 1, [&](int64_t begin, int64_t end) {
       for (int64_t at = begin * block; at < end * block; at += block) {
         scan_block(words<T>(input) + at, words<T>(out) + at, lanes, identity, combine);
       }

@@ -17,12 +17,15 @@ void store(const Entries& entries, Tensor* out) {
 }
 
 Entries nonzero_entries(const Tensor& dense, size_t sparse_dim) {
-  const Tensor elements = true_positions(to_dtype(dense, DType::BOOL));
+  const Tensor elements = true_positions(truth_of(dense));
   const int64_t block = numel_of(Shape(dense.shape().begin() + sparse_dim, dense.shape().end()));
   int64_t* begin = elements.data<int64_t>();
   int64_t* end = begin + elements.numel();
-  std::transform(begin, end, begin, [=](int64_t element) { return element / block; });
-  const Tensor positions = narrow(elements, 0, 0, std::unique(begin, end) - begin);
+  if (block > 1) {
+    std::transform(begin, end, begin, [=](int64_t element) { return element / block; });
+    end = std::unique(begin, end);
+  }
+  const Tensor positions = narrow(elements, 0, 0, end - begin);
   return {sparse_dim, positions, values_at(dense, sparse_dim, positions)};
 }
 
@@ -55,7 +58,8 @@ void to_sparse_csr(const Tensor& x, Tensor* out) { to_sparse_coo(x, 2, out); }
 
 // The parts are copied, so that nothing can change a tensor after its indices were checked.
 void values(const Tensor& x, int sparse_dim, Tensor* out) {
-  *out = copy_of(Entries::of(x, sparse_dim).values);
+  check_sparse_dim(x, sparse_dim);
+  *out = copy_of(values_of(x));
 }
 
 void indices(const Tensor& x, Tensor* out) { *out = copy_of(x.sparse().indices); }
@@ -63,15 +67,8 @@ void indices(const Tensor& x, Tensor* out) { *out = copy_of(x.sparse().indices);
 void crows(const Tensor& x, Tensor* out) { copy_into(*out, x.sparse().crows); }
 
 void relu(const Tensor& x, Tensor* out) {
-  const Tensor result = copy_of(Entries::of(x).values);
-  visit_dtype<float, double, int64_t, int32_t>(compute_dtype(x.dtype()), [&]<class T>() {
-    Window<T> window(result);
-    for_each_stretch_of(0, result.numel(), [&](int64_t start, int64_t length) {
-      T* begin = window.update(start, length);
-      std::replace_if(begin, begin + length, [](T value) { return value < 0; }, 0);
-    });
-  });
-  *out = with_values(x, result);
+  const Tensor stored = values_of(x);
+  *out = with_values(x, mapped<Loop::relu>({stored}, stored));
 }
 
 void add(const Tensor& x, const Tensor& y, Tensor* out) {
