@@ -81,8 +81,8 @@ Tensor ctc_loss(const Tensor& log_probs, const Tensor& labels, const Tensor& inp
   std::vector<Tensor> history{starting_states(batch, states, logits)};
   for (const Tensor& frame : unbind(clip(chances, kNever))) {
     const Tensor before = history.back();
-    history.push_back(
-        logsumexp(stack({before, shifted(before, 1), shifted(before, 2) + skip}), {0}) + frame);
+    history.push_back(logaddexp(logaddexp(before, shifted(before, 1)), shifted(before, 2) + skip) +
+                      frame);
   }
   const Tensor all = stack(history);
   const Tensor last_blank = scale(lengths, 2, 0);
@@ -134,8 +134,7 @@ Tensor rnnt_loss(const Tensor& input, const Tensor& label, const Tensor& input_l
   std::vector<Tensor> history{starting_states(batch, states, moves[0])};
   for (size_t step = 0; step < waits.size(); ++step) {
     const Tensor before = history.back();
-    history.push_back(
-        logsumexp(stack({before + waits[step], shifted(before + emits[step], 1)}), {0}));
+    history.push_back(logaddexp(before + waits[step], shifted(before + emits[step], 1)));
   }
   return reduced(loss_from(reached(stack(history), frames + lengths, lengths), INFINITY), reduction,
                  dtype);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "cc/composite/contents.h"
+#include "cc/composite/norms.h"
 #include "cc/composite/rows.h"
 #include "cc/core/unknown_value_error.h"
 
@@ -72,8 +73,11 @@ Tensor pdist(const Tensor& x, const Scalar& p) {
   const DType dtype = floating_type(x.dtype());
   const Tensor rows = widened(x, dtype);
   const Tensor pairs = combination_indices(positions(x.size(0), x), 2, /*with_replacement=*/false);
-  const Tensor steps =
-      index_select(rows, column_of(pairs, 0)) - index_select(rows, column_of(pairs, 1));
+  const Tensor first = column_of(pairs, 0), second = column_of(pairs, 1);
+  if (is_on_host(rows) && has_difference_sums(value_or(p, 2))) {
+    return with_dtype(index(distances_between(rows, rows, p), {first, second}, {0, 1}), dtype);
+  }
+  const Tensor steps = index_select(rows, first) - index_select(rows, second);
   return with_dtype(oarlock::norm(steps, p, {1}), dtype);
 }
 

@@ -35,6 +35,23 @@ Tensor affine(Tensor x, const std::optional<Tensor>& weight, const std::optional
   return bias ? x + per_channel("bias", *bias, x) : x;
 }
 
+Tensor normalized(const Tensor& x, int64_t groups, int64_t channels_in_group, double epsilon,
+                  const std::optional<Tensor>& weight, const std::optional<Tensor>& bias) {
+  // The kernel takes a channel at a time, which does not suit a few elements.
+  constexpr int64_t kFewestElements = 32;
+  const int64_t elements = elements_from(x, 2);
+  if (!weight || !bias || !is_on_host(x) || elements < kFewestElements) {
+    return affine(standardized(x, groups, channels_in_group, epsilon), weight, bias);
+  }
+  const auto by_group = [&](const char* name, const Tensor& values) {
+    return reshape(per_channel(name, values, x), {groups, channels_in_group});
+  };
+  const Tensor grouped = reshape(x, {x.size(0), groups, channels_in_group, elements});
+  return reshape(
+      normalize_groups(grouped, by_group("weight", *weight), by_group("bias", *bias), epsilon),
+      x.shape());
+}
+
 Tensor images_of(const Tensor& x, const std::string& data_format) {
   check_rank_is("x", x.meta(), 4);
   OARLOCK_CHECK(data_format == "NCHW" || data_format == "NHWC", ValueError,
@@ -54,9 +71,10 @@ Tensor group_norm(const Tensor& x, int num_groups, double epsilon,
                   const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
                   const std::string& data_format) {
   const bool last = is_channels_last(data_format);
-  Tensor out = features(x, last);
-  out = standardized(out, num_groups, equal_share(out.size(1), "num_groups", num_groups), epsilon);
-  return from_channels_first(with_dtype(affine(out, weight, bias), x.dtype()), last);
+  const Tensor wide = features(x, last);
+  const int64_t channels = equal_share(wide.size(1), "num_groups", num_groups);
+  const Tensor out = normalized(wide, num_groups, channels, epsilon, weight, bias);
+  return from_channels_first(with_dtype(out, x.dtype()), last);
 }
 
 Tensor instance_norm(const Tensor& x, const std::optional<Tensor>& running_mean,
@@ -69,14 +87,15 @@ Tensor instance_norm(const Tensor& x, const std::optional<Tensor>& running_mean,
     OARLOCK_CHECK(!running_mean && !running_var, ValueError,
                   "running statistics are not updated; leave them out, or set use_input_stats to "
                   "false to normalise by them");
-    out = standardized(out, out.size(1), 1, eps);
+    out = normalized(out, out.size(1), 1, eps, weight, bias);
   } else {
     OARLOCK_CHECK(running_mean && running_var, ValueError,
                   "without use_input_stats, running_mean and running_var are needed");
     out = (out - per_channel("running_mean", *running_mean, out)) *
           rsqrt(per_channel("running_var", *running_var, out) + eps);
+    out = affine(out, weight, bias);
   }
-  return from_channels_first(with_dtype(affine(out, weight, bias), x.dtype()), last);
+  return from_channels_first(with_dtype(out, x.dtype()), last);
 }
 
 std::tuple<Tensor, Tensor> rms_norm(const Tensor& input, const IntArray& normalized_shape,

@@ -49,13 +49,16 @@ Tensor multi_label_margin_loss(const Tensor& input, const Tensor& label,
   const Tensor is_listed = before_end(lists);
   const int64_t longest = count_in(sum(any(is_listed, {0})));
   const Tensor targets = part(replaced(lists, logical_not(is_listed), -1), 1, 0, longest);
-  const Tensor is_target =
-      any(equal(unsqueeze(targets, {2}), positions(input.size(1), input)), {1}, true);
   const Tensor x = widened(input, input.dtype());
+  // One more column takes what is not listed.
+  const Tensor marks = full({x.size(0), add_dims(x.size(1), 1)}, 0, x.dtype(), x.device());
+  const Tensor places = replaced(targets, targets < 0, size_scalar(x.size(1)));
+  const Tensor is_target =
+      part(put_along_axis(marks, places, number(1, x), 1, "assign", true, false), 1, 0, -1);
   const Tensor own = unsqueeze(take_along_axis(x, clip(targets, 0), 1, false), {2});
-  const Tensor excess = relu(unsqueeze(x, {1}) - own + 1);
-  const Tensor counted = zero_where(logical_or(is_target, unsqueeze(targets < 0, {2})), excess);
-  return reduced(mean(sum(counted, {1}), {1}), reduction, input.dtype());
+  const Tensor excess = margin_excess(unsqueeze(x, {1}), own, unsqueeze(is_target, {1}));
+  const Tensor totals = sum(zero_where(targets < 0, sum(excess, {2})), {1});
+  return reduced(totals / number(size_scalar(x.size(1)), x), reduction, input.dtype());
 }
 
 Tensor npair_loss(const Tensor& anchor, const Tensor& positive, const Tensor& labels,

@@ -1,6 +1,7 @@
 // Losses of single elements, and their reduction.
 #include "cc/composite/common.h"
 #include "cc/composite/loss_reduction.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 
 namespace oarlock::composite {
 namespace {
@@ -8,6 +9,19 @@ namespace {
 Tensor error_of(const Tensor& input, const Tensor& label, DType dtype) {
   if (is_integer(dtype) && size_of(dtype) < 4) dtype = DType::INT64;  // These would wrap around.
   return widened(input, dtype) - widened(label, dtype);
+}
+
+// The gradient keeps the error, and not the operands, to which the caller may write. With no
+// gradient to record, one pass gives the same numbers.
+Tensor squared_error(const Tensor& input, const Tensor& label, DType dtype) {
+  const auto is_constant = [](const Tensor& x) { return is_on_host(x) && !x.autograd_state(); };
+  if (!is_floating(dtype) || !is_constant(input) || !is_constant(label)) {
+    return square(error_of(input, label, dtype));
+  }
+  const Shape shape = broadcast_shapes(input.shape(), label.shape());
+  const Tensor squares = Tensor::empty(shape, compute_dtype(dtype));
+  cpu::map<cpu::Loop::squared_difference>({input, label}, squares);
+  return squares;
 }
 
 DType with_weight(const Tensor& input, DType dtype, const std::optional<Tensor>& weight) {
@@ -22,7 +36,7 @@ Tensor weighted(const Tensor& x, const std::optional<Tensor>& weight, DType dtyp
 
 Tensor mse_loss(const Tensor& input, const Tensor& label, const std::string& reduction) {
   const DType dtype = result_type(input.meta(), label.meta());
-  return reduced(square(error_of(input, label, dtype)), reduction, dtype);
+  return reduced(squared_error(input, label, dtype), reduction, dtype);
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& label, const std::string& reduction) {

@@ -1,4 +1,5 @@
 // Products of vectors, and distances between them.
+#include "cc/composite/norms.h"
 #include "cc/composite/rows.h"
 #include "cc/core/unknown_value_error.h"
 
@@ -23,7 +24,7 @@ int first_axis_of_three(const Tensor& x) {
 }
 
 Tensor euclidean_by_product(const Tensor& x, const Tensor& y) {
-  const auto squared_lengths = [](const Tensor& v) { return sum(square(v), {-1}); };
+  const auto squared_lengths = [](const Tensor& v) { return oarlock::sum_of_squares(v, {-1}); };
   const Tensor squares = unsqueeze(squared_lengths(x), {-1}) + unsqueeze(squared_lengths(y), {-2}) -
                          matmul(x, y, false, true) * 2.0;
   // Rounding may leave a square below 0, and the root's slope at 0 is infinite.
@@ -40,10 +41,17 @@ Tensor cross(const Tensor& x, const Tensor& y, int axis) {
   OARLOCK_CHECK(dims_agree(x.size(along), 3), ValueError, "axis ", axis,
                 " must have the size 3, got the shape ", x.shape());
   const DType dtype = result_type(x.meta(), y.meta());
-  const auto ahead = [&](const Tensor& v, int64_t by) {
-    return roll(widened(v, dtype), {-by}, {along});
+  const auto components = [&](const Tensor& v) {
+    const Tensor planes = oarlock::moveaxis(widened(v, dtype), {along}, {0});
+    Shape shape = planes.shape();
+    shape[0] = 3;  // A trace may not know it.
+    return unbind(assign(with_shape(planes, shape)));
   };
-  return with_dtype(ahead(x, 1) * ahead(y, 2) - ahead(x, 2) * ahead(y, 1), dtype);
+  const std::vector<Tensor> a = components(x), b = components(y);
+  const auto area = [&](int first, int second) {
+    return a[first] * b[second] - a[second] * b[first];
+  };
+  return with_dtype(stack({area(1, 2), area(2, 0), area(0, 1)}, along), dtype);
 }
 
 Tensor vecdot(const Tensor& x, const Tensor& y, int axis) {
@@ -99,7 +107,7 @@ Tensor cdist(const Tensor& x, const Tensor& y, const Scalar& p, const std::strin
   if (value_or(p, 2) == 2 && (always || (if_many && are_many))) {
     return with_dtype(euclidean_by_product(from, to), dtype);
   }
-  return with_dtype(oarlock::norm(unsqueeze(from, {-2}) - unsqueeze(to, {-3}), p, {-1}), dtype);
+  return with_dtype(distances_between(from, to, p), dtype);
 }
 
 Tensor baddbmm(const Tensor& input, const Tensor& x, const Tensor& y, const Scalar& beta,

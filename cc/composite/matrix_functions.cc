@@ -1,4 +1,5 @@
 // Norms, powers, products and statistics of whole matrices.
+#include <algorithm>
 #include <cmath>
 
 #include "cc/composite/contents.h"
@@ -22,19 +23,72 @@ Tensor induced_norm(const Tensor& x, double p) {
   return p > 0 ? amax(lengths, {-1}) : amin(lengths, {-1});
 }
 
-// The series to the power 19, exact to rounding for a norm of at most 1. Horner's rule in the
-// fourth power takes it in 7 products.
-Tensor exponential_series(const Tensor& x) {
-  constexpr int kBlock = 4, kBlocks = 5;
+// Horner's rule in the fourth power takes the series with one product for each block of terms.
+constexpr int kTermsInBlock = 4, kMostBlocks = 5;
+
+// For a norm of at most 1, and a result of `dtype` that is then squared so many times.
+int blocks_of_series(DType dtype, int64_t squarings) {
+  const double tolerance =
+      std::ldexp(1.0, -traits_of(dtype).digits - 2 - static_cast<int>(squarings));
+  int blocks = 3;
+  while (blocks < kMostBlocks && 1 / std::tgamma(blocks * kTermsInBlock + 1) > tolerance) ++blocks;
+  return blocks;
+}
+
+Tensor exponential_series(const Tensor& x, int blocks) {
   std::vector<Tensor> powers = {identity_like(x), x};
-  while (std::ssize(powers) <= kBlock) powers.push_back(matmul(powers.back(), x));
+  while (std::ssize(powers) <= kTermsInBlock) powers.push_back(matmul(powers.back(), x));
   Tensor total;
-  for (int first = (kBlocks - 1) * kBlock; first >= 0; first -= kBlock) {
-    total = total.defined() ? matmul(total, powers[kBlock]) : number(0, x);
-    for (int k = kBlock - 1; k >= 0; --k)
-      total = total + powers[k] * (1 / std::tgamma(first + k + 1));
+  for (int first = (blocks - 1) * kTermsInBlock; first >= 0; first -= kTermsInBlock) {
+    total = total.defined() ? matmul(total, powers[kTermsInBlock]) : number(0, x);
+    for (int k = kTermsInBlock - 1; k >= 0; --k) {
+      total = plus_multiple(total, powers[k], 1 / std::tgamma(first + k + 1));
+    }
   }
   return total;
+}
+
+// The product of the reflections that `x` and `tau` hold, or its transpose, times `y`.
+//
+// With some of the vectors as the columns of V and their tau on the diagonal of D, the product of
+// those is I - V (I + D triu(V.T V, 1))^-1 D V.T. A block of them leaves the rows above it alone.
+Tensor reflected(const Tensor& x, const Tensor& tau, Tensor y, bool transpose) {
+  constexpr int64_t kBlock = 64;
+  const int64_t count = tau.size(-1);
+  const int64_t blocks = is_known(count) ? std::max<int64_t>((count + kBlock - 1) / kBlock, 1) : 1;
+  for (int64_t step = 0; step < blocks; ++step) {
+    const int64_t first = (transpose ? step : blocks - 1 - step) * kBlock;
+    const int64_t end = is_known(count) ? std::min(first + kBlock, count) : count;
+    const Tensor stored = part(part(x, -2, first), -1, first, end);
+    const Tensor vectors = tril(stored, -1) + identity_like(stored);
+    const Tensor factors = per_row(part(tau, -1, first, end));
+    const Triangle overlaps{
+        .matrix = matmul(vectors, vectors, true) * factors, .upper = true, .unit = true};
+    const Tensor mixing = overlaps.solve(identity_like(overlaps.matrix) * factors);
+    const Tensor below = part(y, -2, first);
+    const Tensor moved =
+        below - matmul(vectors, matmul(mixing, matmul(vectors, below, true), transpose));
+    if (first == 0) {
+      y = moved;
+      continue;
+    }
+    Shape above = moved.shape();
+    above[above.size() - 2] = first;
+    y = concat({expand(part(y, -2, 0, first), above), moved}, -2);
+  }
+  return y;
+}
+
+MatrixStack checked_reflections(const Tensor& x, const Tensor& tau) {
+  const MatrixStack stack("x", x.meta());
+  check_rank_at_least("tau", tau.meta(), 1);
+  const int64_t count = tau.size(-1);
+  check_shape_is("tau", tau.meta(), stack.shape_with({count}));
+  const auto in_order = [](int64_t a, int64_t b) { return !is_known(b) || a <= b; };
+  OARLOCK_CHECK(in_order(count, stack.columns) && in_order(stack.columns, stack.rows), ValueError,
+                "x needs a column for each of tau, and no more columns than rows, got the shapes ",
+                x.shape(), " and ", tau.shape());
+  return stack;
 }
 
 // The order of a chain of products that takes the fewest multiplications.
@@ -125,8 +179,9 @@ Tensor matrix_exp(const Tensor& x) {
   const Tensor wide = with_dtype(x, DType::FLOAT64);
   const Tensor size = per_matrix(induced_norm(wide, 1));
   const Tensor halvings = cast(only_where(isfinite(size), ceil(log2(clip(size, 1)))), DType::INT64);
-  Tensor result = exponential_series(wide * pow(number(0.5, wide), with_dtype_of(wide, halvings)));
-  const int64_t most = result.is_placeholder() ? 0 : integer_in(max(halvings), 0);
+  const int64_t most = halvings.is_placeholder() ? 0 : integer_in(max(halvings), 0);
+  Tensor result = exponential_series(wide * pow(number(0.5, wide), with_dtype_of(wide, halvings)),
+                                     blocks_of_series(x.dtype(), most));
   for (int64_t done = 0; done < most; ++done) {
     const Tensor is_squared = halvings > done;
     const Tensor factor = only_where(is_squared, result);  // Another's square might overflow.
@@ -153,29 +208,22 @@ Tensor multi_dot(const std::vector<Tensor>& x) {
   return x.front().rank() == 1 ? squeeze(product, {0}) : product;
 }
 
-// With the vectors as the columns of V and tau on the diagonal of D, the product of all the
-// reflections is I - V (I + D triu(V.T V, 1))^-1 D V.T.
 Tensor householder_product(const Tensor& x, const Tensor& tau) {
-  const MatrixStack stack("x", x.meta());
-  check_rank_at_least("tau", tau.meta(), 1);
-  const int64_t count = tau.size(-1);
-  check_shape_is("tau", tau.meta(), stack.shape_with({count}));
-  const auto in_order = [](int64_t a, int64_t b) { return !is_known(b) || a <= b; };
-  OARLOCK_CHECK(in_order(count, stack.columns) && in_order(stack.columns, stack.rows), ValueError,
-                "x needs a column for each of tau, and no more columns than rows, got the shapes ",
-                x.shape(), " and ", tau.shape());
+  checked_reflections(x, tau);
   const Tensor wide = with_dtype(x, result_type(x.meta(), tau.meta()));
-  const Tensor vectors = tril(part(wide, -1, 0, count), -1) + identity(stack.rows, count, wide);
-  const Tensor scaled = transposed(vectors) * per_row(tau);
-  const Triangle overlaps{.matrix = matmul(scaled, vectors), .upper = true, .unit = true};
-  return identity_like(wide) - matmul(vectors, overlaps.solve(part(scaled, -1, 0, stack.columns)));
+  return reflected(wide, tau, identity_like(wide), /*transpose=*/false);
 }
 
 Tensor ormqr(const Tensor& x, const Tensor& tau, const Tensor& y, bool left, bool transpose) {
   check_rank_at_least("y", y.meta(), 2);
-  const Tensor product = oarlock::householder_product(x, tau);
-  const DType dtype = result_type(product.meta(), y.meta());
-  const Tensor q = with_dtype(product, dtype), other = with_dtype(y, dtype);
+  const MatrixStack stack = checked_reflections(x, tau);
+  const DType dtype = result_type({x.shape(), result_type(x.meta(), tau.meta())}, y.meta());
+  const Tensor wide = with_dtype(x, dtype), other = with_dtype(y, dtype);
+  if (is_known(stack.rows) && stack.rows == stack.columns && stack.rows == y.size(left ? -2 : -1)) {
+    if (left) return reflected(wide, tau, other, transpose);
+    return as_contiguous(transposed(reflected(wide, tau, transposed(other), !transpose)));
+  }
+  const Tensor q = oarlock::householder_product(wide, tau);
   return left ? matmul(q, other, transpose, false) : matmul(other, q, false, transpose);
 }
 
@@ -224,9 +272,10 @@ Tensor cov(const Tensor& x, bool rowvar, bool ddof, const std::optional<Tensor>&
   const Tensor weights = counts * shares, total = sum(weights);
   OARLOCK_CHECK(!(fweights || aweights) || !is_true_anywhere(equals(total, 0)), ValueError,
                 "the weights sum to 0");
-  const Tensor centred = rows - sum(rows * weights, {1}, DType::UNDEFINED, true) / total;
+  const auto weighted = [&](const Tensor& v) { return fweights || aweights ? v * weights : v; };
+  const Tensor centred = rows - sum(weighted(rows), {1}, DType::UNDEFINED, true) / total;
   const Tensor divisor = ddof ? clip(total - sum(weights * shares) / total, 0) : total;
-  const Tensor result = with_dtype_of(x, matmul(centred * weights, centred, false, true) / divisor);
+  const Tensor result = with_dtype_of(x, matmul(weighted(centred), centred, false, true) / divisor);
   return rows.size(0) == 1 ? reshape(result, {}) : result;
 }
 

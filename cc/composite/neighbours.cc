@@ -106,15 +106,15 @@ Tensor logcumsumexp(const Tensor& x, const IntArray& axis, DType dtype) {
 
 Tensor trapezoid(const Tensor& y, const std::optional<Tensor>& x, const std::vector<Scalar>& dx,
                  int axis) {
-  const bool is_one_product = !x && dx.empty() && axis_of(y, axis) + 1 == std::ssize(y.shape()) &&
-                              is_known(y.shape()) && y.size(-1) >= 2;
-  if (is_one_product) {
-    const Tensor heights = widened(y, floating_type(y.dtype()));
-    const Tensor inner = full({y.size(-1) - 2}, 1, heights.dtype(), y.device());
-    const Tensor weights = pad(inner, {1, 1}, "constant", 0.5);
-    return with_dtype(matmul(heights, weights), floating_type(y.dtype()));
-  }
-  return with_dtype(sum(trapezoid_areas(y, x, dx, axis), {axis}), floating_type(y.dtype()));
+  const DType dtype = floating_type(y.dtype());
+  if (x) return with_dtype(sum(trapezoid_areas(y, x, dx, axis), {axis}), dtype);
+  const int along = axis_of(y, axis);
+  const Tensor heights = widened(y, dtype);
+  // With fewer than two points, each part is empty.
+  const Tensor first = part(part(heights, along, 0, -1), along, 0, 1);
+  const Tensor last = part(part(heights, along, 1), along, -1);
+  const Tensor total = sum(part(heights, along, 1, -1), {along}) + sum(first + last, {along}) * 0.5;
+  return with_dtype(scale(total, given_or("dx", dx, 1)), dtype);
 }
 
 Tensor cumulative_trapezoid(const Tensor& y, const std::optional<Tensor>& x,

@@ -1,6 +1,11 @@
 // Lengths of vectors, and what is made from them.
-#include "cc/composite/common.h"
+#include "cc/composite/norms.h"
+
+#include <cmath>
+
+#include "cc/composite/host_sums.h"
 #include "cc/core/unknown_value_error.h"
+#include "cc/kernels/cpu/common/distances.h"
 
 namespace oarlock::composite {
 namespace {
@@ -17,8 +22,8 @@ Tensor power(const Tensor& x, double exponent) {
 // For a widened x, and any p but 0.
 Tensor length(const Tensor& x, double p, const IntArray& axis, bool keepdim) {
   if (std::isinf(p)) return p > 0 ? max(abs(x), axis, keepdim) : min(abs(x), axis, keepdim);
-  const Tensor powers = p == 2 ? square(x) : power(abs(x), p);
-  return power(sum(powers, axis, DType::UNDEFINED, keepdim), 1 / p);
+  if (p == 2) return power(oarlock::sum_of_squares(x, axis, keepdim), 0.5);
+  return power(sum(power(abs(x), p), axis, DType::UNDEFINED, keepdim), 1 / p);
 }
 
 Tensor unit_vectors(const Tensor& x, double p, const IntArray& axis, const Scalar& epsilon) {
@@ -26,6 +31,32 @@ Tensor unit_vectors(const Tensor& x, double p, const IntArray& axis, const Scala
 }
 
 }  // namespace
+
+Tensor sum_of_squares(const Tensor& x, const IntArray& axis, bool keepdim) {
+  if (is_on_host(x)) return summed_on_host<cpu::Reduction::kSumOfSquares>(x, axis, keepdim);
+  return sum(square(x), axis, DType::UNDEFINED, keepdim);
+}
+
+Tensor difference_sums(const Tensor& x, const Tensor& y, bool squares) {
+  check_rank_at_least("x", x.meta(), 2);
+  check_rank_at_least("y", y.meta(), 2);
+  check_dtype_is("y", y.dtype(), x.dtype());
+  OARLOCK_CHECK(dims_agree(x.size(-1), y.size(-1)), ValueError,
+                "the last axes must have one size, got shapes ", x.shape(), " and ", y.shape());
+  if (is_on_host(x) && is_on_host(y) && x.numel() > 0 && y.numel() > 0) {
+    return cpu::difference_sums_of_rows(x, y, squares);
+  }
+  const Tensor steps = unsqueeze(x, {-2}) - unsqueeze(y, {-3});
+  return sum(squares ? square(steps) : abs(steps), {-1});
+}
+
+Tensor distances_between(const Tensor& x, const Tensor& y, const Scalar& p) {
+  const double degree = value_or(p, 2);
+  if (!has_difference_sums(degree))
+    return oarlock::norm(unsqueeze(x, {-2}) - unsqueeze(y, {-3}), p, {-1});
+  // Copies are kept for the gradient, so the caller may write to its own tensors meanwhile.
+  return power(oarlock::difference_sums(assign(x), assign(y), degree == 2), 1 / degree);
+}
 
 Tensor norm(const Tensor& x, const Scalar& p, const IntArray& axis, bool keepdim) {
   OARLOCK_CHECK(p.known() || is_floating(x.dtype()), UnknownValueError, "for ", x.dtype(),

@@ -1,4 +1,5 @@
 // Statistics that come from sorting, which puts NaN last, and reductions that leave NaN out.
+#include "cc/composite/host_sums.h"
 #include "cc/composite/rows.h"
 #include "cc/kernels/cpu/common/ranking.h"
 
@@ -72,8 +73,11 @@ Tensor quantiles(const Tensor& x, const std::vector<Scalar>& q, const IntArray& 
 }  // namespace
 
 Tensor nansum(const Tensor& x, const IntArray& axis, DType dtype, bool keepdim) {
-  const Tensor numbers = is_floating(x.dtype()) ? replace_nonfinite(x, 0, INFINITY, -INFINITY) : x;
-  return sum(numbers, axis, dtype, keepdim);
+  if (!is_floating(x.dtype())) return sum(x, axis, dtype, keepdim);
+  if (is_on_host(x) && dtype_or(dtype, x.dtype()) == x.dtype()) {
+    return summed_on_host<cpu::Reduction::kSumOfNumbers>(x, axis, keepdim);
+  }
+  return sum(replace_nonfinite(x, 0, INFINITY, -INFINITY), axis, dtype, keepdim);
 }
 
 Tensor nanmean(const Tensor& x, const IntArray& axis, bool keepdim) {

@@ -46,7 +46,7 @@ Tensor glu(const Tensor& x, int axis) {
   const int64_t half = equal_share(x.size(along), "the number of halves", 2);
   const std::vector<Tensor> halves =
       unbind(with_axis_split(widened(x, x.dtype()), along, 2, half), along);
-  return with_dtype(halves[0] * sigmoid(halves[1]), x.dtype());
+  return with_dtype(gated(halves[0], halves[1]), x.dtype());
 }
 
 Tensor maxout(const Tensor& x, int groups, int axis) {

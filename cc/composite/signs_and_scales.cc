@@ -118,7 +118,7 @@ Tensor divide_rounded(const Tensor& x, const Tensor& y, const std::string& round
                 "rounding_mode must be None, 'floor' or 'trunc', got '", rounding_mode, "'");
   return rounded_to(dtype, x, y, [&](const Tensor& a, const Tensor& b) {
     if (rounding_mode == "floor") return floor_divide(a, b);
-    if (is_floating(dtype)) return trunc(a / b);
+    if (is_floating(dtype)) return truncated_quotient(a, b);
     const Tensor below = floor_divide(a, b);
     return below + with_dtype((below < 0.0) & not_equal(below * b, a), dtype);
   });

@@ -36,6 +36,26 @@ struct PseudoInverse {
   Tensor u, values, is_kept, scaled_v;
 };
 
+// The least-squares solution by QR, which is several times quicker than by singular values. There
+// is none unless it shows that each of those is above `rcond` times the largest.
+std::optional<Tensor> solution_of_full_rank(const Tensor& x, const Tensor& y, double rcond) {
+  if (!is_on_host(x) || !is_on_host(y) || x.numel() == 0) return {};
+  MatrixStack::solutions("x", x.meta(), "y", y.meta());
+  const DType dtype = result_type(x.meta(), y.meta());
+  const bool is_wide = x.size(-2) < x.size(-1);
+  const auto [q, r] = qr(with_dtype(is_wide ? transposed(x) : x, dtype));
+  const Triangle triangle{.matrix = r, .upper = true};
+  // The product of these norms is no less than the condition number.
+  const auto size = [](const Tensor& v) { return oarlock::norm(v, 2, {-2, -1}); };
+  const Tensor condition = size(r) * size(triangle.solve(identity_like(r)));
+  const Tensor is_shown =
+      (condition > 0.5) & (condition < 0.5 / std::max(rcond, 16 * epsilon_of(dtype)));
+  if (is_true_anywhere(logical_not(is_shown))) return {};
+  const Tensor wanted = with_dtype(y, dtype);
+  return is_wide ? matmul(q, triangle.solve_transposed(wanted))
+                 : triangle.solve(matmul(q, wanted, true));
+}
+
 bool holds_vectors(const Tensor& y, const Tensor& x) {
   if (y.rank() == 1) return true;
   const MatrixStack systems("x", x.meta());
@@ -171,8 +191,15 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> lstsq(const Tensor& x, const Tensor& 
   // Paddle's default. 'gels' takes the rank to be full, and LAPACK reads a negative as epsilon.
   const double usual = (x.dtype() == DType::FLOAT32 ? 1e-7 : 1e-15) * longer_side(x);
   const double cut = value_or(given_or("rcond", rcond, driver == "gels" ? 0 : usual), 0);
-  const auto [solution, rank, values] =
-      oarlock::least_squares(x, y, cut < 0 ? epsilon_of(x.dtype()) : cut);
+  const double least = cut < 0 ? epsilon_of(x.dtype()) : cut;
+  Tensor solution, rank, values;
+  if (const auto found = gives_all ? std::nullopt : solution_of_full_rank(x, y, least)) {
+    const MatrixStack stack("x", x.meta());
+    solution = *found;
+    rank = full(stack.shape_with({}), stack.diagonal(), DType::INT32, x.device());
+  } else {
+    std::tie(solution, rank, values) = oarlock::least_squares(x, y, least);
+  }
   if (gives_all) return {solution, squared_residuals(x, y, solution, rank), rank, values};
   const Tensor no_values = nothing(solution.dtype(), x);
   if (is_gelsy) return {solution, nothing(solution.dtype(), x), rank, no_values};

@@ -15,10 +15,12 @@ Tensor polygamma(const Tensor& x, int n) {
 
 Tensor multigammaln(const Tensor& x, int p) {
   OARLOCK_CHECK(p >= 1, ValueError, "p must be at least 1, got ", p);
-  const Tensor halves = cast(positions(p, x), DType::FLOAT64) * 0.5;
-  const Tensor terms = oarlock::lgamma(unsqueeze(with_dtype(x, DType::FLOAT64), {-1}) - halves);
+  Shape first_axis(x.rank() + 1, 1);
+  first_axis[0] = p;
+  const Tensor halves = reshape(cast(positions(p, x), DType::FLOAT64) * 0.5, first_axis);
+  const Tensor terms = oarlock::lgamma(with_dtype(x, DType::FLOAT64) - halves);
   const double constant = p * (p - 1.0) / 4 * std::log(std::numbers::pi);
-  return with_dtype(sum(terms, {-1}) + constant, floating_type(x.dtype()));
+  return with_dtype(sum(terms, {0}) + constant, floating_type(x.dtype()));
 }
 
 Tensor gammainc(const Tensor& x, const Tensor& y) {

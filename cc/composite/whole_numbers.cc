@@ -1,6 +1,6 @@
 // Divisors of integers.
 #include "cc/composite/common.h"
-#include "cc/kernels/cpu/common/divisors.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 
 namespace oarlock::composite {
 namespace {
@@ -16,7 +16,9 @@ Tensor gcd(const Tensor& x, const Tensor& y) {
   const TensorMeta both{broadcast_shapes(x.shape(), y.shape()), result_type(x.meta(), y.meta())};
   Tensor larger = expand(with_dtype(x, both.dtype), both.shape);
   Tensor smaller = expand(with_dtype(y, both.dtype), both.shape);
-  if (is_on_host(larger)) return cpu::divisors(larger, smaller);
+  if (is_on_host(larger)) {
+    return cpu::mapped<cpu::Loop::common_divisor>({larger, smaller}, larger, cpu::Grain::kCostly);
+  }
   while (has_nonzero(smaller)) {
     const Tensor is_done = equals(smaller, 0);
     const Tensor rest = remainder(larger, replaced(smaller, is_done, 1));

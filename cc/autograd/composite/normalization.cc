@@ -50,6 +50,18 @@ void fused_add_layer_norm_grad(const Tensor& x, const Tensor& residual,
   if (x_grad && residual_grad) *residual_grad = assign(*x_grad);
 }
 
+void normalize_groups_grad(const Tensor& x, const Tensor& weight, const Tensor& g, double epsilon,
+                           Tensor* x_grad, Tensor* weight_grad, Tensor* bias_grad) {
+  const IntArray group = {2, 3};
+  const Tensor centred = x - mean(x, group, true);
+  const Tensor inverse_deviation = rsqrt(mean(square(centred), group, true) + epsilon);
+  const Tensor scores = centred * inverse_deviation;
+  if (bias_grad) *bias_grad = sum(g, {0, 3});
+  if (weight_grad) *weight_grad = sum(g * scores, {0, 3});
+  if (x_grad)
+    *x_grad = through_statistics(g * unsqueeze(weight, {-1}), scores, inverse_deviation, group);
+}
+
 void batch_norm_grad(const Tensor& x, const std::optional<Tensor>& weight, const Tensor& saved_mean,
                      const Tensor& inv_std, const Tensor& out_grad, bool training, Tensor* x_grad,
                      Tensor* weight_grad, Tensor* bias_grad) {

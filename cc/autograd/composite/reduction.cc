@@ -44,6 +44,22 @@ void sum_grad(const Tensor& x, const Tensor& g, const IntArray& axis, DType, boo
   if (x_grad) *x_grad = expand(spread(g, x, axis), x.shape());
 }
 
+void nansum_grad(const Tensor& x, const Tensor& g, const IntArray& axis, Tensor* x_grad) {
+  if (x_grad) *x_grad = zero_where(isnan(x), spread(g, x, axis));
+}
+
+void sum_of_squares_grad(const Tensor& x, const Tensor& g, const IntArray& axis, Tensor* x_grad) {
+  if (x_grad) *x_grad = x * (spread(g, x, axis) * 2.0);
+}
+
+void difference_sums_grad(const Tensor& x, const Tensor& y, const Tensor& g, bool squares,
+                          Tensor* x_grad, Tensor* y_grad) {
+  const Tensor steps = unsqueeze(x, {-2}) - unsqueeze(y, {-3});
+  const Tensor terms = (squares ? steps : sign(steps)) * unsqueeze(squares ? g * 2.0 : g, {-1});
+  if (x_grad) *x_grad = summed_to(sum(terms, {-2}), x.shape());
+  if (y_grad) *y_grad = -summed_to(sum(terms, {-3}), y.shape());
+}
+
 void mean_grad(const Tensor& x, const Tensor& g, const IntArray& axis, bool, Tensor* x_grad) {
   if (x_grad) *x_grad = expand(spread(g, x, axis) * (1 / group_size(x, axis)), x.shape());
 }

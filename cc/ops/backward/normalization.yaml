@@ -22,6 +22,17 @@
   npu : LogSoftmaxBackward(out_grad, out, axis, x_grad)
   composite : log_softmax_grad(out, out_grad, axis, x_grad)
 
+- backward_op : normalize_groups_grad
+  forward : normalize_groups (Tensor x, Tensor weight, Tensor bias, double epsilon) -> Tensor(out)
+  args : (Tensor x, Tensor weight, Tensor out_grad, double epsilon)
+  output : Tensor(x_grad), Tensor(weight_grad), Tensor(bias_grad)
+  infer_meta :
+    func : TernaryGradInferMeta
+    param : [x, weight, weight, out_grad]
+  kernel :
+    func : normalize_groups_grad
+  composite : normalize_groups_grad(x, weight, out_grad, epsilon)
+
 - backward_op : layer_norm_grad
   forward : layer_norm (Tensor x, IntArray normalized_shape, Tensor weight, Tensor bias,
     double epsilon) -> Tensor(out)

@@ -44,6 +44,34 @@
     y_grad = 0 if x >= y or x != x else out_grad
   npu : formula
 
+- backward_op : gated_grad
+  forward : gated (Tensor x, Tensor gate) -> Tensor(out)
+  args : (Tensor x, Tensor gate, Tensor out_grad)
+  output : Tensor(x_grad), Tensor(gate_grad)
+  formula : |
+    share = sigmoid(gate)
+    x_grad = out_grad * share
+    gate_grad = out_grad * x * (share * (1 - share))
+  npu : formula
+
+- backward_op : truncated_quotient_grad
+  forward : truncated_quotient (Tensor x, Tensor y) -> Tensor(out)
+  args : (Tensor x, Tensor y, Tensor out_grad)
+  output : Tensor(x_grad), Tensor(y_grad)
+  formula : |
+    x_grad = 0
+    y_grad = 0
+  npu : formula
+
+- backward_op : margin_excess_grad
+  forward : margin_excess (Tensor x, Tensor y, Tensor skipped) -> Tensor(out)
+  args : (Tensor x, Tensor y, Tensor out, Tensor out_grad)
+  output : Tensor(x_grad), Tensor(y_grad)
+  formula : |
+    x_grad = 0 if out <= 0 else out_grad
+    y_grad = 0 if out <= 0 else -out_grad
+  npu : formula
+
 - backward_op : huber_grad
   forward : huber (Tensor x, Tensor y, double delta, double factor) -> Tensor(out)
   args : (Tensor x, Tensor y, Tensor out_grad, double delta, double factor)

@@ -16,6 +16,21 @@
   python_overloads : [group_norm_like_pytorch]
   composite : group_norm
 
+- op : normalize_groups
+  args : (Tensor x, Tensor weight, Tensor bias, double epsilon)
+  output : Tensor(out)
+  description : >-
+    What `group_norm` runs on the CPU. `x` is [samples, groups, channels, elements], and the other
+    two are [groups, channels].
+  dtypes : [float32, float64]
+  infer_meta :
+    func : NormalizeGroupsInferMeta
+    param : [x, weight, bias]
+  kernel :
+    func : normalize_groups
+  backward : normalize_groups_grad
+  qualified : true
+
 - op : instance_norm
   args : (Tensor x, Tensor running_mean, Tensor running_var, Tensor weight, Tensor bias, bool
       use_input_stats=true, double momentum=0.9, double eps=1e-5, str data_format="NCHW")

@@ -1,5 +1,24 @@
 # Lengths of vectors, and what is made from them. cc/composite/norms.cc computes them.
 
+- op : sum_of_squares
+  args : (Tensor x, IntArray axis={}, bool keepdim=false)
+  output : Tensor(out)
+  description : >-
+    `sum(square(x), axis, keepdim)`, in one pass on the CPU.
+  dtypes : [float32, float64]
+  composite : sum_of_squares
+  backward : sum_of_squares_grad
+
+- op : difference_sums
+  args : (Tensor x, Tensor y, bool squares)
+  output : Tensor(out)
+  description : >-
+    For each row of `x` and each of `y`, the sum of the `squares` of their differences, or else of
+    their sizes. The batches broadcast. The CPU does not store the differences.
+  dtypes : {x : [float32, float64], y : [float32, float64]}
+  composite : difference_sums
+  backward : difference_sums_grad
+
 - op : norm
   args : (Tensor x, Scalar p=2, IntArray axis={}, bool keepdim=false)
   output : Tensor(out)

@@ -9,6 +9,7 @@
   python : [oarlock, Tensor]
   python_args : (x | input, axis | dim, dtype, keepdim, name)
   composite : nansum
+  backward : nansum_grad
 
 - op : nanmean
   args : (Tensor x, IntArray axis={}, bool keepdim=false)

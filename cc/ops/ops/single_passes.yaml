@@ -55,6 +55,39 @@
   backward : first_larger_grad
   qualified : true
 
+- op : gated
+  args : (Tensor x, Tensor gate)
+  output : Tensor(out)
+  description : >-
+    `x * sigmoid(gate)`.
+  dtypes : [floating]
+  formula : x * sigmoid(gate)
+  npu : formula
+  backward : gated_grad
+  qualified : true
+
+- op : truncated_quotient
+  args : (Tensor x, Tensor y)
+  output : Tensor(out)
+  description : >-
+    `trunc(x / y)` of floats.
+  dtypes : [floating]
+  formula : trunc(x / y)
+  npu : formula
+  backward : truncated_quotient_grad
+  qualified : true
+
+- op : margin_excess
+  args : (Tensor x, Tensor y, Tensor skipped)
+  output : Tensor(out)
+  description : >-
+    `relu(x - y + 1)`, or 0 where `skipped` is not 0.
+  dtypes : [floating]
+  formula : 0 if skipped != 0 else maximum(x - y + 1, 0)
+  npu : formula
+  backward : margin_excess_grad
+  qualified : true
+
 - op : huber
   args : (Tensor x, Tensor y, double delta, double factor)
   output : Tensor(out)
@@ -75,9 +108,11 @@
     `binary_cross_entropy_with_logits` of each element.
   dtypes : [floating]
   formula : |
+    # What log_sigmoid(logit) and log_sigmoid(-logit) share.
+    shared = log1p(exp_of_nonpositive(-abs(logit)))
     # A class that has no share in the label adds nothing, even if the logit rules it out.
-    negative = 0 if label == 1 and logit == inf else log_sigmoid(-logit)
-    positive = 0 if label * pos_weight == 0 and logit == -inf else log_sigmoid(logit)
+    negative = 0 if label == 1 and logit == inf else minimum(-logit, 0) - shared
+    positive = 0 if label * pos_weight == 0 and logit == -inf else minimum(logit, 0) - shared
     (label - 1) * negative - label * pos_weight * positive
   npu : formula
   backward : logistic_loss_grad

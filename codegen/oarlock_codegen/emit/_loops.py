@@ -11,6 +11,8 @@ from . import files
 
 CPU = "::oarlock::cpu"
 FINDER_HEADER = "cc/kernels/cpu/simd/span_loop.h"
+# The functions that gain enough from `interleaved`, in loop_builders.h, to repay its code.
+_LONG_CHAINS = ("normal_cdf", "vector_log1p", "vector_tanh")
 
 
 class Tag(NamedTuple):
@@ -84,7 +86,8 @@ def _definition(loop: Loop) -> list[str]:
     else:
         builder = f"FormulaLoop<{loop.tag}>::find<{4 if _is_one_instruction(loop.term) else 1}>"
         terms = [loop.term]
-    formulas = ", ".join(_lambda(loop.inputs, term) for term in terms)
+    form = "interleaved({})" if any(step.name in _LONG_CHAINS for step in loop.term) else "{}"
+    formulas = ", ".join(form.format(_lambda(loop.inputs, term)) for term in terms)
     return [
         f"OARLOCK_LOOP({loop.tag}) {{",
         f"  return {builder}(dtype, {dtypes}, {formulas});",

@@ -70,6 +70,8 @@ _ELEMENT_WISE = [
     *_each("fractional_part", Data(3, 4, low=-4, high=4)),
     *_each("replace_nonfinite", _X, 1, 2, 3),
     *_each("plus_multiple", _X, Data(4), 1.5),
+    *_each("gated truncated_quotient", _X, _positive(4)),
+    *_each("margin_excess", _X, Data(3, 1), Data(4, low=0, high=0, trained=False)),
     *_each("huber", _X, Data(4), 0.5, 2.0),
     *_each("logistic_loss", _X, _positive(3, 4), _positive(4)),
     *_each(f"atan2 logaddexp hypot {_COMPARISONS}", _X, Data(3, 1)),

@@ -9,9 +9,25 @@
 namespace oarlock::cpu {
 namespace {
 
+void softmax_grad_of_columns(const Tensor& out, const Tensor& out_grad, AxisSet axes,
+                             bool logarithm, const Tensor& x_grad) {
+  if (logarithm) {
+    const Tensor total = reduced<Reduction::kSum>(out_grad, axes, out.dtype());
+    map<GradLoop::logsumexp>({out, 0, total}, x_grad, Grain::kCostly);
+    return map<Loop::subtract>({out_grad, x_grad}, x_grad);
+  }
+  map<Loop::multiply>({out, out_grad}, x_grad);
+  map<Loop::subtract>({out_grad, reduced<Reduction::kSum>(x_grad, axes, out.dtype())}, x_grad);
+  map<Loop::multiply>({out, x_grad}, x_grad);
+}
+
 void softmax_grad_along(const Tensor& out, const Tensor& out_grad, int axis, bool logarithm,
                         Tensor* x_grad) {
   if (x_grad == nullptr) return;
+  if (out.dtype() == x_grad->dtype() && suits_column_reductions(out, axis)) {
+    return softmax_grad_of_columns(out, out_grad, reduced_axes({axis}, out.rank()), logarithm,
+                                   *x_grad);
+  }
   const Tensor rows = contiguous(with_axis_last(out, axis));
   const Tensor grads = contiguous(with_axis_last(out_grad, axis));
   const int64_t length = out.rank() == 0 ? 1 : out.size(axis);

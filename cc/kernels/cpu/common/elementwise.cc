@@ -7,6 +7,7 @@
 #include "cc/core/parallel.h"
 #include "cc/infer_meta/common.h"
 #include "cc/kernels/cpu/common/half_arithmetic.h"
+#include "cc/kernels/cpu/common/half_table.h"
 #include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
@@ -269,6 +270,7 @@ void map_elements(LoopFinder find, Operands operands, const Tensor& out, Grain g
       loop && std::ranges::all_of(operands, is_like_out)) {
     return run(loop, dtype, operands, dtype, out, grain);
   }
+  if (grain == Grain::kCostly && map_by_table(find, operands, out)) return;
   const DType wide = compute_dtype(dtype);
   run(widened_loop(find, dtype), wide, operands, wide, out, grain);
 }

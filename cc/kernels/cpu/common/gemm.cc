@@ -5,6 +5,7 @@
 
 #include "cc/core/storage.h"
 #include "cc/kernels/cpu/common/blas.h"
+#include "cc/kernels/cpu/common/integer_gemm.h"
 #include "cc/kernels/cpu/common/unpacked_gemm.h"
 #include "cc/kernels/cpu/simd/span_loop.h"
 
@@ -17,21 +18,6 @@ constexpr int64_t kColumnUnit = 16;
 
 // Reading b costs as much as multiplying it by about this many rows.
 constexpr int64_t kRowsWorthOfReading = 8;
-
-template <class T>
-void integer_gemm(const Product<T>& p) {
-  using Wrapping = std::make_unsigned_t<T>;
-  for (int64_t row = 0; row < p.m; ++row) {
-    T* c = p.c + row * p.c_row_stride;
-    if (!p.accumulate) std::fill_n(c, p.n, 0);
-    for (int64_t level = 0; level < p.k; ++level) {
-      const auto factor = static_cast<Wrapping>(*p.a.from(row, level).data);
-      for (int64_t column = 0; column < p.n; ++column) {
-        c[column] = static_cast<T>(c[column] + factor * *p.b.from(level, column).data);
-      }
-    }
-  }
-}
 
 // Whether each element is used often enough, and from far enough away, to repay packing it.
 template <class T>

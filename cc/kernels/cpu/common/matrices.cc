@@ -1,7 +1,10 @@
 #include "cc/kernels/cpu/common/matrices.h"
 
 #include <algorithm>
+#include <numeric>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/gemm.h"
@@ -42,12 +45,33 @@ void for_each_tile_of_stack(int64_t count, int64_t m, int64_t n, int64_t k,
   });
 }
 
+// A longer row and column are multiplied in pieces of this length, which threads share.
+constexpr int64_t kPieceOfDot = 1 << 15;
+
+template <class T>
+T long_dot(Matrix<T> row, Matrix<T> column, int64_t length) {
+  std::vector<T> sums(divide_up(length, kPieceOfDot));
+  parallel_for(std::ssize(sums), 2, [&](int64_t begin, int64_t end) {
+    for (int64_t piece = begin; piece < end; ++piece) {
+      const int64_t start = piece * kPieceOfDot, depth = std::min(kPieceOfDot, length - start);
+      gemm_tile<T>({1, 1, depth, row.from(0, start), column.from(start, 0), &sums[piece], 1},
+                   {0, 0, 1, 1});
+    }
+  });
+  using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+  return static_cast<T>(std::accumulate(sums.begin(), sums.end(), Total{0}));
+}
+
 template <class T>
 void multiply_stacks(const Tensor& a, const Tensor& b, const Tensor& out) {
   const int64_t m = a.size(-2);
   const int64_t k = a.size(-1);
   const int64_t n = b.size(-1);
   const int64_t count = out.numel() / (m * n);
+  if (out.numel() == 1 && k > kPieceOfDot) {
+    *out.data<T>() = long_dot(matrix_of<T>(a), matrix_of<T>(b), k);
+    return;
+  }
   if (count == 1) return gemm<T>(m, n, k, matrix_of<T>(a), matrix_of<T>(b), out.data<T>(), n);
 
   const Shape stack = product_shape(a, b);

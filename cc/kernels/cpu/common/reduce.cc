@@ -1,6 +1,7 @@
 #include "cc/kernels/cpu/common/reduce.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cc/core/copy.h"
 #include "cc/core/host_copy.h"
@@ -15,41 +16,57 @@ constexpr int64_t kGrainElements = 65536;
 // Longer runs are cut into chunks of a fixed size, whose results are reduced in turn. That spreads
 // them over threads, and keeps the rounding error of a sum logarithmic in its length.
 constexpr int64_t kChunkOfRow = 16384;
+// The same for rows that are converted, so that a chunk stays in the first-level cache.
+constexpr int64_t kChunkOfConvertedRow = 4096;
 constexpr int64_t kChunkOfColumn = 128;
 constexpr int64_t kColumnsAtOnce = 2048;
 
-// Dense memory as [outer, extent, inner], to be reduced along `extent`.
+// Axes that count as one.
+struct Run {
+  // Whether the axis goes on where these end.
+  bool extend(int64_t axis_size, int64_t axis_stride) {
+    if (size == 1) stride = axis_stride;
+    if (axis_stride != stride * size) return false;
+    size *= axis_size;
+    return true;
+  }
+
+  int64_t size = 1;
+  int64_t stride = 1;
+};
+
+// Memory as [outer, extent, inner], to be reduced along `extent`. The last of them that has more
+// than one element is contiguous.
 struct Groups {
   Tensor memory;
-  int64_t outer = 1;
-  int64_t extent = 1;
-  int64_t inner = 1;
+  Run outer, extent, inner;
 };
+
+Groups dense_groups(const Tensor& memory, int64_t outer, int64_t extent, int64_t inner) {
+  return {memory, {outer, extent * inner}, {extent, inner}, {inner, 1}};
+}
 
 // Whether x's own memory, taken in order of stride, has that form with its kept axes in order.
 bool find_groups(const Tensor& x, AxisSet axes, Groups* groups) {
-  Shape order;
+  Shape order;  // Innermost first.
   for (size_t axis = 0; axis < x.rank(); ++axis) {
     if (x.shape()[axis] == 1) continue;
     int64_t* place = order.end();
-    while (place != order.begin() && x.strides()[place[-1]] < x.strides()[axis]) --place;
+    while (place != order.begin() && x.strides()[place[-1]] > x.strides()[axis]) --place;
     order.insert(place, axis);
   }
+  if (!order.empty() && x.strides()[order[0]] != 1) return false;
   *groups = {x};
-  int64_t stride = x.numel();
-  int64_t last_kept = -1;
+  int64_t last_kept = std::ssize(x.shape());
   for (int64_t axis : order) {
-    const int64_t size = x.shape()[axis];
-    stride /= size;
-    if (x.strides()[axis] != stride) return false;
+    Run* run = &groups->extent;
     if (has_axis(axes, axis)) {
-      if (groups->inner > 1) return false;
-      groups->extent *= size;
+      if (groups->outer.size > 1) return false;
     } else {
-      if (axis < last_kept) return false;
-      last_kept = axis;
-      (groups->extent > 1 ? groups->inner : groups->outer) *= size;
+      if (axis > std::exchange(last_kept, axis)) return false;
+      run = groups->extent.size > 1 ? &groups->outer : &groups->inner;
     }
+    if (!run->extend(x.shape()[axis], x.strides()[axis])) return false;
   }
   return true;
 }
@@ -67,7 +84,8 @@ Groups group(const Tensor& x, AxisSet axes) {
     }
   }
   const int64_t extent = reduced_count(x.shape(), axes);
-  return {contiguous(x.as_strided(shape, strides, x.offset())), x.numel() / extent, extent, 1};
+  return dense_groups(contiguous(x.as_strided(shape, strides, x.offset())), x.numel() / extent,
+                      extent, 1);
 }
 
 // Loops, and the dtype that they work in.
@@ -134,24 +152,28 @@ bool converts(const Reducer& reducer, const Groups& groups, const Tensor& out) {
   return groups.memory.dtype() != reducer.dtype || out.dtype() != reducer.dtype;
 }
 
+int64_t chunk_of_row(const Reducer& reducer, const Groups& groups) {
+  return groups.memory.dtype() == reducer.dtype ? kChunkOfRow : kChunkOfConvertedRow;
+}
+
 // Writes [outer, chunks] results.
 void reduce_rows(const Reducer& reducer, const Groups& groups, int64_t chunks, const Tensor& out) {
-  const int64_t extent = groups.extent;
-  const int64_t grain = kGrainElements / std::clamp<int64_t>(extent, 16, kChunkOfRow);
-  parallel_for(groups.outer * chunks, grain, [&](int64_t begin, int64_t end) {
+  const int64_t extent = groups.extent.size, stride = groups.outer.stride;
+  const int64_t chunk = chunk_of_row(reducer, groups);
+  const int64_t grain = kGrainElements / std::clamp<int64_t>(extent, 16, chunk);
+  parallel_for(groups.outer.size * chunks, grain, [&](int64_t begin, int64_t end) {
     const BlockReducer blocks(reducer.loops.each_row, reducer.dtype, groups.memory, out);
     if (chunks == 1) {
-      const int64_t step = converts(reducer, groups, out) ? blocks.kLimit / extent : end - begin;
+      const int64_t step = converts(reducer, groups, out) ? chunk / extent : end - begin;
       for (int64_t row = begin; row < end; row += step) {
         const int64_t rows = std::min(step, end - row);
-        blocks.run({row * extent, rows, extent, extent}, row, rows);
+        blocks.run({row * stride, rows, extent, stride}, row, rows);
       }
       return;
     }
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t start = task % chunks * kChunkOfRow;
-      blocks.run({task / chunks * extent + start, 1, std::min(kChunkOfRow, extent - start), 0},
-                 task, 1);
+      const int64_t start = task % chunks * chunk;
+      blocks.run({task / chunks * stride + start, 1, std::min(chunk, extent - start), 0}, task, 1);
     }
   });
 }
@@ -159,34 +181,37 @@ void reduce_rows(const Reducer& reducer, const Groups& groups, int64_t chunks, c
 // Writes [outer, chunks, inner] results.
 void reduce_columns(const Reducer& reducer, const Groups& groups, int64_t chunks,
                     const Tensor& out) {
-  const int64_t inner = groups.inner;
-  const int64_t height = std::min(groups.extent, kChunkOfColumn);
+  const int64_t inner = groups.inner.size;
+  const Run extent = groups.extent;
+  const int64_t height = std::min(extent.size, kChunkOfColumn);
   const int64_t width =
       converts(reducer, groups, out) ? BlockReducer::kLimit / height : kColumnsAtOnce;
   const int64_t bands = divide_up(inner, width);
   const int64_t grain = kGrainElements / (height * std::clamp<int64_t>(inner, 16, width));
-  parallel_for(groups.outer * chunks * bands, grain, [&](int64_t begin, int64_t end) {
+  parallel_for(groups.outer.size * chunks * bands, grain, [&](int64_t begin, int64_t end) {
     const BlockReducer blocks(reducer.loops.each_column, reducer.dtype, groups.memory, out);
     for (int64_t task = begin; task < end; ++task) {
       const int64_t column = task % bands * width;
       const int64_t columns = std::min(width, inner - column);
       const int64_t result = task / bands;
-      const int64_t start = result % chunks * kChunkOfColumn;
-      const int64_t row = result / chunks * groups.extent + start;
-      blocks.run({row * inner + column, std::min(height, groups.extent - start), columns, inner},
+      const int64_t row = result % chunks * kChunkOfColumn;
+      const int64_t start = result / chunks * groups.outer.stride + row * extent.stride + column;
+      blocks.run({start, std::min(height, extent.size - row), columns, extent.stride},
                  result * inner + column, columns);
     }
   });
 }
 
 void reduce_groups(const Reducer& reducer, const Groups& groups, const Tensor& out) {
-  const bool along_rows = groups.inner == 1;
-  const auto step = along_rows ? &reduce_rows : &reduce_columns;
-  const int64_t chunks = divide_up(groups.extent, along_rows ? kChunkOfRow : kChunkOfColumn);
+  const int64_t outer = groups.outer.size, inner = groups.inner.size;
+  const auto step = inner == 1 ? &reduce_rows : &reduce_columns;
+  const int64_t chunks =
+      divide_up(groups.extent.size, inner == 1 ? chunk_of_row(reducer, groups) : kChunkOfColumn);
   if (chunks == 1) return step(reducer, groups, 1, out);
-  const Tensor partial = Tensor::empty({groups.outer, chunks, groups.inner}, reducer.dtype);
+  const Tensor partial = Tensor::empty({outer, chunks, inner}, reducer.dtype);
   step(reducer, groups, chunks, partial);
-  reduce_groups(reducer, {partial, groups.outer, chunks, groups.inner}, out);
+  reduce_groups({reducer.loops.for_results(), reducer.dtype},
+                dense_groups(partial, outer, chunks, inner), out);
 }
 
 }  // namespace
@@ -214,6 +239,13 @@ Tensor logsumexp_of(const Tensor& x, AxisSet axes, DType dtype) {
   });
   map<Loop::shifted_log>({total, peak}, total, Grain::kCostly);
   return total;
+}
+
+bool suits_column_reductions(const Tensor& x, int axis) {
+  constexpr int64_t kFewestColumns = 32;
+  return x.rank() > 1 && x.numel() > 0 && x.is_contiguous() &&
+         compute_dtype(x.dtype()) == x.dtype() &&
+         x.strides()[normalize_axis(axis, x.rank())] >= kFewestColumns && x.size(axis) > 1;
 }
 
 bool all_true(const Tensor& x) {

@@ -62,6 +62,9 @@ Tensor reduced_terms(const Tensor& x, AxisSet axes, DType dtype, const Terms& te
   return total;
 }
 
+// Whether reducing `x` where it lies is quicker than making rows of `axis` and moving them back.
+bool suits_column_reductions(const Tensor& x, int axis);
+
 bool all_true(const Tensor& x);
 
 }  // namespace oarlock::cpu

@@ -12,7 +12,7 @@ namespace {
 void check_divisor(const Tensor& y, const Tensor& out) {
   if (is_floating(out.dtype()) || out.numel() == 0) return;
   // Only a tensor with no dimensions can be wider than the result.
-  OARLOCK_CHECK(all_true(y.rank() == 0 ? to_dtype(y, out.dtype()) : y), ZeroDivisionError,
+  OARLOCK_CHECK(all_true(truth_of(y.rank() == 0 ? to_dtype(y, out.dtype()) : y)), ZeroDivisionError,
                 "integer division by zero");
 }
 

@@ -1,30 +1,18 @@
 // What depends on how numbers are stored.
-#include <bit>
-#include <cmath>
+#include <algorithm>
+#include <cstdint>
 
+#include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/elementwise.h"
-#include "cc/kernels/cpu/common/one_by_one.h"
 
 namespace oarlock::cpu {
 namespace {
 
-int64_t bits_in(const Tensor& x) { return 8 * static_cast<int64_t>(x.element_size()); }
-
-struct Split {
-  double mantissa;
-  double exponent;
-};
-
-Split split_off_exponent(double value) {
-  constexpr uint64_t kHalf = 1022;  // The stored exponent of the numbers from 1/2 to 1.
-  const auto bits = std::bit_cast<uint64_t>(value);
-  if (std::isnormal(value)) [[likely]] {
-    const uint64_t exponent = (bits >> 52 & 0x7FF) - kHalf;
-    return {std::bit_cast<double>(bits - (exponent << 52)), double(int64_t(exponent))};
-  }
-  int exponent = 0;
-  const double mantissa = std::isfinite(value) ? std::frexp(value, &exponent) : value;
-  return {mantissa, double(exponent)};
+// A tensor with no dimensions may be wider than the result, and must not wrap around to a few
+// places.
+Operand places_in(const Tensor& y) {
+  if (y.rank() > 0) return y;
+  return std::clamp<int64_t>(item_of(y).to<int64_t>(), -1, 64);
 }
 
 }  // namespace
@@ -34,26 +22,19 @@ void nextafter(const Tensor& x, const Tensor& y, Tensor* out) {
 }
 
 void frexp(const Tensor& x, Tensor* mantissa, Tensor* exponent) {
-  const auto exponent_of = [](int64_t, double value) { return split_off_exponent(value).exponent; };
-  const auto mantissa_of = [](int64_t, double value) { return split_off_exponent(value).mantissa; };
-  one_by_one<double>(*exponent, exponent_of, x);
-  one_by_one<double>(*mantissa, mantissa_of, x);
+  map<Loop::exponent_of>({x}, *exponent);
+  map<Loop::mantissa_of>({x}, *mantissa);
 }
 
 void bitwise_left_shift(const Tensor& x, const Tensor& y, Tensor* out) {
-  const auto shift = [width = bits_in(*out)](int64_t, int64_t value, int64_t by) {
-    return by < 0 || by >= width ? 0 : value << by;
-  };
-  one_by_one<int64_t>(*out, shift, x, y);
+  map<Loop::shift_left>({x, places_in(y)}, *out);
 }
 
 void bitwise_right_shift(const Tensor& x, const Tensor& y, bool is_arithmetic, Tensor* out) {
-  const auto shift = [=, width = bits_in(*out)](int64_t, int64_t value, int64_t by) -> int64_t {
-    const bool moves_all = by < 0 || by >= width;
-    if (is_arithmetic) return value >> (moves_all ? 63 : by);
-    return moves_all ? 0 : (static_cast<uint64_t>(value) & UINT64_MAX >> (64 - width)) >> by;
-  };
-  one_by_one<int64_t>(*out, shift, x, y);
+  // A narrow integer is widened with copies of its sign.
+  const int64_t width = 8 * static_cast<int64_t>(out->element_size());
+  const int64_t kept = is_arithmetic || width >= 32 ? -1 : (1 << width) - 1;
+  map<Loop::shift_right>({x, places_in(y), kept, is_arithmetic ? -1 : 0}, *out);
 }
 
 }  // namespace oarlock::cpu

@@ -16,13 +16,34 @@ namespace {
 // What a loss's input holds.
 enum class ScoreKind : uint8_t { kLogits, kProbabilities };
 
+// `row` holds logarithms, unless the scores are probabilities.
+template <class T>
+double sample_loss(const ClassLabels& labels, int64_t sample, const T* row, ScoreKind kind,
+                   Window<T>& distributions) {
+  const bool takes_logarithms = kind == ScoreKind::kProbabilities;
+  if (const auto chosen = labels.evenly_smoothed(sample); chosen && !takes_logarithms) {
+    const int64_t classes = labels.classes();
+    const auto add_up = OARLOCK_SIMD(compiled_reduction, Reduction::kSum)(dtype_of<T>).each_row;
+    T total;
+    add_up(row, 1, classes, classes, &total);
+    const double loss =
+        -(1 - labels.smoothing()) * row[*chosen] - labels.smoothing() / classes * total;
+    // A sum of huge scores may overflow, where their shares do not.
+    if (std::isfinite(loss)) return loss;
+  }
+  double loss = 0;
+  labels.for_each_target(sample, distributions, [&](int64_t c, double target) {
+    loss -= target * (takes_logarithms ? std::log(row[c]) : row[c]);
+  });
+  return loss;
+}
+
 template <class T>
 void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind kind, int64_t begin,
                    int64_t end, const Tensor& out) {
   const int64_t classes = labels.classes();
   const Tensor scratch = Tensor::empty({kind == ScoreKind::kLogits ? classes : 0}, dtype_of<T>);
   const auto log_softmax = OARLOCK_SIMD(log_softmax_row, T);
-  const auto add_up = OARLOCK_SIMD(compiled_reduction, Reduction::kSum)(dtype_of<T>).each_row;
   Window<T> rows(scores), distributions(labels.distributions()), losses(out);
   for (int64_t sample = begin; sample < end; ++sample) {
     double loss = 0;
@@ -32,21 +53,7 @@ void score_samples(const ClassLabels& labels, const Tensor& scores, ScoreKind ki
         log_softmax(row, classes, scratch.data<T>());
         row = scratch.data<T>();
       }
-      const auto evenly_smoothed_loss = [&]() -> std::optional<double> {
-        const auto chosen = labels.evenly_smoothed(sample);
-        if (!chosen || kind == ScoreKind::kProbabilities) return std::nullopt;
-        T total;
-        add_up(row, 1, classes, classes, &total);
-        return -(1 - labels.smoothing()) * row[*chosen] - labels.smoothing() / classes * total;
-      };
-      // A sum of huge scores may overflow, where their shares do not.
-      if (const auto quick = evenly_smoothed_loss(); quick && std::isfinite(*quick)) {
-        loss = *quick;
-      } else {
-        labels.for_each_target(sample, distributions, [&](int64_t c, double target) {
-          loss -= target * (kind == ScoreKind::kProbabilities ? std::log(row[c]) : row[c]);
-        });
-      }
+      loss = sample_loss(labels, sample, row, kind, distributions);
     }
     *losses.write(sample, 1) = static_cast<T>(loss);
   }

@@ -1,12 +1,26 @@
 #include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/layouts.h"
+#include "cc/kernels/cpu/common/reduce.h"
 #include "cc/kernels/cpu/common/widening.h"
 #include "cc/kernels/cpu/simd/normalization_rows.h"
 
 namespace oarlock::cpu {
 namespace {
 
+// Only without the `logarithm` may `out` be `x`.
+void softmax_of_columns(const Tensor& x, AxisSet axes, bool logarithm, const Tensor& out) {
+  const Tensor peak = reduced<Reduction::kMax>(x, axes, x.dtype());
+  map<Loop::exp_below_peak>({x, peak}, out, Grain::kCostly);
+  const Tensor total = reduced<Reduction::kSum>(out, axes, x.dtype());
+  if (!logarithm) return map<Loop::divide>({out, total}, out);
+  map<Loop::subtract>({x, peak}, out);
+  map<Loop::subtract>({out, mapped<Loop::shifted_log>({total, 0}, total, Grain::kCostly)}, out);
+}
+
 void softmax_along(const Tensor& x, int axis, bool logarithm, const Tensor& out) {
+  if (x.dtype() == out.dtype() && suits_column_reductions(x, axis)) {
+    return softmax_of_columns(x, reduced_axes({axis}, x.rank()), logarithm, out);
+  }
   const Tensor rows = contiguous(with_axis_last(x, axis), out.dtype());
   const int64_t length = x.rank() == 0 ? 1 : x.size(axis);
   const RowsOutput results(out, axis);

@@ -35,12 +35,16 @@ struct FormulaLoop<Loop::pow> {
     const auto x = [&](int64_t i) { return V::load_unaligned(bases.at(i)); };
     const auto y = [&](int64_t i) { return V::load_unaligned(exponents.at(i)); };
     float* results = static_cast<float*>(out);
+    const Vec<double> log_of_repeated = repeated & 1 ? log_of_base(x(0), 0) : 0;
     int64_t i = 0;
     while (i + kStep <= count) {
       const int64_t vectors = std::min(kMostVectors, (count - i) / kStep);
       LogOfPower logs[kMostVectors];
-      for (int64_t v = 0; v < vectors; ++v)
-        logs[v] = log_of_power(x(i + v * kStep), y(i + v * kStep));
+      for (int64_t v = 0; v < vectors; ++v) {
+        const int64_t at = i + v * kStep;
+        logs[v] = repeated & 1 ? log_of_power({log_of_repeated, log_of_repeated}, y(at))
+                               : log_of_power(x(at), y(at));
+      }
       for (int64_t v = 0; v < vectors; ++v, i += kStep) {
         power_from(logs[v], x(i), y(i)).store_unaligned(results + i);
       }

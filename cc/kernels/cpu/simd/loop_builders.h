@@ -65,9 +65,10 @@ struct BlockReader {
 };
 
 // The formula takes and returns vectors, kUnroll of them in each round.
+// `caller` is the SpanLoop that this is the body of.
 template <class Formula, class T, int kUnroll, size_t... I>
-[[gnu::flatten]] void run_vectors(const void* const* inputs, unsigned repeated, void* out,
-                                  int64_t count) {
+void apply_to_vectors(SpanLoop caller, const void* const* inputs, unsigned repeated, void* out,
+                      int64_t count) {
   constexpr int64_t kBlock = kUnroll * kLanes<T>;
   alignas(64) T copies[sizeof...(I)][kBlock];
   const BlockReader<T> readers[] = {{inputs[I], (repeated >> I & 1) != 0, copies[I]}...};
@@ -85,9 +86,31 @@ template <class Formula, class T, int kUnroll, size_t... I>
     for (int v = 0; v < kUnroll; ++v) values[v].store_unaligned(results + i + v * kLanes<T>);
   }
   for (; i + kLanes<T> <= count; i += kLanes<T>) compute(i, 0).store_unaligned(results + i);
-  if (i == count) return;
-  run_padded<T>(&run_vectors<Formula, T, kUnroll, I...>, sizeof...(I), inputs, repeated, results,
-                {i, count - i});
+  if (i < count) run_padded<T>(caller, sizeof...(I), inputs, repeated, results, {i, count - i});
+}
+
+template <class Formula, class T, int kUnroll, size_t... I>
+[[gnu::flatten]] void run_vectors(const void* const* inputs, unsigned repeated, void* out,
+                                  int64_t count) {
+  apply_to_vectors<Formula, T, kUnroll, I...>(&run_vectors<Formula, T, kUnroll, I...>, inputs,
+                                              repeated, out, count);
+}
+
+// Marks a formula that is one long chain of steps. The processor sees too little of that at a time
+// to overlap one vector's steps with the next one's, so the compiler interleaves those of several.
+template <class Formula>
+struct Interleaved : Formula {};
+
+template <class Formula>
+Interleaved<Formula> interleaved(Formula) {
+  return {};
+}
+
+template <class Formula, size_t... I>
+[[gnu::flatten, gnu::optimize("schedule-insns", "sched-pressure")]] void run_interleaved(
+    const void* const* inputs, unsigned repeated, void* out, int64_t count) {
+  apply_to_vectors<Formula, float, 4, I...>(&run_interleaved<Formula, I...>, inputs, repeated, out,
+                                            count);
 }
 
 // The formula takes elements, and may return another type. With blocks of a fixed size above one,
@@ -111,6 +134,14 @@ template <class Formula, class T, int kUnroll = 1>
 constexpr SpanLoop kVectorLoop = []<size_t... I>(std::index_sequence<I...>) {
   return &run_vectors<Formula, T, kUnroll, I...>;
 }(std::make_index_sequence<arity_of<Formula, Vec<T>>()>());
+
+#ifdef OARLOCK_COMPILING_AVX2
+template <class Formula>
+constexpr SpanLoop kVectorLoop<Interleaved<Formula>, float, 1> =
+    []<size_t... I>(std::index_sequence<I...>) {
+      return &run_interleaved<Formula, I...>;
+    }(std::make_index_sequence<arity_of<Formula, Vec<float>>()>());
+#endif
 
 template <class Formula, class T, int64_t kBlock>
 constexpr SpanLoop kElementLoop = []<size_t... I>(std::index_sequence<I...>) {

@@ -73,10 +73,22 @@ template <Isa isa, class T>
   });
 }
 
-#define OARLOCK_INSTANTIATE(T)                                \
-  template void softmax_row<kIsa>(const T*, int64_t, T*);     \
-  template void softmax_columns<kIsa>(T*, int64_t, int64_t);  \
-  template void log_softmax_row<kIsa>(const T*, int64_t, T*); \
+template <Isa isa, class T>
+[[gnu::flatten]] void group_norm_row(const T* x, const T* weight, const T* bias, double epsilon,
+                                     int64_t channels, int64_t length, T* out) {
+  const Standardizer<T> standardize(x, channels * length, epsilon);
+  for (int64_t channel = 0; channel < channels; ++channel, x += length, out += length) {
+    const Vec<T> factor(weight[channel]), offset(bias[channel]);
+    for_vectors<T>(length,
+                   [&](auto at) { at.store(out, fma(standardize(at.load(x)), factor, offset)); });
+  }
+}
+
+#define OARLOCK_INSTANTIATE(T)                                                                    \
+  template void softmax_row<kIsa>(const T*, int64_t, T*);                                         \
+  template void softmax_columns<kIsa>(T*, int64_t, int64_t);                                      \
+  template void log_softmax_row<kIsa>(const T*, int64_t, T*);                                     \
+  template void group_norm_row<kIsa>(const T*, const T*, const T*, double, int64_t, int64_t, T*); \
   template void layer_norm_row<kIsa>(const T*, const T*, const T*, const T*, double, int64_t, T*);
 OARLOCK_INSTANTIATE(float)
 OARLOCK_INSTANTIATE(double)

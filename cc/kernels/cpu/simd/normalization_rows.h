@@ -23,4 +23,9 @@ template <Isa isa, class T>
 void layer_norm_row(const T* x, const T* residual, const T* weight, const T* bias, double epsilon,
                     int64_t length, T* out);
 
+// The same for a row of `channels` runs of `length` elements, with a weight and bias for each run.
+template <Isa isa, class T>
+void group_norm_row(const T* x, const T* weight, const T* bias, double epsilon, int64_t channels,
+                    int64_t length, T* out);
+
 }  // namespace oarlock::cpu

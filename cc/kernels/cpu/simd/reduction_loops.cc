@@ -5,8 +5,22 @@
 namespace oarlock::cpu {
 namespace {
 
-template <Reduction reduction, class T>
+constexpr bool sums_terms(Reduction reduction) {
+  return reduction == Reduction::kSumOfSquares || reduction == Reduction::kSumOfNumbers;
+}
+
+template <Reduction asked, class T>
 struct Reducer {
+  // What is done with the terms.
+  static constexpr Reduction reduction = sums_terms(asked) ? Reduction::kSum : asked;
+
+  static Vec<T> term(auto at, const T* row) {
+    const Vec<T> x = at.load(row);
+    if constexpr (asked == Reduction::kSumOfSquares) return x * x;
+    if constexpr (asked == Reduction::kSumOfNumbers) return x & xsimd::bitwise_cast(x == x);
+    return x;
+  }
+
   static constexpr T identity() {
     using Limits = std::numeric_limits<T>;
     if (reduction == Reduction::kSum) return 0;
@@ -25,7 +39,7 @@ struct Reducer {
   }
 
   static T of_row(const T* row, int64_t length) {
-    const auto load = [&](auto at) { return at.load(row); };
+    const auto load = [&](auto at) { return term(at, row); };
     if constexpr (reduction == Reduction::kSum && std::is_floating_point_v<T>) {
       return static_cast<T>(sum_vectors<T>(length, load));
     } else {
@@ -52,21 +66,21 @@ struct Reducer {
     const Reducer combine;
     const T* row = static_cast<const T*>(x);
     T* results = static_cast<T*>(out);
-    std::memcpy(results, row, columns * sizeof(T));
+    for_vectors<T>(columns, [&](auto at) { at.store(results, term(at, row)); });
     for (--rows, row += stride; rows >= 4; rows -= 4, row += 4 * stride) {
       for_vectors<T>(columns, [&](auto at) {
-        const Vec<T> upper = combine(at.load(row), at.load(row + stride));
-        const Vec<T> lower = combine(at.load(row + 2 * stride), at.load(row + 3 * stride));
+        const Vec<T> upper = combine(term(at, row), term(at, row + stride));
+        const Vec<T> lower = combine(term(at, row + 2 * stride), term(at, row + 3 * stride));
         at.store(results, combine(at.load(results), combine(upper, lower)));
       });
     }
     for (; rows > 0; --rows, row += stride) {
       for_vectors<T>(columns,
-                     [&](auto at) { at.store(results, combine(at.load(results), at.load(row))); });
+                     [&](auto at) { at.store(results, combine(at.load(results), term(at, row))); });
     }
   }
 
-  static ReduceLoops loops() { return {&each_row, &each_column}; }
+  static ReduceLoops loops() { return {&each_row, &each_column, &Reducer<reduction, T>::loops}; }
 };
 
 }  // namespace
@@ -75,7 +89,9 @@ template <Isa isa, Reduction reduction>
 ReduceLoops compiled_reduction(DType dtype) {
   if (dtype == DType::FLOAT32) return Reducer<reduction, float>::loops();
   if (dtype == DType::FLOAT64) return Reducer<reduction, double>::loops();
-  if (dtype == DType::INT64) return Reducer<reduction, int64_t>::loops();
+  if constexpr (!sums_terms(reduction)) {
+    if (dtype == DType::INT64) return Reducer<reduction, int64_t>::loops();
+  }
   if constexpr (reduction == Reduction::kMax || reduction == Reduction::kMin) {
     if (dtype == DType::INT32) return Reducer<reduction, int32_t>::loops();
     if (dtype == DType::BOOL) return Reducer<reduction, uint8_t>::loops();
@@ -87,5 +103,7 @@ template ReduceLoops compiled_reduction<kIsa, Reduction::kSum>(DType);
 template ReduceLoops compiled_reduction<kIsa, Reduction::kProd>(DType);
 template ReduceLoops compiled_reduction<kIsa, Reduction::kMax>(DType);
 template ReduceLoops compiled_reduction<kIsa, Reduction::kMin>(DType);
+template ReduceLoops compiled_reduction<kIsa, Reduction::kSumOfSquares>(DType);
+template ReduceLoops compiled_reduction<kIsa, Reduction::kSumOfNumbers>(DType);
 
 }  // namespace oarlock::cpu

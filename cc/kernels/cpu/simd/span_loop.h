@@ -28,10 +28,14 @@ struct silu; struct sin; struct cos;
 // In special_loops.cc.
 struct inverse_error_function; struct bessel; struct inverse_power_sum; struct next_float;
 struct gaussian_radius; struct log_arrival;
+// In incomplete_gamma.cc.
+struct gamma_share;
+// In bit_loops.cc.
+struct shift_left; struct shift_right; struct common_divisor; struct mantissa_of; struct exponent_of;
 // The rest are in step_loops.cc.
 struct bitwise_and; struct bitwise_or; struct bitwise_xor; struct bitwise_not;
 struct round_scaled; struct squared_difference; struct shifted_exp; struct shifted_log;
-struct bce_loss; struct round_whole; struct add_multiple;
+struct bce_loss; struct round_whole; struct add_multiple; struct exp_below_peak;
 // The first input of these is a mask.
 struct choose; struct scale_kept;
 // These write bools.

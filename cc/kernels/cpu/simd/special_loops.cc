@@ -2,6 +2,7 @@
 // Functions (DLMF), and the transforms of random numbers. Every loop ends after a bounded number of
 // steps, whatever the argument. A lane that is done keeps its value while the others go on.
 #include <cmath>
+#include <iterator>
 
 #include "cc/kernels/cpu/simd/loop_builders.h"
 #include "cc/kernels/cpu/simd/vector_functions.h"
@@ -75,6 +76,27 @@ V bessel_of(V x, int order, bool scaled) {
   return select(x != x, x, order % 2 != 0 ? with_sign_of(x, value) : value);
 }
 
+// The orders 0 and 1, to the digits of a float32.
+V fitted_bessel_of(V x, int order, bool scaled) {
+  // Fits of the scaled function times sqrt(a + 5) * ((a + 5) / a) ** order, in (a - 5) / (a + 5),
+  // by least squares of the relative error against bessel_of at Chebyshev points. That is below
+  // 7e-9.
+  static constexpr double kFits[2][20] = {
+      {0.580407014,     -0.3286081844,  0.292293538,    -0.3065065664,  0.339691417,
+       -0.3297105473,   0.1953681989,   0.03386189279,  -0.1502974975,  0.03040782425,
+       0.1039520444,    -0.03090734482, -0.07293853446, 0.02000721854,  0.04210611913,
+       -0.009987684686, -0.01584031513, 0.003495002367, 0.002763150397, -0.0006144629293},
+      {1.037051671,    -1.355005745,  1.394045837,    -1.190710116,    0.7482427595,
+       -0.1748522399,  -0.236866845,  0.2170963635,   0.07709944101,   -0.1607754122,
+       -0.04860150758, 0.1199663569,  0.04433000582,  -0.08408878447,  -0.03194057572,
+       0.04705698711,  0.01383854276, -0.01728760276, -0.002643224764, 0.00298636855}};
+  // Beyond this bound, a scaled result rounds to 0.
+  const V size = at_most(abs(x), 1e100), inverse = V(1) / (size + V(5));
+  V value = polynomial((size - V(5)) * inverse, kFits[order]) * sqrt(inverse);
+  if (order == 1) value = with_sign_of(x, value * (size * inverse));
+  return scaled ? value : value * vector_exp(size);
+}
+
 V whole_power(V base, int exponent) {
   V result = exponent % 2 != 0 ? base : V(1);
   for (exponent /= 2; exponent != 0; exponent /= 2) {
@@ -86,9 +108,11 @@ V whole_power(V base, int exponent) {
 
 // n! times the sum over j >= 0 of (x + j) ** -(n + 1), for x > 0. Its tail is by Euler and
 // Maclaurin's formula, and its terms are relative to the first, which keeps them in range.
+template <class Result>
 V sum_of_inverse_powers(V x, int n) {
   const int power = n + 1;
-  const V limit(2 * power + 16);
+  // The tail's error falls with the 13th power of where it starts.
+  const V limit((2 * power + 16) * (kIsFloat32<Result> ? 0.3 : 1));
   V far = x, total(0);
   for (auto is_near = (far < limit) & (x > V(0)); xsimd::any(is_near); is_near &= far < limit) {
     total = select(is_near, total + whole_power(x / far, power), total);
@@ -96,23 +120,25 @@ V sum_of_inverse_powers(V x, int n) {
   }
   const V inverse = V(1) / far;
   V tail = far / V(n) + V(0.5), factor = inverse * V(power / 2.0);
-  for (int k = 2; const double bernoulli : kBernoulli) {
-    tail = fma(V(bernoulli), factor, tail);
-    factor *= inverse * inverse * V((power + k - 1.0) * (power + k) / ((k + 1) * (k + 2)));
-    k += 2;
+#pragma GCC unroll 6
+  for (int k = 2; k <= 2 * std::ssize(kBernoulli); k += 2) {
+    tail = fma(V(kBernoulli[k / 2 - 1]), factor, tail);
+    factor *= inverse * inverse * V((power + k - 1.0) * (power + k) * (1.0 / ((k + 1) * (k + 2))));
   }
   total = (total + whole_power(x / far, power) * tail) / x;
   for (int k = 1; k <= n; ++k) total *= V(k) / x;
   return select(isinf(x), V(0), total);
 }
 
+template <class Result>
 V polygamma_of(V x, int n) {
   const V sign(n % 2 != 0 ? 1 : -1);
-  const V of_positive = sign * sum_of_inverse_powers(select(x > V(0), x, x - floor(x)), n);
+  const V of_positive = sign * sum_of_inverse_powers<Result>(x, n);
   if (xsimd::all(x > V(0))) return of_positive;
-  // The negative terms are those of a sum that starts at the smallest and is cut off at x.
-  V value =
-      of_positive + sum_of_inverse_powers(ceil(x) - x, n) - sum_of_inverse_powers(V(1) - x, n);
+  // The negative terms are those of a sum that starts at the smallest and is cut off at x. They may
+  // cancel the others, so all need every digit.
+  V value = sign * sum_of_inverse_powers<V>(x - floor(x), n) +
+            sum_of_inverse_powers<V>(ceil(x) - x, n) - sum_of_inverse_powers<V>(V(1) - x, n);
   value = select(x == floor(x), sign * V(kInfinity<double>), value);
   return select(x > V(0), of_positive, select(isfinite(x), value, V(NAN)));
 }
@@ -136,14 +162,18 @@ OARLOCK_LOOP(Loop::inverse_error_function) {
   return element_loop(dtype, Types<double>{}, [](double y) { return inverse_erf(y); });
 }
 OARLOCK_LOOP(Loop::bessel) {
-  return float_loop(dtype, [](auto x, auto order, auto scaled) {
+  return float_loop(dtype, []<class X>(X x, X order, X scaled) {
+    if (kIsFloat32<X> && order.first() <= 1) {
+      return in_double(
+          [&](V wide) { return fitted_bessel_of(wide, order.first(), scaled.first() != 0); }, x);
+    }
     return in_double([&](V wide) { return bessel_of(wide, order.first(), scaled.first() != 0); },
                      x);
   });
 }
 OARLOCK_LOOP(Loop::inverse_power_sum) {
-  return float_loop(dtype, [](auto x, auto n) {
-    return in_double([&](V wide) { return polygamma_of(wide, n.first()); }, x);
+  return float_loop(dtype, []<class X>(X x, X n) {
+    return in_double([&](V wide) { return polygamma_of<X>(wide, n.first()); }, x);
   });
 }
 OARLOCK_LOOP(Loop::next_float) {

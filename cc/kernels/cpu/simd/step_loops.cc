@@ -73,6 +73,9 @@ OARLOCK_LOOP(Loop::shifted_exp) {
   return float_loop(dtype,
                     [](auto x, auto shift) { return vector_exp(x - finite_or_zero(shift)); });
 }
+OARLOCK_LOOP(Loop::exp_below_peak) {
+  return float_loop(dtype, [](auto x, auto peak) { return exp_of_nonpositive(x - peak); });
+}
 OARLOCK_LOOP(Loop::shifted_log) {
   return float_loop(dtype,
                     [](auto x, auto shift) { return vector_log(x) + finite_or_zero(shift); });

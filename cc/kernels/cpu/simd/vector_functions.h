@@ -34,10 +34,6 @@ V each_lane(Function function, V x, Others... others) {
 }
 
 template <class V>
-V vector_log1p(V x) {
-  return xsimd::log1p(x);
-}
-template <class V>
 V vector_sin(V x) {
   return xsimd::sin(x);
 }
@@ -177,6 +173,8 @@ V floor_division(V x, V y, Exactly exactly, Alone alone) {
     const auto is_exact = (abs(x) < abs(y) * V(kExactQuotient)) & isfinite(y);
     const V result = in_double(exactly, x, y);
     return xsimd::all(is_exact) ? result : select(is_exact, result, each_lane(alone, x, y));
+  } else if constexpr (std::is_same_v<Element<V>, int64_t>) {
+    return are_exact_as_doubles(x, y) ? as_whole_doubles(exactly, x, y) : each_lane(alone, x, y);
   } else {
     return each_lane(alone, x, y);
   }
@@ -218,17 +216,25 @@ struct LogOfPower {
   Vec<float> whole, rest;
 };
 
-inline LogOfPower log_of_power(Vec<float> x, Vec<float> y) {
+inline Vec<double> log_of_base(Vec<float> x, int half) {
+  return log_of_normal<6>(widened_half(abs(x), half));
+}
+
+inline LogOfPower log_of_power(const Vec<double> (&logs_of_base)[2], Vec<float> y) {
   using Wide = Vec<double>;
   Wide whole[2], rest[2];
 #pragma GCC unroll 2
   for (int half = 0; half < 2; ++half) {
     const Wide exponent = widened_half(y, half) * Wide(std::numbers::log2e);
-    const Wide product = log_of_normal<6>(widened_half(abs(x), half)) * exponent;
+    const Wide product = logs_of_base[half] * exponent;
     whole[half] = nearest_integer_to_product(product, 1);
     rest[half] = product - whole[half];
   }
   return {narrowed(whole), narrowed(rest)};
+}
+
+inline LogOfPower log_of_power(Vec<float> x, Vec<float> y) {
+  return log_of_power({log_of_base(x, 0), log_of_base(x, 1)}, y);
 }
 
 // With the C library's results for zeros, infinities and NaN.
@@ -242,7 +248,10 @@ inline Vec<float> power_from(LogOfPower log, Vec<float> x, Vec<float> y) {
   const V first = nearest_integer_to_product(log.whole, 0.5);
   V size = fma(polynomial(log.rest, kSeries), log.rest, V(1)) * power_of_two(first) *
            power_of_two(log.whole - first);
-  const auto is_extreme = ~(abs(log.whole) < V(200)) | (x == V(0)) | (abs(x) == infinity);
+  const auto is_moderate = abs(log.whole) < V(200);
+  if (xsimd::all(is_moderate & (x > V(0)) & (x < infinity))) [[likely]]
+    return size;
+  const auto is_extreme = ~is_moderate | (x == V(0)) | (abs(x) == infinity);
   size = select(is_extreme, select((abs(x) > V(1)) == (y > V(0)), infinity, V(0)), size);
   size = select((x != x) | (y != y), V(NAN), size);
   size = select((y == V(0)) | (abs(x) == V(1)), V(1), size);

@@ -43,9 +43,13 @@ inline Vec<double> lgamma_of_doubles(Vec<double> x) {
   using V = Vec<double>;
   const MovedArgument at(x);
   const V z = at.shifted, inverse = V(1) / z;
-  V passed = at.mirrored;
-#pragma GCC unroll 12
-  for (int step = 1; step < kGammaShift; ++step) passed *= at.mirrored + V(step);
+  // The product of mirrored + step, with the steps paired from both ends.
+  const V outermost = at.mirrored * (at.mirrored + V(kGammaShift - 1));
+  V passed = outermost;
+#pragma GCC unroll 6
+  for (int step = 1; step < kGammaShift / 2; ++step) {
+    passed *= outermost + V(step * (kGammaShift - 1 - step));
+  }
   passed = select(at.is_shifted, passed, V(1));
   const auto is_tiny = passed < V(std::numeric_limits<double>::min());
   V log_passed = log_of_normal(passed);

@@ -6,6 +6,16 @@
 namespace oarlock::cpu {
 namespace {
 
+#ifdef OARLOCK_COMPILING_AVX2
+// The compiler would take the portable forms through memory, and wait there for its own stores.
+inline Vec<double> widened_half(Vec<float> x, int which) {
+  return _mm256_cvtps_pd(which == 0 ? _mm256_castps256_ps128(x) : _mm256_extractf128_ps(x, 1));
+}
+
+inline Vec<float> narrowed(const Vec<double> (&wide)[2]) {
+  return _mm256_setr_m128(_mm256_cvtpd_ps(wide[0]), _mm256_cvtpd_ps(wide[1]));
+}
+#else
 using HalfOfFloats [[gnu::vector_size(sizeof(Vec<float>) / 2)]] = float;
 
 inline Vec<double> widened_half(Vec<float> x, int which) {
@@ -21,6 +31,7 @@ inline Vec<float> narrowed(const Vec<double> (&wide)[2]) {
   std::memcpy(&x.data, halves, sizeof halves);
   return x;
 }
+#endif
 
 // function(x, others...), worked out on vectors of double.
 template <class Function, class V, class... Others>
@@ -31,6 +42,21 @@ V in_double(Function function, V x, Others... others) {
   } else {
     return function(x, others...);
   }
+}
+
+// Whether every lane of both is from -2^51 up to 2^51. Doubles divide those without a wrong floor.
+inline bool are_exact_as_doubles(Vec<int64_t> x, Vec<int64_t> y) {
+  const Vec<int64_t> limit(int64_t{1} << 51);
+  return xsimd::all(xsimd::bitwise_cast<uint64_t>((x + limit) | (y + limit)) >> 52 == uint64_t{0});
+}
+
+// function(x, y) for such integers, and a result of their range.
+template <class Function>
+Vec<int64_t> as_whole_doubles(Function function, Vec<int64_t> x, Vec<int64_t> y) {
+  const Vec<double> rounder(kRounder<Vec<double>>);
+  const auto bits = xsimd::bitwise_cast<int64_t>(rounder);
+  const auto real = [&](Vec<int64_t> n) { return xsimd::bitwise_cast<double>(n + bits) - rounder; };
+  return xsimd::bitwise_cast<int64_t>(function(real(x), real(y)) + rounder) - bits;
 }
 
 // A quicker logarithm, for doubles that are positive, normal and finite. Each term gives five bits.

@@ -137,6 +137,31 @@ V vector_log10(V x) {
   return log_with(x, std::numbers::ln2 / std::numbers::ln10, [](V y) { return xsimd::log10(y); });
 }
 
+template <class V>
+V vector_log1p(V x) {
+  if constexpr (kIsFloat32<V>) {
+    // (log1p(r) - r) / r^2 on [-1/4, 1/2], by least squares of the relative error of log1p at
+    // Chebyshev points.
+    static constexpr double kFit[] = {-0.500000033, 0.33333458,   -0.249998045,
+                                      0.199901214,  -0.166540974, 0.14499683,
+                                      -0.131233869, 0.102738028,  -0.0433722096};
+    const auto bits = [](V value) { return xsimd::bitwise_cast<int32_t>(value); };
+    // 1 + x is 2^k (1 + rest). Scaling x and 1 apart keeps the digits that their sum would lose.
+    const auto k = (bits(x + V(1)) - bits(V(0.75f))) >> 23;
+    const auto scaled = [&](V value) {
+      return xsimd::bitwise_cast<float>(bits(value) - (k << 23));
+    };
+    const V rest = scaled(x) + fms(scaled(V(4)), V(0.25f), V(1));
+    const V value = fma(xsimd::to_float(k), constant<V>(std::numbers::ln2),
+                        fma(polynomial(rest, kFit), rest * rest, rest));
+    const V at_or_below_pole = select(x == V(-1), V(-kInfinity<float>), V(NAN));
+    return select(x <= V(-1), at_or_below_pole,
+                  select((x < V(kInfinity<float>)) & (x != V(0)), value, x));
+  } else {
+    return xsimd::log1p(x);
+  }
+}
+
 // The chance that a standard normal variable exceeds `size`, which is not negative.
 template <class V>
 V normal_tail(V size) {

@@ -94,11 +94,44 @@ template <Isa isa, class T>
   });
 }
 
-#define OARLOCK_INSTANTIATE(T)                                                                   \
-  template void softmax_grad_row<kIsa>(const T*, const T*, int64_t, T*);                         \
-  template void softmax_grad_columns<kIsa>(const T*, T*, int64_t, int64_t, T);                   \
-  template void log_softmax_grad_row<kIsa>(const T*, const T*, int64_t, T*);                     \
-  template void layer_norm_grad_row<kIsa>(const T*, const T*, const T*, double, int64_t, T*, T*, \
+template <Isa isa, class T>
+[[gnu::flatten]] void group_norm_grad_row(const T* x, const T* weight, const T* out_grad,
+                                          double epsilon, int64_t channels, int64_t length,
+                                          T* x_grad, T* weight_grad, T* bias_grad) {
+  const Standardizer<T> standardize(x, channels * length, epsilon);
+  double total = 0, total_of_products = 0;
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    const T *values = x + channel * length, *g = out_grad + channel * length;
+    const double sum = sum_vectors<T, 2>(length, [&](auto at) { return at.load(g); });
+    const double products = sum_vectors<T, 2>(
+        length, [&](auto at) { return at.load(g) * standardize(at.load(values)); });
+    bias_grad[channel] = static_cast<T>(sum);
+    weight_grad[channel] = static_cast<T>(products);
+    total += sum * weight[channel];
+    total_of_products += products * weight[channel];
+  }
+  if (x_grad == nullptr) return;
+
+  const auto count = static_cast<double>(channels * length);
+  const Vec<T> shift(static_cast<T>(total / count)),
+      tilt(static_cast<T>(total_of_products / count));
+  for (int64_t start = 0; start < channels * length; start += length) {
+    const Vec<T> factor(*weight++);
+    for_vectors<T>(length, [&](auto at) {
+      const Vec<T> moved = at.load(out_grad + start) * factor - shift;
+      const Vec<T> centred = fnma(standardize(at.load(x + start)), tilt, moved);
+      at.store(x_grad + start, centred * standardize.inverse_deviation);
+    });
+  }
+}
+
+#define OARLOCK_INSTANTIATE(T)                                                                    \
+  template void softmax_grad_row<kIsa>(const T*, const T*, int64_t, T*);                          \
+  template void softmax_grad_columns<kIsa>(const T*, T*, int64_t, int64_t, T);                    \
+  template void log_softmax_grad_row<kIsa>(const T*, const T*, int64_t, T*);                      \
+  template void group_norm_grad_row<kIsa>(const T*, const T*, const T*, double, int64_t, int64_t, \
+                                          T*, T*, T*);                                            \
+  template void layer_norm_grad_row<kIsa>(const T*, const T*, const T*, double, int64_t, T*, T*,  \
                                           T*);
 OARLOCK_INSTANTIATE(float)
 OARLOCK_INSTANTIATE(double)

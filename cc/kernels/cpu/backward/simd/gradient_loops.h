@@ -34,4 +34,9 @@ template <Isa isa, class T>
 void layer_norm_grad_row(const T* x, const T* weight, const T* out_grad, double epsilon,
                          int64_t length, T* x_grad, T* weight_grad, T* bias_grad);
 
+// For group_norm_row. It sets the row's own share of the last two gradients. `x_grad` may be null.
+template <Isa isa, class T>
+void group_norm_grad_row(const T* x, const T* weight, const T* out_grad, double epsilon,
+                         int64_t channels, int64_t length, T* x_grad, T* weight_grad, T* bias_grad);
+
 }  // namespace oarlock::cpu
