@@ -1,7 +1,10 @@
-// Transposed convolution as an ordinary one. With the stride s, the outputs s * q + r of one phase
+// Transposed convolution. Where the CPU's kernel does not suit, it is an ordinary convolution.
+// With the stride s, the outputs s * q + r of one phase
 // r read only the taps s * j + r. So each phase is a convolution with a smaller kernel, and the
 // phases are interleaved. No zeros are put between the elements of the input.
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "cc/composite/data_format.h"
 #include "cc/composite/per_axis.h"
@@ -77,6 +80,29 @@ struct Direction {
   }
 };
 
+// One axis of a call, once its arguments are checked.
+struct Axis {
+  Direction direction;
+  Margins margins;
+  int64_t output;
+
+  // Whether a convolution takes the output back to the input's size.
+  bool is_reversible() const {
+    const int64_t room = output + margins.before + margins.after - direction.extent();
+    return room / direction.stride + 1 == direction.size;
+  }
+};
+
+// Without a stride there is one phase, and nothing to interleave. The kernel's vectors run across
+// the outputs of a group, so it would leave most lanes idle where the phases together fill them.
+bool kernel_pays(const Tensor& x, const Tensor& weight, int groups, const Axis& rows, const Axis& columns) {
+  constexpr int64_t kFewestOutputs = 8;
+  const bool is_depthwise = groups > 1 && weight.size(0) == groups && weight.size(1) == 1;
+  return is_on_host(x) && is_on_host(weight) && (is_depthwise || weight.size(1) >= kFewestOutputs) &&
+         (rows.direction.stride > 1 || columns.direction.stride > 1) && rows.is_reversible() &&
+         columns.is_reversible();
+}
+
 // Adds `count` zeros at the end of `axis`.
 Tensor extended(const Tensor& x, int64_t axis, int64_t count) {
   IntArray widths(2 * x.rank(), 0);
@@ -105,23 +131,31 @@ Tensor conv2d_transpose(const Tensor& x, const Tensor& weight, const std::option
   const int64_t inputs = equal_share(weight.size(0), "groups", groups);
   const int64_t outputs = multiply_dims(weight.size(1), groups);
 
-  Tensor filters = weight;
-  IntArray steps, taps, gaps, borders, starts, sizes;
-  for (int64_t axis : {kRows, kColumns}) {
-    const int64_t along = 2 + axis;
-    const Direction direction{x.size(along), weight.size(along),
+  const auto axis_of = [&](int64_t axis) {
+    const Direction direction{x.size(2 + axis), weight.size(2 + axis),
                               for_axis("stride", stride, axis, 1),
                               for_axis("dilation", dilation, axis, 1)};
-    const int64_t step = direction.stride;
-    int64_t gap = direction.dilation;
     const Margins margins = same ? direction.same_margins() : given_margins(padding, axis);
     const int64_t size = direction.output(
         margins, for_axis("output_padding", output_padding, axis, 0),
         output_size.empty() ? std::nullopt
                             : std::optional(for_axis("output_size", output_size, axis, 1)));
-    starts.push_back(margins.before);
-    sizes.push_back(size);
+    return Axis{direction, margins, size};
+  };
+  const Axis axes[] = {axis_of(kRows), axis_of(kColumns)};
+  if (const auto& [rows, columns] = axes; kernel_pays(x, weight, groups, rows, columns)) {
+    // Of a copy, so that on every path the weight may change before the gradient is taken.
+    return conv2d_transpose_at_once(
+        x, assign(weight), bias, stride,
+        {rows.margins.before, rows.margins.after, columns.margins.before, columns.margins.after},
+        dilation, groups, {rows.output, columns.output});
+  }
 
+  Tensor filters = weight;
+  IntArray steps, taps, gaps, borders;
+  for (int64_t axis : {kRows, kColumns}) {
+    const int64_t along = 2 + axis, step = axes[axis].direction.stride;
+    int64_t gap = axes[axis].direction.dilation;
     if (step != 1 && gap != 1) filters = spread(filters, along, std::exchange(gap, 1));
     const int64_t length = filters.size(along);
     const int64_t count = is_known(Shape{length, step}) ? (length - 1) / step + 1 : kUnknownDim;
@@ -143,10 +177,10 @@ Tensor conv2d_transpose(const Tensor& x, const Tensor& weight, const std::option
 
   IntArray bounds;
   for (int64_t axis : {kRows, kColumns}) {
-    const int64_t end = add_dims(starts[axis], sizes[axis]);
+    const int64_t end = add_dims(axes[axis].margins.before, axes[axis].output);
     const int64_t missing = subtract_dims(end, out.size(2 + axis));
     if (missing > 0) out = extended(out, 2 + axis, missing);
-    bounds.push_back(starts[axis]);
+    bounds.push_back(axes[axis].margins.before);
     bounds.push_back(end);
   }
   out = subscript(out, "...,#:#,#:#", bounds);

@@ -34,6 +34,25 @@ void Conv2dInferMeta(const TensorMeta& x, const TensorMeta& weight, const Tensor
   *out = {{x.shape[0], filters, windows.rows.output, windows.columns.output}, x.dtype};
 }
 
+void Conv2dTransposeInferMeta(const TensorMeta& x, const TensorMeta& weight, const TensorMeta* bias,
+                              const IntArray& stride, const IntArray& padding,
+                              const IntArray& dilation, int groups, const IntArray& size,
+                              TensorMeta* out) {
+  check_rank_is("x", x, 4);
+  check_rank_is("weight", weight, 4);
+  OARLOCK_CHECK(groups > 0, ValueError, "groups must be positive, got ", groups);
+  OARLOCK_CHECK(size.size() == 2 && (size[0] > 0 || !is_known(size[0])) && (size[1] > 0 || !is_known(size[1])), ValueError,
+                "size must be a positive height and width, got ", size);
+  *out = {{x.shape[0], multiply_dims(weight.shape[1], groups), size[0], size[1]}, x.dtype};
+  if (bias) {
+    check_dtype_is("bias", bias->dtype, x.dtype);
+    check_shape_is("bias", *bias, {out->shape[1]});
+  }
+  TensorMeta convolved;
+  Conv2dInferMeta(*out, weight, nullptr, stride, padding, dilation, groups, /*same=*/false, &convolved);
+  check_shape_is("x", x, convolved.shape);
+}
+
 void AvgPool2dInferMeta(const TensorMeta& x, const IntArray& kernel_size, const IntArray& stride,
                         const IntArray& padding, bool ceil_mode, bool same, TensorMeta* out) {
   check_rank_is("x", x, 4);

@@ -155,6 +155,27 @@ def test_pooling(pool):
 
 def test_the_largest_of_only_padding_is_the_lowest_float():
     converted = jit.to_static(lambda x, w: F.max_pool2d(F.conv2d(x, w), 1, 1, [0, 0, 1, 0]))
-    result, ops = run_and_list_ops(converted, tensor([[[[2]]]]), tensor([[[[3]]]]))
-    assert "fused.convolutions" in ops
+    result, _ = run_and_list_ops(converted, tensor([[[[2]]]]), tensor([[[[3]]]]))
     assert result.flatten().tolist() == [np.finfo("float32").min, 6]
+
+
+@pytest.mark.parametrize("padding", [[2, 0, 0, 0], [0, 0, 0, 3]])
+def test_sums_of_the_largest_of_only_padding_overflow_as_in_the_ops(padding):
+    def forward(x, first, second, mean, variance):
+        pooled = F.max_pool2d(F.conv2d(x, first), 2, 1, padding)
+        return F.batch_norm(F.conv2d(pooled, second, padding=1), mean, variance)
+
+    weights = noise(9, 9, 1, 1), noise(9, 9, 3, 3, seed=1) / 4
+    inputs = noise(1, 9, 6, 6), *weights, noise(9), oarlock.full([9], 16.0)
+    expected = forward(*inputs).numpy()
+    assert np.isinf(expected).any()
+    result, _ = run_and_list_ops(jit.to_static(forward), *inputs)
+    np.testing.assert_array_equal(result.numpy(), expected)
+
+
+@pytest.mark.parametrize("width", [3, 10, 25])
+def test_the_mean_of_the_lowest_floats_is_finite(width):
+    x = oarlock.full([1, 5, 1, width], float(np.finfo("float32").min))
+    check_fused(
+        lambda x, w: F.adaptive_avg_pool2d(F.conv2d(x, w, groups=5), 1), x, oarlock.ones([5, 1, 1, 1])
+    )

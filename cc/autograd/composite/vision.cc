@@ -30,6 +30,19 @@ void conv2d_double_grad(const Tensor& x, const Tensor& weight, const Tensor& g,
   *g_grad = terms;
 }
 
+// The op is the gradient of a convolution, which takes g to the place of x.
+void conv2d_transpose_at_once_grad(const Tensor& x, const Tensor& weight, const Tensor& g,
+                                   const IntArray& stride, const IntArray& padding,
+                                   const IntArray& dilation, int groups, Tensor* x_grad,
+                                   Tensor* weight_grad, Tensor* bias_grad) {
+  if (x_grad) *x_grad = oarlock::conv2d(g, weight, std::nullopt, stride, padding, dilation, groups);
+  if (weight_grad) {
+    oarlock::conv2d_grad(g, weight, std::nullopt, x, stride, padding, dilation, groups,
+                         /*same=*/false, nullptr, weight_grad, nullptr);
+  }
+  if (bias_grad) *bias_grad = oarlock::sum(g, {0, 2, 3});
+}
+
 void max_pool2d_double_grad(const Tensor& mask, const Tensor& x_slope, Tensor* g_grad) {
   if (!g_grad) return;
   const Tensor winners = take_along_axis(flatten(x_slope, 2), flatten(clip(mask, 0), 2), 2, false);

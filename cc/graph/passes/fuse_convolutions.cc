@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "cc/graph/passes/image_translator.h"
+#include "cc/graph/passes/images/translator.h"
 #include "cc/graph/passes/passes.h"
 #include "cc/graph/types.h"
 

@@ -29,6 +29,15 @@
   optional : grad_x_grad, grad_weight_grad, grad_bias_grad
   read_for : (x, weight -> grad_out_grad), (grad_out -> x_grad, weight_grad)
 
+- backward_op : conv2d_transpose_at_once_grad
+  forward : conv2d_transpose_at_once (Tensor x, Tensor weight, Tensor bias, IntArray stride,
+      IntArray padding, IntArray dilation, int groups, IntArray size) -> Tensor(out)
+  args : (Tensor x, Tensor weight, Tensor out_grad, IntArray stride, IntArray padding, IntArray
+      dilation, int groups)
+  output : Tensor(x_grad), Tensor(weight_grad), Tensor(bias_grad)
+  composite : conv2d_transpose_at_once_grad(x, weight, out_grad, stride, padding, dilation, groups)
+  read_for : (x -> weight_grad)
+
 - backward_op : max_pool2d_grad
   forward : max_pool2d (Tensor x, IntArray kernel_size, IntArray stride, IntArray padding, bool
       ceil_mode, bool same) -> Tensor(out), Tensor(mask)

@@ -41,6 +41,22 @@
   optional : bias
   composite : conv2d_transpose
 
+- op : conv2d_transpose_at_once
+  args : (Tensor x, Tensor weight, Tensor bias, IntArray stride, IntArray padding, IntArray
+      dilation, int groups, IntArray size)
+  output : Tensor(out)
+  description : >-
+    The CPU's kernel for `conv2d_transpose`. `size` is the height and width of the result, which
+    `conv2d` must take to those of `x`.
+  dtypes : [floating]
+  optional : bias
+  qualified : true
+  backward : conv2d_transpose_at_once_grad
+  infer_meta :
+    func : Conv2dTransposeInferMeta
+  kernel :
+    func : conv2d_transpose_at_once
+
 - op : conv3d_transpose
   args : (Tensor x, Tensor weight, Tensor bias, IntArray stride={1}, IntArray padding={0}, IntArray
       output_padding={0}, IntArray dilation={1}, int groups=1, IntArray output_size={}, bool

@@ -17,7 +17,15 @@ class Finisher {
 
   // `place` counts from `offset` in the result.
   void store(int64_t offset, auto place, Floats sum) const {
-    if (residual_) sum += place.load(residual_ + offset);
+    store_bounded(offset, place, residual_ ? add_residual(offset, place, sum) : sum);
+  }
+
+  // The two halves of that, for loops that ask once whether there is a residual.
+  bool has_residual() const { return residual_; }
+  Floats add_residual(int64_t offset, auto place, Floats sum) const {
+    return sum + place.load(residual_ + offset);
+  }
+  void store_bounded(int64_t offset, auto place, Floats sum) const {
     place.store(out_ + offset, min_or_first(max_or_first(sum, lowest_), highest_));
   }
 

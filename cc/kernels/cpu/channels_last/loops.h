@@ -42,6 +42,9 @@ inline constexpr int64_t kPanelWidth = 16;
 // How many rows of a product are summed in registers at once.
 inline constexpr int64_t kTileRows = 6;
 
+// The most multiplications that are not worth sharing among threads.
+inline constexpr int64_t kProductsPerTask = 1 << 18;
+
 inline constexpr int64_t kOneRun[] = {0};
 
 // c = a b + bias, finished. A row of `a` is `runs` stretches of memory, so that it can be a window
@@ -65,9 +68,11 @@ struct PanelProduct {
 template <Isa isa, class T>
 void multiply_panels(const PanelProduct& product);
 
-// Convolves each channel with a filter of its own. `weights` is [window rows, columns, channels].
+// Convolves each of the first `channels` channels with a filter of its own. `weights` is
+// [window rows, columns, out.channels].
 struct Depthwise {
   Images in, out;
+  int64_t channels;
   Windows windows;
   const float* weights;
   const float* bias;
@@ -78,6 +83,11 @@ struct Depthwise {
 template <Isa isa, class T>
 void convolve_depthwise_rows(const Depthwise& depthwise, int64_t begin, int64_t end);
 
+// The same, more quickly, for one image of kPanelWidth channels and no residual. Windows are 3 x 3
+// with no dilation and a stride of 1 or 2 across, and have at least two rows and columns inside.
+template <Isa isa, class T>
+void convolve_depthwise_panel(const Depthwise& depthwise, int64_t begin, int64_t end);
+
 // Some pixels of one image: at least one.
 struct Patch {
   const float* corner;
@@ -85,11 +95,11 @@ struct Patch {
   int64_t row_stride, column_stride;
 };
 
-// Each writes one pixel. The largest is NaN if any is.
+// Each writes one pixel. The largest is NaN if any is, and the mean is a `share` of the sum.
 template <Isa isa, class T>
 void find_largest(const Patch& patch, float* out);
 template <Isa isa, class T>
-void find_mean(const Patch& patch, float divisor, float* out);
+void find_mean(const Patch& patch, double share, float* out);
 
 // Adds the bias to each pixel of `sums`, and stores it, finished, in the same row and column of
 // `out`.

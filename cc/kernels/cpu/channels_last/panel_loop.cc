@@ -18,66 +18,92 @@ struct Lookahead {
 }
 
 template <int kRows, int kVectors>
-[[gnu::noinline, gnu::flatten]] void multiply_tile(const PanelProduct& p, int64_t row,
-                                                   int64_t column, const float* b,
-                                                   Lookahead& lookahead) {
-  Floats sums[kRows][kVectors];
-  const float* rows[kRows];
+class Tile {
+ public:
+  Tile(const PanelProduct& p, int64_t row, int64_t column) {
+    static constexpr float kZeros[kVectors * kWidth] = {};
+    const float* bias = p.bias ? p.bias + column : kZeros;
+    for_each([&](int, int v, Floats& sum) { sum = Floats::load_unaligned(bias + v * kWidth); });
+    if (p.row_starts) {
 #pragma GCC unroll 6
-  for (int r = 0; r < kRows; ++r) {
-    rows[r] = p.a + (p.row_starts ? p.row_starts[row + r] : (row + r) * p.a_row_stride);
-#pragma GCC unroll 2
-    for (int v = 0; v < kVectors; ++v) {
-      sums[r][v] = p.bias ? Floats::load_unaligned(p.bias + column + v * kWidth) : Floats(0.0f);
+      for (int r = 0; r < kRows; ++r) rows_[r] = p.a + p.row_starts[row + r];
+    } else {
+      rows_[0] = p.a + row * p.a_row_stride;
+#pragma GCC unroll 6
+      for (int r = 1; r < kRows; ++r) rows_[r] = rows_[r - 1] + p.a_row_stride;
     }
   }
 
-  auto [ahead, step] = lookahead;
-  for (int64_t run = 0; run < p.runs; ++run) {
-    int64_t k = p.run_starts[run];
-    const int64_t end = k + p.run_length;
-    do {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-      Floats factors[kVectors];
+  // Adds the products of one element of each row and one row of a panel.
+  void add(int64_t k, const float* b) {
+    Floats factors[kVectors];
 #pragma GCC unroll 2
-      for (int v = 0; v < kVectors; ++v) factors[v] = Floats::load_unaligned(b + v * kWidth);
-#pragma GCC unroll 6
-      for (int r = 0; r < kRows; ++r) {
-        const Floats factor(rows[r][k]);
-#pragma GCC unroll 2
-        for (int v = 0; v < kVectors; ++v) sums[r][v] = fma(factor, factors[v], sums[r][v]);
-      }
-      b += kPanelWidth;
-      ahead += step;
-    } while (++k != end);
+    for (int v = 0; v < kVectors; ++v) factors[v] = Floats::load_unaligned(b + v * kWidth);
+    for_each([&](int r, int v, Floats& sum) { sum = fma(Floats(rows_[r][k]), factors[v], sum); });
   }
-  lookahead.address = ahead;
 
-  const int64_t stride = p.c_row_stride, first = row * stride + column;
-  if (p.columns - column >= kVectors * kWidth) [[likely]] {
-    const Finisher finisher(p.finish, p.c);
+  void store(const PanelProduct& p, int64_t row, int64_t column) {
+    const int64_t stride = p.c_row_stride, first = row * stride + column;
+    if (p.columns - column >= kVectors * kWidth) [[likely]] {
+      const Finisher finisher(p.finish, p.c);
+      if (finisher.has_residual()) {
+        for_each([&](int r, int v, Floats& sum) {
+          sum = finisher.add_residual(first + r * stride, Whole<float>{v * kWidth}, sum);
+        });
+      }
+      for_each([&](int r, int v, Floats& sum) {
+        finisher.store_bounded(first + r * stride, Whole<float>{v * kWidth}, sum);
+      });
+      return;
+    }
+    float spilled[kRows][kVectors * kWidth];
+    for_each([&](int r, int v, Floats& sum) { sum.store_unaligned(spilled[r] + v * kWidth); });
+    for (int r = 0; r < kRows; ++r) {
+      store_part(p, first + r * stride, spilled[r], p.columns - column);
+    }
+  }
+
+ private:
+  void for_each(auto visit) {
 #pragma GCC unroll 6
     for (int r = 0; r < kRows; ++r) {
 #pragma GCC unroll 2
-      for (int v = 0; v < kVectors; ++v) {
-        finisher.store(first + r * stride, Whole<float>{v * kWidth}, sums[r][v]);
-      }
+      for (int v = 0; v < kVectors; ++v) visit(r, v, sums_[r][v]);
     }
-    return;
   }
-  float spilled[kRows][kVectors * kWidth];
-#pragma GCC unroll 6
-  for (int r = 0; r < kRows; ++r) {
-#pragma GCC unroll 2
-    for (int v = 0; v < kVectors; ++v) sums[r][v].store_unaligned(spilled[r] + v * kWidth);
+
+  Floats sums_[kRows][kVectors];
+  const float* rows_[kRows];
+};
+
+template <int kRows, int kVectors>
+[[gnu::noinline, gnu::flatten]] void multiply_tiles(const PanelProduct& p, int64_t row,
+                                                    int64_t end_row, int64_t column,
+                                                    const float* panel, Lookahead& lookahead) {
+  auto [ahead, step] = lookahead;
+  for (; row < end_row; row += kRows) {
+    Tile<kRows, kVectors> tile(p, row, column);
+    const float* b = panel;
+    for (int64_t run = 0; run < p.runs; ++run) {
+      int64_t k = p.run_starts[run];
+      const int64_t end = k + p.run_length;
+      // Unrolled, it makes GCC spill the sums.
+      do {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+        tile.add(k, b);
+        b += kPanelWidth;
+        ahead += step;
+      } while (++k != end);
+    }
+    tile.store(p, row, column);
   }
-  for (int r = 0; r < kRows; ++r) store_part(p, first + r * stride, spilled[r], p.columns - column);
+  lookahead.address = ahead;
 }
 
 template <int kVectors>
-constexpr decltype(&multiply_tile<1, 1>) kTilesByRows[kTileRows] = {
-    multiply_tile<1, kVectors>, multiply_tile<2, kVectors>, multiply_tile<3, kVectors>,
-    multiply_tile<4, kVectors>, multiply_tile<5, kVectors>, multiply_tile<6, kVectors>};
+constexpr decltype(&multiply_tiles<1, 1>) kTilesByRows[kTileRows] = {
+    multiply_tiles<1, kVectors>, multiply_tiles<2, kVectors>, multiply_tiles<3, kVectors>,
+    multiply_tiles<4, kVectors>, multiply_tiles<5, kVectors>, multiply_tiles<6, kVectors>};
 
 }  // namespace
 
@@ -85,7 +111,7 @@ template <Isa isa, class T>
 [[gnu::flatten]] void multiply_panels(const PanelProduct& p) {
   // Tiles are as even as can be, since one of few rows waits for its own sums.
   const int64_t tiles = count_parts(p.rows, kTileRows);
-  const int64_t short_rows = p.rows / tiles, long_tiles = p.rows % tiles;
+  const int64_t short_rows = p.rows / tiles, long_end = p.rows % tiles * (short_rows + 1);
   const int64_t panel_size = p.runs * p.run_length * kPanelWidth;
   const uintptr_t step = count_parts(kPanelWidth * sizeof(float), tiles);
 
@@ -93,11 +119,9 @@ template <Isa isa, class T>
     const float* panel = p.panels + column / kPanelWidth * panel_size;
     const auto* multiply = p.columns - column > kWidth ? kTilesByRows<2> : kTilesByRows<1>;
     Lookahead lookahead{reinterpret_cast<uintptr_t>(panel + panel_size), step};
-    for (int64_t tile = 0, row = 0; tile < tiles; ++tile) {
-      const int64_t rows = short_rows + (tile < long_tiles);
-      multiply[rows - 1](p, row, column, panel + column % kPanelWidth, lookahead);
-      row += rows;
-    }
+    const float* b = panel + column % kPanelWidth;
+    if (long_end > 0) multiply[short_rows](p, 0, long_end, column, b, lookahead);
+    multiply[short_rows - 1](p, long_end, p.rows, column, b, lookahead);
   }
 }
 

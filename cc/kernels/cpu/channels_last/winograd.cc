@@ -10,7 +10,6 @@ namespace oarlock::cpu::channels_last {
 namespace {
 
 constexpr int64_t kElementsPerTask = 1 << 13;
-constexpr int64_t kProductsPerTask = 1 << 18;
 
 int64_t tiles_along(int64_t pixels) { return count_parts(pixels, kWinogradTile); }
 

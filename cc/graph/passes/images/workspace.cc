@@ -1,4 +1,4 @@
-#include "cc/graph/passes/image_workspace.h"
+#include "cc/graph/passes/images/workspace.h"
 
 #include <algorithm>
 #include <utility>

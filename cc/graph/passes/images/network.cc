@@ -1,10 +1,10 @@
-#include "cc/graph/passes/image_network.h"
+#include "cc/graph/passes/images/network.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "cc/core/dispatch.h"
-#include "cc/graph/passes/image_steps.h"
+#include "cc/graph/passes/images/steps.h"
 
 namespace oarlock::graph::images {
 namespace {
@@ -107,25 +107,72 @@ class NetworkKernel final : public FusedKernel {
 
   // Runs the step `next`, with any that can share its pass, and moves past them.
   bool advance(size_t& next, Workspace& workspace) const {
+    const Step& step = steps()[next];
+    if (std::holds_alternative<Convolution>(step.work) ||
+        std::holds_alternative<Normalization>(step.work)) {
+      return advance_by_layers(next, workspace);
+    }
     const size_t index = next++;
-    const Step& step = steps()[index];
     if (const auto* formula = std::get_if<Formula>(&step.work)) {
       return run(*formula, step, spent_[index], workspace);
     }
     if (const auto* pooling = std::get_if<Pooling>(&step.work))
       return run(*pooling, step, workspace);
-    if (const auto* joining = std::get_if<Concatenation>(&step.work)) {
-      return run(*joining, step, workspace);
+    return run(std::get<Concatenation>(step.work), step, workspace);
+  }
+
+  bool advance_by_layers(size_t& next, Workspace& workspace) const {
+    const Id input = steps()[next].operands[0];
+    if (workspace.rank(input) != kRank) return false;
+    const std::optional<Layer> first = take_layer(next, workspace.read(input), workspace);
+    if (!first) return false;
+
+    size_t ahead = next;
+    const std::optional<Layer> depthwise = take_depthwise(*first, ahead, workspace);
+    if (!depthwise) return run(*first, workspace);
+    next = ahead;
+    std::optional<Layer> projection;
+    if (!depthwise->residual && sole_reader(*depthwise, ahead)) {
+      projection = take_layer(ahead, depthwise->shape, workspace);
     }
+    // A layer between two depthwise ones saves more as the start of the next chain.
+    size_t beyond = ahead;
+    if (!projection || !can_project(*projection, workspace) ||
+        take_depthwise(*projection, beyond, workspace)) {
+      return run(*first, *depthwise, std::nullopt, workspace);
+    }
+    next = ahead;
+    return run(*first, *depthwise, projection, workspace);
+  }
+
+  // The step `next`, if it is a convolution and nothing else reads the layer's result.
+  const Convolution* sole_reader(const Layer& layer, size_t next) const {
+    const bool reads = next < steps().size() && steps()[next].operands[0] == layer.result;
+    return reads && uses_[layer.result] == 1 ? std::get_if<Convolution>(&steps()[next].work)
+                                             : nullptr;
+  }
+
+  // The layer at `next`, if it forms a chain with the one before.
+  std::optional<Layer> take_depthwise(const Layer& before, size_t& next,
+                                      Workspace& workspace) const {
+    const Convolution* reader = sole_reader(before, next);
+    if (!reader || reader->groups == 1 || !can_expand(before, workspace)) return std::nullopt;
+    const std::optional<Layer> layer = take_layer(next, before.shape, workspace);
+    return layer && can_follow_expansion(*layer, workspace) ? layer : std::nullopt;
+  }
+
+  // Moves past the steps of the layer that starts at `next`, and whose input has the shape of `in`.
+  std::optional<Layer> take_layer(size_t& next, const Images& in, Workspace& workspace) const {
+    const Step& step = steps()[next++];
     Layer layer{.input = step.operands[0],
                 .convolution = std::get_if<Convolution>(&step.work),
                 .normalization = std::get_if<Normalization>(&step.work),
                 .result = step.result};
-    if (!measure(layer, workspace)) return false;
+    if (!measure(layer, in, workspace)) return std::nullopt;
     while (next < steps().size() && absorb(layer, steps()[next], workspace)) {
       layer.result = steps()[next++].result;
     }
-    return run(layer, workspace);
+    return layer;
   }
 
   // A layer normalizes, adds and bounds, in that order.

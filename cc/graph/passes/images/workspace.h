@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cc/graph/passes/image_network.h"
+#include "cc/graph/passes/images/network.h"
 
 namespace oarlock::graph::images {
 

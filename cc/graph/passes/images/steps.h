@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "cc/graph/passes/image_workspace.h"
+#include "cc/graph/passes/images/workspace.h"
 
 namespace oarlock::graph::images {
 
@@ -23,9 +23,18 @@ struct Layer {
   Images shape = {};
 };
 
-// Checks the input and the convolution's weight, which settle the shape of the result.
-bool measure(Layer& layer, Workspace& workspace);
+// Checks the convolution's weight, which settles the shape of the result. Of `in`, only the shape
+// counts.
+bool measure(Layer& layer, const Images& in, const Workspace& workspace);
 bool run(const Layer& layer, Workspace& workspace);
+
+// Convolutions that may take one pass, as the links of a chain, if only the next reads the result
+// of each.
+bool can_expand(const Layer& layer, const Workspace& workspace);
+bool can_follow_expansion(const Layer& layer, const Workspace& workspace);
+bool can_project(const Layer& layer, const Workspace& workspace);
+bool run(const Layer& expansion, const Layer& depthwise, const std::optional<Layer>& projection,
+         Workspace& workspace);
 
 bool run(const Pooling& pooling, const Step& step, Workspace& workspace);
 bool run(const Concatenation&, const Step& step, Workspace& workspace);

@@ -1,4 +1,4 @@
-#include "cc/graph/passes/image_translator.h"
+#include "cc/graph/passes/images/translator.h"
 
 #include <algorithm>
 #include <limits>

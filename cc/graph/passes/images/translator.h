@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cc/graph/ir.h"
-#include "cc/graph/passes/image_network.h"
+#include "cc/graph/passes/images/network.h"
 
 namespace oarlock::graph::images {
 

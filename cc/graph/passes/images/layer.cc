@@ -1,16 +1,20 @@
 // Folds batch norm into a convolution's filters, and runs the two with what follows them.
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <vector>
 
 #include "cc/core/copy.h"
-#include "cc/graph/passes/image_steps.h"
+#include "cc/graph/passes/images/steps.h"
+#include "cc/kernels/cpu/channels_last/chain.h"
 #include "cc/kernels/cpu/channels_last/convolution.h"
+#include "cc/kernels/cpu/channels_last/direct.h"
 
 namespace oarlock::graph::images {
 namespace {
 
 using cpu::channels_last::Filters;
+using cpu::channels_last::Finish;
 using cpu::channels_last::Method;
 
 // The tensors that a layer's filters are made of. Those that it lacks are null.
@@ -76,11 +80,45 @@ std::optional<Filters> fold(const Sources& sources, Method method, int64_t chann
   return filters;
 }
 
+std::optional<Method> best_method(const Layer& layer, const Workspace& workspace) {
+  const Convolution* conv = layer.convolution;
+  if (!conv) return Method::DEPTHWISE;
+  const Shape& weight = workspace.given(conv->weight)->tensor().shape();
+  return cpu::channels_last::choose_method(layer.shape.count, weight, conv->groups, layer.windows);
+}
+
+// Null if there are none.
+std::shared_ptr<const Filters> find_filters(const Layer& layer, Method method,
+                                            const Workspace& workspace) {
+  const std::optional<Sources> found = find_sources(layer, workspace);
+  if (!found) return nullptr;
+  const Sources& sources = *found;
+  const FilterCache& cache =
+      *(layer.convolution ? layer.convolution->cache : layer.normalization->cache);
+  const auto filters = cache[static_cast<size_t>(method)].get(
+      {sources.weight, sources.bias, sources.mean, sources.variance, sources.gain, sources.shift},
+      {static_cast<double>(method), static_cast<double>(sources.groups), sources.epsilon},
+      [&] { return fold(sources, method, layer.shape.channels); });
+  return *filters ? std::shared_ptr<const Filters>(filters, &**filters) : nullptr;
+}
+
+Finish finish_of(const Layer& layer, Workspace& workspace) {
+  Finish finish;
+  if (layer.residual) finish.residual = workspace.read(*layer.residual).data;
+  if (layer.bounds) {
+    finish.lowest = layer.bounds->lowest;
+    finish.highest = layer.bounds->highest;
+  }
+  return finish;
+}
+
+bool is_one_product(const Layer& layer, const Workspace& workspace) {
+  return best_method(layer, workspace) == Method::DIRECT && layer.convolution->groups == 1;
+}
+
 }  // namespace
 
-bool measure(Layer& layer, Workspace& workspace) {
-  if (workspace.rank(layer.input) != kRank) return false;
-  const Images& in = workspace.read(layer.input);
+bool measure(Layer& layer, const Images& in, const Workspace& workspace) {
   const Shape x{in.count, in.channels, in.height, in.width};
   int64_t channels = in.channels;
   if (const Convolution* conv = layer.convolution) {
@@ -101,32 +139,44 @@ bool measure(Layer& layer, Workspace& workspace) {
 }
 
 bool run(const Layer& layer, Workspace& workspace) {
-  const std::optional<Sources> found = find_sources(layer, workspace);
-  if (!found) return false;
-  const Sources& sources = *found;
-  const std::optional<Method> best =
-      sources.weight ? cpu::channels_last::choose_method(layer.shape.count, sources.weight->shape(),
-                                                         sources.groups, layer.windows)
-                     : Method::DEPTHWISE;
+  const std::optional<Method> best = best_method(layer, workspace);
   if (!best) return false;
-
-  cpu::channels_last::Finish finish;
-  if (layer.residual) finish.residual = workspace.read(*layer.residual).data;
-  if (layer.bounds) {
-    finish.lowest = layer.bounds->lowest;
-    finish.highest = layer.bounds->highest;
-  }
+  const Finish finish = finish_of(layer, workspace);
   const Images& out = workspace.make(layer.result, layer.shape);
-  const FilterCache& cache =
-      *(layer.convolution ? layer.convolution->cache : layer.normalization->cache);
   const auto convolve_by = [&](Method method) {
-    const auto filters = cache[static_cast<size_t>(method)].get(
-        {sources.weight, sources.bias, sources.mean, sources.variance, sources.gain, sources.shift},
-        {static_cast<double>(method), static_cast<double>(sources.groups), sources.epsilon},
-        [&] { return fold(sources, method, out.channels); });
-    return *filters && convolve(workspace.read(layer.input), **filters, layer.windows, finish, out);
+    const auto filters = find_filters(layer, method, workspace);
+    return filters && convolve(workspace.read(layer.input), *filters, layer.windows, finish, out);
   };
   return convolve_by(*best) || (best == Method::WINOGRAD && convolve_by(Method::DIRECT));
+}
+
+bool can_expand(const Layer& layer, const Workspace& workspace) {
+  return !layer.residual && is_one_product(layer, workspace);
+}
+
+bool can_follow_expansion(const Layer& layer, const Workspace& workspace) {
+  return best_method(layer, workspace) == Method::DEPTHWISE &&
+         cpu::channels_last::chain_pays(layer.windows);
+}
+
+bool can_project(const Layer& layer, const Workspace& workspace) {
+  return cpu::channels_last::is_pointwise(layer.windows) && is_one_product(layer, workspace);
+}
+
+bool run(const Layer& expansion, const Layer& depthwise, const std::optional<Layer>& projection,
+         Workspace& workspace) {
+  const auto expanding = find_filters(expansion, Method::DIRECT, workspace);
+  const auto filtering = find_filters(depthwise, Method::DEPTHWISE, workspace);
+  const auto projecting = projection ? find_filters(*projection, Method::DIRECT, workspace) : nullptr;
+  if (!expanding || !filtering || (projection && !projecting)) return false;
+  const auto link = [&](const Layer& layer, const Filters& filters) {
+    return cpu::channels_last::Link{filters, layer.windows, finish_of(layer, workspace)};
+  };
+  cpu::channels_last::Chain chain{link(expansion, *expanding), link(depthwise, *filtering)};
+  if (projection) chain.projection.emplace(link(*projection, *projecting));
+  const Layer& last = projection ? *projection : depthwise;
+  convolve(workspace.read(expansion.input), chain, workspace.make(last.result, last.shape));
+  return true;
 }
 
 }  // namespace oarlock::graph::images
