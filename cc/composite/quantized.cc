@@ -15,10 +15,21 @@ Tensor dequantize(const Tensor& weight, const std::optional<Tensor>& scale, DTyp
   return with_dtype(widened(weight, dtype) * widened(*scale, dtype), dtype);
 }
 
+// It lies as the parameter did, so that `reshape` gives a view, and not a copy that takes writes.
+Tensor widened_weight(const Tensor& weight, const std::optional<Tensor>& scale, DType dtype,
+                      bool transposed) {
+  check_rank_is("weight", weight.meta(), 2);
+  Tensor wide = composite::dequantize(weight, scale, dtype);
+  if (transposed) wide = transpose(wide, {1, 0});
+  if (!wide.is_contiguous() || wide.storage() == weight.storage()) wide = assign(wide);
+  if (wide.storage()) wide.storage().mark_as_widened_weight();
+  return wide;
+}
+
 Tensor quantized_linear(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& scale,
                         const std::optional<Tensor>& bias) {
   Tensor out;
-  if (x.device().is_cpu() && !x.is_placeholder()) {
+  if (is_on_host(x)) {
     out = quantized_matmul(x, weight, scale);
   } else {
     // Other devices, and exporters, know these ops.

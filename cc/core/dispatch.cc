@@ -125,7 +125,14 @@ bool OpCall::can_write_directly(const Tensor& target) const {
   return true;
 }
 
+void detail::check_takes_writes(const Tensor& target) {
+  OARLOCK_CHECK(!target.storage() || !target.storage().is_widened_weight(), TypeError,
+                "a quantized weight cannot be changed, and this tensor is one or a view of one; "
+                "write before quantize_weights, or to a clone()");
+}
+
 Tensor OpCall::in_place_output(const Tensor& target, const TensorMeta& meta) const {
+  detail::check_takes_writes(target);
   OARLOCK_CHECK(shapes_agree(target.shape(), meta.shape), ValueError, "a result of shape ",
                 meta.shape, " cannot be written in place to a tensor of shape ", target.shape());
   OARLOCK_CHECK(target.dtype() == meta.dtype, TypeError, "a result of dtype ", meta.dtype,
@@ -180,6 +187,7 @@ void OpCall::finish_in_place(const std::optional<std::vector<Tensor>>& targets,
 void OpCall::finish_in_place_view(const Tensor& target, const Tensor& result) const {
   OARLOCK_CHECK(!shape_only_ || target.is_placeholder(), Error,
                 "a traced function cannot change the shape of a tensor from outside it in place");
+  detail::check_takes_writes(target);
   target.bump_version();
   target.rebind(result);
 }

@@ -65,6 +65,11 @@ std::vector<TensorMeta> meta_of(const std::optional<std::vector<Tensor>>& tensor
 // List outputs as kernels take them.
 std::vector<Tensor*> pointers_to(std::vector<Tensor>& tensors);
 
+namespace detail {
+// Throws TypeError if `target` views a widened weight.
+void check_takes_writes(const Tensor& target);
+}  // namespace detail
+
 // The layouts that an op's inputs may have.
 enum class Accepts : uint8_t { STRIDED, ANY_LAYOUT };
 

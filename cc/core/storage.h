@@ -36,8 +36,13 @@ class Storage {
   uint32_t use_count() const { return block_.use_count(); }
   const void* identity() const { return block_.get(); }
 
-  // Whether this handle is the only way to the memory. That is never known of borrowed memory.
-  bool is_unshared() const { return use_count() == 1 && !block_->borrowed; }
+  // Whether this handle is the only way to the memory, and may write to it. That is never known of
+  // borrowed memory.
+  bool is_unshared() const { return use_count() == 1 && !block_->borrowed && !is_widened_weight(); }
+
+  // A copy that stands for a quantized weight refuses writes, which would be lost with it.
+  void mark_as_widened_weight() const { block_->widened_weight = true; }
+  bool is_widened_weight() const { return block_->widened_weight; }
 
   // Addresses decide, since two imports of one array are two storages. A null storage is apart.
   bool is_apart_from(const Storage& other) const {
@@ -85,6 +90,7 @@ class Storage {
     std::atomic<uint32_t> references = 1;
     std::atomic<uint16_t> open_loans = 0;
     bool borrowed = false;  // It did not come from `allocate`.
+    bool widened_weight = false;
   };
   explicit Storage(Block* block) : block_(block) {}
   void write_owed_number() const;

@@ -70,6 +70,7 @@ const Plan& Program::plan(Purpose purpose) const {
     fuse_linear_layers(graph, environment_.op_table());
     fuse_elementwise(graph);
     fuse_convolutions(graph, environment_.op_table());
+    stream_weights(graph, environment_, purpose == kTraining);
   }
   auto made = std::make_unique<const Plan>(std::move(graph));
   return stored.compare_exchange_strong(plan, made.get()) ? *made.release() : *plan;

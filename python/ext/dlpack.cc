@@ -39,6 +39,13 @@ py::object export_as(const Tensor& tensor) {
   Managed& managed = exported->managed;
   managed.dl_tensor = dlpack_view(exported->tensor);
   if constexpr (kVersioned<Managed>) managed.version = {1, 0};
+  if (tensor.storage() && tensor.storage().is_widened_weight()) {
+    if constexpr (kVersioned<Managed>) {
+      managed.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+    } else {
+      throw py::buffer_error("a quantized weight is read-only, which this consumer cannot be told");
+    }
+  }
   managed.manager_ctx = exported.get();
   managed.deleter = [](Managed* self) {
     delete static_cast<Exported<Managed>*>(self->manager_ctx);

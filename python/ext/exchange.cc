@@ -85,6 +85,7 @@ py::dict sparse_parts(const Tensor& tensor) {
 }
 
 void overwrite(const Tensor& target, const Tensor& source) {
+  oarlock::detail::check_takes_writes(target);
   const LongKernelScope scope(target.numel());
   copy_into(target, source);
   target.bump_version();

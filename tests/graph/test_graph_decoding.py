@@ -1,5 +1,8 @@
 """The passes for decoders: caches that grow in place, and grouped heads that are not copied."""
 
+import contextlib
+import random
+
 import numpy as np
 import pytest
 
@@ -116,6 +119,67 @@ def test_gradients_pass_through_a_growing_cache():
     (cache,) = jit.to_static(grown)(oarlock.zeros([0, 2]), step, oarlock.to_tensor(4), 0)
     cache.sum().backward()
     assert step.grad.tolist() == [[6, 6]]
+
+
+def one_step(caches, new):
+    return [oarlock.concat([cache, new * (i + 1)], 1) for i, cache in enumerate(caches)]
+
+
+def converted_step():
+    spec = jit.InputSpec([None, None, 3])
+    return jit.to_static(one_step, [[spec, spec], spec])
+
+
+def test_a_cache_that_python_passes_back_is_not_copied_at_every_step():
+    step, caches = converted_step(), [oarlock.ones([1, 20, 3], "float32")] * 2
+    births = []
+    for i in range(60):
+        # The room after the cache keeps the byte with which its memory was filled when new.
+        previous = oarlock._C.exchange.fill_new_memory(i)
+        try:
+            caches = step(caches, oarlock.ones([1, 1, 3]))
+        finally:
+            oarlock._C.exchange.fill_new_memory(previous)
+        with contextlib.suppress(ValueError):
+            births.append(caches[0].as_strided([1], [1], caches[0].size * 4).numpy().tobytes()[0])
+    assert caches[1].tolist() == [[[1] * 3] * 20 + [[2] * 3] * 60]
+    assert len(births) > 50 and len(set(births)) < 12
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_caches_that_python_holds_keep_their_values(seed):
+    rng, step, batch = random.Random(seed), converted_step(), 1 + (seed % 10 == 0)
+    oarlock.seed(seed)
+    ours = [oarlock.rand([batch, 30, 3]) for _ in range(2)]
+    theirs = [each.clone() for each in ours]
+    held = []  # Pairs of lists of tensors, or of views, that should stay equal.
+    for _ in range(80):
+        action = rng.randrange(30)
+        if action < 2:
+            held.append((ours, theirs))
+        elif action == 2:
+            held.append(([ours[0][:, 1:]], [theirs[0][:, 1:]]))
+        elif action == 3:
+            held.append(([oarlock.from_dlpack(ours[0])], [oarlock.from_dlpack(theirs[0])]))
+        elif action < 6:
+            for side in rng.choice([(ours, theirs), *held[-1:]]):
+                side[0][:, 0] += 1
+        elif action == 6:
+            for side in (ours, theirs):
+                np.from_dlpack(side[1])[:, 0] += 1
+        elif action == 7:
+            ours, theirs = ([each[:, :-1] for each in side] for side in (ours, theirs))
+        elif action == 8 and held and len(held[-1][0]) == 2:
+            ours, theirs = held.pop()
+        elif action == 9:
+            ours, theirs = ours[::-1], theirs[::-1]
+        elif action < 14:
+            del held[:1]
+        new = oarlock.rand([batch, rng.choice([1, 1, 1, 2, 0]), 3])
+        ours, theirs = step(ours, new), one_step(theirs, new)
+        assert all(each.is_contiguous() for each in ours)
+        for left, right in [(ours, theirs), *held]:
+            assert [each.tolist() for each in left] == [each.tolist() for each in right]
 
 
 def interleaved(x, axis):

@@ -101,7 +101,7 @@ def test_tied_weights_are_stored_once_and_never_widened_by_a_program(dtype, way)
     assert_close(model(IDS), expected)
     converted = jit.to_static(model.forward)
     assert_close(converted(IDS), expected)
-    assert str(converted.program).count("dequantize(") == 1  # Of the rows that were looked up.
+    assert "widened_weight" not in str(converted.program)
 
 
 @pytest.mark.parametrize("ids", [IDS, IDS[0], IDS[0, 0]])
@@ -119,7 +119,7 @@ def test_a_product_sees_a_write_between_it_and_the_reading_of_the_weight(dtype):
 
     @jit.to_static
     def doubled(x):
-        weight = layer.weight.detach()
+        weight = layer.weight.clone()
         weight *= 2
         return x @ weight
 
@@ -235,16 +235,69 @@ def test_it_moves_to_an_npu(dtype):
     assert_close(model.to("npu")(IDS.to("npu")).to("cpu"), expected, 1e-4)
 
 
-def test_a_write_to_the_weight_is_refused(dtype):
-    layer = quantize_weights(nn.Linear(2, 2), dtype)
-    for write in (
-        lambda: layer.weight.set_value(oarlock.ones([2, 2])),
-        lambda: layer.weight.add_(oarlock.ones([2, 2])),
-        lambda: layer.weight.__setitem__(0, 1.0),
-        lambda: setattr(layer, "weight", nn.Parameter(oarlock.ones([2, 2]))),
-    ):
-        with pytest.raises(TypeError, match="quantized weight cannot be changed"):
-            write()
+def add_to_the_attribute(layer):
+    layer.weight += 1
+
+
+def add_to_a_row(layer):
+    layer.weight[0] += 1
+
+
+def assign_the_data(layer):
+    layer.weight.data = oarlock.ones([2, 3])
+
+
+def clear_in_a_branch(layer):
+    weight = oarlock.ones([2, 3])
+    if weight.sum() > 0:
+        weight = layer.weight
+    weight.zero_()
+
+
+WRITES = [
+    lambda layer: layer.weight.set_value(oarlock.ones([2, 3])),
+    lambda layer: layer.weight.add_(oarlock.ones([2, 3])),
+    lambda layer: layer.weight.__setitem__(oarlock.to_tensor([1]), 1.0),
+    lambda layer: layer.weight.detach().t()[1:].zero_(),
+    lambda layer: layer.weight.reshape([-1]).fill_(1),
+    lambda layer: layer.weight.contiguous().uniform_(),
+    lambda layer: layer.weight.chunk(2)[0].copy_(oarlock.ones([1, 3])),
+    lambda layer: layer.weight.data.scale_(2),
+    lambda layer: layer.weight.reshape_([3, 2]),
+    lambda layer: oarlock.assign(oarlock.ones([2, 3]), layer.weight),
+    lambda layer: oarlock.add(oarlock.ones([2, 3]), oarlock.ones([2, 3]), out=layer.weight),
+    lambda layer: nn.initializer.Constant(1)(layer.weight),
+    lambda layer: setattr(layer, "weight", oarlock.ones([2, 3])),
+    add_to_the_attribute,
+    add_to_a_row,
+    assign_the_data,
+    clear_in_a_branch,
+]
+
+
+@pytest.mark.parametrize("write", WRITES)
+@pytest.mark.parametrize("convert", [lambda function: function, jit.to_static])
+@pytest.mark.parametrize("kind", [nn.Linear, nn.Embedding])
+def test_a_write_to_the_weight_is_refused(dtype, kind, convert, write):
+    layer = quantize_weights(kind(2, 3), dtype)
+    with pytest.raises(TypeError, match="quantized weight cannot be changed"):
+        convert(write)(layer)
+
+
+def test_the_weight_is_read_only_for_numpy_and_on_an_npu(dtype):
+    layer = quantize_weights(nn.Linear(2, 3), dtype)
+    assert not np.from_dlpack(layer.weight).flags.writeable
+    with pytest.raises(TypeError, match="quantized weight cannot be changed"):
+        layer.to("npu").weight[0].zero_()
+
+
+def test_what_is_made_from_the_weight_takes_writes(dtype):
+    layer = quantize_weights(nn.Embedding(2, 3).to(dtype="bfloat16"), dtype)
+    weight = layer.weight
+    doubled = jit.to_static(lambda: layer.weight * 2)()
+    for made in (weight.clone(), copy.deepcopy(weight), doubled, layer(IDS[0, 1]), *layer.buffers()):
+        assert not made.zero_().any()
+    assert weight.any()
 
 
 def lazy_linear():

@@ -24,7 +24,7 @@ WITHOUT_A_ROW = {
     "reads no element": "is_empty numel shape sparse_cols sparse_crows",
     "timed in a whole model": """
         adam_ adamw_ all_reduce_ dequantize fused_add_layer_norm fused_linear_activation lstm_steps
-        lstm_steps_at_once momentum_ quantized_linear quantized_matmul sgd_""",
+        lstm_steps_at_once momentum_ quantized_linear quantized_matmul sgd_ widened_weight""",
     "not a function of PyTorch's in one process": """
         adaptive_log_softmax_with_loss all_gather barrier broadcast_ check_finite_and_unscale_
         class_center_sample dice_loss gather_tree hsigmoid_loss label_smooth log_loss npair_loss

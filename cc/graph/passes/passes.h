@@ -18,8 +18,10 @@ void fold_constants(Graph& graph, const Environment& environment, bool fold_tens
 // Makes a product with a dequantized weight read the stored one, which changes its last bits.
 void multiply_by_quantized_weights(Graph& graph, OpTable table);
 
-// Lets a `concat` that feeds itself in a loop append to a tensor that nothing else can see.
+// Lets a `concat` that feeds itself, in a loop or through the caller, append to memory that nothing
+// else can see.
 void grow_in_place(Graph& graph);
+inline constexpr const char* kFusedGrow = "fused.grow";
 
 // Lets attention and matrix products read grouped heads that were repeated for them, unrepeated.
 // It leaves dead code.
@@ -41,6 +43,15 @@ void fuse_elementwise(Graph& graph);
 // Joins convolutions, and the batch norms, pooling and element-wise chains between them, into
 // networks that keep their images channels-last. It changes how they round.
 void fuse_convolutions(Graph& graph, OpTable table);
+
+// Gives products with large weights to kernels that pack them or read them ahead, and joins those
+// that share an input. It changes how they round. If the run `trains`, only those under `no_grad`.
+void stream_weights(Graph& graph, const Environment& environment, bool trains);
+
+// A program that is deployed without Python gives up some speed to stay near its weights' size.
+inline bool spares_memory(const Environment& environment) {
+  return environment.op_table() == OpTable::FORWARD;
+}
 
 // A node that tries `kernel`, and else runs `nodes`, which must agree on recording.
 Node make_fused_node(std::string kind, std::vector<Node> nodes, std::vector<ValueId> inputs,

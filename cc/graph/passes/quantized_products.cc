@@ -7,9 +7,13 @@
 namespace oarlock::graph {
 namespace {
 
-constexpr const char* kDequantize = "oarlock.dequantize";
+constexpr const char* kWidenedWeight = "oarlock.widened_weight";
 
-// A result of `dequantize`, or its transpose, which nothing has written to or under since.
+bool widens(const Node& node) {
+  return node.kind == kWidenedWeight || node.kind == "oarlock.dequantize";
+}
+
+// A widened matrix, or its transpose, which nothing has written to or under since.
 struct Widened {
   ValueId weight;
   ValueId scale;
@@ -32,11 +36,13 @@ class Rewriter {
             index < node.inputs.size() ? widened.find(node.inputs[index]) : widened.end();
         return found == widened.end() ? nullptr : &found->second;
       };
-      if (node.kind == kDequantize) {
+      if (widens(node)) {
         // The rows that an embedding has looked up may have any rank.
         const Type& stored = types_[node.inputs[0]];
-        if (stored.is_tensor() && stored.sizes && stored.sizes->size() == 2) {
-          widened[node.outputs[0]] = {node.inputs[0], node.inputs[1]};
+        const bool straight = node.kind != kWidenedWeight || flag_is(node, 3, false);
+        if (stored.is_tensor() && stored.sizes->size() == 2 &&
+            (straight || flag_is(node, 3, true))) {
+          widened[node.outputs[0]] = {node.inputs[0], node.inputs[1], !straight};
         }
       } else if (const Widened* right = input(1)) {
         rewrite_product(node, *right);
@@ -81,7 +87,7 @@ class Rewriter {
 
 void multiply_by_quantized_weights(Graph& graph, OpTable table) {
   bool dequantizes = false;
-  for_each_node(graph.main, [&](const Node& node) { dequantizes |= node.kind == kDequantize; });
+  for_each_node(graph.main, [&](const Node& node) { dequantizes |= widens(node); });
   const OpInfo* op = find_op(table, "oarlock.quantized_linear");
   if (op && dequantizes) Rewriter(graph, *op).rewrite(graph.main, {});
 }

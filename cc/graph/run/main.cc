@@ -1,6 +1,10 @@
 // oarlock-run: runs, serves, times or describes a saved program.
+#include <malloc.h>
+
+#include <chrono>
 #include <cstdio>
 
+#include "cc/core/host_allocator.h"
 #include "cc/core/parallel.h"
 #include "cc/core/random.h"
 #include "cc/graph/run/benchmark.h"
@@ -13,6 +17,23 @@
 
 namespace oarlock::graph::run {
 namespace {
+
+// What one round of a loop freed, such as a prompt's activations, may never be asked for again.
+class TrimmingEnvironment final : public PrintingEnvironment {
+ public:
+  void check_interrupt() const override {
+    if (Clock::now() < due_) return;
+    empty_host_cache();
+    malloc_trim(0);
+    due_ = Clock::now() + kInterval;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kInterval{1};
+
+  mutable Clock::time_point due_;
+};
 
 void call_once(const SavedProgram& program, const Options& options) {
   bool emits = false;
@@ -29,7 +50,7 @@ bool run(const Options& options) {
   for (const std::string& library : options.libraries) load_op_library(library);
   check_op_registrations();
 
-  const PrintingEnvironment printing;
+  const TrimmingEnvironment printing;
   const SavedProgram program(options.program, Device::parse(options.device.value_or("cpu")),
                              options.benchmark ? Environment::forward_only() : printing);
   if (options.serve) return serve(program);

@@ -11,7 +11,7 @@ namespace oarlock::graph::run {
 void print(const std::string& text);
 
 // Prints {"emit": NAME, "value": VALUE} for each value, with a tensor as nested arrays.
-class PrintingEnvironment final : public Environment {
+class PrintingEnvironment : public Environment {
  public:
   void receive(const std::string& name, const Tensor& value) const override;
 };

@@ -9,6 +9,16 @@
   composite : dequantize
   optional : scale
 
+- op : widened_weight
+  description : >-
+    `dequantize` of a matrix, transposed if asked, as a contiguous tensor that refuses to be written
+    to, also through its views.
+  args : (Tensor weight, Tensor scale, DataType dtype, bool transposed)
+  output : Tensor(out)
+  dtypes : {weight : [int8, floating], scale : [floating], dtype : [floating]}
+  composite : widened_weight
+  optional : scale
+
 - op : quantized_linear
   description : >-
     x @ dequantize(weight, scale).T + bias in the dtype of `x`, for a weight of shape [out, in].

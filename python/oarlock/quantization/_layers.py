@@ -12,7 +12,6 @@ from typing import Any, ClassVar, NoReturn, SupportsIndex
 
 from oarlock import _ops
 from oarlock._tensor import Tensor
-from oarlock.jit import in_to_static_mode
 from oarlock.nn import Embedding, Layer, Linear
 
 
@@ -44,24 +43,17 @@ class Slot:
 
 def _widening_property(slot: Slot) -> property:
     def widen(layer: Layer) -> Tensor:
-        rows = _ops.dequantize(slot.rows(layer), slot.scale(layer), layer._dtype)
-        weight = rows.t() if slot.transposed else rows
-        return weight if in_to_static_mode() else _WidenedCopy(weight)
+        return _ops.widened_weight(
+            slot.rows(layer), slot.scale(layer), layer._dtype, slot.transposed
+        )
 
-    return property(widen, _refuse_write)
+    def refuse(layer: Layer, value: object) -> NoReturn:
+        raise TypeError("a quantized weight cannot be changed; do that before quantize_weights")
 
-
-def _refuse_write(*args: object, **kwargs: object) -> NoReturn:
-    raise TypeError("a quantized weight cannot be changed; do that before quantize_weights")
-
-
-class _WidenedCopy(Tensor):
-    """A write to it would be lost."""
+    return property(widen, refuse)
 
 
-for _name in dir(Tensor):
-    if _name in ("set_value", "__setitem__") or (_name[-1] == "_" and _name[0] != "_"):
-        setattr(_WidenedCopy, _name, _refuse_write)
+_WidenedCopy = Tensor  # Stored pickles of a `weight` name it.
 
 
 class Quantized(Layer):

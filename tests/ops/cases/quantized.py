@@ -11,6 +11,10 @@ def dequantize(weight, scale, dtype):
     return widened(weight, scale)
 
 
+def widened_weight(weight, scale, dtype, transposed):
+    return widened(weight, scale).T if transposed else widened(weight, scale)
+
+
 def product(x, weight, scale, bias=None):
     return x @ widened(weight, scale).T + (0 if bias is None else bias)
 
@@ -34,5 +38,12 @@ CASES = [
     *(
         case("dequantize", dequantize, *args, "float32", dtypes=["float32"], result_dtype="float32")
         for args in [(stored(2, 3, 4), fixed(positive(2, 3, 1))), (stored(3, 2), None)]
+    ),
+    *(
+        case("widened_weight", widened_weight, *args, dtypes=["float32"], result_dtype="float32")
+        for args in [
+            (stored(3, 4), fixed(positive(3, 1)), "float32", True),
+            (stored(3, 2), None, "float32", False),
+        ]
     ),
 ]
