@@ -120,8 +120,9 @@ V sum_of_inverse_powers(V x, int n) {
   }
   const V inverse = V(1) / far;
   V tail = far / V(n) + V(0.5), factor = inverse * V(power / 2.0);
+  constexpr int kLastOrder = 2 * std::ssize(kBernoulli);
 #pragma GCC unroll 6
-  for (int k = 2; k <= 2 * std::ssize(kBernoulli); k += 2) {
+  for (int k = 2; k <= kLastOrder; k += 2) {
     tail = fma(V(kBernoulli[k / 2 - 1]), factor, tail);
     factor *= inverse * inverse * V((power + k - 1.0) * (power + k) * (1.0 / ((k + 1) * (k + 2))));
   }
