@@ -1,6 +1,8 @@
 """A hook may change a list or a dict that the function has done with, and no other."""
 
 import collections
+import copy
+import json
 import types
 
 import numpy as np
@@ -75,7 +77,7 @@ def test_reading_such_a_list_again_is_refused(read):
 
     def step():
         before = read(history)
-        weight.sum().backward()  # here
+        (weight * 3).sum().backward()  # here
         return before, read(history)
 
     with refused("code that backward runs changed"):
@@ -271,6 +273,102 @@ def test_a_hook_may_change_a_dict_until_it_is_read_again(read, cls):
             jit.to_static(step)(True)
 
     agree_over(scenario)
+
+
+NESTED_READS = [
+    lambda stats: sum(len(values) for values in stats.values()),
+    lambda stats: [values[-1] for _, values in stats.items()],
+    lambda stats: len(stats.get("grads")),
+    lambda stats: len(stats.setdefault("grads", [])),
+    lambda stats: f"{stats}",
+    json.dumps,
+    copy.deepcopy,
+]
+
+
+@pytest.mark.parametrize("read", NESTED_READS)
+def test_a_hook_may_change_a_nested_container_until_it_is_read_again(read):
+    def scenario(convert):
+        stats, log = {"grads": [1.0], "other": [0]}, [0]
+        state = types.SimpleNamespace(calls=0, losses=[])
+
+        def hook(grad):
+            stats["grads"].append(grad.item())
+            state.calls += 1
+            log[0] += 1
+            log.append(0)
+
+        weight = hooked(hook)
+
+        def step(x, reads_again):
+            seen = read(stats), state.calls, len(log), log[0]
+            for scale in (1, 2):
+                state.losses.append(loss := (weight * x * scale).sum())
+                if loss > 3:
+                    loss.backward()  # here
+            return read(stats) if reads_again else seen
+
+        f = convert(step)
+        for value in (1, 1, 2, 4):
+            yield f(const([value]), False), stats, state, log, weight.grad
+        with refused("code that backward runs changed"):
+            jit.to_static(step)(const([5]), True)
+
+    agree_over(scenario)
+
+
+def test_a_hook_may_change_the_part_of_a_held_container_that_is_not_read():
+    def scenario(convert):
+        rows = [[1.0], [2.0]]
+        weight = hooked(lambda grad: rows[0].append(grad.item()))
+
+        def step(x):
+            first, second = rows
+            (weight * x * len(first)).sum().backward()
+            print(second)
+            second.append(3.0)
+            return x * sum(second), first
+
+        f = convert(step)
+        for value in (1, 2):
+            yield (result := f(const([value]))), result[1] is rows[0], rows
+
+    agree_over(scenario)
+
+
+def by_length(row, x):
+    return x * len(row)
+
+
+def by_a_change(row, x):
+    row[0] = 5.0
+
+
+def by_a_message(row, x):
+    print(row + [0])  # noqa: RUF005
+
+
+def by_an_error(row, x):
+    raise ValueError(len(row))
+
+
+def by_identity(row, x):
+    return row[-1]
+
+
+@pytest.mark.parametrize("use", [by_length, by_a_change, by_a_message, by_an_error, by_identity])
+def test_any_later_use_of_a_nested_container_is_refused(use):
+    rows = [[[]]]
+    weight = hooked(lambda _: rows[0].append([]))
+
+    def step(x):
+        (row,) = rows
+        backward(weight)
+        return use(row, x)
+
+    with refused("code that backward runs changed"):
+        jit.to_static(step)(const([1]))
+    assert rows == [[[], []]]
 
 
 def test_a_hook_may_fill_a_list_that_is_returned_through_helpers():

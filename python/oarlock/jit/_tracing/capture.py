@@ -32,7 +32,12 @@ class _Void(BaseException):
         self.shortcuts = shortcuts  # Those that are left.
 
 
-def with_tracer(attempt: Callable[[Tracer], T], *, embeds_state: bool = False) -> T:
+def with_tracer(
+    attempt: Callable[[Tracer], T],
+    *,
+    embeds_state: bool = False,
+    shortcuts: Shortcuts | None = None,
+) -> T:
     """`attempt(tracer)`, which calls `trace`. It may have to be made again."""
 
     def new_tracer(shortcuts: Shortcuts) -> Tracer:
@@ -44,7 +49,7 @@ def with_tracer(attempt: Callable[[Tracer], T], *, embeds_state: bool = False) -
         )
         return tracer
 
-    shortcuts = Shortcuts()
+    shortcuts = shortcuts or Shortcuts()
     while True:
         try:
             return attempt(new_tracer(shortcuts))

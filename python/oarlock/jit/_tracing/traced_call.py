@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock.jit._errors import ConversionError, without_tracer_frames
-from oarlock.jit._ir import compile_program
+from oarlock.jit._ir import Block, compile_program
 from oarlock.jit._switch import is_checking
 from oarlock.jit._tracing.capture import Raised, definition_of, trace, trace_call, with_tracer
 from oarlock.jit._tracing.hooks import Hooks
@@ -17,10 +17,11 @@ from oarlock.jit._tracing.language.protocols import is_symbolic
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.paths.raising import ends_as_it_began
 from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
-from oarlock.jit._tracing.program.changes import plan_changes
-from oarlock.jit._tracing.program.rebuild import Materials, Plan
+from oarlock.jit._tracing.program.changes import Change, plan_changes
+from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.sites import Failures, Site
 from oarlock.jit._tracing.program.tracer import Modes, Tracer
+from oarlock.jit._tracing.retracing import Retracing
 from oarlock.jit._tracing.values.symbolic import Text
 
 
@@ -28,6 +29,38 @@ def _parts_of(error: Exception) -> object:
     """What only the program can fill in of an exception, if anything."""
     parts = error.args, vars(error)
     return parts if is_symbolic(parts) or Text in map(type, error.args) else None
+
+
+class _Outcome(NamedTuple):
+    """What a trace has found a call to do."""
+
+    main: Block
+    error: Exception | None
+    modes: Modes  # As it leaves them.
+    result: Builder
+    changes: list[Change]
+    only_returns: bool  # Whether the program's only result is all.
+
+
+def _trace(
+    tracer: Tracer, function: object, args: Args, kwargs: Kwargs, names: list[str]
+) -> _Outcome:
+    plan, outcomes = Plan(tracer, definition_of(function)), []
+
+    def work() -> None:
+        result = trace_call(tracer, function, args, kwargs, names)
+        error, modes = result if type(result) is Raised else (None, tracer.modes)
+        build = plan.builder(result if error is None else _parts_of(error))
+        changes = plan_changes(plan)
+        tracer.main.results = plan.operands
+        lasting = {id(held.holder) for held in plan.made.values()}
+        for note_later_uses in tracer.handed_over:
+            note_later_uses(lasting)
+        only_returns = plan.is_result(result) and not changes
+        outcomes.append(_Outcome(tracer.main, error, modes, build, changes, only_returns))
+
+    trace(tracer, work)
+    return outcomes[0]
 
 
 class TracedCall:
@@ -44,27 +77,21 @@ class TracedCall:
     ) -> None:
         """`given_to` makes of a call's arguments those that a tracer takes."""
         self._names, self._given_to, self._checks = names, given_to, tracer.reads.checks
-        plan = Plan(tracer, definition_of(function))
-
-        def work() -> None:
-            result = trace_call(tracer, function, args, kwargs, names)
-            self.error = result.error if type(result) is Raised else None
-            self._modes = result.modes if type(result) is Raised else tracer.modes
-            self._result = plan.builder(result if self.error is None else _parts_of(self.error))
-            self._changes = plan_changes(plan)
-            tracer.main.results = plan.operands
-            lasting = {id(held.holder) for held in plan.made.values()}
-            for note_later_uses in tracer.handed_over:
-                note_later_uses(lasting)
-            self._only_returns = plan.is_result(result) and not self._changes
-            self._is_result = self._only_returns and not tracer.call_symbol
-
-        trace(tracer, work)
+        outcome = _trace(tracer, function, args, kwargs, names)
+        self.error, self._modes = outcome.error, outcome.modes
+        self._result, self._changes = outcome.result, outcome.changes
+        self._only_returns = outcome.only_returns
+        self._is_result = self._only_returns and not tracer.call_symbol
         self.wanted = (*tracer.input_steps, *tracer.outside_steps)
         self._assumptions = None
         if tracer.call_symbol is not None:
+
+            def again(other: Tracer, args: Args, kwargs: Kwargs) -> _Outcome:
+                return _trace(other, function, *given_to(other, args, kwargs), names)
+
             tracer.main.params.append(tracer.call_symbol)
-            self._assumptions = Assumptions(tracer.reads.uses, self.wanted)
+            judge = Retracing.of(tracer, again)
+            self._assumptions = Assumptions(tracer.reads.uses, self.wanted, judge)
         self.program = compile_program(tracer.main, tracer.input_models)
         self.block = tracer.main if is_checking() else None  # For the check to find a line.
         self._failures = Failures(tracer.heap.journal.changed_since, tracer.acted_since)

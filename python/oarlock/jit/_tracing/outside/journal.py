@@ -172,6 +172,15 @@ class Journal:
         self.will_change(holder)  # This must not wipe out a change that nobody announced.
         objects.write(holder, contents)
 
+    def start_over(self, first: Held, now: Contents) -> None:
+        """Give an outside object these contents, and take it to have begun with the `first`."""
+        self.settle()
+        objects.write(first.holder, now)
+        self.outside.holders[id(first.holder)] = first
+        self.follow(first.holder, now)
+        if id(first.holder) in self.changed:
+            self.changed[id(first.holder)] = now
+
     def roll_back(self, snapshot: Snapshot) -> dict[int, Contents]:
         """Put back what changed since an open snapshot, and return what it had become."""
         self.settle()

@@ -90,7 +90,7 @@ class Likeness:
         self._first_numpy_settings = _numpy_settings()
         self._loaded: dict[tuple[int, int, object], int] = {}
         self._all_fields: set[tuple[int, tuple[str, ...]]] = set()
-        self._glanced: set[int] = set()
+        self.glanced: set[int] = set()  # The ids of those that were read whole, and let go.
         self._flag_questions: dict[decimal.Context | None, Callable[[], str]] = {}
 
     def root(self, value: object) -> None:
@@ -316,8 +316,8 @@ class Likeness:
         """Like `whole`, for code that has done with the container by now and has not changed it."""
         if id(container) not in self.unread or not isinstance(container, list | dict):
             return self.whole(container)
-        if id(container) not in self._glanced:
-            self._glanced.add(id(container))
+        if id(container) not in self.glanced:
+            self.glanced.add(id(container))
             first, source = self._heap.watch(container).items, self.steps[id(container)]
             is_list = type(container) is list
             form: Any = len if is_list else tuple

@@ -13,7 +13,7 @@ from oarlock.jit._tracing.values.objects import Binding
 ALL_FIELDS = object()
 
 _SKIPPED = Step(Load.CONSTANT, 0, None)
-_FIRST_LOADS = (Load.ARGS, Load.KWARGS, Load.MODES, Load.CONSTANT)
+FIRST_LOADS = (Load.ARGS, Load.KWARGS, Load.MODES, Load.CONSTANT)  # They have no source.
 
 
 class Part(NamedTuple):
@@ -65,6 +65,6 @@ class Uses:
                 steps[number] = step._replace(test=Test.ANY)
             elif step.test is Test.ALIAS:
                 sources.add(step.expected)
-            if step.load not in _FIRST_LOADS:
+            if step.load not in FIRST_LOADS:
                 sources.add(step.source)
         return steps

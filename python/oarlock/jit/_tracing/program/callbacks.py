@@ -2,7 +2,7 @@
 
 A run makes its changes to Python objects at its end. So for each such call it makes the changes so
 far, calls, and takes them back. What the call wrote stays, unless the rest of the program counts
-on the old value: then the run is refused.
+on the old value: then the run is refused. Where the checks cannot tell, `retracing` decides.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import operator
 import sys
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from oarlock import _C
 from oarlock._functions.auto_cast import Casting
@@ -43,20 +43,31 @@ _INERT = frozenset(
 _KEEP_OBJECTS = frozenset({"apply", "backward", "grad", "step"})
 
 
+class Judge(Protocol):
+    """See `retracing`, which builds on this module."""
+
+    @property
+    def record(self) -> Callable[[Args, Kwargs], object]: ...
+    def changes_nothing(self, call: Call, callback: int | None) -> bool: ...
+
+
 class Assumptions:
     """A trace's checks, to be made again after a callback."""
 
-    def __init__(self, uses: Uses, wanted: tuple[int, ...]) -> None:
-        self.uses = uses
+    def __init__(self, uses: Uses, wanted: tuple[int, ...], judge: Judge | None) -> None:
+        self.uses, self.judge = uses, judge
         self._wanted = wanted
         self._all = pack(uses.checks.steps, wanted)
         self._after: dict[int, _Remaining] = {}
 
+    def hold(self, call: Call) -> bool:
+        found = _C.jit.run_checks(self._all, call.args, call.kwargs)
+        return not isinstance(found, int) and all(map(operator.is_, found, call.found))
+
     def broken(self, call: Call, tick: int) -> str | None:
         """The name of something that has changed, and that the trace used after `tick`."""
         if tick not in self._after:
-            found = _C.jit.run_checks(self._all, call.args, call.kwargs)
-            if not isinstance(found, int) and all(map(operator.is_, found, call.found)):
+            if self.hold(call):
                 return None
             wanted = [step for step in self._wanted if self.uses.is_needed(step, tick)]
             self._after[tick] = _Remaining(pack(self.uses.steps_after(tick), wanted), wanted)
@@ -88,6 +99,7 @@ class Call:
         "made",
         "outside",
         "progress",
+        "record",
         "retained",
         "tensors",
     )
@@ -108,6 +120,8 @@ class Call:
         self.retained: list[Held] = []  # What was built for a callback, which has kept it.
         self.tensors = {each._identity: weakref.ref(each) for each in self.found if is_tensor(each)}
         self.made: list[weakref.ref[Any]] = []  # Those of them that the run made.
+        if (judge := self.assumptions.judge) is not None:
+            self.record = judge.record(self.args, self.kwargs)
 
     def with_known_tensors(self, value: Any) -> Any:
         """A program makes a new object for a tensor whenever it hands it over. This undoes that."""
@@ -204,7 +218,9 @@ def call_with_changes(
     tick = None if only_reads else tracer.clock.earliest()
     if not only_reads:
         tracer.reads.variables.note_callback()
-    callback = _Callback(_name_of(function), bind, changes, tick, location)
+        tracer.callback_count += 1
+    number = tracer.callback_count if tracer.clock.loop_start is None else None
+    callback = _Callback(_name_of(function), bind, changes, tick, number, location)
     if _name_of(function) in _KEEP_OBJECTS:
         tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
     symbols = [tracer.symbol() for _ in range(outputs)]
@@ -212,6 +228,8 @@ def call_with_changes(
     inputs = [callee, tracer.call_parameter(), *plan.operands]
     node = Node("python.call", inputs, list(symbols), location=location)
     tracer.add_node(node, has_made_changes=len(changes) == len(tracer.heap.journal.changed))
+    if tracer.after_callback is not None and not only_reads:
+        tracer.after_callback()
     return symbols
 
 
@@ -250,10 +268,12 @@ class _Callback:
         bind: Builder,
         changes: list[Change],
         tick: int | None,
+        number: int | None,
         location: Location | None,
     ) -> None:
+        """It has no `number` in a loop, whose rounds a trace cannot tell apart."""
         self.__name__, self._bind, self._changes = name, bind, changes
-        self._tick, self._location = tick, location
+        self._tick, self._number, self._location = tick, number, location
         self._used_later: list[int] = []
 
     def note_later_uses(self, made: dict[int, Held], results: set[int]) -> None:
@@ -287,7 +307,9 @@ class _Callback:
             if held.changed_to() is not None:
                 raise self._refusal(f"changed {describe(held.holder)} that the call made")
         if self._tick is not None and (name := call.assumptions.broken(call, self._tick)):
-            raise self._refusal(f"changed {name}")
+            judge = call.assumptions.judge
+            if not (judge and judge.changes_nothing(call, self._number)):
+                raise self._refusal(f"changed {name}")
         call.with_known_tensors(result)
         return result
 

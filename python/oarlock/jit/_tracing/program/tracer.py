@@ -129,6 +129,8 @@ class Tracer:
         self.call_symbol: Symbol | None = None  # The last parameter, if any callback needs it.
         # For each callback, a function to tell which of the trace's objects outlast the call.
         self.handed_over: list[Callable[[set[int]], None]] = []
+        self.callback_count = 0  # Of those that may change Python objects.
+        self.after_callback: Callable[[], None] | None = None
         self.modes = Modes.now()
         self.callee: object = None  # The function of a `call_for_returning`, until it starts.
         self.refusal: ConversionError | None = None
