@@ -36,6 +36,12 @@ def asked_then_cleared(picked, a):
     return found
 
 
+def updated(picked, a):
+    members = Members({a})
+    members.members -= {picked}
+    return len(members.members)
+
+
 def filled(container, name, given):
     getattr(container, name)(given)
     return container
@@ -79,6 +85,16 @@ def filled(container, name, given):
         lambda picked, a: {a}.isdisjoint({picked}),
         lambda picked, a: len({picked} - {a: 1}.keys()),
         lambda picked, a: len(Members({a}) - Members({picked})),
+        lambda picked, a: len(set([picked, a])),  # noqa: C405
+        lambda picked, a: len({a}.union(each for each in [picked])),
+        lambda picked, a: len(filled({a}, "discard", picked)),
+        lambda picked, a: len(filled({a}, "remove", picked)),
+        lambda picked, a: a in filled(set(), "symmetric_difference_update", [picked]),
+        lambda picked, a: frozenset([a]) in {frozenset([picked])},
+        lambda picked, a: {a: 1}.keys().isdisjoint([picked]),
+        lambda picked, a: [{a: 1}.keys()] == [{picked}],
+        lambda picked, a: len(merged({a}, {picked})),
+        updated,
         asked_then_cleared,
         *(
             jit.not_to_static(function)
@@ -96,11 +112,12 @@ def test_keys_that_may_be_one_tensor_are_refused(use):
         jit.to_static(lambda a, b: use(pick(a, b), a))(*CALLS[0])
 
 
-def test_beside_a_key_from_outside():
+@pytest.mark.parametrize("meet", [lambda a, b: a | b(), lambda a, b: a - b(), lambda a, b: a < b()])
+def test_beside_a_key_from_outside(meet):
     a, b = CALLS[0]
     known = {a}
-    with refused("which tensor this is"):
-        jit.to_static(lambda a, b: len(known | {pick(a, b)}))(a, b)  # here
+    with pytest.raises(jit.ConversionError, match="which tensor this is"):
+        jit.to_static(lambda a, b: bool(meet(known, lambda: {pick(a, b)})))(a, b)
 
 
 def test_keys_that_are_always_apart_convert():
@@ -129,6 +146,78 @@ def test_members_of_sets_that_never_meet_convert():
         return len(first) - len(second), picked in first, a in second
 
     agree(f, CALLS)
+
+
+@dataclasses.dataclass
+class Bag:
+    members: object
+
+
+def grown(tensor):
+    members, bag = set(), Bag(None)
+    members |= {tensor}
+    bag.members = {tensor * 2}
+    bag.members ^= members
+    return len(bag.members)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda tensor: len(set([tensor, tensor * 2, tensor])),  # noqa: C405
+        lambda tensor: tensor in frozenset(each for each in (tensor, -tensor)),
+        lambda tensor: len(filled(set(), "add", tensor)),
+        lambda tensor: len(filled({tensor}, "discard", tensor * 2)),
+        lambda tensor: len(filled({tensor}, "remove", tensor)),
+        lambda tensor: len({tensor}.union([tensor * 2])),
+        lambda tensor: {tensor} == {tensor},
+        lambda tensor: {tensor} <= {tensor * 2},
+        lambda tensor: len({tensor} | {tensor * 2}),
+    ],
+)
+def test_a_set_operation_compares_only_what_it_is_given(use):
+    agree(lambda a, b: (use(pick(a, b)), use(a), use(b)), CALLS)
+
+
+def test_an_operator_compares_only_its_operands():
+    def f(a, b):
+        picked = pick(a, b)
+        return len({picked} - {a * 2}), len({a} & {a, b}), grown(picked), len({a, b})
+
+    agree(f, CALLS)
+
+
+def test_a_picked_tensor_beside_an_outside_set_that_it_never_meets():
+    a, b = CALLS[0]
+    known = {a, b}
+    f = jit.to_static(lambda: (len({pick(a, b)}), a in known))
+    assert f() == (1, True)
+
+
+def test_tensors_that_one_condition_keeps_apart():
+    def ordered(a, b):
+        low, high = (a, b) if a < b else (b, a)
+        return len({low, high}), {low: 1, high: 2}[high]
+
+    def swapped(a, b):
+        count = a.abs() + b * (a > 0)
+        while count > 0:
+            a, b, count = b, a, count - 1
+        return len({a, b}), a * 1
+
+    agree(ordered, [*CALLS, (const(3), const(2))])
+    agree(swapped, CALLS)
+
+
+def test_tensors_that_a_loop_may_make_one_are_refused():
+    def f(a, b, c):
+        count = a + 1
+        while count > 0:
+            a, b, count = b, c, count - 1
+        return len({a, b})  # here
+
+    with refused("which tensor this is"):
+        jit.to_static(f)(const(1), const(2), const(3))
 
 
 def test_code_that_is_not_rewritten_may_use_a_picked_tensor_as_its_only_key():

@@ -37,8 +37,17 @@ def _accessor(node: ast.Attribute | ast.Subscript) -> str:
     return "for_picking" if is_only_picked_from(node) else "on"
 
 
+def place_of(node: ast.expr | ast.stmt) -> ast.expr:
+    """What the operands of one operator are given with, to tell the tracer that they meet."""
+    return ast.Constant(f"{node.lineno}:{node.col_offset}")
+
+
+def operand_of(node: ast.expr | ast.stmt, operand: ast.expr) -> ast.expr:
+    return operator(operand, "operand", operand, place_of(node))
+
+
 def _loose(operand: ast.expr) -> ast.expr:
-    return operator(operand, "loose", operand)
+    return operator(operand, "operand", operand, ast.Constant(None))
 
 
 class ExpressionRewriter(ast.NodeTransformer):
@@ -210,7 +219,7 @@ class ExpressionRewriter(ast.NodeTransformer):
             return operator(node, "modulo", node.left, node.right)
         has_literal = isinstance(node.left, ast.Constant) or isinstance(node.right, ast.Constant)
         if isinstance(node.op, ast.Sub | ast.BitAnd | ast.BitXor) and not has_literal:
-            node.left, node.right = _loose(node.left), _loose(node.right)
+            node.left, node.right = operand_of(node, node.left), operand_of(node, node.right)
         result: ast.expr = node
         if combines:
             result = operator(node, _COMBINING[type(node.op)], node.left, node.right)

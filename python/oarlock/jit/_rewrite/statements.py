@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import mark_doubtful_reads
-from oarlock.jit._rewrite.expressions import ExpressionRewriter
+from oarlock.jit._rewrite.expressions import ExpressionRewriter, operand_of, place_of
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 Body = list[ast.stmt]
@@ -236,14 +236,15 @@ class FunctionRewriter:
             case ast.Try() | ast.TryStar():
                 self._try(node)
             case ast.AugAssign(target=ast.Name(id=name)):
-                node.value = rewriter.expression(node.value)
-                return [at(node, ast.Expr(operator(node, "updating", load(name)))), node]
+                node.value = self._update(node)
+                before = operator(node, "updating", load(name), place_of(node))
+                return [at(node, ast.Expr(before)), node]
             case ast.AugAssign(target=ast.Attribute() | ast.Subscript() as target):
                 owner = rewriter.expression(target.value)
                 if isinstance(target, ast.Subscript):
                     target.slice = rewriter.expression(target.slice)
-                target.value = operator(target, "for_updating", owner)
-                node.value = rewriter.expression(node.value)
+                target.value = operator(target, "for_updating", owner, place_of(node))
+                node.value = self._update(node)
             case _:
                 rewriter.generic_visit(node)
                 if isinstance(node, ast.Assign) and isinstance(
@@ -255,6 +256,11 @@ class FunctionRewriter:
                     notes = (operator(node, "stored", thunk(load(name))) for name in sorted(shared))
                     return [node, *map(ast.Expr, notes)]
         return [node]
+
+    def _update(self, node: ast.AugAssign) -> ast.expr:
+        value = self._rewriter.expression(node.value)
+        is_of_sets = isinstance(node.op, ast.Sub | ast.BitAnd | ast.BitXor | ast.BitOr)
+        return operand_of(node, value) if is_of_sets else value
 
     @staticmethod
     def _unpacked(target: ast.Tuple | ast.List, value: ast.expr) -> ast.expr:

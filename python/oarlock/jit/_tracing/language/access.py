@@ -8,9 +8,8 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import protocols
 from oarlock.jit._tracing.language.attributes import get_attribute, set_attribute
 from oarlock.jit._tracing.outside import picks
-from oarlock.jit._tracing.program.identity import loosen_keys_of
+from oarlock.jit._tracing.program.identity import note_operands
 from oarlock.jit._tracing.program.tracer import current
-from oarlock.jit._tracing.values.symbolic import Choice
 
 
 class _Access:
@@ -23,7 +22,7 @@ class _Access:
 
     def __getattribute__(self, name: str) -> Any:
         found = get_attribute(_target_of(self), name, type(self) is _ForPicking)
-        return updating(found) if type(self) is _ForUpdating else found
+        return _given_out(self, found)
 
     def __setattr__(self, name: str, value: object) -> None:
         set_attribute(_target_of(self), name, value)
@@ -35,7 +34,7 @@ class _Access:
         target = _target_of(self)
         picks.item(current().reads, target, key, lazily=type(self) is _ForPicking)
         found = protocols.get_item(target, key)
-        return updating(found) if type(self) is _ForUpdating else found
+        return _given_out(self, found)
 
     def __setitem__(self, key: object, item: object) -> None:
         picks.assignment(current().reads, _target_of(self), key, item)
@@ -51,11 +50,19 @@ class _ForPicking(_Access):
 
 
 class _ForUpdating(_Access):
-    __slots__ = ()
+    __slots__ = ("place",)
+
+    def __init__(self, target: object, place: str) -> None:
+        _TARGET.__set__(self, target)
+        _PLACE.__set__(self, place)
 
 
-_TARGET = vars(_Access)["target"]
+_TARGET, _PLACE = vars(_Access)["target"], vars(_ForUpdating)["place"]
 _target_of = _TARGET.__get__
+
+
+def _given_out(access: _Access, found: object) -> object:
+    return updating(found, _PLACE.__get__(access)) if type(access) is _ForUpdating else found
 
 
 def on(target: object) -> Any:
@@ -67,15 +74,23 @@ def for_picking(target: object) -> Any:
     return target if conversion.tracer is None else _ForPicking(target)
 
 
-def for_updating(target: object) -> Any:
+def for_updating(target: object, place: str) -> Any:
     """Like `on`, on the left of an operator such as `+=`."""
-    return target if conversion.tracer is None else _ForUpdating(target)
+    return target if conversion.tracer is None else _ForUpdating(target, place)
 
 
-def updating(value: Any) -> Any:
+def updating(value: Any, place: str) -> Any:
     """Before an operator such as `+=`, which may change `value` in place."""
     if conversion.tracer is not None:
         conversion.tracer.heap.will_change(value)
-        for option in value.alternatives if type(value) is Choice else [value]:
-            loosen_keys_of(conversion.tracer, option)
+    return value if issubclass(type(value), list) else operand(value, place)
+
+
+def operand(value: object, place: str | None) -> object:
+    """Of the operator at `place`, such as `-`, which compares the members of sets unseen.
+
+    Without a place, they may meet any others.
+    """
+    if conversion.tracer is not None:
+        note_operands(conversion.tracer, place, value)
     return value

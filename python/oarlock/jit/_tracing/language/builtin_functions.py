@@ -44,9 +44,9 @@ from oarlock.jit._tracing.program.identity import (
     assume_result,
     class_of,
     hashes_by_identity,
-    loosen_keys_within,
     note_as_key,
     note_keys_of,
+    note_operands,
     pin,
     pin_key,
     unless_joined,
@@ -280,7 +280,7 @@ def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSI
     def keep_better(rival: Any, holder: Any) -> object:
         if holder is None:
             return rival
-        loosen_keys_within(current(), rival.rank, holder.rank)
+        note_operands(current(), object(), rival.rank, holder.rank)
         return branch(truth(eagerly(beats, rival.rank, holder.rank)), lambda: rival, lambda: holder)
 
     def consider(item: object) -> None:
@@ -395,5 +395,5 @@ METHOD_OVERRIDES.update(
     dict.fromkeys(("append", "appendleft", "copy", "clear"), _append)
     | dict.fromkeys(("extend", "update"), _extend)
     | dict.fromkeys(("get", "setdefault", "insert", "items", "keys", "values", "reverse"), _by_key)
-    | {"pop": _pop, "popleft": _by_key}
+    | {"pop": _pop, "popleft": _by_key, "add": _by_key, "discard": _by_key}
 )

@@ -33,7 +33,13 @@ from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
 from oarlock.jit._tracing.program.callbacks import call_later
-from oarlock.jit._tracing.program.identity import assume_result, pin, pin_addresses
+from oarlock.jit._tracing.program.identity import (
+    assume_result,
+    meeting,
+    note_keys_of,
+    pin,
+    pin_addresses,
+)
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
@@ -323,10 +329,12 @@ def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> obj
             function, type | FunctionType | BuiltinFunctionType
         ):
             values.append(function)
-        look_into(tracer, [value for value in values if not isinstance(value, ModuleType)])
         given |= callbacks
         positional = [given.pop(index) for index in range(len(args))]
-        return _run_pure(tracer, function, positional, given)  # type: ignore[arg-type]
+        with meeting(tracer, function, values):
+            look_into(tracer, [value for value in values if not isinstance(value, ModuleType)])
+            result = _run_pure(tracer, function, positional, given)  # type: ignore[arg-type]
+        return note_keys_of(tracer, result)
 
     if type(getattr(function, "__self__", None)) is str:  # It changes none of its arguments.
         if function.__name__ == "join" and len(args) == 1 and type(args[0]) in (list, tuple):

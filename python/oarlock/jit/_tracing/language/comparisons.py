@@ -25,7 +25,7 @@ from oarlock.jit._tracing.language.protocols import (
 from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import branch, split
-from oarlock.jit._tracing.program.identity import loosen_keys_within, note_as_key
+from oarlock.jit._tracing.program.identity import note_as_key, note_operands
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -42,7 +42,7 @@ def compare(left: Any, comparison: str, right: Any) -> Any:
 def _compare(left: Any, comparison: str, right: Any) -> Any:
     if comparison in _ORDERINGS:
         if (tracer := conversion.tracer) is not None:
-            loosen_keys_within(tracer, left, right)
+            note_operands(tracer, object(), left, right)
             left, right = picks.operands(tracer.reads, left, right)
         return eagerly(_ORDERINGS[comparison], left, right)
     if comparison in ("==", "!="):

@@ -23,7 +23,7 @@ from oarlock.jit._tracing.language import (
     oarlock_functions,  # noqa: F401 (registers overrides)
     protocols,
 )
-from oarlock.jit._tracing.language.access import for_picking, for_updating, on, updating
+from oarlock.jit._tracing.language.access import for_picking, for_updating, on, operand, updating
 from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_for_picking, call_for_returning
@@ -52,7 +52,7 @@ from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
-from oarlock.jit._tracing.program.identity import loosen_keys_within, note_keys_of, pin_addresses
+from oarlock.jit._tracing.program.identity import note_keys_of, pin_addresses
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -83,6 +83,7 @@ __all__ = [
     "managed",
     "modulo",
     "on",
+    "operand",
     "operate",
     "shown_call",
     "shown_modulo",
@@ -211,13 +212,6 @@ def mapping(source: Any) -> Any:
 def keyed(container: object) -> object:
     """Around a display, a comprehension or a `|`, which may make a dict or a set."""
     return container if conversion.tracer is None else note_keys_of(conversion.tracer, container)
-
-
-def loose(operand: object) -> object:
-    """Around an operand of an operator such as `-`, which compares the members of sets unseen."""
-    if conversion.tracer is not None:
-        loosen_keys_within(conversion.tracer, operand)
-    return operand
 
 
 def is_builtin(function: object, name: str) -> bool:

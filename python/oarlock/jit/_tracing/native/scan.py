@@ -70,6 +70,7 @@ def scan_operators(tracer: Tracer, instance: object) -> None:
     """Account for the operators of a user's class, which any expression may run."""
     names = _special_methods(type(instance)) & _OPERATORS
     if names:
+        tracer.has_operator_methods = True
         names |= {"__eq__"} if "__hash__" in names else set()  # Dicts and sets call both.
         with tracer.heap.journal.for_good():
             Scan(tracer, names=names, special_methods=False).add([instance])

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import dis
 import gc
+import inspect
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, MappingView, MutableMapping
-from types import FrameType
+from collections.abc import Callable, Hashable, Iterable, Iterator, MappingView
+from types import FrameType, MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, current_location, eagerly, refusal
-from oarlock.jit._ir import Block, Location, Value
+from oarlock.jit._ir import Location
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.reads import class_entry
+from oarlock.jit._tracing.program.flows import Flows
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.jit._tracing.values.symbolic import Choice
@@ -25,6 +28,9 @@ T = TypeVar("T")
 
 _KEYED = (dict, set, frozenset)
 _FILLING = ("BUILD_MAP", "MAP_ADD", "BUILD_SET", "SET_ADD")
+_HOLDING = (list, tuple, collections.deque, MappingView, MappingProxyType)
+_ON_SETS = frozenset(map(id, (set, frozenset, operator.eq, operator.ne)))
+_ANYWHERE = None  # The place of the keys that may meet any other.
 
 
 def pin(tracer: Tracer, value: object) -> None:
@@ -81,44 +87,51 @@ def class_of(tracer: Tracer, value: Any) -> type:
 def note_as_key(tracer: Tracer, key: object, container: Any) -> None:
     """Before `key` is looked up in `container`, or stored in it."""
     if isinstance(container, _KEYED):
-        _note_keys(tracer, [key], container)
+        _note_own_keys(tracer, [key], container)
 
 
 def note_keys_of(tracer: Tracer, value: T) -> T:
     """`value`, which may be a dict or a set that has just been made or added to."""
     if issubclass(type(value), _KEYED):
-        _note_keys(tracer, _keys_of(value), value)
+        _note_own_keys(tracer, _keys_of(value), value)
     return value
 
 
 def note_loose_keys(tracer: Tracer, keys: Iterable[object]) -> None:
     """They may be compared by identity, unseen, with the keys of any dict or set."""
-    _note_keys(tracer, keys, None)
+    _note_keys(tracer, keys, _ANYWHERE)
 
 
 def loosen_keys_of(tracer: Tracer, value: object) -> None:
     """Before code that is not rewritten gets `value`, which may be a dict or a set."""
-    if issubclass(type(value), _KEYED):
-        note_loose_keys(tracer, _keys_of(value))
-        if (questions := _questions_so_far(tracer)) is not None:
-            questions.known.discard(id(value))
+    _hand_over(tracer, value, tracer.meeting)
 
 
-def loosen_keys_within(tracer: Tracer, *operands: object) -> None:
-    """Before an operator, which may compare the sets that its operands are, hold or stand for."""
+def note_operands(tracer: Tracer, place: Hashable, *operands: object) -> None:
+    """Before an operator, which may compare the sets that its operands are, hold or stand for.
+
+    Their members meet those of all other operands that are given with the same `place`.
+    """
     questions = _questions_so_far(tracer)
-    pending: list[Any] = list(operands) if questions and questions.containers else []
-    met = set()
-    while pending:
-        if id(value := pending.pop()) not in met:
-            met.add(id(value))
-            loosen_keys_of(tracer, value)
-            if issubclass(type(value), list | tuple | collections.deque | MappingView):
-                pending += gc.get_referents(value)
-            elif issubclass(type(value), dict):
-                pending += dict.values(value)
-            elif type(value) is Choice:
-                pending += value.alternatives
+    if not (questions and questions.containers):  # No list of sets has a picked tensor yet.
+        operands = tuple(each for each in operands if not issubclass(type(each), list | tuple))
+    _hand_over_all(tracer, operands, place)
+
+
+@contextlib.contextmanager
+def meeting(tracer: Tracer, function: object, values: Iterable[object]) -> Iterator[None]:
+    """Around a built-in call. One of the sets' own compares nothing but what it is given."""
+    owner = getattr(function, "__self__", None)
+    is_closed = type(owner) in (set, frozenset) or id(function) in _ON_SETS
+    outer, tracer.meeting = tracer.meeting, object() if is_closed else _ANYWHERE
+    try:
+        if is_closed:
+            _hand_over_all(tracer, values, tracer.meeting)
+        yield
+    finally:
+        tracer.meeting = outer
+    if is_closed:
+        note_keys_of(tracer, owner)
 
 
 def note_hash(tracer: Tracer, tensor: Tensor, frame: FrameType) -> None:
@@ -126,24 +139,51 @@ def note_hash(tracer: Tracer, tensor: Tensor, frame: FrameType) -> None:
     code = frame.f_code
     caller = frame.f_back if code is eagerly.__code__ and frame.f_back else frame
     module = str(caller.f_globals.get("__name__"))
-    is_ours = module.startswith("oarlock.jit.") and not module.endswith(".native.watch")
     is_display = dis.opname[code.co_code[frame.f_lasti]] in _FILLING
-    if not (is_ours or (is_display and is_rewritten_code(code))):
+    if module == "oarlock.jit._tracing.native.watch":
+        _note_keys(tracer, [tensor], tracer.meeting)
+    elif not (module.startswith("oarlock.jit.") or (is_display and is_rewritten_code(code))):
         note_loose_keys(tracer, [tensor])
 
 
-def _note_keys(tracer: Tracer, keys: Iterable[object], container: object) -> None:
-    """A dict or a set finds a tensor by its identity, so no two that meet may prove to be one."""
+def _hand_over(tracer: Tracer, value: object, place: Hashable) -> None:
+    if issubclass(type(value), _KEYED):
+        _note_keys(tracer, _keys_of(value), place)
+        if (questions := _questions_so_far(tracer)) is not None:
+            questions.known.discard(id(value))
+
+
+def _hand_over_all(tracer: Tracer, values: Iterable[object], place: Hashable) -> None:
+    pending: list[Any] = list(values)
+    met = set()
+    while pending:
+        if id(value := pending.pop()) not in met:
+            met.add(id(value))
+            _hand_over(tracer, value, place)
+            if issubclass(type(value), _HOLDING):
+                pending += gc.get_referents(value)
+            elif issubclass(type(value), dict):
+                pending += dict.values(value)
+            elif type(value) is Choice:
+                pending += value.alternatives
+
+
+def _note_own_keys(tracer: Tracer, keys: Iterable[object], container: object) -> None:
     if tensors := list(_tensors_in(keys)):
-        questions, location = _questions(tracer), current_location()
-        is_own_set = type(container) is set and not tracer.heap.is_outside(container)
-        owner = container if is_own_set or isinstance(container, dict) else None
-        if container is not None and id(container) not in questions.known:
+        questions = _questions(tracer)
+        if id(container) not in questions.known:
             questions.known.add(id(container))
             questions.containers[id(container)] = container
             tensors += _tensors_in(_keys_of(container))
+        _note_keys(tracer, tensors, id(container))
+
+
+def _note_keys(tracer: Tracer, keys: Iterable[object], place: Hashable) -> None:
+    """A dict or a set finds a tensor by its identity, so no two that meet may prove to be one."""
+    if tensors := list(_tensors_in(keys)):
+        met, location = _questions(tracer).keys[place], current_location()
         for tensor in tensors:
-            questions.keys[id(owner)].setdefault(id(tensor), _Key(tensor, location))
+            met.setdefault(id(tensor), _Key(tensor, location))
 
 
 def _keys_of(container: Any) -> Iterable[object]:
@@ -203,70 +243,44 @@ class _Questions:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self.asked: list[_Question] = []
-        # By the id of their dict or set, or that of None if they are loose, and then by their own.
-        self.keys: dict[int, dict[int, _Key]] = collections.defaultdict(dict)
+        # By the place where they meet, such as the id of their dict, and then by their own.
+        self.keys: dict[Hashable, dict[int, _Key]] = collections.defaultdict(dict)
         self.containers: dict[int, object] = {}  # Those that were given a tensor as a key.
         self.known: set[int] = set()  # Those of them that have gained no key unseen.
-        self._flows: dict[Value, list[object]] = collections.defaultdict(list)
 
     def __call__(self) -> None:
-        self._note_flows(self._tracer.main)
-        tensors: dict[Any, Tensor] = self._tracer.tensors()
-        symbols = {id(tensor): symbol for symbol, tensor in tensors.items()}
-
-        def candidates(tensor: Tensor) -> Iterator[Tensor]:
-            for origin in self._origins(symbols.get(id(tensor))):
-                if (found := origin if is_tensor(origin) else tensors.get(origin)) is not None:
-                    yield found
-
+        flows = Flows(self._tracer)
         for question in self.asked:
-            asked = tensors.values() if question.tensor is None else [question.tensor]
-            if any(question.differs(other) for each in asked for other in candidates(each)):
+            asked = flows.tensors.values() if question.tensor is None else [question.tensor]
+            if any(question.differs(other) for each in asked for other in flows.candidates(each)):
                 raise _refusal(question.location)
         if self.keys:
-            self._check_keys(candidates)
+            self._check_keys(flows)
 
-    def _check_keys(self, candidates: Callable[[Tensor], Iterator[Tensor]]) -> None:
-        outside = self._tracer.heap.outside.holders.values()
-        for container in (*self.containers.values(), *(held.holder for held in outside)):
-            note_keys_of(self._tracer, container)
-            if isinstance(container, set) and self._tracer.scanned_code:
-                # An operator method may have compared it with another.
-                self.keys[id(None)] |= self.keys.get(id(container), {})
+    def _check_keys(self, flows: Flows) -> None:
+        tracer = self._tracer
+        # No scan comes just before such code, to see what it gets.
+        runs_unseen = tracer.has_operator_methods or any(
+            code.co_flags & inspect.CO_GENERATOR for code in tracer.scanned_code
+        )
+        outside = (held.holder for held in tracer.heap.outside.holders.values())
+        for container in (*self.containers.values(), *outside):
+            note_keys_of(tracer, container)
+            if runs_unseen and isinstance(container, set | frozenset):
+                self.keys[_ANYWHERE] |= self.keys.get(id(container), {})
 
-        def claim(keys: Iterable[_Key], claims: MutableMapping[int, _Key]) -> None:
+        def claim(keys: Iterable[_Key], earlier: dict[int, list[_Key]]) -> dict[int, list[_Key]]:
+            """The keys by the id of each tensor that they may be."""
+            claims = collections.defaultdict[int, list[_Key]](list)
             for key in keys:
-                for tensor in (key.tensor, *candidates(key.tensor)):
-                    real = self._tracer.reads.stands_for.get(id(tensor), tensor)
-                    if (other := claims.setdefault(id(real), key)).tensor is not key.tensor:
-                        raise _refusal(key.location or other.location)
+                for tensor in (key.tensor, *flows.candidates(key.tensor)):
+                    real = id(tracer.reads.stands_for.get(id(tensor), tensor))
+                    for other in (*earlier.get(real, ()), *claims[real]):
+                        if flows.may_be_one(key.tensor, other.tensor):
+                            raise _refusal(key.location or other.location)
+                    claims[real].append(key)
+            return claims
 
-        loose: dict[int, _Key] = {}
-        claim(self.keys.pop(id(None), {}).values(), loose)
+        loose = claim(self.keys.pop(_ANYWHERE, {}).values(), {})
         for keys in self.keys.values():
-            claim(keys.values(), collections.ChainMap({}, loose))
-
-    def _note_flows(self, block: Block) -> None:
-        """For each value that only passes others on, note which."""
-        for node in block.nodes:
-            skipped = 1 if node.kind == "while" else 0  # Its condition.
-            for inner in node.blocks:
-                self._note_flows(inner)
-                given = [inner.results[skipped:], *([node.inputs[1:]] if skipped else [])]
-                for targets in (node.outputs, inner.params):
-                    for target, *sources in zip(targets, *given, strict=False):
-                        self._flows[target] += sources
-            if node.kind.startswith("list."):
-                for output in node.outputs:
-                    self._flows[output] += node.inputs
-
-    def _origins(self, symbol: Value | None) -> Iterator[Any]:
-        pending, met = list(self._flows.get(symbol, ()) if symbol else ()), set()
-        while pending:
-            operand: Any = pending.pop()
-            if type(operand) in (list, tuple):
-                pending += operand
-            elif id(operand) not in met and (is_tensor(operand) or isinstance(operand, Value)):
-                met.add(id(operand))
-                yield operand
-                pending += self._flows.get(operand, ()) if isinstance(operand, Value) else ()
+            claim(keys.values(), loose)

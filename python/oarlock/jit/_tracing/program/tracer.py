@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from types import CellType, CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -151,6 +151,8 @@ class Tracer:
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.on_site: Callable[[Site], None] | None = None  # It is told of each node.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
+        self.has_operator_methods = False  # Whether any of that is one.
+        self.meeting: Hashable = None  # See identity.meeting.
         # For each class whose `__del__` calls what an instance holds: the methods, by attribute.
         self.finalized: dict[type, dict[str, set[str]]] = {}
         self.kept_alive: list[object] = []  # Their instances.
