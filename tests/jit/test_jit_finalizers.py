@@ -3,9 +3,11 @@
 import copy
 import dataclasses
 import gc
+import types
 
 import pytest
-from agreement import agree, const, refused
+from agreement import agree, agree_when_saved, const, ints, refused, spread
+from hooking import backward, hooked
 
 import oarlock as ol
 from oarlock import jit
@@ -133,3 +135,303 @@ def test_a_refused_object_leaves_the_callers_list_alone():
         jit.to_static(lambda: len([Borrower(items)]))()
     gc.collect()
     assert items == [1]
+
+
+class Handle:
+    def __init__(self, name="handle"):
+        self.name, self.is_open, self.pending = name, True, []
+
+    def write(self, x):
+        self.pending.append(x)
+        return x * len(self.pending) if self.is_open else x * 0
+
+    def close(self):
+        self.is_open = False
+        while self.pending:
+            self.pending.pop()
+
+
+SETTINGS = types.SimpleNamespace(is_verbose=False, log=[])
+IS_VERBOSE = False
+
+
+class Owner:
+    is_verbose = False
+
+    def __init__(self, handle):
+        self.handle = handle
+
+    def __del__(self):
+        if SETTINGS.is_verbose or SETTINGS.log or IS_VERBOSE or self.is_verbose:
+            print("closing")
+        self.handle.close()
+
+
+class Subclass(Owner):
+    def __del__(self):
+        super().__del__()
+
+
+class Group:
+    __slots__ = ("members",)
+
+    def __init__(self, members):
+        self.members = members
+
+    def __del__(self):
+        for member in self.members:
+            member.close()
+        self.members.clear()
+
+
+class Closing(Handle):
+    def __del__(self):
+        self.close()
+
+
+class Careful(Handle):
+    def __del__(self):
+        if self.is_open:
+            print("left open")
+
+
+def in_a_variable(x):
+    owner = Subclass(handle := Handle())
+    return owner.handle.write(x) + handle.write(x), handle.is_open
+
+
+def in_branches(x):
+    owner = Owner(Handle("a")) if x.sum() > 0 else Owner(Handle("b"))
+    return owner.handle.write(x) if owner.handle.name == "a" else x
+
+
+def in_a_loop(x):
+    outer = Owner(Handle())
+    while x.abs().max() > 1:
+        owner = Owner(Handle())
+        x = owner.handle.write(x) / outer.handle.write(x * 0 + 2)
+    return outer.handle.write(x)
+
+
+def in_a_group(x):
+    group = Group([Handle(), Handle()])
+    return group.members[0].write(x)
+
+
+def in_a_chain(x):
+    owner = Owner(Closing())
+    return owner.handle.write(x)
+
+
+def closed_by_hand(x):
+    handle = Careful()
+    y = handle.write(x)
+    handle.close()
+    return y
+
+
+def only_its_name(x):
+    handle = Owner(Handle()).handle
+    return x * len(handle.name)
+
+
+def returned(x):
+    owner = Owner(Handle())
+    return owner, owner.handle, owner.handle.write(x)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        in_a_variable,
+        in_branches,
+        in_a_loop,
+        in_a_group,
+        in_a_chain,
+        closed_by_hand,
+        only_its_name,
+        returned,
+        lambda x: Owner(Handle()) if x.sum() > 0 else None,
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_finalizer_may_call_into_what_its_object_holds(f, capsys):
+    agree(f, spread())
+    gc.collect()
+    assert capsys.readouterr().out == ""
+
+
+def test_such_a_function_can_be_saved(tmp_path):
+    agree_when_saved(in_a_loop, tmp_path)
+
+
+def test_a_returned_object_runs_its_own_finalizer():
+    f = jit.to_static(returned)
+    for _ in range(2):
+        owner, handle, _ = f(const([1]))
+        assert type(owner) is Owner and handle.is_open
+        del owner
+        assert not handle.is_open
+
+
+def after_del(x):
+    owner = Owner(handle := Handle())
+    del owner
+    return handle.write(x)
+
+
+def after_del_on_a_path(x):
+    owner = Owner(handle := Handle())
+    if x.sum() > 0:
+        owner = None
+    return handle.write(x), owner is None
+
+
+def after_a_merge(x):
+    handle = Owner(Handle()).handle if x.sum() > 0 else Handle()
+    return handle.is_open
+
+
+def after_a_round(x):
+    owner = Owner(handle := Handle())
+    while x.abs().max() > 1:
+        handle, owner, x = owner.handle, Owner(Handle()), x / 2
+    return handle.is_open
+
+
+def with_two_owners(x):
+    owner = Owner(Handle())
+    Owner(owner.handle)
+    return owner.handle.is_open
+
+
+def given_on_a_path(x):
+    owner = Owner(Handle())
+    if x.sum() > 0:
+        owner.handle = handle = Handle()
+        del owner
+        return handle.is_open
+    owner.handle = Handle()
+    return True
+
+
+def by_a_setting(x):
+    SETTINGS.is_verbose = True
+    Owner(Handle())
+    SETTINGS.is_verbose = False
+
+
+def by_a_list(x):
+    SETTINGS.log.append(1)
+    Owner(Handle())
+    SETTINGS.log.pop()
+
+
+def by_a_global(x):
+    global IS_VERBOSE
+    IS_VERBOSE = True
+    Owner(Handle())
+    IS_VERBOSE = False
+
+
+def by_a_class_attribute(x):
+    Owner.is_verbose = True
+    Owner(Handle())
+    Owner.is_verbose = False
+
+
+def by_a_closure(x):
+    is_loud = True
+    Owner(types.SimpleNamespace(close=lambda: is_loud and print("closing")))
+    is_loud = False
+
+
+def by_a_named_list(x):
+    Group(members := [Handle()])
+    return len(members)
+
+
+def closed_on_one_path(x):
+    handle = Careful()
+    if x.sum() > 0:
+        handle.close()
+
+
+def closed_in_the_last_round(x):
+    handle = Careful()
+    handle.close()
+    while x.abs().max() > 1:
+        handle.is_open = True
+        handle, x = Careful(), x / 2
+        handle.close()
+
+
+def shown_to_a_hook(x):
+    SETTINGS.shown = Owner(Handle()).handle
+    backward(WEIGHT)
+    SETTINGS.shown = None
+
+
+OUTSIDE, WEIGHT = Handle(), hooked(lambda grad: grad * SETTINGS.shown.is_open)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        after_del,
+        after_del_on_a_path,
+        after_a_merge,
+        after_a_round,
+        with_two_owners,
+        given_on_a_path,
+        by_a_setting,
+        by_a_list,
+        by_a_global,
+        by_a_class_attribute,
+        by_a_closure,
+        by_a_named_list,
+        closed_on_one_path,
+        closed_in_the_last_round,
+        shown_to_a_hook,
+        lambda x: Owner(Handle()).handle,
+        lambda x: Owner(OUTSIDE) is None,
+        lambda x: Owner(types.SimpleNamespace(close=x.zero_)) is None,
+        lambda x: vars(Owner(Handle()).handle)["is_open"],
+        lambda x: jit.not_to_static(lambda handle: handle.is_open)(Owner(Handle()).handle),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_finalizer_whose_moment_matters_is_refused(f, capsys):
+    with pytest.raises(jit.ConversionError, match=r"cannot run \w+\.__del__"):
+        jit.to_static(f)(const([1]))
+    gc.collect()
+    assert OUTSIDE.is_open and capsys.readouterr().out == ""
+
+
+def test_what_a_finalizer_reads_is_checked_at_each_call(monkeypatch):
+    f = agree(in_a_chain)
+    monkeypatch.setattr(SETTINGS, "is_verbose", True)
+    with pytest.raises(jit.ConversionError, match="has effects"):
+        f(const([1, 2]))
+
+
+def test_an_error_runs_the_finalizer_as_eager_does_or_is_refused(capsys):
+    def f(x, index, make, writes):
+        handle = make()
+        if writes:
+            x.add_(1)
+        assert index < 9
+        y = ol.gather(x, index)
+        handle.close()
+        return y
+
+    converted = jit.to_static(f)
+    for index, error in ((5, IndexError), (9, AssertionError)):
+        with pytest.raises(error):
+            converted(const([1]), ints([index]), Careful, False)
+        gc.collect()
+        assert capsys.readouterr().out == "left open\n"
+        with pytest.raises(jit.ConversionError, match="on the way out"):
+            converted(const([1]), ints([index]), Careful, True)
+        with pytest.raises(error):
+            converted(const([1]), ints([index]), Closing, True)

@@ -291,8 +291,11 @@ def test_a_hook_may_change_a_nested_container_until_it_is_read_again(read):
     def scenario(convert):
         stats, log = {"grads": [1.0], "other": [0]}, [0]
         state = types.SimpleNamespace(calls=0, losses=[])
+        total = 0.0
 
         def hook(grad):
+            nonlocal total
+            total += grad.item()
             stats["grads"].append(grad.item())
             state.calls += 1
             log[0] += 1
@@ -301,7 +304,7 @@ def test_a_hook_may_change_a_nested_container_until_it_is_read_again(read):
         weight = hooked(hook)
 
         def step(x, reads_again):
-            seen = read(stats), state.calls, len(log), log[0]
+            seen = read(stats), state.calls, len(log), log[0], total
             for scale in (1, 2):
                 state.losses.append(loss := (weight * x * scale).sum())
                 if loss > 3:
@@ -310,7 +313,7 @@ def test_a_hook_may_change_a_nested_container_until_it_is_read_again(read):
 
         f = convert(step)
         for value in (1, 1, 2, 4):
-            yield f(const([value]), False), stats, state, log, weight.grad
+            yield f(const([value]), False), stats, state, log, total, weight.grad
         with refused("code that backward runs changed"):
             jit.to_static(step)(const([5]), True)
 

@@ -92,6 +92,7 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
         joins=taken.joins and not heap.sharing_was_noticed,
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),
         caches=taken.caches,
+        finalizers=taken.finalizers and not tracer.met_a_finalizer,
     )
     if left != taken:
         raise _Void(left)
@@ -103,7 +104,8 @@ def _leave(tracer: Tracer, outer: Tracer | None, outer_hooks: Any) -> None:
     tracer.heap.outside.restore()
     tracer.reads.decimals.restore()
     caches.drop_stand_ins(tracer)
-    finalizers.disarm(tracer)
+    if tracer.lifetimes is not None:
+        tracer.lifetimes.disarm()
     tracer.modes.restore()
     _running.pop(tracer, None)
 
@@ -161,6 +163,7 @@ def trace_call(
     tracer.notice_decimal_flags()
     if caches.refill(tracer):
         raise _Void(tracer.shortcuts._replace(caches=False))
+    finalizers.check(tracer, *((None, result.error) if type(result) is Raised else (result, None)))
     for check in tracer.final_checks:
         check()
     tracer.heap.check_frozen()

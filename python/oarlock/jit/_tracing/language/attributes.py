@@ -20,11 +20,9 @@ from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._state import State
 from oarlock.jit._tracing.language import decimal_functions, numpy_functions, numpy_values, serving
 from oarlock.jit._tracing.language.calls import call, override, user_method
-from oarlock.jit._tracing.language.finalizers import check_access
 from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.checks import Load, Test
-from oarlock.jit._tracing.outside.likeness import field_value
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import branch, split
 from oarlock.jit._tracing.program.callbacks import call_later
@@ -69,6 +67,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         return _stand_in_attribute(owner, name)
     if objects.is_tensor(owner):
         return _tensor_attribute(tracer, owner, name)
+    if tracer.lifetimes is not None:
+        tracer.lifetimes.note_read(owner, name)
     if name == "value" and issubclass(cls, State):
         return serving.read_state(tracer, owner)
     if name == "__dict__" and objects.layout_of(cls) is None:
@@ -99,8 +99,6 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             get_attribute(entry, part) for part in ("func", "args", "keywords")
         )
         return functools.partial(function, owner, *args, **keywords)
-    if cls in tracer.finalized:
-        check_access(tracer, owner, name, field_value(owner, name))
     if name == "__dict__":
         reads.fields(owner)
     elif objects.layout_of(cls) is not None:
@@ -305,8 +303,8 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
 def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> None:
     """Make sure that the heap will see an assignment to `owner`, or refuse it."""
     heap, cls = tracer.heap, type(owner)
-    if cls in tracer.finalized:
-        check_access(tracer, owner, name, value)
+    if tracer.lifetimes is not None:
+        tracer.lifetimes.note_access(owner, name, value, is_write=True)
 
     def note(holder: object, field: str) -> None:
         tracer.reads.assigning(holder, field)

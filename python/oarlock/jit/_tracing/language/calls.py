@@ -17,7 +17,7 @@ from oarlock.jit._converted import NOT_TO_STATIC, Converted
 from oarlock.jit._errors import current_location, eagerly, raise_if_ours, refusal
 from oarlock.jit._rewrite.function import is_rewritten, is_rewritten_code, rewrite
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing.language.finalizers import check_finalizer
+from oarlock.jit._tracing.language import finalizers
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.policy import Verdict
@@ -246,7 +246,7 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
 
 def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
-    check_finalizer(tracer, cls)
+    is_followed = finalizers.needs_following(tracer, cls)
     new: Any = tracer.reads.class_attribute(cls, "__new__")
     init: Any = tracer.reads.class_attribute(cls, "__init__")
     is_named_tuple = hasattr(cls, "_fields") and "_make" in vars(_definer(cls, "__new__"))
@@ -256,8 +256,8 @@ def _construct(tracer: Tracer, cls: Any, args: Args, kwargs: Kwargs) -> object:
         instance = with_alternatives(cls, args, kwargs)
     else:
         instance = eagerly(cls.__new__, cls, *args, **kwargs)
-    if type(instance) in tracer.finalized:
-        tracer.kept_alive.append(instance)  # Its `__del__` must not run in the middle of a path.
+    if is_followed and type(instance) is cls and not tracer.heap.is_outside(instance):
+        finalizers.follow(tracer, instance, init, dict(enumerate(args)) | kwargs)
     if _only_stores(cls, init):
         Scan(tracer).add([init])
         eagerly(init, instance, *args, **kwargs)

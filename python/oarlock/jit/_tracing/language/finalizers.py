@@ -1,182 +1,323 @@
-"""A program drops no object as eager code does, so a `__del__` must make no difference."""
+"""A program drops no object as eager code does, so a `__del__` must make no difference.
+
+One that keeps to its object's own attributes never does. Any other is traced on the side, once the
+call has been. It may change what its object holds, if nothing can see that after the object's end.
+"""
 
 from __future__ import annotations
 
-import ast
-import collections
 import functools
-import linecache
-from collections.abc import Iterable, Iterator
-from types import FunctionType, MemberDescriptorType
+from collections.abc import Callable, Iterable
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType
+from typing import Any, NamedTuple
 
-from oarlock.jit._errors import current_location
-from oarlock.jit._rewrite.source import find_definition
-from oarlock.jit._tracing.native.policy import refuse_finalizer
-from oarlock.jit._tracing.program.tracer import Tracer
-from oarlock.jit._tracing.values.objects import is_user_function, set_field
-from oarlock.jit._tracing.values.symbolic import MISSING
-
-_HARMLESS = (
-    *(ast.Assign, ast.Delete, ast.Expr, ast.If, ast.Pass, ast.Return, ast.Try, ast.ExceptHandler),
-    *(ast.BoolOp, ast.Compare, ast.UnaryOp, ast.Constant, ast.Name, ast.Dict, ast.List, ast.Tuple),
-    *(ast.boolop, ast.cmpop, ast.unaryop, ast.expr_context),
+from oarlock.jit._errors import ConversionError, current_location, raise_if_ours
+from oarlock.jit._ir import Block, Location
+from oarlock.jit._tracing.language.finalizer_source import displays_given, keeps_to_itself, uses_at
+from oarlock.jit._tracing.paths.branches import region, trace_path
+from oarlock.jit._tracing.program.lifetimes import (
+    ANY_NAME,
+    CANNOT_FOLLOW,
+    CONTAINERS,
+    Access,
+    Given,
+    Instance,
+    Lifetimes,
+    options_of,
+    refuse_finalizer,
 )
+from oarlock.jit._tracing.program.tracer import Cleanup, Tracer
+from oarlock.jit._tracing.values import objects
+from oarlock.jit._tracing.values.objects import is_user_function
+from oarlock.jit._tracing.values.symbolic import Scope
+
 _ATTRIBUTE_METHODS = ("__getattr__", "__getattribute__", "__setattr__", "__delattr__")
-_ANYTHING = "*"  # For a method's name, where the attribute decides whether any code runs.
 _BY_ANY_NAME = frozenset({"getattr", "setattr", "vars", "__dict__", "__setattr__"})
-_CONTAINERS = (list, dict, set, collections.deque)
-_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
-# None of these keeps the container, or gives anything that does.
-_METHODS = "add append clear copy extend get insert pop popleft setdefault update".split()
-_CONSTRUCTORS = [cls.__name__ for cls in _CONTAINERS]
-_CONSUMERS = [*_CONSTRUCTORS, *"bool concat len max min sorted stack sum tuple".split()]
-_definition = functools.lru_cache(maxsize=64)(lambda function, _code: find_definition(function))
+_MAX_AT_AN_ERROR = 32  # Each raise traces them all, so their number must be bounded.
 
 
-def check_finalizer(tracer: Tracer, cls: type) -> None:
+def needs_following(tracer: Tracer, cls: type) -> bool:
     """Before an instance is made."""
     entry = functools.partial(tracer.reads.class_attribute, cls)
     if not is_user_function(entry("__del__")):
-        return
-    called: dict[str, set[str]] = {}
-    moves_values, filled = False, set[str]()
-    running: list[str] = []
-
-    def keeps_to_itself(name: str) -> bool:
-        """Whether the method at most tests, assigns, deletes and calls into its attributes."""
-        if name in running:
-            return True
-        method = entry(name)
-        node = _definition(method, method.__code__) if type(method) is FunctionType else None
-        if not (isinstance(node, ast.FunctionDef) and node.args.args):
-            return False
-        running.append(name)
-        verdict = are_harmless(node.body, node.args.args[0].arg)
-        running.pop()
-        return verdict
-
-    def calls_into(name: str, method: str) -> bool:
-        called.setdefault(name, set()).add(method)
-        found = entry(name)
-        return found is MISSING or found is None or type(found) is MemberDescriptorType
-
-    def are_harmless(parts: Iterable[ast.AST], instance: str) -> bool:
-        return all(is_harmless(part, instance) for part in parts)
-
-    def is_harmless(part: ast.AST, instance: str) -> bool:
-        nonlocal moves_values
-        match part:
-            case ast.If(test, body, orelse) if guard := _guard(test, instance):
-                is_idle = are_harmless(body, instance) or calls_into(guard, _ANYTHING)
-                return is_idle and are_harmless([test, *orelse], instance)
-            case ast.Call(ast.Attribute(ast.Name(owner), name), [], []) if owner == instance:
-                return keeps_to_itself(name)
-            case ast.Call(ast.Attribute(ast.Attribute(ast.Name(owner), name), method), [], []):
-                return owner == instance and calls_into(name, method)
-            case ast.Attribute(ast.Name(owner), name) if owner == instance:
-                kind = type(entry(name))
-                return kind in (FunctionType, MemberDescriptorType) or not hasattr(kind, "__get__")
-            case ast.Name(name, ast.Store()):
-                return name != instance
-            case ast.Call(ast.Name("hasattr"), arguments):
-                return are_harmless(arguments, instance)
-            case ast.Assign(_, ast.Constant(None)):
-                pass
-            case ast.Assign(_, value):
-                filled.update(each.attr for each in ast.walk(part) if type(each) is ast.Attribute)
-                moves_values |= any(type(each) is ast.Name for each in ast.walk(value))
-        return isinstance(part, _HARMLESS) and are_harmless(ast.iter_child_nodes(part), instance)
-
-    is_plain = not any(is_user_function(entry(name)) for name in _ATTRIBUTE_METHODS)
-    if not (is_plain and keeps_to_itself("__del__")):
-        raise refuse_finalizer(cls)
-    if (called and moves_values) or any(_ANYTHING in called.get(name, ()) for name in filled):
-        raise refuse_finalizer(cls)  # It may itself give them values that no check has seen.
-    if called and cls not in tracer.finalized:
-        tracer.finalized[cls] = called
-        tracer.final_checks.append(functools.partial(_check_unrewritten_code, tracer, cls))
-
-
-def _guard(test: ast.expr, instance: str) -> str | None:
-    """The attribute that must be other than None for `test` to hold."""
-    match test:
-        case ast.Compare(tested, [ast.IsNot()], [ast.Constant(None)]) if (
-            type(tested) is ast.Attribute
-        ):
-            return _guard(tested, instance)
-        case ast.Attribute(ast.Name(owner), name) if owner == instance:
-            return name
-    return None
-
-
-def check_access(tracer: Tracer, owner: object, name: str, value: object) -> None:
-    """What `__del__` calls into must be None, or a container that nothing but its object has."""
-    called = tracer.finalized[type(owner)]
-    if tracer.heap.is_outside(owner) or (
-        name != "__dict__" and (name not in called or value is None or value is MISSING)
-    ):
-        return
-    is_cleared = type(value) in _CONTAINERS and called.get(name) == {"clear"}
-    if is_cleared and (location := current_location()) is not None:
-        uses = list(_uses(location.file, name, {location.line}))
-        if uses and all(_is_private(*use) for use in uses):
-            return
-    raise refuse_finalizer(type(owner))
-
-
-def disarm(tracer: Tracer) -> None:
-    """After a trace. If it was refused, its objects may hold something of the caller's."""
-    for instance in tracer.kept_alive:
-        for name, methods in tracer.finalized[type(instance)].items():
-            set_field(instance, name, [] if methods == {"clear"} else None)
-
-
-def _check_unrewritten_code(tracer: Tracer, cls: type) -> None:
-    for code in tracer.scanned_code:
-        if not _BY_ANY_NAME.isdisjoint(code.co_names):
-            raise refuse_finalizer(cls)
-        for name in tracer.finalized[cls].keys() & code.co_names:
-            uses = list(_uses(code.co_filename, name, {line for *_, line in code.co_lines()}))
-            if not (uses and all(type(n.ctx) is ast.Load and _is_private(n, p) for n, p in uses)):
-                raise refuse_finalizer(cls)
-
-
-@functools.lru_cache(maxsize=4)
-def _parents_of_attributes(source: str) -> dict[ast.Attribute, ast.AST]:
-    pairs = ((n, p) for p in ast.walk(ast.parse(source)) for n in ast.iter_child_nodes(p))
-    return {node: parent for node, parent in pairs if isinstance(node, ast.Attribute)}
-
-
-def _uses(file: str, name: str, lines: set[int | None]) -> Iterator[tuple[ast.Attribute, ast.AST]]:
-    """Each attribute of that name on those lines, with the node around it or around its method."""
-    parents = _parents_of_attributes("".join(linecache.getlines(file)))
-    for node, parent in parents.items():
-        span = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        if node.attr == name and not lines.isdisjoint(span):
-            yield node, parents[parent] if isinstance(parent, ast.Attribute) else parent
-
-
-def _is_private(node: ast.Attribute, parent: ast.AST) -> bool:
-    """Whether this use gives the container no second name, and its object outlives the use."""
-    if not isinstance(node.value, ast.Name):
         return False
-    match parent:
-        case ast.Assign([target], value) | ast.AnnAssign(target, _, value) if target is node:
-            return isinstance(value, _DISPLAYS) or _calls(value, _CONSTRUCTORS)
-        case ast.Call(ast.Attribute(container, method)) if container is node:
-            return method in _METHODS
-        case ast.Subscript(container):
-            return container is node
-        case ast.For():
-            names = (each for each in ast.walk(parent) if isinstance(each, ast.Name))
-            return all(each.id != node.value.id or type(each.ctx) is ast.Load for each in names)
-        case ast.Call():
-            return _calls(parent, _CONSUMERS)
-    return isinstance(parent, ast.If | ast.While | ast.Compare | ast.UnaryOp | ast.Delete)
+    is_plain = not any(is_user_function(entry(name)) for name in _ATTRIBUTE_METHODS)
+    if is_plain and keeps_to_itself(entry):
+        return False
+    tracer.met_a_finalizer = True
+    if not (is_plain and tracer.lifetimes and objects.layout_of(cls)):
+        raise refuse_finalizer(cls, CANNOT_FOLLOW)
+    return True
 
 
-def _calls(node: ast.AST | None, names: list[str]) -> bool:
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [] | [_]):
-            return name in names
+def follow(tracer: Tracer, instance: object, init: object, given: dict[int | str, object]) -> None:
+    """Before its `__init__`, which is `given` those arguments."""
+    lifetimes, location = tracer.lifetimes, current_location()
+    assert lifetimes is not None
+    if not lifetimes.instances:
+        run = functools.partial(_at_an_error, tracer, lifetimes)
+        tracer.cleanups.insert(0, Cleanup(run, location, [], []))
+        lifetimes.on_built = lambda value: _try_out(tracer, lifetimes.instances[id(value)])
+    lifetimes.note_instance(instance, location)
+    for key in given.keys() & displays_given(location, type(instance)):
+        if type(init) is FunctionType:
+            lifetimes.displays[id(given[key])] = Given(given[key], init.__code__)
+
+
+def check(tracer: Tracer, result: object, error: Exception | None) -> None:
+    """At the end of the call."""
+    if (lifetimes := tracer.lifetimes) is None:
+        return
+    tracer.cleanups.clear()
+    tracer.heap.journal.settle()
+    lifetimes.on_built = None
+    changed = tracer.heap.journal.changed.values()
+    roots = [result, *(value for contents in changed for value in contents.values())]
+    in_error = _reach(tracer, [] if error is None else [error.args, vars(error)])
+    judge = _Judge(tracer, lifetimes, [*roots, *in_error.values()])
+    for instance in list(lifetimes.instances.values()):
+        if id(instance.value) in in_error:
+            raise instance.refusal(CANNOT_FOLLOW)
+        judge.check(instance, _try_out(tracer, instance))
+
+
+def _at_an_error(tracer: Tracer, lifetimes: Lifetimes, _: Exception) -> bool | None:
+    """The `run` of a Cleanup."""
+    if len(lifetimes.instances) > _MAX_AT_AN_ERROR:
+        return None
+    for instance in list(lifetimes.instances.values()):
+        _try_out(tracer, instance)
     return False
+
+
+class _Trial(NamedTuple):
+    """What a `__del__` would do, if it ran now."""
+
+    accesses: list[Access]
+    changed: list[object]
+    variables: set[int]  # The ids of the globals and cells that it may read.
+
+
+def _try_out(tracer: Tracer, instance: Instance) -> _Trial:
+    """Refuses one whose work reaches beyond the objects that the call has made."""
+    lifetimes, heap = tracer.lifetimes, tracer.heap
+    assert lifetimes is not None
+    held = _reach(tracer, [instance.value]).keys() & lifetimes.instances.keys()
+    changed: list[object] = []
+    scope, counts = Scope(tracer.scope), (tracer.act_count, tracer.write_count)
+
+    def run() -> None:
+        _finalize(tracer, instance)
+        heap.journal.settle()
+        changed.extend(before.holders[key].holder for key in before.changes())
+        # Those that it holds may go with it, in the state that it has left them in.
+        for key in sorted(held - {id(instance.value)}, key=lambda k: lifetimes.instances[k].born):
+            _finalize(tracer, lifetimes.instances[key])
+
+    with lifetimes.on_the_side() as accesses, region(tracer, [instance.value]) as before:
+        path = trace_path(tracer, before, scope, run)
+    if (
+        path is None
+        or (tracer.act_count, tracer.write_count) != counts
+        or _raises_or_calls_back(scope)
+        or any(heap.is_outside(before.holders[key].holder) for key in path.changes)
+    ):
+        raise instance.refusal("has effects outside the objects that the call makes")
+    return _Trial(accesses, changed, tracer.reads.variables.named_since(before.taken_at))
+
+
+def _finalize(tracer: Tracer, instance: Instance) -> None:
+    try:
+        tracer.operators.call(tracer.reads.class_attribute(instance.cls, "__del__"), instance.value)
+    except ConversionError as error:
+        tracer.refusal = None
+        raise instance.refusal("does what cannot be converted") from error
+    except Exception as error:  # Python ignores it.
+        raise_if_ours(error)
+
+
+def _raises_or_calls_back(block: Block) -> bool:
+    return any(
+        node.kind in ("raise", "python.call") or any(map(_raises_or_calls_back, node.blocks))
+        for node in block.nodes
+    )
+
+
+class _Judge:
+    """Decides whether it matters when a `__del__` runs."""
+
+    def __init__(self, tracer: Tracer, lifetimes: Lifetimes, roots: list[object]) -> None:
+        """`roots` lead to all that outlasts the call."""
+        self._tracer, self._lifetimes, self._roots = tracer, lifetimes, roots
+        self._variables: dict[int, object] = {}
+        self._lasting = _reach(tracer, roots)
+        self._surely_lasting = _reach_without_choices(tracer, roots)
+
+    def check(self, instance: Instance, trial: _Trial) -> None:
+        if self._reads_what_changes(instance, trial):
+            raise instance.refusal("reads what the call may change after the object has gone")
+        if self._work_may_be_seen(instance, trial):
+            raise instance.refusal("uses what other code may use after the object has gone")
+
+    def _reads_what_changes(self, instance: Instance, trial: _Trial) -> bool:
+        tracer, lifetimes = self._tracer, self._lifetimes
+        if not self._variables.keys() >= trial.variables:
+            self._variables = tracer.heap.variables()
+        variables = [self._variables[key] for key in trial.variables]
+        values = [value for each in variables for value in _contents(each)]
+        values += [access.value for access in trial.accesses]
+        seen = _with_items(values)
+        outside = (each for each in seen if tracer.heap.is_outside(each) and _is_container(each))
+        return (
+            any(map(tracer.reads.may_assign, variables))
+            or not tracer.heap.journal.ever_changed.isdisjoint(map(id, outside))
+            or any(_changes_unseen(each) and not tracer.heap.is_outside(each) for each in seen)
+            or any(
+                _may_come_after(write, instance)
+                for access in trial.accesses
+                for write in lifetimes.by_variable.get(access.name, ())
+            )
+        )
+
+    def _work_may_be_seen(self, instance: Instance, trial: _Trial) -> bool:
+        is_outside, own = self._tracer.heap.is_outside, instance.value
+        containers = {id(each): each for each in trial.changed if isinstance(each, CONTAINERS)}
+        names: dict[int, tuple[object, dict[str, bool]]] = {}  # With whether each is assigned.
+        for access in trial.accesses:
+            if access.owner is not own:
+                used = names.setdefault(id(access.owner), (access.owner, {}))[1]
+                used[access.name] = access.is_write or used.get(access.name, False)
+            for option in () if access.is_write else options_of(access.value):
+                uses = uses_at(access.location, access.name)
+                is_shallow = bool(uses) and all(use.sees_no_item for use in uses)
+                seen = [option] if is_shallow else _with_items([option])
+                containers |= {
+                    id(each): each
+                    for each in seen
+                    if isinstance(each, CONTAINERS) and not is_outside(each)
+                }
+        containers.pop(id(own), None)
+        changed = [each for each in trial.changed if each is not own]
+        held = {access.name for key in containers for access in self._sites_of(key)}
+        return (
+            any(id(each) not in names and id(each) not in containers for each in changed)
+            or not all(map(self._is_private, self._related(instance, containers.values())))
+            or any(self._is_used_after(instance, *each) for each in names.values())
+            or self._outlasts(instance, self._related(instance, changed))
+            or any(_may_use(code, held, names.values()) for code in self._tracer.scanned_code)
+        )
+
+    def _sites_of(self, container: int) -> list[Access]:
+        return self._lifetimes.by_container.get(container, [])
+
+    def _related(self, instance: Instance, values: Iterable[object]) -> list[object]:
+        """With what merges made them of, and made of them without copying the instance too."""
+        lifetimes, values = self._lifetimes, list(values)
+        covered = _reach(self._tracer, lifetimes.copies.get(id(instance.value), ()))
+        sources = _closure(values, lambda each: lifetimes.sources.get(id(each), ()))
+        copies = _closure(
+            values,
+            lambda each: (c for c in lifetimes.copies.get(id(each), ()) if id(c) not in covered),
+        )
+        return list((sources | copies).values())
+
+    def _is_private(self, container: object) -> bool:
+        """Whether it was made for an attribute, and is only ever used through that."""
+        given, sites = self._lifetimes.displays.get(id(container)), self._sites_of(id(container))
+        if id(container) not in self._lifetimes.sources and not (sites and sites[0].is_write):
+            return False
+        for site in sites:
+            uses = uses_at(site.location, site.name)
+            if site is sites[0] and given is not None and site.location is not None and uses:
+                file = site.location.file
+                uses = [use for use in uses if not use.only_stores_a_parameter(given.init, file)]
+            elif not uses:
+                return False
+            if not all(use.is_private for use in uses):
+                return False
+        return True
+
+    def _is_used_after(self, instance: Instance, owner: object, names: dict[str, bool]) -> bool:
+        is_outside = self._tracer.heap.is_outside(owner)
+        for each in self._related(instance, [owner]):
+            if id(each) in self._lifetimes.handed_out and not is_outside:
+                return True
+            for access in self._lifetimes.by_owner.get(id(each), ()):
+                is_assigned = any(names.values()) if access.name == ANY_NAME else False
+                may_write = access.is_write or (_is_container(access.value) and not is_outside)
+                matters = is_assigned or (
+                    access.name in names and (names[access.name] or may_write)
+                )
+                if matters and _may_come_after(access, instance):
+                    return True
+        return False
+
+    def _outlasts(self, instance: Instance, changed: list[object]) -> bool:
+        """Whether any of them may outlast the call, other than in the instance."""
+        key, keys = id(instance.value), set(map(id, changed))
+        if key in self._surely_lasting or keys.isdisjoint(self._lasting):
+            return False
+        apart = self._tracer.heap.walk(self._roots, known={key})
+        return any(id(value) in keys for value, _ in apart)
+
+
+def _may_come_after(access: Access, instance: Instance) -> bool:
+    return access.tick > instance.born and id(instance.value) not in access.alive
+
+
+def _may_use(
+    code: CodeType, held: set[str], others: Iterable[tuple[object, dict[str, bool]]]
+) -> bool:
+    """For code that is not rewritten. `held` are the names under which containers are held."""
+    if "__create_fn__" in code.co_qualname and code.co_name == "__init__":
+        return False  # A dataclass's only fills a new object.
+    if not _BY_ANY_NAME.isdisjoint(code.co_names):
+        return True
+    for name in held.intersection(code.co_names):
+        lines = {Location(code.co_filename, line) for *_, line in code.co_lines() if line}
+        uses = [use for line in lines for use in uses_at(line, name)]
+        if not (uses and all(use.assigned is None and use.is_private for use in uses)):
+            return True
+    return any(not names.keys().isdisjoint(code.co_names) for _, names in others)
+
+
+def _is_container(value: object) -> bool:
+    return any(isinstance(option, CONTAINERS) for option in options_of(value))
+
+
+def _changes_unseen(value: object) -> bool:
+    """Whether it has state that is in no attribute and no container."""
+    if type(value) is FunctionType:
+        return value.__closure__ is not None
+    is_bound = type(value) in (MethodType, BuiltinMethodType, functools.partial)
+    is_bound = is_bound and not objects.is_constant(value)
+    return is_bound or objects.is_array(value) or hasattr(type(value), "__next__")
+
+
+def _contents(value: object) -> list[object]:
+    contents = objects.contents_of(value)
+    return [] if contents is None else contents.values()
+
+
+def _closure(values: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> dict[int, object]:
+    pending, met = list(values), dict[int, object]()
+    while pending:
+        if id(value := pending.pop()) not in met:
+            met[id(value)] = value
+            pending += step(value)
+    return met
+
+
+def _with_items(values: Iterable[object]) -> list[object]:
+    def parts(value: object) -> Iterable[object]:
+        return _contents(value) if isinstance(value, (*CONTAINERS, tuple)) else options_of(value)
+
+    return list(_closure(values, parts).values())
+
+
+def _reach(tracer: Tracer, roots: Iterable[object]) -> dict[int, object]:
+    return {id(value): value for value, _ in tracer.heap.walk(roots)}
+
+
+def _reach_without_choices(tracer: Tracer, roots: list[object]) -> dict[int, object]:
+    return _closure(roots, lambda each: () if tracer.heap.is_outside(each) else _contents(each))

@@ -168,13 +168,6 @@ def refuse_name(name: str, advice: str, location: Location | None = None) -> Con
     return refusal(problem, location)
 
 
-def refuse_finalizer(cls: type) -> ConversionError:
-    return refusal(
-        f"a program cannot run {cls.__name__}.__del__, which may do more than set or delete the "
-        "object's own attributes, and clear containers that only it has. Make the object outside"
-    )
-
-
 def check_opaque(value: object) -> None:
     """Refuse to use an outside object whose state neither the checks nor the heap can see."""
     cls = type(value)

@@ -109,8 +109,8 @@ def assume_everything(tracer: Tracer, values: Iterable[object], but: Collection[
         if cls not in classes and objects.is_user_class(cls):
             classes.add(cls)
             pending += [tracer.reads.class_attribute(cls, name) for name in _class_data(cls)]
-        if cls in tracer.finalized and not tracer.heap.is_outside(value):
-            raise policy.refuse_finalizer(cls)  # A copy, for one, would share what it holds.
+        if tracer.lifetimes is not None:
+            tracer.lifetimes.note_handed_out(value)
         tracer.reads.items(value)
         loosen_keys_of(tracer, value)
         tracer.reads.fields(value, but)

@@ -16,7 +16,7 @@ from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.outside.uses import FIRST_LOADS
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.objects import Binding, Contents
+from oarlock.jit._tracing.values.objects import Contents
 from oarlock.jit._tracing.values.symbolic import MISSING
 from oarlock.nn import Layer
 
@@ -50,9 +50,9 @@ class FirstState:
                 if not objects.is_user_class(type(holder)):
                     items = add(Load.CALL, step, copy if is_whole else base.__len__)
             recorded[id(holder)] = _Recorded(step, items, {}, {})
-        for holder, _ in heap.outside.holders.values():
-            if type(holder) is Binding:
-                recorded[id(holder)] = _Recorded(add(Load.CONSTANT, 0, holder), None, {}, {})
+        for key, variable in heap.variables().items():
+            step = reads.steps[key] if key in reads.steps else add(Load.CONSTANT, 0, variable)
+            recorded[key] = _Recorded(step, None, {}, {})
         for step, (key, name) in reads.uses.parts.items():
             if key in recorded and type(name) is str:
                 recorded[key].fields[name] = step

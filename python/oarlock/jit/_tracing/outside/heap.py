@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 from collections.abc import Container, Iterable, Iterator
-from types import CodeType, FrameType, FunctionType
+from types import CellType, CodeType, FrameType, FunctionType
 from typing import NamedTuple
 
 from oarlock.jit._errors import current_location, refusal
@@ -65,6 +65,11 @@ class Heap:
     def binding(self, owner: dict[str, object] | type, name: str) -> Binding:
         key = id(owner), name
         return self._bindings.get(key) or self._bindings.setdefault(key, Binding(owner, name))
+
+    def variables(self) -> dict[int, object]:
+        """The outside ones that the trace has met, by id."""
+        cells = (value for value in self.outside.seen.values() if type(value) is CellType)
+        return {id(each): each for each in (*self._bindings.values(), *cells)}
 
     def snapshot(self, roots: Iterable[object]) -> Snapshot:
         """What code that holds `roots` could change. While it is open, the journal adds to it."""

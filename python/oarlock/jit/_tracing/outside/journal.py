@@ -84,6 +84,7 @@ class Journal:
         self.outside = Snapshot()  # With the contents that each had when it was first reached.
         self.open: list[Snapshot] = []  # One for each branch or loop being traced.
         self.changed: dict[int, Contents] = {}  # The outside objects that differ, once settled.
+        self.ever_changed: set[int] = set()  # With those that have changed back.
         self.changed_since: int | None = None  # No outside object had changed before this tick.
         self.missed_a_change = False
         self._clock, self._walk, self._compares_all = clock, walk, compares_all
@@ -110,7 +111,7 @@ class Journal:
         elif key not in self._announced:
             self.missed_a_change |= not self._compares_all and held.changed_to() is not None
             self._announced[key] = self._clock.tick()
-        elif self.changed_since is None and held.changed_to() is not None:
+        elif key not in self.ever_changed and held.changed_to() is not None:
             self._note_change(key, self._announced[key])  # The next change may undo this one.
 
     @contextlib.contextmanager
@@ -130,6 +131,7 @@ class Journal:
                     self._note_change(key, self._clock.tick())
 
     def _note_change(self, key: int, tick: int) -> None:
+        self.ever_changed.add(key)
         if key in self.outside.holders:
             self.changed_since = min(tick, self.changed_since or tick)
 

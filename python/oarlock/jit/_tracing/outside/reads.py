@@ -100,6 +100,9 @@ class Reads(Likeness):
         if type(holder) is Binding:
             self._assigned_names.add(holder.name)
 
+    def may_assign(self, variable: object) -> bool:
+        return (id(variable), VALUE) in self._assigned
+
     def storing(self, holder: object, name: str, value: object) -> None:
         """To assign what was there leaves no change to repeat, so it must always be there."""
         first = self._heap.first_contents(holder)

@@ -54,6 +54,11 @@ class Variables:
                 if last >= reached:
                     code.resumed_at[name] = self._clock.tick()
 
+    def named_since(self, tick: int) -> set[int]:
+        """The ids of the variables of the functions that have run since then."""
+        codes = (code for code in self._codes.values() if code.entered_at > tick)
+        return {holder for code in codes for _, holder in code.variables}
+
     def settle(self) -> None:
         for code in self._codes.values():
             rewritten = rewrite(code.function) if code.entered_at != FOR_GOOD else None

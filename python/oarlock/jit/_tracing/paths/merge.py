@@ -245,6 +245,8 @@ class Merge:
         self._joined[key] = _Joined(len(self.signature), result)  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
         sources = {id(value): value for value in present}
+        if self._tracer.lifetimes is not None:
+            self._tracer.lifetimes.note_copy(sources.values(), joined)
         copied_before = (
             original
             for merge in self._inner

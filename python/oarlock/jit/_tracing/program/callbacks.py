@@ -298,7 +298,7 @@ class _Callback:
         ]
         forms = [] if self._tick is None else call.forms_of_made()
         result = self._watching(function, materials.built, call) if materials.built else function()
-        if any(_form_of(tensor) != form for tensor, form in forms):
+        if forms and any(_form_of(tensor) != form for tensor, form in forms):
             raise self._refusal("changed the shape or the dtype of a tensor that the call made")
         for loan in loans:
             if (name := loan.take_back(self._tick or 0)) is not None:

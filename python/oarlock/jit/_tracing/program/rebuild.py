@@ -133,6 +133,8 @@ class Plan:
                 self.tracer.heap.check_apart(value, self._shared_sources)
             self.tracer.reads.items(value)
             self.tracer.reads.fields(value)
+            if self.tracer.lifetimes is not None:
+                self.tracer.lifetimes.note_built(value)
             if step is None and not isinstance(value, tuple | frozenset):
                 self.made[key] = Held(value, contents)
             return self._container(value, contents, key)
@@ -161,13 +163,13 @@ class Plan:
         model = value if hasattr(type(value), "__del__") else objects.make_like(value)
         items = self.items(contents.items)
         fields = [(name, self.builder(field)) for name, field in contents.fields.items()]
-        is_frozen = isinstance(value, tuple | frozenset)
+        cls, is_frozen = type(value), isinstance(value, tuple | frozenset)
         if type(value) is tuple:
             return lambda materials: tuple(items(materials))
 
         def build(materials: Materials) -> object:
             if key not in materials.built:
-                made = objects.make_like(model, items(materials) if is_frozen else ())
+                made = objects.make_like(model, items(materials) if is_frozen else (), cls)
                 materials.built[key] = made
                 if contents_have_items and not is_frozen:
                     objects.set_items(made, items(materials))

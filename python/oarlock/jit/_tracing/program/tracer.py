@@ -19,6 +19,7 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
+from oarlock.jit._tracing.program.lifetimes import Lifetimes
 from oarlock.jit._tracing.program.sites import Catcher, Site
 from oarlock.jit._tracing.values.objects import PRIMITIVES, is_tensor
 from oarlock.jit._tracing.values.symbolic import (
@@ -103,6 +104,7 @@ class Shortcuts(NamedTuple):
     joins: bool = True  # It makes no difference which of the containers that paths make are one.
     strings: bool = True  # Python does not look into a string that tensors put together.
     caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
+    finalizers: bool = True  # The call makes no object whose `__del__` needs following.
 
 
 class Tracer:
@@ -153,9 +155,8 @@ class Tracer:
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
         self.has_operator_methods = False  # Whether any of that is one.
         self.meeting: Hashable = None  # See identity.meeting.
-        # For each class whose `__del__` calls what an instance holds: the methods, by attribute.
-        self.finalized: dict[type, dict[str, set[str]]] = {}
-        self.kept_alive: list[object] = []  # Their instances.
+        self.met_a_finalizer = False
+        self.lifetimes = None if shortcuts.finalizers else Lifetimes(self.tick)
         self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
 
@@ -335,7 +336,8 @@ class Tracer:
         around: Scope | None = self.scope
         while around is not None and around is not scope:
             around = around.parent
-        return around is not None
+        # What is traced on the side never runs, so it may use the values of any block.
+        return around is not None or bool(self.lifetimes and self.lifetimes.aside is not None)
 
 
 def current() -> Tracer:

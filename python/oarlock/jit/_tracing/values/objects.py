@@ -287,9 +287,12 @@ def write(holder: object, contents: Contents) -> None:
         set_field(holder, name, contents.fields.get(name, MISSING))
 
 
-def make_like(model: Any, frozen_items: Iterable[object] = ()) -> Any:
-    """A new object of `model`'s class, empty unless it is a tuple or a frozenset."""
-    cls = type(model)
+def make_like(model: Any, frozen_items: Iterable[object] = (), cls: type | None = None) -> Any:
+    """A new object of `model`'s class, empty unless it is a tuple or a frozenset.
+
+    `cls` is the class that the model had, before `Lifetimes` disarmed it.
+    """
+    cls = cls or type(model)
     layout = layout_of(cls)
     assert layout is not None
     if layout.container in (tuple, frozenset):
