@@ -188,9 +188,38 @@ def test_a_call_that_would_write_a_file_twice_is_not_checked(tmp_path):
     assert not (tmp_path / "note").exists()
 
 
-def test_a_call_on_an_npu_is_not_checked():
+def test_a_call_on_an_npu_is_checked_on_the_cpu():
+    net = nn.Linear(2, 2).to("npu")
+    optimizer = ol.optimizer.Adam(0.1, parameters=net.parameters())
+
+    def step(x, scale):
+        y = net(x) * either(3, scale)  # here
+        y.sum().backward()
+        optimizer.step()
+        return y
+
+    leaf = ol.to_tensor([[1.0, 2.0]] * 2, place="npu", stop_gradient=False)
+    for x in (leaf, leaf * 2, leaf.detach()[:1]):
+        expected = (net(x) * 3).tolist()
+        result = checked(step)(x, 3)
+        assert result.place == x.place == net.weight.place
+        assert result.tolist() == [pytest.approx(row) for row in expected]
+    with refused("differs"):
+        checked(step)(leaf, 2)
+
+
+def test_the_default_device_is_the_cpu_for_the_check():
+    def f():
+        return ol.ones([1]) * either(1, 2)  # here
+
+    with ol.device_guard("npu"), refused("the result differs"):
+        checked(f)()
+
+
+@pytest.mark.parametrize("f", [lambda x: x.cpu().to("npu") * 2, lambda x: x + x.cpu().to("npu")])
+def test_a_call_that_names_an_npu_is_not_checked(f):
     with pytest.warns(jit.ConversionWarning, match=r"not checked.*NPU"):
-        assert checked(lambda x: x + x)(ol.ones([1]).to("npu")).tolist() == [2]
+        assert checked(f)(ol.ones([1]).to("npu")).tolist() == [2]
 
 
 def test_a_call_that_waits_for_another_thread_is_not_checked(monkeypatch):

@@ -14,7 +14,7 @@ from typing import Any
 
 from oarlock import _C
 from oarlock._tensor import Tensor
-from oarlock.jit._check.both_ways import check_call
+from oarlock.jit._check.both_ways import LookUp, check_call
 from oarlock.jit._errors import ConversionError, ConversionWarning, as_refusal, for_the_user, quote
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
 from oarlock.jit._switch import conversion, is_checking, is_enabled
@@ -95,10 +95,19 @@ class Cache:
         if trace is None:
             return self.function(*args, **kwargs)
         if is_checking():
-            check_call(self.function, args, kwargs, trace, found)
+            check_call(
+                self.function, args, kwargs, trace, found, self._look_up(args, kwargs, bound)
+            )
         if trace.is_plain:
             return trace.program(*found)[0]
         return trace.call(self.function, args, kwargs, found)
+
+    def _look_up(self, args: Args, kwargs: Kwargs, bound: int) -> LookUp:
+        def look_up() -> tuple[TracedCall | None, Args]:
+            entry, found = self._find_or_trace(args, kwargs, bound)
+            return entry.trace, found
+
+        return look_up
 
     def _put_first(self, entry: Entry) -> None:
         with self._order_lock:

@@ -85,7 +85,9 @@ class Observer:
             except Exception as error:
                 self.error = error
         if "forked from one that had initialised" in str(self.error):
-            raise NotCheckable("it uses an NPU, which a forked process cannot. Check it on the CPU")
+            raise NotCheckable(
+                "it names an NPU, which a forked process cannot use. Check it on the CPU"
+            )
         return None
 
     def observe(self, call: Callable[[], object]) -> dict[str, Fact] | None:
