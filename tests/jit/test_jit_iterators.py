@@ -186,3 +186,21 @@ def test_a_generator_may_keep_variables_of_its_own():
         return [row * weight for row, weight in zip(x, running_sums(), strict=False)]
 
     agree(f, lengths(), input_spec=ANY_LENGTH)
+
+
+def test_a_tensor_may_not_decide_when_a_generator_cleans_up():
+    def numbers(log):
+        try:
+            yield 1
+        finally:
+            log.append("closed")
+
+    def f(x):
+        items = numbers(log := [])
+        next(items)
+        if x.sum() > 0:  # here
+            items = None
+        return len(log)
+
+    with refused("when this generator is dropped"):
+        jit.to_static(f)(const([1]))

@@ -1,7 +1,12 @@
 """Text that is only shown may quote values of the program, however it is put together."""
 
+import contextlib
+import sys
+import types
+
+import numpy as np
 import pytest
-from agreement import const
+from agreement import agree_over, const, refused
 
 import oarlock as ol
 from oarlock import jit
@@ -42,3 +47,34 @@ def test_a_check_of_shapes_can_be_saved(style, tmp_path):
         assert function(const([[1]]), const([[2]])).item() == 3
         with pytest.raises(AssertionError, match=r"\[1, 1\] and \(2, 1\)"):
             function(const([[1]]), ol.ones([2, 1], "float64"))
+
+
+def test_text_goes_where_the_function_has_redirected_it(capsys):
+    def scenario(convert):
+        written = []
+        log = types.SimpleNamespace(write=lambda text: written.append(text))
+
+        def f(x):
+            with contextlib.redirect_stdout(None):
+                print("hidden", x)
+            with contextlib.redirect_stdout(log), np.printoptions(precision=1):
+                print(x.numpy() / 3, np.ones(1) / 3)
+            first, sys.stdout = sys.stdout, log
+            print("assigned")
+            sys.stdout = first
+            print(x.numpy() / 3)
+
+        for value in (1, 2):
+            convert(f)(const([value]))
+            yield written, capsys.readouterr().out
+
+    agree_over(scenario)
+
+
+def test_redirecting_to_an_object_of_the_call_is_refused():
+    def f():
+        with contextlib.redirect_stdout(types.SimpleNamespace(write=len)):
+            print("text")  # here
+
+    with refused("cannot redirect"):
+        jit.to_static(f)()

@@ -111,3 +111,14 @@ def test_code_that_is_not_rewritten_sees_a_tensors_new_attribute(attribute, valu
     assert f(x) == ("first", False)
     setattr(x, attribute, value)
     assert f(x) == (x.name, x.persistable)
+
+
+def test_the_id_of_a_picked_tensor_that_the_call_made():
+    def f(x, both):
+        first, second, third = x * 2, x * 3, x * 4
+        picked = first if x.sum() > 0 else second
+        return len({id(each) for each in (picked, picked, first if both else third)})  # here
+
+    agree(lambda x: f(x, False))
+    with refused("which tensor this is"):
+        jit.to_static(f)(const([1]), True)

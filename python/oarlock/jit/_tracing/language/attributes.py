@@ -19,7 +19,7 @@ from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._state import State
 from oarlock.jit._tracing.language import decimal_functions, numpy_functions, numpy_values, serving
-from oarlock.jit._tracing.language.calls import call, override, user_method
+from oarlock.jit._tracing.language.calls import call, check_lasting_change, override, user_method
 from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.checks import Load, Test
@@ -47,7 +47,7 @@ _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_versio
 _GRADIENT_FLAGS = frozenset({"stop_gradient", "trainable", "requires_grad"})
 _GRAD = ("grad", "grad_")
 # What a built-in container or an array keeps besides its items.
-_SETTINGS = frozenset({"maxlen", "default_factory", "strides"})
+_SETTINGS = frozenset({"maxlen", "default_factory", "strides", "base"})
 
 
 def get_attribute(owner: Any, name: str, lazily: bool = False) -> Any:
@@ -119,12 +119,13 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         if fallback is None:
             raise
         return call(fallback, owner, name)
-    if (
-        objects.is_array(owner)
-        and name in ("base", "flags", "ctypes", "data")
-        and tracer.heap.is_outside(owner)
-    ):
-        raise refusal(f"conversion cannot see when an array's {name} changes. Read it outside")
+    if objects.is_array(owner) and tracer.heap.is_outside(owner):
+        if name in ("ctypes", "data"):
+            raise refusal(f"conversion cannot see when an array's {name} changes. Read it outside")
+        if name == "flags":
+            reads.opaque_attribute(owner, "flags.num", value.num)
+    if name == "flags" and objects.is_array(owner) and tracer.heap.predates_the_path(owner):
+        tracer.heap.note_outside(value)  # To change them is to change the array.
     if type(entry) in (GetSetDescriptorType, MemberDescriptorType) and name in _SETTINGS:
         reads.opaque_attribute(owner, name, value)
     elif (cls is CellType or objects.contents_of(owner) is None) and (
@@ -310,6 +311,8 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> 
         tracer.reads.assigning(holder, field)
         tracer.reads.storing(holder, field, value)
 
+    if name == "__class__":
+        check_lasting_change(tracer, owner, f"set {name} on")
     if issubclass(cls, type | ModuleType):
         namespace = owner if issubclass(cls, type) else vars(owner)
         note(heap.binding(namespace, name), objects.VALUE)
@@ -322,8 +325,7 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> 
             if any(map(objects.is_layer_class, cls.__mro__)):
                 tracer.reads.field(owner, "_sub_layers")  # A Layer also files its sublayers there.
     elif not (objects.is_tensor(owner) and name in _GRADIENT_FLAGS):
-        is_older = heap.is_outside(owner) or (heap.open and heap.is_older(owner, heap.open[-1]))
-        if is_older or objects.is_tensor(owner) or objects.is_constant(owner):
+        if heap.predates_the_path(owner) or objects.is_tensor(owner) or objects.is_constant(owner):
             raise refusal(
                 f"a program cannot set {name} on this {cls.__name__}. Set it outside the "
                 "converted function, or keep the value in a plain object"

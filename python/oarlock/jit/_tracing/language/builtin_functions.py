@@ -45,6 +45,7 @@ from oarlock.jit._tracing.program.identity import (
     class_of,
     hashes_by_identity,
     note_as_key,
+    note_id,
     note_keys_of,
     note_operands,
     pin,
@@ -139,7 +140,8 @@ def _identity(function: Any, value: Any, /) -> object:
             f"the id of {describe(value)} differs from call to call. Compare with == or is"
         )
     if is_tensor(value):
-        unless_joined(tracer, value, lambda _: True)
+        unless_joined(tracer, value, tracer.heap.is_outside)  # Anything may know the id of one.
+        note_id(tracer, value)
     pin(tracer, value)
     return function(tracer.reads.stands_for.get(id(value), value))
 

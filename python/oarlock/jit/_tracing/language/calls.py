@@ -12,6 +12,8 @@ from traceback import walk_tb
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 
+import numpy as np
+
 from oarlock import _C
 from oarlock.jit._converted import NOT_TO_STATIC, Converted
 from oarlock.jit._errors import current_location, eagerly, raise_if_ours, refusal
@@ -67,6 +69,7 @@ _CALLBACK_POSITIONS = {
 _CALLBACK_KEYWORDS = ("key", "func")
 _LAYER_METHODS = frozenset({"__call__", "_call_with_hooks", "forward", "apply", "_apply"})
 _INSTANTIATE = vars(type)["__call__"]
+_CHANGE_UNSEEN = ("add_note", "setflags", "resize")  # Methods of exceptions and of arrays.
 
 
 def override(*originals: object) -> Callable[[F], F]:
@@ -277,6 +280,15 @@ def _only_stores(cls: type, init: object) -> bool:
     return is_dataclass and type(init) is FunctionType and rewrite(init) is None
 
 
+def check_lasting_change(tracer: Tracer, owner: Any, deed: str) -> None:
+    """Before a change that the heap can neither roll back nor repeat."""
+    if tracer.heap.predates_the_path(owner):
+        raise refusal(
+            f"a program cannot {deed} this {type(owner).__name__}. Do it outside the converted "
+            "function, or where the object is made"
+        )
+
+
 def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
     """Call a function that is not the user's."""
     owner = getattr(function, "__self__", None)
@@ -285,6 +297,8 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
         if function.__name__ not in ("get", "items", "keys", "values", "copy"):
             tracer.heap.will_change(owner)
         return eagerly(METHOD_OVERRIDES[function.__name__], function, *args, **kwargs)
+    if isinstance(owner, BaseException | np.ndarray) and function.__name__ in _CHANGE_UNSEEN:
+        check_lasting_change(tracer, owner, f"call {function.__name__} of")
     if id(function) in _STORING or (
         isinstance(function, type) and issubclass(function, BaseException)
     ):

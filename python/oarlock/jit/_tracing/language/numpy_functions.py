@@ -17,6 +17,7 @@ from oarlock.jit._tracing.language.numpy_values import (
     apply,
     as_result,
     as_tensor,
+    heed_error_mode,
     is_traced,
     sample,
     tiny_sample,
@@ -40,7 +41,8 @@ def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) 
         return as_result(tensor)
     if dtype.kind == "b":
         name = {"max": "any", "min": "all"}.get(name, name)
-    return as_result(getattr(tensor, name)(axis, keepdim=keepdims))
+    heed_error_mode(tensor := getattr(tensor, name)(axis, keepdim=keepdims))
+    return as_result(tensor)
 
 
 def _round(value: Any, decimals: int = 0) -> object:

@@ -13,7 +13,7 @@ import numpy as np
 
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import decimal_functions, numpy_values
-from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.calls import call, check_lasting_change, user_method
 from oarlock.jit._tracing.language.drawing import draw_all
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
@@ -35,6 +35,8 @@ from oarlock.jit._tracing.values.symbolic import (
     has_runs,
     refuse_the_rest,
 )
+
+_ARRAY_FLAGS = type(np.empty(0).flags)
 
 
 class Indexed:
@@ -310,6 +312,8 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
             return call(function, container, key)
     if (flags := tracer.reads.decimals.behind(container)) is not None and name != "__delitem__":
         return decimal_functions.access(tracer, flags, key, *item)
+    if name != "__getitem__" and type(container) is _ARRAY_FLAGS:
+        check_lasting_change(tracer, container, "set an item of")
     use_natively(tracer, container)
     note_as_key(tracer, key, container)
     if name != "__getitem__" or isinstance(container, collections.defaultdict):

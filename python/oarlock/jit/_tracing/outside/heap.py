@@ -99,6 +99,10 @@ class Heap:
             or self.journal.was_stored_before(value, snapshot)
         )
 
+    def predates_the_path(self, value: object) -> bool:
+        """Whether it is from outside, or older than the branch or the loop that is being traced."""
+        return self.is_older(value, self.open[-1]) if self.open else self.is_outside(value)
+
     def walk(
         self, roots: Iterable[object], known: Container[int] = ()
     ) -> Iterator[tuple[object, Contents | None]]:

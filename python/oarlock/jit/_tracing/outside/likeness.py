@@ -43,7 +43,7 @@ _OPAQUE_PARTS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
 }
-_SETTINGS = {collections.deque: "maxlen", collections.defaultdict: "default_factory"}
+SETTINGS = {collections.deque: "maxlen", collections.defaultdict: "default_factory"}
 _VIEWS = (MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items())), array.array)
 LAYER_BOOKKEEPING = ("_full_name", "_persistable_buffers", "_dtype")  # No forward reads these.
 
@@ -252,7 +252,7 @@ class Likeness:
             self._heap.watch(value)
             if layout.container is not None:
                 self.unread.add(id(value))
-            for base, setting in _SETTINGS.items():
+            for base, setting in SETTINGS.items():
                 if issubclass(cls, base):
                     self.reach(getattr(value, setting), Load.ATTRIBUTE, step, setting)
             if objects.is_layer_class(cls):

@@ -22,6 +22,7 @@ class Containers:
     # The keys of a dict; whether each item of a sequence is a Run; or None for any length.
     items: tuple[object, ...] | None
     fields: tuple[str, ...]
+    setting: Hashable  # A deque's maxlen, or a defaultdict's factory.
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,9 @@ the program, containers are joined item by item, and whatever else differs becom
 from __future__ import annotations
 
 import collections
+import functools
 from collections.abc import Hashable, Sequence
-from types import CellType
+from types import CellType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from oarlock.jit._errors import ConversionError, refusal
 from oarlock.jit._ir import Node, Operand
 from oarlock.jit._tracing.outside.journal import Held, Snapshot
-from oarlock.jit._tracing.outside.likeness import item_of
+from oarlock.jit._tracing.outside.likeness import SETTINGS, item_of
 from oarlock.jit._tracing.paths import kinds, sharing
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.tracer import Tracer
@@ -198,7 +199,7 @@ class Merge:
             items = None
         else:
             items = tuple(type(item) is Run for item in contents.items or ())
-        return kinds.Containers(cls, items, tuple(contents.fields))
+        return kinds.Containers(cls, items, tuple(contents.fields), _setting_of(value))
 
     def _can_copy(self, old: object) -> bool:
         """Whether a copy can stand for an object that is older than the paths.
@@ -293,6 +294,11 @@ class Merge:
             placed: dict[int, int] = {}
             taken = collections.Counter[Hashable]()
             for option in options:
+                if type(option) is GeneratorType and option.gi_suspended and self._tracer.cleanups:
+                    raise refusal(
+                        "a tensor may decide when this generator is dropped, which runs its "
+                        "finally or __exit__. Close it before the condition"
+                    )
                 if id(option) not in placed:
                     kind = self._kind(option)
                     taken[kind] += 1  # Alternatives of one path must stay apart.
@@ -374,10 +380,7 @@ class Merge:
         present = [items for items in states if items is not ABSENT]
         if type(present[0]) is dict:
             keys = list(present[0])
-            if any(
-                not objects.same_items(keys, list(items)) and keys != list(items)
-                for items in present
-            ):
+            if not all(_same_keys(keys, list(items)) for items in present):
                 raise refusal(
                     "the keys of a dict would depend on a tensor. Put each key in beforehand, "
                     "with None for instance"
@@ -427,6 +430,33 @@ class Merge:
     def _run(self, tails: list[Any], items: list[object]) -> Run:
         pattern = runs.required_pattern(items)
         return Run(self._slot(tails, pattern, filler=[]), pattern)
+
+
+def _setting_of(container: object) -> Hashable:
+    """Each round of a loop may make a factory anew, which does the same as the last."""
+
+    def key(value: Any) -> Hashable:
+        if type(value) is FunctionType:
+            return value.__code__, tuple(map(id, value.__closure__ or ())), key(value.__defaults__)
+        if type(value) is functools.partial:
+            return key((value.func, value.args, *value.keywords.items()))
+        if type(value) is MethodType:
+            return key((value.__func__, value.__self__))
+        return tuple(map(key, value)) if type(value) is tuple else objects.constant_key(value)
+
+    names = (name for base, name in SETTINGS.items() if issubclass(type(container), base))
+    return tuple(key(getattr(container, name)) for name in names)
+
+
+def _same_keys(a: Sequence[Any], b: Sequence[Any]) -> bool:
+    """Unlike ==, it tells 1 from True."""
+    return len(a) == len(b) and all(map(_same_key, a, b))
+
+
+def _same_key(a: Any, b: Any) -> bool:
+    if type(a) is not type(b) or type(a) in objects.PRIMITIVES or is_tensor(a):
+        return objects.same(a, b)
+    return _same_keys(a, b) if isinstance(a, tuple) else a is b or bool(a == b)
 
 
 def _shared_prefix(sequences: Sequence[Sequence[object]]) -> int:

@@ -16,12 +16,13 @@ from typing import Any, NamedTuple, Protocol
 
 from oarlock import _C
 from oarlock._functions.auto_cast import Casting
-from oarlock.jit._errors import ConversionError, current_location, quote
+from oarlock.jit._errors import ConversionError, current_location, quote, refusal
 from oarlock.jit._ir import Location, Node
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.uses import Uses
 from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_changes
+from oarlock.jit._tracing.program.output import call_with
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.shortcuts import shortcut_for
 from oarlock.jit._tracing.program.tracer import Tracer, current
@@ -160,7 +161,8 @@ def call_later(
     """
     tracer.note_act()
     name = getattr(function, "__name__", "")
-    is_inert = name in _INERT or (function is print and _is_plain([*args, *kwargs.values()]))
+    is_plain_print = function is print and _is_plain([*args, *kwargs.values()])
+    is_inert = name in _INERT or (is_plain_print and tracer.output.changes() is None)
     if is_inert or tracer.embeds_state:
         return call_with_copies(tracer, function, args, kwargs, location, outputs)
     return call_with_changes(
@@ -237,6 +239,12 @@ def _binder(plan: Plan, function: Callable[..., object], args: Args, kwargs: Kwa
     """A builder of `function` with its arguments bound."""
     if (rules := _C.precision.auto_cast_rules()) != current().modes.auto_cast:
         function = Casting(rules)(functools.partial(function))
+    if (output := plan.tracer.output.changes()) is not None:
+        if not all(
+            each is None or plan.tracer.heap.is_outside(each) for each in output.streams.values()
+        ):
+            raise refusal("a program cannot redirect output to an object that the call makes")
+        function, args = functools.partial(call_with, function), (*output, *args)
     positional = list(map(plan.builder, args))
     keywords = {name: plan.builder(value) for name, value in kwargs.items()}
 

@@ -102,6 +102,11 @@ def note_loose_keys(tracer: Tracer, keys: Iterable[object]) -> None:
     _note_keys(tracer, keys, _ANYWHERE)
 
 
+def note_id(tracer: Tracer, tensor: Tensor) -> None:
+    """Its id may be compared with that of any other."""
+    _note_keys(tracer, [tensor], id)
+
+
 def loosen_keys_of(tracer: Tracer, value: object) -> None:
     """Before code that is not rewritten gets `value`, which may be a dict or a set."""
     _hand_over(tracer, value, tracer.meeting)

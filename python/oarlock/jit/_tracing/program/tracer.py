@@ -20,6 +20,7 @@ from oarlock.jit._tracing.outside.heap import Heap
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.program.lifetimes import Lifetimes
+from oarlock.jit._tracing.program.output import Output
 from oarlock.jit._tracing.program.sites import Catcher, Site
 from oarlock.jit._tracing.values.objects import PRIMITIVES, is_tensor
 from oarlock.jit._tracing.values.symbolic import (
@@ -134,6 +135,7 @@ class Tracer:
         self.callback_count = 0  # Of those that may change Python objects.
         self.after_callback: Callable[[], None] | None = None
         self.modes = Modes.now()
+        self.output = Output.now()
         self.callee: object = None  # The function of a `call_for_returning`, until it starts.
         self.refusal: ConversionError | None = None
         self.decided: dict[int, object] = {}  # What each Choice is, on the path being traced.
