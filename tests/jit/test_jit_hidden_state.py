@@ -53,6 +53,10 @@ class Other:
     pass
 
 
+def fill(array):
+    array[0] = 1
+
+
 def lock_by_attribute(array):
     array.flags.writeable = False
 
@@ -66,6 +70,17 @@ def lock_by_item(array):
     [
         (Plain, lambda each: setattr(each, "__class__", Other), lambda each: type(each) is Other),
         (ValueError, lambda each: each.add_note("a"), lambda each: hasattr(each, "__notes__")),
+        (
+            collections.OrderedDict,
+            lambda each: setattr(each, "tag", 1),
+            lambda each: hasattr(each, "tag"),
+        ),
+        (
+            collections.defaultdict,
+            lambda each: setattr(each, "default_factory", int),
+            lambda each: each.default_factory is int,
+        ),
+        (lambda: np.zeros(1, object), fill, lambda each: each[0] == 1),
         *(
             (lambda: np.zeros(2), lock, lambda each: not each.flags.writeable)
             for lock in (lock_by_attribute, lock_by_item, lambda each: each.setflags(write=False))
@@ -88,6 +103,42 @@ def test_a_change_that_cannot_be_rolled_back_is_for_new_objects(make, change, re
         with pytest.raises(jit.ConversionError, match="a program cannot"):
             jit.to_static(f)(given)
     assert not read(outside)
+
+
+@pytest.mark.parametrize(
+    ("take", "ask"),
+    [
+        (id, lambda made, taken: id(made) == taken),
+        (lambda made: {made: 0}, lambda made, taken: made in taken),
+        (lambda made: {made}, lambda made, taken: made in taken),
+        (vars, lambda made, taken: setattr(made, "size", 7) or taken["size"]),
+    ],
+)
+def test_an_object_that_a_path_makes_keeps_its_identity(take, ask):
+    def make(size):
+        made = Plain()
+        made.size = size
+        return made, take(made)
+
+    def f(x):
+        made, taken = make(1) if x.sum() > 0 else make(2)
+        return ask(made, taken)
+
+    agree(f)
+
+
+@pytest.mark.parametrize("cls", [dict, collections.OrderedDict, collections.deque])
+def test_a_path_may_assign_an_item_during_a_loop_over_its_container(cls):
+    def f(x):
+        items, seen = cls({-1: 0, 0: 1, 1: 2, 2: 3}), []
+        del items[-1]
+        for each in items:
+            if x.sum() > 0:
+                items[2] = 5
+            seen.append(each)
+        return seen, list(items), items[2]
+
+    agree(f)
 
 
 def test_the_flags_and_the_base_of_an_outside_array_are_checked():

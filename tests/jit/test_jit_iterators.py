@@ -204,3 +204,29 @@ def test_a_tensor_may_not_decide_when_a_generator_cleans_up():
 
     with refused("when this generator is dropped"):
         jit.to_static(f)(const([1]))
+
+
+def by_adding(items):
+    taken = []
+    taken += items
+
+
+def by_a_slice(items):
+    [0][:] = items
+
+
+def by_yielding(items):
+    yield from items
+
+
+@pytest.mark.parametrize("take", [by_adding, by_a_slice, lambda items: list(by_yielding(items))])
+def test_a_statement_that_advances_an_older_iterator_is_refused(take):
+    def f(x):
+        items = iter([1, 2])
+        if x.sum() > 0:
+            take(items)
+        return list(items)
+
+    for function, given in ((f, const([1])), (take, iter([1]))):
+        with pytest.raises(jit.ConversionError, match="this iterator"):
+            jit.to_static(function)(given)

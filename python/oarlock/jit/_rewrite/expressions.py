@@ -191,6 +191,10 @@ class ExpressionRewriter(ast.NodeTransformer):
         call.keywords = [self.visit(keyword) for keyword in node.keywords]
         return call
 
+    def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
+        node.value = operator(node, "unrolled", self.expression(node.value))
+        return node
+
     def visit_keyword(self, node: ast.keyword) -> ast.keyword:
         node.value = self.expression(node.value)
         if node.arg is None:

@@ -259,8 +259,14 @@ class FunctionRewriter:
 
     def _update(self, node: ast.AugAssign) -> ast.expr:
         value = self._rewriter.expression(node.value)
-        is_of_sets = isinstance(node.op, ast.Sub | ast.BitAnd | ast.BitXor | ast.BitOr)
-        return operand_of(node, value) if is_of_sets else value
+        is_of_containers = isinstance(
+            node.op, ast.Add | ast.Sub | ast.BitAnd | ast.BitXor | ast.BitOr
+        )
+        return (
+            operand_of(node, value)
+            if is_of_containers and not isinstance(value, ast.Constant)
+            else value
+        )
 
     @staticmethod
     def _unpacked(target: ast.Tuple | ast.List, value: ast.expr) -> ast.expr:

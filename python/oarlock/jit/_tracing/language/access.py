@@ -10,6 +10,7 @@ from oarlock.jit._tracing.language.attributes import get_attribute, set_attribut
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.program.identity import note_operands
 from oarlock.jit._tracing.program.tracer import current
+from oarlock.jit._tracing.values.symbolic import options_of
 
 
 class _Access:
@@ -92,5 +93,7 @@ def operand(value: object, place: str | None) -> object:
     Without a place, they may meet any others.
     """
     if conversion.tracer is not None:
+        for option in options_of(value):
+            conversion.tracer.heap.check_iterator(option)  # As in `items += iterator`.
         note_operands(conversion.tracer, place, value)
     return value

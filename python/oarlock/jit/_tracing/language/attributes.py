@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import inspect
 import operator
@@ -100,6 +101,8 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         )
         return functools.partial(function, owner, *args, **keywords)
     if name == "__dict__":
+        if not tracer.heap.is_outside(owner):  # A copy of the dict would not be the object's.
+            tracer.heap.note_identified(getattr(owner, name, None))
         reads.fields(owner)
     elif objects.layout_of(cls) is not None:
         reads.field(owner, name, lazily=lazily)
@@ -311,7 +314,8 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> 
         tracer.reads.assigning(holder, field)
         tracer.reads.storing(holder, field, value)
 
-    if name == "__class__":
+    is_setting = name == "default_factory" and issubclass(cls, collections.defaultdict)
+    if name == "__class__" or is_setting or cls is collections.OrderedDict:  # The heap sees none.
         check_lasting_change(tracer, owner, f"set {name} on")
     if issubclass(cls, type | ModuleType):
         namespace = owner if issubclass(cls, type) else vars(owner)

@@ -142,6 +142,7 @@ def _identity(function: Any, value: Any, /) -> object:
     if is_tensor(value):
         unless_joined(tracer, value, tracer.heap.is_outside)  # Anything may know the id of one.
         note_id(tracer, value)
+    tracer.heap.note_identified(value)
     pin(tracer, value)
     return function(tracer.reads.stands_for.get(id(value), value))
 

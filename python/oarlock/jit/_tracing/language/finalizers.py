@@ -23,13 +23,12 @@ from oarlock.jit._tracing.program.lifetimes import (
     Given,
     Instance,
     Lifetimes,
-    options_of,
     refuse_finalizer,
 )
 from oarlock.jit._tracing.program.tracer import Cleanup, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import is_user_function
-from oarlock.jit._tracing.values.symbolic import Scope
+from oarlock.jit._tracing.values.symbolic import Scope, options_of
 
 _ATTRIBUTE_METHODS = ("__getattr__", "__getattribute__", "__setattr__", "__delattr__")
 _BY_ANY_NAME = frozenset({"getattr", "setattr", "vars", "__dict__", "__setattr__"})

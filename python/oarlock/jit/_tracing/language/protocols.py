@@ -33,6 +33,7 @@ from oarlock.jit._tracing.values.symbolic import (
     Text,
     Unusable,
     has_runs,
+    options_of,
     refuse_the_rest,
 )
 
@@ -312,8 +313,11 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
             return call(function, container, key)
     if (flags := tracer.reads.decimals.behind(container)) is not None and name != "__delitem__":
         return decimal_functions.access(tracer, flags, key, *item)
-    if name != "__getitem__" and type(container) is _ARRAY_FLAGS:
+    holds_objects = isinstance(container, np.ndarray) and container.dtype == object
+    if name != "__getitem__" and (holds_objects or type(container) is _ARRAY_FLAGS):
         check_lasting_change(tracer, container, "set an item of")
+    for option in options_of(*item) if item and type(key) is slice else ():
+        tracer.heap.check_iterator(option)
     use_natively(tracer, container)
     note_as_key(tracer, key, container)
     if name != "__getitem__" or isinstance(container, collections.defaultdict):

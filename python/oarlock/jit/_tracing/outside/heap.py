@@ -42,6 +42,7 @@ class Heap:
         self._bindings: dict[tuple[int, str], Binding] = {}
         self._spoiled: dict[int, object] = {}
         self._frozen: list[_Frozen] = []
+        self._identified: dict[int, object] = {}
         self._sharers: dict[int, _Sharer] = {}
 
     def note_outside(self, value: object) -> None:
@@ -191,6 +192,16 @@ class Heap:
                 "Give one of them a copy"
             )
         others |= sources
+
+    def note_identified(self, value: object) -> None:
+        """Code has taken something of its identity, such as its id, which a copy would lack."""
+        if not (self.is_outside(value) or objects.is_constant(value)):
+            self._identified[id(value)] = value
+            self.sharing_was_noticed |= bool(self.shared_sources(value))
+
+    def note_joined(self, source: object, joined: object) -> None:
+        self.shared_sources(joined).update(self.shared_sources(source))
+        self.sharing_was_noticed |= id(source) in self._identified
 
     def note_copy(self, original: object, copy: object) -> None:
         self._originals.add(id(original))

@@ -186,9 +186,9 @@ class Merge:
             return kinds.Only(value)
         if self._is_old(value) and not self._can_copy(value):
             return kinds.Only(id(value))
-        if not (self._loops or self._tracer.shortcuts.joins):
-            return kinds.Only(id(value))
         layout = layout_of(cls)
+        if not (self._loops or self._tracer.shortcuts.joins or (layout and layout.is_frozen)):
+            return kinds.Only(id(value))
         if layout is None or layout.container in (set, frozenset):
             return kinds.Lost(cls) if self._loops else kinds.Only(id(value))
         contents = objects.contents_of(value)
@@ -258,7 +258,7 @@ class Merge:
             self._copies[original].append(joined)
         for source in sources.values():
             heap = self._tracer.heap
-            heap.shared_sources(joined).update(heap.shared_sources(source))
+            heap.note_joined(source, joined)
             if self._is_old(source) or heap.is_copied(source):
                 heap.note_copy(source, joined)
         return result

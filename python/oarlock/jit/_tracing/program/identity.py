@@ -21,7 +21,7 @@ from oarlock.jit._tracing.outside.checks import Load
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.flows import Flows
 from oarlock.jit._tracing.program.tracer import Tracer
-from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.objects import is_tensor, layout_of
 from oarlock.jit._tracing.values.symbolic import Choice
 
 T = TypeVar("T")
@@ -88,6 +88,9 @@ def note_as_key(tracer: Tracer, key: object, container: Any) -> None:
     """Before `key` is looked up in `container`, or stored in it."""
     if isinstance(container, _KEYED):
         _note_own_keys(tracer, [key], container)
+        for part in key if type(key) is tuple else (key,):
+            if layout_of(type(part)) is not None and hashes_by_identity(part):
+                tracer.heap.note_identified(part)
 
 
 def note_keys_of(tracer: Tracer, value: T) -> T:

@@ -19,7 +19,7 @@ from oarlock.jit._ir import Location
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._tracing.outside.likeness import field_value
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, Choice
+from oarlock.jit._tracing.values.symbolic import MISSING, options_of
 
 ANY_NAME = "*"
 CANNOT_FOLLOW = "belongs to an object that conversion cannot follow"
@@ -140,12 +140,6 @@ def refuse_finalizer(cls: type, problem: str, location: Location | None = None) 
         "make the object outside",
         location,
     )
-
-
-def options_of(value: Any) -> list[object]:
-    if type(value) is not Choice:
-        return [value]
-    return [option for each in value.alternatives for option in options_of(each)]
 
 
 def _in_variables() -> Iterator[object]:

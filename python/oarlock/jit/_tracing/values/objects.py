@@ -269,12 +269,22 @@ def set_items(holder: Any, items: Any) -> None:
     layout = layout_of(type(holder))
     assert layout is not None
     base = layout.container
+    if _has_the_places(base, holder, items):  # A loop over it may be under way.
+        for key, item in items.items() if type(items) is dict else enumerate(items):
+            base.__setitem__(holder, key, item)
+        return
     base.clear(holder)
     if issubclass(base, dict):
         for key, item in items.items():
             base.__setitem__(holder, key, item)
     else:
         (base.update if base is set else base.extend)(holder, items)
+
+
+def _has_the_places(base: Any, holder: object, items: Any) -> bool:
+    if base in (list, set) or base.__len__(holder) != len(items):
+        return False
+    return base is collections.deque or _all_same(list(base.__iter__(holder)), items)
 
 
 def write(holder: object, contents: Contents) -> None:

@@ -220,6 +220,13 @@ define_operators(Choice, in_place=True)
 refuse_the_rest(Choice, Choice.refuse, int, list, np.ndarray)
 
 
+def options_of(value: Any) -> list[object]:
+    """All that `value` may be."""
+    if type(value) is not Choice:
+        return [value]
+    return [option for each in value.alternatives for option in options_of(each)]
+
+
 class Run:
     """Stands in a real list or tuple for any number of consecutive items of one pattern."""
 
