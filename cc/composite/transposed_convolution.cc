@@ -1,7 +1,7 @@
-// Transposed convolution. Where the CPU's kernel does not suit, it is an ordinary convolution.
-// With the stride s, the outputs s * q + r of one phase
-// r read only the taps s * j + r. So each phase is a convolution with a smaller kernel, and the
-// phases are interleaved. No zeros are put between the elements of the input.
+// Transposed convolution. Where the CPU's kernel does not suit, it is an ordinary convolution. With
+// the stride s, the outputs s * q + r of one phase r read only the taps s * j + r. So each phase is
+// a convolution with a smaller kernel, and the phases are interleaved. No zeros are put between the
+// elements of the input.
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -95,10 +95,12 @@ struct Axis {
 
 // Without a stride there is one phase, and nothing to interleave. The kernel's vectors run across
 // the outputs of a group, so it would leave most lanes idle where the phases together fill them.
-bool kernel_pays(const Tensor& x, const Tensor& weight, int groups, const Axis& rows, const Axis& columns) {
+bool kernel_pays(const Tensor& x, const Tensor& weight, int groups, const Axis& rows,
+                 const Axis& columns) {
   constexpr int64_t kFewestOutputs = 8;
   const bool is_depthwise = groups > 1 && weight.size(0) == groups && weight.size(1) == 1;
-  return is_on_host(x) && is_on_host(weight) && (is_depthwise || weight.size(1) >= kFewestOutputs) &&
+  return is_on_host(x) && is_on_host(weight) &&
+         (is_depthwise || weight.size(1) >= kFewestOutputs) &&
          (rows.direction.stride > 1 || columns.direction.stride > 1) && rows.is_reversible() &&
          columns.is_reversible();
 }
@@ -213,20 +215,26 @@ Tensor conv3d_transpose(const Tensor& x, const Tensor& weight, const std::option
   };
   const Tensor planes = oarlock::conv2d_transpose(
       flatten(transpose(widened(x, x.dtype()), {0, 2, 1, 3, 4}), 0, 1),
-      flatten(widened(weight, x.dtype()), 1, 2), std::nullopt, of_plane(steps), of_plane(sides),
-      of_plane(extras), of_plane(gaps), groups, of_plane(sizes), same);
+      flatten(transpose(widened(weight, x.dtype()), {0, 2, 1, 3, 4}), 1, 2), std::nullopt,
+      of_plane(steps), of_plane(sides), of_plane(extras), of_plane(gaps), groups, of_plane(sizes),
+      same);
+  // The planes come by depth, group and tap. Their sums go by depth and group, so none is moved
+  // first.
   const int64_t batch = x.size(0), outputs = multiply_dims(weight.size(1), groups);
   const int64_t height = planes.size(2), width = planes.size(3);
-  const Tensor terms = transpose(
-      reshape(planes, {batch, depth.size, outputs, depth.taps, height, width}), {0, 2, 1, 3, 4, 5});
+  const auto steps_of = [&](int64_t count, int64_t step) {
+    return scale(positions(count, x), size_scalar(multiply_dims(step, groups)), 0);
+  };
   const Tensor places =
-      unsqueeze(scale(positions(depth.size, x), size_scalar(depth.stride), 0), {1}) +
-      scale(positions(depth.taps, x), size_scalar(depth.dilation), 0);
-  const int64_t end = add_dims(margins.before, size);
-  const Tensor blank = full({batch, outputs, add_dims(end, margins.after), height, width}, 0,
+      flatten(unsqueeze(steps_of(depth.size, depth.stride), {1, 2}) +
+              unsqueeze(positions(groups, x), {1}) + steps_of(depth.taps, depth.dilation));
+  const Tensor terms = reshape(planes, {batch, places.size(0), weight.size(1), height, width});
+  const int64_t end = add_dims(margins.before, size), whole = add_dims(end, margins.after);
+  const Tensor blank = full({batch, multiply_dims(whole, groups), weight.size(1), height, width}, 0,
                             planes.dtype(), x.device());
-  Tensor out = part(oarlock::index_add(blank, flatten(places), 2, flatten(terms, 2, 3)), 2,
-                    margins.before, end);
+  const Tensor sums =
+      reshape(oarlock::index_add(blank, places, 1, terms), {batch, whole, outputs, height, width});
+  Tensor out = part(transpose(sums, {0, 2, 1, 3, 4}), 2, margins.before, end);
   if (bias) {
     check_dtype_is("bias", bias->dtype(), x.dtype());
     out = out + per_channel("bias", *bias, out);

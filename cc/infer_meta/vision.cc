@@ -41,15 +41,17 @@ void Conv2dTransposeInferMeta(const TensorMeta& x, const TensorMeta& weight, con
   check_rank_is("x", x, 4);
   check_rank_is("weight", weight, 4);
   OARLOCK_CHECK(groups > 0, ValueError, "groups must be positive, got ", groups);
-  OARLOCK_CHECK(size.size() == 2 && (size[0] > 0 || !is_known(size[0])) && (size[1] > 0 || !is_known(size[1])), ValueError,
-                "size must be a positive height and width, got ", size);
+  const auto may_be_positive = [](int64_t length) { return length > 0 || !is_known(length); };
+  OARLOCK_CHECK(size.size() == 2 && may_be_positive(size[0]) && may_be_positive(size[1]),
+                ValueError, "size must be a positive height and width, got ", size);
   *out = {{x.shape[0], multiply_dims(weight.shape[1], groups), size[0], size[1]}, x.dtype};
   if (bias) {
     check_dtype_is("bias", bias->dtype, x.dtype);
     check_shape_is("bias", *bias, {out->shape[1]});
   }
   TensorMeta convolved;
-  Conv2dInferMeta(*out, weight, nullptr, stride, padding, dilation, groups, /*same=*/false, &convolved);
+  Conv2dInferMeta(*out, weight, nullptr, stride, padding, dilation, groups, /*same=*/false,
+                  &convolved);
   check_shape_is("x", x, convolved.shape);
 }
 

@@ -7,7 +7,6 @@
 
 #include <bit>
 #include <cstring>
-#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -44,21 +43,6 @@ struct Step {
   Test test;
   int32_t number;  // The length for kLength, and the other step for kAlias.
 };
-
-// Where a step's value and its contents were at the last call. A model's work drives them out of the
-// cache, so the next call asks for them some steps ahead. They are never read through.
-struct Whereabouts {
-  const void* value = nullptr;
-  const void* contents = nullptr;
-};
-constexpr uintptr_t kCacheLine = 64;
-constexpr size_t kStepsAhead = 16;
-constexpr size_t kCachedSteps = 256;  // So few belong to a small model, and are not driven out.
-
-struct PackedStep {
-  Step step;
-  Whereabouts last_seen;
-};
 enum StepObject { kKey, kType, kExpected, kObjectsPerStep };
 
 // Stricter than ==: 1, 1.0 and True all differ, as do 0.0 and -0.0, and NaN equals itself.
@@ -84,9 +68,8 @@ bool has_keys(PyObject* container, PyObject* keys) {
   if (PyDict_CheckExact(container) && PyTuple_Check(keys)) {
     if (PyDict_GET_SIZE(container) != PyTuple_GET_SIZE(keys)) return false;
     PyObject* key = nullptr;
-    for (Py_ssize_t position = 0, i = 0; i < PyTuple_GET_SIZE(keys); ++i) {
-      PyDict_Next(container, &position, &key, nullptr);
-      if (key != PyTuple_GET_ITEM(keys, i) && !equal(key, PyTuple_GET_ITEM(keys, i))) return false;
+    for (Py_ssize_t position = 0, i = 0; PyDict_Next(container, &position, &key, nullptr); ++i) {
+      if (!equal(key, PyTuple_GET_ITEM(keys, i))) return false;
     }
     return true;
   }
@@ -127,23 +110,6 @@ bool fits_pattern(PyObject* object, PyObject* pattern) {
     if (word(axis + 1) != kUnknownDim && word(axis + 1) != tensor.shape()[axis]) return false;
   }
   return word(0) == kind_of(tensor);
-}
-
-Whereabouts whereabouts_of(PyObject* value, Test test) {
-  if (test == Test::kTensor) return {value, tensor_of(value).identity()};
-  if (PyDict_CheckExact(value)) {
-    const auto* dict = reinterpret_cast<const PyDictObject*>(value);
-    return {value, dict->ma_values ? static_cast<const void*>(dict->ma_values) : dict->ma_keys};
-  }
-  return {value, PyList_CheckExact(value) ? PySequence_Fast_ITEMS(value) : static_cast<const void*>(value)};
-}
-
-// Inlined by force, since GCC drops a call that does nothing but prefetch.
-[[gnu::always_inline]] inline void prefetch(const void* address, uintptr_t bytes) {
-#pragma GCC unroll 4
-  for (uintptr_t offset = 0; offset < bytes; offset += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + offset));
-  }
 }
 
 class Checker {
@@ -260,7 +226,7 @@ class Checker {
 
 // The steps as bytes, the objects that they name, and the steps whose values are wanted.
 py::tuple pack(const py::list& steps, const py::tuple& wanted) {
-  std::vector<PackedStep> packed;
+  std::vector<Step> packed;
   py::tuple objects(steps.size() * kObjectsPerStep);
   const py::str load{"load"}, source{"source"}, key{"key"}, test{"test"}, expected{"expected"};
   const py::str cls{"cls"};
@@ -273,9 +239,9 @@ py::tuple pack(const py::list& steps, const py::tuple& wanted) {
     Step step{Load{number(load)}, number(source), 0, Test{number(test)}, 0};
     if (step.load == Load::kIndex) step.index = number(key);
     if (step.test == Test::kLength || step.test == Test::kAlias) step.number = number(expected);
-    packed.push_back({step});
+    packed.push_back(step);
   }
-  const py::bytearray bytes(reinterpret_cast<const char*>(packed.data()), packed.size() * sizeof(PackedStep));
+  const py::bytes bytes(reinterpret_cast<const char*>(packed.data()), packed.size() * sizeof(Step));
   return py::make_tuple(bytes, objects, wanted);
 }
 
@@ -286,26 +252,19 @@ PyObject* run_checks(PyObject*, PyObject* const* given, Py_ssize_t count) {
     PyObject* steps = PyTuple_GET_ITEM(given[0], 0);
     PyObject* objects = PyTuple_GET_ITEM(given[0], 1);
     PyObject* wanted = PyTuple_GET_ITEM(given[0], 2);
-    OARLOCK_CHECK(PyByteArray_Check(steps) && PyTuple_Check(objects) && PyTuple_Check(wanted),
-                  TypeError, "run_checks needs a bytearray and two tuples");
-    const size_t size = PyByteArray_GET_SIZE(steps) / sizeof(PackedStep);
+    OARLOCK_CHECK(PyBytes_Check(steps) && PyTuple_Check(objects) && PyTuple_Check(wanted),
+                  TypeError, "run_checks needs bytes and two tuples");
+    const size_t size = PyBytes_GET_SIZE(steps) / sizeof(Step);
     OARLOCK_CHECK(std::cmp_equal(PyTuple_GET_SIZE(objects), size * kObjectsPerStep), ValueError,
                   "run_checks needs a key, a type and an expected value for each step");
 
-    auto* packed = reinterpret_cast<PackedStep*>(PyByteArray_AS_STRING(steps));
     Checker checker(given[1], given[2], size);
     for (size_t i = 0; i < size; ++i) {
-      if (const size_t ahead = i + kStepsAhead; size > kCachedSteps && ahead < size) {
-        const auto [value, contents] = packed[ahead].last_seen;
-        prefetch(value, 2 * kCacheLine);
-        prefetch(contents, 3 * kCacheLine);
-        prefetch(PyTuple_GET_ITEM(objects, ahead * kObjectsPerStep + kExpected), 2 * kCacheLine);
-      }
-      const Step& step = packed[i].step;
+      Step step;
+      std::memcpy(&step, PyBytes_AS_STRING(steps) + i * sizeof step, sizeof step);
       if (!checker.passes(step, &PyTuple_GET_ITEM(objects, i * kObjectsPerStep))) {
         return PyLong_FromSize_t(i);
       }
-      if (size > kCachedSteps) packed[i].last_seen = whereabouts_of(checker.value_at(i), step.test);
     }
     py::tuple values(PyTuple_GET_SIZE(wanted));
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(wanted); ++i) {

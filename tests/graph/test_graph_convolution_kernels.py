@@ -177,5 +177,7 @@ def test_sums_of_the_largest_of_only_padding_overflow_as_in_the_ops(padding):
 def test_the_mean_of_the_lowest_floats_is_finite(width):
     x = oarlock.full([1, 5, 1, width], float(np.finfo("float32").min))
     check_fused(
-        lambda x, w: F.adaptive_avg_pool2d(F.conv2d(x, w, groups=5), 1), x, oarlock.ones([5, 1, 1, 1])
+        lambda x, w: F.adaptive_avg_pool2d(F.conv2d(x, w, groups=5), 1),
+        x,
+        oarlock.ones([5, 1, 1, 1]),
     )

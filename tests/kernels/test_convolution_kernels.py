@@ -96,6 +96,10 @@ DIRECT = {
     "strided depthwise": Case((3, 150, 7, 150), (150, 1, 5, 3), (2, 2), (2, 2, 1, 1)),
     "small depthwise": Case((70, 24, 2, 2), (24, 1, 3, 3), padding=ONE),
     "patches of only padding": Case((1, 3, 2, 2), (3, 1, 2, 2), padding=(40, 40, 90, 90)),
+    "planes of a page": Case((2, 50, 32, 32), (67, 50, 3, 2), (2, 2), (1, 0, 0, 1)),
+    "wide planes of a page": Case((1, 130, 4, 256), (130, 65, 2, 2), padding=(6, 5, 0, 1)),
+    "pointwise planes of a page": Case((1, 300, 32, 32), (64, 300, 1, 1)),
+    "planes of a page that share a patch": Case((3, 48, 4, 256), (64, 48, 4, 1), (1, 2)),
 }
 
 WINOGRAD = {
@@ -112,6 +116,28 @@ WINOGRAD = {
 @pytest.mark.parametrize("name", DIRECT)
 def test_direct_sums(name, dtype):
     DIRECT[name].check(dtype, TOLERANCES[dtype])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        *(DIRECT[name] for name in ("shortcut", "strided", "strided depthwise", "stem")),
+        Case((2, 18, 14, 17), (6, 9, 2, 3), (3, 2), (4, 0, 1, 5), (2, 3)),
+        Case((1, 64, 64, 64), (48, 64, 2, 2), (2, 2)),
+    ],
+)
+def test_a_strided_transposed_convolution_is_the_gradient_of_the_input(case):
+    x, weight, bias, incoming = case.draw("float32")
+    out, x_grad, weight_grad = case.wanted(x, weight, 0 * bias, incoming)
+    shift = np.arange(case.x[1], dtype="float32") / case.x[1]
+    inputs = [oarlock.to_tensor(array, stop_gradient=False) for array in (incoming, weight, shift)]
+    options = {"dilation": case.dilation, "groups": case.groups, "output_size": case.x[2:]}
+    result = F.conv2d_transpose(*inputs, case.stride, list(case.padding), **options)
+    results = result, *oarlock.grad([result], inputs, [oarlock.to_tensor(x)])
+    expected = x_grad + shift[:, None, None], out, weight_grad, x.sum((0, 2, 3), "float64")
+    for found, wanted in zip(results, expected, strict=True):
+        limit = TOLERANCES["float32"] * np.abs(wanted).max()
+        np.testing.assert_allclose(found.numpy(), wanted, 0, limit)
 
 
 @pytest.mark.parametrize("seed", range(4))

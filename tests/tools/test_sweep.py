@@ -14,7 +14,8 @@ WITHOUT_A_ROW = {
         reinterpret repeat_indices replace_nonfinite solve_matrices split_with_sizes transpose
         uniform_from_seeds with_sign""",
     "a step of a composite that has one": """
-        difference_sums gated margin_excess normalize_groups sum_of_squares truncated_quotient""",
+        conv2d_transpose_at_once difference_sums gated margin_excess normalize_groups sum_of_squares
+        truncated_quotient""",
     "another spelling of one": """
         add_n cast_ copy_to cosine_similarity_whole equal_ flatten_ fused_attention_from_end
         greater_equal_ greater_than_ group_norm_like_pytorch inclusive_range increment_

@@ -53,6 +53,8 @@ _ARRAYS: dict[str, Callable[[], Array]] = {
     "images": lambda: normal((16, 32, 56, 56)),
     "volumes": lambda: normal((2, 32, 16, 32, 32)),
     "filters": lambda: normal((32, 32, 3, 3)),
+    "features": lambda: normal((4, 128, 32, 32)),
+    "wide_filters": lambda: normal((128, 64, 4, 4)),
     "channels": lambda: normal((32,)),
     "grid": lambda: _uniform(-1, 1, (16, 56, 56, 2)),
     "frames": lambda: normal((100, 16, 32)),

@@ -85,6 +85,11 @@ def same_as(**options):
     return lambda x, weight, **_: conv2d_transpose(x, weight, **options)
 
 
+def at_once(x, weight, bias, stride, padding, dilation, groups, size):
+    out = conv2d_transpose(x, weight, bias, stride, padding, stride, dilation, groups)
+    return out[:, :, : size[0], : size[1]]
+
+
 SMALL, FILTERS = data(1, 2, 2, 3), data(2, 1, 3, 2)
 
 CASES = [
@@ -138,5 +143,30 @@ CASES = [
         FILTERS,
         stride=[2, 1],
         same=True,
+    ),
+    case("conv2d_transpose", conv2d_transpose, data(1, 1, 2, 2), data(1, 8, 1, 2), data(8), [2, 1]),
+    case(
+        "conv2d_transpose_at_once",
+        at_once,
+        SMALL,
+        FILTERS,
+        data(2),
+        [2, 3],
+        [1, 0, 2, 0],
+        [3, 2],
+        2,
+        [9, 8],
+    ),
+    case(
+        "conv2d_transpose_at_once",
+        at_once,
+        SMALL,
+        data(2, 2, 1, 2),
+        None,
+        [2, 2],
+        [0, 0, 0, 1],
+        [1, 1],
+        1,
+        [3, 5],
     ),
 ]

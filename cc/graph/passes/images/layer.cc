@@ -167,7 +167,8 @@ bool run(const Layer& expansion, const Layer& depthwise, const std::optional<Lay
          Workspace& workspace) {
   const auto expanding = find_filters(expansion, Method::DIRECT, workspace);
   const auto filtering = find_filters(depthwise, Method::DEPTHWISE, workspace);
-  const auto projecting = projection ? find_filters(*projection, Method::DIRECT, workspace) : nullptr;
+  const auto projecting =
+      projection ? find_filters(*projection, Method::DIRECT, workspace) : nullptr;
   if (!expanding || !filtering || (projection && !projecting)) return false;
   const auto link = [&](const Layer& layer, const Filters& filters) {
     return cpu::channels_last::Link{filters, layer.windows, finish_of(layer, workspace)};

@@ -93,7 +93,8 @@ bool run(const Pooling& pooling, const Step& step, Workspace& workspace) {
   // on the order of its terms, and on what is folded into it.
   const auto is_empty = [](const cpu::PoolSpan& span) { return span.begin == span.end; };
   if (pooling.kind == cpu::channels_last::Pool::LARGEST &&
-      (std::ranges::any_of(spans->rows, is_empty) || std::ranges::any_of(spans->columns, is_empty))) {
+      (std::ranges::any_of(spans->rows, is_empty) ||
+       std::ranges::any_of(spans->columns, is_empty))) {
     return false;
   }
   const Images shape{nullptr, in.count, std::ssize(spans->rows), std::ssize(spans->columns),

@@ -1,7 +1,6 @@
 #include "cc/kernels/cpu/channels_last/chain.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "cc/core/parallel.h"
@@ -11,11 +10,10 @@
 namespace oarlock::cpu::channels_last {
 namespace {
 
-int64_t knob(const char* name, int64_t value) { const char* t = std::getenv(name); return t ? std::atol(t) : value; }
 // About how many results of the depthwise layer are made at a time.
-#define kBandPixels knob("BAND", 256)
+constexpr int64_t kBandPixels = 256;
 // Threads that divide the rows both expand those at their border, so each needs this many.
-#define kFewestRowsPerThread knob("ROWS", 12)
+constexpr int64_t kFewestRowsPerThread = 12;
 // Layers that ask for the same size get the same memory, which is still in the cache.
 constexpr int64_t kLeastScratch = 1 << 18;
 
@@ -75,20 +73,22 @@ class ChainRunner {
     const int64_t row_size = middle_.width * middle_.channels, slabs = panels_ * slab_size_;
     const int64_t products = middle_.width * panels_ * expansion_.panel_size();
     Shares shares(middle_.count * middle_.height, kProductsPerTask / products);
-    share(shares, band_rows_, slabs + band_rows_ * row_size, [&](Seat& seat, int64_t line, int64_t end) {
-      while (line < end) {
-        const int64_t row = line % middle_.height;
-        const Band band{line / middle_.height, row,
-                        std::min(row + std::min(band_rows_, end - line), middle_.height)};
-        float* results = chain_.projection ? seat.scratch + slabs : out.data + line * row_size;
-        const Refill refill = plan(band, seat);
-        for (int64_t panel = 0; panel < panels_; ++panel) {
-          convolve_panel(band, refill, panel, seat.scratch + panel * slab_size_, results);
-        }
-        if (chain_.projection) project(results, band, out);
-        line += band.rows();
-      }
-    });
+    share(shares, band_rows_, slabs + band_rows_ * row_size,
+          [&](Seat& seat, int64_t line, int64_t end) {
+            while (line < end) {
+              const int64_t row = line % middle_.height;
+              const Band band{line / middle_.height, row,
+                              std::min(row + std::min(band_rows_, end - line), middle_.height)};
+              float* results =
+                  chain_.projection ? seat.scratch + slabs : out.data + line * row_size;
+              const Refill refill = plan(band, seat);
+              for (int64_t panel = 0; panel < panels_; ++panel) {
+                convolve_panel(band, refill, panel, seat.scratch + panel * slab_size_, results);
+              }
+              if (chain_.projection) project(results, band, out);
+              line += band.rows();
+            }
+          });
   }
 
   void share_panels(const Images& middle) const {
@@ -143,10 +143,6 @@ class ChainRunner {
     const int64_t first = panel * kPanelWidth;
     const int64_t channels = std::min(kPanelWidth, middle_.channels - first);
     const Images expanded{slab, 1, refill.read.rows(), columns_.input, kPanelWidth};
-    if (pf_ & 4) { const float* w = chain_.depthwise.filters.weights.data<float>() + first;
-    for (int64_t tap = 0; tap < rows_.kernel * columns_.kernel; ++tap) __builtin_prefetch(w + tap * middle_.channels);
-    __builtin_prefetch(chain_.depthwise.filters.bias.data<float>() + first); }
-    if (pf_ & 3) for (int64_t i = 0; i < band.rows() * middle_.width; ++i) { float* q = results + first + i * middle_.channels; if (pf_ & 1) asm volatile("prefetchw %0" :: "m"(*q)); else __builtin_prefetch(q, 0, 2); }
     if (PanelProduct product = refill.product; product.rows > 0) {
       expansion_.aim_at(panel, product);
       product.columns = channels;
@@ -157,14 +153,13 @@ class ChainRunner {
     }
 
     const auto& [filters, windows, finish] = chain_.depthwise;
-    Depthwise depthwise{
-        .in = expanded,
-        .out = {results + first, 1, band.rows(), middle_.width, middle_.channels},
-        .channels = channels,
-        .windows = windows,
-        .weights = filters.weights.data<float>() + first,
-        .bias = filters.bias.data<float>() + first,
-        .finish = finish.from(middle_.offset(band.image, band.begin, 0) + first)};
+    Depthwise depthwise{.in = expanded,
+                        .out = {results + first, 1, band.rows(), middle_.width, middle_.channels},
+                        .channels = channels,
+                        .windows = windows,
+                        .weights = filters.weights.data<float>() + first,
+                        .bias = filters.bias.data<float>() + first,
+                        .finish = finish.from(middle_.offset(band.image, band.begin, 0) + first)};
     depthwise.windows.rows.input = expanded.height;
     depthwise.windows.rows.pad_before = refill.read.begin - rows_.start(band.begin);
     convolve_rows_(depthwise, 0, band.rows());
@@ -197,15 +192,15 @@ class ChainRunner {
   const Images middle_;  // The shape of the depthwise layer's results.
   const int64_t panels_ = count_panels(middle_.channels);
   const int64_t band_rows_ =
-      std::min(count_parts(kBandPixels, rows_.stride * columns_.input), middle_.height);
+      std::min(count_parts(kBandPixels, rows_.stride* columns_.input), middle_.height);
   const int64_t slab_size_ =
       std::min(rows_read_by(band_rows_), rows_.input) * columns_.input * kPanelWidth;
   void (*const multiply_)(const PanelProduct&) = OARLOCK_SIMD(multiply_panels, float);
-  void (*const convolve_rows_)(const Depthwise&, int64_t, int64_t) =
-      is_three_wide(rows_) && is_three_wide(columns_) && !chain_.depthwise.finish.residual
-          ? OARLOCK_SIMD(convolve_depthwise_panel, float)
-          : OARLOCK_SIMD(convolve_depthwise_rows, float);
-  const int64_t pf_ = knob("PF", 0);
+  void (*const convolve_rows_)(const Depthwise&, int64_t,
+                               int64_t) = is_three_wide(rows_) && is_three_wide(columns_) &&
+                                                  !chain_.depthwise.finish.residual
+                                              ? OARLOCK_SIMD(convolve_depthwise_panel, float)
+                                              : OARLOCK_SIMD(convolve_depthwise_rows, float);
 };
 
 }  // namespace
@@ -213,7 +208,7 @@ class ChainRunner {
 bool chain_pays(const Windows& depthwise) {
   // A product takes one image at a time, and the rows that a dilation spans would all be moved.
   constexpr int64_t kFewestPixels = 4 * kTileRows;
-  return knob("CHAIN", 1) && depthwise.rows.input * depthwise.columns.input >= kFewestPixels &&
+  return depthwise.rows.input * depthwise.columns.input >= kFewestPixels &&
          depthwise.rows.dilation == 1;
 }
 

@@ -14,7 +14,8 @@ void convolve_depthwise(const Images& in, const Filters& filters, const Windows&
                         const Finish& finish, const Images& out) {
   constexpr int64_t kCostOfProduct = 4;  // Beside one of a matrix product.
   const Depthwise depthwise{
-      in, out, in.channels, windows, filters.weights.data<float>(), filters.bias.data<float>(), finish};
+      in,    out, in.channels, windows, filters.weights.data<float>(), filters.bias.data<float>(),
+      finish};
   const auto convolve_rows = OARLOCK_SIMD(convolve_depthwise_rows, float);
   const int64_t grain = kProductsPerTask / (kCostOfProduct * out.width * filters.weights.numel());
   parallel_for(out.count * out.height, grain,

@@ -185,7 +185,8 @@ void slide_along_row(const Depthwise& d, const float* pixels, const float* weigh
 }
 
 template <int kStride>
-[[gnu::noinline, gnu::flatten]] void slide_along_rows(const Depthwise d, int64_t begin, int64_t end) {
+[[gnu::noinline, gnu::flatten]] void slide_along_rows(const Depthwise d, int64_t begin,
+                                                      int64_t end) {
   const Finisher finisher(d.finish, d.out.data);
   for (int64_t row = begin; row < end; ++row) {
     const Range rows = taps_inside(d.windows.rows, row);

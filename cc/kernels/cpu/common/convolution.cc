@@ -50,6 +50,20 @@ int64_t spread_of(const Correlation<T>& job) {
   return std::clamp<int64_t>(phases / 2, 1, 32);
 }
 
+// Planes that are whole pages apart compete for one set of the first-level cache, so the part that
+// a patch reads is copied. That pays if it is not much larger than the patch, and many panels read
+// it.
+template <class T>
+bool gathering_pays(const Correlation<T>& job) {
+  constexpr int64_t kPageBytes = 4096, kFewestChannels = 48, kFewestPanels = 4;
+  const auto is_tight = [](const WindowAxis& axis) {
+    return axis.kernel <= 4 && axis.stride <= 2 && axis.dilation == 1;
+  };
+  return job.conv.source_of(job.pass).area() * sizeof(T) % kPageBytes == 0 &&
+         job.depth() >= kFewestChannels && job.breadth() >= kFewestPanels * kPanel<T> &&
+         is_tight(job.conv.windows.rows) && is_tight(job.conv.windows.columns);
+}
+
 template <class T>
 class DirectWorker {
  public:
@@ -58,9 +72,10 @@ class DirectWorker {
         levels_(even_length(job.depth(), kPackedTaps * spread_of(job) / job.conv.taps)) {}
 
   void start(const Patch& patch, int64_t group) {
-    if (patch != patch_) plan_.build(job_.conv, job_.pass, patch, levels_, kPanel<T>);
+    if (patch != patch_) plan_.build(job_.conv, job_.pass, patch, levels_, kPanel<T>, gathers_);
     patch_ = patch;
     group_ = group;
+    if (gathers_) gather();
   }
 
   void compute(Interval lanes) {
@@ -72,8 +87,8 @@ class DirectWorker {
     job_.pack_bias(lanes, bias);
     for (int64_t level = 0; level < job_.depth(); level += levels_) {
       const Interval levels{level, std::min(level + levels_, job_.depth())};
-      const T* source =
-          job_.source + images.plane(patch_.images.begin, group_ * job_.depth() + level);
+      const T* source = gathers_ ? reach_.data() + level * plan_.gathered_stride()
+                                 : plane_of(patch_.images.begin, level);
       if (conv.depthwise) {
         to_panels(job_.source, images, plan_.reach(), lanes,
                   reach_.reserve(plan_.reach().pixels()));
@@ -89,8 +104,29 @@ class DirectWorker {
   }
 
  private:
+  const T* plane_of(int64_t image, int64_t level) const {
+    return job_.source + job_.conv.source_of(job_.pass).plane(image, group_ * job_.depth() + level);
+  }
+
+  void gather() {
+    const auto& [images, rows, columns] = plan_.reach();
+    const int64_t width = job_.conv.source_of(job_.pass).width, stride = plan_.gathered_stride();
+    const int64_t run_rows = columns.size() == width ? rows.size() : 1;
+    T* const copies = reach_.reserve(job_.depth() * stride / kPanel<T>);
+    for (int64_t level = 0; level < job_.depth(); ++level) {
+      T* to = copies + level * stride;
+      for (int64_t image = images.begin; image < images.end; ++image) {
+        const T* from = plane_of(image, level) + columns.begin;
+        for (int64_t row = rows.begin; row < rows.end; row += run_rows) {
+          to = std::copy_n(from + row * width, run_rows * columns.size(), to);
+        }
+      }
+    }
+  }
+
   const Correlation<T>& job_;
   const int64_t levels_;
+  const bool gathers_ = gathering_pays(job_);
   Patch patch_{};
   int64_t group_ = 0;
   ConvolutionPlan plan_;

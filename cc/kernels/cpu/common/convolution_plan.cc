@@ -136,20 +136,21 @@ void append(std::vector<Place>& places, int64_t planes, const Steps& rows, const
 }  // namespace
 
 void ConvolutionPlan::build(const Convolution& conv, Pass pass, const Patch& patch,
-                            int64_t channels, int64_t panel) {
+                            int64_t channels, int64_t panel, bool gathers) {
   std::vector<Side> downs = sides_of(conv.windows.rows, pass, patch.rows);
   std::vector<Side> acrosses = sides_of(conv.windows.columns, pass, patch.columns);
   Images source = conv.source_of(pass);
-  int64_t element = 1;
-  if (conv.depthwise) {
+  const int64_t element = conv.depthwise ? panel : 1;
+  if (conv.depthwise || gathers) {
     reach_ = {patch.images, crop_to_reach(downs), crop_to_reach(acrosses)};
     source = {patch.images.size(), 1, reach_.rows.size(), reach_.columns.size()};
-    element = panel;
+    // An odd number of cache lines apart, the channels fall in different sets of the cache.
+    gathered_stride_ = (divide_up(reach_.pixels(), panel) | 1) * panel;
   }
   const Spacing of_pixels{{source.plane(1, 0) * element, patch.area() * panel},
                           {source.width * element, patch.columns.size() * panel},
                           {element, panel}};
-  const Spacing of_taps{{source.area() * element, conv.taps * panel},
+  const Spacing of_taps{{gathers ? gathered_stride_ : source.area() * element, conv.taps * panel},
                         {source.width * element, conv.windows.columns.kernel * panel},
                         {element, panel}};
   pass_ = pass;

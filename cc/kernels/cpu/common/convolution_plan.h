@@ -25,12 +25,14 @@ class ConvolutionPlan {
   //   kWeightGrad   output     taps     pixels   input
   //
   // The source's offsets count from the first of those channels in the patch's first image. If the
-  // convolution is depthwise, they are into the panels of reach().
+  // convolution is depthwise, they are into the panels of reach(). If it `gathers`, they are into
+  // a copy of reach() for each channel, and those are gathered_stride() apart.
   void build(const Convolution& conv, Pass pass, const Patch& patch, int64_t channels,
-             int64_t panel);
+             int64_t panel, bool gathers = false);
 
   // The part of the source that is read.
   const Patch& reach() const { return reach_; }
+  int64_t gathered_stride() const { return gathered_stride_; }
 
   // Runs `product` on every block, for the first `channels` channels.
   template <class T>
@@ -58,6 +60,7 @@ class ConvolutionPlan {
 
   Pass pass_;
   Patch reach_;
+  int64_t gathered_stride_ = 0;
   std::vector<Place> places_;
   std::vector<Block> blocks_;
 };

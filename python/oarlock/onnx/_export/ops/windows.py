@@ -109,6 +109,25 @@ def _conv2d_transpose(
     )
 
 
+def _conv2d_transpose_at_once(
+    out: Term,
+    x: Term,
+    weight: Term,
+    bias: Term | None,
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    groups: int,
+    size: list[Size],
+) -> Term:
+    """Makes the largest result that `conv2d` takes to `x`, and keeps `size` of it."""
+    extra = [step - 1 for step in stride]
+    whole = _conv2d_transpose(
+        out, x, weight, bias, stride, padding, extra, dilation, groups, [], same=False
+    )
+    return whole.op("Slice", [0, 0], size, list(_PLANE))
+
+
 class _Cells(NamedTuple):
     """Where windows lie along one axis. Each of these is [windows, widest]."""
 
@@ -283,6 +302,7 @@ def _interpolate(
 TABLE: Table = {
     "conv2d": _conv2d,
     "conv2d_transpose": _conv2d_transpose,
+    "conv2d_transpose_at_once": _conv2d_transpose_at_once,
     "max_pool2d": _max_pool2d,
     "avg_pool2d": _avg_pool2d,
     "adaptive_avg_pool2d": _adaptive_avg_pool2d,
