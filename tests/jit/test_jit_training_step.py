@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -181,3 +182,73 @@ def test_retain_graph_and_clear_grad_take_their_arguments(set_to_zero):
     step()
     assert x.tolist() == [-1.0, -2.0]
     assert x.grad.tolist() == [0, 0] if set_to_zero else x.grad is None
+
+
+def stepping_after(prelude, make_optimizer):
+    """An eager and a converted trainer, whose steps begin with `prelude(optimizer)`."""
+
+    class Meddler(Trainer):
+        def step(self, x, labels):
+            prelude(self.optimizer)
+            return super().step(x, labels)
+
+    return [Meddler(make_optimizer, converted=on) for on in (False, True)]
+
+
+def set_rate(own):
+    own._learning_rate.last_lr = 0.5
+
+
+def delete_epoch(own):
+    del own._learning_rate.last_epoch
+
+
+def set_rate_unseen(own):
+    object.__getattribute__(own, "_learning_rate").last_lr = 0.5
+
+
+@pytest.mark.parametrize("prelude", [set_rate, delete_epoch, set_rate_unseen])
+@pytest.mark.parametrize("name", ["scheduler", "own scheduler"])
+def test_a_scheduler_that_is_reached_through_its_optimizer_is_not_assigned(name, prelude):
+    _, converted = stepping_after(prelude, (IN_CPP | IN_PYTHON)[name])
+    with pytest.raises(jit.ConversionError, match="cannot set last_"):
+        converted.train()
+    assert converted.optimizer.get_lr() == pytest.approx(0.1 if name == "scheduler" else 0.3)
+
+
+def tighten_clip(own):
+    own._grad_clip.clip_norm *= 0.5
+
+
+def advance_scheduler(own):
+    own._learning_rate.step()
+
+
+@pytest.mark.parametrize("prelude", [tighten_clip, advance_scheduler])
+def test_what_an_optimizer_holds_is_followed(prelude):
+    def make_optimizer(parameters):
+        clip = nn.ClipGradByGlobalNorm(0.1)
+        return optimizer.SGD(lr.ExponentialDecay(0.1, 0.5), parameters, grad_clip=clip)
+
+    eager, converted = stepping_after(prelude, make_optimizer)
+    for trainer in (eager, converted):
+        trainer.train(3)
+        trainer.optimizer.set_lr_scheduler(lr.ExponentialDecay(0.3, 0.9))
+        trainer.train(2)
+    assert converted.optimizer.get_lr() == eager.optimizer.get_lr()
+    assert converted.optimizer._grad_clip.clip_norm == eager.optimizer._grad_clip.clip_norm
+    np.testing.assert_allclose(converted.model[0].weight.numpy(), eager.model[0].weight.numpy())
+
+
+def test_a_callable_in_an_opaque_object_is_followed():
+    class Counter:
+        count = 0
+
+        def __call__(self):
+            self.count += 1
+            return self.count
+
+    local = threading.local()
+    local.next, local.method = Counter(), Counter().__call__
+    converted = jit.to_static(lambda x: x * local.next() + local.method())
+    assert [converted(ol.to_tensor(10)).item() for _ in range(3)] == [11, 22, 33]

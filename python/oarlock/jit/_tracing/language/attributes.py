@@ -131,13 +131,20 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         tracer.heap.note_outside(value)  # To change them is to change the array.
     if type(entry) in (GetSetDescriptorType, MemberDescriptorType) and name in _SETTINGS:
         reads.opaque_attribute(owner, name, value)
-    elif (cls is CellType or objects.contents_of(owner) is None) and (
-        not callable(value) or objects.is_user_function(value)
-    ):
-        if cls.__module__.startswith("oarlock.optimizer"):
+    elif cls is CellType or objects.contents_of(owner) is None:
+        is_data = not callable(value) or objects.is_user_function(value)
+        if is_data and cls.__module__.startswith("oarlock.optimizer"):
             raise refusal(f"{name} changes as the optimizer steps. Read it outside, and pass it in")
-        reads.opaque_attribute(owner, name, value)
+        if is_data or _is_held(owner, name, value):
+            reads.opaque_attribute(owner, name, value)
     return value
+
+
+def _is_held(owner: object, name: str, value: object) -> bool:
+    """Whether a callable is one that `owner` keeps, such as a scheduler, and not its method."""
+    if name in getattr(owner, "__dict__", ()):
+        return True
+    return not inspect.isroutine(value) and not objects.is_constant(value)
 
 
 def _is_followed(function: object) -> bool:

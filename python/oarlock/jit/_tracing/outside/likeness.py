@@ -29,6 +29,7 @@ from oarlock.jit._tracing.outside.uses import ALL_FIELDS, Part, Uses
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import VALUE, Binding, layout_of
 from oarlock.jit._tracing.values.symbolic import MISSING
+from oarlock.optimizer import Optimizer
 
 _PARTS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
@@ -268,6 +269,8 @@ class Likeness:
             self._on_instance(value)
         for part in _OPAQUE_PARTS.get(cls, ()):
             self.root(getattr(value, part))
+        if issubclass(cls, Optimizer):  # Its scheduler is outside, by whatever way it is reached.
+            self.root(vars(value).get("_learning_rate"))
         if issubclass(cls, _VIEWS):
             copy: Any = dict if cls is MappingProxyType else tuple
             self.reach(copy(value), Load.CALL, step, copy)
