@@ -97,10 +97,15 @@ struct Axis {
 // the outputs of a group, so it would leave most lanes idle where the phases together fill them.
 bool kernel_pays(const Tensor& x, const Tensor& weight, int groups, const Axis& rows,
                  const Axis& columns) {
-  constexpr int64_t kFewestOutputs = 8;
+  if (!is_on_host(x) || !is_on_host(weight)) return false;
+  constexpr int64_t kFewestOutputs = 16;
+  // Phases of 3 x 3 taps gain more from Winograd's method.
+  const auto has_three_taps = [](const Direction& along) {
+    return along.taps % 3 == 0 && along.taps / 3 == along.stride;
+  };
+  if (has_three_taps(rows.direction) && has_three_taps(columns.direction)) return false;
   const bool is_depthwise = groups > 1 && weight.size(0) == groups && weight.size(1) == 1;
-  return is_on_host(x) && is_on_host(weight) &&
-         (is_depthwise || weight.size(1) >= kFewestOutputs) &&
+  return (is_depthwise || weight.size(1) >= kFewestOutputs) &&
          (rows.direction.stride > 1 || columns.direction.stride > 1) && rows.is_reversible() &&
          columns.is_reversible();
 }

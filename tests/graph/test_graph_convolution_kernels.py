@@ -160,9 +160,10 @@ def test_the_largest_of_only_padding_is_the_lowest_float():
 
 
 @pytest.mark.parametrize("padding", [[2, 0, 0, 0], [0, 0, 0, 3]])
-def test_sums_of_the_largest_of_only_padding_overflow_as_in_the_ops(padding):
+@pytest.mark.parametrize("pools_first", [False, True])
+def test_sums_of_the_largest_of_only_padding_overflow_as_in_the_ops(padding, pools_first):
     def forward(x, first, second, mean, variance):
-        pooled = F.max_pool2d(F.conv2d(x, first), 2, 1, padding)
+        pooled = F.max_pool2d(x if pools_first else F.conv2d(x, first), 2, 1, padding)
         return F.batch_norm(F.conv2d(pooled, second, padding=1), mean, variance)
 
     weights = noise(9, 9, 1, 1), noise(9, 9, 3, 3, seed=1) / 4

@@ -122,7 +122,7 @@ def test_direct_sums(name, dtype):
     "case",
     [
         *(DIRECT[name] for name in ("shortcut", "strided", "strided depthwise", "stem")),
-        Case((2, 18, 14, 17), (6, 9, 2, 3), (3, 2), (4, 0, 1, 5), (2, 3)),
+        Case((2, 34, 14, 17), (6, 17, 2, 3), (3, 2), (4, 0, 1, 5), (2, 3)),
         Case((1, 64, 64, 64), (48, 64, 2, 2), (2, 2)),
     ],
 )

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "cc/graph/executor/bound_op.h"
 #include "cc/graph/passes/images/translator.h"
 #include "cc/graph/passes/passes.h"
 #include "cc/graph/types.h"
@@ -17,6 +18,27 @@ bool is_trivial(const Node& node) {
   const bool is_view =
       node.form == Form::OP && node.outputs.size() == 1 && node.op->outputs[0].views >= 0;
   return (is_view || node.form == Form::PRIMITIVE) && !has_effects(node);
+}
+
+// The largest of only padding is the lowest float. Whether a later sum of that overflows depends on
+// the order of its terms and on what is folded into it, so only the ops give eager's result.
+bool may_pool_only_padding(const Graph& graph, const Node& node) {
+  if (node.kind != "max_pool2d") return false;
+  const auto sizes = [&](size_t index) {
+    const Datum* constant = graph.constant(node.inputs[index]);
+    OARLOCK_CHECK(constant && !holds_tensor(*constant), Error, "the attribute is not a constant");
+    return unbox_int_array(to_argument(*constant, node.op->arguments[index]));
+  };
+  const auto is_overpadded = [](const WindowAxis& axis) {
+    return std::max(axis.pad_before, axis.pad_after) >= axis.kernel;
+  };
+  try {
+    const Windows windows = pooling_windows(Shape(images::kRank, kUnknownDim), sizes(1), {1},
+                                            sizes(3), /*ceil_mode=*/false, /*same=*/false);
+    return is_overpadded(windows.rows) || is_overpadded(windows.columns);
+  } catch (const Error&) {
+    return false;  // An attribute is computed, or is one that the op refuses.
+  }
 }
 
 class Fuser {
@@ -102,9 +124,12 @@ class Fuser {
 
 // Weak, so that a runner with no conv2d can replace it and drop its kernels. See runner.bzl.
 [[gnu::weak]] void fuse_convolutions(Graph& graph, OpTable table) {
-  bool convolves = false;
-  for_each_node(graph.main, [&](const Node& node) { convolves |= node.kind == "conv2d"; });
-  if (convolves) Fuser(graph, table).fuse(graph.main);
+  bool convolves = false, may_overflow = false;
+  for_each_node(graph.main, [&](const Node& node) {
+    convolves |= node.kind == "conv2d";
+    may_overflow |= may_pool_only_padding(graph, node);
+  });
+  if (convolves && !may_overflow) Fuser(graph, table).fuse(graph.main);
 }
 
 }  // namespace oarlock::graph

@@ -144,7 +144,7 @@ CASES = [
         stride=[2, 1],
         same=True,
     ),
-    case("conv2d_transpose", conv2d_transpose, data(1, 1, 2, 2), data(1, 8, 1, 2), data(8), [2, 1]),
+    case("conv2d_transpose", conv2d_transpose, data(1, 1, 2, 2), data(1, 16, 1, 2), None, [2, 1]),
     case(
         "conv2d_transpose_at_once",
         at_once,

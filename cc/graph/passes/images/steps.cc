@@ -89,14 +89,6 @@ bool run(const Pooling& pooling, const Step& step, Workspace& workspace) {
   const Images& in = workspace.read(step.operands[0]);
   const std::optional<cpu::PoolSpans> spans = find_spans(pooling, in);
   if (!spans) return false;
-  // The largest of only padding is the lowest float. Whether a later sum of that overflows depends
-  // on the order of its terms, and on what is folded into it.
-  const auto is_empty = [](const cpu::PoolSpan& span) { return span.begin == span.end; };
-  if (pooling.kind == cpu::channels_last::Pool::LARGEST &&
-      (std::ranges::any_of(spans->rows, is_empty) ||
-       std::ranges::any_of(spans->columns, is_empty))) {
-    return false;
-  }
   const Images shape{nullptr, in.count, std::ssize(spans->rows), std::ssize(spans->columns),
                      in.channels};
   pool(pooling.kind, in, *spans, workspace.make(step.result, shape));

@@ -1,6 +1,7 @@
 #include "cc/kernels/cpu/channels_last/pooling.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "cc/core/parallel.h"
 
@@ -10,6 +11,7 @@ void pool(Pool kind, const Images& in, const PoolSpans& spans, const Images& out
   constexpr int64_t kElementsPerTask = 1 << 15;
   const auto largest = OARLOCK_SIMD(find_largest, float);
   const auto mean = OARLOCK_SIMD(find_mean, float);
+  const float of_nothing = kind == Pool::MEAN ? 0 : std::numeric_limits<float>::lowest();
   const int64_t lines = out.count * out.height;
   parallel_for(lines, kElementsPerTask * lines / in.size(), [&](int64_t begin, int64_t end) {
     for (int64_t line = begin; line < end; ++line) {
@@ -18,7 +20,7 @@ void pool(Pool kind, const Images& in, const PoolSpans& spans, const Images& out
       float* pixel = out.data + line * out.width * out.channels;
       for (const PoolSpan& columns : spans.columns) {
         if (rows.begin == rows.end || columns.begin == columns.end) {
-          std::fill_n(pixel, out.channels, 0.0f);
+          std::fill_n(pixel, out.channels, of_nothing);
         } else {
           const Patch patch{.corner = in.data + in.offset(image, rows.begin, columns.begin),
                             .rows = rows.end - rows.begin,

@@ -10,7 +10,6 @@ namespace oarlock::cpu::channels_last {
 
 enum class Pool : uint8_t { LARGEST, MEAN };
 
-// A window that holds only padding gives 0, which is right only for a mean.
 void pool(Pool kind, const Images& in, const PoolSpans& spans, const Images& out);
 
 }  // namespace oarlock::cpu::channels_last
