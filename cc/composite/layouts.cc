@@ -1,5 +1,6 @@
 // Tensors joined, cut, turned and laid on diagonals.
 #include <algorithm>
+#include <cmath>
 
 #include "cc/composite/rows.h"
 #include "cc/kernels/cpu/common/listing.h"
@@ -178,7 +179,13 @@ Tensor triu_indices(const Scalar& row, const std::vector<Scalar>& col, int64_t o
 Tensor logspace(const Scalar& start, const Scalar& stop, const Scalar& num, const Scalar& base,
                 DType dtype) {
   const Tensor exponents = linspace(start, stop, num, DType::FLOAT64);
-  return with_dtype(pow(number(base, exponents), exponents), dtype_or(dtype, DType::FLOAT32));
+  const DType result = dtype_or(dtype, DType::FLOAT32);
+  // exp is much quicker than pow, and its last few digits are lost in a narrower float.
+  const double logarithm = std::log(value_or(base, 1));
+  if (std::isnormal(logarithm) && is_floating(result) && result != DType::FLOAT64) {
+    return cast(exp(exponents * logarithm), result);
+  }
+  return with_dtype(pow(number(base, exponents), exponents), result);
 }
 
 Tensor sliding_windows(const Tensor& x, int axis, int64_t size, int64_t step) {

@@ -46,7 +46,9 @@ def stable_order(rows, descending=False):
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int16", "int64"])
 @pytest.mark.parametrize("largest", [False, True])
-@pytest.mark.parametrize(("length", "k"), [(32, 1), (95, 2), (1031, 5), (1031, 32), (5000, 120)])
+@pytest.mark.parametrize(
+    ("length", "k"), [(3, 3), (24, 24), (95, 2), (512, 24), (513, 1), (1031, 32), (5000, 120)]
+)
 def test_topk_is_the_start_of_the_stable_order(rng, length, k, largest, dtype):
     rows = awkward_rows(rng, length, dtype)
     expected = stable_order(rows, largest)[:, :k]
@@ -57,7 +59,7 @@ def test_topk_is_the_start_of_the_stable_order(rng, length, k, largest, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int16", "int64"])
-@pytest.mark.parametrize("length", [1, 2, 7, 300, 9001])
+@pytest.mark.parametrize("length", [1, 2, 7, 24, 25, 300, 9001])
 def test_kthvalue_and_median_choose_as_a_stable_sort(rng, length, dtype):
     rows = awkward_rows(rng, length, dtype)
     order = stable_order(rows)
@@ -67,6 +69,12 @@ def test_kthvalue_and_median_choose_as_a_stable_sort(rng, length, dtype):
     middle = np.where(numbers < length, numbers, (length - 1) // 2)
     indices = oarlock.median(to_tensor(rows.T), 0, mode="min")[1]
     assert_array_equal(indices.numpy(), order[np.arange(len(rows)), middle])
+
+
+def test_many_short_rows(rng):
+    rows = rng.integers(0, 9, (9001, 6)).astype("float32")
+    assert_array_equal(oarlock.argsort(to_tensor(rows)).numpy(), stable_order(rows))
+    assert_array_equal(oarlock.median(to_tensor(rows), 1).numpy(), np.median(rows, 1))
 
 
 @pytest.mark.parametrize("count", [MANY, MANY + 1])
@@ -128,6 +136,31 @@ def test_many_coordinates(rng):
     expected = x[pairs[:, 0], pairs[:, 1]]
     assert_array_equal(oarlock.gather_nd(strided(x), to_tensor(pairs)).numpy(), expected)
     assert_array_equal(to_tensor(x)[strided(pairs[:, 0]), to_tensor(pairs[:, 1])].numpy(), expected)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float64"])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_gathers_count_from_either_end(rng, axis, dtype):
+    x = rng.integers(-99, 99, (41, 43, 47)).astype(dtype)
+    index = rng.integers(-x.shape[axis], x.shape[axis], x.shape)
+    actual = oarlock.take_along_axis(strided(x), to_tensor(index), axis)
+    assert_array_equal(actual.numpy(), np.take_along_axis(x, index, axis))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("width", [16, 31, 32, 33, 1100])
+def test_flips_and_pads_of_long_rows(rng, width, dtype):
+    x = rng.integers(0, 256, (2, 2, 67, width)).astype(dtype)
+    assert_array_equal(oarlock.flip(to_tensor(x), [1, 2, 3]).numpy(), x[:, ::-1, ::-1, ::-1])
+    for mode, in_numpy in (("reflect", "reflect"), ("replicate", "edge"), ("circular", "wrap")):
+        expected = np.pad(x, [(0, 0), (0, 0), (1, 2), (3, width - 1)], in_numpy)
+        assert_array_equal(F.pad(to_tensor(x), [3, width - 1, 1, 2], mode).numpy(), expected)
+
+
+@pytest.mark.parametrize("sparse_dim", [1, 2, 3])
+def test_threads_share_a_dense_result(rng, sparse_dim):
+    x = rng.standard_normal((301, 7, 101)) * (rng.random((301, 1, 1)) < 0.3)
+    assert_array_equal(to_tensor(x).to_sparse_coo(sparse_dim).to_dense().numpy(), x)
 
 
 def test_the_first_bad_index_is_named_and_nothing_is_written():
@@ -204,6 +237,20 @@ def test_steady_sequences():
         assert_allclose(actual, np.linspace(0.1, 0.7, count), rtol=1e-15)
         assert count < 2 or (actual[0], actual[-1]) == (0.1, 0.7)
     assert_array_equal(oarlock.triu_indices(401, 377, -5).numpy(), np.triu_indices(401, -5, 377))
+
+
+@pytest.mark.parametrize("base", [0, 0.3, 1, 2, 10, -2, math.inf])
+def test_logspace_is_rounded_once(base):
+    with np.errstate(all="ignore"):
+        expected = (float(base) ** np.linspace(-50, 50, 401)).astype("float32")
+    assert_array_equal(oarlock.logspace(-50, 50, 401, base).numpy(), expected)
+
+
+def test_the_gradient_of_vander_outlives_its_powers():
+    values = np.float32([0, 1e-30, -1e-20, 0.5, 3])
+    x = to_tensor(values, stop_gradient=False)
+    (gradient,) = oarlock.grad(oarlock.vander(x, 4, True)[:, 2:].sum(), x)
+    assert_allclose(gradient.numpy(), 2 * values + 3 * values**2, rtol=1e-6)
 
 
 def test_vander_rounds_each_power_once():

@@ -10,7 +10,6 @@
 
 #include "cc/core/copy.h"
 #include "cc/core/parallel.h"
-#include "cc/infer_meta/subscript.h"
 #include "cc/kernels/cpu/common/layouts.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
@@ -80,10 +79,7 @@ Tensor add_index_offsets(const Tensor& total, const Tensor& x, const Tensor& ind
     int64_t* offsets = table.data<int64_t>();
     const int64_t size = x.shape()[axis], stride = x.strides()[axis], step = given.strides()[0];
     for (int64_t i = begin; i < end; ++i) {
-      int64_t at = indices[i * step];
-      if (static_cast<uint64_t>(at) >= static_cast<uint64_t>(size)) [[unlikely]] {
-        at = checked_index(at, size, axis);
-      }
+      const int64_t at = index_within(indices[i * step], size, axis);
       offsets[i] = (adds_at_once ? offsets[i] : 0) + at * stride;
     }
   };

@@ -5,8 +5,17 @@
 #include <cstdint>
 
 #include "cc/core/tensor.h"
+#include "cc/infer_meta/subscript.h"
 
 namespace oarlock::cpu {
+
+// checked_index, with no call for the usual index.
+inline int64_t index_within(int64_t index, int64_t size, size_t axis) {
+  if (static_cast<uint64_t>(index) < static_cast<uint64_t>(size)) [[likely]] {
+    return index;
+  }
+  return checked_index(index, size, axis);
+}
 
 // The offset of each element of a strided array, in row-major order.
 Tensor offset_table(const Shape& shape, const Shape& strides);

@@ -52,6 +52,17 @@ Tensor places_of_ranks(const Tensor& rows, const Tensor& ranks) {
   const Tensor values = contiguous(rows.alias()), places = copy_of(ranks);
   const SortKeys keys{values, Lanes(rows.shape(), -1)};
   const int64_t size = keys.lanes.size, in_row = ranks.size(-1);
+  if (size <= kFewRanks) {
+    parallel_for(keys.lanes.count(), kSortGrain / size, [&](int64_t begin, int64_t end) {
+      int64_t* place = places.data<int64_t>() + begin * in_row;
+      keys.for_each_short_lane(begin, end, [&](int64_t, int64_t* row) {
+        int64_t order[kFewRanks];
+        first_in_order(row, size, *std::max_element(place, place + in_row) + 1, order);
+        for (int64_t i = 0; i < in_row; ++i, ++place) *place = order[*place];
+      });
+    });
+    return places;
+  }
   parallel_for(places.numel(), kSortGrain / size + 1, [&](int64_t begin, int64_t end) {
     const Tensor memory = Tensor::empty({2, size}, DType::INT64);
     int64_t *row = memory.data<int64_t>(), *place = places.data<int64_t>();

@@ -1,7 +1,6 @@
 #include "cc/kernels/cpu/common/remapping.h"
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "cc/core/copy.h"
@@ -9,6 +8,7 @@
 #include "cc/kernels/cpu/common/boxes.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/views.h"
+#include "cc/kernels/cpu/simd/run_loop.h"
 
 namespace oarlock::cpu {
 namespace {
@@ -23,27 +23,7 @@ int64_t wrap_around(int64_t index, int64_t size) {
 
 // Shorter rows are quicker through a table.
 constexpr int64_t kLongRow = 16;
-
-struct Run {
-  int64_t first;
-  int64_t length;
-  int64_t step;  // 1, 0 or -1.
-};
-
-// Returns the end of what it wrote.
-template <class Word>
-[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic", "unroll-loops")]] Word* copy_run(
-    Word* __restrict to, const Word* __restrict row, Run run) {
-  const Word* from = row + run.first;
-  if (run.step == 1) {
-    std::memcpy(to, from, run.length * sizeof(Word));
-  } else if (run.step == -1) {
-    for (int64_t i = 0; i < run.length; ++i) to[i] = from[-i];
-  } else {
-    for (int64_t i = 0; i < run.length; ++i) to[i] = *from;
-  }
-  return to + run.length;
-}
+constexpr int64_t kRowsAtOnce = 64;
 
 }  // namespace
 
@@ -124,7 +104,7 @@ void Remapping::for_each_piece(const Tensor& values, const Visit& visit) const {
 void Remapping::read_rows(const Tensor& out) const {
   const size_t last = x_.rank() - 1;
   const int64_t length = result_[last], size = x_.shape()[last];
-  std::vector<Run> runs;
+  std::vector<RowRun> runs;
   for (int64_t index = 0; index < length; index += runs.back().length) {
     const int64_t at = index - shifts_[last], from = source(last, index);
     const bool goes_forward = edge_ == Edge::kWrap || (at >= 0 && at < size);
@@ -134,8 +114,7 @@ void Remapping::read_rows(const Tensor& out) const {
   }
   visit_word(x_.dtype(), [&]<class Word>() {
     parallel_for(out.numel() / length, kMoveGrain / length + 1, [&](int64_t begin, int64_t end) {
-      Word* to = words<Word>(out) + begin * length;
-      // Only the first row of a plane takes divisions.
+      // Only the first of some rows in a plane takes divisions.
       const int64_t height = last > 0 ? result_[last - 1] : 1;
       const int64_t row_stride = last > 0 ? x_.strides()[last - 1] : 0;
       for (int64_t row = begin; row < end;) {
@@ -144,16 +123,15 @@ void Remapping::read_rows(const Tensor& out) const {
         for (size_t axis = std::max<size_t>(last, 1) - 1; axis-- > 0; rest /= result_[axis]) {
           plane += source(axis, rest % result_[axis]) * x_.strides()[axis];
         }
-        for (int64_t i = row % height; i < height && row < end; ++i, ++row) {
-          const Word* from = plane + (last > 0 ? source(last - 1, i) * row_stride : 0);
-          for (const Run& run : runs) {
-            if (run.length == 1) {
-              *to++ = from[run.first];
-            } else {
-              to = copy_run(to, from, run);
-            }
-          }
+        const int64_t first = row % height;
+        const int64_t count = std::min({kRowsAtOnce, height - first, end - row});
+        int64_t starts[kRowsAtOnce];
+        for (int64_t i = 0; i < count; ++i) {
+          starts[i] = last > 0 ? source(last - 1, first + i) * row_stride : 0;
         }
+        OARLOCK_SIMD(copy_runs, Word)(plane, starts, count, runs.data(), std::ssize(runs),
+                                      words<Word>(out) + row * length);
+        row += count;
       }
     });
   });

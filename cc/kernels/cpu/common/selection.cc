@@ -32,13 +32,12 @@ void move_run(Word* to, const Word* from, int64_t length) {
   }
 }
 
-// Whether `indices` has a valid index for each lane of `x`, and so needs no table of offsets.
-bool serves_as_it_is(const Tensor& indices, const Tensor& x, size_t axis) {
+bool has_indices_for_each_lane(const Tensor& indices, const Tensor& x, size_t axis) {
+  if (x.rank() == 0 || x.numel() == 0 || indices.numel() == 0) return false;
   Shape whole_lanes = x.shape();
   whole_lanes[axis] = indices.size(axis);
   return indices.dtype() == DType::INT64 && indices.is_contiguous() &&
-         indices.shape() == whole_lanes && !is_narrow(x.dtype()) && !may_overlap(indices, x) &&
-         are_below(indices, x.shape()[axis]);
+         indices.shape() == whole_lanes;
 }
 
 template <class T>
@@ -105,16 +104,22 @@ Selection Selection::coordinates(const Tensor& x, const Tensor& index) {
   return Selection(x, axis_range(0, depth), 0, picks);
 }
 
+Selection Selection::in_each_lane(const Tensor& x, const Tensor& indices, size_t axis) {
+  const Tensor stand_in = Tensor::empty({indices.size(axis)}, DType::INT64);
+  Selection selection(x, {static_cast<int64_t>(axis)}, axis, stand_in);
+  selection.indices_ = indices;
+  selection.index_axis_ = axis;
+  return selection;
+}
+
 Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast) {
   const size_t along = normalize_axis(axis, x.rank());
-  if (x.rank() == 0)
+  if (x.rank() == 0) {
     return Selection(x, {}, 0, add_index_offsets({}, reshaped(x, {1}), indices, 0));
-  if (serves_as_it_is(indices, x, along)) {
-    const Tensor stand_in = Tensor::empty({indices.size(along)}, DType::INT64);
-    Selection selection(x, {static_cast<int64_t>(along)}, along, stand_in);
-    selection.indices_ = indices;
-    selection.index_stride_ = x.strides()[along];
-    return selection;
+  }
+  if (has_indices_for_each_lane(indices, x, along) && !is_narrow(x.dtype()) &&
+      !may_overlap(indices, x) && are_below(indices, x.shape()[along])) {
+    return in_each_lane(x, indices, along);
   }
   Shape lanes = broadcast ? x.shape() : indices.shape();
   lanes[along] = 1;
@@ -125,6 +130,19 @@ Selection Selection::along_axis(const Tensor& x, const Tensor& indices, int axis
     picks = add_tables(picks, offset_table(lanes, x.strides()));
   }
   return Selection(x, axis_range(0, x.rank()), 0, picks);
+}
+
+void Selection::read_along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast,
+                                const Tensor& out) {
+  const size_t along = normalize_axis(axis, x.rank());
+  if (has_indices_for_each_lane(indices, x, along)) {
+    try {
+      return in_each_lane(x, indices, along).read(out);
+    } catch (const IndexError&) {
+      // A thread may have met a later bad index before another met the first, which is named below.
+    }
+  }
+  along_axis(x, indices, axis, broadcast).read(out);
 }
 
 Selection Selection::grid(const Tensor& x, size_t first_axis, const std::vector<Tensor>& offsets) {
@@ -155,18 +173,19 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit, Share shar
     const int64_t base = *before;
     left -= stop - pick;
     if (indices_.defined()) {
-      const int64_t* indices = indices_.data<int64_t>();
-      const int64_t stride = index_stride_;
+      const auto offset_of = [indices = indices_.data<int64_t>(), axis = index_axis_,
+                              size = x_.shape()[index_axis_],
+                              stride = x_.strides()[index_axis_]](int64_t element) {
+        return index_within(indices[element], size, axis) * stride;
+      };
       if (run == 1 && after_count == 1) {
 #pragma GCC unroll 4
-        for (; pick < stop; ++pick, ++position) {
-          visit(base + indices[position] * stride, position, 1);
-        }
+        for (; pick < stop; ++pick, ++position) visit(base + offset_of(position), position, 1);
       }
       for (; pick < stop; ++pick) {
         for (int64_t i = 0; i < after_count; ++i) {
           for (int64_t j = after[i], past = j + run; j < past; ++j, ++position) {
-            visit(base + indices[position] * stride + j, position, 1);
+            visit(base + offset_of(position) + j, position, 1);
           }
         }
       }

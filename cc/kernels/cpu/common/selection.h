@@ -24,6 +24,10 @@ class Selection {
   // Every combination of one offset from each vector. They stand for the axes from `first_axis` on.
   static Selection grid(const Tensor& x, size_t first_axis, const std::vector<Tensor>& offsets);
 
+  // along_axis(...).read(out), which may have written to `out` by the time it meets a bad index.
+  static void read_along_axis(const Tensor& x, const Tensor& indices, int axis, bool broadcast,
+                              const Tensor& out);
+
   const Shape& shape() const { return shape_; }
 
   // `out` is contiguous, with the tensor's dtype and as many elements as the selection.
@@ -43,6 +47,8 @@ class Selection {
   // `picks` holds offsets in `x` along the `covered` axes. Its own axes go at `position` among
   // those of `x` that are not covered.
   Selection(const Tensor& x, const Shape& covered, size_t position, const Tensor& picks);
+  // With no table of offsets. The indices are checked only as they are used.
+  static Selection in_each_lane(const Tensor& x, const Tensor& indices, size_t axis);
 
   // The offsets of the long picks that one thread writes to.
   struct Share {
@@ -64,9 +70,9 @@ class Selection {
   int64_t run_ = 1;
   int64_t rows_ = 0;  // before x picks, or 0 if the selection is empty.
   // If it is defined, `picks_` is unread, and element i of the selection lies indices_[i] strides
-  // along the covered axis.
+  // along the axis.
   Tensor indices_;
-  int64_t index_stride_ = 0;
+  size_t index_axis_ = 0;
 };
 
 // What a scatter does to the elements that it chooses.

@@ -2,6 +2,7 @@
 // one sort serves every dtype.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -14,6 +15,8 @@ namespace oarlock::cpu {
 
 // Elements that are worth handing to another thread to put in order.
 inline constexpr int64_t kSortGrain = 1 << 12;
+// Up to this many of a short lane are quicker to find with first_in_order.
+inline constexpr int64_t kFewRanks = 24;
 
 struct SortKeys {
   // So many words stay in the first cache.
@@ -41,6 +44,18 @@ struct SortKeys {
     read_words(lane, first, count, keys);
     if (!is_real && !descending) return;
     for (int64_t i = 0; i < count; ++i) keys[i] = of(keys[i]);
+  }
+
+  // Calls visit(lane, its keys) for some lanes of at most kAtOnce elements.
+  template <class Visit>
+  void for_each_short_lane(int64_t begin, int64_t end, Visit visit) const {
+    const int64_t adjacent = lanes.inner == 1 ? kAtOnce / lanes.size : 1;
+    int64_t keys[kAtOnce];
+    for (int64_t lane = begin; lane < end; lane += adjacent) {
+      const int64_t count = std::min(adjacent, end - lane);
+      read(lane, 0, count * lanes.size, keys);
+      for (int64_t i = 0; i < count; ++i) visit(lane + i, keys + i * lanes.size);
+    }
   }
 
   bool is_nan(int64_t key) const { return is_real && key == of(kNan); }

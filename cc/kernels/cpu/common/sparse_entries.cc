@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/core/copy.h"
+#include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/selection.h"
 #include "cc/kernels/cpu/common/stable_order.h"
 #include "cc/kernels/cpu/common/views.h"
@@ -143,8 +144,19 @@ Tensor Entries::to_sparse(Layout layout, const Shape& shape) const {
 }
 
 void Entries::write_dense(const Tensor& out) const {
-  fill_with(out, 0);
-  Selection::slices(by_position(out, sparse_dim), positions, 0).write(values);
+  if (out.numel() == 0) return;
+  const Tensor rows = by_position(out, sparse_dim), sorted = contiguous(positions);
+  const auto entries_before = [&, first = sorted.data<int64_t>()](int64_t row) {
+    return std::lower_bound(first, first + sorted.numel(), row) - first;
+  };
+  // A thread writes to the zeros that are in its own cache.
+  const int64_t grain = kMoveGrain / (out.numel() / rows.size(0));
+  parallel_for(rows.size(0), grain, [&](int64_t begin, int64_t end) {
+    const int64_t first = entries_before(begin), count = entries_before(end) - first;
+    fill_with(narrow(rows, 0, begin, end - begin), 0);
+    Selection::slices(rows, narrow(sorted, 0, first, count), 0)
+        .write(narrow(values, 0, first, count));
+  });
 }
 
 Tensor by_position(const Tensor& dense, size_t sparse_dim) {

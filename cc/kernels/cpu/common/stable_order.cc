@@ -69,4 +69,20 @@ std::vector<int64_t> stable_order(const int64_t* keys, int64_t count) {
   return order;
 }
 
+void first_in_order(int64_t* keys, int64_t count, int64_t wanted, int64_t* order) {
+  constexpr int64_t kTaken = INT64_MAX;
+  for (int64_t rank = 0; rank < wanted; ++rank) {
+    int64_t lowest = keys[0], place = 0;
+    for (int64_t i = 1; i < count; ++i) {
+      place = keys[i] < lowest ? i : place;
+      lowest = std::min(lowest, keys[i]);
+    }
+    if (lowest == kTaken) [[unlikely]] {  // So is every key that is left.
+      while (std::count(order, order + rank, place) > 0) ++place;
+    }
+    keys[place] = kTaken;
+    order[rank] = place;
+  }
+}
+
 }  // namespace oarlock::cpu

@@ -48,7 +48,7 @@ void scatter_nd_add(const Tensor& x, const Tensor& index, const Tensor& updates,
 
 void take_along_axis(const Tensor& arr, const Tensor& indices, int axis, bool broadcast,
                      Tensor* out) {
-  Selection::along_axis(arr, indices, axis, broadcast).read(*out);
+  Selection::read_along_axis(arr, indices, axis, broadcast, *out);
 }
 
 void put_along_axis(const Tensor& arr, const Tensor& indices, const Tensor& values, int axis,

@@ -103,17 +103,27 @@ void argsort(const Tensor& x, int axis, bool descending, Tensor* out) {
   const Lanes to(out->shape(), axis);
   const bool wants_few = to.size <= keys.lanes.size / kGroup;
   parallel_for(to.count(), kSortGrain / keys.lanes.size + 1, [&](int64_t begin, int64_t end) {
-    for (int64_t lane = begin; lane < end; ++lane) {
-      const auto order = wants_few ? start_of_order(keys, lane, to.size) : whole_order(keys, lane);
-      int64_t* indices = out->data<int64_t>() + to.start(lane);
+    const auto store = [&, all = out->data<int64_t>()](int64_t lane, const int64_t* order) {
+      int64_t* indices = all + (to.inner == 1 ? lane * to.size : to.start(lane));
       for (int64_t i = 0; i < to.size; ++i) indices[i * to.inner] = order[i];
+    };
+    if (keys.lanes.size <= SortKeys::kAtOnce && to.size <= kFewRanks) {
+      return keys.for_each_short_lane(begin, end, [&](int64_t lane, int64_t* of_lane) {
+        int64_t order[kFewRanks];
+        first_in_order(of_lane, keys.lanes.size, to.size, order);
+        store(lane, order);
+      });
+    }
+    for (int64_t lane = begin; lane < end; ++lane) {
+      store(lane,
+            (wants_few ? start_of_order(keys, lane, to.size) : whole_order(keys, lane)).data());
     }
   });
 }
 
 void sort(const Tensor& x, int axis, bool descending, Tensor* out, Tensor* indices) {
   argsort(x, axis, descending, indices);
-  Selection::along_axis(x, *indices, axis, false).read(*out);
+  Selection::read_along_axis(x, *indices, axis, false, *out);
 }
 
 void searchsorted(const Tensor& sorted_sequence, const Tensor& values, bool right, Tensor* out) {
