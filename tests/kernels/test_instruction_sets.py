@@ -55,3 +55,10 @@ def test_an_unknown_simd_level_is_named():
     with pytest.raises(subprocess.CalledProcessError) as failure:
         run_python("import oarlock; oarlock.ones([2]) + 1", OARLOCK_SIMD="avx9")
     assert 'OARLOCK_SIMD must be "avx2" or "baseline", got "avx9"' in failure.value.stderr
+
+
+def test_the_wide_product_shares_no_function_with_other_code():
+    archive = next(Path("cc").rglob("libwide_gemm*.a"))
+    lines = output_of("nm", "--demangle", "--defined-only", archive).splitlines()
+    functions = [line[19:].partition("(")[0] for line in lines if line[16:19] in (" T ", " W ")]
+    assert functions == ["oarlock::cpu::wide_gemm"]

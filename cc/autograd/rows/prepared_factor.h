@@ -21,8 +21,8 @@ class PreparedFactor {
       : matrix_{weight.data<T>(), weight.strides()[0], weight.strides()[1]},
         depth_(weight.shape()[factor.transposed]),
         width_(weight.shape()[!factor.transposed]),
-        uses_blas_(std::is_same_v<T, float> && cpu::has_unpacked_gemm(width_)),
-        panel_width_(uses_blas_ ? cpu::kUnpackedColumns : cpu::kPanelColumns<T>),
+        is_wide_(std::is_same_v<T, float> && cpu::has_wide_gemm()),
+        panel_width_(is_wide_ ? cpu::kWideColumns : cpu::kPanelColumns<T>),
         panel_stride_(panel_width_) {
     if (factor.transposed) matrix_ = matrix_.transposed();
     if (matrix_.col_stride != 1 || rows * factor.uses > kRowsWorthPacking) pack();
@@ -31,7 +31,7 @@ class PreparedFactor {
   // Fills in all that concerns b.
   void multiply(cpu::PanelProduct<T> product, std::span<const cpu::Upcoming> upcoming) const {
     if constexpr (std::is_same_v<T, float>) {
-      if (uses_blas_) return multiply_with_blas(product, upcoming);
+      if (is_wide_) return multiply_wide(product, upcoming);
     }
     product.b_stride = matrix_.row_stride;
     product.panel_stride = panel_stride_;
@@ -53,24 +53,27 @@ class PreparedFactor {
   // Longer sums are taken in parts, for accuracy.
   static constexpr int64_t kDeepestSum = 512;
 
-  void multiply_with_blas(const cpu::PanelProduct<T>& p,
-                          std::span<const cpu::Upcoming> upcoming) const {
-    for (int64_t row = 0; p.start && p.start != p.c && row < p.m; ++row) {
-      std::copy_n(p.start + row * p.start_stride, width_, p.c + row * p.c_stride);
-    }
-    cpu::Fetcher fetcher(upcoming, p.m * width_ * depth_);
+  void multiply_wide(const cpu::PanelProduct<T>& p, std::span<const cpu::Upcoming> upcoming) const {
+    cpu::Fetcher fetcher = cpu::fetcher_for(upcoming, p.m, width_, depth_);
     const T* panel = matrix_.data;
     for (int64_t column = 0; column < width_; column += panel_width_, panel += panel_stride_) {
+      cpu::WideProduct piece{.m = p.m,
+                             .n = std::min(panel_width_, width_ - column),
+                             .k = 0,
+                             .a = {},
+                             .b = nullptr,
+                             .b_stride = matrix_.row_stride,
+                             .c = p.c + column,
+                             .c_stride = p.c_stride,
+                             .start = p.start ? p.start + column : nullptr,
+                             .start_stride = p.start_stride};
       for (int64_t level = 0; level < depth_; level += kDeepestSum) {
-        cpu::multiply_in_strips({.m = p.m,
-                                 .n = std::min(panel_width_, width_ - column),
-                                 .k = std::min(kDeepestSum, depth_ - level),
-                                 .a = {p.a + level, p.a_stride, 1},
-                                 .b = {panel + level * matrix_.row_stride, matrix_.row_stride, 1},
-                                 .c = p.c + column,
-                                 .c_row_stride = p.c_stride,
-                                 .accumulate = p.start || level > 0},
-                                fetcher);
+        piece.k = std::min(kDeepestSum, depth_ - level);
+        piece.a = {p.a + level, p.a_stride, 1};
+        piece.b = panel + level * matrix_.row_stride;
+        cpu::wide_gemm(piece, fetcher);
+        piece.start = piece.c;
+        piece.start_stride = piece.c_stride;
       }
     }
   }
@@ -96,7 +99,7 @@ class PreparedFactor {
   cpu::Matrix<T> matrix_;
   int64_t depth_;
   int64_t width_;
-  bool uses_blas_;
+  bool is_wide_;
   int64_t panel_width_;
   int64_t panel_stride_;
   Storage panels_;

@@ -170,7 +170,7 @@ class Runner {
       const Block& user = use.is_in_next_block ? next : block;
       if (user.rows == 0) continue;
       const auto [data, stride] = rows_at(use.place, user);
-      if (stride != 0) upcoming.push_back(cpu::Upcoming::of(data, user.rows, use.width, stride));
+      if (stride != 0) upcoming.push_back(cpu::upcoming_rows(data, user.rows, use.width, stride));
     }
     return upcoming;
   }

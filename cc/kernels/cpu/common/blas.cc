@@ -72,20 +72,6 @@ std::optional<BlasLayout> blas_layout(Matrix<T> matrix, int64_t rows, int64_t co
   return std::nullopt;
 }
 
-template <class T>
-void call_blas(const Product<T>& p, BlasLayout a, BlasLayout b) {
-  const auto call = [&](auto function) {
-    function(CblasRowMajor, a.transpose, b.transpose, static_cast<int>(p.m), static_cast<int>(p.n),
-             static_cast<int>(p.k), 1, p.a.data, a.leading, p.b.data, b.leading,
-             p.accumulate ? 1 : 0, p.c, static_cast<int>(p.c_row_stride));
-  };
-  if constexpr (std::is_same_v<T, float>) {
-    call(&scipy_cblas_sgemm);
-  } else {
-    call(&scipy_cblas_dgemm);
-  }
-}
-
 }  // namespace
 
 BlasCaller::BlasCaller() : count_(++callers) {
@@ -109,27 +95,21 @@ bool blas_gemm(const Product<T>& p) {
   if (!a || !b || std::max({p.m, p.n, p.k, p.c_row_stride}) > INT_MAX) return false;
   const BlasCaller caller;
   if (!caller.has_room()) return false;
-  call_blas(p, *a, *b);
+  const auto call = [&](auto function) {
+    function(CblasRowMajor, a->transpose, b->transpose, static_cast<int>(p.m),
+             static_cast<int>(p.n), static_cast<int>(p.k), 1, p.a.data, a->leading, p.b.data,
+             b->leading, p.accumulate ? 1 : 0, p.c, static_cast<int>(p.c_row_stride));
+  };
+  if constexpr (std::is_same_v<T, float>) {
+    call(&scipy_cblas_sgemm);
+  } else {
+    call(&scipy_cblas_dgemm);
+  }
   return true;
 }
 
 template bool blas_gemm(const Product<float>&);
 template bool blas_gemm(const Product<double>&);
-
-bool blas_has_small_kernels() {
-  static const bool kHas =
-      use_avx2() && std::string_view(scipy_openblas_get_corename()) == "SkylakeX";
-  return kHas;
-}
-
-bool small_blas_gemm(const Product<float>& p) {
-  const auto a = blas_layout(p.a, p.m, p.k);
-  const auto b = blas_layout(p.b, p.k, p.n);
-  if (!a || !b || b->transpose != CblasNoTrans || p.c_row_stride < p.n || p.c_row_stride > INT_MAX)
-    return false;
-  call_blas(p, *a, *b);
-  return true;
-}
 
 const char* blas_description() { return scipy_openblas_get_config(); }
 

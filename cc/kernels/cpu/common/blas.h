@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "cc/kernels/cpu/simd/small_gemm.h"
 
@@ -28,13 +27,6 @@ class BlasCaller {
 // cannot take, or if it might run out of memory. T is float or double.
 template <class T>
 bool blas_gemm(const Product<T>& product);
-
-// With AVX-512, OpenBLAS has kernels that read a and b where they lie and need no work buffer. It
-// chooses them for at most this many multiplications, if the rows of b are contiguous.
-inline constexpr int64_t kSmallBlasWork = 100 * 100 * 100;
-bool blas_has_small_kernels();
-// For such a product alone. Returns false, having done nothing, for strides that it cannot take.
-bool small_blas_gemm(const Product<float>& product);
 
 const char* blas_description();
 

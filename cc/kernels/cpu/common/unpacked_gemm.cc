@@ -1,90 +1,85 @@
 #include "cc/kernels/cpu/common/unpacked_gemm.h"
 
 #include <algorithm>
-#include <iterator>
+#include <cstdlib>
 
-#include "cc/kernels/cpu/common/blas.h"
+#include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
 namespace {
 
-// OpenBLAS takes six rows at a time, in vectors of sixteen.
-constexpr int64_t kRowUnit = 6;
-constexpr int64_t kLanes = 16;
-// For a last vector that is no fuller than this, it allocates memory and does not check the result.
-constexpr int64_t kShortTail = 8;
-
-// Below these, our own kernels are quicker.
+// Below these, the narrower kernels are quicker.
 constexpr int64_t kFewestRows = 5;
-constexpr int64_t kLeastWork = 1 << 13;
+constexpr int64_t kFewestColumns = 9;
 // Above these, packing pays. They are sizes of a weight, and of a weight's gradient.
 constexpr int64_t kLargestB = 1 << 15;
 constexpr int64_t kLargestC = 1 << 17;
 
-Product<float> part_of(const Product<float>& p, int64_t row, int64_t rows, int64_t column,
-                       int64_t columns) {
-  return {std::min(rows, p.m - row),
-          std::min(columns, p.n - column),
-          p.k,
-          p.a.from(row, 0),
-          p.b.from(0, column),
-          p.c + row * p.c_row_stride + column,
-          p.c_row_stride,
-          p.accumulate};
-}
+// How much of k is summed in registers. More rows of b would leave the first-level cache.
+constexpr int64_t kDepth = 128;
 
-Product<float> levels_of(Product<float> p, int64_t level, int64_t depth) {
-  p.k = std::min(depth, p.k - level);
-  p.a = p.a.from(0, level);
-  p.b = p.b.from(level, 0);
-  p.accumulate |= level > 0;
-  return p;
+// Multiplies some rows of a by kDepth rows of b, from `level` on.
+void multiply_block(const Product<float>& p, int64_t row, int64_t rows, int64_t level,
+                    Fetcher& fetcher) {
+  for (int64_t column = 0; column < p.n; column += kWideColumns) {
+    float* const c = p.c + row * p.c_row_stride + column;
+    const WideProduct piece{.m = rows,
+                            .n = std::min(kWideColumns, p.n - column),
+                            .k = std::min(kDepth, p.k - level),
+                            .a = p.a.from(row, level),
+                            .b = p.b.from(level, column).data,
+                            .b_stride = p.b.row_stride,
+                            .c = c,
+                            .c_stride = p.c_row_stride,
+                            .start = p.accumulate || level > 0 ? c : nullptr,
+                            .start_stride = p.c_row_stride};
+    wide_gemm(piece, fetcher);
+  }
 }
 
 // For an a whose rows are contiguous.
 void multiply_by_rows(const Product<float>& p) {
-  constexpr int64_t kRows = 16 * kRowUnit, kDepth = 256;
+  constexpr int64_t kRows = 24 * kWideRows;
   for (int64_t row = 0; row < p.m; row += kRows) {
-    const Product<float> block = part_of(p, row, kRows, 0, p.n);
-    const bool is_last = row + kRows >= p.m;
-    const Product<float> next = part_of(p, is_last ? row : row + kRows, kRows, 0, p.n);
-    const Upcoming upcoming[] = {Upcoming::of(next.a.data, next.m, p.k, p.a.row_stride),
-                                 Upcoming::of(next.c, next.m, p.n, p.c_row_stride)};
-    Fetcher fetcher({upcoming, is_last ? 0 : std::size(upcoming)}, block.m * p.n * p.k);
-    for (int64_t column = 0; column < p.n; column += kUnpackedColumns) {
-      const Product<float> panel = part_of(block, 0, block.m, column, kUnpackedColumns);
-      for (int64_t level = 0; level < p.k; level += kDepth) {
-        multiply_in_strips(levels_of(panel, level, kDepth), fetcher);
-      }
+    const int64_t rows = std::min(kRows, p.m - row), next = row + rows;
+    const int64_t next_rows = std::min(kRows, p.m - next);
+    const Upcoming upcoming[] = {
+        upcoming_rows(p.a.from(next, 0).data, next_rows, p.k, p.a.row_stride),
+        upcoming_rows(p.c + next * p.c_row_stride, next_rows, p.n, p.c_row_stride)};
+    Fetcher fetcher = next < p.m ? fetcher_for(upcoming, rows, p.n, p.k) : Fetcher{};
+    for (int64_t level = 0; level < p.k; level += kDepth) {
+      multiply_block(p, row, rows, level, fetcher);
     }
   }
 }
 
 // For an a whose columns are contiguous, as in the gradient of a weight.
 void multiply_by_levels(const Product<float>& p) {
-  constexpr int64_t kColumns = 512, kCachedElements = 1 << 14;
-  // More rows of a and b, which are far apart, would evict one another.
-  const int64_t depth = (p.m + p.n) * p.k <= kCachedElements ? 256 : 64;
-  for (int64_t level = 0; level < p.k; level += depth) {
-    const Product<float> slice = levels_of(p, level, depth);
-    const bool is_last = level + depth >= p.k;
-    const Product<float> next = levels_of(p, is_last ? level : level + depth, depth);
-    const Upcoming upcoming[] = {Upcoming::of(next.a.data, next.k, p.m, p.a.col_stride),
-                                 Upcoming::of(next.b.data, next.k, p.n, p.b.row_stride)};
-    Fetcher fetcher({upcoming, is_last ? 0 : std::size(upcoming)}, p.m * p.n * slice.k);
-    for (int64_t column = 0; column < p.n; column += kColumns) {
-      multiply_in_strips(part_of(slice, 0, p.m, column, kColumns), fetcher);
-    }
+  for (int64_t level = 0; level < p.k; level += kDepth) {
+    const int64_t next = std::min(level + kDepth, p.k), depth = std::min(kDepth, p.k - next);
+    const Upcoming upcoming[] = {upcoming_rows(p.a.from(0, next).data, depth, p.m, p.a.col_stride),
+                                 upcoming_rows(p.b.from(next, 0).data, depth, p.n, p.b.row_stride)};
+    Fetcher fetcher = next < p.k ? fetcher_for(upcoming, p.m, p.n, kDepth) : Fetcher{};
+    multiply_block(p, 0, p.m, level, fetcher);
   }
 }
 
 }  // namespace
 
-bool has_unpacked_gemm(int64_t columns) { return columns >= kLanes && blas_has_small_kernels(); }
+bool has_wide_gemm() {
+#ifdef __aarch64__
+  return false;
+#else
+  static const bool kHas = [] {
+    const char* ceiling = std::getenv("OARLOCK_SIMD");
+    return use_avx2() && (!ceiling || *ceiling == '\0') && __builtin_cpu_supports("avx512f");
+  }();
+  return kHas;
+#endif
+}
 
 bool unpacked_gemm(const Product<float>& p) {
-  if (p.b.col_stride != 1 || p.m < kFewestRows || !has_unpacked_gemm(p.n) ||
-      static_cast<double>(p.m) * p.n * p.k < kLeastWork) {
+  if (p.b.col_stride != 1 || p.m < kFewestRows || p.n < kFewestColumns || !has_wide_gemm()) {
     return false;
   }
   if (p.a.col_stride == 1 && p.k * p.n <= kLargestB) {
@@ -97,18 +92,15 @@ bool unpacked_gemm(const Product<float>& p) {
   return true;
 }
 
-void multiply_in_strips(const Product<float>& p, Fetcher& fetcher) {
-  const int64_t tail = p.n % kLanes <= kShortTail ? p.n % kLanes : 0, columns = p.n - tail;
-  const int64_t work_per_row = p.n * p.k;
-  const int64_t most_rows = kSmallBlasWork / work_per_row / kRowUnit * kRowUnit;
-  for (int64_t row = 0; row < p.m && columns > 0;) {
-    const Product<float> strip =
-        part_of(p, row, fetcher.is_done() ? most_rows : 2 * kRowUnit, 0, columns);
-    fetcher.fetch_during(strip.m * work_per_row);
-    if (!small_blas_gemm(strip)) OARLOCK_SIMD(small_gemm, float)(strip);
-    row += strip.m;
-  }
-  if (tail > 0) OARLOCK_SIMD(small_gemm, float)(part_of(p, 0, p.m, columns, tail));
+Fetcher fetcher_for(std::span<const Upcoming> upcoming, int64_t m, int64_t n, int64_t k) {
+  // More requests would wait for one another, and hold up the product.
+  constexpr int64_t kQuickestPace = 64;
+  int64_t bytes = 0;
+  for (const Upcoming& each : upcoming) bytes += each.rows * each.row_bytes;
+  const int64_t terms = divide_up(m, kWideRows) * divide_up(n, kWideColumns) * k;
+  return {.next = upcoming.data(),
+          .end = upcoming.data() + upcoming.size(),
+          .pace = std::min(bytes / terms + 1, kQuickestPace)};
 }
 
 }  // namespace oarlock::cpu

@@ -1,24 +1,29 @@
-// Products cut into pieces that OpenBLAS multiplies where they lie. Packing costs much beside a
-// product with a small weight, and OpenBLAS's kernels have wider vectors than ours.
+// Products with a small weight, and the gradients of such weights, in pieces for `wide_gemm`. The
+// packing that BLAS does would cost much beside them.
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include "cc/kernels/cpu/common/fetcher.h"
-#include "cc/kernels/cpu/simd/small_gemm.h"
+#include "cc/kernels/cpu/simd/wide_gemm.h"
 
 namespace oarlock::cpu {
 
-// The columns that OpenBLAS keeps in registers.
-inline constexpr int64_t kUnpackedColumns = 64;
-
-// Whether this CPU has the kernels, and they suit rows of this length.
-bool has_unpacked_gemm(int64_t columns);
+// Whether the CPU has AVX-512, and OARLOCK_SIMD names no lower level.
+bool has_wide_gemm();
 
 // Runs on the calling thread. Returns false, having done nothing, if another way is quicker.
 bool unpacked_gemm(const Product<float>& product);
 
-// For a b that fits the cache, of at most 2^16 elements, and k > 0.
-void multiply_in_strips(const Product<float>& product, Fetcher& fetcher);
+template <class T>
+Upcoming upcoming_rows(const T* data, int64_t rows, int64_t columns, int64_t stride) {
+  constexpr int64_t kSize = sizeof(T);
+  const auto* bytes = reinterpret_cast<const std::byte*>(data);
+  if (stride == columns) return {bytes, 1, rows * columns * kSize, 0};
+  return {bytes, rows, columns * kSize, stride * kSize};
+}
+
+// Spreads the requests evenly over a product of these sizes.
+Fetcher fetcher_for(std::span<const Upcoming> upcoming, int64_t m, int64_t n, int64_t k);
 
 }  // namespace oarlock::cpu
