@@ -123,6 +123,7 @@ def test_a_chain_is_one_node_and_right_for_any_shapes_and_types():
     operands += [noise(40, 3).t(), noise(3, 40, dtype="float64"), noise(40).astype("int32"), 2.5]
     pairs = [*itertools.product(operands, repeat=2), (noise(0, 40), noise(40))]
     pairs += [(noise(301, 703), other) for other in (noise(301, 703), noise(703), noise(301, 1))]
+    pairs.append((noise(2101, 1003), noise(1003)))  # The next tile is fetched ahead.
     for x, y in pairs:
         for actual, expected in zip(fused(x, y), plain(x, y), strict=True):
             assert_same(actual, expected)

@@ -1,6 +1,7 @@
 #include "cc/graph/passes/elementwise_kernel.h"
 
 #include <algorithm>
+#include <span>
 
 #include "cc/core/dispatch.h"
 #include "cc/core/parallel.h"
@@ -9,7 +10,9 @@ namespace oarlock::graph {
 namespace {
 
 constexpr size_t kScratchBytes = 16 << 10;  // For all the tiles of one thread.
-constexpr size_t kLongestTileBytes = 2 << 10;
+constexpr size_t kLongestTileBytes = 4 << 10;
+// Tensors of this size come from memory, which would idle during all but the first stage.
+constexpr size_t kUncachedBytes = 8 << 20;
 constexpr int64_t kWorkPerTask = 1 << 16;  // Elements times stages.
 constexpr int64_t kShortestRow = 16;       // Below it, the ops' own broadcasting is quicker.
 
@@ -47,6 +50,16 @@ int64_t row_length(const Tensor& part, const Tensor& whole, View& view) {
   view.has_columns = is_suffix || part.numel() == whole.numel();
   if (part.numel() == 1) view.has_rows = view.has_columns = whole.numel() == 1;
   return is_suffix ? part.numel() : is_prefix ? whole.numel() / part.numel() : 0;
+}
+
+// Asks for these bytes of each value that has the whole shape. Unless it is inlined, GCC sees no
+// effect in it and drops the call.
+[[gnu::always_inline]] inline void fetch(std::span<const View> views, size_t begin, size_t end) {
+  constexpr size_t kLineBytes = 64;
+  for (const View& view : views) {
+    if (!view.data || !view.has_rows || !view.has_columns) continue;
+    for (size_t at = begin; at < end; at += kLineBytes) __builtin_prefetch(view.data + at);
+  }
 }
 
 }  // namespace
@@ -185,6 +198,9 @@ void ElementwiseKernel::run_range(const Layout& layout, int64_t begin, int64_t e
       std::min(kLongestTileBytes, kScratchBytes / std::max<size_t>(tile_count_, 1) / 128 * 128);
   const int64_t longest = stages_.size() == 1 ? end - begin : tile_bytes / layout.element_size;
 
+  const bool is_uncached = stages_.size() > 1 && layout.whole->nbytes() >= kUncachedBytes;
+  const std::span views(layout.views, input_count_ + stages_.size());
+
   while (begin < end) {
     const int64_t row = begin / layout.columns, column = begin % layout.columns;
     const int64_t count = std::min({longest, end - begin, layout.columns - column});
@@ -203,6 +219,13 @@ void ElementwiseKernel::run_range(const Layout& layout, int64_t begin, int64_t e
         const View& view = layout.views[stage.arguments[i]];
         arguments[i] = address_of(stage.arguments[i]);
         repeated |= unsigned{view.data && !view.has_columns} << i;
+      }
+      if (is_uncached) {  // Each stage asks for its share of the next tile.
+        const auto edge = [&](int64_t share) {
+          return std::min(end, begin + longest + count * share / std::ssize(stages_)) *
+                 layout.element_size;
+        };
+        fetch(views, edge(result - input_count_), edge(result - input_count_ + 1));
       }
       const auto loop = layout.element_size == 4 ? stage.float32_loop : stage.float64_loop;
       loop(arguments, repeated, address_of(result++), count);
