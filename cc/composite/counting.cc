@@ -39,6 +39,10 @@ Tensor counted(int64_t size, const Tensor& bins) {
   return is_on_host(bins) ? cpu::occurrences(bins, size) : tally(size, bins, number(1, bins));
 }
 
+// Then every op gives a placeholder, even for a constant. It is false under a PartsGuard, which
+// needs the real steps.
+bool is_tracing() { return full({}, 0, DType::INT64, Device::cpu()).is_placeholder(); }
+
 template <class T>
 T read_number(const Tensor& x) {
   return *copy_to(cast(x, dtype_of<T>), Device::cpu()).template data<T>();
@@ -48,7 +52,7 @@ T read_number(const Tensor& x) {
 Tensor bin_edges(const Tensor& x, int bins, const Scalar& lowest, const Scalar& highest,
                  double spread) {
   OARLOCK_CHECK(bins >= 1, ValueError, "bins must be at least 1, got ", bins);
-  if (ShapeOnlyGuard::active()) return full({bins + int64_t{1}}, 0, DType::FLOAT64, x.device());
+  if (is_tracing()) return full({bins + int64_t{1}}, 0, DType::FLOAT64, x.device());
   auto low = lowest.to<double>();
   auto high = highest.to<double>();
   if (low == 0 && high == 0 && x.numel() > 0) {
@@ -90,7 +94,7 @@ Tensor bincount(const Tensor& x, const std::optional<Tensor>& weights, const Sca
   OARLOCK_CHECK(is_integer(x.dtype()), TypeError, "x must hold integers, got ", x.dtype());
   const Tensor bins = with_dtype(x, DType::INT64);
   int64_t size = size_attribute("minlength", minlength);
-  if (ShapeOnlyGuard::active()) {
+  if (is_tracing()) {
     size = kUnknownDim;
   } else if (bins.numel() > 0) {
     const auto lowest = read_number<int64_t>(min(bins));

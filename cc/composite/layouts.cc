@@ -3,10 +3,14 @@
 #include <cmath>
 
 #include "cc/composite/rows.h"
+#include "cc/core/copy.h"
 #include "cc/kernels/cpu/common/listing.h"
 
 namespace oarlock::composite {
 namespace {
+
+// Shorter windows are quicker to pick element by element than to copy.
+constexpr int64_t kLongWindow = 8;
 
 // Each part of a split is a tensor, so their number is bounded even if they are all empty.
 constexpr int kMaxParts = 1 << 20;
@@ -194,7 +198,16 @@ Tensor sliding_windows(const Tensor& x, int axis, int64_t size, int64_t step) {
   const bool is_settled = is_known(Shape{length, size, step});
   OARLOCK_CHECK(!is_settled || (size >= 0 && size <= length && step > 0), ValueError, "windows of ",
                 size, " in steps of ", step, " do not fit an axis of size ", length);
-  const Tensor starts = positions(is_settled ? (length - size) / step + 1 : kUnknownDim, x);
+  const int64_t count = is_settled ? (length - size) / step + 1 : kUnknownDim;
+  if (is_constant_on_host(x) && x.numel() > 0 && count > 1 && size >= kLongWindow) {
+    Shape shape = x.shape(), strides = x.strides();
+    shape[along] = size;
+    shape.insert(shape.begin() + along, count);
+    strides.insert(strides.begin() + along, step * x.strides()[along]);
+    const Tensor windows = copy_of(x.alias().as_strided(shape, strides, x.offset()));
+    return oarlock::moveaxis(windows, {along + 1}, {-1});
+  }
+  const Tensor starts = positions(count, x);
   const Tensor places =
       unsqueeze(starts * number(size_scalar(step), starts), {1}) + positions(size, x);
   return oarlock::moveaxis(oarlock::index(x, {places}, {along}, along), {along + 1}, {-1});

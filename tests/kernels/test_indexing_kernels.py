@@ -223,6 +223,15 @@ def test_blend_checks_its_indices():
         _ops.blend(oarlock.ones([3]), to_tensor([[0], [3]]), oarlock.ones([2, 1]), 0)
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize(("size", "step"), [(8, 3), (9, 11), (20, 2**62)])
+def test_long_windows(rng, size, step, axis):
+    x = rng.standard_normal((31, 33))
+    windows = np.lib.stride_tricks.sliding_window_view(x[1:], size, axis)
+    expected = windows[::step] if axis == 0 else windows[:, ::step]
+    assert_array_equal(strided(x)[1:].unfold(axis, size, step).numpy(), expected)
+
+
 def test_a_sample_outside_reads_no_pixel():
     images = oarlock.full([2, 3, 2, 2], math.inf)
     grid = to_tensor([[[[5.0, 0.0], [math.nan, 0.0]]]] * 2)
