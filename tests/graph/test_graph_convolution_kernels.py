@@ -6,8 +6,15 @@ import pytest
 import oarlock
 from oarlock import jit
 from oarlock.nn import functional as F
+from oarlock.static import InputSpec
 from tests.graph.building import noise, tensor
-from tests.graph.convolving import WINOGRAD_TOLERANCE, check, check_fused, run_and_list_ops
+from tests.graph.convolving import (
+    WINOGRAD_TOLERANCE,
+    assert_close,
+    check,
+    check_fused,
+    run_and_list_ops,
+)
 
 
 def block(**options):
@@ -172,6 +179,27 @@ def test_sums_of_the_largest_of_only_padding_overflow_as_in_the_ops(padding, poo
     assert np.isinf(expected).any()
     result, _ = run_and_list_ops(jit.to_static(forward), *inputs)
     np.testing.assert_array_equal(result.numpy(), expected)
+
+
+@pytest.mark.parametrize(
+    ("pool", "fuses"),
+    [
+        (lambda x: F.max_pool2d(x, 2, 1, [x.shape[2] // 3, 0, 0, 0]), False),
+        (lambda x: F.max_pool2d(x, x.shape[2] // 3, 1, [2, 0, 0, 0]), False),
+        (lambda x: F.max_pool2d(x, x.shape[2] // 3, 1), True),
+    ],
+)
+def test_a_computed_window_may_hold_only_padding_unless_there_is_none(pool, fuses):
+    def forward(x):
+        return F.batch_norm(F.conv2d(pool(x), weight, padding=1), mean, variance)
+
+    weight, mean, variance = noise(9, 9, 3, 3, seed=1) / 4, noise(9), oarlock.full([9], 16.0)
+    x = noise(1, 9, 6, 6)
+    converted = jit.to_static(forward, input_spec=[InputSpec([1, 9, None, None])])
+    result, ops = run_and_list_ops(converted, x)
+    assert ("fused.convolutions" in ops) == fuses
+    assert np.isfinite(result.numpy()).all() == fuses
+    assert_close(result, forward(x))
 
 
 @pytest.mark.parametrize("width", [3, 10, 25])

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -24,20 +25,23 @@ bool is_trivial(const Node& node) {
 // the order of its terms and on what is folded into it, so only the ops give eager's result.
 bool may_pool_only_padding(const Graph& graph, const Node& node) {
   if (node.kind != "max_pool2d") return false;
-  const auto sizes = [&](size_t index) {
+  const auto sizes = [&](size_t index) -> std::optional<IntArray> {
     const Datum* constant = graph.constant(node.inputs[index]);
-    OARLOCK_CHECK(constant && !holds_tensor(*constant), Error, "the attribute is not a constant");
+    if (!constant || holds_tensor(*constant)) return std::nullopt;
     return unbox_int_array(to_argument(*constant, node.op->arguments[index]));
   };
   const auto is_overpadded = [](const WindowAxis& axis) {
     return std::max(axis.pad_before, axis.pad_after) >= axis.kernel;
   };
   try {
-    const Windows windows = pooling_windows(Shape(images::kRank, kUnknownDim), sizes(1), {1},
-                                            sizes(3), /*ceil_mode=*/false, /*same=*/false);
+    const std::optional<IntArray> padding = sizes(3);
+    if (!padding) return true;
+    const IntArray least_kernel = sizes(1).value_or(IntArray{1});
+    const Windows windows = pooling_windows(Shape(images::kRank, kUnknownDim), least_kernel, {1},
+                                            *padding, /*ceil_mode=*/false, /*same=*/false);
     return is_overpadded(windows.rows) || is_overpadded(windows.columns);
   } catch (const Error&) {
-    return false;  // An attribute is computed, or is one that the op refuses.
+    return false;  // The op refuses these attributes too.
   }
 }
 
