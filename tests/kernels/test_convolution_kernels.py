@@ -181,7 +181,10 @@ def test_what_is_not_finite_reaches_only_its_own_windows(value):
         np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-3)
 
 
-@pytest.mark.parametrize("case", [DIRECT["pointwise"], DIRECT["depthwise"], WINOGRAD["odd"]])
+@pytest.mark.parametrize(
+    "case",
+    [*(DIRECT[name] for name in ("pointwise", "deep pointwise", "depthwise")), WINOGRAD["odd"]],
+)
 def test_results_do_not_depend_on_the_thread_count(case):
     arrays, threads = case.draw("float32"), oarlock.get_num_threads()
     try:

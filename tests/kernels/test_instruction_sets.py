@@ -1,4 +1,4 @@
-"""The choice of instruction set and thread count, and that AVX2 code stays behind that choice."""
+"""The choice of instruction set and thread count, and that wide code stays behind that choice."""
 
 import os
 import subprocess
@@ -16,17 +16,21 @@ def archives(isa):
     return list(Path("cc").rglob(f"lib*loops_{isa}*.a"))
 
 
-def test_avx2_objects_share_no_function_with_other_code():
-    assert len(archives("avx2")) >= 4
-    lines = output_of("nm", "--demangle", "--defined-only", *archives("avx2")).splitlines()
+@pytest.mark.parametrize(("isa", "number", "fewest"), [("avx2", 1, 4), ("avx512", 2, 2)])
+def test_wide_objects_share_no_function_with_other_code(isa, number, fewest):
+    assert len(archives(isa)) >= fewest
+    lines = output_of("nm", "--demangle", "--defined-only", *archives(isa)).splitlines()
     functions = [line for line in lines if line[16:19] in (" T ", " W ")]
     assert functions
-    assert [name for name in functions if "(oarlock::cpu::Isa)1" not in name] == []
+    assert [name for name in functions if f"(oarlock::cpu::Isa){number}" not in name] == []
 
 
-def test_baseline_objects_use_no_wide_register():
-    assert "%ymm" in output_of("objdump", "-d", *archives("avx2"))
-    assert "%ymm" not in output_of("objdump", "-d", *archives("baseline"))
+@pytest.mark.parametrize(
+    ("narrow", "wide", "register"), [("baseline", "avx2", "%ymm"), ("avx2", "avx512", "%zmm")]
+)
+def test_objects_use_no_wider_register(narrow, wide, register):
+    assert register in output_of("objdump", "-d", *archives(wide))
+    assert register not in output_of("objdump", "-d", *archives(narrow))
 
 
 def run_python(code, **settings):

@@ -39,7 +39,7 @@ struct Finish {
 // A packed matrix is a sequence of panels, each [depth, kPanelWidth]. The last is filled with
 // zeros.
 inline constexpr int64_t kPanelWidth = 16;
-// How many rows of a product are summed in registers at once.
+// How many rows of a product are summed in registers at once. With AVX-512 it may be more.
 inline constexpr int64_t kTileRows = 6;
 
 // The most multiplications that are not worth sharing among threads.
@@ -120,3 +120,11 @@ template <Isa isa, class T>
 void transpose_matrix(const Transposition& transposition);
 
 }  // namespace oarlock::cpu::channels_last
+
+namespace oarlock::cpu {
+
+OARLOCK_ALSO_FOR_AVX512(channels_last::multiply_panels, float)
+OARLOCK_ALSO_FOR_AVX512(channels_last::convolve_depthwise_rows, float)
+OARLOCK_ALSO_FOR_AVX512(channels_last::convolve_depthwise_panel, float)
+
+}  // namespace oarlock::cpu

@@ -1,11 +1,20 @@
 #include <cstdint>
+#include <utility>
 
 #include "cc/kernels/cpu/channels_last/finishing.h"
+#include "cc/kernels/cpu/simd/prefetch.h"
 
 namespace oarlock::cpu::channels_last {
 namespace {
 
-// Weights come from memory once, so each tile asks for its share of the panel after its own.
+// A tile is one or two vectors wide. If each is a whole panel, there are registers for more rows,
+// and a tile of one vector needs them so as not to wait for its own sums.
+constexpr bool kSpansPanels = kWidth == kPanelWidth;
+constexpr int kMostRows = kSpansPanels ? 8 : kTileRows;
+
+int64_t panel_size(const PanelProduct& p) { return p.runs * p.run_length * kPanelWidth; }
+
+// Weights come from memory once, so each tile asks for its share of the panels after its own.
 struct Lookahead {
   uintptr_t address;
   uintptr_t step;
@@ -25,20 +34,21 @@ class Tile {
     const float* bias = p.bias ? p.bias + column : kZeros;
     for_each([&](int, int v, Floats& sum) { sum = Floats::load_unaligned(bias + v * kWidth); });
     if (p.row_starts) {
-#pragma GCC unroll 6
+#pragma GCC unroll 8
       for (int r = 0; r < kRows; ++r) rows_[r] = p.a + p.row_starts[row + r];
     } else {
       rows_[0] = p.a + row * p.a_row_stride;
-#pragma GCC unroll 6
+#pragma GCC unroll 8
       for (int r = 1; r < kRows; ++r) rows_[r] = rows_[r - 1] + p.a_row_stride;
     }
   }
 
-  // Adds the products of one element of each row and one row of a panel.
-  void add(int64_t k, const float* b) {
+  // Adds the products of one element of each row and one row of weights, whose vectors are `gap`
+  // apart.
+  void add(int64_t k, const float* b, int64_t gap) {
     Floats factors[kVectors];
 #pragma GCC unroll 2
-    for (int v = 0; v < kVectors; ++v) factors[v] = Floats::load_unaligned(b + v * kWidth);
+    for (int v = 0; v < kVectors; ++v) factors[v] = Floats::load_unaligned(b + v * gap);
     for_each([&](int r, int v, Floats& sum) { sum = fma(Floats(rows_[r][k]), factors[v], sum); });
   }
 
@@ -56,6 +66,15 @@ class Tile {
       });
       return;
     }
+    if constexpr (kIsa == Isa::kAvx512) {
+      // Masks make a part of a vector as cheap as the whole.
+      const Finisher finisher(p.finish, p.c);
+      for_each([&](int r, int v, Floats& sum) {
+        const int64_t count = v + 1 < kVectors ? kWidth : p.columns - column - v * kWidth;
+        finisher.store(first + r * stride, Part<float>{v * kWidth, count}, sum);
+      });
+      return;
+    }
     float spilled[kRows][kVectors * kWidth];
     for_each([&](int r, int v, Floats& sum) { sum.store_unaligned(spilled[r] + v * kWidth); });
     for (int r = 0; r < kRows; ++r) {
@@ -65,7 +84,7 @@ class Tile {
 
  private:
   void for_each(auto visit) {
-#pragma GCC unroll 6
+#pragma GCC unroll 8
     for (int r = 0; r < kRows; ++r) {
 #pragma GCC unroll 2
       for (int v = 0; v < kVectors; ++v) visit(r, v, sums_[r][v]);
@@ -81,6 +100,7 @@ template <int kRows, int kVectors>
                                                     int64_t end_row, int64_t column,
                                                     const float* panel, Lookahead& lookahead) {
   auto [ahead, step] = lookahead;
+  const int64_t gap = kSpansPanels ? panel_size(p) : kWidth;
   for (; row < end_row; row += kRows) {
     Tile<kRows, kVectors> tile(p, row, column);
     const float* b = panel;
@@ -89,8 +109,11 @@ template <int kRows, int kVectors>
       const int64_t end = k + p.run_length;
       // Unrolled, it makes GCC spill the sums.
       do {
-        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-        tile.add(k, b);
+        prefetch<Cache::kSecond>(reinterpret_cast<const float*>(ahead), 0);
+        if constexpr (kSpansPanels && kVectors == 2) {
+          prefetch<Cache::kSecond>(reinterpret_cast<const float*>(ahead), gap);
+        }
+        tile.add(k, b, gap);
         b += kPanelWidth;
         ahead += step;
       } while (++k != end);
@@ -100,25 +123,29 @@ template <int kRows, int kVectors>
   lookahead.address = ahead;
 }
 
-template <int kVectors>
-constexpr decltype(&multiply_tiles<1, 1>) kTilesByRows[kTileRows] = {
-    multiply_tiles<1, kVectors>, multiply_tiles<2, kVectors>, multiply_tiles<3, kVectors>,
-    multiply_tiles<4, kVectors>, multiply_tiles<5, kVectors>, multiply_tiles<6, kVectors>};
+template <int kVectors, int... kIndices>
+const auto* tiles_by_rows(std::integer_sequence<int, kIndices...>) {
+  static constexpr decltype(&multiply_tiles<1, 1>) kTiles[] = {
+      multiply_tiles<kIndices + 1, kVectors>...};
+  return kTiles;
+}
 
 }  // namespace
 
 template <Isa isa, class T>
 [[gnu::flatten]] void multiply_panels(const PanelProduct& p) {
   // Tiles are as even as can be, since one of few rows waits for its own sums.
-  const int64_t tiles = count_parts(p.rows, kTileRows);
+  const int64_t tiles = count_parts(p.rows, kMostRows);
   const int64_t short_rows = p.rows / tiles, long_end = p.rows % tiles * (short_rows + 1);
-  const int64_t panel_size = p.runs * p.run_length * kPanelWidth;
+  const int64_t size = panel_size(p), to_next = kSpansPanels ? 2 * size : size;
+  constexpr std::make_integer_sequence<int, kMostRows> kRows;
   const uintptr_t step = count_parts(kPanelWidth * sizeof(float), tiles);
 
   for (int64_t column = 0; column < p.columns; column += 2 * kWidth) {
-    const float* panel = p.panels + column / kPanelWidth * panel_size;
-    const auto* multiply = p.columns - column > kWidth ? kTilesByRows<2> : kTilesByRows<1>;
-    Lookahead lookahead{reinterpret_cast<uintptr_t>(panel + panel_size), step};
+    const float* panel = p.panels + column / kPanelWidth * size;
+    const auto* multiply =
+        p.columns - column > kWidth ? tiles_by_rows<2>(kRows) : tiles_by_rows<1>(kRows);
+    Lookahead lookahead{reinterpret_cast<uintptr_t>(panel) + to_next * sizeof(float), step};
     const float* b = panel + column % kPanelWidth;
     if (long_end > 0) multiply[short_rows](p, 0, long_end, column, b, lookahead);
     multiply[short_rows - 1](p, long_end, p.rows, column, b, lookahead);

@@ -78,13 +78,21 @@ class DirectWorker {
     if (gathers_) gather();
   }
 
+  bool takes_pairs() const { return use_avx512() && !job_.conv.depthwise; }
+
   void compute(Interval lanes) {
     const Convolution& conv = job_.conv;
     const Images& images = conv.source_of(job_.pass);
-    T* weights = weights_.reserve(levels_ * conv.taps);
-    T* sums = sums_.reserve(patch_.pixels());
-    T bias[kPanel<T>];
-    job_.pack_bias(lanes, bias);
+    const int64_t panels = divide_up(lanes.size(), kPanel<T>);
+    const auto for_panels = [&](auto visit) {
+      for (int64_t i = 0; i < panels; ++i) visit(lanes.piece(i, kPanel<T>), i);
+    };
+    const int64_t weight_gap = levels_ * conv.taps * kPanel<T>;
+    const int64_t sum_gap = patch_.pixels() * kPanel<T>;
+    T* weights = weights_.reserve(panels * levels_ * conv.taps);
+    T* sums = sums_.reserve(panels * patch_.pixels());
+    T bias[2 * kPanel<T>];
+    for_panels([&](Interval some, int64_t i) { job_.pack_bias(some, bias + i * kPanel<T>); });
     for (int64_t level = 0; level < job_.depth(); level += levels_) {
       const Interval levels{level, std::min(level + levels_, job_.depth())};
       const T* source = gathers_ ? reach_.data() + level * plan_.gathered_stride()
@@ -94,13 +102,17 @@ class DirectWorker {
                   reach_.reserve(plan_.reach().pixels()));
         source = reach_.data();
       }
-      job_.pack_weights(lanes, levels, weights);
+      for_panels([&](Interval some, int64_t i) {
+        job_.pack_weights(some, levels, weights + i * weight_gap);
+      });
       Fetches fetches = job_.weights_after(lanes, levels, patch_.pixels());
       plan_.run<T>({source, weights, sums, level == 0 ? bias : nullptr, lanes.size(),
-                    conv.depthwise, &fetches},
+                    conv.depthwise, &fetches, weight_gap, sum_gap},
                    levels.size());
     }
-    from_panels(sums, job_.results(), patch_, lanes, job_.result);
+    for_panels([&](Interval some, int64_t i) {
+      from_panels(sums + i * sum_gap, job_.results(), patch_, some, job_.result);
+    });
   }
 
  private:
@@ -172,7 +184,7 @@ Fetches Correlation<T>::weights_after(Interval lanes, Interval levels, int64_t r
   if (levels.end < depth()) {
     levels = Interval{levels.end, depth()}.piece(0, levels.size());
   } else {
-    lanes = Interval{lanes.end, divide_up(lanes.end, breadth()) * breadth()}.piece(0, kPanel<T>);
+    lanes = Interval{lanes.end, divide_up(lanes.end, breadth()) * breadth()}.piece(0, lanes.size());
     levels = {0, levels.size()};
   }
   if (lanes.size() == 0 || conv.filters * conv.channels * conv.taps <= kCachedWeights) return {};

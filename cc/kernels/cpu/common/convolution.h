@@ -59,20 +59,24 @@ struct Correlation {
   void run() const;
 
   // Shares the work among threads. Each makes a Worker, calls its start(patch, group) and then its
-  // compute(lanes) for panels of that group. A thread has at least `least_panels` in a row.
+  // compute(lanes) for panels of that group: two whole ones at a time, if it takes_pairs(). A
+  // thread has at least `least_panels` in a row.
   template <class Worker, class... Arguments>
   void share(const Patches& patches, int64_t least_panels, Arguments&... arguments) const {
     const int64_t panels = divide_up(breadth(), kPanel<T>);
     const int64_t items = patches.count() * conv.groups * panels;
     parallel_for(items, std::max(conv.grain(items), least_panels), [&](int64_t begin, int64_t end) {
       Worker worker(*this, arguments...);
-      for (int64_t item = begin; item < end; ++item) {
+      for (int64_t item = begin; item < end;) {
         const int64_t group = item / panels % conv.groups;
         if (item == begin || item % panels == 0) {
           worker.start(patches[item / panels / conv.groups], group);
         }
-        worker.compute(
-            Interval{group * breadth(), (group + 1) * breadth()}.piece(item % panels, kPanel<T>));
+        const Interval rest{group * breadth() + item % panels * kPanel<T>, (group + 1) * breadth()};
+        const bool pairs = worker.takes_pairs() && item + 1 < end && rest.size() >= 2 * kPanel<T>;
+        const int64_t count = pairs ? 2 : 1;
+        worker.compute(rest.piece(0, count * kPanel<T>));
+        item += count;
       }
     });
   }

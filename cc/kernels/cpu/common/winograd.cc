@@ -71,6 +71,8 @@ class WinogradWorker {
                  before(job_.conv.windows.columns));
   }
 
+  bool takes_pairs() const { return false; }
+
   void compute(Interval lanes) {
     for (int64_t level = 0; level < job_.depth(); level += levels_) {
       const Interval levels{level, std::min(level + levels_, job_.depth())};

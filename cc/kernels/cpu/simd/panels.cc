@@ -137,106 +137,6 @@ void move_elements(Plane* planes, Interleaving layout, Panel* panels) {
   }
 }
 
-void fetch_for(int64_t rows, Fetches& fetches) {
-  Fetches f = fetches;
-  for (int64_t lines = rows * f.lines_per_row; lines > 0 && f.runs > 0; --lines) {
-    prefetch<Cache::kSecond>(f.run, f.done);
-    f.done += kPanelBytes;
-    if (f.done < f.length) continue;
-    f.done = 0;
-    if (--f.runs > 0) f.run += f.stride;
-  }
-  fetches = f;
-}
-
-// Sums kRows rows at a time in registers, for `count` rows, and kVectors vectors from `lane` on.
-template <int kRows, int kVectors, bool kLanewise, class T>
-[[gnu::noinline, gnu::flatten]] void multiply_rows(const PanelProduct<T>& p, const Place* rows,
-                                                   int64_t count, int64_t lane) {
-  // With few rows, terms take turns among several sums, so that none waits for the one before.
-  constexpr int kChains = kRows <= 2 ? 4 / kRows : 1;
-  const T* const factors = p.factors + lane;
-  const Place* const end = p.terms + p.term_count;
-  for (; count > 0; count -= kRows, rows += kRows) {
-    if (p.fetches != nullptr && p.fetches->runs > 0) fetch_for(kRows, *p.fetches);
-    const T* sources[kRows];
-    Vec<T> sums[kChains * kRows][kVectors];
-#pragma GCC unroll 6
-    for (int r = 0; r < kChains * kRows; ++r) {
-      if (r < kRows) sources[r] = p.source + rows[r].source + (kLanewise ? lane : 0);
-#pragma GCC unroll 2
-      for (int v = 0; v < kVectors; ++v) sums[r][v] = T{0};
-    }
-    const auto add = [&](Place term, int chain) {
-      Vec<T> factor[kVectors];
-#pragma GCC unroll 2
-      for (int v = 0; v < kVectors; ++v) {
-        factor[v] = Vec<T>::load_unaligned(factors + term.panel + v * kLanes<T>);
-      }
-#pragma GCC unroll 6
-      for (int r = 0; r < kRows; ++r) {
-        const T* source = sources[r] + term.source;
-#pragma GCC unroll 2
-        for (int v = 0; v < kVectors; ++v) {
-          const Vec<T> value =
-              kLanewise ? Vec<T>::load_unaligned(source + v * kLanes<T>) : Vec<T>(*source);
-          sums[chain * kRows + r][v] = fma(value, factor[v], sums[chain * kRows + r][v]);
-        }
-      }
-    };
-    const Place* term = p.terms;
-    if constexpr (kChains > 1) {
-      for (; end - term >= kChains; term += kChains) {
-#pragma GCC unroll 4
-        for (int chain = 0; chain < kChains; ++chain) add(term[chain], chain);
-      }
-    }
-    for (; term != end; ++term) add(*term, 0);
-
-    T* const results = p.sums + lane;
-    const T* const start = p.start;
-#pragma GCC unroll 6
-    for (int r = 0; r < kRows; ++r) {
-      T* result = results + rows[r].panel;
-      const T* addend = start != nullptr ? start + lane : result;
-#pragma GCC unroll 2
-      for (int v = 0; v < kVectors; ++v) {
-        Vec<T> sum = sums[r][v];
-#pragma GCC unroll 4
-        for (int chain = 1; chain < kChains; ++chain) sum += sums[chain * kRows + r][v];
-        sum += Vec<T>::load_unaligned(addend + v * kLanes<T>);
-        sum.store_unaligned(result + v * kLanes<T>);
-      }
-    }
-  }
-}
-
-template <int kVectors, bool kLanewise, class T>
-void multiply_lanes(const PanelProduct<T>& p, int64_t lane) {
-  // Seven or eight rows are better taken as four and the rest than as six and the rest.
-  int64_t left = p.row_count % 6;
-  const bool takes_four = left > 0 && left <= 2 && p.row_count > 6;
-  if (takes_four) left += 6;
-  const Place* rows = p.rows + (p.row_count - left);
-  multiply_rows<6, kVectors, kLanewise>(p, p.rows, p.row_count - left, lane);
-  if (left >= 7 || left == 4) {
-    multiply_rows<4, kVectors, kLanewise>(p, rows, left / 4 * 4, lane);
-    rows += left / 4 * 4;
-    left %= 4;
-  }
-  if (left == 5) multiply_rows<5, kVectors, kLanewise>(p, rows, left, lane);
-  if (left == 3) multiply_rows<3, kVectors, kLanewise>(p, rows, left, lane);
-  if (left == 2) multiply_rows<2, kVectors, kLanewise>(p, rows, left, lane);
-  if (left == 1) multiply_rows<1, kVectors, kLanewise>(p, rows, left, lane);
-}
-
-template <bool kLanewise, class T>
-void multiply(const PanelProduct<T>& p) {
-  int64_t lane = 0;
-  for (; p.lanes - lane > kLanes<T>; lane += 2 * kLanes<T>) multiply_lanes<2, kLanewise>(p, lane);
-  if (lane < p.lanes) multiply_lanes<1, kLanewise>(p, lane);
-}
-
 }  // namespace
 
 template <Isa isa, class T>
@@ -249,15 +149,9 @@ template <Isa isa, class T>
   move_elements(planes, layout, panels);
 }
 
-template <Isa isa, class T>
-[[gnu::flatten]] void multiply_panels(const PanelProduct<T>& product) {
-  product.lanewise ? multiply<true>(product) : multiply<false>(product);
-}
-
-#define OARLOCK_INSTANTIATE(T)                                         \
-  template void interleave<kIsa>(const T*, const Interleaving&, T*);   \
-  template void deinterleave<kIsa>(const T*, const Interleaving&, T*); \
-  template void multiply_panels<kIsa>(const PanelProduct<T>&);
+#define OARLOCK_INSTANTIATE(T)                                       \
+  template void interleave<kIsa>(const T*, const Interleaving&, T*); \
+  template void deinterleave<kIsa>(const T*, const Interleaving&, T*);
 OARLOCK_INSTANTIATE(float)
 OARLOCK_INSTANTIATE(double)
 

@@ -66,6 +66,9 @@ struct PanelProduct {
   // Whether the source holds panels, to be multiplied lane by lane, and not single numbers.
   bool lanewise = false;
   Fetches* fetches = nullptr;  // If any, the product takes its share.
+  // Only where use_avx512(), and not lanewise, `lanes` may be two whole panels, which then share
+  // each load of the source. These lead from the first panel to the second. `start` has both.
+  int64_t factor_gap = 0, sum_gap = 0;
   const Place* rows = nullptr;
   int64_t row_count = 0;
   const Place* terms = nullptr;
@@ -74,6 +77,8 @@ struct PanelProduct {
 
 template <Isa isa, class T>
 void multiply_panels(const PanelProduct<T>& product);
+OARLOCK_ALSO_FOR_AVX512(multiply_panels, float)
+OARLOCK_ALSO_FOR_AVX512(multiply_panels, double)
 
 // One window along one axis: the input that it covers, and what a mean over it divides by.
 // One that holds only padding covers nothing.

@@ -1,11 +1,21 @@
 // Vectors, for the sources that are compiled once for each instruction set.
 //
 // Note [One definition for each instruction set]
-// The linker keeps one copy of an inline function. If that copy came from an AVX2 source, baseline
-// code would crash on an older CPU. So everything here has internal linkage, and each entry point
-// either has its Isa in its name or is internal too, and is flattened so that it leaves no copy of
-// a library function behind. //tests/kernels:isa_test checks the AVX2 objects for such copies.
+// The linker keeps one copy of an inline function. If that copy came from an AVX2 or AVX-512
+// source, other code would crash on an older CPU. So everything here has internal linkage, and each
+// entry point either has its Isa in its name or is internal too, and is flattened so that it leaves
+// no copy of a library function behind. //tests/kernels:isa_test checks those objects for such
+// copies.
 #pragma once
+
+#ifdef OARLOCK_COMPILING_AVX512
+// GCC 12 warns of the lanes that its own intrinsics leave undefined.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
 
 #include <cstdint>
 #include <cstring>
@@ -22,7 +32,10 @@
 namespace oarlock::cpu {
 namespace {
 
-#ifdef OARLOCK_COMPILING_AVX2
+#ifdef OARLOCK_COMPILING_AVX512
+constexpr Isa kIsa = Isa::kAvx512;
+using Arch = xsimd::avx512f;
+#elif defined(OARLOCK_COMPILING_AVX2)
 constexpr Isa kIsa = Isa::kAvx2;
 using Arch = xsimd::fma3<xsimd::avx2>;
 #elif defined(__aarch64__)
@@ -97,6 +110,21 @@ struct Whole {
 };
 
 // The place of the last `count` elements of a row. Memory past them is not touched.
+#ifdef OARLOCK_COMPILING_AVX512
+template <class T>
+struct Part {
+  int64_t offset;
+  int64_t count;
+
+  Vec<float> load(const float* row) const { return _mm512_maskz_loadu_ps(mask(), row + offset); }
+  Vec<double> load(const double* row) const { return _mm512_maskz_loadu_pd(mask(), row + offset); }
+  void store(float* row, Vec<float> value) const {
+    _mm512_mask_storeu_ps(row + offset, mask(), value);
+  }
+
+  uint16_t mask() const { return (1 << count) - 1; }
+};
+#else
 template <class T>
 struct Part {
   int64_t offset;
@@ -144,6 +172,19 @@ struct Part {
   }
 #endif
 };
+#endif
+
+// The place from which to load a vector of a panel with `lanes` in use (see panels.h). Narrower
+// loops fill only the vectors that they use, and the rest may hold NaNs or slow subnormals.
+// Where several are loaded side by side, each is whole.
+template <class T, int kVectors = 1>
+auto used_lanes(int64_t lanes) {
+  if constexpr (kIsa == Isa::kAvx512 && kVectors == 1) {
+    return Part<T>{0, lanes};
+  } else {
+    return Whole<T>{0};
+  }
+}
 
 // Calls body(place) for each vector of a row.
 template <class T, class Body>

@@ -102,6 +102,7 @@ template <Isa isa, Winograd transform>
   constexpr int kFrom = Line<transform>::kFrom, kTo = Line<transform>::kTo;
   const Squares<const float> from = from_squares;
   const Squares<float> to = to_squares;
+  const auto used = used_lanes<float>(lanes);
   V probe(0.0f);  // A result that is not finite makes it NaN.
   for (int64_t square = 0; square < count; ++square) {
     for (int64_t lane = 0; lane < lanes; lane += kLanes<float>) {
@@ -111,8 +112,7 @@ template <Isa isa, Winograd transform>
       for (int row = 0; row < kFrom; ++row, source += from.row_stride) {
         V line[kFrom];
 #pragma GCC unroll 6
-        for (int i = 0; i < kFrom; ++i)
-          line[i] = V::load_unaligned(source + i * from.column_stride);
+        for (int i = 0; i < kFrom; ++i) line[i] = used.load(source + i * from.column_stride);
         Line<transform>::apply(line, halfway[row]);
       }
       float* target = to.data + square * to.square_stride + lane;
@@ -125,7 +125,7 @@ template <Isa isa, Winograd transform>
 #pragma GCC unroll 6
         for (int i = 0; i < kTo; ++i) {
           float* place = target + i * to.row_stride;
-          if (transform == Winograd::kWeightGrad) results[i] += V::load_unaligned(place);
+          if (transform == Winograd::kWeightGrad) results[i] += used.load(place);
           results[i].store_unaligned(place);
           total = i == 0 ? results[i] : total + results[i];
         }

@@ -29,10 +29,15 @@ struct Squares {
   int64_t square_stride;
 };
 
-// Transforms `count` squares. kWeightGrad adds to `to`, and the others overwrite it.
-// kOutput and kWeightGrad return whether all of their results are finite, and the others true.
+// Transforms `count` squares of one panel each. kWeightGrad adds to `to`, and the others overwrite
+// it. kOutput and kWeightGrad return whether all of their results are finite, and the others true.
 template <Isa isa, Winograd transform>
 bool winograd_transform(const Squares<const float>& from, const Squares<float>& to, int64_t count,
                         int64_t lanes);
+OARLOCK_ALSO_FOR_AVX512(winograd_transform, Winograd::kInput)
+OARLOCK_ALSO_FOR_AVX512(winograd_transform, Winograd::kWeight)
+OARLOCK_ALSO_FOR_AVX512(winograd_transform, Winograd::kOutput)
+OARLOCK_ALSO_FOR_AVX512(winograd_transform, Winograd::kOutputGrad)
+OARLOCK_ALSO_FOR_AVX512(winograd_transform, Winograd::kWeightGrad)
 
 }  // namespace oarlock::cpu
