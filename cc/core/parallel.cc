@@ -15,7 +15,9 @@
 
 #include "cc/core/errors.h"
 
-extern "C" { int64_t KNOB[16] = {128 << 10, 4, 192 << 10, 48, 1, 1, 2 << 20, 8, 0, 0}; }
+extern "C" {
+int64_t KNOB[16] = {128 << 10, 4, 192 << 10, 48, 1, 1, 2 << 20, 8, 0, 0};
+}
 namespace oarlock {
 namespace {
 
@@ -126,7 +128,7 @@ class ReadAhead {
 
  private:
   size_t kMostBytes = KNOB[6];  // More might not stay in the caches.
-  size_t kStreams = KNOB[7];          // Several are read faster than one.
+  size_t kStreams = KNOB[7];    // Several are read faster than one.
   static constexpr size_t kLineBytes = 64;
 
   detail::Upcoming left_{};

@@ -113,7 +113,9 @@ def test_its_run_paths_are_relative(user):
 def test_python_m_oarlock_describes_the_installation(user, wheel, tmp_path):
     report = user.run("python", "-m", "oarlock", ASCEND_HOME_PATH=str(tmp_path)).stdout
     assert re.search(rf"oarlock: +{wheel.name.split('-')[1]} in {user.site}", report)
-    assert re.search(r"SIMD: +(avx2|baseline|neon)\nBLAS: +.*OpenBLAS.*\nthreads: +[1-9]", report)
+    assert re.search(
+        r"SIMD: +(avx512|avx2|baseline|neon)\nBLAS: +.*OpenBLAS.*\nthreads: +[1-9]", report
+    )
     assert re.search(r"CANN.*not found", report)
     assert str(tmp_path) in report
     assert "simulat" in user.run("python", "-m", "oarlock", OARLOCK_NPU_SIMULATOR="2").stdout

@@ -80,7 +80,7 @@ def test_edge_cases_give_the_same_numbers(run_saved, dtype):
     x = oarlock.to_tensor([*special, *np.linspace(-90, 90, 200).tolist()], dtype)
     results = run_saved(edge_cases, [x])
     # NEON has fma, so it rounds as AVX2 does, and not as SSE2.
-    tolerance = 0 if _C.simd_level() == "avx2" else 1e-5
+    tolerance = 1e-5 if _C.simd_level() == "baseline" else 0
     for name, tensor in edge_cases(x).items():
         result, expected = results[name], tensor.numpy()
         np.testing.assert_allclose(result, expected, rtol=tolerance, err_msg=name)

@@ -58,7 +58,7 @@ def test_thread_count_follows_settings_then_affinity(settings, expected):
 def test_an_unknown_simd_level_is_named():
     with pytest.raises(subprocess.CalledProcessError) as failure:
         run_python("import oarlock; oarlock.ones([2]) + 1", OARLOCK_SIMD="avx9")
-    assert 'OARLOCK_SIMD must be "avx2" or "baseline", got "avx9"' in failure.value.stderr
+    assert 'OARLOCK_SIMD must be "avx512", "avx2" or "baseline", got "avx9"' in failure.value.stderr
 
 
 def test_the_wide_product_shares_no_function_with_other_code():
@@ -66,3 +66,12 @@ def test_the_wide_product_shares_no_function_with_other_code():
     lines = output_of("nm", "--demangle", "--defined-only", archive).splitlines()
     functions = [line[19:].partition("(")[0] for line in lines if line[16:19] in (" T ", " W ")]
     assert functions == ["oarlock::cpu::wide_gemm"]
+
+
+def test_a_named_level_is_a_ceiling():
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    avx2 = "avx2" if {"avx2", "fma"} <= flags else "baseline"
+    widest = "avx512" if "avx512f" in flags else avx2
+    code = "from oarlock import _C; print(_C.simd_level())"
+    levels = [run_python(code, OARLOCK_SIMD=level) for level in ("", "avx512", "avx2", "baseline")]
+    assert levels == [widest, widest, avx2, "baseline"]

@@ -30,7 +30,14 @@ def gradients(function, *arrays):
 @pytest.mark.parametrize("shape", [(3, 5, 7), (2, 131, 37), (2, 3, 20_003)])
 def test_sums_of_views_with_gaps(shape, dtype):
     array = np.sign(random(*shape)).astype(dtype)
-    keys = [np.s_[:], np.s_[..., 1:], np.s_[:, 1:], np.s_[::2, 1:, 2:], np.s_[:, :, 1], np.s_[..., ::2]]
+    keys = [
+        np.s_[:],
+        np.s_[..., 1:],
+        np.s_[:, 1:],
+        np.s_[::2, 1:, 2:],
+        np.s_[:, :, 1],
+        np.s_[..., ::2],
+    ]
     for key, turns in itertools.product(keys, [False, True]):
         view, x = (array[key].T, T(array)[key].T) if turns else (array[key], T(array)[key])
         for count in range(1, view.ndim + 1):

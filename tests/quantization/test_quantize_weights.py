@@ -295,7 +295,13 @@ def test_what_is_made_from_the_weight_takes_writes(dtype):
     layer = quantize_weights(nn.Embedding(2, 3).to(dtype="bfloat16"), dtype)
     weight = layer.weight
     doubled = jit.to_static(lambda: layer.weight * 2)()
-    for made in (weight.clone(), copy.deepcopy(weight), doubled, layer(IDS[0, 1]), *layer.buffers()):
+    for made in (
+        weight.clone(),
+        copy.deepcopy(weight),
+        doubled,
+        layer(IDS[0, 1]),
+        *layer.buffers(),
+    ):
         assert not made.zero_().any()
     assert weight.any()
 

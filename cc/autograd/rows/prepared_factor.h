@@ -21,7 +21,7 @@ class PreparedFactor {
       : matrix_{weight.data<T>(), weight.strides()[0], weight.strides()[1]},
         depth_(weight.shape()[factor.transposed]),
         width_(weight.shape()[!factor.transposed]),
-        is_wide_(std::is_same_v<T, float> && cpu::has_wide_gemm()),
+        is_wide_(std::is_same_v<T, float> && cpu::use_avx512()),
         panel_width_(is_wide_ ? cpu::kWideColumns : cpu::kPanelColumns<T>),
         panel_stride_(panel_width_) {
     if (factor.transposed) matrix_ = matrix_.transposed();

@@ -35,7 +35,5 @@ CASES = [
     case("difference_sums", difference_sums, data(2, 3, 4), data(5, 4), True),
     case("difference_sums", difference_sums, data(3, 4), data(2, 2, 4), False),
     case("difference_sums", difference_sums, data(3, 0), data(2, 0), True),
-    case(
-        "normalize_groups", normalize_groups, data(2, 2, 3, 5), data(2, 3), positive(2, 3), 1e-3
-    ),
+    case("normalize_groups", normalize_groups, data(2, 2, 3, 5), data(2, 3), positive(2, 3), 1e-3),
 ]

@@ -1,7 +1,6 @@
 #include "cc/kernels/cpu/common/unpacked_gemm.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "cc/kernels/cpu/common/layouts.h"
 
@@ -66,20 +65,8 @@ void multiply_by_levels(const Product<float>& p) {
 
 }  // namespace
 
-bool has_wide_gemm() {
-#ifdef __aarch64__
-  return false;
-#else
-  static const bool kHas = [] {
-    const char* ceiling = std::getenv("OARLOCK_SIMD");
-    return use_avx2() && (!ceiling || *ceiling == '\0') && __builtin_cpu_supports("avx512f");
-  }();
-  return kHas;
-#endif
-}
-
 bool unpacked_gemm(const Product<float>& p) {
-  if (p.b.col_stride != 1 || p.m < kFewestRows || p.n < kFewestColumns || !has_wide_gemm()) {
+  if (p.b.col_stride != 1 || p.m < kFewestRows || p.n < kFewestColumns || !use_avx512()) {
     return false;
   }
   if (p.a.col_stride == 1 && p.k * p.n <= kLargestB) {

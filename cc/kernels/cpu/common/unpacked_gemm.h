@@ -9,9 +9,6 @@
 
 namespace oarlock::cpu {
 
-// Whether the CPU has AVX-512, and OARLOCK_SIMD names no lower level.
-bool has_wide_gemm();
-
 // Runs on the calling thread. Returns false, having done nothing, if another way is quicker.
 bool unpacked_gemm(const Product<float>& product);
 

@@ -14,7 +14,8 @@ bool use_avx2();
 // Whether it also has AVX-512F, and OARLOCK_SIMD names no lower level.
 bool use_avx512();
 
-const char* simd_level();  // "avx2" or "baseline" on x86-64, and "neon" on aarch64.
+// "avx512", "avx2" or "baseline" on x86-64, and "neon" on aarch64.
+const char* simd_level();
 
 // What to call where use_avx2(). OARLOCK_ALSO_FOR_AVX512 specialises it.
 template <auto kAvx2Variant>
