@@ -134,6 +134,21 @@ def test_quantized_weights_stay_small(dtype, tmp_path):
     model.check([1, 5, 63])
 
 
+def test_a_quantized_weight_is_read_but_never_written(tmp_path):
+    layer = oarlock.quantization.quantize_weights(nn.Linear(32, 4), "int8")
+
+    def read(x):
+        return x @ (layer.weight if x.sum() > 0 else -layer.weight)
+
+    def write(x):
+        layer.weight[0].zero_()
+        return layer(x)
+
+    Exported(read, tmp_path, SPEC).check(noise(3, 32))
+    with pytest.raises(jit.ConversionError, match="writes to a parameter"):
+        Exported(write, tmp_path, SPEC)
+
+
 def test_a_layer_on_an_npu_exports(tmp_path):
     layer, x = Scorer(), noise(3, 32)
     expected = scores_of(layer, x)

@@ -263,15 +263,17 @@ WRITES = [
     lambda layer: layer.weight.contiguous().uniform_(),
     lambda layer: layer.weight.chunk(2)[0].copy_(oarlock.ones([1, 3])),
     lambda layer: layer.weight.data.scale_(2),
-    lambda layer: layer.weight.reshape_([3, 2]),
     lambda layer: oarlock.assign(oarlock.ones([2, 3]), layer.weight),
     lambda layer: oarlock.add(oarlock.ones([2, 3]), oarlock.ones([2, 3]), out=layer.weight),
     lambda layer: nn.initializer.Constant(1)(layer.weight),
+    add_to_a_row,
+    clear_in_a_branch,
+]
+UNCONVERTIBLE_WRITES = [
+    lambda layer: layer.weight.reshape_([3, 2]),
     lambda layer: setattr(layer, "weight", oarlock.ones([2, 3])),
     add_to_the_attribute,
-    add_to_a_row,
     assign_the_data,
-    clear_in_a_branch,
 ]
 
 
@@ -284,24 +286,32 @@ def test_a_write_to_the_weight_is_refused(dtype, kind, convert, write):
         convert(write)(layer)
 
 
-def test_the_weight_is_read_only_for_numpy_and_on_an_npu(dtype):
+@pytest.mark.parametrize("write", UNCONVERTIBLE_WRITES)
+def test_so_is_one_that_no_program_can_make(dtype, write):
     layer = quantize_weights(nn.Linear(2, 3), dtype)
-    assert not np.from_dlpack(layer.weight).flags.writeable
     with pytest.raises(TypeError, match="quantized weight cannot be changed"):
-        layer.to("npu").weight[0].zero_()
+        write(layer)
+    with pytest.raises(jit.ConversionError):
+        jit.to_static(write)(layer)
+
+
+def test_the_weight_is_read_only_for_numpy(dtype):
+    assert not np.from_dlpack(quantize_weights(nn.Linear(2, 3), dtype).weight).flags.writeable
+
+
+@pytest.mark.skipif(not oarlock.npu.is_available(), reason="needs an NPU or its simulator")
+def test_the_weight_is_read_only_on_an_npu(dtype):
+    layer = quantize_weights(nn.Linear(2, 3), dtype).to("npu")
+    with pytest.raises(TypeError, match="quantized weight cannot be changed"):
+        layer.weight[0].zero_()
 
 
 def test_what_is_made_from_the_weight_takes_writes(dtype):
     layer = quantize_weights(nn.Embedding(2, 3).to(dtype="bfloat16"), dtype)
     weight = layer.weight
     doubled = jit.to_static(lambda: layer.weight * 2)()
-    for made in (
-        weight.clone(),
-        copy.deepcopy(weight),
-        doubled,
-        layer(IDS[0, 1]),
-        *layer.buffers(),
-    ):
+    copies = weight.clone(), copy.deepcopy(weight)
+    for made in (*copies, doubled, layer(IDS[0, 1]), *layer.buffers()):
         assert not made.zero_().any()
     assert weight.any()
 

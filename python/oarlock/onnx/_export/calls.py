@@ -50,7 +50,10 @@ class Calls:
             terms = map_leaves(self._read, arguments)
             results = ops.apply(kind, terms, self.context.graph)
         except NoShortcutError:
-            return self._through_parts(kind, arguments)
+            outputs = self._through_parts(kind, arguments)
+            if kind == "oarlock.widened_weight":
+                return [self.context.memory.widened_weight(self._read(outputs[0]))]
+            return outputs
         return [
             self._placed(kind, index, result, arguments, terms)
             for index, result in enumerate(results)

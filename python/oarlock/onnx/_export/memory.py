@@ -65,6 +65,10 @@ class Memory:
         sources = frozenset([_WEIGHTS] if self.has_writes else ())
         return Held(Buffer(term, _WEIGHTS, sources, is_certain=True))
 
+    def widened_weight(self, term: Term) -> Held:
+        """It is computed where it is used, but takes writes no more than a weight does."""
+        return self.perhaps(term, [_WEIGHTS], is_contiguous=True)
+
     def perhaps(self, term: Term, sources: Iterable[int], *, is_contiguous: bool = False) -> Held:
         """A tensor that may be new memory, or any of `sources`."""
         return Held(self._buffer(term, sources), is_contiguous=is_contiguous)
