@@ -15,9 +15,6 @@
 
 #include "cc/core/errors.h"
 
-extern "C" {
-int64_t KNOB[16] = {128 << 10, 4, 192 << 10, 48, 1, 1, 2 << 20, 8, 0, 0};
-}
 namespace oarlock {
 namespace {
 
@@ -93,56 +90,12 @@ class Doorbell {
   std::atomic<bool> asleep_{false};
 };
 
-// A worker's share of what is upcoming.
-class ReadAhead {
- public:
-  ReadAhead() = default;
-  ReadAhead(const detail::Upcoming& upcoming, int thread, int threads) : left_(upcoming) {
-    size_t total = 0;
-    for (const detail::Stretch& stretch : left_) total += stretch.bytes;
-    size_t skipped = total / threads * thread, wanted = std::min(total / threads, kMostBytes);
-    for (detail::Stretch& stretch : left_) {
-      const size_t start = std::min(skipped, stretch.bytes);
-      stretch = {stretch.address + start, std::min(wanted, stretch.bytes - start)};
-      skipped -= start;
-      wanted -= stretch.bytes;
-    }
-  }
-
-  // Asks for a few lines. False once there are none left.
-  bool advance() {
-    while (current_ < left_.size() && done_ * kStreams >= left_[current_].bytes) {
-      ++current_;
-      done_ = 0;
-    }
-    if (current_ == left_.size()) return false;
-    const auto [address, bytes] = left_[current_];
-    for (size_t stream = 0; stream < kStreams; ++stream) {
-      const uintptr_t line = address + bytes / kStreams * stream + done_;
-      __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
-    }
-    done_ += kLineBytes;
-    for (int i = 0; i < KNOB[8]; ++i) pause_in_spin();
-    return true;
-  }
-
- private:
-  size_t kMostBytes = KNOB[6];  // More might not stay in the caches.
-  size_t kStreams = KNOB[7];    // Several are read faster than one.
-  static constexpr size_t kLineBytes = 64;
-
-  detail::Upcoming left_{};
-  size_t current_ = 0;
-  size_t done_ = 0;  // Of each stream.
-};
-
 struct Job {
   detail::RangeFunction function;
   const void* body;
   int64_t count;
   int64_t pieces_per_thread;
   int threads;
-  const detail::Upcoming* upcoming;  // Null leaves the workers with what they had.
 };
 
 class Pool {
@@ -197,17 +150,11 @@ class Pool {
     Seat& seat = *static_cast<Seat*>(argument);
     Pool& pool = *seat.pool;
     const int index = static_cast<int>(&seat - pool.seats_);
-    ReadAhead ahead;
     for (uint32_t seen = 0;;) {
-      while (seat.bell.rings() == seen && ahead.advance()) {
-      }
       seat.bell.wait_for_ring_after(seen);
       seen = seat.bell.rings();
       pool.inside_.fetch_add(1);
-      if (const Job& job = pool.job_; pool.open_.load() && index < job.threads) {
-        if (job.upcoming) ahead = ReadAhead(*job.upcoming, index, job.threads);
-        pool.work(index);
-      }
+      if (pool.open_.load() && index < pool.job_.threads) pool.work(index);
       pool.inside_.fetch_sub(1);
     }
   }
@@ -259,18 +206,6 @@ Pool& pool() {
   return *existing;
 }
 
-void share(int64_t count, int64_t grain, detail::RangeFunction function, const void* body,
-           const detail::Upcoming* upcoming) {
-  if (count > grain) {
-    const int64_t most_pieces = (count - 1) / grain + 1;
-    const int threads = static_cast<int>(std::min<int64_t>(num_threads(), most_pieces));
-    const int64_t pieces_per_thread = std::min(kPiecesPerThread, most_pieces / threads);
-    const Job job{function, body, count, pieces_per_thread, threads, upcoming};
-    if (threads > 1 && pool().try_run(job)) return;
-  }
-  function(body, 0, count);
-}
-
 }  // namespace
 
 int num_threads() {
@@ -288,12 +223,14 @@ void set_num_threads(int64_t count) {
 }
 
 void detail::run_on_pool(int64_t count, int64_t grain, RangeFunction function, const void* body) {
-  share(count, std::max<int64_t>(grain, 1), function, body, nullptr);
-}
-
-void detail::run_and_read_ahead(int64_t count, RangeFunction function, const void* body,
-                                const Upcoming& upcoming) {
-  share(count, 1, function, body, &upcoming);
+  grain = std::max<int64_t>(grain, 1);
+  if (count > grain) {
+    const int64_t most_pieces = (count - 1) / grain + 1;
+    const int threads = static_cast<int>(std::min<int64_t>(num_threads(), most_pieces));
+    const int64_t pieces_per_thread = std::min(kPiecesPerThread, most_pieces / threads);
+    if (threads > 1 && pool().try_run({function, body, count, pieces_per_thread, threads})) return;
+  }
+  function(body, 0, count);
 }
 
 }  // namespace oarlock

@@ -1,8 +1,6 @@
 // The one thread pool that CPU kernels share.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -25,18 +23,6 @@ int cpus_in_quota(const std::string& root = "");
 
 using RangeFunction = void (*)(const void* body, int64_t begin, int64_t end);
 void run_on_pool(int64_t count, int64_t grain, RangeFunction function, const void* body);
-
-// The memory that a later loop will read, in the order of its range. It may be freed at any time.
-struct Stretch {
-  uintptr_t address = 0;
-  size_t bytes = 0;
-};
-using Upcoming = std::array<Stretch, 4>;
-
-// With a grain of 1. Afterwards each worker spends its idle time fetching its share of `upcoming`,
-// so that memory is kept busy while the caller works alone.
-void run_and_read_ahead(int64_t count, RangeFunction function, const void* body,
-                        const Upcoming& upcoming);
 }  // namespace detail
 
 // Calls body(begin, end) on disjoint ranges that cover [0, count), and returns when all are done.

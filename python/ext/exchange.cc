@@ -84,6 +84,10 @@ py::dict sparse_parts(const Tensor& tensor) {
   return named;
 }
 
+bool is_widened_weight(const Tensor& tensor) {
+  return tensor.storage() && tensor.storage().is_widened_weight();
+}
+
 void overwrite(const Tensor& target, const Tensor& source) {
   oarlock::detail::check_takes_writes(target);
   const LongKernelScope scope(target.numel());
@@ -101,6 +105,7 @@ void bind_exchange(py::module_& module) {
   module.def("copied", &copied, arg("tensor"), arg("dtype"));
   module.def("fill_new_memory", &fill_new_memory, arg("byte"));
   module.def("sparse_parts", &sparse_parts, arg("tensor"));
+  module.def("is_widened_weight", &is_widened_weight, arg("tensor"));
   module.def("overwrite", &overwrite, arg("target"), arg("source"));
   module.def(
       "rebind", [](const Tensor& target, const Tensor& source) { target.rebind(source); },

@@ -1,6 +1,5 @@
 """The passes for decoders: caches that grow in place, and grouped heads that are not copied."""
 
-import contextlib
 import random
 
 import numpy as np
@@ -131,19 +130,15 @@ def converted_step():
 
 
 def test_a_cache_that_python_passes_back_is_not_copied_at_every_step():
-    step, caches = converted_step(), [oarlock.ones([1, 20, 3], "float32")] * 2
-    births = []
-    for i in range(60):
-        # The room after the cache keeps the byte with which its memory was filled when new.
-        previous = oarlock._C.exchange.fill_new_memory(i)
-        try:
-            caches = step(caches, oarlock.ones([1, 1, 3]))
-        finally:
-            oarlock._C.exchange.fill_new_memory(previous)
-        with contextlib.suppress(ValueError):
-            births.append(caches[0].as_strided([1], [1], caches[0].size * 4).numpy().tobytes()[0])
-    assert caches[1].tolist() == [[[1] * 3] * 20 + [[2] * 3] * 60]
-    assert len(births) > 50 and len(set(births)) < 12
+    step, caches = converted_step(), [oarlock.ones([1, 2000, 3], "float32")] * 2
+    new, allocations = oarlock.ones([1, 30, 3]), 0
+    for _ in range(60):
+        before = oarlock._C.host_memory_stats()["in_use"]
+        grown = step(caches, new)
+        allocations += oarlock._C.host_memory_stats()["in_use"] > before
+        caches = grown
+    assert caches[1].tolist() == [[[1] * 3] * 2000 + [[2] * 3] * 1800]
+    assert allocations < 10
 
 
 @pytest.mark.parametrize("seed", range(20))

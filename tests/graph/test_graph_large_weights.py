@@ -1,4 +1,4 @@
-"""Products with large weights: joined, read ahead, and packed but never stale."""
+"""Products with large weights: joined, and packed but never stale."""
 
 import ctypes
 import random
@@ -80,6 +80,37 @@ def test_random_programs_agree_with_eager(seed):
             first = converted(x)
             assert_close(first, function(x))
             assert all((a == b).all() for a, b in zip(first, converted(x), strict=True))
+
+
+@pytest.mark.parametrize("rows", [1, 7])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_long_sums_are_as_accurate_as_in_eager(rows, transposed):
+    x, weight = oarlock.ones([rows, 40000]), oarlock.full([64, 40000], 0.1).t()
+    weight = weight if transposed else weight.contiguous()
+    eager_error = (F.linear(x, weight) - 4000).abs().max().item()
+    error = (jit.to_static(F.linear)(x, weight) - 4000).abs().max().item()
+    assert error <= max(2 * eager_error, 0.01)
+
+
+@pytest.mark.parametrize("threads", [1, 3, 16])
+def test_any_number_of_threads_share_the_work(threads):
+    layers = [
+        linear(DEPTH, 4001),
+        quantize_weights(linear(DEPTH, 2500), "int8"),
+        linear(DEPTH, 999),
+    ]
+
+    def function(x):
+        return [F.relu(layer(x)) for layer in layers]
+
+    converted, before = jit.to_static(function), oarlock.get_num_threads()
+    oarlock.set_num_threads(threads)
+    try:
+        with oarlock.no_grad():
+            for x in (noise(2, DEPTH), noise(300, DEPTH)):
+                assert_close(converted(x), function(x))
+    finally:
+        oarlock.set_num_threads(before)
 
 
 class Projections(nn.Layer):

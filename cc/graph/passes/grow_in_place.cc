@@ -57,8 +57,9 @@ class Grower {
     const ValueId grown = join.outputs[0];
     if (!axis) return nullptr;
     const auto number = unbox_scalar(*axis).to<int64_t>();
-    if (!in_loop)
+    if (!in_loop) {
       return may_come_back(pair.inputs[0], grown) ? alternating_kernel(number) : nullptr;
+    }
     if (!aliases_.may_share(grown, pair.inputs[0])) return nullptr;
     // Gaps decide whether `reshape` copies, which shows if either side is written to or given away.
     const bool shows_gaps =

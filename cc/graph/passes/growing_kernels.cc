@@ -43,13 +43,16 @@ struct Join {
   Shape shape;
 };
 
-// Applies to the pages that lie wholly in the storage.
-void advise(const Storage& storage, int advice) {
+// The pages that lie wholly in the storage lose their contents, and come back one at a time.
+void give_back_pages(const Storage& storage) {
   const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
   const auto start = reinterpret_cast<uintptr_t>(storage.data());
   const uintptr_t begin = (start + page - 1) / page * page;
   const uintptr_t end = (start + storage.bytes()) / page * page;
-  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, advice);
+  if (begin >= end) return;
+  for (const int advice : {MADV_NOHUGEPAGE, MADV_DONTNEED}) {
+    madvise(reinterpret_cast<void*>(begin), end - begin, advice);
+  }
 }
 
 class GrowingKernel final : public FusedKernel {
@@ -79,12 +82,12 @@ class GrowingKernel final : public FusedKernel {
         extends ? old.storage() : Storage::allocate(capacity * slice_bytes, Device::cpu()),
         old.dtype(), shape, strides_for(capacity));
     if (!extends) {
-      // Small pages leave the spare room unused until it is reached. The allocator would keep the
-      // outgrown block, though nothing asks for that size again.
+      // The spare room takes no memory until it is reached, even if the block was used before. The
+      // allocator would keep the outgrown block, though nothing asks for that size again.
       const bool spares = spares_memory(call.environment);
-      if (spares) advise(grown.storage(), MADV_NOHUGEPAGE);
+      if (spares) give_back_pages(grown.storage());
       copy_into(grown.as_strided(old.shape(), grown.strides(), 0), old);
-      if (spares && is_unseen) advise(old.storage(), MADV_DONTNEED);
+      if (spares && is_unseen) give_back_pages(old.storage());
     }
     join->write_addition(grown);
     call.output() = grown;

@@ -44,8 +44,8 @@ void fuse_elementwise(Graph& graph);
 // networks that keep their images channels-last. It changes how they round.
 void fuse_convolutions(Graph& graph, OpTable table);
 
-// Gives products with large weights to kernels that pack them or read them ahead, and joins those
-// that share an input. It changes how they round. If the run `trains`, only those under `no_grad`.
+// Gives products with large weights to kernels that pack them or stream them, and joins those that
+// share an input. It changes how they round. If the run `trains`, only those under `no_grad`.
 void stream_weights(Graph& graph, const Environment& environment, bool trains);
 
 // A program that is deployed without Python gives up some speed to stay near its weights' size.

@@ -18,6 +18,9 @@ namespace {
 constexpr int64_t kFewestElements = 1 << 15;
 // Packed weights are copies, and a program whose copies would take more makes none.
 constexpr int64_t kMostPackedBytes = 256 << 20;
+// A narrower weight would be packed with much padding. A deeper one needs its sums taken in blocks.
+constexpr int64_t kFewestPackedColumns = 64;
+constexpr int64_t kMostPackedDepth = 4096;
 
 struct Match {
   ValueId weight, scale, bias;
@@ -53,7 +56,7 @@ class Streamer {
     packs_ = !spares_memory(environment) && !decodes && packed_bytes <= kMostPackedBytes;
   }
 
-  void rewrite(Block& block, bool repeats) {
+  void rewrite(Block& block) {
     std::vector<Node> kept;
     std::vector<Group> groups;
     bool is_open = false;  // Nothing has been written since the last group.
@@ -62,7 +65,7 @@ class Streamer {
       if (!found) {
         is_open = is_open && !may_write(node);
         if (node.form != Form::FUSED) {
-          for (Block& nested : node.blocks) rewrite(nested, node.form == Form::WHILE);
+          for (Block& nested : node.blocks) rewrite(nested);
         }
         kept.push_back(std::move(node));
         continue;
@@ -75,13 +78,7 @@ class Streamer {
       groups.back().matches.push_back(*found);
       is_open = true;
     }
-
-    const auto first = std::make_shared<Trail>();
-    std::shared_ptr<Trail> own = first;
-    for (Group& group : groups) {
-      const auto next = repeats && &group == &groups.back() ? first : std::make_shared<Trail>();
-      kept[group.position] = fuse(group, std::exchange(own, next), next);
-    }
+    for (Group& group : groups) kept[group.position] = fuse(group);
     block.nodes = std::move(kept);
   }
 
@@ -148,19 +145,20 @@ class Streamer {
       return std::nullopt;
     }
     found->depth = shape[member.is_transposed ? 1 : 0];
-    member.may_pack &= packs_ && !aliases_.is_written(found->weight);
+    member.may_pack &= packs_ && columns >= kFewestPackedColumns &&
+                       found->depth <= kMostPackedDepth && !aliases_.is_written(found->weight);
     return found;
   }
 
   // With the same depth it can fail only if the first does, so no error comes earlier.
   static bool may_join(const Group& group, const Node& node, const Match& found) {
     const Node& first = group.nodes[0];
-    return group.nodes.size() < cpu::streaming::kMostLayers && node.inputs[0] == first.inputs[0] &&
+    return group.nodes.size() < StreamingKernel::kMostLayers && node.inputs[0] == first.inputs[0] &&
            node.record == first.record && found.depth == group.matches[0].depth &&
            found.member.may_pack == group.matches[0].member.may_pack;
   }
 
-  Node fuse(Group& group, std::shared_ptr<Trail> own, std::shared_ptr<Trail> next) {
+  Node fuse(Group& group) {
     std::vector<ValueId> inputs = {group.nodes[0].inputs[0]}, outputs;
     std::vector<StreamingKernel::Member> members;
     for (const Match& each : group.matches) {
@@ -168,7 +166,7 @@ class Streamer {
       members.push_back(each.member);
     }
     for (const Node& node : group.nodes) outputs.push_back(node.outputs[0]);
-    auto kernel = std::make_shared<StreamingKernel>(members, std::move(own), std::move(next));
+    auto kernel = std::make_shared<StreamingKernel>(std::move(members));
     return make_fused_node("fused.streaming", std::move(group.nodes), std::move(inputs), outputs,
                            std::move(kernel), graph_);
   }
@@ -190,7 +188,7 @@ void stream_weights(Graph& graph, const Environment& environment, bool trains) {
            numel_of(type->shape()) >= kFewestElements;
   };
   if (std::ranges::none_of(graph.values, is_large)) return;
-  Streamer(graph, environment, trains).rewrite(graph.main, /*repeats=*/false);
+  Streamer(graph, environment, trains).rewrite(graph.main);
 }
 
 }  // namespace oarlock::graph

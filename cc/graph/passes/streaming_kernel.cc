@@ -7,12 +7,10 @@
 #include "cc/core/copy.h"
 #include "cc/core/dispatch.h"
 
-extern "C" int64_t KNOB[16];
 namespace oarlock::graph {
 namespace {
 
 namespace streaming = cpu::streaming;
-using streaming::kMostLayers;
 using streaming::Order;
 
 bool is_on_host(const Tensor* x) { return x && x->storage() && x->device().is_cpu(); }
@@ -68,28 +66,7 @@ std::optional<streaming::Layer> describe(const StreamingKernel::Member& member,
 
 }  // namespace
 
-void Trail::set(const streaming::Upcoming& stretches) {
-  for (size_t i = 0; i < kMostLayers; ++i) {
-    addresses_[i].store(stretches[i].address, std::memory_order_relaxed);
-    bytes_[i].store(stretches[i].bytes, std::memory_order_relaxed);
-  }
-}
-
-streaming::Upcoming Trail::get() const {
-  streaming::Upcoming stretches;
-  for (size_t i = 0; i < kMostLayers; ++i) {
-    stretches[i] = {addresses_[i].load(std::memory_order_relaxed),
-                    bytes_[i].load(std::memory_order_relaxed)};
-  }
-  return stretches;
-}
-
-StreamingKernel::StreamingKernel(std::vector<Member> members, std::shared_ptr<Trail> own,
-                                 std::shared_ptr<const Trail> next)
-    : members_(std::move(members)), own_(std::move(own)), next_(std::move(next)) {}
-
 bool StreamingKernel::try_run(const Call& call) const {
-  if (!KNOB[5]) return false;
   const auto* x = call.input(0).as<Tensor>();
   if (!is_on_host(x) || x->dtype() != DType::FLOAT32 || x->rank() < 2 || x->numel() == 0) {
     return false;
@@ -103,8 +80,8 @@ bool StreamingKernel::try_run(const Call& call) const {
     const std::optional<streaming::Layer> layer = describe(members_[i], given, depth);
     if (!layer) return false;
     // To look for writes to memory that another library can reach would cost more than it saves.
-    if (packs && !(members_[i].may_pack && given.weight.tensor().storage().revision()))
-      return false;
+    const bool may_pack = members_[i].may_pack && given.weight.tensor().storage().revision();
+    if (packs && !may_pack) return false;
     layers[i] = *layer;
   }
 
@@ -127,9 +104,8 @@ bool StreamingKernel::try_run(const Call& call) const {
     layer.out = out.data<float>();
     call.output(i).plain().emplace<Tensor>(std::move(out));
   }
-  own_->set(streaming::weights_of(layers, depth));
   const Tensor dense = contiguous(*x);
-  streaming::apply({dense.data<float>(), rows, depth}, layers, next_->get());
+  streaming::apply({dense.data<float>(), rows, depth}, layers);
   return true;
 }
 

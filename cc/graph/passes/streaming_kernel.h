@@ -2,8 +2,7 @@
 #pragma once
 
 #include <array>
-#include <atomic>
-#include <memory>
+#include <utility>
 #include <vector>
 
 #include "cc/graph/call.h"
@@ -11,18 +10,6 @@
 #include "cc/kernels/cpu/streaming/layers.h"
 
 namespace oarlock::graph {
-
-// Where a kernel's weights lay when it last ran. It only guides reading ahead, so it may be stale,
-// or mixed from the runs of two threads.
-class Trail {
- public:
-  void set(const cpu::streaming::Upcoming& stretches);
-  cpu::streaming::Upcoming get() const;
-
- private:
-  std::array<std::atomic<uintptr_t>, cpu::streaming::kMostLayers> addresses_{};
-  std::array<std::atomic<size_t>, cpu::streaming::kMostLayers> bytes_{};
-};
 
 // The inputs are x, and then the weight, the scale or None, and the bias or None of each layer.
 class StreamingKernel final : public FusedKernel {
@@ -34,17 +21,15 @@ class StreamingKernel final : public FusedKernel {
     cpu::streaming::Activation activation;
   };
 
-  // `next` is the trail of the kernel that is likely to run after this one.
-  StreamingKernel(std::vector<Member> members, std::shared_ptr<Trail> own,
-                  std::shared_ptr<const Trail> next);
+  static constexpr size_t kMostLayers = 4;
+
+  explicit StreamingKernel(std::vector<Member> members) : members_(std::move(members)) {}
 
   bool try_run(const Call& call) const override;
 
  private:
   std::vector<Member> members_;
-  std::shared_ptr<Trail> own_;
-  std::shared_ptr<const Trail> next_;
-  std::array<Derived<cpu::streaming::Packed>, cpu::streaming::kMostLayers> packed_;
+  std::array<Derived<cpu::streaming::Packed>, kMostLayers> packed_;
 };
 
 }  // namespace oarlock::graph

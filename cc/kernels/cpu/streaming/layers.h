@@ -5,17 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <tuple>
 
-#include "cc/core/parallel.h"
 #include "cc/core/tensor.h"
 #include "cc/kernels/cpu/simd/span_loop.h"
 
 namespace oarlock::cpu::streaming {
 
-using oarlock::detail::Upcoming;
-
-inline constexpr size_t kMostLayers = std::tuple_size_v<Upcoming>;
 // Up to this many rows, a weight is read as quickly where it lies as it would be packed.
 inline constexpr int64_t kFewRows = 4;
 
@@ -59,10 +54,7 @@ struct Rows {
   int64_t depth;
 };
 
-// The memory that `apply` reads, to give as `next` to the call before it.
-Upcoming weights_of(std::span<const Layer> layers, int64_t depth);
-
 // Either all the layers are packed or none is.
-void apply(const Rows& x, std::span<const Layer> layers, const Upcoming& next);
+void apply(const Rows& x, std::span<const Layer> layers);
 
 }  // namespace oarlock::cpu::streaming
