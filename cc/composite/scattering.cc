@@ -24,7 +24,8 @@ Tensor cut_to(const Tensor& index, Tensor src) {
     const int64_t size = index.size(axis);
     OARLOCK_CHECK(!is_known(src.size(axis)) || size <= src.size(axis), ValueError,
                   "src is smaller along axis ", axis, " than index of shape ", index.shape());
-    src = part(src, axis, 0, size);
+    // A view would not count as a constant.
+    if (!is_on_host(src) || size != src.size(axis)) src = part(src, axis, 0, size);
   }
   return src;
 }

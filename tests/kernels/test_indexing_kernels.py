@@ -163,6 +163,13 @@ def test_threads_share_a_dense_result(rng, sparse_dim):
     assert_array_equal(to_tensor(x).to_sparse_coo(sparse_dim).to_dense().numpy(), x)
 
 
+def test_a_gather_meets_its_first_negative_index_in_mid_row(rng):
+    x, index = rng.standard_normal((301, 257)), rng.integers(0, 257, (301, 259))
+    index[::2, 101] = -1
+    actual = oarlock.take_along_axis(to_tensor(x), to_tensor(index), 1)
+    assert_array_equal(actual.numpy(), np.take_along_axis(x, index, 1))
+
+
 def test_the_first_bad_index_is_named_and_nothing_is_written():
     index = np.zeros((1, MANY), "int64")
     index[0, MANY // 2 - 1], index[0, MANY // 2 + 1 :] = 5, -6

@@ -212,11 +212,11 @@ def _spell_view(key: Key, numbers: list[Int]) -> str | None:
 
 def _leading_arrays(x: Tensor, key: Key) -> list[Tensor]:
     """Another common key, quickly: empty unless it is all int64 arrays on the device of `x`."""
-    arrays = []
+    arrays, place = [], x.place
     for item in key if type(key) is tuple else (key,):
         if type(item) is not Tensor or item.dtype is not DType.int64:
             return []
-        if item.ndim == 0 or item.place != x.place:
+        if item.ndim == 0 or item.place is not place:  # Tensors share their Place objects.
             return []
         arrays.append(item)
     return arrays if len(arrays) <= x.ndim else []

@@ -16,6 +16,8 @@ namespace {
 
 // Threads share the picks of a write if each covers at least this many elements.
 constexpr int64_t kLongPick = 64;
+// Fewer picks in a lane do not pay for prefetching it.
+constexpr int64_t kManyPicks = 64;
 
 Shape axis_range(size_t begin, size_t end) {
   Shape axes;
@@ -38,6 +40,15 @@ bool has_indices_for_each_lane(const Tensor& indices, const Tensor& x, size_t ax
   whole_lanes[axis] = indices.size(axis);
   return indices.dtype() == DType::INT64 && indices.is_contiguous() &&
          indices.shape() == whole_lanes;
+}
+
+// The processor cannot guess the order in which `picks` will visit a contiguous lane.
+[[gnu::noipa]] void prefetch_lane(const Tensor& x, int64_t start, int64_t size, int64_t picks) {
+  constexpr int64_t kLineBytes = 64, kMostBytes = 16 << 10;
+  const int64_t width = x.element_size(), bytes = size * width;
+  if (bytes > std::min(kMostBytes, picks * kLineBytes)) return;
+  const std::byte* lane = x.bytes() + start * width;
+  for (int64_t at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(lane + at);
 }
 
 template <class T>
@@ -173,19 +184,26 @@ void Selection::for_each_run(int64_t begin, int64_t end, Visit visit, Share shar
     const int64_t base = *before;
     left -= stop - pick;
     if (indices_.defined()) {
-      const auto offset_of = [indices = indices_.data<int64_t>(), axis = index_axis_,
-                              size = x_.shape()[index_axis_],
-                              stride = x_.strides()[index_axis_]](int64_t element) {
-        return index_within(indices[element], size, axis) * stride;
-      };
+      const int64_t* indices = indices_.data<int64_t>();
+      const int64_t size = x_.shape()[index_axis_], stride = x_.strides()[index_axis_];
       if (run == 1 && after_count == 1) {
+        if (left > 0 && stride == 1 && pick_count >= kManyPicks)
+          prefetch_lane(x_, before[1], size, pick_count);
+        // A call in this loop would spill its registers, so the next has the unusual indices.
+        const int64_t first = position, past = position + stop - pick;
 #pragma GCC unroll 4
-        for (; pick < stop; ++pick, ++position) visit(base + offset_of(position), position, 1);
+        for (; position < past; ++position) {
+          const int64_t at = indices[position];
+          if (static_cast<uint64_t>(at) >= static_cast<uint64_t>(size)) break;
+          visit(base + at * stride, position, 1);
+        }
+        pick += position - first;
       }
       for (; pick < stop; ++pick) {
         for (int64_t i = 0; i < after_count; ++i) {
           for (int64_t j = after[i], past = j + run; j < past; ++j, ++position) {
-            visit(base + offset_of(position) + j, position, 1);
+            const int64_t at = index_within(indices[position], size, index_axis_);
+            visit(base + at * stride + j, position, 1);
           }
         }
       }
