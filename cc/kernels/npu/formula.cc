@@ -48,7 +48,9 @@ void Formula::flag(bool flag) {
 Tensor Formula::next(std::initializer_list<size_t> operands, DType dtype) {
   Shape shape;
   for (const size_t operand : operands) shape = broadcast_shapes(shape, values_[operand].shape());
-  const bool is_result = --steps_left_ == 0 && shape == shape_ && shape == out_.shape();
+  // Not every kernel converts its result, so `finish` rounds a widened one.
+  const bool is_result =
+      --steps_left_ == 0 && shape == shape_ && shape == out_.shape() && dtype == out_.dtype();
   return values_.emplace_back(is_result ? out_ : Tensor::empty(shape, dtype, out_.device()));
 }
 
