@@ -33,6 +33,15 @@ DRAWS = {
     "poisson of 1e16": (lambda: ol.poisson(full(1e16)), lambda x: normal_below((x - 1e16) / 1e8)),
     "binomial": (lambda: ol.binomial(full(10), full(0.3)), binomial_below(10, 0.3)),
     "binomial of many": (lambda: ol.binomial(full(200), full(0.8)), binomial_below(200, 0.8)),
+    "binomial, long search": (lambda: ol.binomial(full(59), full(0.5)), binomial_below(59, 0.5)),
+    "binomial, few for rejection": (
+        lambda: ol.binomial(full(60), full(0.5)),
+        binomial_below(60, 0.5),
+    ),
+    "binomial of 1e9": (
+        lambda: ol.binomial(full(1e9), full(0.1)),
+        lambda x: normal_below((x - 1e8) / 9e7**0.5),
+    ),
     "rare of 1e15": (lambda: ol.binomial(full(1e15), full(3e-15)), poisson_below(3)),
     "half of 1e14": (
         lambda: ol.binomial(full(1e14), full(0.5)),

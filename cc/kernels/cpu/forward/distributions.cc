@@ -1,4 +1,4 @@
-// Draws that take a varying number of random bits, by the standard library's distributions.
+// Draws that take a varying number of random bits.
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -9,8 +9,10 @@
 namespace oarlock::cpu {
 namespace {
 
-// Above this mean or count, the library's differences of log-factorials lose their digits.
+// Above this mean or count, differences of log-factorials lose their digits.
 constexpr double kLargeCount = 1e9;
+// From this mean on, a binomial draw is quicker by rejection.
+constexpr double kLongestSearch = 30;
 
 // Each element has a stream of its own, so it does not matter which thread draws it.
 class ElementBits {
@@ -21,6 +23,7 @@ class ElementBits {
   static constexpr uint64_t min() { return 0; }
   static constexpr uint64_t max() { return UINT64_MAX; }
   uint64_t operator()() { return stream_.bits(position_++); }
+  double uniform() { return stream_.uniform(position_++); }
 
  private:
   RandomStream stream_;
@@ -43,6 +46,39 @@ double draw_poisson(double mean, ElementBits& bits) {
   return std::round(mean + z * std::sqrt(mean) + (z * z - 1) / 6);  // The last term is the skew.
 }
 
+// The next two take a chance of at most a half. This one takes a step for each success.
+int64_t binomial_by_search(int64_t trials, double chance, ElementBits& bits) {
+  const double odds = chance / (1 - chance), of_none = std::exp(trials * std::log1p(-chance));
+  // Rounding may leave the chances a little short of the draw, which is then made again.
+  while (true) {
+    double rest = bits.uniform(), share = of_none;
+    for (int64_t k = 0; share > 0; ++k) {
+      if ((rest -= share) < 0) return k;
+      share *= odds * (trials - k) / (k + 1);
+    }
+  }
+}
+
+// Hoermann's transformed rejection with a squeeze (BTRS), for a mean of at least 10.
+int64_t binomial_by_rejection(int64_t trials, double chance, ElementBits& bits) {
+  const double mean = trials * chance, deviation = std::sqrt(mean * (1 - chance));
+  const double b = 1.15 + 2.53 * deviation, a = -0.0873 + 0.0248 * b + 0.01 * chance;
+  const auto log_weight = [=](double k) {
+    int sign;  // Without it, threads would all write to one global.
+    return k * std::log(chance / (1 - chance)) - lgamma_r(k + 1, &sign) -
+           lgamma_r(trials - k + 1, &sign);
+  };
+  while (true) {
+    const double place = bits.uniform() - 0.5, height = bits.uniform();
+    const double margin = 0.5 - std::abs(place);
+    const double k = std::floor((2 * a / margin + b) * place + mean + 0.5);
+    if (k < 0 || k > trials) continue;
+    if (margin >= 0.07 && height <= 0.92 - 4.2 / b) return k;
+    const double scaled = height * (2.83 + 5.1 / b) * deviation / (a / (margin * margin) + b);
+    if (std::log(scaled) <= log_weight(k) - log_weight(std::floor(mean + chance))) return k;
+  }
+}
+
 // A trial succeeds if its uniform number is below `chance`. The median of those numbers, which has
 // a beta distribution, settles half of the trials.
 int64_t draw_binomial(int64_t trials, double chance, ElementBits& bits) {
@@ -61,7 +97,10 @@ int64_t draw_binomial(int64_t trials, double chance, ElementBits& bits) {
     }
   }
   if (chance == 0 || chance == 1) return successes + (chance == 1 ? trials : 0);
-  return successes + std::binomial_distribution<int64_t>(trials, chance)(bits);
+  const double rarer = std::min(chance, 1 - chance);
+  const auto draw = trials * rarer < kLongestSearch ? binomial_by_search : binomial_by_rejection;
+  const int64_t count = draw(trials, rarer, bits);
+  return successes + (rarer == chance ? count : trials - count);
 }
 
 }  // namespace
