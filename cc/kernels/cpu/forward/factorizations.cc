@@ -1,4 +1,4 @@
-// Factorizations by LAPACK. The pool shares out a batch, and each matrix is one thread's work.
+// Factorizations by LAPACK. The pool shares out a batch, and each call is one thread's work.
 #include <cblas.h>
 #include <lapacke.h>
 
@@ -12,6 +12,7 @@
 #include "cc/core/parallel.h"
 #include "cc/infer_meta/matrices.h"
 #include "cc/kernels/cpu/common/blas.h"
+#include "cc/kernels/cpu/common/matrices.h"
 #include "cc/kernels/cpu/common/views.h"
 
 // LAPACK's routine of this name for the T in scope, on matrices that are stored by columns.
@@ -57,6 +58,15 @@ int with_work_space(const auto& routine) {
   return routine(space.data<T>(), size);
 }
 
+// Calls body(index), which may call OpenBLAS, on the pool.
+void for_each_task(int64_t count, int64_t grain, const auto& body) {
+  parallel_for(count, grain, [&](int64_t begin, int64_t end) {
+    const BlasCaller caller;
+    OARLOCK_CHECK(caller.has_room(), MemoryError, "no memory is left for OpenBLAS's buffers");
+    for (int64_t index = begin; index < end; ++index) body(index);
+  });
+}
+
 // Calls body.operator()<T>(index) for each matrix of `x`, unless they are empty.
 void for_each_matrix(const Tensor& x, const auto& body) {
   if (x.numel() == 0) return;
@@ -64,11 +74,8 @@ void for_each_matrix(const Tensor& x, const auto& body) {
   const double work = 64 + static_cast<double>(rows * columns) * std::min(rows, columns);
   const auto grain = static_cast<int64_t>(std::ceil(kSharedWork / work));
   visit_dtype<float, double>(x.dtype(), [&]<class T>() {
-    parallel_for(x.numel() / (rows * columns), grain, [&](int64_t begin, int64_t end) {
-      const BlasCaller caller;
-      OARLOCK_CHECK(caller.has_room(), MemoryError, "no memory is left for OpenBLAS's buffers");
-      for (int64_t index = begin; index < end; ++index) body.template operator()<T>(index);
-    });
+    for_each_task(x.numel() / (rows * columns), grain,
+                  [&](int64_t index) { body.template operator()<T>(index); });
   });
 }
 
@@ -185,6 +192,39 @@ Tensor find_eigenvalues(const Tensor& x, char job, char triangle, const Tensor& 
   return a;
 }
 
+// The steps of syevd on one matrix. The tridiagonal's vectors are found beside the basis that they
+// are in, and the pool multiplies the two. Returns false for a matrix that would need scaling.
+template <class T>
+bool eigh_in_steps(const Tensor& x, char triangle, const Tensor& values, const Tensor& vectors) {
+  const int n = lapack_size(x.size(-1));
+  const Tensor basis = copy_by_columns(x), in_basis = by_columns(x.shape(), x.dtype());
+  T *const a = basis.data<T>(), *const diagonal = values.data<T>();
+  keep_triangle(a, n, n, /*upper=*/triangle == 'L');
+  const auto reaches = [=](T size) {
+    return std::any_of(a, a + x.numel(), [=](T value) { return !(std::abs(value) < size); });
+  };
+  if (!reaches(1e-12) || reaches(1e12)) return false;
+  std::vector<T> beside(n), tau(n);
+  std::vector<int> integers(3 + 5 * n);
+  const auto reduce = [&](T* work, int size) {
+    return OARLOCK_LAPACK(sytrd, triangle, n, a, n, diagonal, beside.data(), tau.data(), work,
+                          size);
+  };
+  const auto solve = [&](T* work, int size) {
+    return OARLOCK_LAPACK(stedc, 'I', n, diagonal, beside.data(), in_basis.data<T>(), n, work, size,
+                          integers.data(), static_cast<int>(integers.size()));
+  };
+  const auto form_basis = [&](T* work, int size) {
+    return OARLOCK_LAPACK(orgtr, triangle, n, a, n, tau.data(), work, size);
+  };
+  for_each_task(1, 1, [&](int64_t) { with_work_space<T>(reduce); });
+  for_each_task(2, 1, [&](int64_t task) {
+    check_converged(task == 0 ? with_work_space<T>(solve) : with_work_space<T>(form_basis), 0);
+  });
+  multiply_matrices(basis, in_basis, vectors);
+  return true;
+}
+
 }  // namespace
 
 void cholesky(const Tensor& x, bool upper, Tensor* out) {
@@ -274,6 +314,13 @@ void svd(const Tensor& x, bool full_matrices, Tensor* u, Tensor* s, Tensor* vh) 
 void svdvals(const Tensor& x, Tensor* out) { find_singular_values(x, 'N', {}, *out, {}); }
 
 void eigh(const Tensor& x, const std::string& uplo, Tensor* values, Tensor* vectors) {
+  constexpr int64_t kSmallestShared = 64;
+  const int64_t n = x.size(-1);
+  if (n >= kSmallestShared && values->numel() == n && num_threads() > 1) {
+    check_spectrum_fits(*values);
+    const auto run = x.dtype() == DType::FLOAT32 ? eigh_in_steps<float> : eigh_in_steps<double>;
+    if (run(x, uplo[0], *values, *vectors)) return;
+  }
   copy_into(*vectors, find_eigenvalues(x, 'V', uplo[0], *values));
 }
 
