@@ -8,9 +8,9 @@ namespace {
 // The logarithm of the chance 0. Sums of infinities would give NaN for gradients.
 constexpr double kNever = -1e30;
 
-// Moves the last axis on by `count`, and lets impossible states in.
-Tensor shifted(const Tensor& x, int64_t count) {
-  return part(pad(x, {0, 0, count, 0}, "constant", kNever), 1, 0, x.size(1));
+// Moves the last axis on by one, and lets an impossible state in.
+Tensor shifted(const Tensor& x) {
+  return part(pad(x, {0, 0, 1, 0}, "constant", kNever), 1, 0, x.size(1));
 }
 
 // Every path starts in the first state.
@@ -78,13 +78,17 @@ Tensor ctc_loss(const Tensor& log_probs, const Tensor& labels, const Tensor& inp
       take_along_axis(log_softmax(replaced(logits, is_over, 0)),
                       expand(symbols, {logits.size(0), batch, states}), 2, false);
 
-  std::vector<Tensor> history{starting_states(batch, states, logits)};
-  for (const Tensor& frame : unbind(clip(chances, kNever))) {
-    const Tensor before = history.back();
-    history.push_back(logaddexp(logaddexp(before, shifted(before, 1)), shifted(before, 2) + skip) +
-                      frame);
+  // With a row for each state, the neighbours of all are contiguous views.
+  const auto by_state = [](const Tensor& x) { return assign(oarlock::matrix_transpose(x)); };
+  const Tensor margin = full({2, batch}, kNever, logits.dtype(), logits.device());
+  const Tensor skips = by_state(skip);
+  std::vector<Tensor> history{by_state(starting_states(batch, states, logits))};
+  for (const Tensor& frame : unbind(by_state(clip(chances, kNever)))) {
+    const Tensor before = history.back(), padded = concat({margin, before});
+    const Tensor near = logaddexp(before, part(padded, 0, 1, -1));
+    history.push_back(logaddexp(near, part(padded, 0, 0, -2) + skips) + frame);
   }
-  const Tensor all = stack(history);
+  const Tensor all = oarlock::matrix_transpose(stack(history));
   const Tensor last_blank = scale(lengths, 2, 0);
   const Tensor last_label = reached(all, frames, clip(scale(lengths, 2, -1), 0));
   Tensor total = logsumexp(
@@ -134,7 +138,7 @@ Tensor rnnt_loss(const Tensor& input, const Tensor& label, const Tensor& input_l
   std::vector<Tensor> history{starting_states(batch, states, moves[0])};
   for (size_t step = 0; step < waits.size(); ++step) {
     const Tensor before = history.back();
-    history.push_back(logaddexp(before + waits[step], shifted(before + emits[step], 1)));
+    history.push_back(logaddexp(before + waits[step], shifted(before + emits[step])));
   }
   return reduced(loss_from(reached(stack(history), frames + lengths, lengths), INFINITY), reduction,
                  dtype);

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "cc/composite/contents.h"
-#include "cc/composite/norms.h"
 #include "cc/composite/rows.h"
 #include "cc/core/unknown_value_error.h"
+#include "cc/kernels/cpu/common/distances.h"
 
 namespace oarlock::composite {
 namespace {
@@ -72,12 +72,14 @@ Tensor pdist(const Tensor& x, const Scalar& p) {
   OARLOCK_CHECK(value_or(p, 2) >= 0, ValueError, "p must not be negative, got ", p);
   const DType dtype = floating_type(x.dtype());
   const Tensor rows = widened(x, dtype);
-  const Tensor pairs = combination_indices(positions(x.size(0), x), 2, /*with_replacement=*/false);
-  const Tensor first = column_of(pairs, 0), second = column_of(pairs, 1);
-  if (is_on_host(rows) && has_difference_sums(value_or(p, 2))) {
-    return with_dtype(index(distances_between(rows, rows, p), {first, second}, {0, 1}), dtype);
+  const double degree = value_or(p, 2);
+  if (is_constant_on_host(rows) && rows.numel() > 0 && (degree == 1 || degree == 2)) {
+    const Tensor sums = cpu::difference_sums_of_pairs(rows, /*squares=*/degree == 2);
+    return with_dtype(degree == 2 ? sqrt(sums) : sums, dtype);
   }
-  const Tensor steps = index_select(rows, first) - index_select(rows, second);
+  const Tensor pairs = combination_indices(positions(x.size(0), x), 2, /*with_replacement=*/false);
+  const Tensor steps =
+      index_select(rows, column_of(pairs, 0)) - index_select(rows, column_of(pairs, 1));
   return with_dtype(oarlock::norm(steps, p, {1}), dtype);
 }
 

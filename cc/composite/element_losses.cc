@@ -14,8 +14,7 @@ Tensor error_of(const Tensor& input, const Tensor& label, DType dtype) {
 // The gradient keeps the error, and not the operands, to which the caller may write. With no
 // gradient to record, one pass gives the same numbers.
 Tensor squared_error(const Tensor& input, const Tensor& label, DType dtype) {
-  const auto is_constant = [](const Tensor& x) { return is_on_host(x) && !x.autograd_state(); };
-  if (!is_floating(dtype) || !is_constant(input) || !is_constant(label)) {
+  if (!is_floating(dtype) || !is_constant_on_host(input) || !is_constant_on_host(label)) {
     return square(error_of(input, label, dtype));
   }
   const Shape shape = broadcast_shapes(input.shape(), label.shape());

@@ -1,5 +1,6 @@
 // Products of vectors, and distances between them.
-#include "cc/composite/norms.h"
+#include <array>
+
 #include "cc/composite/rows.h"
 #include "cc/core/unknown_value_error.h"
 
@@ -23,13 +24,28 @@ int first_axis_of_three(const Tensor& x) {
   return 0;
 }
 
+// Rounding may leave a square below 0, and the root's slope at 0 is infinite.
+Tensor root_of(const Tensor& squares) {
+  const Tensor is_zero = less_equal(squares, number(0, squares));
+  return zero_where(is_zero, sqrt(replaced(squares, is_zero, 1)));
+}
+
 Tensor euclidean_by_product(const Tensor& x, const Tensor& y) {
   const auto squared_lengths = [](const Tensor& v) { return oarlock::sum_of_squares(v, {-1}); };
   const Tensor squares = unsqueeze(squared_lengths(x), {-1}) + unsqueeze(squared_lengths(y), {-2}) -
                          matmul(x, y, false, true) * 2.0;
-  // Rounding may leave a square below 0, and the root's slope at 0 is infinite.
-  const Tensor is_zero = less_equal(squares, number(0, squares));
-  return zero_where(is_zero, sqrt(replaced(squares, is_zero, 1)));
+  return root_of(squares);
+}
+
+// From each row of `x` to each of `y`, in the `p`-norm.
+Tensor distances_between(const Tensor& x, const Tensor& y, const Scalar& p) {
+  const double degree = value_or(p, 2);
+  if (degree != 1 && degree != 2) {
+    return oarlock::norm(unsqueeze(x, {-2}) - unsqueeze(y, {-3}), p, {-1});
+  }
+  // Copies are kept for the gradient, so the caller may write to its own tensors meanwhile.
+  const Tensor sums = oarlock::difference_sums(assign(x), assign(y), degree == 2);
+  return degree == 2 ? root_of(sums) : sums;
 }
 
 }  // namespace
@@ -42,12 +58,11 @@ Tensor cross(const Tensor& x, const Tensor& y, int axis) {
                 " must have the size 3, got the shape ", x.shape());
   const DType dtype = result_type(x.meta(), y.meta());
   const auto components = [&](const Tensor& v) {
-    const Tensor planes = oarlock::moveaxis(widened(v, dtype), {along}, {0});
-    Shape shape = planes.shape();
-    shape[0] = 3;  // A trace may not know it.
-    return unbind(assign(with_shape(planes, shape)));
+    const Tensor planes = assign(oarlock::moveaxis(widened(v, dtype), {along}, {0}));
+    const auto plane = [&](int64_t index) { return subscript(planes, "#", {index}); };
+    return std::array{plane(0), plane(1), plane(2)};
   };
-  const std::vector<Tensor> a = components(x), b = components(y);
+  const std::array<Tensor, 3> a = components(x), b = components(y);
   const auto area = [&](int first, int second) {
     return a[first] * b[second] - a[second] * b[first];
   };

@@ -18,7 +18,8 @@ Tensor saturated(const Tensor& x, const Shape& draws, const Scalar& p, bool trai
   const double gain =
       chance == 1 ? 0 : 1 / std::sqrt((1 - chance) * (1 + chance * kSaturation * kSaturation));
   const Tensor is_dropped = uniform(draws, DType::FLOAT32, 0, 1, 0, x.device()) < chance;
-  return scale(replaced(x, is_dropped, kSaturation), gain, -gain * kSaturation * chance);
+  Tensor out = replaced(x, is_dropped, kSaturation);
+  return scale_(out, gain, -gain * kSaturation * chance);
 }
 
 }  // namespace

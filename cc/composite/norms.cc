@@ -1,6 +1,4 @@
 // Lengths of vectors, and what is made from them.
-#include "cc/composite/norms.h"
-
 #include <cmath>
 
 #include "cc/composite/host_sums.h"
@@ -48,14 +46,6 @@ Tensor difference_sums(const Tensor& x, const Tensor& y, bool squares) {
   }
   const Tensor steps = unsqueeze(x, {-2}) - unsqueeze(y, {-3});
   return sum(squares ? square(steps) : abs(steps), {-1});
-}
-
-Tensor distances_between(const Tensor& x, const Tensor& y, const Scalar& p) {
-  const double degree = value_or(p, 2);
-  if (!has_difference_sums(degree))
-    return oarlock::norm(unsqueeze(x, {-2}) - unsqueeze(y, {-3}), p, {-1});
-  // Copies are kept for the gradient, so the caller may write to its own tensors meanwhile.
-  return power(oarlock::difference_sums(assign(x), assign(y), degree == 2), 1 / degree);
 }
 
 Tensor norm(const Tensor& x, const Scalar& p, const IntArray& axis, bool keepdim) {

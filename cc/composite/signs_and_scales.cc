@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "cc/composite/common.h"
+#include "cc/kernels/cpu/common/elementwise.h"
 
 namespace oarlock::composite {
 namespace {
@@ -86,7 +87,13 @@ Tensor fmin(const Tensor& x, const Tensor& y) {
 }
 
 Tensor ldexp(const Tensor& x, const Tensor& y) {
-  return rounded_to(floating_type(common_dtype(x, y)), x, y, [](const Tensor& a, const Tensor& b) {
+  const DType dtype = floating_type(common_dtype(x, y));
+  if (is_constant_on_host(x) && is_constant_on_host(y)) {
+    const Tensor out = Tensor::empty(broadcast_shapes(x.shape(), y.shape()), dtype);
+    cpu::map<cpu::Loop::times_power_of_two>({x, y}, out);
+    return out;
+  }
+  return rounded_to(dtype, x, y, [](const Tensor& a, const Tensor& b) {
     // In two steps, since 2 ** y may overflow where the result does not.
     const Tensor half = floor(b * 0.5);
     return a * pow(number(2, b), half) * pow(number(2, b), b - half);

@@ -82,9 +82,10 @@ bool convert_quickly([[maybe_unused]] To* out, [[maybe_unused]] const From* in,
                      [[maybe_unused]] int64_t count) {
 #ifdef __x86_64__
   constexpr bool kCounts = std::is_same_v<From, bool> && std::is_same_v<To, int64_t>;
-  constexpr bool kToWhole = std::is_integral_v<To> && !std::is_same_v<To, bool>;
+  // AVX2 converts floats to no integers but those of four bytes.
+  constexpr bool kIsScalar = std::is_integral_v<To> && !std::is_same_v<To, bool> && sizeof(To) != 4;
   if constexpr (kCounts || std::is_same_v<To, float> ||
-                (std::is_same_v<From, float> && !kToWhole)) {
+                (std::is_same_v<From, float> && !kIsScalar)) {
     if (has_avx2()) return convert_with_avx2(out, in, count), true;
   }
 #endif

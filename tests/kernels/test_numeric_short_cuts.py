@@ -76,13 +76,43 @@ def test_float32_log1p():
 @pytest.mark.parametrize(
     "function",
     [
-        *(oarlock.i0, oarlock.i0e, oarlock.i1, oarlock.i1e),
+        *(oarlock.i0, oarlock.i0e, oarlock.i1, oarlock.i1e, oarlock.lgamma),
         *(lambda x, n=n: x.polygamma(n) for n in (1, 2, 9, 25)),
     ],
 )
 def test_a_special_function_of_float32_is_that_of_float64(function):
     x = T(np.concatenate([whole_range("float32"), random(3001) * 25, EDGES]))
     assert_within_places(function(x).numpy(), function(x.astype("float64")).numpy(), 1)
+
+
+def test_float32_lgamma_beside_its_zeros():
+    steps = np.arange(-40, 41) * 2.0**-22
+    x = np.concatenate([1 + steps, 2 + steps, 8 + 4 * steps]).astype("float32")
+    assert_within_places(T(x).lgamma().numpy(), np.array([math.lgamma(each) for each in x]), 1)
+
+
+@pytest.mark.parametrize("count", [1, 8, 511, 512, 1031])
+def test_gelu_and_its_gradient_for_spans_of_any_length(count):
+    def with_slope(x):
+        x.stop_gradient = False
+        return F.gelu(x).numpy(), oarlock.grad(F.gelu(x).sum(), x)[0].numpy()
+
+    x = T(random(count) * 6)
+    np.testing.assert_allclose(with_slope(x.clone()), with_slope(x.astype("float64")), 4e-7, 4e-7)
+
+
+def test_gelu_is_zero_far_below_zero():
+    assert not F.gelu(-T(np.geomspace(11.7, 3e38, 99), "float32")).any()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_ldexp_is_the_same_with_and_without_a_gradient(dtype):
+    whole = [0, 1, -1, 127, 253, 254, 255, -149, -253, -254, 2045, 2047, -2047, 10**9]
+    exponents = T([*whole, 0.3, -7.7, np.inf, -np.inf, np.nan]).astype(dtype)
+    x = T(np.concatenate([EDGES, random(5)])[:, None]).astype(dtype)
+    plain = x.ldexp(exponents).numpy()
+    x.stop_gradient = False
+    assert_within_places(plain, x.ldexp(exponents).numpy(), 1)
 
 
 def test_gammaincc_of_whole_shapes_is_a_poisson_sum():

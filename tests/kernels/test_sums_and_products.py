@@ -54,6 +54,21 @@ def test_long_sums_of_squares_and_of_numbers(axis):
         assert_close(T(x).nansum(axis), np.nansum(x, axis))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("length", [255, 256, 287, 9001])
+def test_long_rows_of_halves_are_summed_in_float32(length, dtype):
+    whole = np.round(20 * random(3, length + 1))
+    whole[2, 7] = np.inf
+    found = T(whole).astype(dtype)[:, 1:].sum(1, "float32")
+    np.testing.assert_array_equal(found.numpy(), whole[:, 1:].sum(1))
+
+
+@pytest.mark.parametrize("length", [255, 257, 70_001])
+def test_long_rows_of_flags_are_counted(length):
+    flags = random(3, length + 1) > [[-9], [0], [9]]
+    assert T(flags)[:, 1:].sum(1).tolist() == flags[:, 1:].sum(1).tolist()
+
+
 def test_nansum_passes_a_gradient_to_all_but_nan():
     x = T([1, np.nan, np.inf], stop_gradient=False)
     assert oarlock.grad(x.nansum(), x)[0].tolist() == [1, 0, 1]
@@ -154,6 +169,19 @@ def test_lstsq_cuts_the_rank_where_singular_values_do(shape, smallest):
     expected, _, expected_rank, _ = np.linalg.lstsq(x, y, 1e-3)
     assert rank.item() == expected_rank
     assert_close(solution, expected, 1e-9)
+
+
+@pytest.mark.parametrize("triangle", ["L", "U"])
+@pytest.mark.parametrize("scale", [0, 1e-200, 1, 1e200])
+def test_eigh_of_one_large_matrix_is_that_of_a_batch(scale, triangle):
+    x = random(67, 67) * scale
+    x[(0, 5) if triangle == "L" else (5, 0)] = np.nan  # It is in the other triangle.
+    values, vectors = linalg.eigh(T(x), triangle)
+    expected = linalg.eigh(T(np.stack([x, x])), triangle)
+    np.testing.assert_allclose(values.numpy(), expected[0][0].numpy(), 1e-10, equal_nan=False)
+    assert_close(vectors.abs(), expected[1][0].abs().numpy(), 1e-10)
+    x[3, 3] = np.inf
+    assert linalg.eigh(T(x), triangle)[0].isnan().all()
 
 
 @pytest.mark.parametrize("angle", [0.9, 7, 1e3, 1e6])

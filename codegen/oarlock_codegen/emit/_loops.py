@@ -12,7 +12,7 @@ from . import files
 CPU = "::oarlock::cpu"
 FINDER_HEADER = "cc/kernels/cpu/simd/span_loop.h"
 # The functions that gain enough from `interleaved`, in loop_builders.h, to repay its code.
-_LONG_CHAINS = ("normal_cdf", "vector_log1p", "vector_tanh")
+_LONG_CHAINS = ("vector_log1p", "vector_sigmoid", "vector_tanh")
 
 
 class Tag(NamedTuple):
@@ -84,10 +84,9 @@ def _definition(loop: Loop) -> list[str]:
         builder = f"flagged_loop<{[arg.name for arg in loop.inputs].index(flag)}>"
         terms = [with_flag(loop.term, flag, value) for value in (True, False)]
     else:
-        builder = f"FormulaLoop<{loop.tag}>::find<{4 if _is_one_instruction(loop.term) else 1}>"
+        builder = f"FormulaLoop<{loop.tag}>::find<{4 if _is_brief(loop.term) else 1}>"
         terms = [loop.term]
-    form = "interleaved({})" if any(step.name in _LONG_CHAINS for step in loop.term) else "{}"
-    formulas = ", ".join(form.format(_lambda(loop.inputs, term)) for term in terms)
+    formulas = ", ".join(_formula(loop.inputs, term) for term in terms)
     return [
         f"OARLOCK_LOOP({loop.tag}) {{",
         f"  return {builder}(dtype, {dtypes}, {formulas});",
@@ -96,23 +95,38 @@ def _definition(loop: Loop) -> list[str]:
     ]
 
 
-def _is_one_instruction(term: Term) -> bool:
+def _is_brief(term: Term) -> bool:
     quick = ("add", "subtract", "multiply", "neg", "maximum", "minimum")
-    last = term[-1]
-    is_alone = not any(step.operands for step in term[:-1])
-    return is_alone and last.kind is Kind.INTRINSIC and last.name in quick
+    picking = ("equal", "not_equal", "where")
+    calls = [step for step in term if step.operands]
+    if any(step.kind is not Kind.INTRINSIC for step in calls):
+        return False
+    others = [step.name for step in calls if step.name not in picking]
+    return len(others) <= 2 and all(name in quick for name in others)
 
 
-def _lambda(inputs: Sequence[Argument], term: Term) -> str:
-    parameters = ", ".join(f"[[maybe_unused]] V _in_{arg.name}" for arg in inputs)
+def _formula(inputs: Sequence[Argument], term: Term) -> str:
+    parameters = [f"_in_{arg.name}" for arg in inputs]
     floats = {a.name for a in inputs if isinstance(a, Attribute) and a.type is AttrType.FLOAT}
-    lines = [f"[]<class V>({parameters}) -> V {{"]
+    values = [_on_vectors(term, step) for step in term]
     for index, step in enumerate(term):
-        value = _on_vectors(term, step)
         if step.kind is Kind.ARGUMENT and step.name in floats:
-            value = f"as_float_attribute({value})"
-        lines.append(f"    [[maybe_unused]] const auto _{index} = {value};")
-    return "\n".join([*lines, f"    return _{len(term) - 1};", "  }"])
+            values[index] = f"as_float_attribute({values[index]})"
+    calls = {step.name: at for at, step in enumerate(term) if step.operands}
+    if (cut := calls.get("normal_cdf")) is not None:
+        (x,) = term[cut].operands
+        first = _lambda(parameters, [*values[:cut], f"start_of_normal_cdf(_{x})"])
+        values[cut] = f"normal_cdf_from(_start, _{x})"
+        return f"in_two_steps({first}, {_lambda(['_start', *parameters], values)})"
+    whole = _lambda(parameters, values)
+    return f"interleaved({whole})" if calls.keys() & _LONG_CHAINS else whole
+
+
+def _lambda(parameters: Sequence[str], values: Sequence[str]) -> str:
+    declared = ", ".join(f"[[maybe_unused]] V {name}" for name in parameters)
+    steps = [f"    [[maybe_unused]] const auto _{at} = {value};" for at, value in enumerate(values)]
+    last = f"    return _{len(values) - 1};"
+    return "\n".join([f"[]<class V>({declared}) -> V {{", *steps, last, "  }"])
 
 
 def number(step: Step) -> str:

@@ -17,6 +17,8 @@ namespace {
 constexpr int64_t kSpanUnit = 64;
 // Operands are gathered and converted a tile at a time, into buffers that stay in the cache.
 constexpr int64_t kTileElements = 2048;
+// Other tiles are larger, since finding one takes as long as a cheap op on many elements.
+constexpr int64_t kUnbufferedElements = 8192;
 constexpr int64_t kGatheredColumns = 64;
 // Rows shorter than this are joined, as a call of the loop for each would cost more.
 constexpr int64_t kShortRow = 32;
@@ -121,10 +123,13 @@ class Tiling {
         down_(dimensions_[1]),
         joins_rows_(across_.size < kShortRow) {
     const bool strided = *std::max_element(across_.strides, across_.strides + call.arity) > 1;
-    const int64_t widest =
-        strided ? std::max(kGatheredColumns, kTileElements / down_.size) : kTileElements;
+    const auto converts = [](const Input& input) { return input.stored != input.read; };
+    const bool has_buffers = strided || joins_rows_ || call.written != call.stored ||
+                             std::any_of(call.inputs, call.inputs + call.arity, converts);
+    const int64_t elements = has_buffers ? kTileElements : kUnbufferedElements;
+    const int64_t widest = strided ? std::max(kGatheredColumns, elements / down_.size) : elements;
     columns_ = std::min(across_.size, widest);
-    rows_ = std::min(down_.size, kTileElements / columns_);
+    rows_ = std::min(down_.size, elements / columns_);
     tiles_across_ = divide_up(across_.size, columns_);
     tiles_down_ = divide_up(down_.size, rows_);
   }

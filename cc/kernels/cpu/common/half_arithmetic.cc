@@ -78,6 +78,30 @@ template <class Op, class Half>
   std::memcpy(static_cast<void*>(results + i), padded[0], bytes);
 }
 
+template <class Half>
+[[OARLOCK_WITH_F16C]] void sum_rows(const void* x, int64_t rows, int64_t columns, int64_t stride,
+                                    void* out) {
+  for (int64_t row = 0; row < rows; ++row) {
+    const Half* values = static_cast<const Half*>(x) + row * stride;
+    __m256 sums[4] = {};
+    int64_t i = 0;
+    for (; i + 2 * kBlock <= columns; i += 2 * kBlock) {
+      const auto* blocks = reinterpret_cast<const __m256i*>(values + i);
+      const Wide first = widened<Half>(_mm256_loadu_si256(blocks));
+      const Wide second = widened<Half>(_mm256_loadu_si256(blocks + 1));
+      sums[0] += first.parts[0];
+      sums[1] += first.parts[1];
+      sums[2] += second.parts[0];
+      sums[3] += second.parts[1];
+    }
+    const __m256 lanes = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    float total = 0;
+    for (int lane = 0; lane < 8; ++lane) total += lanes[lane];
+    for (; i < columns; ++i) total += static_cast<float>(values[i]);
+    static_cast<float*>(out)[row] = total;
+  }
+}
+
 template <class Half, class... Ops>
 SpanLoop among(LoopFinder op) {
   SpanLoop loop = nullptr;
@@ -90,10 +114,18 @@ SpanLoop loop_of(LoopFinder op) {
   return among<Half, Loop::add, Loop::subtract, Loop::multiply, Loop::divide, Loop::relu>(op);
 }
 
+bool has_loops() { return use_avx2() && __builtin_cpu_supports("f16c"); }
+
 }  // namespace
 
+ReduceLoops::Function half_row_sums(DType dtype) {
+  if (!has_loops()) return nullptr;
+  if (dtype == DType::FLOAT16) return &sum_rows<float16>;
+  return dtype == DType::BFLOAT16 ? &sum_rows<bfloat16> : nullptr;
+}
+
 SpanLoop half_loop(LoopFinder op, DType dtype) {
-  if (!use_avx2() || !__builtin_cpu_supports("f16c")) return nullptr;
+  if (!has_loops()) return nullptr;
   if (dtype == DType::FLOAT16) return loop_of<float16>(op);
   return dtype == DType::BFLOAT16 ? loop_of<bfloat16>(op) : nullptr;
 }
@@ -103,5 +135,6 @@ SpanLoop half_loop(LoopFinder op, DType dtype) {
 #else
 
 oarlock::cpu::SpanLoop oarlock::cpu::half_loop(LoopFinder, DType) { return nullptr; }
+oarlock::cpu::ReduceLoops::Function oarlock::cpu::half_row_sums(DType) { return nullptr; }
 
 #endif

@@ -67,8 +67,9 @@ void look_up(const uint16_t* table, const uint16_t* from, uint16_t* to, int64_t 
 }  // namespace
 
 bool map_by_table(LoopFinder find, Operands operands, const Tensor& out) {
-  if (out.numel() < 4 * kValues || !is_floating(out.dtype()) || out.element_size() != 2)
+  if (out.numel() < 4 * kValues || !is_floating(out.dtype()) || out.element_size() != 2) {
     return false;
+  }
   Function function{find(DType::FLOAT32)};
   const Tensor* x = nullptr;
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -87,8 +88,9 @@ bool map_by_table(LoopFinder find, Operands operands, const Tensor& out) {
 
   const Tensor table = Tensor::empty({kValues}, out.dtype());
   parallel_for(2 * blocks_needed(*x), 8, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i)
+    for (int64_t i = begin; i < end; ++i) {
       fill_block(function, table, i % 2 * kSignBit + i / 2 * kBlock);
+    }
   });
   parallel_for(out.numel(), kMoveGrain, [&](int64_t begin, int64_t end) {
     look_up(words<uint16_t>(table), words<uint16_t>(*x) + begin, words<uint16_t>(out) + begin,

@@ -7,6 +7,7 @@
 #include "cc/core/host_copy.h"
 #include "cc/core/parallel.h"
 #include "cc/kernels/cpu/common/elementwise.h"
+#include "cc/kernels/cpu/common/half_arithmetic.h"
 #include "cc/kernels/cpu/common/layouts.h"
 
 namespace oarlock::cpu {
@@ -18,6 +19,7 @@ constexpr int64_t kGrainElements = 65536;
 constexpr int64_t kChunkOfRow = 16384;
 // The same for rows that are converted, so that a chunk stays in the first-level cache.
 constexpr int64_t kChunkOfConvertedRow = 4096;
+constexpr int64_t kLongRow = 256;
 constexpr int64_t kChunkOfColumn = 128;
 constexpr int64_t kColumnsAtOnce = 2048;
 
@@ -92,6 +94,8 @@ Groups group(const Tensor& x, AxisSet axes) {
 struct Reducer {
   ReduceLoops loops;
   DType dtype;
+  // If there is one, it does what loops.each_row does on long rows, with no conversion first.
+  ReduceLoops::Function each_stored_row = nullptr;
 };
 
 Reducer reducer_for(ReduceLoops (*find)(DType), DType dtype) {
@@ -101,15 +105,33 @@ Reducer reducer_for(ReduceLoops (*find)(DType), DType dtype) {
   return {find(DType::INT64), DType::INT64};
 }
 
+[[gnu::optimize("tree-vectorize", "vect-cost-model=dynamic")]] void count_in_rows(
+    const void* flags, int64_t rows, int64_t columns, int64_t stride, void* out) {
+  static_assert(kChunkOfConvertedRow <= UINT16_MAX);
+  for (int64_t row = 0; row < rows; ++row) {
+    const uint8_t* bytes = static_cast<const uint8_t*>(flags) + row * stride;
+    uint16_t count = 0;
+    for (int64_t i = 0; i < columns; ++i) count += bytes[i] != 0;
+    static_cast<int64_t*>(out)[row] = count;
+  }
+}
+
+ReduceLoops::Function stored_row_sums(DType stored, DType total) {
+  if (stored == DType::BOOL && total == DType::INT64) return &count_in_rows;
+  return total == DType::FLOAT32 ? half_row_sums(stored) : nullptr;
+}
+
 // Runs a loop on blocks of `x` for one thread, converting on the way in and out where it must.
 class BlockReducer {
  public:
   // The most elements in a block that is converted.
   static constexpr int64_t kLimit = kChunkOfRow;
 
-  BlockReducer(ReduceLoops::Function loop, DType dtype, const Tensor& x, const Tensor& out)
-      : loop_(loop), dtype_(dtype), x_(x), out_(out) {
-    if (x.dtype() != dtype) block_ = Tensor::empty({std::min(kLimit, x.numel())}, dtype);
+  BlockReducer(ReduceLoops::Function loop, DType dtype, const Tensor& x, const Tensor& out,
+               ReduceLoops::Function stored_loop = nullptr)
+      : loop_(stored_loop ? stored_loop : loop), dtype_(dtype), x_(x), out_(out) {
+    if (x.dtype() != dtype && !stored_loop)
+      block_ = Tensor::empty({std::min(kLimit, x.numel())}, dtype);
     if (out.dtype() != dtype) results_ = Tensor::empty({std::min(kLimit, out.numel())}, dtype);
   }
 
@@ -161,8 +183,10 @@ void reduce_rows(const Reducer& reducer, const Groups& groups, int64_t chunks, c
   const int64_t extent = groups.extent.size, stride = groups.outer.stride;
   const int64_t chunk = chunk_of_row(reducer, groups);
   const int64_t grain = kGrainElements / std::clamp<int64_t>(extent, 16, chunk);
+  const auto stored_loop = extent >= kLongRow ? reducer.each_stored_row : nullptr;
   parallel_for(groups.outer.size * chunks, grain, [&](int64_t begin, int64_t end) {
-    const BlockReducer blocks(reducer.loops.each_row, reducer.dtype, groups.memory, out);
+    const BlockReducer blocks(reducer.loops.each_row, reducer.dtype, groups.memory, out,
+                              stored_loop);
     if (chunks == 1) {
       const int64_t step = converts(reducer, groups, out) ? chunk / extent : end - begin;
       for (int64_t row = begin; row < end; row += step) {
@@ -218,7 +242,10 @@ void reduce_groups(const Reducer& reducer, const Groups& groups, const Tensor& o
 
 void reduce_with(ReduceLoops (*find)(DType), const Tensor& x, AxisSet axes, const Tensor& out) {
   if (out.numel() == 0) return;
-  const Reducer reducer = reducer_for(find, out.dtype());
+  Reducer reducer = reducer_for(find, out.dtype());
+  if (find == OARLOCK_SIMD(compiled_reduction, Reduction::kSum)) {
+    reducer.each_stored_row = stored_row_sums(x.dtype(), reducer.dtype);
+  }
   if (x.numel() > 0) return reduce_groups(reducer, group(x, axes), out);
   const Tensor identity = Tensor::empty({}, reducer.dtype);
   reducer.loops.each_row(identity.bytes(), 1, 0, 0, identity.bytes());

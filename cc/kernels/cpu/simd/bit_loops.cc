@@ -60,6 +60,14 @@ struct SplitFloat {
   V exponent;
 };
 
+template <class V>
+V two_to_the(V n) {
+  const auto is_normal = (floor(n) == n) & (abs(n) < constant<V>(kExponentBias<V>));
+  if (xsimd::all(is_normal)) [[likely]]
+    return power_of_two(n);
+  return select(is_normal, power_of_two(n), general_pow(V(2), n));
+}
+
 }  // namespace
 
 OARLOCK_LOOP(Loop::shift_left) {
@@ -86,6 +94,13 @@ OARLOCK_LOOP(Loop::common_divisor) {
   });
 }
 
+// The steps of the composite ldexp.
+OARLOCK_LOOP(Loop::times_power_of_two) {
+  return float_loop(dtype, []<class V>(V x, V y) {
+    const V half = floor(y * V(0.5));
+    return x * two_to_the(half) * two_to_the(y - half);
+  });
+}
 OARLOCK_LOOP(Loop::mantissa_of) {
   return float_loop(dtype, [](auto x) { return SplitFloat(x).mantissa; });
 }

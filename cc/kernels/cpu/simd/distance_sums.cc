@@ -39,8 +39,9 @@ void sum_differences(const Product<T> p, Add add) {
 
 template <Isa isa, class T>
 [[gnu::flatten]] void distance_sums(const Product<T>& product, bool squares) {
-  if (squares)
+  if (squares) {
     return sum_differences(product, [](auto sum, auto step) { return fma(step, step, sum); });
+  }
   sum_differences(product, [](auto sum, auto step) { return sum + abs(step); });
 }
 

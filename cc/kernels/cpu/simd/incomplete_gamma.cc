@@ -60,9 +60,7 @@ V poisson_term(V a, V x) {
   const Mask is_large = a >= V(kStirlingShape);
   V logarithm = a * vector_log(x) - x, factor = inverse_factorial(select(is_large, V(0), a));
   if (xsimd::any(is_large)) {
-    const V inverse = V(1) / a;
-    const V stirling = inverse * MovedArgument::series(inverse, [](int n) { return n * (n - 1); });
-    logarithm = select(is_large, -deviance(a, x) - stirling, logarithm);
+    logarithm = select(is_large, -deviance(a, x) - stirling_correction(V(1) / a), logarithm);
     factor = select(is_large, V(1) / root_of_two_pi_times(a), factor);
   }
   return vector_exp(logarithm) * factor;

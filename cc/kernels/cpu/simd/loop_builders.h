@@ -113,6 +113,48 @@ template <class Formula, size_t... I>
                                             count);
 }
 
+// A chain that is quicker still when it is cut in two, and each half has a loop to itself. `Second`
+// takes the result of `First`, and then the inputs again.
+template <class First, class Second>
+struct InTwoSteps {
+  template <class... V>
+    requires std::is_invocable_v<First, V...>
+  auto operator()(V... inputs) const {
+    return Second{}(First{}(inputs...), inputs...);
+  }
+};
+
+template <class First, class Second>
+InTwoSteps<First, Second> in_two_steps(First, Second) {
+  return {};
+}
+
+template <class First, class Second, size_t... I>
+[[gnu::flatten]] void run_in_two_steps(const void* const* inputs, unsigned repeated, void* out,
+                                       int64_t count) {
+  using V = Vec<float>;
+  constexpr int64_t kStep = V::size, kBlock = 64 * kStep;
+  alignas(64) float copies[sizeof...(I)][kStep];
+  const BlockReader<float> readers[] = {{inputs[I], (repeated >> I & 1) != 0, copies[I]}...};
+  float* results = static_cast<float*>(out);
+  const int64_t whole = count / kStep * kStep;
+  for (int64_t begin = 0; begin < whole; begin += kBlock) {
+    const int64_t end = whole - begin < kBlock ? whole : begin + kBlock;
+    V halfway[kBlock / kStep];
+    V* next = halfway;
+    for (int64_t i = begin; i < end; i += kStep) {
+      *next++ = First{}(V::load_unaligned(readers[I].at(i))...);
+    }
+    next = halfway;
+    for (int64_t i = begin; i < end; i += kStep) {
+      Second{}(*next++, V::load_unaligned(readers[I].at(i))...).store_unaligned(results + i);
+    }
+  }
+  if (whole == count) return;
+  run_padded<float>(&run_in_two_steps<First, Second, I...>, sizeof...(I), inputs, repeated, results,
+                    {whole, count - whole});
+}
+
 // The formula takes elements, and may return another type. With blocks of a fixed size above one,
 // the compiler vectorises it.
 template <class Formula, class T, int64_t kBlock, size_t... I>
@@ -143,12 +185,18 @@ constexpr SpanLoop kVectorLoop<Interleaved<Formula>, float, 1> =
     }(std::make_index_sequence<arity_of<Formula, Vec<float>>()>());
 #endif
 
+template <class First, class Second>
+constexpr SpanLoop kVectorLoop<InTwoSteps<First, Second>, float, 1> =
+    []<size_t... I>(std::index_sequence<I...>) {
+      return &run_in_two_steps<First, Second, I...>;
+    }(std::make_index_sequence<arity_of<First, Vec<float>>()>());
+
 template <class Formula, class T, int64_t kBlock>
 constexpr SpanLoop kElementLoop = []<size_t... I>(std::index_sequence<I...>) {
   return &run_elements<Formula, T, kBlock, I...>;
 }(std::make_index_sequence<arity_of<Formula, T>()>());
 
-// Unrolling is for a formula of one instruction, which the loop's own counting would hold back.
+// Unrolling is for a formula of a few quick steps, which the loop's own counting would hold back.
 // Only floats are given the code for it.
 template <int kUnroll = 1, class Formula, class... Ts>
 SpanLoop vector_loop(DType dtype, Types<Ts...>, Formula) {

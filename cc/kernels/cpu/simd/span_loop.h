@@ -32,6 +32,7 @@ struct gaussian_radius; struct log_arrival;
 struct gamma_share;
 // In bit_loops.cc.
 struct shift_left; struct shift_right; struct common_divisor; struct mantissa_of; struct exponent_of;
+struct times_power_of_two;
 // The rest are in step_loops.cc.
 struct bitwise_and; struct bitwise_or; struct bitwise_xor; struct bitwise_not;
 struct round_scaled; struct squared_difference; struct shifted_exp; struct shifted_log;

@@ -39,6 +39,18 @@ struct MovedArgument {
   V angle;  // pi * x, less whole half turns.
 };
 
+// The terms of Stirling's series that fall with x, given 1 / x.
+inline Vec<double> stirling_correction(Vec<double> inverse) {
+  return inverse * MovedArgument::series(inverse, [](int n) { return n * (n - 1); });
+}
+
+// The whole series, given log(x) and 1 / x.
+inline Vec<double> lgamma_by_series(Vec<double> x, Vec<double> log, Vec<double> inverse) {
+  using V = Vec<double>;
+  constexpr double kLogOfRootTwoPi = 0.9189385332046727;
+  return (x - V(0.5)) * log - x + V(kLogOfRootTwoPi) + stirling_correction(inverse);
+}
+
 inline Vec<double> lgamma_of_doubles(Vec<double> x) {
   using V = Vec<double>;
   const MovedArgument at(x);
@@ -54,15 +66,34 @@ inline Vec<double> lgamma_of_doubles(Vec<double> x) {
   const auto is_tiny = passed < V(std::numeric_limits<double>::min());
   V log_passed = log_of_normal(passed);
   if (xsimd::any(is_tiny)) log_passed = select(is_tiny, vector_log(passed), log_passed);
-  constexpr double kLogOfRootTwoPi = 0.9189385332046727;
-  V value = (z - V(0.5)) * log_of_normal(z) - z + V(kLogOfRootTwoPi) - log_passed +
-            inverse * at.series(inverse, [](int n) { return n * (n - 1); });
+  V value = lgamma_by_series(z, log_of_normal(z), inverse) - log_passed;
   value = select((at.mirrored == V(1)) | (at.mirrored == V(2)), V(0), value);
   if (xsimd::any(x < V(0))) {
     const V reflected = -vector_log(abs(sin(at.angle)) * V(std::numbers::inv_pi)) - value;
     value = select(x < V(0), select(at.angle == V(0), V(kInfinity<double>), reflected), value);
   }
   return select(isfinite(x), value, abs(x));
+}
+
+// To the digits of a float32, for a positive and finite x. It takes one logarithm at most.
+inline Vec<double> fitted_lgamma(Vec<double> x) {
+  using V = Vec<double>;
+  // lgamma(y) / ((y - 1) (y - 2)) in (y - 3) / (y + 3), for y in [1, 8], by least squares of the
+  // relative error at Chebyshev points. That is below 2e-9.
+  static constexpr double kFit[] = {
+      0.3465735906,    -0.35080931182,  0.1225563022,    -0.12384971667, 0.078713125899,
+      -0.078803844514, 0.058924290515,  -0.058145561504, 0.050174036086, -0.053490615847,
+      0.025263203974,  -0.010127784095, 0.074442210483,  -0.096057959024};
+  const auto is_small = x<V(1), is_large = x> V(8);
+  const V above_one = select(is_small, x, x - V(1));
+  const V inverse = V(1) / select(is_large, x, above_one + V(4));
+  // Adding 0 makes the zeros at 1 and 2 positive.
+  const V middle =
+      fma(above_one * (above_one - V(1)), polynomial((above_one - V(2)) * inverse, kFit), V(0));
+  if (xsimd::none(is_small | is_large)) return middle;
+  const V log = log_of_normal<7>(x);
+  return select(is_large, lgamma_by_series(x, log, inverse),
+                select(is_small, middle - log, middle));
 }
 
 inline Vec<double> digamma_of_doubles(Vec<double> x) {
@@ -90,7 +121,14 @@ inline Vec<double> digamma_of_doubles(Vec<double> x) {
 
 template <class V>
 V vector_lgamma(V x) {
-  return in_double([](auto wide) { return lgamma_of_doubles(wide); }, x);
+  const auto general = [](auto wide) { return lgamma_of_doubles(wide); };
+  if constexpr (kIsFloat32<V>) {
+    const auto is_fitted = (x > V(0)) & (x < V(kInfinity<float>));
+    const V fitted = in_double([](auto wide) { return fitted_lgamma(wide); }, x);
+    return xsimd::all(is_fitted) ? fitted : select(is_fitted, fitted, in_double(general, x));
+  } else {
+    return general(x);
+  }
 }
 template <class V>
 V vector_digamma(V x) {

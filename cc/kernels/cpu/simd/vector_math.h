@@ -27,6 +27,16 @@ V polynomial(V x, const double (&c)[kCount]) {
   return fma(chains[1], x, chains[0]);
 }
 
+// The same in one chain and one product fewer, for loops that overlap many vectors.
+template <class V, size_t kCount>
+V by_horners_rule(V x, const double (&c)[kCount]) {
+  V total = constant<V>(c[kCount - 1]);
+#pragma GCC unroll 32
+  for (size_t step = 2; step <= kCount; ++step)
+    total = fma(total, x, constant<V>(c[kCount - step]));
+  return total;
+}
+
 // Adding this rounds a small number to an integer, and leaves that in the low bits.
 template <class V>
 constexpr double kRounder = kIsFloat32<V> ? 0x1.8p23 : 0x1.8p52;
@@ -39,12 +49,18 @@ V nearest_integer_to_product(V x, double factor) {
   return fma(x, constant<V>(factor), rounder) - rounder;
 }
 
+// The power of two whose exponent field is the low bits of `biased`.
+template <class V>
+V with_exponent_field(V biased) {
+  using Bits = std::conditional_t<kIsFloat32<V>, uint32_t, uint64_t>;
+  return xsimd::bitwise_cast<Element<V>>(xsimd::bitwise_cast<Bits>(biased)
+                                         << (kIsFloat32<V> ? 23 : 52));
+}
+
 // 2^n for a whole n within the exponent's range. The lowest, -kExponentBias, gives 0.
 template <class V>
 V power_of_two(V n) {
-  using Bits = std::conditional_t<kIsFloat32<V>, uint32_t, uint64_t>;
-  const auto biased = xsimd::bitwise_cast<Bits>(n + constant<V>(kRounder<V> + kExponentBias<V>));
-  return xsimd::bitwise_cast<Element<V>>(biased << (kIsFloat32<V> ? 23 : 52));
+  return with_exponent_field(n + constant<V>(kRounder<V> + kExponentBias<V>));
 }
 
 // exp(x) = 2^exponent * (1 + excess), with the excess accurate even when it is tiny.
@@ -165,43 +181,56 @@ V vector_log1p(V x) {
 // The chance that a standard normal variable exceeds `size`, which is not negative.
 template <class V>
 V normal_tail(V size) {
-  const V one = constant<V>(1);
+  // A Chebyshev fit of tail(a) exp(a^2 / 2) (a + 5) in (a - 5) / (a + 5), for a in [0, 40].
+  static constexpr double kScaledTail[] = {
+      0.769193049750063,      -0.6653825028900567,     0.49530561596997386,
+      -0.31353315667129955,   0.16502036617051113,     -0.06911863870640436,
+      0.020795066797416595,   -0.0029933767701593532,  -0.0007978693739469138,
+      0.0005448990707733159,  -5.937586780212169e-05,  -4.976288868029808e-05,
+      1.6681694446690882e-05, 3.981274923141603e-06,   -2.770264894685992e-06,
+      -3.376318795644607e-07, 4.343124300104718e-07,   4.385236079192329e-08,
+      -6.65400740125251e-08,  -1.0623937439932971e-08, 7.573702456952603e-09,
+      2.2061860857956886e-09};
+  size = at_most(size, 40);
+  const V five = constant<V>(5);
+  const V inverse = constant<V>(1) / (size + five);
+  return polynomial((size - five) * inverse, kScaledTail) * inverse *
+         exp_of_nonpositive(size * size * constant<V>(-0.5));
+}
+
+// The first half of normal_cdf's work: the tail beyond abs(x) or, in float32, its log2.
+template <class V>
+V start_of_normal_cdf(V x) {
   if constexpr (kIsFloat32<V>) {
-    // Minimax fits of (log2(tail(a)) + 1) / a, which goes on falling beyond its range of [0, 7],
-    // and of (2^r - 1) / r on [-1/2, 1/2].
+    // A minimax fit of (log2(tail(a)) + 1) / a, which goes on falling beyond its range of [0, 7].
     static constexpr double kLogTail[] = {-1.15111194,    -0.459135711,    -0.0527450576,
                                           0.00744795577,  -0.000440226377, -6.02004326e-05,
                                           1.33229383e-05, -7.3523663e-07};
-    static constexpr double kExp2[] = {0.693146978, 0.24022242, 0.0555073376, 0.00967151798,
-                                       0.00132647423};
-    size = at_most(size, 14);
-    const V log_tail = at_least(fms(polynomial(size, kLogTail), size, one), -kExponentBias<V>);
-    const V exponent = (log_tail + constant<V>(kRounder<V>)) - constant<V>(kRounder<V>);
-    const V rest = log_tail - exponent;
-    return fma(polynomial(rest, kExp2), rest, one) * power_of_two(exponent);
+    // At this bound the result rounds to -kExponentBias, whose power is 0.
+    const V size = at_most(abs(x), 11.6);
+    return fms(by_horners_rule(size, kLogTail), size, constant<V>(1));
   } else {
-    // A Chebyshev fit of tail(a) exp(a^2 / 2) (a + 5) in (a - 5) / (a + 5), for a in [0, 40].
-    static constexpr double kScaledTail[] = {
-        0.769193049750063,      -0.6653825028900567,     0.49530561596997386,
-        -0.31353315667129955,   0.16502036617051113,     -0.06911863870640436,
-        0.020795066797416595,   -0.0029933767701593532,  -0.0007978693739469138,
-        0.0005448990707733159,  -5.937586780212169e-05,  -4.976288868029808e-05,
-        1.6681694446690882e-05, 3.981274923141603e-06,   -2.770264894685992e-06,
-        -3.376318795644607e-07, 4.343124300104718e-07,   4.385236079192329e-08,
-        -6.65400740125251e-08,  -1.0623937439932971e-08, 7.573702456952603e-09,
-        2.2061860857956886e-09};
-    size = at_most(size, 40);
-    const V five = constant<V>(5);
-    const V inverse = one / (size + five);
-    return polynomial((size - five) * inverse, kScaledTail) * inverse *
-           exp_of_nonpositive(size * size * constant<V>(-0.5));
+    return normal_tail(abs(x));
   }
 }
 
 template <class V>
-V normal_cdf(V x) {
-  const V tail = normal_tail(abs(x));
+V normal_cdf_from(V start, V x) {
+  V tail = start;
+  if constexpr (kIsFloat32<V>) {
+    // A minimax fit of (2^r - 1) / r on [-1/2, 1/2].
+    static constexpr double kExp2[] = {0.693146978, 0.24022242, 0.0555073376, 0.00967151798,
+                                       0.00132647423};
+    const V rounder = constant<V>(kRounder<V> + kExponentBias<V>), biased = start + rounder;
+    const V rest = start - (biased - rounder);
+    tail = fma(by_horners_rule(rest, kExp2), rest, constant<V>(1)) * with_exponent_field(biased);
+  }
   return select(x < constant<V>(0), tail, constant<V>(1) - tail);
+}
+
+template <class V>
+V normal_cdf(V x) {
+  return normal_cdf_from(start_of_normal_cdf(x), x);
 }
 
 template <class V>
