@@ -39,6 +39,7 @@ _ARRAYS: dict[str, Callable[[], Array]] = {
     "j": lambda: _integers(1, 100),
     "small": lambda: _integers(0, 8),
     "octets": lambda: _integers(0, 256).astype("uint8"),
+    "picture": lambda: _integers(0, 256, (720, 1280, 3)).astype("uint8"),
     "mask": lambda: normal(_SQUARE, 3) > 0,
     "other_mask": lambda: normal(_SQUARE, 4) > 0,
     "labels": lambda: np.random.default_rng(0).permutation(1024),

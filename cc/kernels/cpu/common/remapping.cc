@@ -1,6 +1,7 @@
 #include "cc/kernels/cpu/common/remapping.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "cc/core/copy.h"
@@ -24,6 +25,36 @@ int64_t wrap_around(int64_t index, int64_t size) {
 // Shorter rows are quicker through a table.
 constexpr int64_t kLongRow = 16;
 constexpr int64_t kRowsAtOnce = 64;
+// A cell is what the unchanged last axes hold, such as a pixel's channels. Larger ones are worth a
+// call of memcpy each.
+constexpr int64_t kMostCellBytes = 64;
+
+// A cell has from kBytes to twice as many, so two moves that may overlap cover it.
+template <int64_t kBytes = kMostCellBytes / 2>
+void copy_cells(const std::byte* from, int64_t cell_bytes, const RowRun& run, std::byte* to) {
+  if constexpr (kBytes > 1) {
+    if (cell_bytes < kBytes) return copy_cells<kBytes / 2>(from, cell_bytes, run, to);
+  }
+  const int64_t tail = cell_bytes - kBytes, stride = run.step * cell_bytes, length = run.length;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < length; ++i) {
+    std::memcpy(to + i * cell_bytes, from + i * stride, kBytes);
+    std::memcpy(to + i * cell_bytes + tail, from + i * stride + tail, kBytes);
+  }
+}
+
+void copy_runs_of_cells(const std::byte* row, int64_t cell_bytes, const std::vector<RowRun>& runs,
+                        std::byte* to) {
+  for (const RowRun& run : runs) {
+    const std::byte* from = row + run.first * cell_bytes;
+    if (run.step == 1) {
+      std::memcpy(to, from, run.length * cell_bytes);
+    } else {
+      copy_cells(from, cell_bytes, run, to);
+    }
+    to += run.length * cell_bytes;
+  }
+}
 
 }  // namespace
 
@@ -75,13 +106,10 @@ Remapping Remapping::padded(const Tensor& x, const Shape& result, const IntArray
 template <class Visit>
 void Remapping::for_each_piece(const Tensor& values, const Visit& visit) const {
   if (values.numel() == 0) return;
-  const auto unchanged = [&](size_t axis) {
-    return result_[axis] == x_.shape()[axis] && shifts_[axis] == 0;
-  };
   size_t begin = 0;
   size_t end = x_.rank();
-  while (begin < end && unchanged(begin)) ++begin;
-  while (begin < end && unchanged(end - 1)) --end;
+  while (begin < end && is_unchanged(begin)) ++begin;
+  while (begin < end && is_unchanged(end - 1)) --end;
   if (begin == end) begin = end = 0;
 
   Shape mapped(result_.size(), 1);
@@ -100,9 +128,9 @@ void Remapping::for_each_piece(const Tensor& values, const Visit& visit) const {
   }
 }
 
-// Copies each row of the result as a few runs of a row of `x`.
-void Remapping::read_rows(const Tensor& out) const {
-  const size_t last = x_.rank() - 1;
+// Copies each row of the result as a few runs of a row of `x`. A row lies along the axis `last`,
+// and is made of adjacent cells of `cell` elements.
+void Remapping::read_rows(const Tensor& out, size_t last, int64_t cell) const {
   const int64_t length = result_[last], size = x_.shape()[last];
   std::vector<RowRun> runs;
   for (int64_t index = 0; index < length; index += runs.back().length) {
@@ -112,8 +140,9 @@ void Remapping::read_rows(const Tensor& out) const {
     const int64_t step = goes_forward ? 1 : edge_ == Edge::kReflect ? -1 : 0;
     runs.push_back({from, std::min(reach, length - index), step});
   }
+  const int64_t width = length * cell;
   visit_word(x_.dtype(), [&]<class Word>() {
-    parallel_for(out.numel() / length, kMoveGrain / length + 1, [&](int64_t begin, int64_t end) {
+    parallel_for(out.numel() / width, kMoveGrain / width + 1, [&](int64_t begin, int64_t end) {
       // Only the first of some rows in a plane takes divisions.
       const int64_t height = last > 0 ? result_[last - 1] : 1;
       const int64_t row_stride = last > 0 ? x_.strides()[last - 1] : 0;
@@ -129,8 +158,15 @@ void Remapping::read_rows(const Tensor& out) const {
         for (int64_t i = 0; i < count; ++i) {
           starts[i] = last > 0 ? source(last - 1, first + i) * row_stride : 0;
         }
-        OARLOCK_SIMD(copy_runs, Word)(plane, starts, count, runs.data(), std::ssize(runs),
-                                      words<Word>(out) + row * length);
+        Word* to = words<Word>(out) + row * width;
+        if (cell == 1) {
+          OARLOCK_SIMD(copy_runs, Word)(plane, starts, count, runs.data(), std::ssize(runs), to);
+        }
+        for (int64_t i = 0; cell > 1 && i < count; ++i) {
+          copy_runs_of_cells(reinterpret_cast<const std::byte*>(plane + starts[i]),
+                             cell * sizeof(Word), runs,
+                             reinterpret_cast<std::byte*>(to + i * width));
+        }
         row += count;
       }
     });
@@ -138,8 +174,14 @@ void Remapping::read_rows(const Tensor& out) const {
 }
 
 void Remapping::read(const Tensor& out) const {
-  const bool has_long_rows = x_.rank() > 0 && x_.size(-1) >= kLongRow && x_.strides().back() == 1;
-  if (has_long_rows && out.numel() > 0) return read_rows(out);
+  if (out.numel() == 0) return;
+  const int64_t most_in_cell = kMostCellBytes / x_.element_size();
+  int64_t cell = 1;
+  for (size_t axis = x_.rank(); axis-- > 0 && cell <= most_in_cell && x_.strides()[axis] == cell;) {
+    if (x_.shape()[axis] >= kLongRow) return read_rows(out, axis, cell);
+    if (!is_unchanged(axis)) break;
+    cell *= x_.shape()[axis];
+  }
   for_each_piece(out, [](const Selection& selection, const Tensor& part) {
     if (part.is_contiguous()) return selection.read(part);
     const Tensor packed = Tensor::empty(part.shape(), part.dtype());

@@ -30,7 +30,10 @@ class Remapping {
       : x_(x), result_(result), shifts_(shifts), edge_(edge) {}
 
   int64_t source(size_t axis, int64_t index) const;
-  void read_rows(const Tensor& out) const;
+  bool is_unchanged(size_t axis) const {
+    return result_[axis] == x_.shape()[axis] && shifts_[axis] == 0;
+  }
+  void read_rows(const Tensor& out, size_t last, int64_t cell) const;
   template <class Visit>
   void for_each_piece(const Tensor& values, const Visit& visit) const;
 
