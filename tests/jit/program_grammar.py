@@ -222,7 +222,12 @@ _EXCEPTIONS = {
     "ERROR": ["ValueError", "Rejected", "KeyError", "LookupError", "ArithmeticError", "Exception"],
     "FAILURE": ["int('two')", "{}['absent']", "raise Rejected(1)", "x.reshape([3])", "None + 1"],
     "SIMPLE": ["assert <TEST>, 'it does not hold'", "_ = <INT>"],
-    "JUMP": ["raise Rejected(<INT>)", "k = <INT>\nraise ValueError(f'got {k}')", "<FAILURE>"],
+    "JUMP": [
+        "raise Rejected(<INT>)",
+        "k = <INT>\nraise ValueError(f'got {k}')",
+        "<FAILURE>",
+        "raise KeyError() if <TEST> else Rejected(1)",
+    ],
     "COMPOUND": [
         "try:\n    <SIMPLE>\n    <FAILURE>\nexcept Exception:\n    <BLOCK>",
         "try:\n    <BLOCK>\nexcept <ERROR>:\n    <SIMPLE>",
@@ -291,6 +296,8 @@ _STATE = {
         *("state.sizes.reverse()", "state.tally['a'] += 1", "state.recent[0] = <INT>"),
         *("state.settings.gain = <REAL>", "print('at', <INT>)", "print(f'{r:.3f} {k}')"),
         *("state.last = Pair(<VALUE>)", "k = counted(<INT>)"),
+        "state.log += [<INT>] if <TEST> else []",
+        "last# = state.last\ndel state.last\nstate.last = last#",
     ],
     "COMPOUND": ["with noting(state.log, 'ab') as k:\n    <BLOCK>"],
     "CHANGE": [
@@ -342,6 +349,7 @@ _LANGUAGE = {
         *("any(v.sum() > 0.5 for v in rows)", "all(<VARIABLE> > -0.5)", "(f'{k}' == '1')"),
         *("((<INT> > 1) is False)", "(0 < <INT> < <INT>)", "<VARIABLE>.stop_gradient"),
         "('ab' if <TEST> else 'b').startswith('a')",
+        *("(r is r * 1.0)", "((r if <TEST> else math.inf) is math.inf)"),
     ],
     "SIMPLE": [
         "k, m = m, k",
@@ -350,6 +358,9 @@ _LANGUAGE = {
         "z = z * 1\nz[<INT> % 2] = <REAL>",
         "view# = buffer[:1]\nview#.scale_(0.5)",
         "alias# = rows\nalias#.append(<TENSOR>)",
+        "alias# = rows\nalias# += [<TENSOR>] if <TEST> else []",
+        "(k, m), z = (m, <INT>) if <TEST> else [1, k], <TENSOR>",
+        "items# = iter((x, y))\nif <TEST>:\n    (z, _), k = items#, 1",
         "rows = rows + [<TENSOR>]",
         "rows[0] = <TENSOR>",
         "rows.insert(0, <TENSOR>)",

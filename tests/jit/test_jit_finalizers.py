@@ -1,12 +1,14 @@
 """An object that the call makes may have a `__del__`, if nothing can tell when that runs."""
 
+import collections
 import copy
 import dataclasses
 import gc
 import types
+import weakref
 
 import pytest
-from agreement import agree, agree_when_saved, const, ints, refused, spread
+from agreement import agree, agree_over, agree_when_saved, const, ints, refused, spread
 from hooking import backward, hooked
 
 import oarlock as ol
@@ -435,3 +437,111 @@ def test_an_error_runs_the_finalizer_as_eager_does_or_is_refused(capsys):
             converted(const([1]), ints([index]), Careful, True)
         with pytest.raises(error):
             converted(const([1]), ints([index]), Closing, True)
+
+
+def with_a_named_list(x):
+    members = [Handle()]
+    group = Group(members)
+    members.append(Handle())
+    return group.members[0].write(x) * len(members)
+
+
+def test_an_owner_that_the_function_holds_to_its_end():
+    agree(with_a_named_list)
+
+
+def dropped_before_returning(x):
+    group = Group(members := [Handle()])
+    if x.sum() > 0:
+        group = None
+        return len(members)
+    return group is None
+
+
+def with_its_list_returned(x):
+    _group = Group(members := [Handle()])
+    return members
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        dropped_before_returning,
+        with_its_list_returned,
+        lambda x: len(with_its_list_returned(x)),
+        lambda x: jit.not_to_static(lambda: Careful())() is None,
+        lambda x: collections.defaultdict(Careful)[0].name,
+        lambda x: Careful.__new__(Careful).__init__(),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_the_moment_matters_wherever_the_object_is_made(f, capsys):
+    with pytest.raises(jit.ConversionError, match=r"cannot run \w+\.__del__"):
+        jit.to_static(f)(const([1]))
+    gc.collect()
+    assert capsys.readouterr().out == ""
+
+
+def test_an_older_object_that_such_code_finds_is_left_alone():
+    careful = Careful()
+    careful.close()
+    find = weakref.ref(careful)
+    hidden = jit.not_to_static(lambda: find() or Careful)
+    assert jit.to_static(lambda: hidden().name)() == "handle"
+    assert type(careful) is Careful
+
+
+def test_a_finalizer_that_runs_in_code_that_is_not_rewritten_is_followed():
+    def scenario(convert):
+        state = types.SimpleNamespace(count=0)
+
+        class Counted:
+            def __del__(self):
+                state.count += 1
+
+        hidden = jit.not_to_static(lambda: Counted() is None)
+        f = convert(lambda: hidden())
+        for _ in range(3):
+            yield f(), state.count
+
+    agree_over(scenario)
+
+
+def test_a_dropped_outside_object_is_finalized_in_that_call():
+    def scenario(convert):
+        state, f = types.SimpleNamespace(), convert(lambda state: replaced(state))
+        for _ in range(2):
+            state.owner = Owner(handle := Handle())
+            yield f(state), handle.is_open
+
+    def replaced(state):
+        was_open, state.owner = state.owner.handle.is_open, None
+        return was_open
+
+    agree_over(scenario)
+
+
+class Tallied:
+    dropped = 0
+
+    def __del__(self):
+        Tallied.dropped += 1
+
+
+@pytest.mark.parametrize(
+    ("make", "go_on"),
+    [
+        (Owner, lambda handle: handle.is_open),
+        (lambda handle: [Owner(handle)], lambda handle: len(handle.pending)),
+        (lambda _: Careful(), print),
+        (lambda _: Tallied(), lambda _: Tallied.dropped),
+    ],
+)
+def test_using_what_its_finalizer_uses_after_that_is_refused(make, go_on):
+    def f(state):
+        state.owner = None
+        return go_on(handle)
+
+    state = types.SimpleNamespace(owner=make(handle := Handle()))
+    with pytest.raises(jit.ConversionError, match="after dropping the object"):
+        jit.to_static(f)(state)

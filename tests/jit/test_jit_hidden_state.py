@@ -1,10 +1,12 @@
 """Objects keep some state in no item and no attribute. It is followed too, or is refused."""
 
 import collections
+import contextlib
+import threading
 
 import numpy as np
 import pytest
-from agreement import agree, agree_over, const, refused
+from agreement import agree, agree_over, const, refused, spread
 
 from oarlock import jit
 
@@ -158,6 +160,8 @@ def test_the_flags_and_the_base_of_an_outside_array_are_checked():
         lambda x: np.log(x.numpy()),
         lambda x: 1 / np.float64(x.item()),
         lambda x: np.int64(1) // int(x),
+        lambda x: np.exp(x.numpy() * 1000 - 1000),
+        lambda x: np.int64(2**62) * np.int64(3 - int(x) * 2),
         lambda x: (1e308 - x.numpy() * np.array([1e308, 1e308])).sum(),
     ],
 )
@@ -171,3 +175,171 @@ def test_a_floating_point_error_that_numpy_would_raise_is_refused(compute):
         f(const([0]))
     with pytest.raises(jit.ConversionError, match="errstate"):
         converted(const([0]))
+
+
+def test_what_numpy_would_not_raise_for_converts():
+    def f(x):
+        with np.errstate(all="raise"):
+            given = (x / 0).numpy()
+            known = (given * 2).max(), np.exp(given), np.abs(given).sum()
+        with np.errstate(divide="raise", invalid="ignore"):
+            return known[0], known[1].tolist(), known[2], np.sqrt(x.numpy()).tolist()
+
+    agree(f, [(const([1, -2]),), (const([0, 3]),)])
+
+
+def test_paths_may_make_factories_that_do_the_same():
+    def table_of(first):
+        return collections.defaultdict(lambda: first)
+
+    def f(x):
+        if x.sum() > 0:
+            tables = collections.defaultdict(lambda: 1), table_of(2)
+        else:
+            tables = collections.defaultdict(lambda: 1), table_of(2)
+        return tables[0]["a"] + tables[1]["a"]
+
+    agree(f)
+
+
+def test_assigning_the_setting_that_an_outside_object_has():
+    plain, table, array = Plain(), collections.defaultdict(list), np.zeros(2)
+
+    def f(x):
+        plain.__class__, table.default_factory = Plain, list
+        array.setflags(write=True)
+        return x
+
+    agree(f)
+
+
+def test_a_path_that_raises_an_older_exception_leaves_no_mark():
+    def scenario(convert):
+        outside = KeyError()
+
+        def f(x):
+            error = ValueError()
+            if x.sum() > 1:
+                error.add_note("large")
+                raise error from IndexError()
+            if x.sum() < -1:
+                raise outside from IndexError()
+            return error.__cause__, error.__traceback__, hasattr(error, "__notes__")
+
+        converted = convert(f)
+        yield converted(const([0])), outside.__cause__
+        for value in (2, -2):
+            with pytest.raises((ValueError, KeyError)) as caught:
+                converted(const([value]))
+            yield caught.type, type(caught.value.__cause__), vars(caught.value)
+
+    agree_over(scenario)
+
+
+def test_a_path_that_goes_on_may_not_give_it_a_cause():
+    def f(x):
+        error = ValueError()
+        if x.sum() > 0:  # here
+            with contextlib.suppress(ValueError):
+                raise error from KeyError()
+        return error.__cause__ is None
+
+    with refused("the cause"):
+        jit.to_static(f)(const([1]))
+
+
+def in_two_orders(x):
+    made = Plain()
+    if x.sum() > 0:
+        made.first, made.second = x, 2
+    else:
+        made.second, made.first = 1, x
+    made.third = 3
+    return made
+
+
+def deleted_in_a_loop(x):
+    made = in_two_orders(x)
+    while made.first.abs().max() > 1:
+        half = made.first / 2
+        if half.sum() > 1:
+            del made.first
+            made.first = None
+        made.first = half
+    return made
+
+
+def made_in_a_loop(x):
+    made = None
+    while x.abs().max() > 1:
+        made, x = in_two_orders(x), x / -2
+    return made
+
+
+@pytest.mark.parametrize("f", [in_two_orders, deleted_in_a_loop, made_in_a_loop])
+def test_a_result_has_its_attributes_in_eagers_order(f):
+    agree(f, spread())
+    with pytest.raises(jit.ConversionError, match="the order of"):
+        jit.to_static(lambda x: list(vars(f(x) or Plain())))(const([4]))
+
+
+def test_the_order_of_an_outside_objects_attributes():
+    def scenario(convert):
+        def f(x, given):
+            if x.sum() > 0:
+                del given.first
+                given.first = None
+            given.first = x
+
+        converted = convert(f)
+        for value, sign in ((-1, 1), (1, 1), (1, -1), (-1, -1)):
+            converted(const([value]), given := in_two_orders(const([sign])))
+            yield given
+
+    agree_over(scenario)
+
+
+LOCKS = [threading.Lock, threading.RLock, threading.Semaphore, threading.BoundedSemaphore]
+
+
+@pytest.mark.parametrize("make", LOCKS)
+def test_a_lock_that_is_released_again(make):
+    lock = make()
+
+    def f(x):
+        print(end="")  # From here on, an error traces the finally clause on the side.
+        if not lock.acquire(blocking=False):
+            return None
+        try:
+            assert x.sum() > 0
+        finally:
+            lock.release()
+        return x
+
+    converted = agree(f, raises=True)
+    with lock:
+        assert (converted(const([1, 2])) is None) == (f(const([1, 2])) is None)
+
+
+@pytest.mark.parametrize("make", LOCKS)
+def test_a_lock_that_stays_acquired_is_refused(make):
+    def on_a_path(x):
+        own = make()
+        return x.sum() > 0 and own.acquire()
+
+    lock = make()
+    for f in (on_a_path, lambda _: lock.acquire()):
+        with pytest.raises(jit.ConversionError, match="leaves a lock"):
+            jit.to_static(f)(const([1]))
+    assert lock.acquire(blocking=False)
+
+
+def test_each_run_sets_and_asks_an_event():
+    def scenario(convert):
+        stop = threading.Event()
+        ask = convert(lambda: stop.wait(0))
+        f = convert(lambda x: stop.set() if x.sum() > 0 else stop.clear())
+        for value in (-1, 1, -1, 1):
+            yield f(const([value])), stop.is_set(), ask()
+
+    agree_over(scenario)

@@ -386,3 +386,21 @@ def test_a_hook_may_fill_a_list_that_is_returned_through_helpers():
         yield f(), f()[1] is history
 
     agree_over(scenario)
+
+
+def test_a_hook_in_a_loop_may_change_a_list_that_get_gave():
+    def scenario(convert):
+        stats = {"grads": []}
+        weight = hooked(lambda grad: stats["grads"].append(grad.item()))
+
+        def step(x):
+            count = len(stats.get("grads"))
+            while x > 1:
+                (weight * x).sum().backward()
+                x = x / 2
+            return count
+
+        for value in (4, 3):
+            yield convert(step)(const([value])), stats
+
+    agree_over(scenario)

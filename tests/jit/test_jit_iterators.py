@@ -219,7 +219,83 @@ def by_yielding(items):
     yield from items
 
 
-@pytest.mark.parametrize("take", [by_adding, by_a_slice, lambda items: list(by_yielding(items))])
+def by_nested_targets(items):
+    (_, _), _ = items, 0
+
+
+def by_two_targets(items):
+    _ = _, _ = items
+
+
+def by_updating(items):
+    table = {}
+    table |= [items]
+
+
+TAKERS = [
+    *(by_adding, by_a_slice, by_nested_targets, by_two_targets, by_updating),
+    lambda items: list(by_yielding(items)),
+    lambda items: dict([items]),
+    lambda items: {key: 0 for key, _ in [items]},
+    lambda items: [key for key, _ in [items]],
+]
+
+
+@pytest.mark.parametrize("take", [*TAKERS, list])
+def test_one_path_may_be_the_only_use_of_an_older_iterator(take):
+    def f(x):
+        items = (x * scale for scale in (1, 2)) if take is list else iter([1, 2])
+        return take(items) if x.sum() > 0 else None
+
+    agree(f)
+
+
+def in_its_own_loop(x):
+    items, seen = iter([1, 2, 3]), []
+    for item in items:
+        seen.append(item)
+        if x.sum() > 0:
+            next(items, None)
+    return seen
+
+
+def through_a_wrapper(x):
+    items = iter([1, 2])
+    wrapper = map(abs, items)
+    for item in items:
+        if x.sum() > item:
+            break
+    return list(wrapper)
+
+
+def in_each_round(x):
+    items = iter([2, 4])
+    while x.abs().max() > 1:
+        if x.sum() > 0:
+            x = x / next(items)
+    return x
+
+
+@pytest.mark.parametrize("f", [in_its_own_loop, through_a_wrapper, in_each_round])
+def test_an_iterator_with_another_use_is_refused(f):
+    with pytest.raises(jit.ConversionError, match="this iterator advances"):
+        jit.to_static(f)(const([1]))
+
+
+def test_a_generator_without_a_cleanup_may_be_dropped_inside_a_try_statement():
+    def f(x):
+        try:
+            if x.sum() > 0:
+                rows = (x * scale for scale in (2, 3))
+                x = next(rows)
+        finally:
+            x = x + 1
+        return x
+
+    agree(f)
+
+
+@pytest.mark.parametrize("take", TAKERS)
 def test_a_statement_that_advances_an_older_iterator_is_refused(take):
     def f(x):
         items = iter([1, 2])

@@ -78,3 +78,28 @@ def test_redirecting_to_an_object_of_the_call_is_refused():
 
     with refused("cannot redirect"):
         jit.to_static(f)()
+
+
+def test_a_stream_or_a_formatter_that_the_call_makes_may_go_unused():
+    def scenario(convert):
+        def f(x):
+            with np.printoptions(formatter={"float": lambda value: "?"}):
+                print("text")
+                with contextlib.redirect_stdout(types.SimpleNamespace(write=len)):
+                    (x * x).sum().backward()
+            return x.grad
+
+        yield convert(f)(ol.to_tensor([2.0], stop_gradient=False))
+
+    agree_over(scenario)
+
+
+def test_text_may_be_redirected_to_an_outside_file(capsys):
+    def f(x):
+        with contextlib.redirect_stdout(sys.stderr):
+            print(x.item())
+
+    converted = jit.to_static(f)
+    for value in (1.0, 2.0):
+        converted(const([value]))
+        assert capsys.readouterr() == ("", f"{value}\n")

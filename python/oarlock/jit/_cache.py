@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import gc
 import inspect
 import os
 import threading
@@ -123,6 +124,8 @@ class Cache:
                 if entry is self.entries[0]:
                     reason = entry.checks.explain(found, args, kwargs)
             entry = capture.with_tracer(lambda tracer: self._trace(tracer, args, kwargs, bound))
+            if entry.trace is not None and entry.trace.drops_finalized:
+                gc.collect()  # What is left of the tracer would keep that object alive.
             found = _run_checks(entry.packed, args, kwargs)
             if isinstance(found, int):
                 error = self._refusal(

@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable
 from types import CodeType, FrameType, TracebackType
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
@@ -165,6 +165,13 @@ def eagerly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return function(*args, **kwargs)
 
 
+def raise_eagerly(error: Any, *cause: Any) -> NoReturn:
+    """The same, for a raise statement."""
+    if cause:
+        raise error from cause[0]
+    raise error
+
+
 def _is_a_fault_of_ours(error: Exception) -> bool:
     from oarlock.jit._rewrite.function import is_rewritten_code  # Only a trace pays for it.
 
@@ -175,7 +182,7 @@ def _is_a_fault_of_ours(error: Exception) -> bool:
     last, code = ours[-1], ours[-1].tb_frame.f_code
     if _module_of(last.tb_frame).startswith(_BOOKKEEPING):
         return True
-    if code is eagerly.__code__:
+    if code is eagerly.__code__ or code is raise_eagerly.__code__:
         return False
     if last.tb_next is not None:
         called = [entry.tb_frame for entry in entries[entries.index(last) + 1 :]]

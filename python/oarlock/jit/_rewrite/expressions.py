@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+from typing import Any
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import may_be_unassigned
@@ -37,13 +38,30 @@ def _accessor(node: ast.Attribute | ast.Subscript) -> str:
     return "for_picking" if is_only_picked_from(node) else "on"
 
 
-def place_of(node: ast.expr | ast.stmt) -> ast.expr:
-    """What the operands of one operator are given with, to tell the tracer that they meet."""
-    return ast.Constant(f"{node.lineno}:{node.col_offset}")
+def _operand_of(node: ast.expr, operand: ast.expr) -> ast.expr:
+    """The operands of one operator are given with its place, to tell the tracer that they meet."""
+    return operator(operand, "operand", operand, ast.Constant(f"{node.lineno}:{node.col_offset}"))
 
 
-def operand_of(node: ast.expr | ast.stmt, operand: ast.expr) -> ast.expr:
-    return operator(operand, "operand", operand, place_of(node))
+def _form_of(target: ast.expr) -> Any:
+    if isinstance(target, ast.Tuple | ast.List):
+        return tuple(map(_form_of, target.elts))
+    return ... if isinstance(target, ast.Starred) else None
+
+
+def unpacked(target: ast.expr, value: ast.expr, through: str = "unpack") -> ast.expr:
+    """`value`, for a target that may unpack it."""
+    if (form := _form_of(target)) is None:
+        return value
+    is_display = isinstance(value, ast.Tuple) and not syntax.contains(value.elts, ast.Starred)
+    if is_display and tuple not in map(type, form):
+        return value
+    return operator(value, through, value, ast.Constant(form))
+
+
+def items_for(target: ast.expr, source: ast.expr) -> ast.expr:
+    """`source`, for a loop that stays Python's."""
+    return unpacked(target, operator(source, "unrolled", source), "unpack_each")
 
 
 def _loose(operand: ast.expr) -> ast.expr:
@@ -114,7 +132,9 @@ class ExpressionRewriter(ast.NodeTransformer):
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
         if isinstance(node.op, ast.Not):
             return operator(node, "not_", self.condition(node.operand))
-        return self.generic_visit(node)
+        if not isinstance(node.operand, ast.Constant):
+            node.operand = operator(node, "left_operand", self.expression(node.operand))
+        return node
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
         if not self.can_delay(node):
@@ -126,10 +146,15 @@ class ExpressionRewriter(ast.NodeTransformer):
         single = len(node.ops) == 1
         if not (single or self.can_delay(node)):
             self.generic_visit(node)
-            node.left, *node.comparators = map(_loose, [node.left, *node.comparators])
+            sides = [node.left, *node.comparators]
+            if any(isinstance(each, ast.Is | ast.IsNot) for each in node.ops):
+                sides = [operator(side, "subject", side) for side in sides]
+            node.left, *node.comparators = map(_loose, sides)
             return node
         if single and isinstance(node.ops[0], _ORDERINGS) and not may_compare_containers(node):
-            return self.generic_visit(node)
+            self.generic_visit(node)
+            node.left = operator(node, "left_operand", node.left)
+            return node
         arguments = [self.expression(node.left)]
         for comparison, right in zip(node.ops, node.comparators, strict=True):
             right = self.expression(right)
@@ -219,11 +244,12 @@ class ExpressionRewriter(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         combines = may_combine(node)
         self.generic_visit(node)
-        if isinstance(node.op, ast.Mod):
-            return operator(node, "modulo", node.left, node.right)
         has_literal = isinstance(node.left, ast.Constant) or isinstance(node.right, ast.Constant)
         if isinstance(node.op, ast.Sub | ast.BitAnd | ast.BitXor) and not has_literal:
-            node.left, node.right = operand_of(node, node.left), operand_of(node, node.right)
+            node.left, node.right = _operand_of(node, node.left), _operand_of(node, node.right)
+        node.left = operator(node.left, "left_operand", node.left)
+        if isinstance(node.op, ast.Mod):
+            return operator(node, "modulo", node.left, node.right)
         result: ast.expr = node
         if combines:
             result = operator(node, _COMBINING[type(node.op)], node.left, node.right)
@@ -236,7 +262,7 @@ class ExpressionRewriter(ast.NodeTransformer):
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         node.target = self.expression(node.target)
-        node.iter = operator(node.iter, "unrolled", self.expression(node.iter))
+        node.iter = items_for(node.target, self.expression(node.iter))
         node.ifs = [operator(test, "decided", self.condition(test)) for test in node.ifs]
         return node
 
@@ -260,6 +286,7 @@ class ExpressionRewriter(ast.NodeTransformer):
         """A function that evaluates `body` with `target` assigned from its argument."""
         if isinstance(target, ast.Name):
             return thunk(body, target.id)
-        once = ast.comprehension(target, ast.List([load("item__")], ast.Load()), [], 0)
+        item = unpacked(target, at(target, load("item__")))
+        once = ast.comprehension(target, ast.List([item], ast.Load()), [], 0)
         only = ast.Subscript(ast.ListComp(body, [once]), ast.Constant(0), ast.Load())
         return at(target, thunk(only, "item__"))

@@ -13,10 +13,19 @@ from collections.abc import Iterator, Sequence
 
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import mark_doubtful_reads
-from oarlock.jit._rewrite.expressions import ExpressionRewriter, operand_of, place_of
+from oarlock.jit._rewrite.expressions import ExpressionRewriter, items_for, unpacked
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 Body = list[ast.stmt]
+
+_IN_PLACE = {
+    getattr(ast, kind): f"i{name}"
+    for kind, name in zip(
+        "Add Sub Mult MatMult Div FloorDiv Mod Pow BitAnd BitOr BitXor LShift RShift".split(),
+        "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split(),
+        strict=True,
+    )
+}
 
 
 class FunctionRewriter:
@@ -128,7 +137,7 @@ class FunctionRewriter:
             node.test = operator(node, "decided", self._rewriter.condition(node.test))
         elif isinstance(node, ast.For):
             node.target = self._rewriter.expression(node.target)
-            node.iter = operator(node, "unrolled", self._rewriter.expression(node.iter))
+            node.iter = items_for(node.target, self._rewriter.expression(node.iter))
         elif isinstance(node, ast.Match):
             constants = [
                 thunk(self._rewriter.expression(copy.deepcopy(part.value)))
@@ -223,10 +232,15 @@ class FunctionRewriter:
                 return [node, ast.Expr(operator(node, "imported", module, *names))]
             case ast.Assert():
                 return [self._assert(node)]
-            case ast.Raise(exc=ast.Call() as call):
-                node.exc = rewriter.visit_Call(call, shows_text=True)
-                node.cause = node.cause and rewriter.expression(node.cause)
+            case ast.Raise(exc=ast.expr() as error, cause=cause):
+                if isinstance(error, ast.Call):
+                    error = rewriter.visit_Call(error, shows_text=True)
+                else:
+                    error = rewriter.expression(error)
+                causes = [rewriter.expression(cause)] if cause else []
+                node.exc, node.cause = operator(node, "raise_", error, *causes), None
             case ast.With():
+                _unpack_in_the_body(node)
                 for item in node.items:
                     rewriter.generic_visit(item)
                     item.context_expr = operator(item.context_expr, "managed", item.context_expr)
@@ -236,44 +250,27 @@ class FunctionRewriter:
             case ast.Try() | ast.TryStar():
                 self._try(node)
             case ast.AugAssign(target=ast.Name(id=name)):
-                node.value = self._update(node)
-                before = operator(node, "updating", load(name), place_of(node))
-                return [at(node, ast.Expr(before)), node]
+                how, value = ast.Constant(_IN_PLACE[type(node.op)]), rewriter.expression(node.value)
+                result = operator(node, "updated", how, load(name), value)
+                return [at(node, syntax.store(name, result))]
             case ast.AugAssign(target=ast.Attribute() | ast.Subscript() as target):
                 owner = rewriter.expression(target.value)
                 if isinstance(target, ast.Subscript):
                     target.slice = rewriter.expression(target.slice)
-                target.value = operator(target, "for_updating", owner, place_of(node))
-                node.value = self._update(node)
+                target.value = operator(target, "for_updating", owner)
+                node.value = rewriter.expression(node.value)
+            case ast.Assign([_, _, *_] as targets) if any(map(_unpacks, targets)):
+                first = syntax.store("value__", node.value)
+                parts = [first, *(ast.Assign([target], load("value__")) for target in targets)]
+                return [each for part in parts for each in self._plain(at(node, part))]
             case _:
                 rewriter.generic_visit(node)
-                if isinstance(node, ast.Assign) and isinstance(
-                    node.targets[0], ast.Tuple | ast.List
-                ):
-                    node.value = self._unpacked(node.targets[0], node.value)
                 if isinstance(node, ast.Assign):
+                    node.value = unpacked(node.targets[0], node.value)
                     shared = syntax.bound_names(node.targets) & (self._globals | self._nonlocals)
                     notes = (operator(node, "stored", thunk(load(name))) for name in sorted(shared))
                     return [node, *map(ast.Expr, notes)]
         return [node]
-
-    def _update(self, node: ast.AugAssign) -> ast.expr:
-        value = self._rewriter.expression(node.value)
-        is_of_containers = isinstance(
-            node.op, ast.Add | ast.Sub | ast.BitAnd | ast.BitXor | ast.BitOr
-        )
-        return (
-            operand_of(node, value)
-            if is_of_containers and not isinstance(value, ast.Constant)
-            else value
-        )
-
-    @staticmethod
-    def _unpacked(target: ast.Tuple | ast.List, value: ast.expr) -> ast.expr:
-        if isinstance(value, ast.Tuple) and not syntax.contains(value.elts, ast.Starred):
-            return value
-        count = None if syntax.contains(target.elts, ast.Starred) else len(target.elts)
-        return operator(value, "unpack", value, ast.Constant(count))
 
     def _nested_function(self, node: ast.FunctionDef) -> None:
         node.decorator_list = [
@@ -339,6 +336,22 @@ class FunctionRewriter:
             node.finalbody = [*final, at(node, ast.If(jumped, [ast.Return(load("final__"))], []))]
         else:
             node.finalbody = self._suite(node.finalbody)
+
+
+def _unpacks(target: ast.expr | None) -> bool:
+    return isinstance(target, ast.Tuple | ast.List)
+
+
+def _unpack_in_the_body(node: ast.With) -> None:
+    """Make an assignment of the first `as (a, b)`, and an inner statement of the items after it."""
+    for count, item in enumerate(node.items, 1):
+        if item.optional_vars is not None and _unpacks(item.optional_vars):
+            rest = node.items[count:]
+            body: Body = [at(node, ast.With(rest, node.body))] if rest else node.body
+            assign = at(node, ast.Assign([item.optional_vars], load("entered__")))
+            node.items, node.body = node.items[:count], [assign, *body]
+            item.optional_vars = ast.Name("entered__", ast.Store())
+            return
 
 
 class _Native(ast.stmt):

@@ -13,10 +13,11 @@ from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.hooks import Hooks
-from oarlock.jit._tracing.language import caches, finalizers, operators
+from oarlock.jit._tracing.language import caches, dropping, finalizers, operators
 from oarlock.jit._tracing.native.scan import scan_operators
+from oarlock.jit._tracing.outside.heap import Shortcuts
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, as_in_eager
-from oarlock.jit._tracing.program.tracer import Modes, Shortcuts, Tracer
+from oarlock.jit._tracing.program.tracer import Modes, Tracer
 from oarlock.jit._tracing.program.unused import keep_what_may_raise
 
 T = TypeVar("T")
@@ -93,6 +94,9 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),
         caches=taken.caches,
         finalizers=taken.finalizers and not tracer.met_a_finalizer,
+        updates=taken.updates and not (tracer.updates_by_a_choice and has_failed),
+        orders=taken.orders and not heap.orders.matter,
+        except_by_identity=taken.except_by_identity | heap.identities_asked,
     )
     if left != taken:
         raise _Void(left)
@@ -160,13 +164,18 @@ def trace_call(
             "enable_grad or device_guard in a with statement",
             definition_of(function),
         )
+    if (problem := tracer.heap.outside.put_back_unseen()) is not None:
+        raise refusal(problem, definition_of(function))
     tracer.notice_decimal_flags()
     if caches.refill(tracer):
         raise _Void(tracer.shortcuts._replace(caches=False))
-    finalizers.check(tracer, *((None, result.error) if type(result) is Raised else (result, None)))
+    finalizers.check(
+        tracer, function, *((None, result.error) if type(result) is Raised else (result, None))
+    )
     for check in tracer.final_checks:
         check()
     tracer.heap.check_frozen()
     tracer.reads.settle_assignments()
     tracer.reads.variables.settle()
+    dropping.check(tracer, definition_of(function))
     return result

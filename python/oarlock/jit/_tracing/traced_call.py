@@ -17,11 +17,12 @@ from oarlock.jit._tracing.language.protocols import is_symbolic
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.paths.raising import ends_as_it_began
 from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
-from oarlock.jit._tracing.program.changes import Change, plan_changes
+from oarlock.jit._tracing.program.changes import Change, Reordering, plan_changes
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.sites import Failures, Site
 from oarlock.jit._tracing.program.tracer import Modes, Tracer
 from oarlock.jit._tracing.retracing import Retracing
+from oarlock.jit._tracing.values.objects import contents_of
 from oarlock.jit._tracing.values.symbolic import Text
 
 
@@ -39,6 +40,7 @@ class _Outcome(NamedTuple):
     modes: Modes  # As it leaves them.
     result: Builder
     changes: list[Change]
+    reordering: Reordering | None
     only_returns: bool  # Whether the program's only result is all.
 
 
@@ -52,12 +54,15 @@ def _trace(
         error, modes = result if type(result) is Raised else (None, tracer.modes)
         build = plan.builder(result if error is None else _parts_of(error))
         changes = plan_changes(plan)
+        reordering = Reordering(plan) if tracer.heap.orders.log else None
         tracer.main.results = plan.operands
         lasting = {id(held.holder) for held in plan.made.values()}
         for note_later_uses in tracer.handed_over:
             note_later_uses(lasting)
-        only_returns = plan.is_result(result) and not changes
-        outcomes.append(_Outcome(tracer.main, error, modes, build, changes, only_returns))
+        only_returns = plan.is_result(result) and not (changes or reordering)
+        outcomes.append(
+            _Outcome(tracer.main, error, modes, build, changes, reordering, only_returns)
+        )
 
     trace(tracer, work)
     return outcomes[0]
@@ -80,6 +85,7 @@ class TracedCall:
         outcome = _trace(tracer, function, args, kwargs, names)
         self.error, self._modes = outcome.error, outcome.modes
         self._result, self._changes = outcome.result, outcome.changes
+        self._reordering, self.drops_finalized = outcome.reordering, tracer.drops_finalized
         self._only_returns = outcome.only_returns
         self._is_result = self._only_returns and not tracer.call_symbol
         self.wanted = (*tracer.input_steps, *tracer.outside_steps)
@@ -149,8 +155,13 @@ class TracedCall:
                 return results[0]
         materials = Materials(results, outside)
         result = self._result(materials)
+        # A finalizer must see all the changes, so what they drop is held until they are made.
+        held = self.drops_finalized and [contents_of(c.target(materials)) for c in self._changes]
         for change in self._changes:
             change.apply(materials, progress)
+        if self._reordering is not None:
+            self._reordering.apply(materials)
+        del held
         if self.error is None:
             return result
         if result is not None:

@@ -7,10 +7,9 @@ from typing import Any
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import protocols
 from oarlock.jit._tracing.language.attributes import get_attribute, set_attribute
+from oarlock.jit._tracing.language.operands import LeftOperand
 from oarlock.jit._tracing.outside import picks
-from oarlock.jit._tracing.program.identity import note_operands
 from oarlock.jit._tracing.program.tracer import current
-from oarlock.jit._tracing.values.symbolic import options_of
 
 
 class _Access:
@@ -51,19 +50,15 @@ class _ForPicking(_Access):
 
 
 class _ForUpdating(_Access):
-    __slots__ = ("place",)
-
-    def __init__(self, target: object, place: str) -> None:
-        _TARGET.__set__(self, target)
-        _PLACE.__set__(self, place)
+    __slots__ = ()
 
 
-_TARGET, _PLACE = vars(_Access)["target"], vars(_ForUpdating)["place"]
+_TARGET = vars(_Access)["target"]
 _target_of = _TARGET.__get__
 
 
 def _given_out(access: _Access, found: object) -> object:
-    return updating(found, _PLACE.__get__(access)) if type(access) is _ForUpdating else found
+    return LeftOperand(found) if type(access) is _ForUpdating else found
 
 
 def on(target: object) -> Any:
@@ -75,25 +70,6 @@ def for_picking(target: object) -> Any:
     return target if conversion.tracer is None else _ForPicking(target)
 
 
-def for_updating(target: object, place: str) -> Any:
+def for_updating(target: object) -> Any:
     """Like `on`, on the left of an operator such as `+=`."""
-    return target if conversion.tracer is None else _ForUpdating(target, place)
-
-
-def updating(value: Any, place: str) -> Any:
-    """Before an operator such as `+=`, which may change `value` in place."""
-    if conversion.tracer is not None:
-        conversion.tracer.heap.will_change(value)
-    return value if issubclass(type(value), list) else operand(value, place)
-
-
-def operand(value: object, place: str | None) -> object:
-    """Of the operator at `place`, such as `-`, which compares the members of sets unseen.
-
-    Without a place, they may meet any others.
-    """
-    if conversion.tracer is not None:
-        for option in options_of(value):
-            conversion.tracer.heap.check_iterator(option)  # As in `items += iterator`.
-        note_operands(conversion.tracer, place, value)
-    return value
+    return target if conversion.tracer is None else _ForUpdating(target)

@@ -84,7 +84,11 @@ def _of_numpy(function: Callable[..., Any], *operands: Any) -> object:
 def _names(function: Callable[..., Any]) -> tuple[str, str]:
     """Its special method, and the one that Python tries on the right operand."""
     name = function.__name__.rstrip("_")
-    return f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
+    return f"__{name}__", reflected(name)
+
+
+def reflected(name: str) -> str:
+    return f"__{_MIRRORED.get(name, 'r' + name)}__"
 
 
 def _as_builtin(value: Any, function: Callable[..., Any]) -> object:
@@ -106,8 +110,7 @@ def _beside_other(function: Callable[..., Any], left: Any, right: Any) -> object
     """Python may go on to the other operand's method, unless a real number would have answered."""
     number, other = (left, right) if type(left) is Number else (right, left)
     if isinstance(other, int | float):
-        _, reflected = _names(function)
-        method = user_method(current(), other, reflected)
+        method = user_method(current(), other, _names(function)[1])
         if method is not None and number is left and isinstance(other, number.kind):
             result = call(method, other, number)
             if result is not NotImplemented:

@@ -101,6 +101,11 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         )
         return functools.partial(function, owner, *args, **keywords)
     if name == "__dict__":
+        if tracer.heap.orders.is_unknown(owner):
+            raise refusal(
+                "the order of this object's attributes depends on a tensor. Give each a value, "
+                "such as None, beforehand, and delete none"
+            )
         if not tracer.heap.is_outside(owner):  # A copy of the dict would not be the object's.
             tracer.heap.note_identified(getattr(owner, name, None))
         reads.fields(owner)
@@ -323,14 +328,19 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> 
 
     is_setting = name == "default_factory" and issubclass(cls, collections.defaultdict)
     if name == "__class__" or is_setting or cls is collections.OrderedDict:  # The heap sees none.
-        check_lasting_change(tracer, owner, f"set {name} on")
+        if cls is collections.OrderedDict or getattr(owner, name) is not value:
+            check_lasting_change(tracer, owner, f"set {name} on")
     if issubclass(cls, type | ModuleType):
         namespace = owner if issubclass(cls, type) else vars(owner)
         note(heap.binding(namespace, name), objects.VALUE)
     elif cls is FunctionType and id(owner) in tracer.reads.steps and not hasattr(cls, name):
         note(heap.binding(_attributes_of(tracer, owner), name), objects.VALUE)
-    elif objects.layout_of(cls) is not None:
+    elif (layout := objects.layout_of(cls)) is not None:
         heap.will_change(owner)
+        if value is MISSING:
+            heap.orders.matter |= heap.is_outside(owner)  # Another like it may have another order.
+        elif layout.has_dict and name not in objects.instance_dict(owner):
+            heap.orders.note_added(owner, name, is_older=heap.predates_the_path(owner))
         if heap.first_contents(owner) is not None:
             note(owner, name)
             if any(map(objects.is_layer_class, cls.__mro__)):

@@ -26,6 +26,7 @@ from oarlock.jit._tracing.language.calls import (
 )
 from oarlock.jit._tracing.language.loops import any_or_all, collect, for_
 from oarlock.jit._tracing.language.numbers import compute
+from oarlock.jit._tracing.language.operands import left_operand
 from oarlock.jit._tracing.language.protocols import (
     Indexed,
     as_index,
@@ -56,7 +57,15 @@ from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.objects import is_tensor
-from oarlock.jit._tracing.values.symbolic import MISSING, Number, Ranked, Run, describe, has_runs
+from oarlock.jit._tracing.values.symbolic import (
+    MISSING,
+    Number,
+    Ranked,
+    Run,
+    describe,
+    has_runs,
+    options_of,
+)
 
 
 def _native(function: object, *args: object, **kwargs: object) -> Any:
@@ -229,7 +238,7 @@ def _sequence(cls: Any, source: Any = (), /) -> object:
 def _dict(_: object, source: Any = (), /, **kwargs: object) -> Any:
     if hasattr(type(source), "keys") and not isinstance(source, dict):
         return _native(dict, source, **kwargs)
-    items = source if isinstance(source, dict) else iterable(source)
+    items = source if isinstance(source, dict) else map(_checked, steps_of(iterable(source)))
     return note_keys_of(current(), eagerly(dict, items, **kwargs))
 
 
@@ -262,12 +271,17 @@ def _any_or_all(function: object, source: object, /) -> object:
 @override(sum)
 def _sum(_: object, source: object, /, start: Any = 0) -> object:
     items = iterable(source)
-    if type(items) is not Indexed:
+    if type(items) is not Indexed and current().has_operator_methods:
+        items = list(steps_of(items))
+    is_of_objects = type(items) is list and any(
+        objects.is_user_class(type(option)) for item in items for option in options_of(item)
+    )
+    if type(items) is not Indexed and not is_of_objects:
         return eagerly(sum, items, start)
 
     def add(item: object) -> None:
         nonlocal start
-        start = eagerly(operator.add, start, item)
+        start = eagerly(operator.add, left_operand(start), item)
 
     for_(items, add, lambda: None)
     return start
@@ -284,7 +298,8 @@ def _extreme(function: Any, *args: Any, key: Any = None, default: object = MISSI
         if holder is None:
             return rival
         note_operands(current(), object(), rival.rank, holder.rank)
-        return branch(truth(eagerly(beats, rival.rank, holder.rank)), lambda: rival, lambda: holder)
+        wins = eagerly(beats, left_operand(rival.rank), holder.rank)
+        return branch(truth(wins), lambda: rival, lambda: holder)
 
     def consider(item: object) -> None:
         nonlocal best

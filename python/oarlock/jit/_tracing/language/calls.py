@@ -7,12 +7,10 @@ import enum
 import functools
 import itertools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from traceback import walk_tb
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
-
-import numpy as np
 
 from oarlock import _C
 from oarlock.jit._converted import NOT_TO_STATIC, Converted
@@ -30,7 +28,7 @@ from oarlock.jit._tracing.native.scan import (
     look_into,
     scan_operators,
 )
-from oarlock.jit._tracing.native.watch import watched
+from oarlock.jit._tracing.native.watch import watched, with_finalizers_watched
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.paths.branches import split, split_within
@@ -42,6 +40,7 @@ from oarlock.jit._tracing.program.identity import (
     pin,
     pin_addresses,
 )
+from oarlock.jit._tracing.program.output import REDIRECTS
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
@@ -55,10 +54,11 @@ F = TypeVar("F", bound=Callable[..., object])
 # Replacements, which `caches` and the modules named `*_functions` register.
 _OVERRIDES: dict[int, Callable[..., object]] = {}  # By the id of the function replaced.
 _FAMILY_OVERRIDES: dict[object, Callable[..., object]] = {}  # By the class or code of many.
+_BUILT_IN_METHODS: dict[tuple[type, str], Callable[..., object]] = {}  # By class and name.
 METHOD_OVERRIDES: dict[str, Callable[..., object]] = {}  # For the methods of built-in containers.
 
 # These keep or pass on their arguments, without looking into them.
-_STORING = frozenset(map(id, (callable, slice, super, functools.partial)))
+_STORING = frozenset(map(id, (callable, slice, super, functools.partial, *REDIRECTS.values())))
 # The position at which each takes a function to call.
 _CALLBACK_POSITIONS = {
     **dict.fromkeys(map(id, (map, filter, functools.reduce, functools.cmp_to_key)), 0),
@@ -69,7 +69,6 @@ _CALLBACK_POSITIONS = {
 _CALLBACK_KEYWORDS = ("key", "func")
 _LAYER_METHODS = frozenset({"__call__", "_call_with_hooks", "forward", "apply", "_apply"})
 _INSTANTIATE = vars(type)["__call__"]
-_CHANGE_UNSEEN = ("add_note", "setflags", "resize")  # Methods of exceptions and of arrays.
 
 
 def override(*originals: object) -> Callable[[F], F]:
@@ -93,6 +92,16 @@ def override_all(*families: type | CodeType) -> Callable[[F], F]:
     return register
 
 
+def override_methods(classes: tuple[type, ...], *names: str) -> Callable[[F], F]:
+    """Like `override`, for methods of built-in classes. It is given the bound method."""
+
+    def register(replacement: F) -> F:
+        _BUILT_IN_METHODS.update(dict.fromkeys(itertools.product(classes, names), replacement))
+        return replacement
+
+    return register
+
+
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     tracer, cls = conversion.tracer, type(function)
     if tracer is None:
@@ -103,7 +112,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         # A key function might change it meanwhile, but for `sorted`, which copies it first.
         if function is sorted or not any(map(callable, kwargs.values())):
             args = picks.with_copy(tracer.reads, function, args)
-        picks.arguments(tracer.reads, function, args, kwargs)
+        picks.arguments(tracer.reads, function, args, kwargs, lazily=function is tracer.callee)
     if id(function) in _OVERRIDES:
         return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
     if cls is _C.Op:
@@ -237,7 +246,8 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
         def run(*args: object, **kwargs: object) -> object:
             Scan(tracer, trusting=is_opted_out).add([function, args, tuple(kwargs.values())])
-            return eagerly(function, *args, **kwargs)
+            result = with_finalizers_watched(tracer, function, args, kwargs, trusting=is_opted_out)
+            return finalizers.adopt(tracer, result)
 
         return with_alternatives(run, args, kwargs)
     tracer.reads.enter(function, is_rewritten=True)
@@ -297,8 +307,9 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
         if function.__name__ not in ("get", "items", "keys", "values", "copy"):
             tracer.heap.will_change(owner)
         return eagerly(METHOD_OVERRIDES[function.__name__], function, *args, **kwargs)
-    if isinstance(owner, BaseException | np.ndarray) and function.__name__ in _CHANGE_UNSEEN:
-        check_lasting_change(tracer, owner, f"call {function.__name__} of")
+    for base in type(owner).__mro__ if type(function) is BuiltinFunctionType else ():
+        if (replacement := _BUILT_IN_METHODS.get((base, function.__name__))) is not None:
+            return with_alternatives(functools.partial(replacement, function), args, kwargs)
     if id(function) in _STORING or (
         isinstance(function, type) and issubclass(function, BaseException)
     ):
@@ -315,7 +326,7 @@ def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> An
         pin(tracer, function)  # No check covers what its closure holds.
     if policy.module_of(function).startswith("oarlock"):
         return split_within(lambda given: _call_library(tracer, function, *given), (args, kwargs))
-    return _call_pure(tracer, function, args, kwargs)
+    return call_pure(tracer, function, args, kwargs)
 
 
 def _call_library(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> object:
@@ -323,12 +334,17 @@ def _call_library(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> 
         check_use(tracer, value)
     runs_layer = getattr(function, "__name__", "") in _LAYER_METHODS
     but = LAYER_BOOKKEEPING if runs_layer else ()
-    if assume_everything(tracer, [*args, *kwargs.values()], but):
-        return watched(tracer, function, *args, **kwargs)
-    return eagerly(function, *args, **kwargs)
+    try:
+        if assume_everything(tracer, [*args, *kwargs.values()], but):
+            return watched(tracer, function, *args, **kwargs)
+        return eagerly(function, *args, **kwargs)
+    except TypeError:
+        if isinstance(function, type):  # Unlike an op, a guard takes no number of the program.
+            _check_no_stand_ins(tracer, args, kwargs)
+        raise
 
 
-def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> object:
+def call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> object:
     def run(*args: object, **kwargs: object) -> object:
         owner, position = getattr(function, "__self__", None), _CALLBACK_POSITIONS.get(id(function))
         given: dict[int | str, object] = dict(enumerate(args)) | kwargs
@@ -348,7 +364,7 @@ def _call_pure(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> obj
         with meeting(tracer, function, values):
             look_into(tracer, [value for value in values if not isinstance(value, ModuleType)])
             result = _run_pure(tracer, function, positional, given)  # type: ignore[arg-type]
-        return note_keys_of(tracer, result)
+        return note_keys_of(tracer, finalizers.adopt(tracer, result))
 
     if type(getattr(function, "__self__", None)) is str:  # It changes none of its arguments.
         if function.__name__ == "join" and len(args) == 1 and type(args[0]) in (list, tuple):
@@ -364,14 +380,14 @@ def _is_ordering(function: object) -> bool:
     return name in ("builtins.sorted", "builtins.sort") or name.startswith(("heapq.", "bisect."))
 
 
-def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs) -> object:
+def _check_no_stand_ins(tracer: Tracer, args: Iterable[object], kwargs: Kwargs) -> None:
     """Built-in code tells a stand-in from the real value, so its complaint may not be eager's."""
+    for value, _ in tracer.heap.walk([*args, *kwargs.values()]):
+        if type(value) in (Number, Array, Text):
+            raise refusal(ON_THE_HOST if type(value) is Array else NEEDS_NUMBER)
 
-    def check_no_stand_ins() -> None:
-        for value, _ in tracer.heap.walk([*args, *kwargs.values()]):
-            if type(value) in (Number, Array, Text):
-                raise refusal(ON_THE_HOST if type(value) is Array else NEEDS_NUMBER)
 
+def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs) -> object:
     if policy.module_of(function).startswith("numpy") and any(map(_names_the_present, args)):
         raise policy.refuse_name("NumPy's clock", "Read it outside, and pass the result in")
     try:
@@ -379,10 +395,10 @@ def _run_pure(tracer: Tracer, function: Any, args: list[object], kwargs: Kwargs)
     except TypeError as error:
         raise_if_ours(error)
         if not any(is_rewritten_code(frame.f_code) for frame, _ in walk_tb(error.__traceback__)):
-            check_no_stand_ins()
+            _check_no_stand_ins(tracer, args, kwargs)
         raise
     if result is NotImplemented:
-        check_no_stand_ins()
+        _check_no_stand_ins(tracer, args, kwargs)
     return pin_addresses(tracer, result)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from oarlock.jit._errors import ConversionError, current_location, raise_if_ours
 from oarlock.jit._ir import Block, Location
@@ -23,12 +23,15 @@ from oarlock.jit._tracing.program.lifetimes import (
     Given,
     Instance,
     Lifetimes,
+    disarm,
     refuse_finalizer,
 )
 from oarlock.jit._tracing.program.tracer import Cleanup, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import is_user_function
 from oarlock.jit._tracing.values.symbolic import Scope, options_of
+
+T = TypeVar("T")
 
 _ATTRIBUTE_METHODS = ("__getattr__", "__getattribute__", "__setattr__", "__delattr__")
 _BY_ANY_NAME = frozenset({"getattr", "setattr", "vars", "__dict__", "__setattr__"})
@@ -63,10 +66,30 @@ def follow(tracer: Tracer, instance: object, init: object, given: dict[int | str
             lifetimes.displays[id(given[key])] = Given(given[key], init.__code__)
 
 
-def check(tracer: Tracer, result: object, error: Exception | None) -> None:
+def adopt(tracer: Tracer, result: T) -> T:
+    """`result`, in which code that is not rewritten may have made such objects."""
+    older, known = tracer.older_instances, tracer.lifetimes.instances if tracer.lifetimes else {}
+    made = [
+        value
+        for key, value in (_reach(tracer, [result]).items() if older else ())
+        if type(value) in older and key not in older[type(value)] and key not in known
+    ]
+    try:
+        for value in made:
+            if needs_following(tracer, type(value)):
+                follow(tracer, value, None, {})
+    except ConversionError:
+        for value in made:
+            disarm(value, type(value))
+        raise
+    return result
+
+
+def check(tracer: Tracer, function: object, result: object, error: Exception | None) -> None:
     """At the end of the call."""
     if (lifetimes := tracer.lifetimes) is None:
         return
+    held = lifetimes.held_to_the_end(function)
     tracer.cleanups.clear()
     tracer.heap.journal.settle()
     lifetimes.on_built = None
@@ -77,7 +100,7 @@ def check(tracer: Tracer, result: object, error: Exception | None) -> None:
     for instance in list(lifetimes.instances.values()):
         if id(instance.value) in in_error:
             raise instance.refusal(CANNOT_FOLLOW)
-        judge.check(instance, _try_out(tracer, instance))
+        judge.check(instance, _try_out(tracer, instance), is_held=id(instance.value) in held)
 
 
 def _at_an_error(tracer: Tracer, lifetimes: Lifetimes, _: Exception) -> bool | None:
@@ -152,11 +175,24 @@ class _Judge:
         self._lasting = _reach(tracer, roots)
         self._surely_lasting = _reach_without_choices(tracer, roots)
 
-    def check(self, instance: Instance, trial: _Trial) -> None:
+    def check(self, instance: Instance, trial: _Trial, *, is_held: bool) -> None:
+        """One that `is_held` by a variable of the converted function goes after all else."""
+        if is_held and not self._is_left_to_others(instance, trial):
+            return
         if self._reads_what_changes(instance, trial):
             raise instance.refusal("reads what the call may change after the object has gone")
         if self._work_may_be_seen(instance, trial):
             raise instance.refusal("uses what other code may use after the object has gone")
+
+    def _is_left_to_others(self, instance: Instance, trial: _Trial) -> bool:
+        """Whether what it changes may outlast the call, or be seen by another `__del__`."""
+        changed, own = (
+            self._related(instance, trial.changed),
+            _reach(self._tracer, [instance.value]),
+        )
+        others = [each.value for key, each in self._lifetimes.instances.items() if key not in own]
+        is_shared = not _reach(self._tracer, others).keys().isdisjoint(map(id, changed))
+        return is_shared or self._outlasts(instance, changed)
 
     def _reads_what_changes(self, instance: Instance, trial: _Trial) -> bool:
         tracer, lifetimes = self._tracer, self._lifetimes
@@ -169,7 +205,7 @@ class _Judge:
         outside = (each for each in seen if tracer.heap.is_outside(each) and _is_container(each))
         return (
             any(map(tracer.reads.may_assign, variables))
-            or not tracer.heap.journal.ever_changed.isdisjoint(map(id, outside))
+            or not tracer.heap.journal.ever_changed.keys().isdisjoint(map(id, outside))
             or any(_changes_unseen(each) and not tracer.heap.is_outside(each) for each in seen)
             or any(
                 _may_come_after(write, instance)

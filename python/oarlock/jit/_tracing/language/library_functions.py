@@ -11,10 +11,20 @@ import sys
 import traceback
 from typing import Any
 
-from oarlock.jit._errors import eagerly, is_user_module
+import numpy as np
+
+from oarlock.jit._errors import eagerly, is_user_module, refusal
 from oarlock.jit._rewrite.function import is_rewritten
 from oarlock.jit._tracing.language.attributes import get_attribute
-from oarlock.jit._tracing.language.calls import call, call_native, override, override_all
+from oarlock.jit._tracing.language.calls import (
+    call,
+    call_native,
+    call_pure,
+    check_lasting_change,
+    override,
+    override_all,
+    override_methods,
+)
 from oarlock.jit._tracing.language.comparisons import compare
 from oarlock.jit._tracing.language.protocols import get_item
 from oarlock.jit._tracing.program.identity import assume_result, pin
@@ -97,6 +107,28 @@ def _logger(get: Any, name: str | None = None) -> object:
     logger = eagerly(get, name)
     current().reads.root(logger)
     return logger
+
+
+@override_methods((BaseException,), "add_note")
+def _add_note(method: Any, /, *args: object) -> object:
+    tracer, error = current(), method.__self__
+    if tracer.heap.is_outside(error):
+        check_lasting_change(tracer, error, "add a note to")
+    tracer.heap.will_change_error(error)
+    return call_pure(tracer, method, args, {})
+
+
+@override_methods((np.ndarray,), "setflags", "resize")
+def _change_form(method: Any, /, *args: object, **kwargs: object) -> object:
+    tracer, array = current(), method.__self__
+    if args or kwargs != {"write": array.flags.writeable}:
+        check_lasting_change(tracer, array, f"call {method.__name__} of")
+    try:
+        return call_pure(tracer, method, args, kwargs)
+    except ValueError as error:
+        if "referenced" in str(error):  # The tracer refers to the array as well.
+            raise refusal("a program cannot resize an array in place. Use np.resize") from None
+        raise
 
 
 @override(operator.is_, operator.is_not)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
+import sys
 from collections.abc import Callable, Iterator
+from traceback import walk_stack
 from types import GeneratorType
 from typing import Any
 
@@ -125,7 +128,10 @@ def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
 def _cleanup(run: Callable[[Exception], object] | None) -> contextlib.AbstractContextManager[None]:
     if (tracer := conversion.tracer) is None:
         return contextlib.nullcontext()
-    cleanup = Cleanup(run, current_location(), list(tracer.handlers), list(tracer.guards))
+    frames = (frame for frame, _ in walk_stack(sys._getframe()))
+    generators = {id(frame) for frame in frames if frame.f_code.co_flags & inspect.CO_GENERATOR}
+    around = list(tracer.handlers), list(tracer.guards)
+    cleanup = Cleanup(run, current_location(), *around, generators)
     return _among(tracer.cleanups, cleanup)
 
 

@@ -9,9 +9,10 @@ from typing import Any
 from oarlock.jit._errors import eagerly
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.calls import call
+from oarlock.jit._tracing.language.operands import LeftOperand
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.values.arrays import Array
-from oarlock.jit._tracing.values.objects import is_tensor
+from oarlock.jit._tracing.values.objects import is_tensor, is_user_class
 from oarlock.jit._tracing.values.symbolic import Field, Formatting, Number, Text, number_kind
 
 
@@ -84,6 +85,8 @@ def combine(function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """An operator whose operands may be unread containers."""
     if (tracer := conversion.tracer) is not None:
         left, right = picks.operands(tracer.reads, left, right)
+        if is_user_class(type(right)) and type(left) is not LeftOperand:
+            left = LeftOperand(left)
     return eagerly(function, left, right)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -13,11 +14,11 @@ from oarlock import _ops
 from oarlock._dtype import DType
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
+from oarlock.jit._tracing.language.numpy_errors import heed_reduction
 from oarlock.jit._tracing.language.numpy_values import (
     apply,
     as_result,
     as_tensor,
-    heed_error_mode,
     is_traced,
     sample,
     tiny_sample,
@@ -41,8 +42,10 @@ def _reduce(name: str, value: Any, axis: Any = None, *, keepdims: bool = False) 
         return as_result(tensor)
     if dtype.kind == "b":
         name = {"max": "any", "min": "all"}.get(name, name)
-    heed_error_mode(tensor := getattr(tensor, name)(axis, keepdim=keepdims))
-    return as_result(tensor)
+    reduce = operator.methodcaller(name, axis, keepdim=keepdims)
+    if name in ("sum", "prod", "mean"):
+        heed_reduction(reduce, tensor)
+    return as_result(reduce(tensor))
 
 
 def _round(value: Any, decimals: int = 0) -> object:

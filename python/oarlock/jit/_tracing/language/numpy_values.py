@@ -18,7 +18,8 @@ from oarlock._tensor import Tensor
 from oarlock._tensor.from_data import to_tensor
 from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import numbers
-from oarlock.jit._tracing.paths.branches import branch, refuse_if
+from oarlock.jit._tracing.language.numpy_errors import heed_ufunc
+from oarlock.jit._tracing.paths.branches import branch
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values.arrays import ON_THE_HOST, Array
 from oarlock.jit._tracing.values.objects import is_tensor
@@ -187,18 +188,6 @@ def view_of(source: object, tensor: Tensor) -> Array:
     return view
 
 
-def heed_error_mode(result: Tensor, divisor: Tensor | None = None) -> None:
-    """Ops report no floating-point error, for which NumPy may have been told to raise."""
-    if {"ignore", "warn"}.issuperset(np.geterr().values()):
-        return
-    current().reads.root(np)
-    faults = [] if divisor is None else [divisor == 0]
-    faults += [~_ops.isfinite(result)] if result.dtype.is_floating else []
-    for fault in faults:
-        is_met: Any = fault.any().item()
-        refuse_if(is_met, "a program cannot follow NumPy's errstate here. Test for the condition")
-
-
 def apply(function: Any, *operands: Any) -> Any:
     """A ufunc, or the operator that stands for one."""
     if function is divmod:
@@ -220,7 +209,7 @@ def apply(function: Any, *operands: Any) -> Any:
     op = _FORMULAS.get(ufunc) or getattr(_ops, name)
     tensors = [as_tensor(operand, dtype) for operand in operands]
     tensor = op(*tensors)
-    heed_error_mode(tensor, tensors[1] if ufunc in (np.floor_divide, np.remainder) else None)
+    heed_ufunc(ufunc, op, tensors, tensor)
     return as_result(tensor.to(None, _dtype(result_dtype)))
 
 

@@ -6,14 +6,13 @@ import builtins
 import contextlib
 import functools
 import importlib
-import itertools
 import operator
 import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from oarlock.jit._errors import eagerly, raise_if_ours, refusal
+from oarlock.jit._errors import eagerly, raise_eagerly, raise_if_ours, refusal
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language import (
     builtin_functions,  # noqa: F401 (registers overrides)
@@ -22,8 +21,9 @@ from oarlock.jit._tracing.language import (
     number_functions,  # noqa: F401 (registers overrides)
     oarlock_functions,  # noqa: F401 (registers overrides)
     protocols,
+    threading_functions,  # noqa: F401 (registers overrides)
 )
-from oarlock.jit._tracing.language.access import for_picking, for_updating, on, operand, updating
+from oarlock.jit._tracing.language.access import for_picking, for_updating, on
 from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_for_picking, call_for_returning
@@ -38,21 +38,22 @@ from oarlock.jit._tracing.language.messages import (
     shown_sum,
     text_of,
 )
+from oarlock.jit._tracing.language.operands import left_operand, updated
 from oarlock.jit._tracing.language.protocols import (
     Indexed,
     is_symbolic,
     iterable,
     negation,
-    steps_of,
     stepwise,
     truth,
 )
 from oarlock.jit._tracing.language.strings import joined_later
+from oarlock.jit._tracing.language.unpacking import unpack, unpack_each
 from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
-from oarlock.jit._tracing.program.identity import note_keys_of, pin_addresses
+from oarlock.jit._tracing.program.identity import note_keys_of, note_operands, pin_addresses
 from oarlock.jit._tracing.program.rebuild import format_parts
 from oarlock.jit._tracing.program.tracer import current
 from oarlock.jit._tracing.values import objects
@@ -64,6 +65,7 @@ from oarlock.jit._tracing.values.symbolic import (
     Return,
     Run,
     has_runs,
+    options_of,
 )
 
 __all__ = [
@@ -80,17 +82,19 @@ __all__ = [
     "for_",
     "for_picking",
     "for_updating",
+    "left_operand",
     "managed",
     "modulo",
     "on",
-    "operand",
     "operate",
     "shown_call",
     "shown_modulo",
     "shown_sum",
     "split",
     "truth",
-    "updating",
+    "unpack",
+    "unpack_each",
+    "updated",
     "while_",
 ]
 
@@ -135,6 +139,17 @@ def assert_(condition: object, *message: Block) -> None:
         raise AssertionError(*(part() for part in message))
 
     branch(truth(condition), nothing, fail)
+
+
+def raise_(error: Any, *cause: Any) -> Any:
+    """`raise error`, or `raise error from cause`."""
+
+    def throw(error: Any, *cause: Any) -> None:
+        if conversion.tracer is not None and issubclass(type(error), BaseException):
+            conversion.tracer.heap.will_change_error(error)
+        raise_eagerly(error, *cause)
+
+    return split(throw, error, *cause)
 
 
 def then(outcome: object, rest: Block) -> Any:
@@ -214,28 +229,20 @@ def keyed(container: object) -> object:
     return container if conversion.tracer is None else note_keys_of(conversion.tracer, container)
 
 
+def operand(value: object, place: str | None) -> object:
+    """Of the operator at `place`, such as `-`, which compares the members of sets unseen.
+
+    Without a place, they may meet any others.
+    """
+    if (tracer := conversion.tracer) is not None:
+        for option in options_of(value):
+            tracer.heap.check_iterator(option)  # As in `table.keys() - iterator`.
+        note_operands(tracer, place, value)
+    return value
+
+
 def is_builtin(function: object, name: str) -> bool:
     return function is getattr(builtins, name)
-
-
-def unpack(source: Any, count: int | None) -> Any:
-    """The right side of `a, b = source`. There are `count` targets, unless one is starred."""
-
-    def mismatch() -> None:
-        raise ValueError(f"expected {count} values to unpack")
-
-    def items_of(option: Any) -> Any:
-        picks.glance(current().reads, option)
-        items = iterable(option)
-        if type(items) is Indexed and count is not None:
-            branch(protocols.length(items) == count, nothing, mismatch)
-            return tuple(map(items.get, range(count)))
-        if option is source:
-            return items
-        items = tuple(itertools.islice(steps_of(items), None if count is None else count + 1))
-        return items if count in (None, len(items)) else mismatch()
-
-    return source if conversion.tracer is None else split(items_of, source)
 
 
 def subject(value: Any, *constants: Block) -> Any:

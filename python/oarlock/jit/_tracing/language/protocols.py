@@ -15,6 +15,7 @@ from oarlock.jit._errors import eagerly, refusal
 from oarlock.jit._tracing.language import decimal_functions, numpy_values
 from oarlock.jit._tracing.language.calls import call, check_lasting_change, user_method
 from oarlock.jit._tracing.language.drawing import draw_all
+from oarlock.jit._tracing.language.finalizers import adopt
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
 from oarlock.jit._tracing.outside import picks
@@ -322,7 +323,8 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
     note_as_key(tracer, key, container)
     if name != "__getitem__" or isinstance(container, collections.defaultdict):
         tracer.heap.will_change(container)
-    return split_within(lambda key: _access_builtin(name, container, key, *item), key)
+    found = split_within(lambda key: _access_builtin(name, container, key, *item), key)
+    return adopt(tracer, found) if isinstance(container, collections.defaultdict) else found
 
 
 def _access_builtin(name: str, container: Any, key: Any, *item: object) -> object:

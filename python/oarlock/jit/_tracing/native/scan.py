@@ -37,11 +37,16 @@ from oarlock.jit._tracing.values.arrays import Array
 from oarlock.jit._tracing.values.symbolic import MISSING, Choice, Number, Run, Text
 
 # Python calls these by itself. Other special methods are converted where they are used.
-_OPERATORS = frozenset(
-    f"__{side}{name}__"
-    for name in "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
-    for side in ("", "r", "i")
-) | {f"__{n}__" for n in "lt le gt ge neg pos invert hash index missing getattribute".split()}
+_NEVER_CONVERTED = frozenset({"__hash__", "__index__", "__missing__", "__getattribute__"})
+_OPERATORS = (
+    frozenset(
+        f"__{side}{name}__"
+        for name in "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
+        for side in ("", "r", "i")
+    )
+    | {f"__{n}__" for n in "lt le gt ge neg pos invert".split()}
+    | _NEVER_CONVERTED
+)
 LRU_CACHE = type(functools.cache(id))
 _LIFECYCLE = frozenset({"__init__", "__new__", "__post_init__", "__del__", "__init_subclass__"})
 _WRAPPERS = {
@@ -237,6 +242,8 @@ class Scan:
 
     def _visit(self, value: Any) -> list[object]:
         cls = type(value)
+        if cls is Choice and not self._special_methods and self._names.isdisjoint(_NEVER_CONVERTED):
+            return list(value.alternatives)  # See `language/operands.py`.
         if cls in (Choice, Run):
             value.refuse()
         if cls in (Number, Array, _C.Op) or value is MISSING:
@@ -254,6 +261,7 @@ class Scan:
             return []
         if issubclass(cls, type):
             return self._class(value)
+        self._note_finalizer(cls)
         contents = objects.contents_of(value)
         if contents is None:
             return self._opaque(value)
@@ -276,7 +284,14 @@ class Scan:
         if not objects.is_user_class(cls):
             self._check(cls)
             return []
+        self._note_finalizer(cls)
         return self._methods(cls, _special_methods(cls) | {"__init__", "__post_init__"})
+
+    def _note_finalizer(self, cls: type) -> None:
+        finalizer: Any = class_entry(cls, "__del__")
+        if objects.is_user_function(finalizer) and cls not in self._tracer.older_instances:
+            self._tracer.older_instances[cls] = set(map(id, gc.get_referrers(cls)))
+            self._tracer.scanned_finalizers[finalizer.__code__] = finalizer
 
     def _opaque(self, value: Any) -> list[object]:
         if type(value) is decimal.Context:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import random
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from types import FrameType, FunctionType
 from typing import Any
 
-from oarlock.jit._errors import eagerly, is_user_module, refusal
+from oarlock.jit._errors import ConversionError, eagerly, is_user_module, refusal
 from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._tracing.native import policy
 from oarlock.jit._tracing.native.scan import Scan
@@ -27,7 +28,20 @@ def watched(tracer: Tracer, function: Callable[..., Any], /, *args: Any, **kwarg
     The user's functions that it runs are scanned as they start. If it draws a random number or
     reads a clock or a file, it is refused before it does.
     """
-    watch, outer = _Watch(tracer, [function, *args, *kwargs.values()]), sys.getprofile()
+    return _call(_Watch(tracer, [function, *args, *kwargs.values()]), function, args, kwargs)
+
+
+def with_finalizers_watched(
+    tracer: Tracer, function: Callable[..., Any], args: Any, kwargs: Any, *, trusting: bool
+) -> Any:
+    """Call a function that has been scanned. Whether it runs a `__del__` shows only now."""
+    if not tracer.scanned_finalizers:
+        return eagerly(function, *args, **kwargs)
+    return _call(_FinalizerWatch(tracer, trusting=trusting), function, args, kwargs)
+
+
+def _call(watch: _FinalizerWatch, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    outer = sys.getprofile()
     try:
         # Around any others, which are no part of the call either.
         gc.callbacks[:] = [watch.note_start, *gc.callbacks, watch.note_stop]
@@ -40,19 +54,33 @@ def watched(tracer: Tracer, function: Callable[..., Any], /, *args: Any, **kwarg
             outer.enable()  # It is cProfile, which only it can install.
 
 
-class _Watch:
-    def __init__(self, tracer: Tracer, given: list[object]) -> None:
-        self._tracer = tracer
-        self._given = given
-        self._unwatched: FrameType | None = None  # Events are ignored until this frame returns.
+class _FinalizerWatch:
+    def __init__(self, tracer: Tracer, *, trusting: bool = False) -> None:
+        self._tracer, self._trusting = tracer, trusting
         self._is_collecting = False  # Finalizers run wherever the collector happens to start.
-        self._seeded: list[object] = []  # The generators that this call has given a seed.
 
     def note_start(self, phase: str, _: object) -> None:
         self._is_collecting |= phase == "start"
 
     def note_stop(self, phase: str, _: object) -> None:
         self._is_collecting &= phase != "stop"
+
+    def note(self, frame: FrameType, event: str, callee: Any) -> None:
+        finalizer = self._tracer.scanned_finalizers.get(frame.f_code)
+        if finalizer is not None and event == "call" and not self._is_collecting:
+            self._tracer.reads.root(finalizer)
+            with contextlib.suppress(ConversionError):  # The tracer remembers it.
+                Scan(self._tracer, trusting=self._trusting).add(
+                    [finalizer, *frame.f_locals.values()]
+                )
+
+
+class _Watch(_FinalizerWatch):
+    def __init__(self, tracer: Tracer, given: list[object]) -> None:
+        super().__init__(tracer)
+        self._given = given
+        self._unwatched: FrameType | None = None  # Events are ignored until this frame returns.
+        self._seeded: list[object] = []  # The generators that this call has given a seed.
 
     def note(self, frame: FrameType, event: str, callee: Any) -> None:
         if self._unwatched is not None:
@@ -70,6 +98,7 @@ class _Watch:
     def _starts(self, frame: FrameType) -> None:
         module, code = str(frame.f_globals.get("__name__")), frame.f_code
         if is_rewritten_code(code) or code.co_name == "__del__":
+            super().note(frame, "call", None)
             self._unwatched = frame
         elif module.startswith(_UNWATCHED) and not is_user_module(module):
             self._unwatched = frame

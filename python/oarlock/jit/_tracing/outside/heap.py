@@ -4,18 +4,40 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import weakref
 from collections.abc import Container, Iterable, Iterator
-from types import CellType, CodeType, FrameType, FunctionType
+from types import CellType, CodeType, FrameType, FunctionType, GeneratorType
 from typing import NamedTuple
 
 from oarlock.jit._errors import current_location, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._tracing.outside.journal import Clock, Held, Journal, Snapshot
+from oarlock.jit._tracing.outside.orders import Orders
+from oarlock.jit._tracing.outside.unseen import ErrorLinks, Remembered, Unseen
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of
 from oarlock.jit._tracing.values.symbolic import Choice, Number
 
 _TRANSPARENT_MODULES = frozenset({"builtins", "itertools", "functools", "contextlib"})
+
+
+class Shortcuts(NamedTuple):
+    """What a trace takes for granted. If one proves wrong, it is made again without that one."""
+
+    copies: bool = True  # A copy can stand for a list or a dict.
+    announcements: bool = True  # No Python object changes unannounced.
+    joins: bool = True  # It makes no difference which of the containers that paths make are one.
+    strings: bool = True  # Python does not look into a string that tensors put together.
+    caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
+    finalizers: bool = True  # The call makes no object whose `__del__` needs following.
+    updates: bool = True  # Paths can join what `+=` with a Choice does to a container in place.
+    orders: bool = True  # An object's attributes are in the same order after every run.
+    # Equal numbers or strings can stand for one another, but for those with these `likeness_of`.
+    except_by_identity: frozenset[object] = frozenset()
+
+
+def likeness_of(value: object) -> object:
+    return value.kind if type(value) is Number else objects.spelling(value)
 
 
 class _Frozen(NamedTuple):
@@ -29,11 +51,14 @@ class _Sharer(NamedTuple):
 
 
 class Heap:
-    def __init__(self, clock: Clock, *, may_copy: bool, compares_all: bool) -> None:
-        self.may_copy = may_copy  # Whether to assume that a copy can stand for a list or dict.
+    def __init__(self, clock: Clock, shortcuts: Shortcuts) -> None:
+        self.may_copy = shortcuts.copies
         self.copy_was_noticed = False  # If so the trace is void, and must be made without copies.
         self.sharing_was_noticed = False  # The same, keeping track of which are one object.
-        self.journal = Journal(clock, self.walk, compares_all=compares_all)
+        self.journal = Journal(clock, self.walk, compares_all=not shortcuts.announcements)
+        self.orders = Orders(are_followed=not shortcuts.orders)
+        self.by_identity = shortcuts.except_by_identity
+        self.identities_asked: set[object] = set()  # In the same form.
         self.outside, self.open = self.journal.outside, self.journal.open
         self.will_change = self.journal.will_change
         self._clock = clock
@@ -41,6 +66,9 @@ class Heap:
         self._originals: set[int] = set()
         self._bindings: dict[tuple[int, str], Binding] = {}
         self._spoiled: dict[int, object] = {}
+        self._claimed_at: dict[int, Location | None] = {}
+        self._used: dict[int, object] = {}  # Iterators. To hold a generator would delay its end.
+        self._used_generators = weakref.WeakSet[object]()
         self._frozen: list[_Frozen] = []
         self._identified: dict[int, object] = {}
         self._sharers: dict[int, _Sharer] = {}
@@ -76,7 +104,7 @@ class Heap:
         """What code that holds `roots` could change. While it is open, the journal adds to it."""
         self.journal.settle()
         snapshot = Snapshot(self._clock.tick())
-        for value, contents in self.walk(roots):
+        for value, contents in self.walk([*roots, self.orders.log]):
             snapshot.seen[id(value)] = value
             if contents is not None and type(value) is not tuple:
                 snapshot.holders[id(value)] = Held(value, contents)
@@ -90,7 +118,26 @@ class Heap:
             yield
         finally:
             self.journal.roll_back(before)
+            before.put_back_unseen()
             self.open.pop()
+
+    def will_change_unseen(self, value: object, unseen: Unseen) -> None:
+        for snapshot in self.open:
+            if self.is_older(value, snapshot):
+                snapshot.unseen.setdefault(id(value), Remembered(unseen, unseen.read()))
+
+    def will_change_error(self, error: BaseException) -> None:
+        self.will_change_unseen(error, ErrorLinks(error))
+
+    def has_a_new_cause(self, error: BaseException) -> bool:
+        """Whether a path that is being traced has given it one."""
+        first = next((s.unseen[id(error)] for s in self.open if id(error) in s.unseen), None)
+        return first is not None and first.state[0] is not error.__cause__
+
+    def keeps_identity(self, value: object) -> bool:
+        """Whether it is a number or a string for which an equal one cannot stand."""
+        is_plain = type(value) is Number or type(value) in objects.PRIMITIVES
+        return bool(self.by_identity) and is_plain and likeness_of(value) in self.by_identity
 
     def is_older(self, value: object, snapshot: Snapshot) -> bool:
         """Whether an object that is no tensor or stand-in was there when `snapshot` was taken."""
@@ -120,10 +167,10 @@ class Heap:
             elif not objects.is_constant(value):
                 contents = contents_of(value)
                 yield value, contents
-                pending += _referents(value) if contents is None else contents.values()
+                pending += referents(value) if contents is None else contents.values()
 
     def check_iterator(self, value: object) -> None:
-        """An iterator cannot be rolled back, so only the path that made it may advance it."""
+        """An iterator cannot be rolled back, so only one path may ever advance it."""
         if not hasattr(type(value), "__next__") or objects.layout_of(type(value)) is not None:
             return
         if self.is_outside(value):
@@ -131,18 +178,37 @@ class Heap:
                 "this iterator was made outside the converted function, and a program cannot "
                 "advance it. Take its items outside and pass them in"
             )
-        if not self._may_advance(value):
+        sources = _drawn_from(value)
+        if not self._may_advance(value) and self._may_claim(sources):
+            self.open[-1].lent |= sources.keys()
+            self._spoiled |= sources
+            self._claimed_at |= dict.fromkeys(sources, current_location())
+        lent = self.open[-1].lent if self.open else ()
+        if not self._may_advance(value) or any(
+            key in self._spoiled and key not in lent for key in sources
+        ):
             raise refusal(
-                "whether this iterator advances depends on a tensor. Make a list of it first"
+                "whether this iterator advances depends on a tensor. Make a list of it first",
+                self._claimed_at.get(id(value)),
             )
+        generators = [each for each in sources.values() if type(each) is GeneratorType]
+        self._used_generators.update(generators)
+        self._used |= {} if generators else sources
 
     def _may_advance(self, iterator: object) -> bool:
-        if id(iterator) in self._spoiled:
-            return False
-        return (
-            not self.open
-            or not self.is_older(iterator, self.open[-1])
-            or id(iterator) in self.open[-1].lent
+        if self.open and id(iterator) in self.open[-1].lent:
+            return True
+        is_older = bool(self.open) and self.is_older(iterator, self.open[-1])
+        return not is_older and id(iterator) not in self._spoiled
+
+    def _may_claim(self, iterators: dict[int, object]) -> bool:
+        """Whether this path is the first to use them, so that nothing is in the midst of one."""
+        return not any(
+            key in self._spoiled
+            or key in self._used
+            or (type(each) is GeneratorType and each in self._used_generators)
+            or any(self.is_older(each, outer) and not outer.is_branch for outer in self.open)
+            for key, each in iterators.items()
         )
 
     def free_iterators(self, values: Iterable[object]) -> list[object]:
@@ -229,7 +295,22 @@ class Heap:
                 )
 
 
-def _referents(value: object) -> list[object]:
+def _drawn_from(iterator: object) -> dict[int, object]:
+    """It, and the built-in iterators that it holds, as `zip` does."""
+    pending, found = [iterator], dict[int, object]()
+    while pending:
+        value = pending.pop()
+        if type(value) is tuple:
+            pending += value
+        elif hasattr(type(value), "__next__") and id(value) not in found:
+            if objects.layout_of(type(value)) is None:
+                found[id(value)] = value
+                pending += gc.get_referents(value)
+    return found
+
+
+def referents(value: object) -> list[object]:
+    """What an object that has no `Contents` may hold of the trace's."""
     if type(value) is Choice:
         return [each for each in value.alternatives if type(each) not in objects.PRIMITIVES]
     if type(value) is FunctionType:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CellType
 from typing import NamedTuple
 
+from oarlock.jit._tracing.outside.unseen import Remembered
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import VALUE, Binding, Contents, contents_of, same_contents
 from oarlock.jit._tracing.values.symbolic import MISSING
@@ -59,6 +60,8 @@ class Snapshot:
         self.holders: dict[int, Held] = {}
         self.seen: dict[int, object] = {}  # Every object met, mutable or not.
         self.lent: set[int] = set()  # The iterators among them that may be advanced after all.
+        self.is_branch = False  # Whether its paths are traced once each, and at most one runs.
+        self.unseen: dict[int, Remembered] = {}
 
     def changes(self) -> dict[int, Contents]:
         now = ((key, held.changed_to()) for key, held in self.holders.items())
@@ -67,6 +70,12 @@ class Snapshot:
     def restore(self) -> None:
         for key in self.changes():
             objects.write(*self.holders[key])
+        self.put_back_unseen()
+
+    def put_back_unseen(self) -> str | None:
+        """Returns the problem with one that had changed."""
+        problems = [each.unseen.problem for each in self.unseen.values() if each.put_back()]
+        return problems[0] if problems else None
 
 
 class _Stored(NamedTuple):
@@ -84,7 +93,7 @@ class Journal:
         self.outside = Snapshot()  # With the contents that each had when it was first reached.
         self.open: list[Snapshot] = []  # One for each branch or loop being traced.
         self.changed: dict[int, Contents] = {}  # The outside objects that differ, once settled.
-        self.ever_changed: set[int] = set()  # With those that have changed back.
+        self.ever_changed: dict[int, int] = {}  # With those changed back, and the first tick.
         self.changed_since: int | None = None  # No outside object had changed before this tick.
         self.missed_a_change = False
         self._clock, self._walk, self._compares_all = clock, walk, compares_all
@@ -131,7 +140,7 @@ class Journal:
                     self._note_change(key, self._clock.tick())
 
     def _note_change(self, key: int, tick: int) -> None:
-        self.ever_changed.add(key)
+        self.ever_changed.setdefault(key, tick)
         if key in self.outside.holders:
             self.changed_since = min(tick, self.changed_since or tick)
 
@@ -186,6 +195,7 @@ class Journal:
     def roll_back(self, snapshot: Snapshot) -> dict[int, Contents]:
         """Put back what changed since an open snapshot, and return what it had become."""
         self.settle()
+        snapshot.lent.clear()
         changes = snapshot.changes()
         for key in changes:
             self.write(*snapshot.holders[key])

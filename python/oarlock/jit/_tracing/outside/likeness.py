@@ -204,7 +204,9 @@ class Likeness:
             step = add(load, source, key, *((Test.EQUAL, value) if cls is decimal.Context else ()))
             add(Load.CALL, step, objects.spelling, Test.EQUAL, objects.spelling(value))
         elif objects.is_constant(value):
-            add(load, source, key, Test.EQUAL, value)
+            step = add(load, source, key, Test.EQUAL, value)
+            if self._heap.keeps_identity(value):
+                add(Load.CALL, step, id, Test.EQUAL, id(value))
             if issubclass(cls, enum.Enum) and objects.is_user_class(cls):
                 self._on_instance(value)
         elif id(value) in self.steps:

@@ -202,12 +202,17 @@ def after_modulo(reads: Reads, left: object, right: Any) -> Any:
     return right if not any(is_shown) else copies if parts is right else copies[0]
 
 
-def arguments(reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    """Before a call. It reads its arguments whole, unless it is known only to pick from them."""
+def arguments(
+    reads: Reads, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], *, lazily: bool
+) -> None:
+    """Before a call. It reads its arguments whole, unless it is known only to pick from them.
+
+    With `lazily`, its result is only picked from.
+    """
     if function is len and len(args) == 1:
         return length(reads, args[0])
     if type(function) is BuiltinMethodType and function.__name__ == "get" and args:
-        item(reads, function.__self__, args[0], lazily=False)
+        item(reads, function.__self__, args[0], lazily=lazily)
     if id(function) in _STEPPERS:
         return None
     if not any(unread_in(reads, value) for value in (*args, *kwargs.values())):

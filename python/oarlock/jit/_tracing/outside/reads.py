@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import enum
 import functools
 import operator
@@ -31,10 +32,12 @@ def class_entry(cls: type, name: str) -> object:
 class Reads(Likeness):
     def __init__(self, heap: Heap, clock: Clock, on_instance: Callable[[object], None]) -> None:
         super().__init__(heap, clock, on_instance)
+        self._earliest = clock.earliest
         self.variables = Variables(clock, self.uses)
         self.handler_ids: set[int] = set()  # Of the code entered that has a try or a with.
         self._entered: set[int] = set()
         self._assigned: dict[tuple[int, str], object] = {}
+        self.stored_at: dict[tuple[int, str], list[int]] = collections.defaultdict(list)  # Ticks.
         self._assigned_names: set[str] = set()  # Of the globals and class attributes among them.
 
     def arguments(
@@ -105,6 +108,10 @@ class Reads(Likeness):
 
     def storing(self, holder: object, name: str, value: object) -> None:
         """To assign what was there leaves no change to repeat, so it must always be there."""
+        self.stored_at[id(holder), name].append(self._earliest())
+        self._assume_if_unchanged(holder, name, value)
+
+    def _assume_if_unchanged(self, holder: object, name: str, value: object) -> None:
         first = self._heap.first_contents(holder)
         if first is not None and objects.same(first.fields.get(name, MISSING), value):
             self._assume_field(holder, name, always=True, lazily=True)
@@ -157,4 +164,4 @@ class Reads(Likeness):
     def settle_assignments(self) -> None:
         """For those that code which is not rewritten has made."""
         for (_, name), holder in self._assigned.items():
-            self.storing(holder, name, field_value(holder, name))
+            self._assume_if_unchanged(holder, name, field_value(holder, name))

@@ -62,7 +62,10 @@ def trace_path(
             )
     finally:
         changes = tracer.heap.journal.roll_back(before)
+        problem = before.put_back_unseen()
         modes.restore()
+    if problem is not None:
+        raise refusal(problem)
     return Path(scope, result, changes)
 
 
@@ -79,6 +82,7 @@ def branch(condition: bool | Number, then: Callable[[], Any], orelse: Callable[[
     start, operand = tracer.tick(), tracer.operand(condition)
     scopes = [Scope(tracer.scope), Scope(tracer.scope)]
     with region(tracer, [then, orelse]) as before:
+        before.is_branch = True
         traced = [
             trace_path(tracer, before, s, arm)
             for s, arm in zip(scopes, (then, orelse), strict=True)
@@ -89,7 +93,7 @@ def branch(condition: bool | Number, then: Callable[[], Any], orelse: Callable[[
             tracer.add_node(node)
             raise AlwaysRaises
         for index, path in enumerate(paths):
-            if only_returns(path.result):
+            if only_returns(path.result) and tracer.lifetimes is None:  # It asks what they hold.
                 paths[index] = path._replace(dead=frozenset(map(id, tracer.private_cells[-1])))
         merge = Merge(tracer, before, start, paths, loops=False)
     for scope in scopes:

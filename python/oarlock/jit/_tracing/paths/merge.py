@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import operator
 from collections.abc import Hashable, Sequence
 from types import CellType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple
@@ -149,7 +150,8 @@ class Merge:
     def _join(self, values: Sequence[Any]) -> object:
         present = [value for value in values if value is not ABSENT]
         first = present[0]
-        if all(objects.same(first, value) for value in present):
+        same = operator.is_ if self._tracer.heap.keeps_identity(first) else objects.same
+        if all(same(first, value) for value in present):
             if objects.is_constant(first):
                 self.signature.append(objects.constant_key(first))
                 return first
@@ -178,6 +180,8 @@ class Merge:
         cls: Any = type(value)
         if is_tensor(value) and value._layout == "strided":
             return kinds.Tensors(value.ndim, value.dtype, str(value.place))
+        if self._tracer.heap.keeps_identity(value) and (cls is not Number or self._is_old(value)):
+            return kinds.Only(id(value))
         if (number := number_kind(value)) is not None:
             return kinds.Numbers(number)
         if objects.is_constant(value):
@@ -199,7 +203,7 @@ class Merge:
             items = None
         else:
             items = tuple(type(item) is Run for item in contents.items or ())
-        return kinds.Containers(cls, items, tuple(contents.fields), _setting_of(value))
+        return kinds.Containers(cls, items, tuple(contents.fields), self._setting_of(value))
 
     def _can_copy(self, old: object) -> bool:
         """Whether a copy can stand for an object that is older than the paths.
@@ -246,6 +250,7 @@ class Merge:
         self._joined[key] = _Joined(len(self.signature), result)  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
         sources = {id(value): value for value in present}
+        self._tracer.heap.orders.note_copy(sources.values(), joined)
         if self._tracer.lifetimes is not None:
             self._tracer.lifetimes.note_copy(sources.values(), joined)
         copied_before = (
@@ -294,7 +299,9 @@ class Merge:
             placed: dict[int, int] = {}
             taken = collections.Counter[Hashable]()
             for option in options:
-                if type(option) is GeneratorType and option.gi_suspended and self._tracer.cleanups:
+                if type(option) is GeneratorType and any(
+                    id(option.gi_frame) in cleanup.generators for cleanup in self._tracer.cleanups
+                ):
                     raise refusal(
                         "a tensor may decide when this generator is dropped, which runs its "
                         "finally or __exit__. Close it before the condition"
@@ -351,6 +358,8 @@ class Merge:
         for name in dict.fromkeys(name for state in present for name in state.fields):
             values = [s if s is ABSENT else s.fields.get(name, MISSING) for s in states]
             fields[name] = self._join_field(holder, name, values)
+        if type(holder) is not CellType and len({tuple(state.fields) for state in present}) > 1:
+            self._tracer.heap.orders.note_unknown(holder)
         if present[0].items is None:
             return Contents(None, fields)
         items = [state if state is ABSENT else state.items for state in states]
@@ -431,21 +440,24 @@ class Merge:
         pattern = runs.required_pattern(items)
         return Run(self._slot(tails, pattern, filler=[]), pattern)
 
+    def _setting_of(self, container: object) -> Hashable:
+        """Each path may make a factory of its own, which does the same as the others."""
 
-def _setting_of(container: object) -> Hashable:
-    """Each round of a loop may make a factory anew, which does the same as the last."""
+        def key(value: Any) -> Hashable:
+            if type(value) is FunctionType:
+                code = value.__code__
+                parts = code.co_consts, value.__closure__, value.__defaults__
+                return code.co_code, code.co_names, id(value.__globals__), key(parts)
+            if type(value) is CellType and not self._is_old(value):
+                return objects.constant_key(objects.cell_value(value))
+            if type(value) is functools.partial:
+                return key((value.func, value.args, *value.keywords.items()))
+            if type(value) is MethodType:
+                return key((value.__func__, value.__self__))
+            return tuple(map(key, value)) if type(value) is tuple else objects.constant_key(value)
 
-    def key(value: Any) -> Hashable:
-        if type(value) is FunctionType:
-            return value.__code__, tuple(map(id, value.__closure__ or ())), key(value.__defaults__)
-        if type(value) is functools.partial:
-            return key((value.func, value.args, *value.keywords.items()))
-        if type(value) is MethodType:
-            return key((value.__func__, value.__self__))
-        return tuple(map(key, value)) if type(value) is tuple else objects.constant_key(value)
-
-    names = (name for base, name in SETTINGS.items() if issubclass(type(container), base))
-    return tuple(key(getattr(container, name)) for name in names)
+        names = (name for base, name in SETTINGS.items() if issubclass(type(container), base))
+        return tuple(key(getattr(container, name)) for name in names)
 
 
 def _same_keys(a: Sequence[Any], b: Sequence[Any]) -> bool:

@@ -130,15 +130,20 @@ def _message_of(tracer: Tracer, error: BaseException) -> list[object] | None:
 
 def _parts_of(tracer: Tracer, error: BaseException | None) -> object:
     """What `_made_from` takes, in a form that a run can build."""
-    if error is None or tracer.heap.is_outside(error):
+    if error is None or (tracer.heap.is_outside(error) and not tracer.heap.has_a_new_cause(error)):
         return error
     cause = _parts_of(tracer, error.__cause__)
+    if tracer.heap.is_outside(error):
+        return {"itself": error, "cause": cause}
     return {"cls": type(error), "args": error.args, "fields": vars(error), "cause": cause}
 
 
 def _made_from(parts: Any) -> Any:
     if type(parts) is not dict:
         return parts
+    if "itself" in parts:
+        parts["itself"].__cause__ = _made_from(parts["cause"])
+        return parts["itself"]
     error = parts["cls"].__new__(parts["cls"], *parts["args"])
     error.args = parts["args"]
     vars(error).update(parts["fields"])

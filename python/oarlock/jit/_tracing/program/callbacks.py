@@ -16,13 +16,13 @@ from typing import Any, NamedTuple, Protocol
 
 from oarlock import _C
 from oarlock._functions.auto_cast import Casting
-from oarlock.jit._errors import ConversionError, current_location, quote, refusal
+from oarlock.jit._errors import ConversionError, current_location, quote
 from oarlock.jit._ir import Location, Node
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.uses import Uses
 from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_changes
-from oarlock.jit._tracing.program.output import call_with
+from oarlock.jit._tracing.program.output import Refusing, call_with
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.shortcuts import shortcut_for
 from oarlock.jit._tracing.program.tracer import Tracer, current
@@ -161,6 +161,7 @@ def call_later(
     """
     tracer.note_act()
     name = getattr(function, "__name__", "")
+    tracer.called_back_at[name] = tracer.tick()
     is_plain_print = function is print and _is_plain([*args, *kwargs.values()])
     is_inert = name in _INERT or (is_plain_print and tracer.output.changes() is None)
     if is_inert or tracer.embeds_state:
@@ -240,10 +241,7 @@ def _binder(plan: Plan, function: Callable[..., object], args: Args, kwargs: Kwa
     if (rules := _C.precision.auto_cast_rules()) != current().modes.auto_cast:
         function = Casting(rules)(functools.partial(function))
     if (output := plan.tracer.output.changes()) is not None:
-        if not all(
-            each is None or plan.tracer.heap.is_outside(each) for each in output.streams.values()
-        ):
-            raise refusal("a program cannot redirect output to an object that the call makes")
+        output = output.for_a_run(functools.partial(_usable, plan))
         function, args = functools.partial(call_with, function), (*output, *args)
     positional = list(map(plan.builder, args))
     keywords = {name: plan.builder(value) for name, value in kwargs.items()}
@@ -253,6 +251,19 @@ def _binder(plan: Plan, function: Callable[..., object], args: Args, kwargs: Kwa
         return functools.partial(function, *[build(materials) for build in positional], **named)
 
     return bind
+
+
+def _usable(plan: Plan, value: object) -> object:
+    if objects.is_constant(value) or plan.tracer.heap.is_outside(value):
+        return value
+    location = plan.location or current_location()
+    where = "" if location is None else f"\n{quote(location)}"
+    refusing = Refusing(
+        "a program cannot redirect output to an object, or format it with a function, that the "
+        f"call makes. Make that outside{where}"
+    )
+    plan.tracer.reads.root(refusing)
+    return refusing
 
 
 def _name_of(function: object) -> str:

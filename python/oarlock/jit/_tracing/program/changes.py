@@ -78,6 +78,27 @@ class Change:
         return holder
 
 
+class Reordering:
+    """Puts the attributes of the objects that outlast a run in order. It comes after the rest."""
+
+    def __init__(self, plan: Plan) -> None:
+        orders, steps = plan.tracer.heap.orders, plan.tracer.reads.steps
+        keys = {id(held.holder): key for key, held in plan.made.items()}
+
+        def finder(owner: object) -> Builder:
+            key = keys.get(id(owner), -1)
+            return plan.builder(owner) if id(owner) in steps else lambda made: made.built.get(key)
+
+        self._added = [(list(map(finder, owners)), name) for owners, name in orders.added]
+        self._log = plan.items(orders.log)
+
+    def apply(self, materials: Materials, _: Progress | None = None) -> None:
+        for position in self._log(materials):
+            finders, name = self._added[position]
+            for find in finders:
+                objects.move_to_end(find(materials), name)
+
+
 def _place(holder: list[Any], items: list[object], positions: list[int]) -> None:
     """Append the new items. The others may have changed since a callback saw them."""
     for position, item in zip(positions, items, strict=False):

@@ -11,12 +11,13 @@ import contextlib
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from traceback import walk_stack
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Location
-from oarlock.jit._rewrite.function import is_rewritten_code
+from oarlock.jit._rewrite.function import is_rewritten_code, rewrite
 from oarlock.jit._tracing.outside.likeness import field_value
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import MISSING, options_of
@@ -69,6 +70,7 @@ class Lifetimes:
         self.copies: dict[int, list[object]] = collections.defaultdict(list)
         self.sources: dict[int, list[object]] = {}
         self.on_built: Callable[[object], object] | None = None
+        self._outermost: FrameType | None = None  # Held, it keeps its variables when it ends.
 
     @contextlib.contextmanager
     def on_the_side(self) -> Iterator[list[Access]]:
@@ -79,7 +81,19 @@ class Lifetimes:
             self.aside = outer
 
     def note_instance(self, value: object, location: Location | None) -> None:
+        if self._outermost is None:
+            frames = [f for f, _ in walk_stack(sys._getframe()) if is_rewritten_code(f.f_code)]
+            self._outermost = frames[-1] if frames else None
         self.instances.setdefault(id(value), Instance(value, type(value), self._tick(), location))
+
+    def held_to_the_end(self, function: Any) -> set[int]:
+        """The ids of what the variables of the converted function held as it returned."""
+        function, frame = getattr(function, "__func__", function), self._outermost
+        self._outermost = None  # A generator in one of them ends now.
+        rewritten = rewrite(function) if objects.is_user_function(function) else None
+        if frame is None or rewritten is None or frame.f_code is not rewritten.code:
+            return set()
+        return {id(value) for name, value in frame.f_locals.items() if not name.endswith("__")}
 
     def note_copy(self, sources: Iterable[object], copy: object) -> None:
         self.sources[id(copy)] = list(sources)
@@ -127,11 +141,15 @@ class Lifetimes:
     def disarm(self) -> None:
         """After the trace, whose objects must go without running the user's code."""
         for value, cls, *_ in self.instances.values():
-            try:
-                _set_class(value, _Dropped)
-            except TypeError:  # It has slots or items.
-                bases, namespace = (_Inert, cls), {"__slots__": ()}
-                _set_class(value, type.__new__(type(cls), cls.__name__, bases, namespace))
+            disarm(value, cls)
+
+
+def disarm(value: object, cls: type) -> None:
+    try:
+        _set_class(value, _Dropped)
+    except TypeError:  # It has slots or items.
+        bases, namespace = (_Inert, cls), {"__slots__": ()}
+        _set_class(value, type.__new__(type(cls), cls.__name__, bases, namespace))
 
 
 def refuse_finalizer(cls: type, problem: str, location: Location | None = None) -> ConversionError:

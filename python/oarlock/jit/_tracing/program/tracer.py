@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import itertools
 import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from types import CellType, CodeType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from oarlock import _C
@@ -16,7 +16,7 @@ from oarlock._tensor import Tensor
 from oarlock.jit._errors import ConversionError, current_location, refusal
 from oarlock.jit._ir import Location, Node, Operand
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing.outside.heap import Heap
+from oarlock.jit._tracing.outside.heap import Heap, Shortcuts
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.program.lifetimes import Lifetimes
@@ -32,6 +32,8 @@ from oarlock.jit._tracing.values.symbolic import (
     Symbol,
     has_runs,
 )
+
+_MAY_GIVE_AN_OPERAND = ("num.float", "num.max", "num.min")
 
 
 class Modes(NamedTuple):
@@ -82,6 +84,7 @@ class Cleanup:
     location: Location | None
     handlers: list[Handler]
     guards: list[OpenGuard]
+    generators: Collection[int] = ()  # The ids of the frames of those that it is inside.
 
 
 class ExposedCache(NamedTuple):
@@ -97,17 +100,6 @@ class _Adopted(NamedTuple):
     symbol: Symbol
 
 
-class Shortcuts(NamedTuple):
-    """What a trace takes for granted. If one proves wrong, it is made again without that one."""
-
-    copies: bool = True  # A copy can stand for a list or a dict.
-    announcements: bool = True  # No Python object changes unannounced.
-    joins: bool = True  # It makes no difference which of the containers that paths make are one.
-    strings: bool = True  # Python does not look into a string that tensors put together.
-    caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
-    finalizers: bool = True  # The call makes no object whose `__del__` needs following.
-
-
 class Tracer:
     def __init__(
         self,
@@ -121,9 +113,7 @@ class Tracer:
         self.embeds_state, self.shortcuts = embeds_state, shortcuts
         self.clock = Clock()
         self.tick = self.clock.tick  # It gives symbols their serials, too.
-        self.heap = Heap(
-            self.clock, may_copy=shortcuts.copies, compares_all=not shortcuts.announcements
-        )
+        self.heap = Heap(self.clock, shortcuts)
         self.reads = Reads(self.heap, self.clock, on_instance)
         self.main = self.scope = Scope(None)
         self.input_steps: list[int] = []  # The check that loads each of main's parameters.
@@ -133,6 +123,7 @@ class Tracer:
         # For each callback, a function to tell which of the trace's objects outlast the call.
         self.handed_over: list[Callable[[set[int]], None]] = []
         self.callback_count = 0  # Of those that may change Python objects.
+        self.called_back_at: dict[str, int] = {}  # The last tick, by the name of the function.
         self.after_callback: Callable[[], None] | None = None
         self.modes = Modes.now()
         self.output = Output.now()
@@ -148,7 +139,7 @@ class Tracer:
         self.has_cleanups = False
         self.acted_since: int | None = None  # See note_act.
         self.act_count = self.write_count = 0
-        self.joins_strings_later = False
+        self.joins_strings_later = self.updates_by_a_choice = False
         self.safe_nodes: set[Node] = set()  # They cannot raise.
         self.looks_for_nan = False  # If so, any op may raise.
         self.effect_nodes: set[Node] = set()
@@ -158,6 +149,10 @@ class Tracer:
         self.has_operator_methods = False  # Whether any of that is one.
         self.meeting: Hashable = None  # See identity.meeting.
         self.met_a_finalizer = False
+        # Each `__del__` whose object code that is not rewritten may make, by its code.
+        self.scanned_finalizers: dict[CodeType, FunctionType] = {}
+        self.older_instances: dict[type, set[int]] = {}  # The ids of those that its class had then.
+        self.drops_finalized = False  # Whether the call may drop an outside object that has one.
         self.lifetimes = None if shortcuts.finalizers else Lifetimes(self.tick)
         self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
@@ -250,7 +245,9 @@ class Tracer:
         return symbols
 
     def emit_number(self, kind: str, number_kind: type, *inputs: object) -> Number:
-        return Number(self.emit(kind, inputs)[0], number_kind)
+        (symbol,) = self.emit(kind, inputs)
+        symbol.is_new_object = kind not in _MAY_GIVE_AN_OPERAND or all(map(is_tensor, inputs))
+        return Number(symbol, number_kind)
 
     def placeholder(self, shape: Sequence[int | None], model: Any, symbol: Symbol) -> Tensor:
         """A new tensor for `symbol`, with the dtype and place of `model`."""

@@ -295,6 +295,14 @@ def write(holder: object, contents: Contents) -> None:
         set_items(holder, contents.items)
     for name in changed_fields(present, contents):
         set_field(holder, name, contents.fields.get(name, MISSING))
+    if len(contents.fields) > 1 and list(present.fields) != list(contents.fields):
+        for name in contents.fields:
+            move_to_end(holder, name)
+
+
+def move_to_end(holder: object, name: str) -> None:
+    if type(holder).__dictoffset__ and name in (fields := instance_dict(holder)):
+        fields[name] = fields.pop(name)
 
 
 def make_like(model: Any, frozen_items: Iterable[object] = (), cls: type | None = None) -> Any:

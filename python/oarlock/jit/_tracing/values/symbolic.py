@@ -44,6 +44,7 @@ class Symbol(Value):
         self.serial = serial
         self.filler = filler  # What it holds on the paths that do not compute it.
         self.hoisted: Symbol | None = None
+        self.is_new_object = False  # For a float: whether eager code would make it right here.
 
 
 class Jump(enum.Enum):
@@ -80,12 +81,12 @@ def refusing(problem: str) -> Callable[..., NoReturn]:
 _PROTOCOLS = """bool index int float complex hash len iter reversed contains getitem setitem delitem
     call enter exit repr str format bytes sizeof reduce_ex array eq ne lt le gt ge neg pos abs
     invert floor ceil trunc round""".split()
-_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
+ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()
 
 
 def refuse_the_rest(cls: type, refuse: Callable[..., NoReturn], *models: type) -> None:
     """Give `cls` a refusal for each special method of the `models` that it does not define."""
-    binary = [f"{side}{name}" for name in [*_ARITHMETIC, "divmod"] for side in ("", "r", "i")]
+    binary = [f"{side}{name}" for name in [*ARITHMETIC, "divmod"] for side in ("", "r", "i")]
     for name in (f"__{name}__" for name in [*_PROTOCOLS, *binary]):
         if vars(cls).get(name) is None and any(name in dir(model) for model in models):
             setattr(cls, name, refuse)
@@ -119,9 +120,9 @@ def _define(cls: type, name: str, function: Callable[..., object], reflected: bo
 
 
 def define_operators(cls: type, *, in_place: bool) -> None:
-    for name in [*_ARITHMETIC, *"lt le gt ge eq ne neg pos abs invert".split()]:
+    for name in [*ARITHMETIC, *"lt le gt ge eq ne neg pos abs invert".split()]:
         _define(cls, name, getattr(operator, f"__{name}__"))
-    for name in _ARITHMETIC:
+    for name in ARITHMETIC:
         _define(cls, f"r{name}", getattr(operator, f"__{name}__"), reflected=True)
         if in_place:
             _define(cls, f"i{name}", getattr(operator, f"__i{name}__"))
