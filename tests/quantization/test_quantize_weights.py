@@ -310,7 +310,7 @@ def test_what_is_made_from_the_weight_takes_writes(dtype):
     layer = quantize_weights(nn.Embedding(2, 3).to(dtype="bfloat16"), dtype)
     weight = layer.weight
     doubled = jit.to_static(lambda: layer.weight * 2)()
-    copies = weight.clone(), copy.deepcopy(weight)
+    copies = weight.clone(), copy.deepcopy(weight), nn.Parameter(weight, trainable=False)
     for made in (*copies, doubled, layer(IDS[0, 1]), *layer.buffers()):
         assert not made.zero_().any()
     assert weight.any()

@@ -39,7 +39,8 @@ class Parameter(Tensor):
     def __init__(self, data: Tensor, trainable: bool = True, name: str | None = None) -> None:
         if not isinstance(data, Tensor):
             raise TypeError(f"Parameter takes a Tensor, got {type(data).__name__}")
-        super().__init__(data.detach())
+        # A quantized layer's `weight` is a copy that refuses writes, which a parameter must take.
+        super().__init__((data.clone() if _C.exchange.is_widened_weight(data) else data).detach())
         self.trainable = trainable
         self.name = name or unique_name("parameter")
         self.learning_rate = 1.0
