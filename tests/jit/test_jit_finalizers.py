@@ -545,3 +545,67 @@ def test_using_what_its_finalizer_uses_after_that_is_refused(make, go_on):
     state = types.SimpleNamespace(owner=make(handle := Handle()))
     with pytest.raises(jit.ConversionError, match="after dropping the object"):
         jit.to_static(f)(state)
+
+
+@pytest.mark.parametrize("make_first", [lambda: None, lambda: Owner(Handle())])
+def test_a_later_call_may_drop_another_object(make_first):
+    @jit.to_static
+    def f(state):
+        state.owner = None
+        return handle.is_open
+
+    handle = Handle()
+    assert f(types.SimpleNamespace(owner=make_first() or 0))
+    with pytest.raises(jit.ConversionError, match="after dropping the object"):
+        f(types.SimpleNamespace(owner=Owner(handle)))
+
+
+class Notifying:
+    def __init__(self, notify):
+        self.notify = notify
+
+    def __del__(self):
+        self.notify()
+
+
+class ByAnItem(Notifying):
+    def __del__(self):
+        self.notify[0] = 5
+
+
+class ByAProperty(Notifying):
+    @property
+    def emptied(self):
+        return self.notify.clear()
+
+    def __del__(self):
+        _ = self.emptied
+
+
+class ByAVariableName(Notifying):
+    def __init__(self, notify):
+        self.notify, self.method = notify, "reverse"
+
+    def __del__(self):
+        getattr(self.notify, self.method)()
+
+
+@pytest.mark.parametrize(
+    ("make_shared", "make"),
+    [
+        (lambda: [1, 2], lambda shared: Notifying(shared.reverse)),
+        (lambda: [1, 2], ByAnItem),
+        (lambda: [1, 2], ByAProperty),
+        (lambda: [1, 2], ByAVariableName),
+        (lambda: const([1, 2]), ByAnItem),
+    ],
+)
+def test_a_finalizer_that_does_not_name_what_it_changes(make_shared, make):
+    def f(state):
+        state.owner = None
+        return shared[0] * 2
+
+    state = types.SimpleNamespace(owner=make(shared := make_shared()))
+    with pytest.raises(jit.ConversionError, match="after dropping the object"):
+        jit.to_static(f)(state)
+    state.owner.__class__ = Handle  # Or its finalizer would run amid some later test.

@@ -2,7 +2,10 @@
 
 import collections
 import contextlib
+import copy
+import json
 import threading
+import types
 
 import numpy as np
 import pytest
@@ -82,7 +85,6 @@ def lock_by_item(array):
             lambda each: setattr(each, "default_factory", int),
             lambda each: each.default_factory is int,
         ),
-        (lambda: np.zeros(1, object), fill, lambda each: each[0] == 1),
         *(
             (lambda: np.zeros(2), lock, lambda each: not each.flags.writeable)
             for lock in (lock_by_attribute, lock_by_item, lambda each: each.setflags(write=False))
@@ -343,3 +345,78 @@ def test_each_run_sets_and_asks_an_event():
             yield f(const([value])), stop.is_set(), ask()
 
     agree_over(scenario)
+
+
+def test_a_factory_may_hold_a_tensor_of_its_round():
+    def table_of(value):
+        return collections.defaultdict(lambda: value)
+
+    def f(x, key="a"):
+        table = {"a": x, "b": x}
+        while x.abs().max() > 1:
+            table = table_of(x / 2)
+            x = table["a"]
+        return table[key]
+
+    agree(f, spread())
+    with pytest.raises(jit.ConversionError, match=r"factory holds a value|keys of a dict"):
+        jit.to_static(f)(const([4]), "b")
+
+
+def test_paths_may_write_to_an_array_of_objects():
+    def f(x):
+        array = np.array([1, None, "a"], object)
+        view = array[1:]
+        if x.sum() > 100:
+            array.fill(0)
+            raise ValueError
+        if x.sum() > 0:
+            array[0], array[1] = x, [2]
+        while x.abs().max() > 1:
+            array[2] = x = x / 2
+        return array[0], view[0], view[1]
+
+    agree(f, spread())
+    outside = np.zeros(1, object)
+    with pytest.raises(jit.ConversionError, match="writes to"):
+        jit.to_static(fill)(outside)
+    assert outside[0] == 0
+
+
+def renewed(x, given):
+    if x.sum() > 0:
+        del given.first
+        given.first = 1
+    return given
+
+
+def namespace():
+    return types.SimpleNamespace(first=1, second=2)
+
+
+def test_a_hook_and_a_copy_have_the_order_of_attributes(capsys):
+    def scenario(convert):
+        def f(x, given):
+            print(renewed(x, given), renewed(-x, namespace()))
+            return copy.copy(given), copy.deepcopy([given])
+
+        converted = convert(f)
+        for value in (1, -1):
+            made = converted(const([value]), given := namespace())
+            yield repr(made), repr(given), capsys.readouterr().out
+
+    agree_over(scenario)
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        repr,
+        lambda each: f"{[each]}",
+        lambda each: json.dumps(each, default=vars),
+        jit.not_to_static(lambda each: list(each.__dict__)),
+    ],
+)
+def test_library_code_may_not_look_at_an_order_that_a_tensor_decides(look):
+    with pytest.raises(jit.ConversionError, match="the order of"):
+        jit.to_static(lambda x: look(renewed(x, namespace())))(const([1]))

@@ -306,3 +306,85 @@ def test_a_statement_that_advances_an_older_iterator_is_refused(take):
     for function, given in ((f, const([1])), (take, iter([1]))):
         with pytest.raises(jit.ConversionError, match="this iterator"):
             jit.to_static(function)(given)
+
+
+def tidying(x):
+    rows = [x]
+    try:
+        yield x * 2
+        yield rows
+    finally:
+        rows[:] = [x * 0]
+        del x
+
+
+def test_a_tensor_may_drop_a_generator_whose_cleanup_cannot_be_seen():
+    def f(x):
+        x = next(items := tidying(x))
+        if x.sum() > 0:
+            items = None
+        if x.max() > 3:
+            x = next(items := tidying(x))
+        return x, items is None
+
+    agree(f)
+
+
+def by_what_it_has_yielded(x):
+    next(items := tidying(x))
+    rows = next(items)
+    if x.sum() > 0:
+        items = None
+    return len(rows)
+
+
+def by_what_it_yields_later(x):
+    next(items := tidying(x))
+    same = items
+    if x.sum() > 0:
+        items = None
+    rows, same = next(same), None
+    return len(rows)
+
+
+def by_a_variable(x):
+    is_closed = False
+
+    def numbers():
+        nonlocal is_closed
+        try:
+            yield 1
+        finally:
+            is_closed = True
+
+    next(items := numbers())
+    if x.sum() > 0:
+        del items
+    return is_closed
+
+
+QUEUE = []
+
+
+def emptying():
+    try:
+        yield 1
+    finally:
+        QUEUE.clear()
+
+
+def by_an_outside_list(x):
+    next(items := emptying())
+    if x.sum() > 0:
+        items = None
+    QUEUE.append(1)
+    del items
+    return len(QUEUE)
+
+
+@pytest.mark.parametrize(
+    "f", [by_what_it_has_yielded, by_what_it_yields_later, by_a_variable, by_an_outside_list]
+)
+def test_a_cleanup_that_may_be_seen_later_is_refused(f):
+    with pytest.raises(jit.ConversionError, match=r"generator is dropped|iterator advances"):
+        jit.to_static(f)(const([1]))

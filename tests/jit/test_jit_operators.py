@@ -61,9 +61,8 @@ def by_a_closure(x):
 @pytest.mark.parametrize(
     "f", [by_a_variable, by_a_closure, lambda x: gaining(x, items := []) or len(items)]
 )
-def test_one_with_two_names_may_not(f):
-    with pytest.raises(jit.ConversionError, match="must be alike"):
-        jit.to_static(f)(const([1]))
+def test_so_may_a_list_with_two_names(f):
+    agree(f)
 
 
 def test_an_update_of_an_outside_list_or_dict():
@@ -242,3 +241,34 @@ def test_a_guard_takes_no_number_of_the_program():
 
     with refused("needs a Python number"):
         jit.to_static(f)(const([1]))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda items: items,
+        len,
+        sum,
+        max,
+        lambda items: (items[-1], items[1:]),
+        lambda items: ol.to_tensor(items, "float64"),
+        lambda items: [*items, None],
+        lambda items: (items.count(1), items.pop(), f"{items}"),
+        lambda items: (items.reverse(), items),
+        lambda items: (items.append(5), items.pop(), items),
+    ],
+)
+def test_a_list_with_other_names_is_extended_by_unlike_items(use):
+    def scenario(convert):
+        def f(x, given):
+            other = items = [1]
+            items += [2, 0.5] if x.sum() > 0 else [True]
+            items += [3] if x.max() > 1 else []
+            given += [x, "a"] if x.sum() > 0 else [None]
+            return use(other), other is items
+
+        converted = convert(f)
+        for value in (2, 1, -1):
+            yield converted(const([value]), given := [0]), given
+
+    agree_over(scenario)

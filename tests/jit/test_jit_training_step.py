@@ -252,3 +252,37 @@ def test_a_callable_in_an_opaque_object_is_followed():
     local.next, local.method = Counter(), Counter().__call__
     converted = jit.to_static(lambda x: x * local.next() + local.method())
     assert [converted(ol.to_tensor(10)).item() for _ in range(3)] == [11, 22, 33]
+
+
+def test_the_users_own_attributes_on_an_optimizer_and_a_scheduler():
+    class Counting(lr.LRScheduler):
+        seen = 0
+
+        def get_lr(self):
+            return 1 / (1 + self.seen)
+
+    def count(own):
+        own.steps = getattr(own, "steps", 0) + 1
+        own._learning_rate.seen += 2
+        own._learning_rate.step()
+
+    trainers = stepping_after(count, lambda parameters: optimizer.SGD(Counting(), parameters))
+    for trainer in trainers:
+        trainer.train(3)
+        assert (trainer.optimizer.steps, trainer.optimizer.get_lr()) == (3, 1 / 7)
+    np.testing.assert_allclose(*(each.model[0].weight.numpy() for each in trainers), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda owner: owner.__getattribute__("scale"),
+        lambda owner: type(owner).__getattribute__(owner, "scale"),
+    ],
+)
+@pytest.mark.parametrize("make", [threading.local, lambda: lr.StepDecay(0.1, 1)])
+def test_an_explicit_getattribute_is_checked(make, read):
+    owner = make()
+    converted = jit.to_static(lambda: read(owner))
+    for owner.scale in (1, 2):
+        assert converted() == owner.scale

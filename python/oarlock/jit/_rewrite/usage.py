@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from types import CodeType
 
@@ -50,6 +51,14 @@ class Usage:
             self.attributes.add(name)
             if op in ("STORE_ATTR", "DELETE_ATTR"):
                 self.stored_attributes.add(name)
+
+
+def assigned_on_self(code: CodeType) -> Iterator[str]:
+    for (_, owner), (op, name) in itertools.pairwise(instructions(code)):
+        if isinstance(owner, tuple) and owner:  # From Python 3.13, one may load two variables.
+            owner = owner[-1]
+        if op == "STORE_ATTR" and owner == "self":
+            yield str(name)
 
 
 def with_nested(code: CodeType) -> Iterator[CodeType]:

@@ -13,7 +13,7 @@ from oarlock.jit._errors import raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.hooks import Hooks
-from oarlock.jit._tracing.language import caches, dropping, finalizers, operators
+from oarlock.jit._tracing.language import caches, dropping, finalizers, generators, operators
 from oarlock.jit._tracing.native.scan import scan_operators
 from oarlock.jit._tracing.outside.heap import Shortcuts
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, as_in_eager
@@ -65,7 +65,10 @@ def trace(tracer: Tracer, work: Callable[[], object]) -> None:
         _running[tracer], conversion.tracer = threading.get_ident(), tracer
         _C.tracing.set_tracer(Hooks(tracer))
         try:
-            work()
+            try:
+                work()
+            finally:
+                generators.close_dropped(tracer)
         except Exception as error:
             _check_shortcuts(tracer, has_failed=True)
             if tracer.refusal in (None, error):

@@ -17,7 +17,8 @@ from oarlock.jit._tracing.language.protocols import is_symbolic
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.paths.raising import ends_as_it_began
 from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
-from oarlock.jit._tracing.program.changes import Change, Reordering, plan_changes
+from oarlock.jit._tracing.program.changes import Change, Progress, Reordering, plan_changes
+from oarlock.jit._tracing.program.locks import OutdatedError
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.sites import Failures, Site
 from oarlock.jit._tracing.program.tracer import Modes, Tracer
@@ -111,6 +112,8 @@ class TracedCall:
         """Do what calling `function` would. `found` has the value of each `wanted` step."""
         try:
             return self.program(*found)[0] if self._is_result else self._run(args, kwargs, found)
+        except OutdatedError:
+            pass
         except Exception as error:
             misses_nothing = functools.partial(self._misses_nothing, error, function, args, kwargs)
             if not self._failures.needs_eager_call(error, misses_nothing):
@@ -143,17 +146,21 @@ class TracedCall:
 
     def _run(self, args: Args, kwargs: Kwargs, found: Args) -> object:
         inputs, outside = found[: self._inputs], found[self._inputs :]
-        progress = None
         if self._assumptions is None:
-            results = self.program(*inputs)
-        else:
-            call = Call(self._assumptions, args, kwargs, found, outside)
+            return self._finish(Materials(self.program(*inputs), outside), None)
+        call, progress = Call(self._assumptions, args, kwargs, found, outside), None
+        try:
             results = self.program(*inputs, call)
             if call.has_called_back:
                 results, progress = call.with_known_tensors(results), call.progress
             if self._only_returns:
                 return results[0]
-        materials = Materials(results, outside)
+            return self._finish(Materials(results, outside), progress)
+        finally:
+            if call.held_locks is not None:
+                call.held_locks.put_back()
+
+    def _finish(self, materials: Materials, progress: Progress | None) -> object:
         result = self._result(materials)
         # A finalizer must see all the changes, so what they drop is held until they are made.
         held = self.drops_finalized and [contents_of(c.target(materials)) for c in self._changes]

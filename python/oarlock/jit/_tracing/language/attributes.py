@@ -18,9 +18,17 @@ from typing import Any
 
 from oarlock._tensor import Tensor
 from oarlock.jit._errors import eagerly, refusal
+from oarlock.jit._rewrite.usage import assigned_on_self
 from oarlock.jit._state import State
 from oarlock.jit._tracing.language import decimal_functions, numpy_functions, numpy_values, serving
-from oarlock.jit._tracing.language.calls import call, check_lasting_change, override, user_method
+from oarlock.jit._tracing.language.calls import (
+    call,
+    call_pure,
+    check_lasting_change,
+    override,
+    override_methods,
+    user_method,
+)
 from oarlock.jit._tracing.language.protocols import is_stand_in
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.checks import Load, Test
@@ -42,6 +50,8 @@ from oarlock.jit._tracing.values.symbolic import (
     Unusable,
     untraced,
 )
+from oarlock.optimizer import Optimizer
+from oarlock.optimizer.lr import LRScheduler
 
 # A placeholder cannot answer these, and a program does not keep them.
 _UNKNOWN_OF_TENSORS = frozenset({"is_leaf", "strides", "is_contiguous", "_version", "_identity"})
@@ -100,17 +110,16 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
             get_attribute(entry, part) for part in ("func", "args", "keywords")
         )
         return functools.partial(function, owner, *args, **keywords)
+    is_users = False
     if name == "__dict__":
-        if tracer.heap.orders.is_unknown(owner):
-            raise refusal(
-                "the order of this object's attributes depends on a tensor. Give each a value, "
-                "such as None, beforehand, and delete none"
-            )
+        tracer.heap.orders.check_known([owner])
         if not tracer.heap.is_outside(owner):  # A copy of the dict would not be the object's.
             tracer.heap.note_identified(getattr(owner, name, None))
         reads.fields(owner)
     elif objects.layout_of(cls) is not None:
         reads.field(owner, name, lazily=lazily)
+    elif is_users := _is_the_users(tracer, owner, name):
+        reads.variable(vars(owner), name, lazily)
     getter = user_method(tracer, entry, "__get__")
     if getter is not None or type(entry) is functools.cached_property:
         is_shadowed = name in getattr(owner, "__dict__", ()) and not hasattr(type(entry), "__set__")
@@ -122,7 +131,7 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
     try:
         value = eagerly(getattr if fallback is None else object.__getattribute__, owner, name)
     except AttributeError:
-        if objects.layout_of(cls) is None and fallback is None:
+        if objects.layout_of(cls) is None and fallback is None and not is_users:
             reads.opaque_attribute(owner, name, MISSING)
         if fallback is None:
             raise
@@ -136,12 +145,46 @@ def _get(tracer: Tracer, owner: Any, name: str, lazily: bool) -> object:
         tracer.heap.note_outside(value)  # To change them is to change the array.
     if type(entry) in (GetSetDescriptorType, MemberDescriptorType) and name in _SETTINGS:
         reads.opaque_attribute(owner, name, value)
-    elif cls is CellType or objects.contents_of(owner) is None:
+    elif cls is CellType or (objects.contents_of(owner) is None and not is_users):
         is_data = not callable(value) or objects.is_user_function(value)
         if is_data and cls.__module__.startswith("oarlock.optimizer"):
             raise refusal(f"{name} changes as the optimizer steps. Read it outside, and pass it in")
         if is_data or _is_held(owner, name, value):
             reads.opaque_attribute(owner, name, value)
+    return value
+
+
+def _is_the_users(tracer: Tracer, owner: object, name: str) -> bool:
+    """Whether it is an attribute that the user keeps on an outside optimizer or scheduler.
+
+    Such a one is followed as a global variable is.
+    """
+    cls = type(owner)
+    if not issubclass(cls, Optimizer | LRScheduler) or id(owner) not in tracer.reads.steps:
+        return False
+    return name not in _our_names(cls) and not hasattr(type(class_entry(cls, name)), "__get__")
+
+
+@objects.cached_by_class
+def _our_names(cls: type) -> frozenset[str]:
+    """The attributes that oarlock's own part of a class defines or assigns."""
+    ours = [vars(base) for base in cls.__mro__ if not objects.is_user_class(base)]
+    methods = (entry for each in ours for entry in each.values() if type(entry) is FunctionType)
+    assigned = (assigned_on_self(inspect.unwrap(method).__code__) for method in methods)
+    return frozenset[str]().union(*ours, *assigned)
+
+
+@override_methods((object,), "__getattribute__")
+def _explicitly(method: Any, /, *args: Any, **kwargs: Any) -> object:
+    """No check would cover what it reads of an opaque object."""
+    tracer, owner = current(), method.__self__
+    cls, own = type(owner), vars(method.__objclass__)["__getattribute__"]
+    is_plain = class_entry(cls, "__getattribute__") is own and not hasattr(cls, "__getattr__")
+    if is_plain and [type(each) for each in args] == [str] and not kwargs:
+        return get_attribute(owner, *args)
+    value = call_pure(tracer, method, args, kwargs)
+    if objects.layout_of(cls) is None:
+        tracer.reads.opaque_attribute(owner, args[0], value)
     return value
 
 
@@ -335,6 +378,8 @@ def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> 
         note(heap.binding(namespace, name), objects.VALUE)
     elif cls is FunctionType and id(owner) in tracer.reads.steps and not hasattr(cls, name):
         note(heap.binding(_attributes_of(tracer, owner), name), objects.VALUE)
+    elif _is_the_users(tracer, owner, name):
+        note(heap.binding(vars(owner), name), objects.VALUE)
     elif (layout := objects.layout_of(cls)) is not None:
         heap.will_change(owner)
         if value is MISSING:

@@ -69,8 +69,9 @@ def _cached(cached: Any, /, *args: object, **kwargs: object) -> object:
         path = trace_path(tracer, before, trial, body)
     if path is None:
         return body()
-    has_effects = bool(path.changes) or any(map(_has_effects, _nodes_of(trial)))
-    is_timeless = not has_effects and not _reads_outside_tensors(trial)
+    nodes = [node for node in _nodes_of(trial) if node not in tracer.lock_nodes]
+    has_effects = bool(path.changes) or any(map(_has_effects, nodes))
+    is_timeless = not has_effects and not _reads_outside_tensors(nodes)
     if has_key and is_timeless and (limit is None or len(table) < limit):
         with untraced():
             cached(*args, **kwargs)
@@ -201,8 +202,8 @@ def _has_effects(node: Node) -> bool:
     return node.kind == "python.call" or (is_op and _C.tracing.op_schema(node.kind)["random"])
 
 
-def _reads_outside_tensors(trial: Scope) -> bool:
-    pending: list[Any] = [node.inputs for node in _nodes_of(trial) if node.kind != "tensor.literal"]
+def _reads_outside_tensors(nodes: list[Node]) -> bool:
+    pending: list[Any] = [node.inputs for node in nodes if node.kind != "tensor.literal"]
     while pending:
         operand = pending.pop()
         if type(operand) is list:

@@ -9,7 +9,15 @@ import itertools
 import warnings
 from collections.abc import Callable, Iterable
 from traceback import walk_tb
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any, TypeVar
 
 from oarlock import _C
@@ -31,7 +39,13 @@ from oarlock.jit._tracing.native.scan import (
 from oarlock.jit._tracing.native.watch import watched, with_finalizers_watched
 from oarlock.jit._tracing.outside import picks
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
-from oarlock.jit._tracing.paths.branches import split, split_within
+from oarlock.jit._tracing.paths.branches import (
+    picked_run_in,
+    split,
+    split_in_place,
+    split_items,
+    split_within,
+)
 from oarlock.jit._tracing.program.callbacks import call_later
 from oarlock.jit._tracing.program.identity import (
     assume_result,
@@ -59,6 +73,8 @@ METHOD_OVERRIDES: dict[str, Callable[..., object]] = {}  # For the methods of bu
 
 # These keep or pass on their arguments, without looking into them.
 _STORING = frozenset(map(id, (callable, slice, super, functools.partial, *REDIRECTS.values())))
+_READING = frozenset(map(id, (sum, min, max, sorted, set, frozenset, str, repr)))
+_BY_POSITION = frozenset("count index insert pop remove reverse sort".split())  # Of a list.
 # The position at which each takes a function to call.
 _CALLBACK_POSITIONS = {
     **dict.fromkeys(map(id, (map, filter, functools.reduce, functools.cmp_to_key)), 0),
@@ -68,6 +84,7 @@ _CALLBACK_POSITIONS = {
 }
 _CALLBACK_KEYWORDS = ("key", "func")
 _LAYER_METHODS = frozenset({"__call__", "_call_with_hooks", "forward", "apply", "_apply"})
+_BOUND_BUILT_INS = (BuiltinFunctionType, MethodWrapperType)
 _INSTANTIATE = vars(type)["__call__"]
 
 
@@ -113,6 +130,10 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if function is sorted or not any(map(callable, kwargs.values())):
             args = picks.with_copy(tracer.reads, function, args)
         picks.arguments(tracer.reads, function, args, kwargs, lazily=function is tracer.callee)
+    if not tracer.shortcuts.updates and _only_reads_lists(function):
+        if any(picked_run_in(each) is not None for each in args):
+            picks.whole(tracer.reads, args)
+            return split_items(functools.partial(call, function, **kwargs), *args)
     if id(function) in _OVERRIDES:
         return with_alternatives(_OVERRIDES[id(function)], args, kwargs)
     if cls is _C.Op:
@@ -146,6 +167,16 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not callable(function):
         return eagerly(function, *args, **kwargs)
     return call_native(tracer, function, args, kwargs)
+
+
+def _only_reads_lists(function: Any) -> bool:
+    """Whether it neither changes nor keeps a list that it is given, so that a copy will do."""
+    if type(function) is _C.Op or id(function) in _READING:
+        return True
+    if type(function) is BuiltinFunctionType:
+        return type(function.__self__) is str or function.__module__ in ("numpy", "math")
+    is_ours = type(function) is FunctionType and policy.module_of(function).startswith("oarlock.")
+    return is_ours and function.__name__ == function.__qualname__  # A method may keep it.
 
 
 def call_for_returning(function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -301,13 +332,25 @@ def check_lasting_change(tracer: Tracer, owner: Any, deed: str) -> None:
 
 def call_native(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
     """Call a function that is not the user's."""
+    if (
+        type(function) is WrapperDescriptorType
+        and function.__name__ == "__getattribute__"
+        and args
+        and args[0] is not None
+    ):
+        return split(
+            lambda owner: call(eagerly(function.__get__, owner), *args[1:], **kwargs), args[0]
+        )
     owner = getattr(function, "__self__", None)
+    if type(owner) is list and picked_run_in(owner) is not None:
+        if function.__name__ in _BY_POSITION:
+            return split_in_place(lambda: call_native(tracer, function, args, kwargs), owner)
     layout = objects.layout_of(type(owner))
     if layout is not None and layout.container and function.__name__ in METHOD_OVERRIDES:
         if function.__name__ not in ("get", "items", "keys", "values", "copy"):
             tracer.heap.will_change(owner)
         return eagerly(METHOD_OVERRIDES[function.__name__], function, *args, **kwargs)
-    for base in type(owner).__mro__ if type(function) is BuiltinFunctionType else ():
+    for base in type(owner).__mro__ if type(function) in _BOUND_BUILT_INS else ():
         if (replacement := _BUILT_IN_METHODS.get((base, function.__name__))) is not None:
             return with_alternatives(functools.partial(replacement, function), args, kwargs)
     if id(function) in _STORING or (

@@ -40,7 +40,7 @@ def draw_all(tracer: Tracer, iterator: Iterator[object]) -> Drawn:
             writes,
         ):
             raise _refusal("has effects")
-    has_ops = len(tracer.scope.nodes) > nodes
+    has_ops = not tracer.lock_nodes.issuperset(tracer.scope.nodes[nodes:])
     sources = [held for key, held in before.holders.items() if key not in private]
     sources += _outside_sources(tracer, before, start)
 
@@ -71,13 +71,13 @@ def _private_state(snapshot: Snapshot) -> set[int]:
     private = set()
     for value in snapshot.seen.values():
         if type(value) is GeneratorType:
-            private |= _own_cells(value)
+            private |= own_cells(value)
         elif hasattr(type(value), "__next__"):
             private.add(id(value))
     return private
 
 
-def _own_cells(generator: Any) -> set[int]:
+def own_cells(generator: Any) -> set[int]:
     parts = gc.get_referents(generator)
     functions = [p for p in parts if type(p) is FunctionType and p.__code__ is generator.gi_code]
     shared = {id(cell) for function in functions for cell in function.__closure__ or ()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import copy
 import functools
 import logging
 import operator
@@ -99,6 +100,26 @@ def _named_tuple(
     names = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe()))
     module = module or next(filter(is_user_module, names), None)
     return call_native(current(), make, args, kwargs | {"module": module})
+
+
+@override(copy.copy)
+def _copy(function: Any, /, x: object) -> object:
+    """A copy has its attributes in the original's order, which a tensor may decide."""
+    made = call_native(tracer := current(), function, (x,), {})
+    if made is not x:
+        tracer.heap.orders.note_copy([x], made)
+    return made
+
+
+@override(copy.deepcopy)
+def _deep_copy(function: Any, /, x: object, memo: Any = None) -> object:
+    memo = {} if memo is None else memo
+    known = set(memo)
+    made = call_native(tracer := current(), function, (x, memo), {})
+    for original in memo.get(id(memo), ()):  # It keeps them alive there.
+        if id(original) not in known:
+            tracer.heap.orders.note_copy([original], memo.get(id(original)))
+    return made
 
 
 @override(logging.getLogger)

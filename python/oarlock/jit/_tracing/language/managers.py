@@ -17,6 +17,7 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.protocols import truth
+from oarlock.jit._tracing.language.threading_functions import is_lock
 from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard
 from oarlock.jit._tracing.values.symbolic import Choice
@@ -49,8 +50,10 @@ class _ConvertedManager:
 class _WithCleanup:
     """A manager whose exit a program that raises inside it would skip."""
 
-    def __init__(self, manager: Any, run: Callable[[Exception], object] | None = None) -> None:
-        self._manager, self._body = manager, _cleanup(run)
+    def __init__(
+        self, manager: Any, run: Callable[[Exception], object] | None = None, code: object = None
+    ) -> None:
+        self._manager, self._body = manager, _cleanup(run, code)
 
     def __enter__(self) -> Any:
         entered = eagerly(self._manager.__enter__)
@@ -78,9 +81,11 @@ def managed(manager: Any) -> Any:
                 _ConvertedManager(manager).__exit__(type(error), error, error.__traceback__)
             )
 
-        return _WithCleanup(_ConvertedManager(manager), run_exit)
+        return _WithCleanup(_ConvertedManager(manager), run_exit, manager)
     if type(manager) is contextlib.suppress:
         return _suppressing(manager)
+    if is_lock(manager) and tracer.heap.is_outside(manager):
+        return _locking(manager)
     check_use(tracer, manager)
     if type(manager).__module__.startswith("oarlock.npu"):
         raise refusal(
@@ -125,19 +130,21 @@ def catching(caught: Block) -> contextlib.AbstractContextManager[None]:
     return _among(handlers, Handler(caught, current_location()))
 
 
-def _cleanup(run: Callable[[Exception], object] | None) -> contextlib.AbstractContextManager[None]:
+def _cleanup(
+    run: Callable[[Exception], object] | None, code: object
+) -> contextlib.AbstractContextManager[None]:
     if (tracer := conversion.tracer) is None:
         return contextlib.nullcontext()
     frames = (frame for frame, _ in walk_stack(sys._getframe()))
     generators = {id(frame) for frame in frames if frame.f_code.co_flags & inspect.CO_GENERATOR}
     around = list(tracer.handlers), list(tracer.guards)
-    cleanup = Cleanup(run, current_location(), *around, generators)
+    cleanup = Cleanup(run, current_location(), *around, generators, code)
     return _among(tracer.cleanups, cleanup)
 
 
 def cleaning_up(clause: Block | None = None) -> contextlib.AbstractContextManager[None]:
     """Around the code that a finally clause follows. One that jumps or yields is not given."""
-    return _cleanup(None if clause is None else lambda _: clause() is not None)
+    return _cleanup(None if clause is None else lambda _: clause() is not None, clause)
 
 
 def _remember_if_ours(error: BaseException | None) -> None:
@@ -156,6 +163,16 @@ def _among(entries: list[Any], entry: object) -> Iterator[None]:
         raise
     finally:
         entries.remove(entry)  # In a generator, it need not be the last.
+
+
+@contextlib.contextmanager
+def _locking(lock: Any) -> Iterator[object]:
+    """A run that raises releases its locks by itself, so this is no cleanup."""
+    entered = call(lock.acquire)
+    try:
+        yield entered
+    finally:
+        call(lock.release)
 
 
 @contextlib.contextmanager

@@ -7,17 +7,15 @@ find that a Choice is never None.
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Callable
-from traceback import walk_stack
 from types import CellType
 from typing import Any
 
 from oarlock.jit._errors import eagerly
-from oarlock.jit._rewrite.function import is_rewritten_code
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.arithmetic import reflected
 from oarlock.jit._tracing.language.calls import call, user_method
+from oarlock.jit._tracing.language.reach import live_values
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.heap import referents
 from oarlock.jit._tracing.outside.reads import class_entry
@@ -48,14 +46,7 @@ def updated(name: str, left: Any, right: Any) -> Any:
 
 def _has_one_name(tracer: Tracer, container: object) -> bool:
     """Whether only one variable, attribute or item leads to it."""
-    tracer.heap.journal.settle()
-    held = [each for after in tracer.heap.journal.changed.values() for each in after.values()]
-    in_cells: list[object] = []
-    for frame, _ in walk_stack(sys._getframe()):
-        code = frame.f_code
-        for name, value in frame.f_locals.items() if is_rewritten_code(code) else ():
-            if name not in code.co_freevars:
-                (in_cells if name in code.co_cellvars else held).append(value)
+    held, in_cells = live_values(tracer)
     in_closures: list[object] = []  # Those cells again, and those of functions that have ended.
     for value, contents in list(tracer.heap.walk([*held, *in_cells])):
         parts = referents(value) if contents is None else contents.values()

@@ -28,6 +28,7 @@ from oarlock.jit._tracing.language.arithmetic import operate
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, call_for_picking, call_for_returning
 from oarlock.jit._tracing.language.comparisons import compare
+from oarlock.jit._tracing.language.generators import allow_dropping
 from oarlock.jit._tracing.language.loops import collect, for_, while_
 from oarlock.jit._tracing.language.managers import catching, cleaning_up, entered, managed
 from oarlock.jit._tracing.language.messages import (
@@ -51,7 +52,7 @@ from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.language.unpacking import unpack, unpack_each
 from oarlock.jit._tracing.native.scan import look_into
 from oarlock.jit._tracing.outside import picks
-from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_within
+from oarlock.jit._tracing.paths.branches import assigned, branch, split, split_items, split_within
 from oarlock.jit._tracing.paths.raising import AlwaysRaises
 from oarlock.jit._tracing.program.identity import note_keys_of, note_operands, pin_addresses
 from oarlock.jit._tracing.program.rebuild import format_parts
@@ -70,6 +71,7 @@ from oarlock.jit._tracing.values.symbolic import (
 
 __all__ = [
     "Return",
+    "allow_dropping",
     "assigned",
     "call",
     "call_for_picking",
@@ -285,7 +287,13 @@ def formatted(*parts: Any) -> Any:
         spelt = format_parts([Field(subject(value), *how) for value, *how in fields])
         return spelt if conversion.tracer is None else pin_addresses(conversion.tracer, spelt)
 
-    return split_within(spell, fields)
+    def with_values(*values: object) -> object:
+        pairs = zip(values, fields, strict=True)
+        return split_within(spell, [(value, *how) for value, (_, *how) in pairs])
+
+    if conversion.tracer is None:
+        return split_within(spell, fields)
+    return split_items(with_values, *(value for value, _, _ in fields))
 
 
 def text(*parts: Any) -> object:

@@ -19,7 +19,16 @@ from oarlock.jit._tracing.language.finalizers import adopt
 from oarlock.jit._tracing.language.numbers import as_python, compute
 from oarlock.jit._tracing.native.scan import use_natively
 from oarlock.jit._tracing.outside import picks
-from oarlock.jit._tracing.paths.branches import branch, refuse_if, select, split, split_within
+from oarlock.jit._tracing.paths.branches import (
+    branch,
+    picked_run_in,
+    refuse_if,
+    select,
+    split,
+    split_in_place,
+    split_items,
+    split_within,
+)
 from oarlock.jit._tracing.program import runs
 from oarlock.jit._tracing.program.identity import note_as_key
 from oarlock.jit._tracing.program.tracer import current
@@ -314,8 +323,7 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
             return call(function, container, key)
     if (flags := tracer.reads.decimals.behind(container)) is not None and name != "__delitem__":
         return decimal_functions.access(tracer, flags, key, *item)
-    holds_objects = isinstance(container, np.ndarray) and container.dtype == object
-    if name != "__getitem__" and (holds_objects or type(container) is _ARRAY_FLAGS):
+    if name != "__getitem__" and type(container) is _ARRAY_FLAGS:
         check_lasting_change(tracer, container, "set an item of")
     for option in options_of(*item) if item and type(key) is slice else ():
         tracer.heap.check_iterator(option)
@@ -330,6 +338,10 @@ def _access(name: str, container: Any, key: Any, *item: object) -> object:
 def _access_builtin(name: str, container: Any, key: Any, *item: object) -> object:
     native = functools.partial(eagerly, getattr(operator, name))
     cls = type(container)
+    if picked_run_in(container) is not None:
+        if name == "__getitem__" or cls is tuple:
+            return split_items(lambda items: _access_builtin(name, items, key, *item), container)
+        return split_in_place(lambda: _access_builtin(name, container, key, *item), container)
     is_layers = objects.is_layer_class(cls) and name == "__getitem__" and not hasattr(cls, "keys")
     if not (issubclass(cls, list | tuple | range) or is_layers) or not (
         has_runs(container) or _is_run_time(key)

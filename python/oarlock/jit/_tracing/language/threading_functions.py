@@ -1,31 +1,88 @@
-"""Locks and events. They act while converting, so no path may leave a mark on one."""
+"""Locks, events, conditions and barriers. Each run repeats what is done to an outside one.
+
+Locks also act while converting, so no path may leave a mark on one.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
 from collections.abc import Callable
 from types import MethodType
 from typing import Any
 
-from oarlock.jit._errors import eagerly
-from oarlock.jit._tracing.language.calls import override, override_methods
+from oarlock.jit._errors import current_location, eagerly, refusal
+from oarlock.jit._ir import Node
+from oarlock.jit._tracing.language.calls import call, call_native, override, override_methods
+from oarlock.jit._tracing.language.protocols import truth
 from oarlock.jit._tracing.outside.unseen import Remembered
-from oarlock.jit._tracing.program.callbacks import call_later
+from oarlock.jit._tracing.program.callbacks import Call, call_later
 from oarlock.jit._tracing.program.identity import assume_result
+from oarlock.jit._tracing.program.locks import OutdatedError
 from oarlock.jit._tracing.program.tracer import Tracer, current
+from oarlock.jit._tracing.values.objects import Contents
+from oarlock.jit._tracing.values.symbolic import Number
+
+_BUILT_IN_LOCKS = (type(threading.Lock()), type(threading.RLock()))
+_LOCKS = (*_BUILT_IN_LOCKS, threading.Semaphore, threading.BoundedSemaphore, threading.Condition)
+
+
+def is_lock(value: object) -> bool:
+    return type(value) in _LOCKS
+
+
+def _acts_in_runs(tracer: Tracer, value: object) -> bool:
+    """A saved program has no threads to meet, and a `__del__` is traced only on the side."""
+    is_aside = tracer.lifetimes is not None and tracer.lifetimes.aside is not None
+    return tracer.heap.is_outside(value) and not (tracer.embeds_state or is_aside)
+
+
+def _add_step(tracer: Tracer, name: str, step: Any) -> None:
+    """It is no act: the eager call can still take the place of a run that has got this far."""
+    step.__name__ = name
+    node = Node("python.call", [step, tracer.call_parameter()], [])
+    tracer.lock_nodes.add(tracer.add_node(node))
+
+
+def _add_wait(tracer: Tracer, name: str, wait: Callable[[Call], object]) -> None:
+    """Other threads go on while a run waits, and may change what its checks have found."""
+    can_start_over = tracer.acted_since is None and tracer.clock.loop_start is None
+    _add_step(tracer, name, _Wait(wait, None if can_start_over else tracer.clock.earliest()))
+
+
+class _Wait:
+    def __init__(self, wait: Callable[[Call], object], tick: int | None) -> None:
+        """It has no `tick` if the eager call can take the run's place."""
+        self._wait, self._tick, self._location = wait, tick, current_location()
+
+    def __call__(self, run: Call) -> None:
+        self._wait(run)
+        assumptions = run.assumptions
+        if self._tick is None:
+            if not assumptions.hold(run):
+                raise OutdatedError
+        elif (name := assumptions.broken(run, self._tick)) is not None:
+            run.calls_back()
+            if not (assumptions.judge and assumptions.judge.changes_nothing(run, None)):
+                raise refusal(
+                    f"another thread changed {name} during the call, and a program cannot follow "
+                    "that. Keep it in a tensor, or wait before the call does anything else",
+                    self._location,
+                )
 
 
 class _Holding:
     """How often the trace has acquired a lock or a semaphore, less how often it has released it."""
 
     problem = (
-        "this code leaves a lock acquired or released, and a program has no locks. Use a with "
+        "this code leaves a lock acquired or released, which a program cannot do. Use a with "
         "statement, or do it outside the converted function"
     )
 
     def __init__(self, lock: Any) -> None:
         self._lock, self.count = lock, 0
+        self.changes_before: dict[int, Contents] = {}  # To outside objects, when it was acquired.
 
     def read(self) -> tuple[object, ...]:
         return (self.count,)
@@ -56,19 +113,58 @@ def _can_acquire(acquire: Callable[[], bool], lock: Any) -> bool:
     return is_acquired
 
 
-@override_methods((type(threading.Lock()), type(threading.RLock())), "acquire", "release")
+@override_methods(_BUILT_IN_LOCKS, "acquire", "release")
 def _use_lock(method: Any, /, *args: Any, **kwargs: Any) -> object:
     tracer, lock = current(), method.__self__
     holding, use = _holding(tracer, lock), functools.partial(eagerly, method, *args, **kwargs)
     if method.__name__ == "release":
         use()
-        holding.count -= next(iter((*args, *kwargs.values())), 1)
+        holding.count -= (count := next(iter((*args, *kwargs.values())), 1))
+        for _ in range(count) if _acts_in_runs(tracer, lock) else ():
+            _add_release(tracer, lock, holding)
         return None
     if (args or kwargs) and tracer.heap.is_outside(lock):  # It may give up.
-        if not assume_result(tracer, lambda: _can_acquire(use, lock), "whether a lock is free"):
+        first = len(steps := tracer.reads.checks.steps)
+        is_free = assume_result(tracer, lambda: _can_acquire(use, lock), "whether a lock is free")
+        tracer.reads.uses.at_the_start.update(range(first, len(steps)))  # The run may then hold it.
+        if not is_free:
             return False
     is_acquired = use()
     holding.count += is_acquired
+    if is_acquired and _acts_in_runs(tracer, lock):
+        repeats = tracer.clock.loop_start is not None
+        _add_wait(tracer, "acquire", lambda run: run.locks().acquire(lock, repeats=repeats))
+        if holding.count == 1:
+            holding.changes_before = _changes(tracer)
+    return is_acquired
+
+
+def _changes(tracer: Tracer) -> dict[int, Contents]:
+    tracer.heap.journal.settle()
+    return dict(tracer.heap.journal.changed)
+
+
+def _add_release(tracer: Tracer, lock: object, holding: _Holding) -> None:
+    # The next to acquire it counts on all changes so far, but a loop should not starve them.
+    before = {} if tracer.clock.loop_start is None else holding.changes_before
+    keeps = any(before.get(key) is not after for key, after in _changes(tracer).items())
+    tracer.keeps_a_lock |= keeps
+    _add_step(tracer, "release", lambda run: run.locks().release(lock, keeps=keeps))
+
+
+@override_methods(_BUILT_IN_LOCKS, "__enter__", "__exit__")
+def _enter_or_exit(method: Any, /, *_: object) -> object:
+    return call(
+        getattr(method.__self__, "acquire" if method.__name__ == "__enter__" else "release")
+    )
+
+
+@override(contextlib.ExitStack.enter_context)
+def _enter_context(function: Any, stack: Any, /, cm: Any) -> object:
+    if not (is_lock(cm) and current().heap.is_outside(cm)) or current().heap.is_outside(stack):
+        return call_native(current(), function, (stack, cm), {})
+    is_acquired = call(cm.acquire)
+    stack.callback(call, cm.release)
     return is_acquired
 
 
@@ -108,7 +204,53 @@ class _Flag:
 
 @override(threading.Event.wait)
 def _wait(function: Any, event: threading.Event, /, timeout: float | None = None) -> object:
-    is_set, tracer = eagerly(function, event, timeout), current()
+    tracer = current()
+    if timeout is None and _acts_in_runs(tracer, event):
+        _add_wait(tracer, "wait", lambda run: _wait_for_event(run, event))
+        return bool(tracer.heap.open) or eagerly(function, event)  # No run may take that path.
+    is_set = eagerly(function, event, timeout)
     if timeout is None or not tracer.heap.is_outside(event):
         return is_set
     return assume_result(tracer, lambda: event.is_set(), "whether an event is set")
+
+
+def _wait_for_event(run: Call, event: threading.Event) -> None:
+    with run.locks().lending():
+        event.wait()
+
+
+@override(
+    threading.Condition.notify,
+    threading.Condition.notify_all,
+    threading.Barrier.abort,
+    threading.Barrier.reset,
+)
+def _wake(function: Any, owner: object, /, *args: object, **kwargs: object) -> None:
+    if _acts_in_runs(tracer := current(), owner):
+        call_later(tracer, function, (owner, *args), kwargs)
+    else:
+        eagerly(function, owner, *args, **kwargs)
+
+
+@override(threading.Condition.wait, threading.Barrier.wait)
+def _meet(function: Any, owner: object, /, timeout: float | None = None) -> object:
+    if not _acts_in_runs(tracer := current(), owner):
+        return eagerly(function, owner, timeout)
+    is_barrier = function is threading.Barrier.wait
+    if timeout is None and not is_barrier:
+        raise refusal(
+            "a program cannot wait for another thread to change a Python object. Wait outside the "
+            "converted function"
+        )
+    (result,) = call_later(tracer, function, (owner, timeout), {}, outputs=1)
+    return Number(result, int if is_barrier else bool)
+
+
+@override(threading.Condition.wait_for)
+def _wait_for(
+    _: object, condition: threading.Condition, /, predicate: Any, timeout: float | None = None
+) -> object:
+    if truth(result := call(predicate)) is True:
+        return result
+    _meet(threading.Condition.wait, condition, timeout)
+    return call(predicate)

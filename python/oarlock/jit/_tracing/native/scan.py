@@ -232,6 +232,8 @@ class Scan:
                 for name in sorted(self._names - owner.names_read):
                     pending += self._identities.named(self._attribute(owner.value, name))
                 owner.names_read.update(self._names)
+        if id(vars) in self._met or not self._names.isdisjoint(("__dict__", "__getstate__")):
+            self._tracer.heap.orders.check_known(owner.value for owner in self._owners)
         if self._reflects or not self._names.isdisjoint(("__dict__", "__getattribute__")):
             assume_everything(self._tracer, [owner.value for owner in self._owners])
             for tensor in filter(objects.is_tensor, self._met.values()):

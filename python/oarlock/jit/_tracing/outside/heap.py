@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import gc
 import weakref
@@ -16,7 +17,7 @@ from oarlock.jit._tracing.outside.orders import Orders
 from oarlock.jit._tracing.outside.unseen import ErrorLinks, Remembered, Unseen
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.objects import Binding, Contents, contents_of
-from oarlock.jit._tracing.values.symbolic import Choice, Number
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Run
 
 _TRANSPARENT_MODULES = frozenset({"builtins", "itertools", "functools", "contextlib"})
 
@@ -168,6 +169,8 @@ class Heap:
                 contents = contents_of(value)
                 yield value, contents
                 pending += referents(value) if contents is None else contents.values()
+                if issubclass(type(value), collections.defaultdict):
+                    pending.append(value.default_factory)  # type: ignore[attr-defined]
 
     def check_iterator(self, value: object) -> None:
         """An iterator cannot be rolled back, so only one path may ever advance it."""
@@ -313,6 +316,8 @@ def referents(value: object) -> list[object]:
     """What an object that has no `Contents` may hold of the trace's."""
     if type(value) is Choice:
         return [each for each in value.alternatives if type(each) not in objects.PRIMITIVES]
+    if type(value) is Run:
+        return [value.picked]
     if type(value) is FunctionType:
         return [*(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__]
     cls = type(value)

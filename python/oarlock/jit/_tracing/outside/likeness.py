@@ -12,6 +12,7 @@ import decimal
 import enum
 import functools
 import operator
+import threading
 from collections.abc import Callable, Collection, Hashable
 from types import BuiltinMethodType, CellType, FunctionType, MappingProxyType, MethodType
 from typing import Any
@@ -273,6 +274,8 @@ class Likeness:
             self.root(getattr(value, part))
         if issubclass(cls, Optimizer):  # Its scheduler is outside, by whatever way it is reached.
             self.root(vars(value).get("_learning_rate"))
+        if issubclass(cls, threading.Condition):
+            self.root(vars(value).get("_lock"))
         if issubclass(cls, _VIEWS):
             copy: Any = dict if cls is MappingProxyType else tuple
             self.reach(copy(value), Load.CALL, step, copy)

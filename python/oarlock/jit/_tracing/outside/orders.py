@@ -8,6 +8,9 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Iterable
+from types import SimpleNamespace
+
+from oarlock.jit._errors import refusal
 
 
 class Orders:
@@ -31,6 +34,21 @@ class Orders:
 
     def is_unknown(self, holder: object) -> bool:
         return id(holder) in self._unknown
+
+    def check_known(self, holders: Iterable[object]) -> None:
+        """For code that may look at the order."""
+        if self._unknown and any(map(self.is_unknown, holders)):
+            raise refusal(
+                "the order of this object's attributes depends on a tensor. Give each a value, "
+                "such as None, beforehand, and delete none"
+            )
+
+    def check_not_shown(self, text: str) -> None:
+        """The `repr` of a namespace lists its attributes."""
+        for holder in self._unknown.values():
+            name = "namespace" if type(holder) is SimpleNamespace else type(holder).__name__
+            if isinstance(holder, SimpleNamespace) and f"{name}(" in text:
+                self.check_known([holder] if all(f"{key}=" in text for key in vars(holder)) else [])
 
     def note_copy(self, sources: Iterable[object], copy: object) -> None:
         for source in sources:

@@ -30,6 +30,7 @@ class Uses:
         self.holder_tick: dict[int, int] = {}  # The last of any of its parts.
         self.parts: dict[int, Part] = {}  # What the steps load that are used at known ticks.
         self.held: set[int] = set()  # The steps of the containers that traced code may hold.
+        self.at_the_start: set[int] = set()  # The steps that only say how a call may begin.
         self.read: dict[int, int] = {}  # When anything was last read of each container, by its id.
 
     def note(self, part: Part, tick: int) -> None:
@@ -53,9 +54,13 @@ class Uses:
             return True
         return self.field_is_used(*part, after)
 
+    def lasting_steps(self) -> list[Step]:
+        steps = enumerate(self.checks.steps)
+        return [_SKIPPED if number in self.at_the_start else step for number, step in steps]
+
     def steps_after(self, tick: int) -> list[Step]:
         """The checks, less those of what is not used after `tick`. Each keeps its number."""
-        steps, sources = list(self.checks.steps), set()
+        steps, sources = self.lasting_steps(), set()
         for number in reversed(range(len(steps))):
             step = steps[number]
             if step.load is Load.MODES or not (self.is_needed(number, tick) or number in sources):

@@ -14,7 +14,7 @@ from oarlock.jit._tracing.paths.headroom import stack_headroom
 from oarlock.jit._tracing.paths.merge import UNASSIGNED, Merge, Path
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, raise_later
 from oarlock.jit._tracing.program.tracer import Modes, Tracer, current
-from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Scope, Unusable
+from oarlock.jit._tracing.values.symbolic import Choice, Number, Return, Run, Scope, Unusable
 
 _MAX_DEPTH = 250  # A program's blocks nest at most 256 deep.
 
@@ -165,6 +165,41 @@ def _split_at(function: Callable[..., Any], values: tuple[Any, ...], position: i
         return with_alternative(tracer.decided[id(choice)])
     arms = [functools.partial(with_alternative, option) for option in choice.alternatives]
     return select(Number(choice.selector, int), arms)
+
+
+def picked_run_in(value: Any) -> int | None:
+    """The position of a Run of unlike items, in a list or a tuple."""
+    items = value if type(value) in (list, tuple) and not current().shortcuts.updates else ()
+    found = (at for at, item in enumerate(items) if type(item) is Run and item.picked is not None)
+    return next(found, None)
+
+
+def split_items(function: Callable[..., Any], *values: Any) -> Any:
+    """`function(*values)`, with a copy of each list for each alternative of its unlike items."""
+    found = ((index, at) for index, at in enumerate(map(picked_run_in, values)) if at is not None)
+    if (first := next(found, None)) is None:
+        return function(*values)
+    index, at = first
+    items = values[index]
+
+    def with_items(picked: tuple[object, ...]) -> Any:
+        copy = type(items)([*items[:at], *picked, *items[at + 1 :]])
+        return split_items(function, *values[:index], copy, *values[index + 1 :])
+
+    return split(with_items, items[at].picked)
+
+
+def split_in_place(action: Callable[[], Any], items: Any) -> Any:
+    """The same, for an `action` that may change the list. A merge then joins it again."""
+    if type(items) is not list or (at := picked_run_in(items)) is None:
+        return action()
+
+    def with_items(picked: tuple[object, ...]) -> Any:
+        current().heap.will_change(items)
+        items[at : at + 1] = picked
+        return split_in_place(action, items)
+
+    return split(with_items, items[at].picked)
 
 
 def assigned(value: Any) -> Any:

@@ -10,7 +10,7 @@ import collections
 import functools
 import operator
 from collections.abc import Hashable, Sequence
-from types import CellType, FunctionType, GeneratorType, MethodType
+from types import CellType, CodeType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,12 +34,18 @@ from oarlock.jit._tracing.values.symbolic import (
     Unusable,
     describe,
     number_kind,
+    refusing,
 )
 
 ABSENT: Any = type("Absent", (), {})()  # On this path, nothing will read the value.
 
 UNASSIGNED = Unusable(
     UnboundLocalError, "a variable is used, but the path that the tensors chose did not assign it"
+)
+
+_LOST_FACTORY = refusing(
+    "this defaultdict's factory holds a value from one round of a loop whose length depends on a "
+    "tensor, so it cannot be used after that round. Make the factory outside the loop"
 )
 
 _MAX_ALTERNATIVES = 8192
@@ -83,6 +89,7 @@ class Merge:
         """
         self._tracer, self._before, self._start, self._loops = tracer, before, start, loops
         self._scopes = [path.scope for path in paths]
+        self._paths: Sequence[Path] = within._paths if within else paths
         self.symbols: list[Symbol] = []
         self.signature: list[object] = []  # Equal for two merges if their symbols mean the same.
         self._sources: list[Sequence[object]] = []  # What each symbol holds on each path.
@@ -246,6 +253,8 @@ class Merge:
         if isinstance(present[0], tuple):
             return objects.make_like(present[0], self._join_contents(present[0], states).items)
         joined = objects.make_like(present[0])
+        if self._setting_of(present[0]) is _LOST_FACTORY:
+            joined.default_factory = _LOST_FACTORY
         result = joined if self._tracer.shortcuts.joins else self._or_earlier(joined, values)
         self._joined[key] = _Joined(len(self.signature), result)  # It may contain itself.
         objects.write(joined, self._join_contents(joined, states))
@@ -299,13 +308,8 @@ class Merge:
             placed: dict[int, int] = {}
             taken = collections.Counter[Hashable]()
             for option in options:
-                if type(option) is GeneratorType and any(
-                    id(option.gi_frame) in cleanup.generators for cleanup in self._tracer.cleanups
-                ):
-                    raise refusal(
-                        "a tensor may decide when this generator is dropped, which runs its "
-                        "finally or __exit__. Close it before the condition"
-                    )
+                if type(option) is GeneratorType:
+                    self._tracer.operators.allow_dropping(option, self._paths)
                 if id(option) not in placed:
                     kind = self._kind(option)
                     taken[kind] += 1  # Alternatives of one path must stay apart.
@@ -360,6 +364,11 @@ class Merge:
             fields[name] = self._join_field(holder, name, values)
         if type(holder) is not CellType and len({tuple(state.fields) for state in present}) > 1:
             self._tracer.heap.orders.note_unknown(holder)
+            if (held := self._before.holders.get(id(holder))) is not None:
+                # A run moves attributes on from where they were before the paths.
+                fields = {
+                    name: fields[name] for name in held.contents.fields | fields if name in fields
+                }
         if present[0].items is None:
             return Contents(None, fields)
         items = [state if state is ABSENT else state.items for state in states]
@@ -395,7 +404,7 @@ class Merge:
                     "with None for instance"
                 )
             return {key: self._join_at(holder, key, states) for key in keys}
-        if isinstance(holder, set | np.ndarray | bytearray):
+        if isinstance(holder, set | np.ndarray | bytearray) and not objects.holds_objects(holder):
             if not all(objects.same_items(present[0], items) for items in present):
                 raise refusal(
                     f"the contents of {describe(holder)} would depend on a tensor. Use a list or "
@@ -417,8 +426,24 @@ class Merge:
         joined = present[0][:unread]
         joined += [self._join_at(holder, index, states) for index in range(unread, shared)]
         if tails:
-            joined.append(self._run([s if s is ABSENT else s[shared:] for s in states], tails))
+            rests = [s if s is ABSENT else s[shared:] for s in states]
+            is_picked = self._picks([*joined, *tails], tails)
+            joined.append(self._picked_run(rests) if is_picked else self._run(rests, tails))
         return joined
+
+    def _picks(self, items: list[object], tails: list[object]) -> bool:
+        """Whether to keep each path's own last items, as `+=` with a Choice may need."""
+        if self._loops or self._tracer.shortcuts.updates:
+            return False
+        is_in_a_loop = self._tracer.clock.loop_start is not None  # It can carry only a pattern.
+        return runs.common_pattern(tails if is_in_a_loop else items) is None
+
+    def _picked_run(self, tails: list[Any]) -> Run:
+        selectors = [tail if tail is ABSENT else index for index, tail in enumerate(tails)]
+        options = tuple(() if tail is ABSENT else tuple(tail) for tail in tails)
+        picked = Choice(self._slot(selectors, None, filler=0), options)
+        self._kept.append(picked)
+        return Run(picked.selector, object, picked)
 
     def _join_at(self, holder: object, key: Any, states: Sequence[Any]) -> object:
         values = [state if state is ABSENT else state[key] for state in states]
@@ -433,6 +458,7 @@ class Merge:
             return self._join(values)
         if self._is_old(run) or not self._loops:
             self.signature.append(id(run))
+            self._kept.append(run)
             return run
         return self._run([value if value is ABSENT else [value] for value in values], [run])
 
@@ -442,22 +468,30 @@ class Merge:
 
     def _setting_of(self, container: object) -> Hashable:
         """Each path may make a factory of its own, which does the same as the others."""
+        is_lost = False
 
         def key(value: Any) -> Hashable:
-            if type(value) is FunctionType:
+            if type(value) is FunctionType and value is not _LOST_FACTORY:
                 code = value.__code__
                 parts = code.co_consts, value.__closure__, value.__defaults__
                 return code.co_code, code.co_names, id(value.__globals__), key(parts)
             if type(value) is CellType and not self._is_old(value):
-                return objects.constant_key(objects.cell_value(value))
+                return identity(objects.cell_value(value))
             if type(value) is functools.partial:
                 return key((value.func, value.args, *value.keywords.items()))
             if type(value) is MethodType:
                 return key((value.__func__, value.__self__))
-            return tuple(map(key, value)) if type(value) is tuple else objects.constant_key(value)
+            return tuple(map(key, value)) if type(value) is tuple else identity(value)
+
+        def identity(value: object) -> Hashable:
+            nonlocal is_lost
+            lasts = objects.is_constant(value) or type(value) is CodeType or self._is_old(value)
+            is_lost |= value is _LOST_FACTORY or (self._loops and not lasts)
+            return objects.constant_key(value)
 
         names = (name for base, name in SETTINGS.items() if issubclass(type(container), base))
-        return tuple(key(getattr(container, name)) for name in names)
+        setting = tuple(key(getattr(container, name)) for name in names)
+        return _LOST_FACTORY if is_lost else setting
 
 
 def _same_keys(a: Sequence[Any], b: Sequence[Any]) -> bool:

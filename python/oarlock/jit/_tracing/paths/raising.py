@@ -57,7 +57,8 @@ def ends_as_it_began(tracer: Tracer, error: Exception) -> bool:
         tracer.notice_decimal_flags()
         tracer.heap.journal.settle()
         keeps_modes = tracer.modes_outside(tracer.guards) == tracer.modes
-        answer = len(nodes) == count and not tracer.heap.journal.changed and keeps_modes
+        needs_no_node = tracer.lock_nodes.issuperset(nodes[count:])
+        answer = needs_no_node and not tracer.heap.journal.changed and keeps_modes
 
     if tracer.native_handler() is None:
         _unwind(tracer, error, look)

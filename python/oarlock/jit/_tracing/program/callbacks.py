@@ -21,7 +21,8 @@ from oarlock.jit._ir import Location, Node
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.outside.journal import Held
 from oarlock.jit._tracing.outside.uses import Uses
-from oarlock.jit._tracing.program.changes import Change, Progress, lend, plan_changes
+from oarlock.jit._tracing.program.changes import Change, Progress, Reordering, lend, plan_changes
+from oarlock.jit._tracing.program.locks import Locks
 from oarlock.jit._tracing.program.output import Refusing, call_with
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.shortcuts import shortcut_for
@@ -58,7 +59,7 @@ class Assumptions:
     def __init__(self, uses: Uses, wanted: tuple[int, ...], judge: Judge | None) -> None:
         self.uses, self.judge = uses, judge
         self._wanted = wanted
-        self._all = pack(uses.checks.steps, wanted)
+        self._all = pack(uses.lasting_steps(), wanted)
         self._after: dict[int, _Remaining] = {}
 
     def hold(self, call: Call) -> bool:
@@ -96,6 +97,7 @@ class Call:
         "assumptions",
         "found",
         "has_called_back",
+        "held_locks",
         "kwargs",
         "made",
         "outside",
@@ -111,6 +113,11 @@ class Call:
         self.assumptions, self.args, self.kwargs = assumptions, args, kwargs
         self.found, self.outside = found, outside
         self.has_called_back = False
+        self.held_locks: Locks | None = None
+
+    def locks(self) -> Locks:
+        self.held_locks = self.held_locks or Locks()
+        return self.held_locks
 
     def calls_back(self) -> None:
         """Sets up the rest, which a run that stays in C++ does without."""
@@ -163,6 +170,7 @@ def call_later(
     name = getattr(function, "__name__", "")
     tracer.called_back_at[name] = tracer.tick()
     is_plain_print = function is print and _is_plain([*args, *kwargs.values()])
+    is_plain_print &= not tracer.keeps_a_lock  # The stream may need it.
     is_inert = name in _INERT or (is_plain_print and tracer.output.changes() is None)
     if is_inert or tracer.embeds_state:
         return call_with_copies(tracer, function, args, kwargs, location, outputs)
@@ -218,12 +226,13 @@ def call_with_changes(
     location = location or current_location()
     plan = Plan(tracer, location)
     bind, changes = _binder(plan, function, args, kwargs), plan_changes(plan, traced_since)
+    reordering = Reordering(plan) if tracer.heap.orders.log else None
     tick = None if only_reads else tracer.clock.earliest()
     if not only_reads:
         tracer.reads.variables.note_callback()
         tracer.callback_count += 1
     number = tracer.callback_count if tracer.clock.loop_start is None else None
-    callback = _Callback(_name_of(function), bind, changes, tick, number, location)
+    callback = _Callback(_name_of(function), bind, changes, reordering, tick, number, location)
     if _name_of(function) in _KEEP_OBJECTS:
         tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
     symbols = [tracer.symbol() for _ in range(outputs)]
@@ -286,6 +295,7 @@ class _Callback:
         name: str,
         bind: Builder,
         changes: list[Change],
+        reordering: Reordering | None,
         tick: int | None,
         number: int | None,
         location: Location | None,
@@ -293,6 +303,7 @@ class _Callback:
         """It has no `number` in a loop, whose rounds a trace cannot tell apart."""
         self.__name__, self._bind, self._changes = name, bind, changes
         self._tick, self._number, self._location = tick, number, location
+        self._reordering = reordering
         self._used_later: list[int] = []
 
     def note_later_uses(self, made: dict[int, Held], results: set[int]) -> None:
@@ -307,14 +318,21 @@ class _Callback:
         materials = Materials(call.with_known_tensors(values), call.outside)
         for change in self._changes:
             change.apply(materials, call.progress)
+        if self._reordering is not None:
+            self._reordering.apply(materials)
 
     def __call__(self, call: Call, *values: object) -> object:
         call.calls_back()
         materials = Materials(call.with_known_tensors(values), call.outside)
         function = self._bind(materials)
+        if call.held_locks is not None:
+            function = call.held_locks.lending()(function)
+        orders = None if self._reordering is None else self._reordering.present(materials)
         loans = [
             lend(change, materials, call.progress, self._tick or 0) for change in self._changes
         ]
+        if self._reordering is not None:
+            self._reordering.apply(materials)
         forms = [] if self._tick is None else call.forms_of_made()
         result = self._watching(function, materials.built, call) if materials.built else function()
         if forms and any(_form_of(tensor) != form for tensor, form in forms):
@@ -322,6 +340,8 @@ class _Callback:
         for loan in loans:
             if (name := loan.take_back(self._tick or 0)) is not None:
                 raise self._refusal(f"changed {name}")
+        for holder, names in orders or ():
+            objects.put_in_order(holder, names)
         for held in call.retained:
             if held.changed_to() is not None:
                 raise self._refusal(f"changed {describe(held.holder)} that the call made")

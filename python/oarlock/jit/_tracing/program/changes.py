@@ -90,7 +90,14 @@ class Reordering:
             return plan.builder(owner) if id(owner) in steps else lambda made: made.built.get(key)
 
         self._added = [(list(map(finder, owners)), name) for owners, name in orders.added]
+        owners = {id(owner): owner for group, _ in orders.added for owner in group}
+        self._outside = [finder(owner) for key, owner in owners.items() if key in steps]
         self._log = plan.items(orders.log)
+
+    def present(self, materials: Materials) -> list[tuple[object, list[str]]]:
+        """The order of each outside object that it may change."""
+        holders = [find(materials) for find in self._outside]
+        return [(holder, list(objects.instance_dict(holder))) for holder in holders]
 
     def apply(self, materials: Materials, _: Progress | None = None) -> None:
         for position in self._log(materials):

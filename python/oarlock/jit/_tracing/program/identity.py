@@ -49,8 +49,10 @@ def pin(tracer: Tracer, value: object) -> None:
 
 def pin_addresses(tracer: Tracer, value: Any) -> Any:
     """`value`, which may be text in which Python's default `repr` shows outside objects."""
-    for address in re.findall(r" at (0x[0-9a-f]+)", value) if type(value) is str else ():
-        pin(tracer, tracer.heap.outside.seen.get(int(address, 16)))
+    if type(value) is str:
+        tracer.heap.orders.check_not_shown(value)
+        for address in re.findall(r" at (0x[0-9a-f]+)", value):
+            pin(tracer, tracer.heap.outside.seen.get(int(address, 16)))
     return value
 
 

@@ -185,7 +185,7 @@ class Plan:
             pairs = [(self.builder(key), self.builder(item)) for key, item in items.items()]
             return lambda materials: {key(materials): item(materials) for key, item in pairs}
         parts = [
-            (self._result(item.symbol), item.pattern)
+            (self.builder(item.symbol if item.picked is None else item.picked), item.pattern)
             if type(item) is Run
             else (self.builder(item), None)
             for item in items or ()

@@ -37,7 +37,7 @@ def _pattern(item: Any) -> Pattern | None:
     cls: Any = type(item)
     if cls is Run:
         pattern: Pattern = item.pattern
-        return pattern
+        return pattern if item.picked is None else None
     if cls is Choice:
         return common_pattern(item.alternatives)
     if objects.is_tensor(item):
@@ -131,10 +131,15 @@ def finished(value: Any, pattern: Pattern) -> object:
 
 
 def length(sequence: Sequence[Any]) -> Any:
-    tracer = current()
     runs = [item for item in sequence if type(item) is Run]
-    counts = [tracer.emit_number("list.len", int, run.symbol) for run in runs]
-    return sum(counts, len(sequence) - len(runs))
+    return sum(map(_count, runs), len(sequence) - len(runs))
+
+
+def _count(run: Run) -> Number:
+    if run.picked is None:
+        return current().emit_number("list.len", int, run.symbol)
+    options: Any = run.picked.alternatives
+    return current().emit_number("list.get", int, list(map(length, options)), run.symbol)
 
 
 def _edited(kind: str, sequence: Sequence[object], pattern: Pattern, *inputs: object) -> Run:

@@ -85,6 +85,7 @@ class Cleanup:
     handlers: list[Handler]
     guards: list[OpenGuard]
     generators: Collection[int] = ()  # The ids of the frames of those that it is inside.
+    code: object = None  # The clause, or the manager.
 
 
 class ExposedCache(NamedTuple):
@@ -134,6 +135,11 @@ class Tracer:
         self.handlers: list[Handler] = []
         self.cleanups: list[Cleanup] = []
         self.guards: list[OpenGuard] = []
+        for entries in (self.handlers, self.cleanups, self.guards):
+            self.heap.note_outside(
+                entries
+            )  # A generator leads to them, but paths do not join them.
+        self.dropped_generators: list[Any] = []  # A tensor may decide when they go.
         self.next_guard: OpenGuard | None = None  # The one that is being entered.
         self.has_handlers = False  # Whether any node is in a try statement with an except clause.
         self.has_cleanups = False
@@ -143,6 +149,8 @@ class Tracer:
         self.safe_nodes: set[Node] = set()  # They cannot raise.
         self.looks_for_nan = False  # If so, any op may raise.
         self.effect_nodes: set[Node] = set()
+        self.lock_nodes: set[Node] = set()  # They acquire or release one.
+        self.keeps_a_lock = False  # See `locks.py`.
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.on_site: Callable[[Site], None] | None = None  # It is told of each node.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
@@ -295,6 +303,8 @@ class Tracer:
         parts: list[object] = []
         for is_run, group in itertools.groupby(value, lambda item: type(item) is Run):
             items = list(group)
+            if is_run and any(run.picked is not None for run in items):
+                Run.refuse()
             parts += [run.symbol for run in items] if is_run else [items]
         while len(parts) > 1:
             parts[:2] = self.emit("list.concat", parts[:2])

@@ -116,6 +116,10 @@ def is_array(value: object) -> bool:
     return issubclass(type(value), (np.ndarray, bytearray))
 
 
+def holds_objects(value: Any) -> bool:
+    return issubclass(type(value), np.ndarray) and value.dtype == object
+
+
 def is_layer_class(cls: type) -> bool:
     return str(cls.__module__).startswith(_LAYER_MODULES)
 
@@ -186,6 +190,8 @@ def contents_of(value: Any) -> Contents | None:
     if cls is list or cls is tuple or cls is dict:
         return Contents(value.copy() if cls is dict else list(value), {})
     if is_array(value):
+        if holds_objects(value):
+            return Contents(list(np.asarray(value).flat), {})
         return Contents([bytes(value) if isinstance(value, bytearray) else value.tobytes()], {})
     layout = layout_of(cls)
     if layout is None:
@@ -259,9 +265,12 @@ def _store(mapping: dict[str, object], name: str, value: object) -> None:
 
 
 def set_items(holder: Any, items: Any) -> None:
+    if holds_objects(holder):
+        if (array := np.asarray(holder)).flags.writeable:  # Otherwise it changes with its base.
+            array[...] = np.fromiter(items, object).reshape(array.shape)
+        return
     if isinstance(holder, np.ndarray):
-        if holder.dtype != object:
-            holder[...] = np.frombuffer(items[0], holder.dtype).reshape(holder.shape)
+        holder[...] = np.frombuffer(items[0], holder.dtype).reshape(holder.shape)
         return
     if isinstance(holder, bytearray):
         holder[:] = items[0]
@@ -298,6 +307,12 @@ def write(holder: object, contents: Contents) -> None:
     if len(contents.fields) > 1 and list(present.fields) != list(contents.fields):
         for name in contents.fields:
             move_to_end(holder, name)
+
+
+def put_in_order(holder: object, names: Iterable[str]) -> None:
+    """Put these attributes first."""
+    for name in dict.fromkeys([*names, *instance_dict(holder)]):
+        move_to_end(holder, name)
 
 
 def move_to_end(holder: object, name: str) -> None:

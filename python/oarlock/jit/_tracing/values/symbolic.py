@@ -229,13 +229,17 @@ def options_of(value: Any) -> list[object]:
 
 
 class Run:
-    """Stands in a real list or tuple for any number of consecutive items of one pattern."""
+    """Stands in a real list or tuple for any number of consecutive items of one pattern.
 
-    __slots__ = ("pattern", "symbol")
+    Items that have none are kept as a Choice of tuples, its `picked`, and `symbol` is the selector.
+    """
 
-    def __init__(self, symbol: Symbol, pattern: Pattern) -> None:
+    __slots__ = ("pattern", "picked", "symbol")
+
+    def __init__(self, symbol: Symbol, pattern: Pattern, picked: Choice | None = None) -> None:
         self.symbol = symbol
         self.pattern = pattern
+        self.picked = picked
 
     refuse = refusing(
         "the length of this list depends on a tensor. Such a list can be appended to, popped, "
