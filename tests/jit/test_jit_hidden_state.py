@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import copy
+import functools
 import json
 import threading
 import types
@@ -420,3 +421,17 @@ def test_a_hook_and_a_copy_have_the_order_of_attributes(capsys):
 def test_library_code_may_not_look_at_an_order_that_a_tensor_decides(look):
     with pytest.raises(jit.ConversionError, match="the order of"):
         jit.to_static(lambda x: look(renewed(x, namespace())))(const([1]))
+
+
+def test_a_cached_property_takes_its_place_in_the_order():
+    class Lazy:
+        @functools.cached_property
+        def late(self):
+            return 3
+
+    def scenario(convert):
+        f, given = convert(lambda x, given: renewed(x, given).late), Lazy()
+        given.first, given.second = 1, 2
+        yield f(const([1]), given), list(vars(given))
+
+    agree_over(scenario)

@@ -1,6 +1,7 @@
 """Dicts and sets find a tensor by its identity, which a condition may decide."""
 
 import collections
+import copy
 import dataclasses
 
 import pytest
@@ -286,3 +287,12 @@ def test_a_dataclass_may_take_a_picked_tensor_through_library_code():
     weight = nn.Parameter(const(1))
     weight.name = "weight"
     agree(lambda a, _: dataclasses.replace(Named(a, a), name=pick(a, weight)).name * 2, CALLS)
+
+
+def test_a_copy_of_a_dict_compares_its_keys_with_no_others():
+    def f(x):
+        first, second = x * 2, x * 3
+        picked = first if x.sum() > 0 else second
+        return copy.copy({picked: 1})[picked], {first: 2}[first]
+
+    agree(f)

@@ -250,7 +250,9 @@ def _attributes_of(tracer: Tracer, function: FunctionType) -> dict[str, object]:
 
 def _cached(owner: object, name: str, entry: Any) -> object:
     value = call(entry.func, owner)
-    current().heap.will_change(owner)
+    heap = current().heap
+    heap.will_change(owner)
+    heap.orders.note_added(owner, name, is_older=heap.predates_the_path(owner))
     vars(owner)[name] = value
     return value
 

@@ -105,6 +105,8 @@ def _named_tuple(
 @override(copy.copy)
 def _copy(function: Any, /, x: object) -> object:
     """A copy has its attributes in the original's order, which a tensor may decide."""
+    if type(x) in (dict, set):  # Unlike other library code, it compares their keys with no others.
+        return call(get_attribute(x, "copy"))
     made = call_native(tracer := current(), function, (x,), {})
     if made is not x:
         tracer.heap.orders.note_copy([x], made)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from traceback import walk_stack
 from types import GeneratorType
@@ -19,7 +20,7 @@ from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.protocols import truth
 from oarlock.jit._tracing.language.threading_functions import is_lock
 from oarlock.jit._tracing.native.scan import check_use
-from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard
+from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard, current
 from oarlock.jit._tracing.values.symbolic import Choice
 
 Block = Callable[[], Any]
@@ -168,11 +169,13 @@ def _among(entries: list[Any], entry: object) -> Iterator[None]:
 @contextlib.contextmanager
 def _locking(lock: Any) -> Iterator[object]:
     """A run that raises releases its locks by itself, so this is no cleanup."""
-    entered = call(lock.acquire)
+    tracer, entered = weakref.ref(current()), call(lock.acquire)
     try:
         yield entered
     finally:
-        call(lock.release)
+        # A generator may outlast its trace, which has put the lock back by then.
+        if conversion.tracer is not None and conversion.tracer is tracer():
+            call(lock.release)
 
 
 @contextlib.contextmanager

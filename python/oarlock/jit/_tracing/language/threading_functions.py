@@ -89,7 +89,8 @@ class _Holding:
 
     def write(self, state: Any) -> None:
         while self.count > state[0]:
-            self._lock.release()
+            with contextlib.suppress(RuntimeError):  # After a fork, it may be a lost thread's.
+                self._lock.release()
             self.count -= 1
         while self.count < state[0]:
             self._lock.acquire()
