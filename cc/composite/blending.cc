@@ -20,8 +20,10 @@ Tensor blend(const Tensor& x, const Tensor& indices, const Tensor& weights, int 
     return index_select(x, subscript(indices, "#", {row}), along) *
            reshape(subscript(weights, "#", {row}), laid_along);
   };
+  // Rows of no indices add nothing, and there may be any number of them.
+  const int64_t rows = indices.size(1) == 0 ? 1 : indices.size(0);
   Tensor total = term(0);
-  for (int64_t row = 1; row < indices.size(0); ++row) total = total + term(row);
+  for (int64_t row = 1; row < rows; ++row) total = total + term(row);
   return total;
 }
 

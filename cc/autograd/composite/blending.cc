@@ -8,6 +8,12 @@ namespace oarlock::composite {
 void blend_grad(const Tensor& x, const Tensor& indices, const Tensor& weights, const Tensor& g,
                 int axis, Tensor* x_grad, Tensor* weights_grad) {
   const auto along = static_cast<int>(normalize_axis(axis, x.rank()));
+  // There may be any number of empty rows, and they add nothing.
+  if (indices.size(1) == 0) {
+    if (x_grad) *x_grad = full(x.shape(), 0, g.dtype(), g.device());
+    if (weights_grad) *weights_grad = full(weights.shape(), 0, g.dtype(), g.device());
+    return;
+  }
   Shape laid_along(x.rank() - along, 1);
   laid_along[0] = weights.size(1);
   if (x_grad) {
