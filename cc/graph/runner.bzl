@@ -4,8 +4,17 @@ load("//tools/rules:op_sources.bzl", "op_sources")
 
 _YAML = {kind: [Label("//cc/ops:%s_yaml" % kind)] for kind in ["ops", "fused_ops", "sparse_ops"]}
 
-_NO_CONVOLUTIONS = """#include "cc/graph/passes/passes.h"
-void oarlock::graph::fuse_convolutions(Graph&, OpTable) {}"""
+# These passes are weak symbols. Where the programs lack the op, a runner has an empty function in
+# the pass's place, and the linker drops its kernels.
+_PASS_OF_OP = {
+    "conv2d": "fuse_convolutions(Graph&, OpTable)",
+    "embedding": "stream_weights(Graph&, const Environment&, bool)",
+}
+
+_WRITE_EMPTY_PASSES = "\n".join(
+    ["""echo '#include "cc/graph/passes/passes.h"' > $@"""] +
+    ["grep -qx %s $< || echo 'void oarlock::graph::%s {}' >> $@" % each for each in _PASS_OF_OP.items()],
+)
 
 def oarlock_runner(name, programs, op_libraries = [], npu = False, **kwargs):
     """A program that takes the arguments of oarlock-run, and needs no library of oarlock's.
@@ -56,12 +65,11 @@ def oarlock_runner(name, programs, op_libraries = [], npu = False, **kwargs):
         **common
     )
 
-    # The pass for convolutions has kernels of its own, which the linker drops if it is replaced.
     native.genrule(
         name = name + "_passes",
         srcs = [name + "_op_list"],
         outs = [name + "_generated/passes.cc"],
-        cmd = "grep -qx conv2d $< && touch $@ || echo '%s' > $@" % _NO_CONVOLUTIONS,
+        cmd = _WRITE_EMPTY_PASSES,
         **private
     )
     devices = [Label("//cc/npu"), Label("//cc/kernels/npu:forward")] if npu else []

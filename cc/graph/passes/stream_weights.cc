@@ -181,7 +181,8 @@ class Streamer {
 
 }  // namespace
 
-void stream_weights(Graph& graph, const Environment& environment, bool trains) {
+// Weak, so that a runner can replace it. See runner.bzl.
+[[gnu::weak]] void stream_weights(Graph& graph, const Environment& environment, bool trains) {
   const auto is_large = [](const ValueInfo& value) {
     const Type* type = value.declared.get();
     return type && type->is_tensor() && type->sizes->size() == 2 && is_known(type->shape()) &&
