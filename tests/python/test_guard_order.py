@@ -270,9 +270,11 @@ def interrupt():
 
     def interrupt(function):
         with contextlib.suppress(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-4, 3e-4))
+            # It comes again, since Python ignores one that falls in a finalizer or a gc callback.
+            signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-4, 3e-4), 1)
             while True:
                 function()
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     yield interrupt
