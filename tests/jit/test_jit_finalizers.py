@@ -4,6 +4,7 @@ import collections
 import copy
 import dataclasses
 import gc
+import sys
 import types
 import weakref
 
@@ -609,3 +610,26 @@ def test_a_finalizer_that_does_not_name_what_it_changes(make_shared, make):
     with pytest.raises(jit.ConversionError, match="after dropping the object"):
         jit.to_static(f)(state)
     state.owner.__class__ = Handle  # Or its finalizer would run amid some later test.
+
+
+def test_a_warm_call_does_not_walk_a_large_value_that_it_assigns_over():
+    class Item:
+        pass
+
+    state, data = Item(), [[Item()] for _ in range(2000)]
+
+    @jit.to_static
+    def f():
+        state.current = None
+
+    for _ in range(2):
+        state.current = data
+        f()
+    state.current, events = data, []
+    sys.setprofile(lambda *_: events.append(None))
+    try:
+        f()
+    finally:
+        sys.setprofile(None)
+    assert state.current is None
+    assert len(events) < len(data)

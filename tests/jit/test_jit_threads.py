@@ -2,11 +2,14 @@
 
 import contextlib
 import functools
+import itertools
+import sys
 import threading
 import types
+import weakref
 
 import pytest
-from agreement import agree, agree_when_saved, const
+from agreement import agree, agree_when_saved, const, var
 
 import oarlock as ol
 from oarlock import jit
@@ -100,20 +103,173 @@ def test_a_hook_finds_the_lock_as_in_eager(changes_state):
 
 
 def test_python_objects_change_while_the_lock_is_held():
+    state, seen = types.SimpleNamespace(value=None), []
+    lock = threading.Semaphore()
+    lock._cond.notify = lambda *_: seen.append(state.value)  # Each release calls it.
+
+    @jit.to_static
+    def f(x):
+        with lock:
+            state.value = x
+
+    f(const([1]))
+    f(const([2]))
+    assert seen[-1].item() == 2
+
+
+@pytest.mark.parametrize("is_weak", [False, True])
+def test_what_a_run_drops_may_take_a_lock_that_it_kept(is_weak):
     lock, seen = threading.Lock(), []
+
+    def look():
+        seen.append(lock.locked())
+
+    class Plain:
+        pass
 
     class Witness:
         def __del__(self):
-            seen.append(lock.locked())
+            look()
 
     @jit.to_static
-    def f(state):
+    def f(state, x):
         with lock:
-            state.value = None
+            state.last = x
+        state.value = None
 
     for _ in range(3):
-        f(types.SimpleNamespace(value=Witness()))
-    assert seen[1:] == [True, True]
+        state = types.SimpleNamespace(last=None, value=Plain() if is_weak else Witness())
+        if is_weak:
+            weakref.finalize(state.value, look)
+        f(state, const([1]))
+    assert seen[-2:] == [False, False]
+
+
+@pytest.mark.parametrize("has_acted", [False, True])
+def test_a_run_does_not_wait_for_a_lock_while_it_keeps_another(has_acted):
+    first, second, state = threading.Lock(), threading.Lock(), types.SimpleNamespace(last=None)
+    total = const([0])
+
+    @jit.to_static
+    def f(x):
+        with first:
+            state.last = x
+            if has_acted:
+                total.add_(x)
+        with second:
+            return x * 2
+
+    f(const([1]))
+    with second:
+        result = in_a_thread(f, const([2]))
+        assert result(0.02) == "waiting"
+        assert first.acquire(timeout=PATIENCE)
+    first.release()
+    assert (result().item(), state.last.item(), total.item()) == (4, 2, 3 * has_acted)
+    assert is_free(first) and is_free(second)
+
+
+def test_a_hook_may_have_the_function_traced_again_under_its_lock():
+    lock, tables = threading.Lock(), [[2], []]
+    weight = ol.ones([1])
+    weight.stop_gradient = False
+    weight.register_hook(lambda _: tables[1].append(1))
+
+    @jit.to_static
+    def f(x):
+        with lock:
+            (weight * tables[0][0]).backward()
+        return x * len([tables])
+
+    assert [in_a_thread(f, const([3]))().item() for _ in range(2)] == [3, 3]
+    assert (tables[1], lock.locked()) == ([1, 1], False)
+
+
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_ctrl_c_leaves_no_lock_held(is_warm):
+    first, second, state = threading.Lock(), threading.Lock(), types.SimpleNamespace(last=None)
+
+    def f(x):
+        with first:
+            state.last = x
+        with second:
+            return x * 2
+
+    def is_interrupted(converted, after):
+        events = itertools.count()
+
+        def interrupt(frame, event, _):  # Python handles signals at these two.
+            is_near = frame.f_code.co_filename.endswith(("locks.py", "threading_functions.py"))
+            is_near |= frame.f_code.co_name == "eagerly"
+            is_near &= frame.f_code.co_name != "<genexpr>"  # Closing one would swallow it.
+            if event in ("call", "c_return") and is_near and next(events) == after:
+                raise KeyboardInterrupt
+
+        x = const([1])
+        try:
+            sys.setprofile(interrupt)
+            converted(x)
+        except KeyboardInterrupt:
+            return True
+        finally:
+            sys.setprofile(None)
+        return False
+
+    warm = jit.to_static(f)
+    for _ in range(2):
+        warm(const([1]))
+    after = 0
+    while is_interrupted(warm if is_warm else jit.to_static(f), after):
+        assert not (first.locked() or second.locked()), after
+        after += 1
+    assert after > 10
+
+
+@pytest.mark.parametrize("make", LOCKS[:3])
+def test_a_path_may_leave_a_generator_inside_a_lock(make):
+    lock = make()
+
+    def pieces(x):
+        with lock:
+            yield x * 2
+            yield x * 3
+
+    def f(x):
+        if x.sum() > 0:
+            rest = pieces(x)
+            x = next(rest)
+        return x
+
+    def asks(x):
+        if x.sum() > 0:
+            rest = pieces(x)
+            x = next(rest)
+        if lock.acquire(blocking=False):
+            lock.release()
+            return x * 5
+        return x
+
+    converted = agree(f)
+    assert is_free(lock)
+    with lock:
+        assert in_a_thread(converted, var([-1, 0]))().tolist() == [-1, 0]
+        result = in_a_thread(converted, var([1, 2]))
+        assert result(0.02) == "waiting"
+    assert result().tolist() == [2, 4]
+    with pytest.raises(jit.ConversionError, match="whether a generator holds"):
+        jit.to_static(asks)(const([1]))
+    assert is_free(lock)
+
+
+def test_a_barrier_after_a_change_to_a_python_object_is_refused():
+    barrier, state = threading.Barrier(1), types.SimpleNamespace(y=None)
+
+    def f(x):
+        state.y = x * 2
+        barrier.wait()
+
+    with pytest.raises(jit.ConversionError, match="pass this barrier too early"):
+        jit.to_static(f)(const([1]))
 
 
 def test_a_lock_is_taken_only_on_its_path_and_released_at_an_error():

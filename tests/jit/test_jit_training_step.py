@@ -207,10 +207,40 @@ def set_rate_unseen(own):
     object.__getattribute__(own, "_learning_rate").last_lr = 0.5
 
 
-@pytest.mark.parametrize("prelude", [set_rate, delete_epoch, set_rate_unseen])
+def silence(own):
+    own._learning_rate.verbose = False
+
+
+@pytest.mark.parametrize("prelude", [set_rate, set_rate_unseen, silence])
 @pytest.mark.parametrize("name", ["scheduler", "own scheduler"])
-def test_a_scheduler_that_is_reached_through_its_optimizer_is_not_assigned(name, prelude):
-    _, converted = stepping_after(prelude, (IN_CPP | IN_PYTHON)[name])
+def test_each_run_assigns_to_a_scheduler(name, prelude):
+    eager, converted = stepping_after(prelude, (IN_CPP | IN_PYTHON)[name])
+    for trainer in (eager, converted):
+        for _ in range(3):
+            trainer.train()
+            trainer.optimizer._learning_rate.step()
+    assert converted.optimizer.get_lr() == eager.optimizer.get_lr()
+    np.testing.assert_allclose(converted.model[0].weight.numpy(), eager.model[0].weight.numpy())
+
+
+def test_what_is_assigned_to_a_scheduler_is_not_read_stale():
+    class Own(lr.StepDecay):
+        pass
+
+    scheduler = Own(0.1, 2)
+
+    def f(x):
+        before = scheduler.last_lr
+        scheduler.last_lr = 0.5
+        return x * before * scheduler.last_lr
+
+    with pytest.raises(jit.ConversionError, match=r"changed .*last_lr"):
+        jit.to_static(f)(ol.ones([1]))
+
+
+@pytest.mark.parametrize("name", ["scheduler", "own scheduler"])
+def test_a_scheduler_that_is_reached_through_its_optimizer_keeps_its_attributes(name):
+    _, converted = stepping_after(delete_epoch, (IN_CPP | IN_PYTHON)[name])
     with pytest.raises(jit.ConversionError, match="cannot set last_"):
         converted.train()
     assert converted.optimizer.get_lr() == pytest.approx(0.1 if name == "scheduler" else 0.3)

@@ -18,12 +18,11 @@ from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.paths.raising import ends_as_it_began
 from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
 from oarlock.jit._tracing.program.changes import Change, Progress, Reordering, plan_changes
-from oarlock.jit._tracing.program.locks import OutdatedError
+from oarlock.jit._tracing.program.locks import Locks, OutdatedError
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.program.sites import Failures, Site
 from oarlock.jit._tracing.program.tracer import Modes, Tracer
 from oarlock.jit._tracing.retracing import Retracing
-from oarlock.jit._tracing.values.objects import contents_of
 from oarlock.jit._tracing.values.symbolic import Text
 
 
@@ -147,7 +146,7 @@ class TracedCall:
     def _run(self, args: Args, kwargs: Kwargs, found: Args) -> object:
         inputs, outside = found[: self._inputs], found[self._inputs :]
         if self._assumptions is None:
-            return self._finish(Materials(self.program(*inputs), outside), None)
+            return self._finish(Materials(self.program(*inputs), outside), None, None)
         call, progress = Call(self._assumptions, args, kwargs, found, outside), None
         try:
             results = self.program(*inputs, call)
@@ -155,19 +154,27 @@ class TracedCall:
                 results, progress = call.with_known_tensors(results), call.progress
             if self._only_returns:
                 return results[0]
-            return self._finish(Materials(results, outside), progress)
+            return self._finish(Materials(results, outside), progress, call.held_locks)
         finally:
             if call.held_locks is not None:
-                call.held_locks.put_back()
+                try:
+                    call.held_locks.put_back()
+                except BaseException:  # Ctrl-C may come at any point of it.
+                    call.held_locks.put_back()
+                    raise
 
-    def _finish(self, materials: Materials, progress: Progress | None) -> object:
+    def _finish(
+        self, materials: Materials, progress: Progress | None, locks: Locks | None
+    ) -> object:
         result = self._result(materials)
-        # A finalizer must see all the changes, so what they drop is held until they are made.
-        held = self.drops_finalized and [contents_of(c.target(materials)) for c in self._changes]
+        # A finalizer must see all the changes, and may need a lock, so what they drop is held.
+        held = (self.drops_finalized or locks) and [c.replaced(materials) for c in self._changes]
         for change in self._changes:
             change.apply(materials, progress)
         if self._reordering is not None:
             self._reordering.apply(materials)
+        if locks is not None:
+            locks.put_back()
         del held
         if self.error is None:
             return result

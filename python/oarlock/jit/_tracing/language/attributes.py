@@ -352,6 +352,9 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
         if (method := user_method(tracer, entry, "__set__" if given else "__delete__")) is not None:
             call(method, entry, owner, *given)
             return
+    if _is_a_scheduler_setting(tracer, owner, name) and type(value) in objects.PRIMITIVES:
+        call_later(tracer, _assign, (owner, name, value), {})
+        return
     prepare_assignment(tracer, owner, name, value)
     if objects.is_tensor(owner) and given:
         split(functools.partial(eagerly, setattr, owner, name), value)
@@ -359,6 +362,19 @@ def _set(tracer: Tracer, owner: Any, name: str, value: object) -> None:
         eagerly(setattr, owner, name, value)
     else:
         eagerly(delattr, owner, name)
+
+
+def _is_a_scheduler_setting(tracer: Tracer, owner: object, name: str) -> bool:
+    """Whether it is a plain value that oarlock keeps on an outside scheduler."""
+    cls = type(owner)
+    if not issubclass(cls, LRScheduler) or id(owner) not in tracer.reads.steps:
+        return False
+    return name in _our_names(cls) and type(vars(owner).get(name, MISSING)) in objects.PRIMITIVES
+
+
+def _assign(owner: object, name: str, value: object) -> None:
+    """A run makes its checks again after this, as it does not after a call of `setattr`."""
+    setattr(owner, name, value)
 
 
 def prepare_assignment(tracer: Tracer, owner: Any, name: str, value: object) -> None:

@@ -6,7 +6,9 @@ That is refused if what the `__del__` may reach shows that it and the rest of th
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from oarlock._tensor import Tensor
@@ -28,6 +30,7 @@ _CHANGING = frozenset(
     setdefault sort update __setitem__ __delitem__ heappush heappop insort""".split()
 )
 _LEAVES = objects.PRIMITIVES | {Tensor, type(MISSING)}
+_GLANCE = 32  # How many objects, and items of each, a warm call looks at among what it drops.
 _READING_TENSORS = frozenset("bool float int item numpy print tolist clone".split())
 
 
@@ -56,7 +59,10 @@ def check(tracer: Tracer, location: Location | None) -> None:
 
 
 def _finalized_within(
-    values: list[object], met: set[int], contents_of: Callable[[object], Contents]
+    values: list[object],
+    met: set[int],
+    contents_of: Callable[[object], Contents],
+    limit: float = math.inf,
 ) -> Iterator[object]:
     pending = [values]
     while pending:
@@ -64,6 +70,8 @@ def _finalized_within(
         for value in () if _LEAVES.issuperset(map(type, values)) else values:
             cls = type(value)
             if id(value) not in met and objects.layout_of(cls) is not None:
+                if len(met) > limit:
+                    return
                 met.add(id(value))
                 if hasattr(cls, "__del__") and is_user_function(class_entry(cls, "__del__")):
                     yield value
@@ -79,10 +87,21 @@ def _dropped_classes(
         values.append(item_of(holder, key))
     if _LEAVES.issuperset(map(type, values)):
         return ()
-    return _classes_of(_finalized_within(values, {id(holder)}, plain_contents))
+    return _classes_at_a_glance(holder, values, lambda _: None)
 
 
-def _classes_of(instances: Iterator[object]) -> tuple[type, ...]:
+def _classes_at_a_glance(
+    holder: object, values: list[object], first_contents: Callable[[object], Contents | None]
+) -> tuple[type, ...]:
+    """A value that is assigned over may be a large one, which others still hold."""
+
+    def beginning(value: Any) -> Contents:
+        uncopied = Contents(value, {}) if type(value) in (*CONTAINERS, tuple) else None
+        items, fields = first_contents(value) or uncopied or plain_contents(value)
+        parts = (items, items.values()) if type(items) is dict else (items or (),)
+        return Contents([item for part in parts for item in islice(part, _GLANCE)], fields)
+
+    instances = _finalized_within(values, {id(holder)}, beginning, _GLANCE + len(values))
     return tuple(dict.fromkeys(map(type, instances)))
 
 
@@ -90,10 +109,6 @@ def _assume_finalizers(tracer: Tracer, first: Held, after: Contents) -> None:
     """A later call may drop an object of another kind, though it reads nothing of it."""
     holder, before = first
     checks, steps = tracer.reads.checks, tracer.reads.steps
-
-    def at_first(value: object) -> Contents:
-        return tracer.heap.first_contents(value) or plain_contents(value)
-
     if tracer.embeds_state or not (type(holder) is Binding or id(holder) in steps):
         return
     if id(holder) in tracer.reads.unread and isinstance(holder, list | dict):
@@ -110,7 +125,7 @@ def _assume_finalizers(tracer: Tracer, first: Held, after: Contents) -> None:
         source = (
             checks.add(Load.CONSTANT, 0, holder) if type(holder) is Binding else steps[id(holder)]
         )
-        found = _classes_of(_finalized_within(values, {id(holder)}, at_first))
+        found = _classes_at_a_glance(holder, values, tracer.heap.first_contents)
         ask = functools.partial(_dropped_classes, names, keys)
         step = checks.add(Load.CALL, source, ask, Test.EQUAL, found)
         tracer.reads.uses.at_the_start.add(step)

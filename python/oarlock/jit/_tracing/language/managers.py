@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import sys
-import weakref
 from collections.abc import Callable, Iterator
 from traceback import walk_stack
 from types import GeneratorType
@@ -18,7 +18,7 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.protocols import truth
-from oarlock.jit._tracing.language.threading_functions import is_lock
+from oarlock.jit._tracing.language.threading_functions import is_lock, release_for_generator
 from oarlock.jit._tracing.native.scan import check_use
 from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard, current
 from oarlock.jit._tracing.values.symbolic import Choice
@@ -169,12 +169,13 @@ def _among(entries: list[Any], entry: object) -> Iterator[None]:
 @contextlib.contextmanager
 def _locking(lock: Any) -> Iterator[object]:
     """A run that raises releases its locks by itself, so this is no cleanup."""
-    tracer, entered = weakref.ref(current()), call(lock.acquire)
+    entered, key = call(lock.acquire), object()
+    current().open_locks[key] = functools.partial(release_for_generator, lock)
     try:
         yield entered
     finally:
-        # A generator may outlast its trace, which has put the lock back by then.
-        if conversion.tracer is not None and conversion.tracer is tracer():
+        # A generator may outlast its path or its trace, which has put the lock back by then.
+        if conversion.tracer is not None and conversion.tracer.open_locks.pop(key, None):
             call(lock.release)
 
 

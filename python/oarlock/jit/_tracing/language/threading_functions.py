@@ -19,7 +19,7 @@ from oarlock.jit._tracing.language.protocols import truth
 from oarlock.jit._tracing.outside.unseen import Remembered
 from oarlock.jit._tracing.program.callbacks import Call, call_later
 from oarlock.jit._tracing.program.identity import assume_result
-from oarlock.jit._tracing.program.locks import OutdatedError
+from oarlock.jit._tracing.program.locks import OutdatedError, at_once
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values.objects import Contents
 from oarlock.jit._tracing.values.symbolic import Number
@@ -47,8 +47,17 @@ def _add_step(tracer: Tracer, name: str, step: Any) -> None:
 
 def _add_wait(tracer: Tracer, name: str, wait: Callable[[Call], object]) -> None:
     """Other threads go on while a run waits, and may change what its checks have found."""
-    can_start_over = tracer.acted_since is None and tracer.clock.loop_start is None
-    _add_step(tracer, name, _Wait(wait, None if can_start_over else tracer.clock.earliest()))
+    tick = None if _can_start_over(tracer) else tracer.clock.earliest()
+    _add_step(tracer, name, _Wait(wait, tick))
+
+
+def _can_start_over(tracer: Tracer) -> bool:
+    return tracer.acted_since is None and tracer.clock.loop_start is None
+
+
+def _is_amid_a_run(tracer: Tracer) -> bool:
+    """Such a trace must wait for nothing, since the run may hold what it would wait for."""
+    return tracer.after_callback is not None
 
 
 class _Wait:
@@ -80,27 +89,33 @@ class _Holding:
         "statement, or do it outside the converted function"
     )
 
-    def __init__(self, lock: Any) -> None:
-        self._lock, self.count = lock, 0
+    def __init__(self, lock: Any, *, only_counts: bool) -> None:
+        self._lock, self._only_counts, self.count = lock, only_counts, 0
         self.changes_before: dict[int, Contents] = {}  # To outside objects, when it was acquired.
+        self.is_left_to_a_generator = False
+
+    def change(self, use: Callable[[], object], by: int) -> bool:
+        count = functools.partial(setattr, self, "count", self.count + by)
+        return at_once(count) if self._only_counts else at_once(use, count)
 
     def read(self) -> tuple[object, ...]:
         return (self.count,)
 
     def write(self, state: Any) -> None:
         while self.count > state[0]:
-            with contextlib.suppress(RuntimeError):  # After a fork, it may be a lost thread's.
-                self._lock.release()
-            self.count -= 1
+            try:
+                self.change(self._lock.release, -1)
+            except RuntimeError:  # After a fork, it may be a lost thread's.
+                self.count -= 1
         while self.count < state[0]:
-            self._lock.acquire()
-            self.count += 1
+            self.change(self._lock.acquire, 1)
 
 
 def _holding(tracer: Tracer, lock: object) -> _Holding:
     heap = tracer.heap
     remembered = (each.unseen.get(id(lock)) for each in (heap.outside, *heap.open))
-    holding: Any = next((each.unseen for each in remembered if each), None) or _Holding(lock)
+    new = _Holding(lock, only_counts=_is_amid_a_run(tracer) and heap.is_outside(lock))
+    holding: Any = next((each.unseen for each in remembered if each), new)
     if heap.is_outside(lock):
         heap.outside.unseen.setdefault(id(lock), Remembered(holding, holding.read()))
     heap.will_change_unseen(lock, holding)
@@ -109,32 +124,35 @@ def _holding(tracer: Tracer, lock: object) -> _Holding:
 
 
 def _can_acquire(acquire: Callable[[], bool], lock: Any) -> bool:
-    if is_acquired := acquire():
-        lock.release()
-    return is_acquired
+    return at_once(acquire, lock.release)
 
 
 @override_methods(_BUILT_IN_LOCKS, "acquire", "release")
 def _use_lock(method: Any, /, *args: Any, **kwargs: Any) -> object:
     tracer, lock = current(), method.__self__
-    holding, use = _holding(tracer, lock), functools.partial(eagerly, method, *args, **kwargs)
+    holding, use = _holding(tracer, lock), functools.partial(method, *args, **kwargs)
     if method.__name__ == "release":
-        use()
-        holding.count -= (count := next(iter((*args, *kwargs.values())), 1))
+        count = next(iter((*args, *kwargs.values())), 1)
+        holding.change(use, -count)
         for _ in range(count) if _acts_in_runs(tracer, lock) else ():
             _add_release(tracer, lock, holding)
         return None
     if (args or kwargs) and tracer.heap.is_outside(lock):  # It may give up.
+        if holding.is_left_to_a_generator:
+            raise refusal("a tensor decides whether a generator holds this lock. Close it first")
         first = len(steps := tracer.reads.checks.steps)
         is_free = assume_result(tracer, lambda: _can_acquire(use, lock), "whether a lock is free")
         tracer.reads.uses.at_the_start.update(range(first, len(steps)))  # The run may then hold it.
         if not is_free:
             return False
-    is_acquired = use()
-    holding.count += is_acquired
+    is_acquired = holding.change(use, 1)
     if is_acquired and _acts_in_runs(tracer, lock):
-        repeats = tracer.clock.loop_start is not None
-        _add_wait(tracer, "acquire", lambda run: run.locks().acquire(lock, repeats=repeats))
+        repeats, is_early = tracer.clock.loop_start is not None, _can_start_over(tracer)
+        _add_wait(
+            tracer,
+            "acquire",
+            lambda run: run.locks().acquire(lock, repeats=repeats, can_start_over=is_early),
+        )
         if holding.count == 1:
             holding.changes_before = _changes(tracer)
     return is_acquired
@@ -149,8 +167,16 @@ def _add_release(tracer: Tracer, lock: object, holding: _Holding) -> None:
     # The next to acquire it counts on all changes so far, but a loop should not starve them.
     before = {} if tracer.clock.loop_start is None else holding.changes_before
     keeps = any(before.get(key) is not after for key, after in _changes(tracer).items())
+    keeps |= holding.is_left_to_a_generator
     tracer.keeps_a_lock |= keeps
     _add_step(tracer, "release", lambda run: run.locks().release(lock, keeps=keeps))
+
+
+def release_for_generator(lock: Any) -> None:
+    """A path ends while a generator waits inside `with lock`. The run keeps it from there on."""
+    if not isinstance(lock, threading.Condition):  # The generator might go on to use it.
+        _holding(current(), lock).is_left_to_a_generator = True
+        call(lock.release)
 
 
 @override_methods(_BUILT_IN_LOCKS, "__enter__", "__exit__")
@@ -208,7 +234,9 @@ def _wait(function: Any, event: threading.Event, /, timeout: float | None = None
     tracer = current()
     if timeout is None and _acts_in_runs(tracer, event):
         _add_wait(tracer, "wait", lambda run: _wait_for_event(run, event))
-        return bool(tracer.heap.open) or eagerly(function, event)  # No run may take that path.
+        if tracer.heap.open or _is_amid_a_run(tracer):  # No run may take an open path.
+            return True
+        return eagerly(function, event)
     is_set = eagerly(function, event, timeout)
     if timeout is None or not tracer.heap.is_outside(event):
         return is_set
@@ -242,6 +270,12 @@ def _meet(function: Any, owner: object, /, timeout: float | None = None) -> obje
         raise refusal(
             "a program cannot wait for another thread to change a Python object. Wait outside the "
             "converted function"
+        )
+    if is_barrier and _changes(tracer):
+        raise refusal(
+            "a run changes Python objects only at its end, so the other threads would pass this "
+            "barrier too early. Write into a tensor in place, or wait outside the converted "
+            "function"
         )
     (result,) = call_later(tracer, function, (owner, timeout), {}, outputs=1)
     return Number(result, int if is_barrier else bool)

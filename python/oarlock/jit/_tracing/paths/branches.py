@@ -44,11 +44,13 @@ def trace_path(
     tracer: Tracer, before: Snapshot, scope: Scope, body: Callable[[], object]
 ) -> Path | None:
     """Trace `body` into `scope` and undo its changes. None if the path ends by raising."""
-    modes = Modes.now()
+    modes, older_locks = Modes.now(), set(tracer.open_locks)
     try:
         with tracer.inside(scope):
             try:
                 result = body()
+                for key in [key for key in tracer.open_locks if key not in older_locks]:
+                    tracer.open_locks.pop(key)()
             except AlwaysRaises:
                 return None
             except Exception as error:
@@ -61,6 +63,8 @@ def trace_path(
                 "enable_grad or device_guard in a with statement"
             )
     finally:
+        for key in tracer.open_locks.keys() - older_locks:
+            del tracer.open_locks[key]
         changes = tracer.heap.journal.roll_back(before)
         problem = before.put_back_unseen()
         modes.restore()

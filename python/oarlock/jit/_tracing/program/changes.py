@@ -6,7 +6,7 @@ from typing import Any
 
 from oarlock.jit._errors import refusal
 from oarlock.jit._tracing.outside.journal import Held
-from oarlock.jit._tracing.outside.likeness import item_of
+from oarlock.jit._tracing.outside.likeness import field_value, item_of
 from oarlock.jit._tracing.outside.uses import Uses
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
 from oarlock.jit._tracing.values import objects
@@ -58,6 +58,14 @@ class Change:
             self.extends = is_list and objects.same_items(before.items, after.items[:kept])
         if self.extends or not self.updates:
             self.items = plan.items(after.items[kept:] if self.extends else after.items)
+
+    def replaced(self, materials: Materials) -> list[object]:
+        """What `apply` would drop."""
+        holder = self.target(materials)
+        if self.items is not None and not self.extends:
+            return [objects.contents_of(holder)]
+        items = (item_of(holder, key) for key in self.updates)
+        return [*items, *(field_value(holder, name) for name in self.fields)]
 
     def apply(self, materials: Materials, progress: Progress | None = None) -> Any:
         """Returns the object."""

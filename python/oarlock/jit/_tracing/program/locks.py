@@ -1,18 +1,28 @@
 """The outside locks and semaphores that a run holds.
 
 A run changes Python objects only at its end. So a lock under which the call changes one is *kept*
-until then, except while the run calls back into Python, which may need it.
+until then. The eager call has released it, so the run must neither wait while it keeps a lock, nor
+wait to get one back while it has another: that could be a deadlock of its own making.
 """
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
+
+from oarlock.jit._errors import eagerly
 
 
 class OutdatedError(Exception):
-    """Another thread changed what a run counts on while it waited, and before it had acted."""
+    """The eager call must take the place of a run that has met another thread, and not acted."""
+
+
+def at_once(*steps: Callable[[], object]) -> bool:
+    """Take them until one gives False. Ctrl-C cannot come between steps that are built in."""
+    return not eagerly(operator.contains, map(operator.call, steps), False)
 
 
 class Locks:
@@ -21,46 +31,50 @@ class Locks:
         self._kept: list[Any] = []
         self._owed: list[Any] = []  # The caller had acquired them, and the run has released them.
 
-    def acquire(self, lock: Any, *, repeats: bool) -> None:
+    def acquire(self, lock: Any, *, repeats: bool, can_start_over: bool) -> None:
         """One that `repeats` is in a loop, which may go on until another thread has had a turn."""
-        if lock not in self._kept:
-            lock.acquire()
-        elif repeats:
-            self._kept.remove(lock)
-            lock.release()
-            lock.acquire()
-        else:
-            self._kept.remove(lock)
         if lock in self._owed:
-            self._owed.remove(lock)
+            note = partial(self._owed.remove, lock)
         else:
-            self._held.append(lock)
+            note = partial(self._held.append, lock)
+        while repeats and lock in self._kept:
+            _release(self._kept, lock)
+        if lock in self._kept:
+            at_once(partial(self._kept.remove, lock), note)
+        elif not self._kept:
+            at_once(lock.acquire, note)
+        elif not at_once(partial(lock.acquire, False), note):
+            if can_start_over:
+                raise OutdatedError
+            with self.lending():
+                at_once(lock.acquire, note)
 
     def release(self, lock: Any, *, keeps: bool) -> None:
         if lock not in self._held:
-            lock.release()
-            self._owed.append(lock)
-            return
-        self._held.remove(lock)
-        if keeps:
-            self._kept.append(lock)
+            at_once(lock.release, partial(self._owed.append, lock))
+        elif keeps:
+            at_once(partial(self._held.remove, lock), partial(self._kept.append, lock))
         else:
-            lock.release()
+            _release(self._held, lock)
 
     @contextlib.contextmanager
     def lending(self) -> Iterator[None]:
-        kept, self._kept = self._kept, []
-        for lock in kept:
-            lock.release()
+        lent = self._kept.copy()
+        for lock in lent:
+            _release(self._kept, lock)
         yield
-        for lock in kept:
-            lock.acquire()
-            self._kept.append(lock)
+        for lock in lent:
+            may_wait = not (self._held or self._kept)
+            at_once(partial(lock.acquire, may_wait), partial(self._kept.append, lock))
 
     def put_back(self) -> None:
-        """Leave each as it was before the run."""
+        """Leave each as it was before the run. If this is interrupted, it can be called again."""
         for locks in (self._kept, self._held):
             while locks:
-                locks.pop().release()
+                _release(locks, locks[-1])
         while self._owed:
-            self._owed.pop().acquire()
+            at_once(self._owed[-1].acquire, self._owed.pop)
+
+
+def _release(locks: list[Any], lock: Any) -> None:
+    at_once(partial(locks.remove, lock), lock.release)

@@ -135,10 +135,9 @@ class Tracer:
         self.handlers: list[Handler] = []
         self.cleanups: list[Cleanup] = []
         self.guards: list[OpenGuard] = []
+        # A generator leads to them, but paths do not join them.
         for entries in (self.handlers, self.cleanups, self.guards):
-            self.heap.note_outside(
-                entries
-            )  # A generator leads to them, but paths do not join them.
+            self.heap.note_outside(entries)
         self.dropped_generators: list[Any] = []  # A tensor may decide when they go.
         self.next_guard: OpenGuard | None = None  # The one that is being entered.
         self.has_handlers = False  # Whether any node is in a try statement with an except clause.
@@ -151,6 +150,8 @@ class Tracer:
         self.effect_nodes: set[Node] = set()
         self.lock_nodes: set[Node] = set()  # They acquire or release one.
         self.keeps_a_lock = False  # See `locks.py`.
+        # For each with statement on a lock, what to do if the path that began it ends inside it.
+        self.open_locks: dict[object, Callable[[], None]] = {}
         self.final_checks: list[Callable[[], None]] = []  # They need the whole program.
         self.on_site: Callable[[Site], None] | None = None  # It is told of each node.
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
