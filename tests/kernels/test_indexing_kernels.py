@@ -287,9 +287,11 @@ def test_kron_of_many_rows(rng, shapes):
 def test_flips_rolls_and_pads_of_pixels(rng, channels, dtype):
     x = rng.integers(0, 256, (3, 5, 37, channels)).astype(dtype)
     for array, tensor in [(x, to_tensor(x)), (x[:, ::2, 1:], to_tensor(x)[:, ::2, 1:])]:
-        for axes in [(2,), (1,), (0, 2), (2, 3)]:
+        for axes in [(2,), (1,), (3,), (0, 2), (2, 3)]:
             assert_array_equal(oarlock.flip(tensor, axes).numpy(), np.flip(array, axes))
         assert_array_equal(oarlock.roll(tensor, 5, 2).numpy(), np.roll(array, 5, 2))
+        assert_array_equal(oarlock.roll(tensor, -1, 3).numpy(), np.roll(array, -1, 3))
+        assert_array_equal(oarlock.tile(tensor, [3]).numpy(), np.tile(array, [3]))
         assert_array_equal(oarlock.tile(tensor, [2, 3, 1]).numpy(), np.tile(array, [2, 3, 1]))
         for mode, in_numpy in [("reflect", "reflect"), ("replicate", "edge"), ("circular", "wrap")]:
             padded = F.pad(tensor, [3, 4, 1, 2], mode, data_format="NHWC").numpy()

@@ -56,6 +56,26 @@ void copy_runs_of_cells(const std::byte* row, int64_t cell_bytes, const std::vec
   }
 }
 
+// Element i of each row of `out` is element sources[i] of that row of `x`, which is contiguous. One
+// column at a time, since a loop along a short row would end as soon as it began.
+void shuffle_short_rows(const Tensor& x, const Shape& sources, const Tensor& out) {
+  constexpr int64_t kRowsInCache = 128;
+  const int64_t size = x.shape().back(), length = std::ssize(sources);
+  visit_word(x.dtype(), [&]<class Word>() {
+    parallel_for(x.numel() / size, kMoveGrain / length + 1, [&](int64_t begin, int64_t end) {
+      for (int64_t first = begin; first < end; first += kRowsInCache) {
+        const int64_t rows = std::min(kRowsInCache, end - first), gap = size, step = length;
+        for (int64_t column = 0; column < step; ++column) {
+          const Word* from = words<Word>(x) + first * gap + sources[column];
+          Word* to = words<Word>(out) + first * step + column;
+#pragma GCC unroll 4
+          for (int64_t row = 0; row < rows; ++row) to[row * step] = from[row * gap];
+        }
+      }
+    });
+  });
+}
+
 }  // namespace
 
 Remapping Remapping::tiled(const Tensor& x, const Shape& result) {
@@ -181,6 +201,13 @@ void Remapping::read(const Tensor& out) const {
     if (x_.shape()[axis] >= kLongRow) return read_rows(out, axis, cell);
     if (!is_unchanged(axis)) break;
     cell *= x_.shape()[axis];
+  }
+  size_t changed = 0;
+  while (changed < x_.rank() && is_unchanged(changed)) ++changed;
+  if (changed + 1 == x_.rank() && result_.back() < kLongRow && x_.is_contiguous()) {
+    Shape sources;
+    for (int64_t i = 0; i < result_.back(); ++i) sources.push_back(source(changed, i));
+    return shuffle_short_rows(x_, sources, out);
   }
   for_each_piece(out, [](const Selection& selection, const Tensor& part) {
     if (part.is_contiguous()) return selection.read(part);
