@@ -28,7 +28,7 @@ inline Scalar given_or(const char* name, const std::vector<Scalar>& given, const
 
 // Whether a loop of the CPU's can read it. That serves results which have no gradient.
 inline bool is_on_host(const Tensor& x) {
-  return x.device().is_cpu() && !x.is_placeholder() && !ShapeOnlyGuard::active();
+  return x.device().is_cpu() && !x.is_placeholder() && !x.is_sparse() && !ShapeOnlyGuard::active();
 }
 
 // Whether such a loop may also compute from it what would otherwise have a gradient.

@@ -189,3 +189,10 @@ def test_float32_matrix_exp_is_exact_to_rounding_at_any_norm(angle):
     x = np.float32([[0, angle], [-angle, 0]])
     cosine, sine = np.cos(float(x[0, 1])), np.sin(float(x[0, 1]))
     assert_close(linalg.matrix_exp(T(x)), [[cosine, sine], [-sine, cosine]], 6e-8)
+
+
+def test_a_sparse_tensor_takes_no_short_cut():
+    sparse = oarlock.ones([2, 3]).to_sparse_coo(2)
+    for function in (oarlock.pdist, oarlock.nansum, lambda x: oarlock.cdist(x, x, p=1)):
+        with pytest.raises(TypeError, match="sparse"):
+            function(sparse)
