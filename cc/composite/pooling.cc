@@ -63,7 +63,7 @@ std::pair<Pass, Pass> passes(const IntArray& kernel_size, const IntArray& stride
 // A row of positions for each of `count` windows; a short one repeats its last. The steps are
 // worked out in float32, which is what decides Paddle's.
 Tensor fractional_windows(int64_t size, int64_t count, int64_t kernel, float offset) {
-  OARLOCK_CHECK(count + std::max<int64_t>(kernel - 1, 0) <= size, ValueError, count,
+  OARLOCK_CHECK(count <= size - std::max<int64_t>(kernel - 1, 0), ValueError, count,
                 " windows do not fit in a size of ", size);
   const float step = static_cast<float>(size - kernel) /
                      static_cast<float>(std::max<int64_t>(count - (kernel > 0), 1));

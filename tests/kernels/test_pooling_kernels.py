@@ -113,3 +113,9 @@ def test_a_position_past_the_integers_of_float32_is_exact():
     x[0, 0, 4095, 4095] = 1
     _, mask = _ops.max_pool2d(x, [2], [4094])
     assert mask[0, 0, 1, 1].item() == 4095 * 4100 + 4095
+
+
+@pytest.mark.parametrize(("count", "kernel"), [(2**63 - 1, 2), (2, 2**63 - 1)])
+def test_fractional_windows_too_many_to_count_are_refused(count, kernel):
+    with pytest.raises(ValueError, match="windows do not fit in a size of 5"):
+        F.fractional_max_pool2d(oarlock.ones([1, 1, 5, 7]), count, kernel, 0.5)
