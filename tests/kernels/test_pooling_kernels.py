@@ -118,4 +118,4 @@ def test_a_position_past_the_integers_of_float32_is_exact():
 @pytest.mark.parametrize(("count", "kernel"), [(2**63 - 1, 2), (2, 2**63 - 1)])
 def test_fractional_windows_too_many_to_count_are_refused(count, kernel):
     with pytest.raises(ValueError, match="windows do not fit in a size of 5"):
-        F.fractional_max_pool2d(oarlock.ones([1, 1, 5, 7]), count, kernel, 0.5)
+        oarlock.nn.FractionalMaxPool2D(count, kernel, 0.5)(oarlock.ones([1, 1, 5, 7]))
