@@ -58,8 +58,8 @@ class StaticFunction(Converted, Generic[P, R_co]):
         self._cache = Cache(function, normalized(input_spec), full_graph)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R_co:
-        result: R_co = self._cache.call(args, kwargs, 0)
-        return result
+        # No variable holds the result, since a trace's garbage can keep this frame alive.
+        return self._cache.call(args, kwargs, 0)  # type: ignore[no-any-return]
 
     @overload
     def __get__(self, instance: None, owner: type, /) -> Self: ...
