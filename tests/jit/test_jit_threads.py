@@ -5,6 +5,7 @@ import functools
 import itertools
 import sys
 import threading
+import time
 import types
 import weakref
 
@@ -29,6 +30,10 @@ def in_a_thread(function, *args):
         return results[0] if results else "waiting"
 
     return result
+
+
+def runs_eagerly(reason):
+    return pytest.warns(jit.ConversionWarning, match=f"runs eagerly, because .*{reason}")
 
 
 def is_free(lock):
@@ -256,20 +261,129 @@ def test_a_path_may_leave_a_generator_inside_a_lock(make):
         result = in_a_thread(converted, var([1, 2]))
         assert result(0.02) == "waiting"
     assert result().tolist() == [2, 4]
-    with pytest.raises(jit.ConversionError, match="whether a generator holds"):
-        jit.to_static(asks)(const([1]))
+    with runs_eagerly("whether a generator holds"):
+        assert jit.to_static(asks)(const([1])).item() == asks(const([1])).item()
     assert is_free(lock)
 
 
-def test_a_barrier_after_a_change_to_a_python_object_is_refused():
-    barrier, state = threading.Barrier(1), types.SimpleNamespace(y=None)
+def test_a_path_may_leave_a_generator_inside_a_condition(tmp_path):
+    condition = threading.Condition()
 
+    def pieces(x):
+        with condition:
+            yield x * 2
+            condition.notify()
+
+    def f(x):
+        if x.sum() > 0:
+            rest = pieces(x)
+            x = next(rest)
+        return x
+
+    with runs_eagerly("whether a generator holds"):
+        agree(f)
+    agree_when_saved(f, tmp_path)
+    assert is_free(condition)
+
+
+def test_a_thread_that_a_barrier_lets_go_sees_the_changes_so_far():
+    state, seen = types.SimpleNamespace(y=None), []
+    barrier = threading.Barrier(1, lambda: seen.append(state.y.item()))
+
+    @jit.to_static
     def f(x):
         state.y = x * 2
         barrier.wait()
 
-    with pytest.raises(jit.ConversionError, match="pass this barrier too early"):
-        jit.to_static(f)(const([1]))
+    with runs_eagerly("waits at a barrier"):
+        for value in (1, 2):
+            f(const([value]))
+    assert seen == [2, 4]
+
+
+def test_a_thread_that_an_event_wakes_sees_the_changes_so_far():
+    state, done, read = types.SimpleNamespace(y=None), threading.Event(), threading.Event()
+
+    @jit.to_static
+    def produce(x):
+        state.y = x * 2
+        done.set()
+        read.wait()
+
+    def consume():
+        done.wait(PATIENCE)
+        found = state.y
+        read.set()
+        return found.item()
+
+    with runs_eagerly("sets an event"):
+        for value in (1, 2, 3):
+            done.clear()
+            read.clear()
+            consumed = in_a_thread(consume)
+            produce(const([value]))
+            assert consumed() == value * 2
+
+
+def test_a_thread_sees_what_changed_under_a_lock_while_the_call_waits_for_it():
+    lock, items, go = threading.Lock(), [], threading.Event()
+
+    @jit.to_static
+    def produce(x):
+        with lock:
+            items.append(x * 2)
+        go.wait()
+
+    def consume():
+        deadline = time.monotonic() + PATIENCE
+        while not items and time.monotonic() < deadline:
+            time.sleep(0.001)
+        found = [item.item() for item in items]
+        go.set()
+        return found
+
+    go.set()
+    with runs_eagerly("waits for an event"):
+        produce(const([1]))
+    go.clear()
+    items.clear()
+    consumed = in_a_thread(consume)
+    produce(const([2]))
+    assert consumed() == [4]
+
+
+class Total:
+    def __init__(self):
+        self.lock, self.sum = threading.Lock(), const([0])
+
+    def __iadd__(self, x):
+        with self.lock:
+            self.sum.add_(x)
+        return self
+
+
+def add_by_operator(total, x):
+    total += x
+
+
+def without_source(text):
+    namespace = {}
+    exec(text, namespace)
+    return namespace["f"]
+
+
+@pytest.mark.parametrize(
+    "add",
+    [add_by_operator, without_source("def f(total, x):\n with total.lock: total.sum.add_(x)")],
+)
+def test_code_that_is_not_rewritten_takes_its_lock_at_each_call(add):
+    total, converted = Total(), jit.to_static(add)
+    with runs_eagerly("not rewritten may use a lock"):
+        converted(total, const([1]))
+    with total.lock:
+        result = in_a_thread(converted, total, const([2]))
+        assert (result(0.02), total.sum.item()) == ("waiting", 1)
+    assert (result(), total.sum.item()) == (None, 3)
 
 
 def test_a_lock_is_taken_only_on_its_path_and_released_at_an_error():
@@ -363,7 +477,7 @@ def test_each_run_notifies_and_waits():
         assert consumed() == value * 2
 
 
-def test_waiting_for_a_python_object_to_change_is_refused():
+def test_a_call_may_wait_for_a_python_object_to_change():
     condition, state = threading.Condition(), types.SimpleNamespace(is_ready=True)
 
     def f(x):
@@ -373,6 +487,14 @@ def test_waiting_for_a_python_object_to_change_is_refused():
 
     converted = agree(f)
     state.is_ready = False
-    with pytest.raises(jit.ConversionError, match="cannot wait for another thread"):
-        converted(const([1]))
+
+    def make_ready():
+        with condition:
+            state.is_ready = True
+            condition.notify()
+
+    with condition, runs_eagerly("cannot wait for another thread"):
+        made_ready = in_a_thread(make_ready)
+        assert converted(const([1])).item() == 1
+    assert made_ready() is None
     assert is_free(condition)

@@ -16,7 +16,14 @@ from typing import Any
 from oarlock import _C
 from oarlock._tensor import Tensor
 from oarlock.jit._check.both_ways import LookUp, check_call
-from oarlock.jit._errors import ConversionError, ConversionWarning, as_refusal, for_the_user, quote
+from oarlock.jit._errors import (
+    ConversionError,
+    ConversionWarning,
+    MeetsThreadsError,
+    as_refusal,
+    for_the_user,
+    quote,
+)
 from oarlock.jit._input_spec import InputSpec, map_leaves, match
 from oarlock.jit._switch import conversion, is_checking, is_enabled
 from oarlock.jit._tracing import capture
@@ -188,7 +195,7 @@ class Cache:
         return tuple(positional), keywords
 
     def _fall_back(self, error: ConversionError, checks: Checks) -> Entry:
-        if self.full_graph:
+        if self.full_graph and type(error) is not MeetsThreadsError:
             raise error
         if not self._has_fallen_back:
             self._has_fallen_back = True

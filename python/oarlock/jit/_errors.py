@@ -40,6 +40,10 @@ class ConversionError(RuntimeError):
     __module__ = "oarlock.jit"
 
 
+class MeetsThreadsError(ConversionError):
+    """Other threads could tell a run from the eager call, so that is made, with a warning."""
+
+
 class ConversionWarning(UserWarning):
     """A converted function runs eagerly, or keeps being traced again."""
 
@@ -120,10 +124,12 @@ def quote(location: Location) -> str:
     return f"{text}\n    {source}" if source else text
 
 
-def refusal(problem: str, location: Location | None = None) -> ConversionError:
+def refusal(
+    problem: str, location: Location | None = None, *, kind: type[ConversionError] = ConversionError
+) -> ConversionError:
     """The error to raise. The tracer remembers it, so that no `except` clause can hide it."""
     location = location or current_location()
-    error = ConversionError(problem if location is None else f"{problem}\n{quote(location)}")
+    error = kind(problem if location is None else f"{problem}\n{quote(location)}")
     if conversion.tracer is not None and conversion.tracer.refusal is None:
         conversion.tracer.refusal = error
     return error

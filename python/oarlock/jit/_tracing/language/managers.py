@@ -18,8 +18,9 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.attributes import get_attribute
 from oarlock.jit._tracing.language.calls import call, user_method
 from oarlock.jit._tracing.language.protocols import truth
-from oarlock.jit._tracing.language.threading_functions import is_lock, release_for_generator
+from oarlock.jit._tracing.language.threading_functions import release_for_generator
 from oarlock.jit._tracing.native.scan import check_use
+from oarlock.jit._tracing.program.locks import is_lock
 from oarlock.jit._tracing.program.tracer import Cleanup, Handler, Modes, OpenGuard, current
 from oarlock.jit._tracing.values.symbolic import Choice
 

@@ -12,30 +12,27 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any
 
-from oarlock.jit._errors import current_location, eagerly, refusal
+from oarlock.jit._errors import MeetsThreadsError, current_location, eagerly, refusal
 from oarlock.jit._ir import Node
 from oarlock.jit._tracing.language.calls import call, call_native, override, override_methods
 from oarlock.jit._tracing.language.protocols import truth
 from oarlock.jit._tracing.outside.unseen import Remembered
 from oarlock.jit._tracing.program.callbacks import Call, call_later
 from oarlock.jit._tracing.program.identity import assume_result
-from oarlock.jit._tracing.program.locks import OutdatedError, at_once
+from oarlock.jit._tracing.program.locks import BUILT_IN_LOCKS, OutdatedError, at_once, is_lock
 from oarlock.jit._tracing.program.tracer import Tracer, current
 from oarlock.jit._tracing.values.objects import Contents
 from oarlock.jit._tracing.values.symbolic import Number
 
-_BUILT_IN_LOCKS = (type(threading.Lock()), type(threading.RLock()))
-_LOCKS = (*_BUILT_IN_LOCKS, threading.Semaphore, threading.BoundedSemaphore, threading.Condition)
 
-
-def is_lock(value: object) -> bool:
-    return type(value) in _LOCKS
-
-
-def _acts_in_runs(tracer: Tracer, value: object) -> bool:
-    """A saved program has no threads to meet, and a `__del__` is traced only on the side."""
-    is_aside = tracer.lifetimes is not None and tracer.lifetimes.aside is not None
-    return tracer.heap.is_outside(value) and not (tracer.embeds_state or is_aside)
+def _needs_no_changes(tracer: Tracer, deed: str) -> None:
+    """Before what lets another thread go on, and count on the call's changes so far."""
+    if _changes(tracer):
+        raise refusal(
+            f"it changes a Python object and then {deed}, and a program would make that change "
+            "too late for other threads. Do the second outside the converted function",
+            kind=MeetsThreadsError,
+        )
 
 
 def _add_step(tracer: Tracer, name: str, step: Any) -> None:
@@ -127,26 +124,26 @@ def _can_acquire(acquire: Callable[[], bool], lock: Any) -> bool:
     return at_once(acquire, lock.release)
 
 
-@override_methods(_BUILT_IN_LOCKS, "acquire", "release")
+@override_methods(BUILT_IN_LOCKS, "acquire", "release")
 def _use_lock(method: Any, /, *args: Any, **kwargs: Any) -> object:
     tracer, lock = current(), method.__self__
     holding, use = _holding(tracer, lock), functools.partial(method, *args, **kwargs)
     if method.__name__ == "release":
         count = next(iter((*args, *kwargs.values())), 1)
         holding.change(use, -count)
-        for _ in range(count) if _acts_in_runs(tracer, lock) else ():
+        for _ in range(count) if tracer.shares_with_threads(lock) else ():
             _add_release(tracer, lock, holding)
         return None
     if (args or kwargs) and tracer.heap.is_outside(lock):  # It may give up.
         if holding.is_left_to_a_generator:
-            raise refusal("a tensor decides whether a generator holds this lock. Close it first")
+            raise _left_to_a_generator()
         first = len(steps := tracer.reads.checks.steps)
         is_free = assume_result(tracer, lambda: _can_acquire(use, lock), "whether a lock is free")
         tracer.reads.uses.at_the_start.update(range(first, len(steps)))  # The run may then hold it.
         if not is_free:
             return False
     is_acquired = holding.change(use, 1)
-    if is_acquired and _acts_in_runs(tracer, lock):
+    if is_acquired and tracer.shares_with_threads(lock):
         repeats, is_early = tracer.clock.loop_start is not None, _can_start_over(tracer)
         _add_wait(
             tracer,
@@ -174,12 +171,18 @@ def _add_release(tracer: Tracer, lock: object, holding: _Holding) -> None:
 
 def release_for_generator(lock: Any) -> None:
     """A path ends while a generator waits inside `with lock`. The run keeps it from there on."""
-    if not isinstance(lock, threading.Condition):  # The generator might go on to use it.
-        _holding(current(), lock).is_left_to_a_generator = True
-        call(lock.release)
+    if isinstance(lock, threading.Condition) and current().shares_with_threads(lock):
+        raise _left_to_a_generator()  # It might go on to notify or to wait.
+    _holding(current(), lock.release.__self__).is_left_to_a_generator = True
+    call(lock.release)
 
 
-@override_methods(_BUILT_IN_LOCKS, "__enter__", "__exit__")
+def _left_to_a_generator() -> Exception:
+    problem = "a tensor decides whether a generator holds this lock. Close it first"
+    return refusal(problem, kind=MeetsThreadsError)
+
+
+@override_methods(BUILT_IN_LOCKS, "__enter__", "__exit__")
 def _enter_or_exit(method: Any, /, *_: object) -> object:
     return call(
         getattr(method.__self__, "acquire" if method.__name__ == "__enter__" else "release")
@@ -208,6 +211,8 @@ def _signal(function: Any, event: threading.Event, /) -> None:
     tracer = current()
     if tracer.heap.is_outside(event):
         if not tracer.embeds_state:
+            if function is threading.Event.set:
+                _needs_no_changes(tracer, "sets an event")
             call_later(tracer, function, (event,), {})
         if not tracer.heap.open:
             function(event)
@@ -232,7 +237,9 @@ class _Flag:
 @override(threading.Event.wait)
 def _wait(function: Any, event: threading.Event, /, timeout: float | None = None) -> object:
     tracer = current()
-    if timeout is None and _acts_in_runs(tracer, event):
+    if timeout is None and tracer.shares_with_threads(event):
+        if tracer.keeps_a_lock:
+            _needs_no_changes(tracer, "waits for an event")
         _add_wait(tracer, "wait", lambda run: _wait_for_event(run, event))
         if tracer.heap.open or _is_amid_a_run(tracer):  # No run may take an open path.
             return True
@@ -255,7 +262,7 @@ def _wait_for_event(run: Call, event: threading.Event) -> None:
     threading.Barrier.reset,
 )
 def _wake(function: Any, owner: object, /, *args: object, **kwargs: object) -> None:
-    if _acts_in_runs(tracer := current(), owner):
+    if (tracer := current()).shares_with_threads(owner):
         call_later(tracer, function, (owner, *args), kwargs)
     else:
         eagerly(function, owner, *args, **kwargs)
@@ -263,20 +270,17 @@ def _wake(function: Any, owner: object, /, *args: object, **kwargs: object) -> N
 
 @override(threading.Condition.wait, threading.Barrier.wait)
 def _meet(function: Any, owner: object, /, timeout: float | None = None) -> object:
-    if not _acts_in_runs(tracer := current(), owner):
+    if not (tracer := current()).shares_with_threads(owner):
         return eagerly(function, owner, timeout)
     is_barrier = function is threading.Barrier.wait
     if timeout is None and not is_barrier:
         raise refusal(
             "a program cannot wait for another thread to change a Python object. Wait outside the "
-            "converted function"
+            "converted function",
+            kind=MeetsThreadsError,
         )
-    if is_barrier and _changes(tracer):
-        raise refusal(
-            "a run changes Python objects only at its end, so the other threads would pass this "
-            "barrier too early. Write into a tensor in place, or wait outside the converted "
-            "function"
-        )
+    if is_barrier:
+        _needs_no_changes(tracer, "waits at a barrier")
     (result,) = call_later(tracer, function, (owner, timeout), {}, outputs=1)
     return Number(result, int if is_barrier else bool)
 

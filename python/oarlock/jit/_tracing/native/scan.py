@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 from oarlock import _C
 from oarlock.jit._converted import BoundConverted
-from oarlock.jit._errors import current_location, refusal
+from oarlock.jit._errors import MeetsThreadsError, current_location, refusal
 from oarlock.jit._rewrite.function import is_rewritten, usage_of
 from oarlock.jit._rewrite.usage import with_nested
 from oarlock.jit._tracing.native import policy
@@ -31,6 +31,7 @@ from oarlock.jit._tracing.outside.decimals import refuse_flags
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.program.identity import loosen_keys_of
+from oarlock.jit._tracing.program.locks import is_for_threads
 from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer
 from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.arrays import Array
@@ -230,7 +231,7 @@ class Scan:
                     pending += self._visit(value)
             for owner in self._owners:
                 for name in sorted(self._names - owner.names_read):
-                    pending += self._identities.named(self._attribute(owner.value, name))
+                    pending += self._named(self._attribute(owner.value, name))
                 owner.names_read.update(self._names)
         if id(vars) in self._met or not self._names.isdisjoint(("__dict__", "__getstate__")):
             self._tracer.heap.orders.check_known(owner.value for owner in self._owners)
@@ -241,6 +242,17 @@ class Scan:
         self._identities.ask(self._tracer, self._met)
         if not self._special_methods:
             self._identities.ask_of_operands(self._tracer, self._met)
+
+    def _named(self, values: list[Any]) -> list[object]:
+        """`values`, which the code comes to by name."""
+        for value in () if self._trusting else filter(is_for_threads, values):
+            if self._tracer.shares_with_threads(value):
+                raise refusal(
+                    f"code that is not rewritten may use a {type(value).__name__}, which a program "
+                    "would not. Use it in a function that has source, and is no operator method",
+                    kind=MeetsThreadsError,
+                )
+        return self._identities.named(values)
 
     def _visit(self, value: Any) -> list[object]:
         cls = type(value)
@@ -378,7 +390,7 @@ class Scan:
         ]
         modules = [sys.modules.get(name) for name in usage.imports]
         return [
-            *self._identities.named(variables + cells),
+            *self._named(variables + cells),
             *modules,
             function.__defaults__,
             function.__kwdefaults__,

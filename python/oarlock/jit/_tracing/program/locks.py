@@ -9,11 +9,23 @@ from __future__ import annotations
 
 import contextlib
 import operator
+import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from oarlock.jit._errors import eagerly
+
+BUILT_IN_LOCKS = (type(threading.Lock()), type(threading.RLock()))
+_LOCKS = (*BUILT_IN_LOCKS, threading.Semaphore, threading.BoundedSemaphore, threading.Condition)
+
+
+def is_lock(value: object) -> bool:
+    return type(value) in _LOCKS
+
+
+def is_for_threads(value: object) -> bool:
+    return is_lock(value) or type(value) in (threading.Event, threading.Barrier)
 
 
 class OutdatedError(Exception):

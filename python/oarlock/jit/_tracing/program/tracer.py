@@ -193,6 +193,11 @@ class Tracer:
         self.acted_since = self.acted_since or self.clock.earliest()
         self.act_count += 1
 
+    def shares_with_threads(self, value: object) -> bool:
+        """A saved program has no threads to meet, and a `__del__` is traced only on the side."""
+        is_aside = self.lifetimes is not None and self.lifetimes.aside is not None
+        return self.heap.is_outside(value) and not (self.embeds_state or is_aside)
+
     def call_parameter(self) -> Symbol:
         self.call_symbol = self.call_symbol or Symbol(self.main, 0)
         return self.call_symbol
