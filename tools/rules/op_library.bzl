@@ -1,11 +1,9 @@
 """From operator YAML and kernels to C++ libraries and a typed Python package."""
 
 load("//cc/kernels/cpu/simd:variants.bzl", "simd_variants")
+load("//tools/precompiled:precompiled.bzl", "FLAGS", "oarlock_library")
 load(":link.bzl", "shared_library")
 load(":op_sources.bzl", "op_sources")
-
-# Generated functions are short sequences of calls, which -O2 compiles more slowly for no gain.
-_GLUE_COPTS = ["-O1"]
 
 _PRIVATE = ["//visibility:private"]
 _FAMILY_PREFIXES = ["", "fused_", "sparse_"]
@@ -66,17 +64,21 @@ def _formulas(library, half, yaml, visibility):
 
 def _cc(library, part, files, deps, visibility, builtin_deps = [], alwayslink = False):
     """The `cc_library` of a part. A user's library also depends on oarlock's `builtin_deps`."""
-    if not library.is_builtin:
+    if library.is_builtin:
+        declare, options = oarlock_library, {"flags": "glue"}
+    else:
+        # A user's source may set a macro before it reads the standard headers.
+        declare, options = native.cc_library, {"copts": FLAGS["glue"]}
         deps = deps + [Label("//cc/ops:" + name) for name in builtin_deps]
-    native.cc_library(
+    declare(
         name = library.prefix + part,
         srcs = files.srcs,
         hdrs = files.hdrs,
-        copts = _GLUE_COPTS,
         linkstatic = True,
         visibility = visibility,
         deps = deps,
         alwayslink = alwayslink,
+        **options
     )
 
 def _headers(files):

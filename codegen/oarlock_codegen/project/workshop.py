@@ -26,7 +26,7 @@ _PARTS = {"forward": FORWARD_CC_PARTS, "backward": BACKWARD_CC_PARTS}
 # Sources from the wheel, by which loading knows a library that was built against other headers.
 _STAMPS = {"forward": ["build_stamp.cc"], "backward": ["build_stamp.cc", "needs_tape_stamp.cc"]}
 _CXXFLAGS = ["-std=c++20", "-O2", "-fPIC", "-fno-plt", "-fno-semantic-interposition"]
-# As in cc/kernels/cpu/simd/variants.bzl, which says why.
+# As in tools/precompiled/precompiled.bzl, which says why.
 _LOOP_FLAGS = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
 _INSTRUCTION_SETS = [["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"], []]
 if compiler.ON_ARM:

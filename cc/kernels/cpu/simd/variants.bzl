@@ -1,20 +1,6 @@
 """Compiles C++ sources once for each instruction set."""
 
-_FLAGS = [
-    # Inlining keeps the variants apart (see vector.h), so even debug builds need it.
-    "-O2",
-    # Only an explicit fma is fused, so a formula rounds the same wherever it is inlined.
-    "-ffp-contract=off",
-    "-fno-math-errno",
-    # Integer tensors wrap around.
-    "-fwrapv",
-]
-
-_INSTRUCTION_SETS = {
-    "avx2": ["-mavx2", "-mfma", "-DOARLOCK_COMPILING_AVX2"],
-    "avx512": ["-mavx512f", "-mfma", "-DOARLOCK_COMPILING_AVX512"],
-    "baseline": [],
-}
+load("//tools/precompiled:precompiled.bzl", "SIMD_FLAGS", "oarlock_library")
 
 def _on_x86(srcs):
     return select({Label("@platforms//cpu:x86_64"): srcs, "//conditions:default": []})
@@ -24,15 +10,14 @@ def simd_variants(name, srcs, deps, avx512_srcs = [], **kwargs):
 
     On aarch64 all but the first are empty.
     """
-    sources = {"avx2": _on_x86(srcs), "baseline": srcs}
+    kwargs.update(linkstatic = True, deps = deps + [Label("//cc/kernels/cpu/simd:vector")])
+    oarlock_library(name = name + "_baseline", srcs = srcs, flags = "baseline", **kwargs)
+    oarlock_library(name = name + "_avx2", srcs = _on_x86(srcs), flags = "avx2", **kwargs)
     if avx512_srcs:
-        sources["avx512"] = _on_x86(avx512_srcs)
-    for isa, isa_srcs in sources.items():
+        # A precompiled header would lose the pragmas around immintrin.h in vector.h.
         native.cc_library(
-            name = name + "_" + isa,
-            srcs = isa_srcs,
-            copts = _FLAGS + _INSTRUCTION_SETS[isa],
-            linkstatic = True,
-            deps = deps + [Label("//cc/kernels/cpu/simd:vector")],
+            name = name + "_avx512",
+            srcs = _on_x86(avx512_srcs),
+            copts = SIMD_FLAGS + ["-mavx512f", "-mfma", "-DOARLOCK_COMPILING_AVX512"],
             **kwargs
         )
