@@ -67,6 +67,10 @@ def check_emitted(name: object, value: object, cls: type) -> None:
         raise TypeError(f"emit: the value must be a Tensor, bool, int or float, got {cls.__name__}")
 
 
+def has_receiver() -> bool:
+    return _C.guards.receiver_serial() in _receivers
+
+
 def deliver(name: str, value: Tensor) -> None:
     """A loaded program calls this too."""
     if (receiver := _receivers.get(_C.guards.receiver_serial())) is not None:

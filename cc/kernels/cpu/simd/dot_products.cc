@@ -61,13 +61,13 @@ void dot_tile(const Product<T, Stored>& p, int64_t row, int64_t column, int64_t 
   };
 
   // With gaps between the columns, what lies ahead is a later column.
-  const int64_t ahead =
-      k < p.b.col_stride && k < 64 * kLine<Stored> ? 4 * p.b.col_stride : 16 * kLine<Stored>;
+  const bool has_gaps = k < p.b.col_stride && k < 64 * kLine<Stored>;
+  const int64_t ahead = has_gaps ? 4 * p.b.col_stride : kStreamLead<Stored>;
   int64_t level = 0;
   for (; level + kLine<Stored> <= k; level += kLine<Stored>) {
 #pragma GCC unroll 8
-    for (int c = 0; c < kColumns; ++c) prefetch<Cache::kSecond>(b, c * b_step + level + ahead);
-#pragma GCC unroll 2
+    for (int c = 0; c < kColumns; ++c) prefetch<Cache::kFirst>(b, c * b_step + level + ahead);
+#pragma GCC unroll 8
     for (int64_t i = 0; i < kLine<Stored>; i += kLanes<T>) add_whole(level + i);
   }
   for (; level + kLanes<T> <= k; level += kLanes<T>) add_whole(level);
@@ -91,16 +91,13 @@ void dot_tile(const Product<T, Stored>& p, int64_t row, int64_t column, int64_t 
 
 template <Isa isa, class Stored>
 [[gnu::flatten]] void dot_products(const Product<SumType<Stored>, Stored>& p) {
-  const int64_t step = p.n / 8;
+  const int64_t step = p.n / kStreams;
   for (int64_t column = 0; column < step; ++column) {
     int64_t row = 0;
-    for (; row + 2 <= p.m; row += 2) {
-      for (int64_t half = 0; half < 2; ++half)
-        dot_tile<2, 4>(p, row, column + 4 * half * step, step);
-    }
-    if (row < p.m) dot_tile<1, 8>(p, row, column, step);
+    for (; row + 2 <= p.m; row += 2) dot_tile<2, kStreams>(p, row, column, step);
+    if (row < p.m) dot_tile<1, kStreams>(p, row, column, step);
   }
-  for (int64_t column = 8 * step; column < p.n; ++column) {
+  for (int64_t column = kStreams * step; column < p.n; ++column) {
     for (int64_t row = 0; row < p.m; ++row) dot_tile<1, 1>(p, row, column, 0);
   }
 }

@@ -1,9 +1,10 @@
 // Asking for memory before it is read.
 //
 // Note [Streams]
-// A core reads memory a quarter faster as eight distant streams than as one, since the hardware
-// fetches only so far ahead in each. So loops that are bound by reading cut their operand into
-// equal parts, and go through those side by side.
+// A core reads memory a quarter faster or more as a few distant streams than as one, since the
+// hardware fetches only so far ahead in each. So loops that are bound by reading cut their operand
+// into equal parts, and go through those side by side. Asking for more lines than the core can have
+// under way stalls it: eight streams with a lead of sixteen lines lose a quarter on Zen 3.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +15,11 @@ namespace {
 // The elements in a line of the cache.
 template <class T>
 constexpr int64_t kLine = 64 / sizeof(T);
+
+constexpr int kStreams = 4;
+// How many elements ahead to ask for in each.
+template <class T>
+constexpr int64_t kStreamLead = 5 * kLine<T>;
 
 // The level to fill, as __builtin_prefetch numbers them. Far more fetches can be under way to the
 // second than to the first.

@@ -189,10 +189,10 @@ void add_rows(const Product<T>& p, int64_t level, int64_t step) {
     };
     int64_t column = 0;
     for (; column + kLine<T> <= n; column += kLine<T>) {
-      const int64_t ahead = column + 8 * kLine<T>;
+      const int64_t ahead = column + kStreamLead<T>;
       const int64_t wanted = ahead < n ? ahead : ahead - n + p.b.row_stride;
 #pragma GCC unroll 8
-      for (int i = 0; i < kLevels; ++i) prefetch<Cache::kSecond>(b, i * b_step + wanted);
+      for (int i = 0; i < kLevels; ++i) prefetch<Cache::kFirst>(b, i * b_step + wanted);
 #pragma GCC unroll 4
       for (int64_t i = 0; i < kLine<T>; i += kLanes<T>) add(Whole<T>{column + i});
     }
@@ -205,9 +205,9 @@ void multiply_by_rows(const Product<T>& p) {
   for (int64_t row = 0; row < p.m && !p.accumulate; ++row) {
     std::memset(p.c + row * p.c_row_stride, 0, p.n * sizeof(T));
   }
-  const int64_t step = p.k / 8;
-  for (int64_t level = 0; level < step; ++level) add_rows<8>(p, level, step);
-  for (int64_t level = 8 * step; level < p.k; ++level) add_rows<1>(p, level, 0);
+  const int64_t step = p.k / kStreams;
+  for (int64_t level = 0; level < step; ++level) add_rows<kStreams>(p, level, step);
+  for (int64_t level = kStreams * step; level < p.k; ++level) add_rows<1>(p, level, 0);
 }
 
 }  // namespace

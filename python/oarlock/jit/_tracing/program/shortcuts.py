@@ -1,4 +1,4 @@
-"""The calls of a training step that C++ can make by itself. See python/ext/training.cc."""
+"""The calls back that a run can often make with no code of the user's. See ext/training.cc."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 
 from oarlock import _C
 from oarlock._tensor import Tensor
+from oarlock.jit._emitting import emit, has_receiver
 from oarlock.jit._tracing.program.tracer import Tracer
 from oarlock.jit._tracing.values.objects import is_tensor
 from oarlock.optimizer import Optimizer
@@ -65,9 +66,19 @@ def _clear_grad(_: Tracer, __: Function, optimizer: object, set_to_zero: object)
     return functools.partial(_C.training.clear_grads_of, optimizer, set_to_zero)
 
 
+def _emit(_: Tracer, callback: Function, *__: object) -> Function:
+    return functools.partial(_if_received, callback)
+
+
+def _if_received(callback: Function, *values: object) -> object:
+    """After a call back, a run makes all its checks again."""
+    return callback(*values) if has_receiver() else None
+
+
 _GET_LR, _SCHEDULER_CALL = Optimizer.get_lr, LRScheduler.__call__
 _PLANS: list[tuple[object, Callable[..., Function | None]]] = [
     (Tensor.backward, _backward),
     (Optimizer.step, _step),
     (Optimizer.clear_grad, _clear_grad),
+    (emit, _emit),
 ]
