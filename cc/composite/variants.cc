@@ -56,7 +56,7 @@ Tensor& paddle_where_(const Tensor& condition, Tensor& x, const Tensor& y) {
   return oarlock::write_out_(x, where(condition, x, y));
 }
 
-Tensor positive(const Tensor& x) { return subscript(x, "..."); }
+Tensor positive(const Tensor& x) { return unsqueeze(x, {}); }
 
 Tensor inclusive_range(const Scalar& start, const std::vector<Scalar>& end, const Scalar& step,
                        DType dtype, const Device& device) {

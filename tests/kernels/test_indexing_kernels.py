@@ -47,7 +47,8 @@ def stable_order(rows, descending=False):
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int16", "int64"])
 @pytest.mark.parametrize("largest", [False, True])
 @pytest.mark.parametrize(
-    ("length", "k"), [(3, 3), (24, 24), (95, 2), (512, 24), (513, 1), (1031, 32), (5000, 120)]
+    ("length", "k"),
+    [(3, 3), (24, 24), (95, 2), (512, 24), (513, 1), (1031, 32), (1031, 100), (5000, 120)],
 )
 def test_topk_is_the_start_of_the_stable_order(rng, length, k, largest, dtype):
     rows = awkward_rows(rng, length, dtype)
@@ -56,6 +57,14 @@ def test_topk_is_the_start_of_the_stable_order(rng, length, k, largest, dtype):
     assert_array_equal(indices.numpy(), expected)
     assert_array_equal(values.numpy(), np.take_along_axis(rows, expected, 1))
     assert_array_equal(oarlock.topk(to_tensor(rows.T), k, 0, largest)[1].numpy(), expected.T)
+
+
+@pytest.mark.parametrize("period", range(2, 14))
+def test_topk_of_a_row_that_misleads_a_sample(rng, period):
+    row = rng.standard_normal(1000)
+    row[::period] += 100
+    for k in (40, 95, 300):
+        assert_array_equal(oarlock.topk(to_tensor(row), k)[1].numpy(), stable_order(row, True)[:k])
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int16", "int64"])
@@ -294,5 +303,5 @@ def test_flips_rolls_and_pads_of_pixels(rng, channels, dtype):
         assert_array_equal(oarlock.tile(tensor, [3]).numpy(), np.tile(array, [3]))
         assert_array_equal(oarlock.tile(tensor, [2, 3, 1]).numpy(), np.tile(array, [2, 3, 1]))
         for mode, in_numpy in [("reflect", "reflect"), ("replicate", "edge"), ("circular", "wrap")]:
-            padded = F.pad(tensor, [3, 4, 1, 2], mode, data_format="NHWC").numpy()
-            assert_array_equal(padded, np.pad(array, [(0, 0), (1, 2), (3, 4), (0, 0)], in_numpy))
+            padded = F.pad(tensor, [3, 34, 1, 2], mode, data_format="NHWC").numpy()
+            assert_array_equal(padded, np.pad(array, [(0, 0), (1, 2), (3, 34), (0, 0)], in_numpy))

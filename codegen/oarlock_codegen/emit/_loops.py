@@ -97,12 +97,14 @@ def _definition(loop: Loop) -> list[str]:
 
 def _is_brief(term: Term) -> bool:
     quick = ("add", "subtract", "multiply", "neg", "maximum", "minimum")
+    quick += ("abs", "ceil", "floor", "trunc")
+    quick += ("less_than", "less_equal", "greater_than", "greater_equal")
     picking = ("equal", "not_equal", "where")
     calls = [step for step in term if step.operands]
     if any(step.kind is not Kind.INTRINSIC for step in calls):
         return False
     others = [step.name for step in calls if step.name not in picking]
-    return len(others) <= 2 and all(name in quick for name in others)
+    return len(others) <= 6 and all(name in quick for name in others)
 
 
 def _formula(inputs: Sequence[Argument], term: Term) -> str:

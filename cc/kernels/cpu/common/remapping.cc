@@ -50,7 +50,10 @@ void copy_runs_of_cells(const std::byte* row, int64_t cell_bytes, const std::vec
     if (run.step == 1) {
       std::memcpy(to, from, run.length * cell_bytes);
     } else {
-      copy_cells(from, cell_bytes, run, to);
+      const auto reverse = OARLOCK_SIMD(reverse_most_cells, std::byte);
+      const int64_t done = run.step < 0 ? reverse(from, cell_bytes, run.length, to) : 0;
+      copy_cells(from - done * cell_bytes, cell_bytes, {0, run.length - done, run.step},
+                 to + done * cell_bytes);
     }
     to += run.length * cell_bytes;
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "cc/core/copy.h"
@@ -16,10 +17,36 @@ namespace {
 // The start of an order is sought in groups of so many neighbours.
 constexpr int64_t kGroup = 32;
 
-std::vector<int64_t> whole_order(const SortKeys& keys, int64_t lane) {
-  std::vector<int64_t> all(keys.lanes.size);
-  keys.read(lane, 0, keys.lanes.size, all.data());
-  return stable_order(all.data(), keys.lanes.size);
+std::vector<int64_t> order_of_places(const std::vector<int64_t>& keys,
+                                     const std::vector<int64_t>& places) {
+  std::vector<int64_t> order = stable_order(keys.data(), std::ssize(keys));
+  for (int64_t& entry : order) entry = places[entry];
+  return order;
+}
+
+// The order of at least the first `wanted`. A sample suggests a key that a few more than those are
+// within, and if it was wrong, all are sorted.
+std::vector<int64_t> order_by_sample(const SortKeys& keys, int64_t lane, int64_t wanted) {
+  constexpr int64_t kGap = 11;  // Few patterns in data repeat at a prime.
+  const int64_t size = keys.lanes.size, samples = size / kGap, expected = wanted / kGap;
+  std::vector<int64_t> all(size);
+  keys.read(lane, 0, size, all.data());
+  const int64_t rank = expected + 2 + static_cast<int64_t>(2 * std::sqrt(expected));
+  if (rank >= samples / 2) return stable_order(all.data(), size);
+
+  std::vector<int64_t> kept(size), places(size);
+  for (int64_t i = 0; i < samples; ++i) kept[i] = all[i * kGap];
+  std::nth_element(kept.begin(), kept.begin() + rank, kept.begin() + samples);
+  const int64_t bound = kept[rank];
+  int64_t count = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    kept[count] = all[i];
+    places[count] = i;
+    count += all[i] <= bound;
+  }
+  if (count < wanted) return stable_order(all.data(), size);
+  kept.resize(count);
+  return order_of_places(kept, places);
 }
 
 // The key of the first in each whole group, or NaN's if the group has one.
@@ -64,9 +91,7 @@ std::vector<int64_t> start_of_order(const SortKeys& keys, int64_t lane, int64_t 
       places.push_back(first + i);
     }
   }
-  std::vector<int64_t> order = stable_order(kept.data(), std::ssize(kept));
-  for (int64_t& entry : order) entry = places[entry];
-  return order;
+  return order_of_places(kept, places);
 }
 
 // NaN comes last.
@@ -115,8 +140,7 @@ void argsort(const Tensor& x, int axis, bool descending, Tensor* out) {
       });
     }
     for (int64_t lane = begin; lane < end; ++lane) {
-      store(lane,
-            (wants_few ? start_of_order(keys, lane, to.size) : whole_order(keys, lane)).data());
+      store(lane, (wants_few ? start_of_order : order_by_sample)(keys, lane, to.size).data());
     }
   });
 }

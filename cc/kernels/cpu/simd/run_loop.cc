@@ -1,5 +1,6 @@
 #include "cc/kernels/cpu/simd/run_loop.h"
 
+#include <cstddef>
 #include <cstring>
 #include <utility>
 
@@ -61,6 +62,29 @@ template <Isa isa, class Word>
     }
   }
 }
+
+template <Isa isa, class Byte>
+[[gnu::flatten]] int64_t reverse_most_cells(const Byte* from, int64_t cell_bytes, int64_t count,
+                                            Byte* to) {
+  constexpr int kBytes = 16;
+  using Bytes [[gnu::vector_size(kBytes)]] = uint8_t;
+  if (std::is_same_v<Arch, xsimd::sse2> || cell_bytes > kBytes / 2 || count < 2 * kBytes) return 0;
+  Bytes sources = {};
+  int cells = 0;
+  for (int first = 0; first + cell_bytes <= kBytes; first += cell_bytes, ++cells) {
+    for (int i = 0; i < cell_bytes; ++i) sources[first + i] = kBytes - first - cell_bytes + i;
+  }
+  // A move also takes a part of the next cell, so one must be left.
+  int64_t done = 0;
+  for (; done + cells < count; done += cells) {
+    Bytes bytes;
+    std::memcpy(&bytes, from - (done - 1) * cell_bytes - kBytes, kBytes);
+    bytes = __builtin_shuffle(bytes, sources);
+    std::memcpy(to + done * cell_bytes, &bytes, kBytes);
+  }
+  return done;
+}
+template int64_t reverse_most_cells<kIsa>(const std::byte*, int64_t, int64_t, std::byte*);
 
 #define OARLOCK_INSTANTIATE(Word) \
   template void copy_runs<kIsa>(const Word*, const int64_t*, int64_t, const RowRun*, int64_t, Word*)

@@ -19,4 +19,9 @@ template <Isa isa, class Word>
 void copy_runs(const Word* x, const int64_t* starts, int64_t rows, const RowRun* runs,
                int64_t run_count, Word* to);
 
+// Writes the cells at `from`, before it, before that and so on, several at a time. Returns how many
+// of `count` it has done, which is none if they are large or the instruction set shuffles no bytes.
+template <Isa isa, class Byte>
+int64_t reverse_most_cells(const Byte* from, int64_t cell_bytes, int64_t count, Byte* to);
+
 }  // namespace oarlock::cpu
