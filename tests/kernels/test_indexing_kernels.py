@@ -305,3 +305,10 @@ def test_flips_rolls_and_pads_of_pixels(rng, channels, dtype):
         for mode, in_numpy in [("reflect", "reflect"), ("replicate", "edge"), ("circular", "wrap")]:
             padded = F.pad(tensor, [3, 34, 1, 2], mode, data_format="NHWC").numpy()
             assert_array_equal(padded, np.pad(array, [(0, 0), (1, 2), (3, 34), (0, 0)], in_numpy))
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (2, 9), (7, 1), (7, 300), (1001, 90), (3, 5, 4)])
+def test_running_sums_keep_their_rows_apart(rng, shape):
+    x = rng.integers(-9, 9, shape)
+    for dtype in ("int64", "float32"):
+        assert_array_equal(oarlock.cumsum(to_tensor(x, dtype), 1).numpy(), x.cumsum(1))
