@@ -273,3 +273,13 @@ def test_a_file_cannot_mix_up_state_and_weights(tmp_path, old, new, message):
     (tmp_path / "edited.safetensors").write_bytes(SAMPLE.with_suffix(".safetensors").read_bytes())
     with pytest.raises(ValueError, match=message):
         jit.load(tmp_path / "edited")
+
+
+def test_a_receiver_may_come_after_a_call_that_had_none(prepare):
+    def announce(x):
+        jit.emit("double", x * 2)
+        return x + 1
+
+    function = prepare(announce, VECTOR)
+    assert function(oarlock.to_tensor([1.0])).tolist() == [2]
+    assert heard(function, oarlock.to_tensor([3.0])) == [("double", "float32", [6])]
