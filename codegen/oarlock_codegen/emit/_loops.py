@@ -96,9 +96,8 @@ def _definition(loop: Loop) -> list[str]:
 
 
 def _is_brief(term: Term) -> bool:
-    quick = ("add", "subtract", "multiply", "neg", "maximum", "minimum")
-    quick += ("abs", "ceil", "floor", "trunc")
-    quick += ("less_than", "less_equal", "greater_than", "greater_equal")
+    quick = """add subtract multiply neg maximum minimum abs ceil floor trunc less_than less_equal
+        greater_than greater_equal""".split()
     picking = ("equal", "not_equal", "where")
     calls = [step for step in term if step.operands]
     if any(step.kind is not Kind.INTRINSIC for step in calls):
