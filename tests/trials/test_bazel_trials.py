@@ -65,7 +65,7 @@ def test_another_python_compiles_nothing_below_the_extension(bazel, edit, tmp_pa
 )
 def test_a_dependency_against_the_layers_is_refused(bazel, edit, package, dependency):
     rule = f'cc_library(name = "upward", deps = ["{dependency}"])\n'
-    edit(f"{package}/BUILD.bazel", "cc_library(", rule + "cc_library(")
+    edit(f"{package}/BUILD.bazel", "oarlock_library(", rule + "oarlock_library(")
     result = bazel("build", "--nobuild", f"//{package}:upward", check=False)
     assert result.returncode == 1
     assert "is not visible from" in result.stderr
