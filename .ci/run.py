@@ -120,6 +120,9 @@ def steps() -> dict[str, Callable[[], Tally]]:
     # Last, because another configuration makes Bazel discard its analysis.
     for config, targets in SANITIZED.items():
         found[config] = partial(bazel_test, f"--config={config}", *targets)
+    # GCC's versions differ most in how they take code for one instruction set.
+    by_instruction_set = ["//tests/core:tensor_test", "//cc/kernels/cpu/common"]
+    found["pinned-compiler"] = partial(bazel_test, "--config=manylinux_x86_64", *by_instruction_set)
     forward = ["--config=manylinux_aarch64", "--config=unoptimized", "//python:run"]
     found["aarch64"] = partial(for_other_host, "aarch64_forward", *forward)
     newest = list(toolchain.PYTHONS)[-1]

@@ -44,13 +44,14 @@ To convert(From value) {
   return convert_element<To>(value);
 }
 
+// It goes before a `target`, which GCC 14 would otherwise drop from a template.
 #define OARLOCK_VECTORIZED \
   gnu::optimize("tree-vectorize", "vect-cost-model=dynamic", "unroll-loops")
 
 #ifdef __x86_64__
 // Without F16C, each conversion of a float16 is a call into the compiler's library.
 template <class To, class From>
-[[gnu::target("avx2,f16c"), OARLOCK_VECTORIZED]] void convert_with_avx2(To* __restrict out,
+[[OARLOCK_VECTORIZED, gnu::target("avx2,f16c")]] void convert_with_avx2(To* __restrict out,
                                                                         const From* __restrict in,
                                                                         int64_t count) {
   int64_t i = 0;
@@ -69,7 +70,7 @@ template <class To, class From>
 }
 
 template <class T>
-[[gnu::target("avx2"), OARLOCK_VECTORIZED]] void fill_with_avx2(T* out, T value, int64_t count) {
+[[OARLOCK_VECTORIZED, gnu::target("avx2")]] void fill_with_avx2(T* out, T value, int64_t count) {
   for (int64_t i = 0; i < count; ++i) out[i] = value;
 }
 
