@@ -174,6 +174,11 @@ def _run_natively(path, arguments):
     return [output for _, output in sorted(load_file(target).items())]
 
 
+def _keeps_state(program):
+    """A call that stops midway may have changed Python state, which a saved program lacks."""
+    return bool({"hooks", "state"} & {*program.themes})
+
+
 def _check_saved(program, code, path, report):
     eager = _copy_of(program, code)
     # jit.save raises what the function raises on every path.
@@ -187,6 +192,8 @@ def _check_saved(program, code, path, report):
         if failure:
             if isinstance(expected, list):
                 raise Difference("jit.save", "exception", repr(failure), expected)
+            if _keeps_state(program):
+                break
             continue
         if call == 0 and "ol.rand" not in program.text():  # The runner has no seed.
             got = _run_natively(path, arguments)
@@ -198,8 +205,8 @@ def _check_saved(program, code, path, report):
                     raise Difference("oarlock-run", "exception", got, expected)
                 report.agreed.append("oarlock-run")
         _compare_saved("jit.load", _as_saved(_attempt(loaded, arguments)), expected)
-        if not isinstance(expected, list) and {"hooks", "state"} & {*program.themes}:
-            break  # Stopping midway may have changed Python state, which a saved program lacks.
+        if not isinstance(expected, list) and _keeps_state(program):
+            break
     report.agreed += ["jit.load"] * (not failure)
 
 
@@ -220,7 +227,7 @@ def _check_exported(program, code, path, report):
             # Python's own errors, such as that of `math.log(0)`, are left to the runtime.
             elif isinstance(got, list) and _is_raised_on_purpose(expected):
                 raise Difference(way, "exception", got, expected)
-        if isinstance(expected, Exception) and {"hooks", "state"} & {*program.themes}:
+        if isinstance(expected, Exception) and _keeps_state(program):
             break
     report.agreed += ways
 

@@ -139,3 +139,14 @@ def test_sequences_are_lists_inside_converted_code_too(tmp_path):
 
     x = ol.to_tensor([[1.0, 2.0], [3.0, 4.0]])
     assert stacked(x).tolist() == jit.to_static(stacked)(x).tolist() == [[1, 2], [3, 4], [-1, -2]]
+
+
+def test_a_body_that_would_fail_does_so_only_in_a_run_that_enters_it(tmp_path):
+    text = """m (float[n] x, int64 most) => (float[?] y) <bool yes = {1}> {
+        none = SequenceEmpty ()
+        y = Loop (most, yes, x) <body = b (int64 i, bool c, float[?] v) => (bool more, float[?] w) {
+            more = Identity (c)
+            w = SequenceAt (none, i) }> }"""
+    layer = check_against_runtime(parsed(text), tmp_path, [normal(3), np.array(0)])
+    with pytest.raises(ValueError, match="the sequence is empty"):
+        layer(ol.ones([3]), ol.to_tensor(1))

@@ -116,10 +116,6 @@ def loop(
     body: Callable[[Number, list[Datum]], Round],
 ) -> Round:
     """Gives the last states, and what was collected, stacked along a new first axis."""
-
-    def allows(step: Int, condition: Int) -> object:
-        return condition if count is None else compute("and", compute("lt", step, count), condition)
-
     # The body is converted again until the states that it takes cover those that it gives.
     kinds, wider = None, [state.kind for state in initial]
     while wider != kinds:
@@ -134,9 +130,9 @@ def loop(
         pairs = zip(lists, last.collected, strict=True)
         longer = [emit("list.append", pair)[0] for pair in pairs]
         following = step + 1
-        results = [allows(following, last.goes_on), following, *last.states, *longer]
+        results = [_allows(count, following, last.goes_on), following, *last.states, *longer]
         block.results = list(map(operand_of, results))
-    inputs = [allows(0, starts), 0, *initial, *([] for _ in lists)]
+    inputs: list[object] = [_allows(count, 0, starts), 0, *initial, *([] for _ in lists)]
     outputs = emit("while", inputs, len(block.params), [block])[1:]
     is_counted = count is not None and starts is True and last.goes_on is True
     length = known(count) if count is not None and is_counted else None
@@ -145,6 +141,21 @@ def loop(
         for items, item in zip(outputs[len(initial) :], last.collected, strict=True)
     ]
     return Round(list(map(datum, outputs, wider)), stacks)
+
+
+def without_rounds(
+    count: Int | None, starts: Int, initial: Sequence[Datum], error: ShapeError
+) -> list[Datum]:
+    """For a loop whose body would fail with `error`, which is no fault if no run enters it."""
+
+    def fail() -> list[Datum]:
+        raise error
+
+    return branch(_allows(count, 0, starts), fail, lambda: initial)
+
+
+def _allows(count: Int | None, step: Int, condition: Int) -> Int:
+    return condition if count is None else compute("and", compute("lt", step, count), condition)
 
 
 def _stacked(items: Value, item: TensorKind, length: int | None) -> Array:

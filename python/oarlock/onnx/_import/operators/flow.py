@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from oarlock._dtype import DType
 from oarlock.onnx._import.blocks import Number
-from oarlock.onnx._import.control import Round, branch, loop
+from oarlock.onnx._import.control import Round, branch, loop, without_rounds
+from oarlock.onnx._import.kinds import ShapeError
 from oarlock.onnx._import.table import Subgraph, converts
 from oarlock.onnx._import.values import Array, Datum, full, op, scalar
 
@@ -25,7 +26,11 @@ def if_else(condition: Array, *, then_branch: Subgraph, else_branch: Subgraph) -
 
 @converts("Loop")
 def loop_while(
-    most: Array | None = None, condition: Array | None = None, *initial: Datum, body: Subgraph
+    most: Array | None = None,
+    condition: Array | None = None,
+    *initial: Datum,
+    body: Subgraph,
+    output_count: int,
 ) -> list[Datum]:
     holds = full([1] * condition.rank if condition else [], True, DType.bool)
 
@@ -37,7 +42,13 @@ def loop_while(
         return Round(results[1 : 1 + len(states)], collected, goes_on.number())
 
     starts = condition.number() if condition else True
-    last = loop(most.number() if most else None, starts, initial, one_round)
+    count = most.number() if most else None
+    try:
+        last = loop(count, starts, initial, one_round)
+    except ShapeError as error:
+        if output_count > len(initial):  # Only a round could tell what it collects.
+            raise
+        return without_rounds(count, starts, initial, error)
     return [*last.states, *last.collected]
 
 
