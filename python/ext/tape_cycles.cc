@@ -47,7 +47,7 @@ struct Mirror {
   struct Contents {
     TapePart part;
     std::vector<Held> held;
-    py::list children;  // A list is freed without deep recursion.
+    py::list children;
     bool is_finalized = false;
   };
   PyObject_HEAD Contents contents;
@@ -75,8 +75,23 @@ int clear_mirror(PyObject* self) {
   return 0;
 }
 
+// A tape may be long, and Python 3.13 nests the freeing of lists thousands deep. So the outermost
+// call frees the children of all the others.
+void free_without_recursion(py::list children) {
+  constinit thread_local std::vector<py::list>* waiting = nullptr;
+  if (waiting) return waiting->push_back(std::move(children));
+  std::vector<py::list> lists;
+  lists.push_back(std::move(children));
+  for (waiting = &lists; !lists.empty();) {
+    const py::list last = std::move(lists.back());
+    lists.pop_back();
+  }
+  waiting = nullptr;
+}
+
 void deallocate_mirror(PyObject* self) {
   PyObject_GC_UnTrack(self);
+  free_without_recursion(std::move(contents_of(self).children));
   std::destroy_at(&contents_of(self));
   PyObject_GC_Del(self);
   Py_DECREF(mirror_type);
