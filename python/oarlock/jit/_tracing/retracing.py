@@ -2,13 +2,15 @@
 
 Python reads a container that it holds unseen, so the checks cannot tell. The function is traced
 twice more: from the state in which the call began, and with the changes made where the hooks made
-them. If both leave the same program, the run goes on.
+them. If both leave the same program, the run goes on. In a loop, the last pass over the body stands
+for the present round, and starts with what the earlier rounds have left.
 """
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
+from types import CellType
 from typing import NamedTuple
 
 from oarlock.jit._errors import ConversionError
@@ -28,13 +30,13 @@ Trace = Callable[[Tracer, Args, Kwargs], object]  # It gives all that a run woul
 class _Traced(NamedTuple):
     outcome: object
     wanted: list[int]  # The id of each outside object that a run takes.
-    callback_count: int
+    point_count: int
 
 
 class _Moment(NamedTuple):
-    """The user's objects in a run, after one of its callbacks."""
+    """The user's objects in a run, at one of the trace's `Points`."""
 
-    callback: int  # Its number in the trace, or 0 for before the first.
+    point: int  # Or 0, for before the first.
     state: list[Held]
 
 
@@ -49,19 +51,19 @@ class _History:
 class Retracing:
     def __init__(self, tracer: Tracer, trace: Trace, first_state: FirstState) -> None:
         self._trace, self._shortcuts, self._modes = trace, tracer.shortcuts, tracer.modes
-        self._callback_count, self._first_state = tracer.callback_count, first_state
+        self._point_count, self._first_state = tracer.points.count, first_state
         self.record = first_state.record
 
     @staticmethod
     def of(tracer: Tracer, trace: Trace) -> Retracing | None:
         """None if the trace holds no container of the user's, so that runs need record nothing."""
         holders = users_objects(tracer.reads, tracer.heap)
-        if not tracer.callback_count or tracer.reads.uses.held.isdisjoint(holders):
+        if not tracer.points.last_callback or tracer.reads.uses.held.isdisjoint(holders):
             return None
         return Retracing(tracer, trace, FirstState(tracer.reads, tracer.heap, holders))
 
-    def changes_nothing(self, call: Call, callback: int | None) -> bool:
-        """Whether the rest of the program is still right, after the callback with that number."""
+    def changes_nothing(self, call: Call, point: int) -> bool:
+        """Whether the program is still right from that point on."""
         if type(history := call.record) is not _History:
             history = call.record = _History(self._first_state.from_record(call.record))
         first, last = history.moments[0].state, history.moments[-1].state
@@ -76,14 +78,13 @@ class Retracing:
             _put_back(first)
             if not call.assumptions.hold(call):
                 return False  # Something else has changed, such as a tensor's shape.
-            if not any(map(_differ, last, state)):
+            if history.moments[-1].point <= point and not any(map(_differ, last, state)):
                 return True
-            if callback is None:
-                return False
-            history.moments.append(_Moment(callback, state))
+            earlier = (moment for moment in history.moments if moment.point < point)
+            history.moments = [*earlier, _Moment(point, state)]
             plain = history.plain = history.plain or self._again(call, [])
             changed = self._again(call, history.moments)
-            return plain.callback_count == self._callback_count and are_alike(plain, changed)
+            return plain.point_count == self._point_count and are_alike(plain, changed)
         except MemoryError:
             raise
         except Exception:  # The function's own errors are part of a trace.
@@ -94,20 +95,20 @@ class Retracing:
 
     def _again(self, call: Call, moments: list[_Moment]) -> _Traced:
         def attempt(tracer: Tracer) -> _Traced:
-            def make_changes() -> None:
+            def make_changes(point: int) -> None:
                 for earlier, moment in itertools.pairwise(moments):
-                    if moment.callback == tracer.callback_count:
+                    if moment.point == point:
                         for old, new in zip(earlier.state, moment.state, strict=True):
                             if _differ(old, new):
                                 _change_as_hook(tracer, old, new.contents)
 
             if tracer.shortcuts != self._shortcuts:
                 raise ConversionError
-            tracer.after_callback, reads = make_changes, tracer.reads
+            tracer.points.on_reach, reads = make_changes, tracer.reads
             outcome = self._trace(tracer, call.args, call.kwargs)
             ids = {step: key for key, step in reads.steps.items() if key not in reads.stands_for}
             wanted = [ids[step] for step in (*tracer.input_steps, *tracer.outside_steps)]
-            return _Traced(outcome, wanted, tracer.callback_count)
+            return _Traced(outcome, wanted, tracer.points.count)
 
         return with_tracer(attempt, shortcuts=self._shortcuts)
 
@@ -135,6 +136,11 @@ def _change_as_hook(tracer: Tracer, old: Held, new: Contents) -> None:
         first, now = first._replace(items=new.items), now._replace(items=new.items)
     # What the trace has assigned is lent to the callback, and taken back, by the run itself.
     names = set(objects.changed_fields(old.contents, new)) - set(objects.changed_fields(first, now))
+    heap.journal.settle()
+    if type(holder) not in (Binding, CellType) and any(id(holder) in s.holders for s in heap.open):
+        # A path has changed it too, and a merge would take these for that path's work.
+        _assume_unused(tracer, holder, names)
+        names = set()
 
     def with_fields(contents: Contents) -> Contents:
         fields = contents.fields | {name: new.fields.get(name, MISSING) for name in names}
@@ -145,3 +151,13 @@ def _change_as_hook(tracer: Tracer, old: Held, new: Contents) -> None:
         if not heap.is_outside(value):
             tracer.reads.root(value)
     return None
+
+
+def _assume_unused(tracer: Tracer, holder: object, names: set[str]) -> None:
+    since = tracer.tick()
+
+    def check() -> None:
+        if any(tracer.reads.uses.field_is_used(id(holder), name, since) for name in names):
+            raise ConversionError
+
+    tracer.final_checks.append(check)

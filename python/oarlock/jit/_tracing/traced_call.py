@@ -16,7 +16,7 @@ from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.language.protocols import is_symbolic
 from oarlock.jit._tracing.outside.checks import pack
 from oarlock.jit._tracing.paths.raising import ends_as_it_began
-from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs
+from oarlock.jit._tracing.program.callbacks import Args, Assumptions, Call, Kwargs, judge_each_round
 from oarlock.jit._tracing.program.changes import Change, Progress, Reordering, plan_changes
 from oarlock.jit._tracing.program.locks import Locks, OutdatedError
 from oarlock.jit._tracing.program.rebuild import Builder, Materials, Plan
@@ -97,6 +97,8 @@ class TracedCall:
 
             tracer.main.params.append(tracer.call_symbol)
             judge = Retracing.of(tracer, again)
+            if judge is not None:
+                judge_each_round(tracer)
             self._assumptions = Assumptions(tracer.reads.uses, self.wanted, judge)
         self.program = compile_program(tracer.main, tracer.input_models)
         self.block = tracer.main if is_checking() else None  # For the check to find a line.

@@ -88,9 +88,11 @@ def _trace_loop(
     tracer = current()
     start, outer = tracer.tick(), tracer.scope
     condition: list[object] = []
+    starts: list[int] = []  # The point at which each pass does.
 
     def one_round() -> object:
         merge.apply()
+        starts.append(tracer.points.reach())
         ended = _resumed(body())
         condition[:] = [tracer.operand(_goes_on(ended, test))]
         return ended
@@ -118,6 +120,7 @@ def _trace_loop(
         scope.results = [False, *scope.params]
     else:
         scope.results = [*condition, *merge.operands(len(paths) - 1, scope)]
+    tracer.points.note_loop(starts[-1], scope)
     inputs = [tracer.operand(going), *merge.operands(0, outer)]
     tracer.add_node(Node("while", inputs, list(merge.symbols), [scope]))
     merge.apply()

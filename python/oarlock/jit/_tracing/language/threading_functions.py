@@ -54,7 +54,7 @@ def _can_start_over(tracer: Tracer) -> bool:
 
 def _is_amid_a_run(tracer: Tracer) -> bool:
     """Such a trace must wait for nothing, since the run may hold what it would wait for."""
-    return tracer.after_callback is not None
+    return tracer.points.on_reach is not None
 
 
 class _Wait:

@@ -50,7 +50,7 @@ class Judge(Protocol):
 
     @property
     def record(self) -> Callable[[Args, Kwargs], object]: ...
-    def changes_nothing(self, call: Call, callback: int | None) -> bool: ...
+    def changes_nothing(self, call: Call, point: int) -> bool: ...
 
 
 class Assumptions:
@@ -89,12 +89,18 @@ class _Remaining(NamedTuple):
     wanted: list[int]
 
 
+class _Changed(NamedTuple):
+    name: str
+    callback: _Callback
+
+
 class Call:
     """One call of a converted function. A program with callbacks takes it as its last input."""
 
     __slots__ = (
         "args",
         "assumptions",
+        "changed",
         "found",
         "has_called_back",
         "held_locks",
@@ -114,6 +120,7 @@ class Call:
         self.found, self.outside = found, outside
         self.has_called_back = False
         self.held_locks: Locks | None = None
+        self.changed: _Changed | None = None  # The latest change that the judge has allowed.
 
     def locks(self) -> Locks:
         self.held_locks = self.held_locks or Locks()
@@ -130,6 +137,13 @@ class Call:
         self.made: list[weakref.ref[Any]] = []  # Those of them that the run made.
         if (judge := self.assumptions.judge) is not None:
             self.record = judge.record(self.args, self.kwargs)
+
+    def judge_changes(self, point: int) -> None:
+        """Once a hook has changed what the trace uses, even a change back may matter."""
+        if self.changed is not None:
+            judge = self.assumptions.judge
+            if not (judge and judge.changes_nothing(self, point)):
+                raise self.changed.callback.refusal(f"changed {self.changed.name}")
 
     def with_known_tensors(self, value: Any) -> Any:
         """A program makes a new object for a tensor whenever it hands it over. This undoes that."""
@@ -230,9 +244,7 @@ def call_with_changes(
     tick = None if only_reads else tracer.clock.earliest()
     if not only_reads:
         tracer.reads.variables.note_callback()
-        tracer.callback_count += 1
-    number = tracer.callback_count if tracer.clock.loop_start is None else None
-    callback = _Callback(_name_of(function), bind, changes, reordering, tick, number, location)
+    callback = _Callback(_name_of(function), bind, changes, reordering, tick, location)
     if _name_of(function) in _KEEP_OBJECTS:
         tracer.handed_over.append(functools.partial(callback.note_later_uses, plan.made))
     symbols = [tracer.symbol() for _ in range(outputs)]
@@ -240,9 +252,19 @@ def call_with_changes(
     inputs = [callee, tracer.call_parameter(), *plan.operands]
     node = Node("python.call", inputs, list(symbols), location=location)
     tracer.add_node(node, has_made_changes=len(changes) == len(tracer.heap.journal.changed))
-    if tracer.after_callback is not None and not only_reads:
-        tracer.after_callback()
+    if not only_reads:
+        callback.point = tracer.points.reach_callback()
     return symbols
+
+
+def judge_each_round(tracer: Tracer) -> None:
+    """A round begins with what hooks have changed in the one before."""
+    for point, body in tracer.points.loops.items():
+
+        def start_round(call: Call, point: int = point) -> None:
+            call.judge_changes(point)
+
+        body.nodes.insert(0, Node("python.call", [start_round, tracer.call_parameter()], []))
 
 
 def _binder(plan: Plan, function: Callable[..., object], args: Args, kwargs: Kwargs) -> Builder:
@@ -297,12 +319,11 @@ class _Callback:
         changes: list[Change],
         reordering: Reordering | None,
         tick: int | None,
-        number: int | None,
         location: Location | None,
     ) -> None:
-        """It has no `number` in a loop, whose rounds a trace cannot tell apart."""
         self.__name__, self._bind, self._changes = name, bind, changes
-        self._tick, self._number, self._location = tick, number, location
+        self._tick, self._location = tick, location
+        self.point = 0  # See `points.py`.
         self._reordering = reordering
         self._used_later: list[int] = []
 
@@ -336,19 +357,19 @@ class _Callback:
         forms = [] if self._tick is None else call.forms_of_made()
         result = self._watching(function, materials.built, call) if materials.built else function()
         if forms and any(_form_of(tensor) != form for tensor, form in forms):
-            raise self._refusal("changed the shape or the dtype of a tensor that the call made")
+            raise self.refusal("changed the shape or the dtype of a tensor that the call made")
         for loan in loans:
             if (name := loan.take_back(self._tick or 0)) is not None:
-                raise self._refusal(f"changed {name}")
+                raise self.refusal(f"changed {name}")
         for holder, names in orders or ():
             objects.put_in_order(holder, names)
         for held in call.retained:
             if held.changed_to() is not None:
-                raise self._refusal(f"changed {describe(held.holder)} that the call made")
-        if self._tick is not None and (name := call.assumptions.broken(call, self._tick)):
-            judge = call.assumptions.judge
-            if not (judge and judge.changes_nothing(call, self._number)):
-                raise self._refusal(f"changed {name}")
+                raise self.refusal(f"changed {describe(held.holder)} that the call made")
+        if self._tick is not None:
+            if name := call.assumptions.broken(call, self._tick):
+                call.changed = _Changed(name, self)
+            call.judge_changes(self.point)
         call.with_known_tensors(result)
         return result
 
@@ -361,14 +382,14 @@ class _Callback:
         result = function()
         for key, held in made.items():
             if held.changed_to() is not None:
-                raise self._refusal(f"changed {describe(held.holder)} that the call made")
+                raise self.refusal(f"changed {describe(held.holder)} that the call made")
             if sys.getrefcount(built[key]) > counts[key]:
                 if key in self._used_later:
-                    raise self._refusal(f"kept {describe(held.holder)} that the call made")
+                    raise self.refusal(f"kept {describe(held.holder)} that the call made")
                 call.retained.append(held)
         return result
 
-    def _refusal(self, deed: str) -> ConversionError:
+    def refusal(self, deed: str) -> ConversionError:
         where = "" if self._location is None else f"\n{quote(self._location)}"
         return ConversionError(
             f"code that {self.__name__} runs {deed}, which the converted function also "

@@ -21,6 +21,7 @@ from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
 from oarlock.jit._tracing.program.lifetimes import Lifetimes
 from oarlock.jit._tracing.program.output import Output
+from oarlock.jit._tracing.program.points import Points
 from oarlock.jit._tracing.program.sites import Catcher, Site
 from oarlock.jit._tracing.values.objects import PRIMITIVES, is_tensor
 from oarlock.jit._tracing.values.symbolic import (
@@ -123,9 +124,8 @@ class Tracer:
         self.call_symbol: Symbol | None = None  # The last parameter, if any callback needs it.
         # For each callback, a function to tell which of the trace's objects outlast the call.
         self.handed_over: list[Callable[[set[int]], None]] = []
-        self.callback_count = 0  # Of those that may change Python objects.
+        self.points = Points()
         self.called_back_at: dict[str, int] = {}  # The last tick, by the name of the function.
-        self.after_callback: Callable[[], None] | None = None
         self.modes = Modes.now()
         self.output = Output.now()
         self.callee: object = None  # The function of a `call_for_returning`, until it starts.
