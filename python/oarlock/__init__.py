@@ -70,7 +70,7 @@ from oarlock.nn.functional import conv1d as conv1d
 from oarlock.nn.functional import conv2d as conv2d
 from oarlock.nn.functional import conv3d as conv3d
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 
 dtype = DType
 bool = DType.bool

@@ -139,3 +139,8 @@ def refused(advice):
         yield
     file, line = re.search(r'File "(.*)", line (\d+)', str(caught.value)).groups()
     assert linecache.getline(file, int(line)).rstrip().endswith("# here"), str(caught.value)
+
+
+def made_eagerly(reason):
+    """Expect the warning that a call is not converted."""
+    return pytest.warns(jit.ConversionWarning, match=f"runs eagerly, because .*{reason}")

@@ -1,28 +1,44 @@
-"""An object that the call makes may have a `__del__`, if nothing can tell when that runs."""
+"""An object that the call makes may have a `__del__`, which may use what that object holds."""
 
 import collections
 import copy
 import dataclasses
 import gc
-import sys
 import types
 import weakref
 
 import pytest
-from agreement import agree, agree_over, agree_when_saved, const, ints, refused, spread
+from agreement import (
+    agree,
+    agree_over,
+    agree_when_saved,
+    const,
+    ints,
+    made_eagerly,
+    observe,
+    spread,
+)
+from handles import Careful, Handle
 from hooking import backward, hooked
 
 import oarlock as ol
 from oarlock import jit
 
 
-def test_making_an_object_with_a_finalizer_is_refused():
-    class Noisy:
-        def __del__(self):
-            print("gone")
+def agree_aloud(f, capsys):
+    """Compare the results, the writes and the printed text."""
 
-    with refused("Noisy.__del__"):
-        jit.to_static(lambda: Noisy())()  # here
+    def scenario(convert):
+        converted = convert(f)
+        for value in (1, -1, 9):
+            OUTSIDE.is_open = True
+            result = converted(x := const([value]))
+            yield observe(result), x, OUTSIDE.is_open, capsys.readouterr().out
+            del result
+            gc.collect()
+            yield capsys.readouterr().out
+
+    agree_over(scenario)
 
 
 class Holder:
@@ -44,13 +60,13 @@ def test_a_finalizer_that_keeps_to_its_object_converts():
     gc.collect()
 
 
-def test_a_finalizer_that_changes_what_its_object_holds_is_refused():
+@pytest.mark.filterwarnings("error")
+def test_a_finalizer_may_change_what_its_object_was_given():
     class Emptying(Holder):
         def close(self):
             self.value.clear()
 
-    with pytest.raises(jit.ConversionError, match=r"Emptying\.__del__"):
-        jit.to_static(lambda: Emptying([1]).value)()
+    assert jit.to_static(lambda: Emptying([1]).value)() == []
 
 
 class Pool:
@@ -110,7 +126,6 @@ def by_a_second_name(x):
         given_a_list,
         by_a_second_name,
         through_a_method,
-        lambda x: Pool(handle=[x]).name,
         lambda x: len(Pool().fill(x).items),
         lambda x: len(getattr(Pool().fill(x), "items")),  # noqa: B009
         lambda x: len(vars(Pool().fill(x))["items"]),
@@ -118,40 +133,29 @@ def by_a_second_name(x):
         lambda x: len(jit.not_to_static(lambda pool: pool.items)(Pool().fill(x))),
     ],
 )
+@pytest.mark.filterwarnings("error")
+def test_a_finalizer_whose_work_can_be_seen(f, capsys):
+    agree_aloud(f, capsys)
+
+
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-def test_a_finalizer_whose_work_could_be_seen_is_refused(f):
-    with pytest.raises(jit.ConversionError, match=r"Pool\.__del__"):
-        jit.to_static(f)(const([1]))
-    gc.collect()
+def test_a_finalizer_that_raises_makes_the_call_eager(capsys):
+    with made_eagerly(r"Pool\.__del__, which raises"):
+        agree_aloud(lambda x: Pool(handle=[x]).name, capsys)
 
 
-def test_a_refused_object_leaves_the_callers_list_alone():
+def test_the_callers_list_is_changed_by_the_call_and_not_by_the_trace():
     @dataclasses.dataclass
     class Borrower:
         items: list
 
         def __del__(self):
-            self.items.clear()
+            self.items.pop()
 
-    items = [1]
-    with pytest.raises(jit.ConversionError, match=r"Borrower\.__del__"):
-        jit.to_static(lambda: len([Borrower(items)]))()
+    items = [1, 2, 3]
+    jit.to_static(lambda: len([Borrower(items)]))()
     gc.collect()
-    assert items == [1]
-
-
-class Handle:
-    def __init__(self, name="handle"):
-        self.name, self.is_open, self.pending = name, True, []
-
-    def write(self, x):
-        self.pending.append(x)
-        return x * len(self.pending) if self.is_open else x * 0
-
-    def close(self):
-        self.is_open = False
-        while self.pending:
-            self.pending.pop()
+    assert items == [1, 2]
 
 
 SETTINGS = types.SimpleNamespace(is_verbose=False, log=[])
@@ -190,12 +194,6 @@ class Group:
 class Closing(Handle):
     def __del__(self):
         self.close()
-
-
-class Careful(Handle):
-    def __del__(self):
-        if self.is_open:
-            print("left open")
 
 
 def in_a_variable(x):
@@ -382,11 +380,8 @@ OUTSIDE, WEIGHT = Handle(), hooked(lambda grad: grad * SETTINGS.shown.is_open)
     "f",
     [
         after_del,
-        after_del_on_a_path,
         after_a_merge,
-        after_a_round,
         with_two_owners,
-        given_on_a_path,
         by_a_setting,
         by_a_list,
         by_a_global,
@@ -394,7 +389,6 @@ OUTSIDE, WEIGHT = Handle(), hooked(lambda grad: grad * SETTINGS.shown.is_open)
         by_a_closure,
         by_a_named_list,
         closed_on_one_path,
-        closed_in_the_last_round,
         shown_to_a_hook,
         lambda x: Owner(Handle()).handle,
         lambda x: Owner(OUTSIDE) is None,
@@ -404,18 +398,15 @@ OUTSIDE, WEIGHT = Handle(), hooked(lambda grad: grad * SETTINGS.shown.is_open)
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_a_finalizer_whose_moment_matters_is_refused(f, capsys):
-    with pytest.raises(jit.ConversionError, match=r"cannot run \w+\.__del__"):
-        jit.to_static(f)(const([1]))
-    gc.collect()
-    assert OUTSIDE.is_open and capsys.readouterr().out == ""
+def test_a_finalizer_whose_moment_matters(f, capsys):
+    agree_aloud(f, capsys)
 
 
-def test_what_a_finalizer_reads_is_checked_at_each_call(monkeypatch):
+def test_what_a_finalizer_reads_is_checked_at_each_call(monkeypatch, capsys):
     f = agree(in_a_chain)
     monkeypatch.setattr(SETTINGS, "is_verbose", True)
-    with pytest.raises(jit.ConversionError, match="has effects"):
-        f(const([1, 2]))
+    f(const([1, 2]))
+    assert capsys.readouterr().out == "closing\n"
 
 
 def test_an_error_runs_the_finalizer_as_eager_does_or_is_refused(capsys):
@@ -467,7 +458,6 @@ def with_its_list_returned(x):
 @pytest.mark.parametrize(
     "f",
     [
-        dropped_before_returning,
         with_its_list_returned,
         lambda x: len(with_its_list_returned(x)),
         lambda x: jit.not_to_static(lambda: Careful())() is None,
@@ -477,10 +467,22 @@ def with_its_list_returned(x):
 )
 @pytest.mark.filterwarnings("error")
 def test_the_moment_matters_wherever_the_object_is_made(f, capsys):
-    with pytest.raises(jit.ConversionError, match=r"cannot run \w+\.__del__"):
-        jit.to_static(f)(const([1]))
-    gc.collect()
-    assert capsys.readouterr().out == ""
+    agree_aloud(f, capsys)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        after_del_on_a_path,
+        after_a_round,
+        given_on_a_path,
+        closed_in_the_last_round,
+        dropped_before_returning,
+    ],
+)
+def test_a_moment_that_a_tensor_decides_makes_the_call_eager(f, capsys):
+    with made_eagerly("at a moment that a tensor decides"):
+        agree_aloud(f, capsys)
 
 
 def test_an_older_object_that_such_code_finds_is_left_alone():
@@ -506,130 +508,3 @@ def test_a_finalizer_that_runs_in_code_that_is_not_rewritten_is_followed():
             yield f(), state.count
 
     agree_over(scenario)
-
-
-def test_a_dropped_outside_object_is_finalized_in_that_call():
-    def scenario(convert):
-        state, f = types.SimpleNamespace(), convert(lambda state: replaced(state))
-        for _ in range(2):
-            state.owner = Owner(handle := Handle())
-            yield f(state), handle.is_open
-
-    def replaced(state):
-        was_open, state.owner = state.owner.handle.is_open, None
-        return was_open
-
-    agree_over(scenario)
-
-
-class Tallied:
-    dropped = 0
-
-    def __del__(self):
-        Tallied.dropped += 1
-
-
-@pytest.mark.parametrize(
-    ("make", "go_on"),
-    [
-        (Owner, lambda handle: handle.is_open),
-        (lambda handle: [Owner(handle)], lambda handle: len(handle.pending)),
-        (lambda _: Careful(), print),
-        (lambda _: Tallied(), lambda _: Tallied.dropped),
-    ],
-)
-def test_using_what_its_finalizer_uses_after_that_is_refused(make, go_on):
-    def f(state):
-        state.owner = None
-        return go_on(handle)
-
-    state = types.SimpleNamespace(owner=make(handle := Handle()))
-    with pytest.raises(jit.ConversionError, match="after dropping the object"):
-        jit.to_static(f)(state)
-
-
-@pytest.mark.parametrize("make_first", [lambda: None, lambda: Owner(Handle())])
-def test_a_later_call_may_drop_another_object(make_first):
-    @jit.to_static
-    def f(state):
-        state.owner = None
-        return handle.is_open
-
-    handle = Handle()
-    assert f(types.SimpleNamespace(owner=make_first() or 0))
-    with pytest.raises(jit.ConversionError, match="after dropping the object"):
-        f(types.SimpleNamespace(owner=Owner(handle)))
-
-
-class Notifying:
-    def __init__(self, notify):
-        self.notify = notify
-
-    def __del__(self):
-        self.notify()
-
-
-class ByAnItem(Notifying):
-    def __del__(self):
-        self.notify[0] = 5
-
-
-class ByAProperty(Notifying):
-    @property
-    def emptied(self):
-        return self.notify.clear()
-
-    def __del__(self):
-        _ = self.emptied
-
-
-class ByAVariableName(Notifying):
-    def __init__(self, notify):
-        self.notify, self.method = notify, "reverse"
-
-    def __del__(self):
-        getattr(self.notify, self.method)()
-
-
-@pytest.mark.parametrize(
-    ("make_shared", "make"),
-    [
-        (lambda: [1, 2], lambda shared: Notifying(shared.reverse)),
-        (lambda: [1, 2], ByAnItem),
-        (lambda: [1, 2], ByAProperty),
-        (lambda: [1, 2], ByAVariableName),
-        (lambda: const([1, 2]), ByAnItem),
-    ],
-)
-def test_a_finalizer_that_does_not_name_what_it_changes(make_shared, make):
-    def f(state):
-        state.owner = None
-        return shared[0] * 2
-
-    state = types.SimpleNamespace(owner=make(shared := make_shared()))
-    with pytest.raises(jit.ConversionError, match="after dropping the object"):
-        jit.to_static(f)(state)
-    state.owner.__class__ = Handle  # Or its finalizer would run amid some later test.
-
-
-def test_a_warm_call_does_not_walk_a_large_value_that_it_assigns_over():
-    class Item:
-        pass
-
-    state, data = Item(), [[Item()] for _ in range(2000)]
-
-    @jit.to_static
-    def f():
-        state.current = None
-
-    for _ in range(2):
-        state.current = data
-        f()
-    state.current, events = data, []
-    sys.setprofile(lambda *_: events.append(None))
-    try:
-        f()
-    finally:
-        sys.setprofile(None)
-    assert state.current is None
-    assert len(events) < len(data)

@@ -296,3 +296,81 @@ def test_a_copy_of_a_dict_compares_its_keys_with_no_others():
         return copy.copy({picked: 1})[picked], {first: 2}[first]
 
     agree(f)
+
+
+class Sets:
+    """Its operators run as they are, but for the trace that finds picked tensors among keys."""
+
+    def __init__(self, members):
+        self.members = members
+
+    def __add__(self, other):
+        return len(self.members) + len(other.members)
+
+    def __radd__(self, others):
+        return [*others, len(self.members)]
+
+    def __lt__(self, other):
+        return len(self.members) < len(other.members)
+
+    def __and__(self, other):
+        return self.members == other.members
+
+    def __rmul__(self, others):
+        return others[0] == self.members
+
+    def __index__(self):
+        return int(self.members[0] == self.members[1])
+
+
+@pytest.mark.parametrize("cls", [set, dict])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda first, second: (Holding(1) & 1, len(first), len(second)),
+        lambda first, second: Sets(first) + Sets(second),
+        lambda first, second: ([0] + Sets(first), [0] + Sets(second)),  # noqa: RUF005
+        lambda first, second: (Sets(first) < Sets([]), Sets(second) & Sets([])),
+    ],
+)
+def test_keys_beside_an_operator_method_that_does_not_compare_them(use, cls):
+    agree(lambda a, b: use(filled_with(cls, pick(a, b)), filled_with(cls, a)), CALLS)
+
+
+def filled_with(cls, key):
+    return {key} if cls is set else {key: None}
+
+
+@pytest.mark.parametrize("cls", [set, dict])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda first, second: Sets(first) & Sets(second),
+        lambda first, second: [first] * Sets(second),
+        lambda first, second: "ab"[Sets([first, second])],
+    ],
+)
+def test_an_operator_method_that_compares_them_is_refused(use, cls):
+    with pytest.raises(jit.ConversionError, match="which tensor this is"):
+        jit.to_static(lambda a, b: use(filled_with(cls, pick(a, b)), filled_with(cls, a)))(
+            *CALLS[0]
+        )
+
+
+@jit.not_to_static
+def comparing(bag):
+    while True:
+        yield bag.members[0] == bag.members[1]
+
+
+def test_a_generator_that_is_not_rewritten_counts_for_what_it_reaches():
+    def f(a, b, shares):
+        first, second = {pick(a, b)}, {a}
+        answers = comparing(bag := Bag([0, 0]))
+        next(answers)
+        bag.members = [first, second if shares else None]
+        return next(answers), len(second)
+
+    agree(lambda a, b: f(a, b, False), CALLS)
+    with pytest.raises(jit.ConversionError, match="which tensor this is"):
+        jit.to_static(f)(*CALLS[0], True)

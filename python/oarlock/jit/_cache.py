@@ -19,7 +19,8 @@ from oarlock.jit._check.both_ways import LookUp, check_call
 from oarlock.jit._errors import (
     ConversionError,
     ConversionWarning,
-    MeetsThreadsError,
+    FinalizerError,
+    RunsEagerlyError,
     as_refusal,
     for_the_user,
     quote,
@@ -51,6 +52,7 @@ class Entry:
         self.packed = pack(checks.steps, () if trace is None else trace.wanted)
         self.trace = trace
         self.example = example  # An input_spec for the call that was traced.
+        self.drops_finalized = trace is not None and trace.drops_finalized  # Or it may.
 
 
 def parameter_names(function: Callable[..., object]) -> list[str]:
@@ -131,7 +133,7 @@ class Cache:
                 if entry is self.entries[0]:
                     reason = entry.checks.explain(found, args, kwargs)
             entry = capture.with_tracer(lambda tracer: self._trace(tracer, args, kwargs, bound))
-            if entry.trace is not None and entry.trace.drops_finalized:
+            if entry.drops_finalized:
                 gc.collect()  # What is left of the tracer would keep that object alive.
             found = _run_checks(entry.packed, args, kwargs)
             if isinstance(found, int):
@@ -195,12 +197,14 @@ class Cache:
         return tuple(positional), keywords
 
     def _fall_back(self, error: ConversionError, checks: Checks) -> Entry:
-        if self.full_graph and type(error) is not MeetsThreadsError:
+        if self.full_graph and not isinstance(error, RunsEagerlyError):
             raise error
         if not self._has_fallen_back:
             self._has_fallen_back = True
             self._warn(f"runs eagerly, because {error}")
-        return Entry(checks, None, None)
+        entry = Entry(checks, None, None)
+        entry.drops_finalized = type(error) is FinalizerError
+        return entry
 
     def _refusal(self, problem: str) -> ConversionError:
         location = capture.definition_of(self.function)

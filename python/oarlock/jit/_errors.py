@@ -40,8 +40,16 @@ class ConversionError(RuntimeError):
     __module__ = "oarlock.jit"
 
 
-class MeetsThreadsError(ConversionError):
-    """Other threads could tell a run from the eager call, so that is made, with a warning."""
+class RunsEagerlyError(ConversionError):
+    """Programs written for 0.1.0 may meet this, so the eager call is made, with a warning."""
+
+
+class MeetsThreadsError(RunsEagerlyError):
+    """Other threads could tell a run from the eager call."""
+
+
+class FinalizerError(RunsEagerlyError):
+    """A `__del__` might run at another moment than in the eager call."""
 
 
 class ConversionWarning(UserWarning):

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from oarlock import _C
 from oarlock._functions import flags
-from oarlock.jit._errors import raise_if_ours, refusal
+from oarlock.jit._errors import FinalizerError, raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
+from oarlock.jit._tracing.frames import watches_frames, with_frames_watched
 from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.language import caches, dropping, finalizers, generators, operators
+from oarlock.jit._tracing.language.mortals import Mortals
 from oarlock.jit._tracing.native.scan import scan_operators
 from oarlock.jit._tracing.outside.heap import Shortcuts
 from oarlock.jit._tracing.paths.raising import AlwaysRaises, as_in_eager
@@ -33,6 +36,14 @@ class _Void(BaseException):
         self.shortcuts = shortcuts  # Those that are left.
 
 
+class _Outer(NamedTuple):
+    """What the thread had before a trace."""
+
+    tracer: Tracer | None
+    hooks: Any
+    trace_function: Any
+
+
 def with_tracer(
     attempt: Callable[[Tracer], T],
     *,
@@ -48,6 +59,7 @@ def with_tracer(
             embeds_state=embeds_state,
             shortcuts=shortcuts,
         )
+        tracer.mortals = None if shortcuts.moments else Mortals(tracer)
         return tracer
 
     shortcuts = shortcuts or Shortcuts()
@@ -60,13 +72,13 @@ def with_tracer(
 
 def trace(tracer: Tracer, work: Callable[[], object]) -> None:
     """Send this thread's ops to `tracer` for `work`. Then undo every change to Python objects."""
-    outer, outer_hooks = conversion.tracer, _C.tracing.get_tracer()
+    outer = _Outer(conversion.tracer, _C.tracing.get_tracer(), sys.gettrace())
     try:
         _running[tracer], conversion.tracer = threading.get_ident(), tracer
         _C.tracing.set_tracer(Hooks(tracer))
         try:
             try:
-                work()
+                with_frames_watched(tracer, work)
             finally:
                 generators.close_dropped(tracer)
         except Exception as error:
@@ -78,9 +90,9 @@ def trace(tracer: Tracer, work: Callable[[], object]) -> None:
     finally:
         # Ctrl-C may come at any point of this, and each step can be taken twice.
         try:
-            _leave(tracer, outer, outer_hooks)
+            _leave(tracer, outer)
         except BaseException:
-            _leave(tracer, outer, outer_hooks)
+            _leave(tracer, outer)
             raise
     if tracer.refusal is not None:
         raise tracer.refusal
@@ -97,6 +109,8 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
         strings=taken.strings and not (tracer.joins_strings_later and has_failed),
         caches=taken.caches,
         finalizers=taken.finalizers and not tracer.met_a_finalizer,
+        moments=taken.moments and not (tracer.lifetimes and type(tracer.refusal) is FinalizerError),
+        keys=taken.keys and not tracer.keys_may_meet_unseen,
         updates=taken.updates and not (tracer.updates_by_a_choice and has_failed),
         orders=taken.orders and not heap.orders.matter,
         except_by_identity=taken.except_by_identity | heap.identities_asked,
@@ -105,14 +119,16 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
         raise _Void(left)
 
 
-def _leave(tracer: Tracer, outer: Tracer | None, outer_hooks: Any) -> None:
-    _C.tracing.set_tracer(outer_hooks)
-    conversion.tracer = outer
+def _leave(tracer: Tracer, outer: _Outer) -> None:
+    if watches_frames(tracer):
+        sys.settrace(outer.trace_function)
+    _C.tracing.set_tracer(outer.hooks)
+    conversion.tracer = outer.tracer
     tracer.heap.outside.restore()
     tracer.reads.decimals.restore()
     caches.drop_stand_ins(tracer)
-    if tracer.lifetimes is not None:
-        tracer.lifetimes.disarm()
+    if (followed := tracer.lifetimes or tracer.mortals) is not None:
+        followed.disarm()
     tracer.modes.restore()
     _running.pop(tracer, None)
 
@@ -161,6 +177,8 @@ def trace_call(
     except Exception as error:
         raise_if_ours(error)
         result = Raised(as_in_eager(error), Modes.now())
+    if tracer.mortals is not None:
+        tracer.mortals.end_call(None if type(result) is Raised else result)
     if Modes.now() != tracer.modes and type(result) is not Raised:
         raise refusal(
             "this function leaves the gradient mode or the default device changed. Use no_grad, "

@@ -62,8 +62,8 @@ class Retracing:
             return None
         return Retracing(tracer, trace, FirstState(tracer.reads, tracer.heap, holders))
 
-    def changes_nothing(self, call: Call, point: int) -> bool:
-        """Whether the program is still right from that point on."""
+    def changes_nothing(self, call: Call, point: int | None) -> bool:
+        """Whether the program is still right from here on. Only a `point` can be traced again."""
         if type(history := call.record) is not _History:
             history = call.record = _History(self._first_state.from_record(call.record))
         first, last = history.moments[0].state, history.moments[-1].state
@@ -78,8 +78,9 @@ class Retracing:
             _put_back(first)
             if not call.assumptions.hold(call):
                 return False  # Something else has changed, such as a tensor's shape.
-            if history.moments[-1].point <= point and not any(map(_differ, last, state)):
-                return True
+            is_unchanged = not any(map(_differ, last, state))
+            if point is None or (is_unchanged and history.moments[-1].point <= point):
+                return is_unchanged
             earlier = (moment for moment in history.moments if moment.point < point)
             history.moments = [*earlier, _Moment(point, state)]
             plain = history.plain = history.plain or self._again(call, [])

@@ -282,6 +282,8 @@ def _call_function(tracer: Tracer, function: FunctionType, args: Args, kwargs: K
 
         return with_alternatives(run, args, kwargs)
     tracer.reads.enter(function, is_rewritten=True)
+    if tracer.mortals is not None:
+        tracer.mortals.note_entry(function.__code__)
     stays_unread, tracer.callee = function is tracer.callee, None
     result = eagerly(rewritten.bind(function, tracer.operators), *args, **kwargs)
     if not stays_unread:

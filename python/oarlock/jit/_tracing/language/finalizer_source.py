@@ -187,3 +187,20 @@ def _calls(node: ast.AST | None, names: list[str]) -> bool:
 
 def _name_of(call: ast.Call) -> object:
     return getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+
+
+def ignores_its_object(finalizer: FunctionType) -> bool:
+    """Whether it asks nothing of its object but the class."""
+    node = _definition(finalizer, finalizer.__code__)
+    if not (isinstance(node, ast.FunctionDef) and node.args.args):
+        return False
+    instance, uses = node.args.args[0].arg, 0
+    for part in ast.walk(node):
+        match part:
+            case ast.Name(name) if name in (instance, "super"):
+                uses += 1
+            case ast.Call(ast.Name("type"), [ast.Name(name)]) | ast.Attribute(
+                ast.Name(name), "__class__"
+            ) if name == instance:
+                uses -= 1
+    return uses == 0

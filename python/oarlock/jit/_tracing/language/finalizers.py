@@ -47,13 +47,16 @@ def needs_following(tracer: Tracer, cls: type) -> bool:
     if is_plain and keeps_to_itself(entry):
         return False
     tracer.met_a_finalizer = True
-    if not (is_plain and tracer.lifetimes and objects.layout_of(cls)):
+    if not (((is_plain and tracer.lifetimes) or tracer.mortals) and objects.layout_of(cls)):
         raise refuse_finalizer(cls, CANNOT_FOLLOW)
     return True
 
 
 def follow(tracer: Tracer, instance: object, init: object, given: dict[int | str, object]) -> None:
     """Before its `__init__`, which is `given` those arguments."""
+    if tracer.mortals is not None:
+        tracer.mortals.follow(instance)
+        return
     lifetimes, location = tracer.lifetimes, current_location()
     assert lifetimes is not None
     if not lifetimes.instances:

@@ -139,7 +139,7 @@ def for_(source: object, body: Callable[[Any], object], orelse: Callable[[], obj
         picks.glance(reads, source)
         try:
             items = iterable(source)
-            return _counted(items, body) if type(items) is Indexed else _unrolled(items, body)
+            return _counted(items, body) if type(items) is Indexed else unroll(items, body)
         finally:
             picks.glance(reads, source)  # It is in use for as long as the loop lasts.
 
@@ -164,7 +164,7 @@ def _counted(
     return _run(lambda: items.has(position), one_round, outcome, patience)
 
 
-def _unrolled(items: Any, body: Callable[[Any], object]) -> object:
+def unroll(items: Any, body: Callable[[Any], object]) -> object:
     nodes = current().scope.nodes
     iterator, outcome, size = steps_of(items), None, len(nodes)
     for done, item in enumerate(iterator, 1):

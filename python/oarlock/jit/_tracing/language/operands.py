@@ -1,28 +1,29 @@
 """Operators that Python must not apply by itself, since a Choice would pass for a plain object.
 
 It would make `+` of `+=`. And the user's operator methods, which otherwise run as they are, would
-find that a Choice is never None.
+find that a Choice is never None, and would compare the members of sets unseen.
 """
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from types import CellType
+from types import CellType, FrameType
 from typing import Any
 
 from oarlock.jit._errors import eagerly
+from oarlock.jit._rewrite.usage import Usage
 from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.language.arithmetic import reflected
 from oarlock.jit._tracing.language.calls import call, user_method
-from oarlock.jit._tracing.language.reach import live_values
+from oarlock.jit._tracing.language.reach import Reach, live_values
 from oarlock.jit._tracing.language.strings import joined_later
 from oarlock.jit._tracing.outside.heap import referents
 from oarlock.jit._tracing.outside.reads import class_entry
 from oarlock.jit._tracing.paths.branches import split
-from oarlock.jit._tracing.program.identity import note_keys_of, note_operands
+from oarlock.jit._tracing.program.identity import note_keys_of, note_meeting, note_operands
 from oarlock.jit._tracing.program.tracer import Tracer, current
-from oarlock.jit._tracing.values.objects import is_tensor, is_user_class
+from oarlock.jit._tracing.values.objects import contents_of, is_tensor, is_user_class
 from oarlock.jit._tracing.values.symbolic import ARITHMETIC, MISSING, Choice, options_of
 
 _METHODS: dict[tuple[type, str], str] = {(list, "iadd"): "extend", (dict, "ior"): "update"}
@@ -77,7 +78,7 @@ def applied(name: str, *operands: object) -> Any:
 
 def _apply(name: str, *operands: Any) -> object:
     tracer = current()
-    for special, first, *rest in _attempts(name, operands) if _may_see_a_choice(operands) else ():
+    for special, first, *rest in _attempts(name, operands) if _must_convert(operands) else ():
         if (method := user_method(tracer, first, special)) is not None:
             result = call(method, first, *rest)
         elif class_entry(type(first), special) is not MISSING and not isinstance(
@@ -102,13 +103,26 @@ def _attempts(name: str, operands: tuple[Any, ...]) -> list[tuple[Any, ...]]:
     return attempts if name == plain else [(f"__{name}__", left, right), *attempts]
 
 
-def _may_see_a_choice(operands: tuple[object, ...]) -> bool:
+def _must_convert(operands: tuple[object, ...]) -> bool:
     tracer = current()
     if not (tracer.has_operator_methods and any(is_user_class(type(each)) for each in operands)):
         return False
+    if not tracer.shortcuts.keys:
+        return True
     tracer.heap.journal.settle()
     stored = (each for after in tracer.heap.journal.changed.values() for each in after.values())
     return any(type(each) is Choice for each, _ in tracer.heap.walk([*operands, *stored]))
+
+
+def note_what_it_may_compare(tracer: Tracer, frame: FrameType) -> None:
+    """As a frame starts or resumes. Code that is not rewritten may compare all that it reaches."""
+    if frame.f_code in tracer.scanned_code:
+        usage = Usage(frame.f_code)
+        roots = [*frame.f_locals.values(), *map(frame.f_globals.get, usage.globals.loaded)]
+        reached = Reach(tracer, roots, usage.attributes).values.values()
+        opaque = (value for value in reached if contents_of(value) is None)  # Such as iterators.
+        behind = [value for value, _ in tracer.heap.walk(opaque)]
+        note_meeting(tracer, [*reached, *behind])
 
 
 class LeftOperand:

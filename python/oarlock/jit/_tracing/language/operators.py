@@ -244,7 +244,9 @@ def operand(value: object, place: str | None) -> object:
 
 
 def is_builtin(function: object, name: str) -> bool:
-    return function is getattr(builtins, name)
+    """If so, it is given a list in place of a generator, and a list keeps its items alive."""
+    is_timed = conversion.tracer is not None and conversion.tracer.mortals is not None
+    return function is getattr(builtins, name) and not is_timed
 
 
 def subject(value: Any, *constants: Block) -> Any:

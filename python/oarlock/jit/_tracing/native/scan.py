@@ -30,7 +30,7 @@ from oarlock.jit._tracing.native.policy import Verdict
 from oarlock.jit._tracing.outside.decimals import refuse_flags
 from oarlock.jit._tracing.outside.likeness import LAYER_BOOKKEEPING
 from oarlock.jit._tracing.outside.reads import class_entry
-from oarlock.jit._tracing.program.identity import loosen_keys_of
+from oarlock.jit._tracing.program.identity import loosen_keys_of, note_keys_of
 from oarlock.jit._tracing.program.locks import is_for_threads
 from oarlock.jit._tracing.program.tracer import ExposedCache, Tracer
 from oarlock.jit._tracing.values import objects
@@ -280,7 +280,8 @@ class Scan:
         if contents is None:
             return self._opaque(value)
         self._tracer.reads.items(value)
-        loosen_keys_of(self._tracer, value)
+        # An operator method may never run. See `note_what_it_may_compare`.
+        (loosen_keys_of if self._special_methods else note_keys_of)(self._tracer, value)
         found = contents._replace(fields={}).values()
         if cls not in (list, tuple, dict, set):
             self._owners.append(_Owner(value, set()))

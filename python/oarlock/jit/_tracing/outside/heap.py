@@ -31,6 +31,8 @@ class Shortcuts(NamedTuple):
     strings: bool = True  # Python does not look into a string that tensors put together.
     caches: bool = True  # Code that is not rewritten adds no tensor to a cache.
     finalizers: bool = True  # The call makes no object whose `__del__` needs following.
+    moments: bool = True  # It makes no difference when such a `__del__` runs.
+    keys: bool = True  # No operator method or generator compares tensors as keys, unseen.
     updates: bool = True  # Paths can join what `+=` with a Choice does to a container in place.
     orders: bool = True  # An object's attributes are in the same order after every run.
     # Equal numbers or strings can stand for one another, but for those with these `likeness_of`.

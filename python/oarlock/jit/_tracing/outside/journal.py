@@ -132,6 +132,11 @@ class Journal:
         finally:
             self.is_standing = outer
 
+    def may_differ(self) -> list[object]:
+        """The outside objects that may have changed. Unlike `settle`, it keeps nothing of them."""
+        keys = {*self.changed, *self._announced, *self._variables, *self._standing}
+        return [self._settled[key].holder for key in keys & self.outside.holders.keys()]
+
     def notice_variables(self) -> None:
         """Keep `changed_since` right for assignments, which are not announced."""
         if self.changed_since is None:

@@ -45,12 +45,16 @@ def trace_path(
 ) -> Path | None:
     """Trace `body` into `scope` and undo its changes. None if the path ends by raising."""
     modes, older_locks = Modes.now(), set(tracer.open_locks)
+    has_ended = False
     try:
         with tracer.inside(scope):
             try:
                 result = body()
                 for key in [key for key in tracer.open_locks if key not in older_locks]:
                     tracer.open_locks.pop(key)()
+                if tracer.mortals is not None:
+                    tracer.mortals.reap()
+                has_ended = True
             except AlwaysRaises:
                 return None
             except Exception as error:
@@ -68,8 +72,12 @@ def trace_path(
         changes = tracer.heap.journal.roll_back(before)
         problem = before.put_back_unseen()
         modes.restore()
+        if tracer.mortals is not None and not has_ended:
+            tracer.mortals.abandon_path(scope)
     if problem is not None:
         raise refusal(problem)
+    if tracer.mortals is not None:
+        tracer.mortals.end_path(before, scope, changes, result)
     return Path(scope, result, changes)
 
 
@@ -97,7 +105,7 @@ def branch(condition: bool | Number, then: Callable[[], Any], orelse: Callable[[
             tracer.add_node(node)
             raise AlwaysRaises
         for index, path in enumerate(paths):
-            if only_returns(path.result) and tracer.lifetimes is None:  # It asks what they hold.
+            if only_returns(path.result) and tracer.shortcuts.finalizers:  # Else they may hold one.
                 paths[index] = path._replace(dead=frozenset(map(id, tracer.private_cells[-1])))
         merge = Merge(tracer, before, start, paths, loops=False)
     for scope in scopes:

@@ -128,6 +128,11 @@ def note_operands(tracer: Tracer, place: Hashable, *operands: object) -> None:
     _hand_over_all(tracer, operands, place)
 
 
+def note_meeting(tracer: Tracer, values: Iterable[object]) -> None:
+    """The keys of the dicts and sets among them may be compared with one another."""
+    _hand_over_all(tracer, values, object())
+
+
 @contextlib.contextmanager
 def meeting(tracer: Tracer, function: object, values: Iterable[object]) -> Iterator[None]:
     """Around a built-in call. One of the sets' own compares nothing but what it is given."""
@@ -215,6 +220,9 @@ class _Key(NamedTuple):
     location: Location | None
 
 
+_Claims = dict[int, list[_Key]]  # The keys, by the id of each tensor that they may be.
+
+
 class _Question(NamedTuple):
     tensor: Tensor | None  # None for each one of the trace.
     differs: Callable[[Any], bool]
@@ -269,28 +277,30 @@ class _Questions:
 
     def _check_keys(self, flows: Flows) -> None:
         tracer = self._tracer
-        # No scan comes just before such code, to see what it gets.
-        runs_unseen = tracer.has_operator_methods or any(
-            code.co_flags & inspect.CO_GENERATOR for code in tracer.scanned_code
-        )
         outside = (held.holder for held in tracer.heap.outside.holders.values())
         for container in (*self.containers.values(), *outside):
             note_keys_of(tracer, container)
-            if runs_unseen and isinstance(container, set | frozenset):
-                self.keys[_ANYWHERE] |= self.keys.get(id(container), {})
 
-        def claim(keys: Iterable[_Key], earlier: dict[int, list[_Key]]) -> dict[int, list[_Key]]:
-            """The keys by the id of each tensor that they may be."""
+        def claim(keys: Iterable[_Key], earlier: _Claims) -> tuple[_Claims, list[_Key]]:
+            """With the first two that may be one tensor, if any."""
             claims = collections.defaultdict[int, list[_Key]](list)
             for key in keys:
                 for tensor in (key.tensor, *flows.candidates(key.tensor)):
                     real = id(tracer.reads.stands_for.get(id(tensor), tensor))
                     for other in (*earlier.get(real, ()), *claims[real]):
                         if flows.may_be_one(key.tensor, other.tensor):
-                            raise _refusal(key.location or other.location)
+                            return claims, [key, other]
                     claims[real].append(key)
-            return claims
+            return claims, []
 
-        loose = claim(self.keys.pop(_ANYWHERE, {}).values(), {})
+        everywhere = {key: each for keys in self.keys.values() for key, each in keys.items()}
+        loose, pair = claim(self.keys.pop(_ANYWHERE, {}).values(), {})
         for keys in self.keys.values():
-            claim(keys.values(), loose)
+            pair = pair or claim(keys.values(), loose)[1]
+        if pair:
+            raise _refusal(pair[0].location or pair[1].location)
+        # No scan comes just before such code, to see what it gets.
+        if tracer.has_operator_methods or any(
+            code.co_flags & inspect.CO_GENERATOR for code in tracer.scanned_code
+        ):
+            tracer.keys_may_meet_unseen = bool(claim(everywhere.values(), {})[1])

@@ -13,14 +13,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from traceback import walk_stack
 from types import CodeType, FrameType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from oarlock.jit._errors import ConversionError, current_location, refusal
+from oarlock.jit._errors import ConversionError, FinalizerError, current_location, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._rewrite.function import is_rewritten_code, rewrite
+from oarlock.jit._tracing.outside.journal import Snapshot
 from oarlock.jit._tracing.outside.likeness import field_value
 from oarlock.jit._tracing.values import objects
-from oarlock.jit._tracing.values.symbolic import MISSING, options_of
+from oarlock.jit._tracing.values.symbolic import MISSING, Scope, options_of
 
 ANY_NAME = "*"
 CANNOT_FOLLOW = "belongs to an object that conversion cannot follow"
@@ -54,6 +55,21 @@ class Given(NamedTuple):
 
     container: object
     init: CodeType
+
+
+class MortalsHooks(Protocol):
+    """See `language/mortals.py`, which builds on the modules that call these."""
+
+    def follow(self, instance: object) -> None: ...
+    def note_entry(self, code: CodeType) -> None: ...
+    def note_built(self, value: object) -> None: ...
+    def note_copy(self, sources: Iterable[object], copy: object) -> None: ...
+    def note_frame(self, frame: FrameType) -> Any: ...
+    def reap(self) -> None: ...
+    def end_path(self, before: Snapshot, scope: Scope, changes: Any, result: object) -> None: ...
+    def abandon_path(self, scope: Scope) -> None: ...
+    def end_call(self, result: object) -> None: ...
+    def disarm(self) -> None: ...
 
 
 class Lifetimes:
@@ -157,6 +173,7 @@ def refuse_finalizer(cls: type, problem: str, location: Location | None = None) 
         f"a program cannot run {cls.__name__}.__del__, which {problem}. Use a with statement, or "
         "make the object outside",
         location,
+        kind=FinalizerError,
     )
 
 

@@ -1,6 +1,6 @@
 """Numbers the points at which a run may find that hooks have changed Python objects.
 
-Those are the callbacks and, since a loop leads back from them, the start of each pass over its body.
+Those are the callbacks and, since a run comes back from them, the start of each pass of a loop.
 """
 
 from __future__ import annotations

@@ -19,7 +19,7 @@ from oarlock.jit._switch import conversion
 from oarlock.jit._tracing.outside.heap import Heap, Shortcuts
 from oarlock.jit._tracing.outside.journal import Clock
 from oarlock.jit._tracing.outside.reads import Reads
-from oarlock.jit._tracing.program.lifetimes import Lifetimes
+from oarlock.jit._tracing.program.lifetimes import Lifetimes, MortalsHooks
 from oarlock.jit._tracing.program.output import Output
 from oarlock.jit._tracing.program.points import Points
 from oarlock.jit._tracing.program.sites import Catcher, Site
@@ -157,12 +157,15 @@ class Tracer:
         self.scanned_code: set[CodeType] = set()  # Not rewritten, but accounted for.
         self.has_operator_methods = False  # Whether any of that is one.
         self.meeting: Hashable = None  # See identity.meeting.
+        self.keys_may_meet_unseen = False
         self.met_a_finalizer = False
         # Each `__del__` whose object code that is not rewritten may make, by its code.
         self.scanned_finalizers: dict[CodeType, FunctionType] = {}
         self.older_instances: dict[type, set[int]] = {}  # The ids of those that its class had then.
         self.drops_finalized = False  # Whether the call may drop an outside object that has one.
-        self.lifetimes = None if shortcuts.finalizers else Lifetimes(self.tick)
+        is_judged = shortcuts.moments and not shortcuts.finalizers
+        self.lifetimes = Lifetimes(self.tick) if is_judged else None
+        self.mortals: MortalsHooks | None = None  # They take its place, if moments matter.
         self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
 
