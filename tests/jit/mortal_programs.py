@@ -91,6 +91,11 @@ STATEMENTS = [
     "x = sum(each.value for each in stream({name}, x)) * 0.25 + {seen}",
     "x = x + sum([{seen} for each in stream({name}, x)])",
     "x = max([{new}, {new}], key=lambda each: each.name).value + {seen}",
+    "{v} = {iterator}; next({v}); x = x * 0.5 + {seen}",
+    "{v} = {iterator}; {w} = next({v}); next({v}); x = x * 0.5 + {seen}",
+    "{v} = list({iterator})",
+    "{v}, {w} = {iterator}",
+    "x = x + any(each is None for each in {iterator}) + {seen}",
     "LOG.append({name})",
     "LOG.append({name})",
     "LOG.extend(map(lambda name: Logged(name, x).name, [{name}, {name}]))",
@@ -105,6 +110,16 @@ STATEMENTS = [
     "{call}",
     "{call}",
 ]
+ITERATORS = [
+    "stream({name}, x)",
+    "iter([{new}, {new}])",
+    "reversed([{new}, {new}])",
+    "iter(dict(a={new}, b={new}).items())",
+    "enumerate(stream({name}, x))",
+    "zip(stream({name}, x), 'ab')",
+    "map(lambda name: Logged(name, x), 'ab')",
+    "(each for each in stream({name}, x))",
+]
 BLOCKS = [
     "if x.sum() > 0:\n{body}",
     "if x.sum() > 0:\n{body}\nelse:\n{body}",
@@ -112,7 +127,9 @@ BLOCKS = [
     "if len(LOG) % 2:\n{body}",
     "for _ in range(2):\n{body}",
     "for {v} in [{new}, {new}]:\n{body}\nelse:\n{body}",
-    "for {v} in stream({name}, x):\n{body}",
+    "for {v} in {iterator}:\n{body}",
+    "for {v}, {w} in zip({iterator}, {iterator}):\n{body}",
+    "for _, {v} in enumerate({iterator}):\n{body}",
     "for _ in range(int(x.sum().abs()) % 3):\n{body}",
     "with {new}:\n{body}",
     "with {new} as {v}:\n{body}",
@@ -136,6 +153,8 @@ class _Parts:
                 return repr(f"n{draw.randrange(1000)}")
             case "new":
                 return f"{draw.choice(['Logged', 'Logged', 'Counted'])}({self['name']}, x)"
+            case "iterator":
+                return draw.choice(ITERATORS).format_map(self)
             case "seen":
                 return draw.choice(["alive", "Counted.count"])
             case "call":

@@ -111,6 +111,12 @@ def in_the_order_of_the_variables(x):
     return second.value if x.sum() > 0 else x * len(first.value)
 
 
+def with_one_held_twice(x):
+    _owner, _other = Logged("owner", shared := Logged("shared")), Logged("other")
+    last = shared
+    return len(last.name)
+
+
 def assigned_over(x):
     logged = Logged("old", x)
     logged = Logged("new", logged.value * 2)
@@ -168,6 +174,7 @@ def agree_on_state(f):
         stored_for_a_while,
         held_by_an_error,
         in_the_order_of_the_variables,
+        with_one_held_twice,
         assigned_over,
         before_a_hook,
         lambda x: LAYERS(x),
@@ -225,6 +232,13 @@ def drop_early(given):
     return Counted.count
 
 
+def through_zip(x):
+    for counted, _ in zip(stream(x), "ab", strict=True):
+        del counted
+        x = x + Counted.count
+    return x
+
+
 def seen_by_a_hook(x):
     STATE.kept = Counted(x)
     backward(WEIGHT)
@@ -263,6 +277,7 @@ def revived(x):
         (left_by_a_round, "a tensor decides"),
         (moved_by_a_branch, "a tensor decides"),
         (lambda x: drop_early(Counted(x)), "moment that conversion cannot tell"),
+        (through_zip, "moment that conversion cannot tell"),
         (dropped_amid_a_built_in, "moment that conversion cannot tell"),
         (assigned_over_at_once, "order that conversion cannot tell"),
         (lambda x: Counted(x)(Logged("given", x)), "order that conversion cannot tell"),
@@ -333,4 +348,4 @@ def test_random_programs(first, tmp_path):
             except jit.ConversionError as error:
                 assert "length of" in str(error), seed
         eager_calls += bool(caught)
-    assert eager_calls < 12
+    assert eager_calls < 15

@@ -13,7 +13,7 @@ from oarlock._functions import flags
 from oarlock.jit._errors import FinalizerError, raise_if_ours, refusal
 from oarlock.jit._ir import Location
 from oarlock.jit._switch import conversion
-from oarlock.jit._tracing.frames import watches_frames, with_frames_watched
+from oarlock.jit._tracing.frames import stop_watching, with_frames_watched
 from oarlock.jit._tracing.hooks import Hooks
 from oarlock.jit._tracing.language import caches, dropping, finalizers, generators, operators
 from oarlock.jit._tracing.language.mortals import Mortals
@@ -120,8 +120,7 @@ def _check_shortcuts(tracer: Tracer, *, has_failed: bool) -> None:
 
 
 def _leave(tracer: Tracer, outer: _Outer) -> None:
-    if watches_frames(tracer):
-        sys.settrace(outer.trace_function)
+    stop_watching(tracer, outer.trace_function)
     _C.tracing.set_tracer(outer.hooks)
     conversion.tracer = outer.tracer
     tracer.heap.outside.restore()

@@ -12,13 +12,13 @@ from oarlock.jit._tracing.language.operands import note_what_it_may_compare
 from oarlock.jit._tracing.program.tracer import Tracer
 
 
-def watches_frames(tracer: Tracer) -> bool:
+def _watches_frames(tracer: Tracer) -> bool:
     return not (tracer.shortcuts.keys and tracer.shortcuts.moments)
 
 
 def with_frames_watched(tracer: Tracer, work: Callable[[], object]) -> None:
-    """The caller puts back the thread's own trace function, such as a debugger's."""
-    if not watches_frames(tracer):
+    """The caller must `stop_watching`."""
+    if not _watches_frames(tracer):
         work()
         return
 
@@ -28,7 +28,21 @@ def with_frames_watched(tracer: Tracer, work: Callable[[], object]) -> None:
         return None if tracer.mortals is None else tracer.mortals.note_frame(frame)
 
     sys._getframe().f_trace_opcodes = True  # Python 3.12 reports none until a frame has asked.
+    if sys.version_info >= (3, 12) and sys.getprofile() is None:
+        sys.setprofile(_ignore)  # Code stops reporting them if `watch.py` sets the first one later.
     sys.settrace(note)
     work()
     if sys.gettrace() is not note:  # Python also takes it away when it raises.
         raise refusal("conversion needs sys.settrace for this call, and something else took that")
+
+
+def stop_watching(tracer: Tracer, outer: Any) -> None:
+    """`outer` is the thread's own trace function, such as a debugger's."""
+    if _watches_frames(tracer):
+        sys.settrace(outer)
+        if sys.getprofile() is _ignore:
+            sys.setprofile(None)
+
+
+def _ignore(*_: object) -> None:
+    pass

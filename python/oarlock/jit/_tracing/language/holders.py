@@ -8,7 +8,7 @@ import gc
 import sys
 from collections.abc import Iterable, Iterator
 from traceback import walk_stack, walk_tb
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple
 
 from oarlock.jit._errors import is_user_module
@@ -21,6 +21,7 @@ from oarlock.jit._tracing.values import objects
 from oarlock.jit._tracing.values.symbolic import Choice, Number, Run
 
 _PLAIN_CALLS = ("call", "call_for_picking", "call_for_returning", "_call_function", "eagerly")
+_OVER_A_SEQUENCE = ("list_iterator", "list_reverseiterator", "tuple_iterator", "reversed")
 _UNPACKING_CALL = dis.opmap["CALL_FUNCTION_EX"]
 
 
@@ -130,8 +131,24 @@ class Holders:
         if issubclass(type(value), BaseException):
             frames = [frame for frame, _ in walk_tb(value.__traceback__) if is_users(frame)]
             return [root.value for frame in frames[::-1] for root in self._variables(frame)]
-        is_plain = objects.layout_of(type(value)) is not None
-        return gc.get_referents(value) if is_plain else referents(value)
+        if objects.layout_of(type(value)) is not None:
+            return gc.get_referents(value)
+        parts = referents(value)
+        if not _is_an_iterator(value) or type(value).__name__ in _OVER_A_SEQUENCE:
+            return parts
+        # Any other may have kept an item, as `zip` does, only because the tracer has that too.
+        tables = [part for part in parts if type(part) is dict]
+        parts = [each for part in parts for each in (part if type(part) is tuple else [part])]
+        sources = list(filter(_is_an_iterator, parts))
+        if type(value) is not GeneratorType:
+            return [*tables, *sources]
+        frame = value.gi_frame
+        variables = self._variables(frame) if frame is not None and is_users(frame) else []
+        return [*(root.value for root in variables), *sources]
+
+
+def _is_an_iterator(value: object) -> bool:
+    return hasattr(type(value), "__next__")
 
 
 def _owns_its_arguments(frame: FrameType) -> bool:

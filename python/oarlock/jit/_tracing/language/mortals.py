@@ -46,7 +46,6 @@ class _Mortal:
     def __init__(self, value: object, scope: Scope) -> None:
         self.value, self.cls, self.scope = value, type(value), scope
         self.location = current_location()
-        self.place: Place | None = None  # At the last look.
         self.is_in_doubt = False  # Whether something has happened since it was last sighted.
 
     def is_dead(self) -> bool:
@@ -58,6 +57,7 @@ class _Step(NamedTuple):
 
     operation: str
     given: set[int]  # The ids of the containers that a built-in was given, if one goes on.
+    places: dict[_Mortal, Place | None]
 
 
 class Mortals:
@@ -68,19 +68,19 @@ class Mortals:
         self.note_entry = self._holders.note_entry
         self._living: dict[int, _Mortal] = {}
         self._dying: list[_Mortal] = []
-        self._step_before = _Step("", set())
+        self._step_before = _Step("", set(), {})
         self._stores: list[str] = []  # Those in a row, from one that dropped an object.
+        self._last_stepped: tuple[int, int] | None = None
         self._in_garbage: set[int] = set()
         self._has_ended = False
         # It is raised at the end, since a trace function that raises is taken away.
         self._problem: tuple[_Mortal, str] | None = None
-        self._cleanup: Cleanup | None = None
 
     def follow(self, instance: object) -> None:
         self._living.setdefault(id(instance), _Mortal(instance, self._tracer.scope))
-        if self._cleanup is None:
-            self._cleanup = Cleanup(self._at_an_error, current_location(), [], [])
-            self._tracer.cleanups.insert(0, self._cleanup)
+        if not any(cleanup.code is self for cleanup in self._tracer.cleanups[:1]):
+            cleanup = Cleanup(self._at_an_error, current_location(), [], [], code=self)
+            self._tracer.cleanups.insert(0, cleanup)
 
     def _at_an_error(self, _: Exception) -> bool | None:
         return None if self._living else False
@@ -98,23 +98,25 @@ class Mortals:
         return None
 
     def _step(self, frame: FrameType, event: str, result: object) -> Any:
+        position = id(frame), frame.f_lasti
         operation = dis.opname[frame.f_code.co_code[frame.f_lasti]]
-        if not self._living or (event == "opcode" and operation.startswith(_IDLE)):
-            return self._step
-        if event == "return":
+        if self._living and event == "return":
+            if operation.startswith("RETURN_") and self._last_stepped != position:
+                self._refuse_all()  # Python has stopped reporting this code's instructions.
             self._look(frame, [result], "return")
-        elif event == "opcode":
+        elif self._living and event == "opcode" and not operation.startswith(_IDLE):
             if is_rewritten_code(frame.f_code):
                 self._reap_all(frame)
             for mortal in self._look(frame, [], operation):
                 mortal.is_in_doubt |= operation != "POP_TOP"
         if event == "exception" or operation == "POP_EXCEPT":
             self._note_garbage()
+        self._last_stepped = position
         return self._step
 
     def _places(self, frame: FrameType, operands: list[object]) -> dict[int, Place | None]:
-        if self._living and self._holders.visits > _MAX_VISITS:
-            self._refuse(next(iter(self._living.values())), _UNKNOWN_MOMENT)
+        if self._holders.visits > _MAX_VISITS:
+            self._refuse_all()
         if self._problem is not None:
             return dict.fromkeys(self._living)
         roots = [*map(Root, [*(each.value for each in self._dying), *operands])]
@@ -133,9 +135,9 @@ class Mortals:
         running = itertools.takewhile(lambda each: not is_users(each), frames)
         given = (value for each in running for value in given_to_a_built_in(each))
         containers = (value for value in given if issubclass(type(value), CONTAINERS))
-        self._step_before = _Step(operation, set(map(id, containers)))
+        by_mortal = {mortal: places.get(key) for key, mortal in self._living.items()}
+        self._step_before = _Step(operation, set(map(id, containers)), by_mortal)
         for key, mortal in self._living.items():
-            mortal.place = places.get(key)
             if key in places and mortal.scope is self._tracer.scope:  # No path speaks for another.
                 mortal.is_in_doubt = False
         return [mortal for key, mortal in self._living.items() if key not in places]
@@ -162,15 +164,12 @@ class Mortals:
             self._refuse(gone, _UNKNOWN_ORDER)
 
     def _reap(self, frame: FrameType, step: _Step) -> None:
-        """Trace the `__del__` of each that has died, and then of those that it held."""
-        self._holders.in_frames(frame)
-        dead = [mortal for mortal in self._living.values() if mortal.is_dead()]
-        if len(dead) > 1 and not self._sort(dead, step):
-            self._refuse(dead[0], _UNKNOWN_ORDER)
-        for mortal in dead:
-            del self._living[id(mortal.value)]
-        self._dying += dead
-        for mortal in dead:
+        """Trace the `__del__` of each that has died, and of those that only it has kept."""
+        dead: list[_Mortal] = []
+        while dead := [*dead, *self._take_dead(frame)]:
+            if len(dead) > 1 and not self._sort(dead, step):
+                self._refuse(dead[0], _UNKNOWN_ORDER)
+            mortal = dead.pop(0)
             if self._problem is None:
                 sys.call_tracing(self._finalize, (mortal, step))
             self._holders.in_frames(frame)
@@ -179,20 +178,25 @@ class Mortals:
             disarm(mortal.value, mortal.cls)
             self._dying.remove(mortal)
             mortal.value = None
-            self._reap(frame, step)
+
+    def _take_dead(self, frame: FrameType) -> list[_Mortal]:
+        self._holders.in_frames(frame)
+        dead = [self._living.pop(key) for key, each in list(self._living.items()) if each.is_dead()]
+        self._dying += dead
+        return dead
 
     def _sort(self, dead: list[_Mortal], step: _Step) -> bool:
         """Whether their order is known, or makes no difference."""
-        places = [mortal.place for mortal in dead if mortal.place is not None]
+        places = [place for place in map(step.places.get, dead) if place is not None]
         has_one_root = len({place.root for place in places}) == 1
         go_with_a_frame = step.operation == "return" and all(each.is_local for each in places)
         if len(places) == len(dead) and (has_one_root or go_with_a_frame):
-            dead.sort(key=lambda mortal: mortal.place or ())
+            dead.sort(key=lambda mortal: step.places[mortal] or ())
             return True
         finalizer = self._tracer.reads.class_attribute(dead[0].cls, "__del__")
-        held = self._tracer.heap.walk(mortal.value for mortal in dead)
+        held = self._reached(mortal.value for mortal in dead) & self._living.keys()
         return (
-            {type(value) for value, _ in held if id(value) in self._living} == {dead[0].cls}
+            {each.cls for each in (*dead, *map(self._living.__getitem__, held))} == {dead[0].cls}
             and type(finalizer) is FunctionType
             and ignores_its_object(finalizer)
         )
@@ -209,7 +213,8 @@ class Mortals:
         # Python lets no error out of it, which a program cannot follow.
         tracer.handlers.append(handler := Handler(lambda: Exception, mortal.location))
         try:
-            tracer.operators.call(tracer.reads.class_attribute(mortal.cls, "__del__"), mortal.value)
+            finalizer = tracer.reads.class_attribute(type(mortal.value), "__del__")
+            tracer.operators.call(finalizer, mortal.value)
         except MemoryError:
             raise
         except (Exception, AlwaysRaises):
@@ -269,6 +274,10 @@ class Mortals:
 
     def _refuse(self, mortal: _Mortal, problem: str) -> None:
         self._problem = self._problem or (mortal, problem)
+
+    def _refuse_all(self) -> None:
+        for mortal in self._living.values():
+            self._refuse(mortal, _UNKNOWN_MOMENT)
 
     def disarm(self) -> None:
         for mortal in (*self._living.values(), *self._dying):
