@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from oarlock.jit._rewrite import syntax
 from oarlock.jit._rewrite.assignment import mark_doubtful_reads
 from oarlock.jit._rewrite.expressions import ExpressionRewriter, items_for, unpacked
+from oarlock.jit._rewrite.patterns import SUBJECT, condition_of
 from oarlock.jit._rewrite.syntax import at, load, operator, thunk
 
 Body = list[ast.stmt]
@@ -195,9 +196,7 @@ class FunctionRewriter:
             arms = self._block(out, "then", node.body), self._block(out, "else", node.orelse)
             return operator(node.test, "if_", self._rewriter.condition(node.test), *arms)
         if isinstance(node, ast.Match):
-            subject, node.subject = self._rewriter.expression(node.subject), load("subject__")
-            block = self._block(out, "match", [at(node, _Native(node))], ["subject__"])
-            return operator(node, "split", block, subject)
+            return self._match(out, node)
         if isinstance(node, ast.For):
             assign = at(node.target, ast.Assign([node.target], load("item__")))
             head = self._rewriter.expression(node.iter)
@@ -210,6 +209,22 @@ class FunctionRewriter:
             body = self._block(out, "loop", node.body)
         name = "for_" if isinstance(node, ast.For) else "while_"
         return operator(node, name, head, body, self._block(out, "else", node.orelse))
+
+    def _match(self, out: Body, node: ast.Match) -> ast.expr:
+        subject, node.subject = self._rewriter.expression(node.subject), load(SUBJECT)
+        conditions = list(filter(None, (condition_of(case.pattern) for case in node.cases)))
+        if len(conditions) < len(node.cases):
+            block = self._block(out, "match", [at(node, _Native(node))], [SUBJECT])
+            return operator(node, "split", block, subject)
+        blocks = []
+        for case, condition in zip(node.cases, conditions, strict=True):
+            if case.guard is not None:
+                condition = at(condition, ast.BoolOp(ast.And(), [condition, case.guard]))
+            test: Body = [at(condition, _Test(condition))]
+            if (name := getattr(case.pattern, "name", None)) is not None:
+                test.insert(0, at(condition, syntax.store(name, load(SUBJECT))))
+            blocks += self._block(out, "test", test, [SUBJECT]), self._block(out, "case", case.body)
+        return operator(node, "match_", subject, *blocks)
 
     def _plain(self, node: ast.stmt) -> Body:
         """Lower a statement that keeps its form."""

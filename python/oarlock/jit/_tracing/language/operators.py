@@ -117,6 +117,19 @@ def if_(condition: object, then: Block, orelse: Block) -> Any:
     return branch(truth(condition), then, orelse)
 
 
+def match_(subject: object, *blocks: Callable[..., Any]) -> Any:
+    """`blocks` has the test of each case, which takes the subject, and then its body."""
+
+    def from_case(first: int, subject: object) -> Any:
+        for index in range(first, len(blocks), 2):
+            if (holds := truth(blocks[index](subject))) is not False:
+                rest = functools.partial(from_case, index + 2, subject)
+                return branch(holds, blocks[index + 1], rest)
+        return None
+
+    return split(functools.partial(from_case, 0), subject)
+
+
 def and_(left: object, right: Block) -> Any:
     return split(lambda left: branch(truth(left), right, lambda: left), left)
 
