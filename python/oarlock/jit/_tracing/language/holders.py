@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import dis
 import gc
+import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from traceback import walk_stack, walk_tb
@@ -84,7 +85,8 @@ class Holders:
     def _variables(self, frame: FrameType) -> list[Root]:
         code, values = self._originals.get(_origin(frame.f_code), frame.f_code), frame.f_locals
         names = list(dict.fromkeys([*code.co_varnames, *code.co_cellvars, *code.co_freevars]))
-        count = code.co_argcount + code.co_kwonlyargcount + (code.co_flags & 0b1100).bit_count()
+        starred = (code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)).bit_count()
+        count = code.co_argcount + code.co_kwonlyargcount + starred
         count = 0 if _owns_its_arguments(frame) else count
         roots = [
             Root(values[name], index >= count and name not in code.co_freevars)
