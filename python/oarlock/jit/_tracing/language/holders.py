@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import collections
 import dis
+import functools
 import gc
 import inspect
 import sys
 from collections.abc import Iterable, Iterator
-from traceback import walk_stack, walk_tb
+from traceback import walk_tb
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ _UNPACKING_CALL = dis.opmap["CALL_FUNCTION_EX"]
 
 class Root(NamedTuple):
     value: object
-    is_local: bool = False  # Whether it goes with its frame, which an argument may outlast.
+    is_local: bool = False  # Whether it goes with a frame that returns. An argument may not.
 
 
 class Place(NamedTuple):
@@ -40,16 +41,27 @@ class Place(NamedTuple):
 
 
 def is_users(frame: FrameType) -> bool:
-    module = str(frame.f_globals.get("__name__"))
-    is_generated = module.startswith("namedtuple_")  # The tracer's own tuples run such code too.
-    return is_rewritten_code(frame.f_code) or (is_user_module(module) and not is_generated)
+    return _is_users_module(frame.f_globals.get("__name__")) or is_rewritten_code(frame.f_code)
 
 
-def traced_frames(innermost: FrameType) -> Iterator[FrameType]:
-    for frame, _ in walk_stack(innermost):
-        if frame.f_globals.get("__name__") == "oarlock.jit._tracing.frames":
-            return
+@functools.cache
+def _is_users_module(name: object) -> bool:
+    is_generated = str(name).startswith("namedtuple_")  # The tracer's own tuples run such code too.
+    return is_user_module(name) and not is_generated
+
+
+def traced_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    """From that one outwards."""
+    while frame is not None and frame.f_globals.get("__name__") != "oarlock.jit._tracing.frames":
         yield frame
+        frame = frame.f_back
+
+
+def refresh(innermost: FrameType) -> None:
+    """Before Python 3.13, a frame keeps the copy of its variables that it last gave."""
+    for frame in traced_frames(innermost) if sys.version_info < (3, 13) else ():
+        if is_users(frame) or frame.f_code is unroll.__code__:
+            _ = frame.f_locals
 
 
 def given_to_a_built_in(frame: FrameType) -> list[object]:
@@ -70,30 +82,38 @@ class Holders:
         """Rewriting turns variables into cells, which a frame lets go of in another order."""
         self._originals |= {_origin(part): part for part in with_nested(code)}
 
-    def in_frames(self, innermost: FrameType) -> list[Root]:
-        """Before Python 3.13 a frame keeps a copy of its variables, and this refreshes it."""
+    def in_frames(self, innermost: FrameType, *, is_returning: bool) -> list[Root]:
         roots = [Root(sys.exception())]
         for frame in traced_frames(innermost):
-            if is_users(frame):
-                roots += self._variables(frame)
+            if frame is innermost and is_returning:
+                roots += self._going_with(frame)
+            elif is_users(frame):
+                roots += map(Root, self._variables(frame).values())
             elif frame.f_code is unroll.__code__:
                 roots += _held_by_a_loop(frame.f_locals)
-            else:
+            elif frame.f_code is call.__code__:
                 roots += map(Root, given_to_a_built_in(frame))
         return roots
 
-    def _variables(self, frame: FrameType) -> list[Root]:
-        code, values = self._originals.get(_origin(frame.f_code), frame.f_code), frame.f_locals
-        names = list(dict.fromkeys([*code.co_varnames, *code.co_cellvars, *code.co_freevars]))
-        starred = (code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)).bit_count()
-        count = code.co_argcount + code.co_kwonlyargcount + starred
-        count = 0 if _owns_its_arguments(frame) else count
-        roots = [
-            Root(values[name], index >= count and name not in code.co_freevars)
-            for index, name in enumerate(names)
+    def _original(self, frame: FrameType) -> CodeType:
+        return self._originals.get(_origin(frame.f_code), frame.f_code)
+
+    def _variables(self, frame: FrameType) -> dict[str, object]:
+        """In the order in which the eager call's frame lets go of them."""
+        code, values = self._original(frame), frame.f_locals
+        names = dict.fromkeys([*code.co_varnames, *code.co_cellvars, *code.co_freevars])
+        return {
+            name: values[name]
+            for name in (reversed(names) if sys.version_info >= (3, 14) else names)
             if name in values and not name.endswith("__")  # Rewriting adds those.
-        ]
-        return roots[::-1] if sys.version_info >= (3, 14) else roots
+        }
+
+    def _going_with(self, frame: FrameType) -> list[Root]:
+        code = self._original(frame)
+        starred = (code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)).bit_count()
+        arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]
+        shared = {*code.co_freevars, *(() if _owns_its_arguments(frame) else arguments)}
+        return [Root(value, name not in shared) for name, value in self._variables(frame).items()]
 
     def outside(self) -> Iterator[Root]:
         for holder in self._heap.journal.may_differ():
@@ -132,7 +152,7 @@ class Holders:
         """The collector visits them in the order in which their holder lets go of them."""
         if issubclass(type(value), BaseException):
             frames = [frame for frame, _ in walk_tb(value.__traceback__) if is_users(frame)]
-            return [root.value for frame in frames[::-1] for root in self._variables(frame)]
+            return [part for frame in frames[::-1] for part in self._variables(frame).values()]
         if objects.layout_of(type(value)) is not None:
             return gc.get_referents(value)
         parts = referents(value)
@@ -145,8 +165,8 @@ class Holders:
         if type(value) is not GeneratorType:
             return [*tables, *sources]
         frame = value.gi_frame
-        variables = self._variables(frame) if frame is not None and is_users(frame) else []
-        return [*(root.value for root in variables), *sources]
+        variables = self._variables(frame) if frame is not None and is_users(frame) else {}
+        return [*variables.values(), *sources]
 
 
 def _is_an_iterator(value: object) -> bool:

@@ -24,6 +24,7 @@ from oarlock.jit._tracing.language.holders import (
     Root,
     given_to_a_built_in,
     is_users,
+    refresh,
     traced_frames,
 )
 from oarlock.jit._tracing.language.reach import Reach, parts_of
@@ -39,7 +40,10 @@ _UNKNOWN_MOMENT = "runs at a moment that conversion cannot tell"
 _UNKNOWN_ORDER = "runs beside another, in an order that conversion cannot tell"
 _BY_A_TENSOR = "runs at a moment that a tensor decides"
 # These neither drop an object nor let the call see anything.
-_IDLE = ("LOAD_FAST", "LOAD_CONST", "PUSH_NULL", "KW_NAMES", "NOP", "SWAP")
+_IDLE = (
+    *("BUILD_TUPLE", "KW_NAMES", "LOAD_CLOSURE", "LOAD_CONST", "LOAD_FAST", "MAKE_FUNCTION"),
+    *("NOP", "PUSH_NULL", "SET_FUNCTION_ATTRIBUTE", "SWAP"),
+)
 
 
 class _Mortal:
@@ -114,13 +118,15 @@ class Mortals:
         self._last_stepped = position
         return self._step
 
-    def _places(self, frame: FrameType, operands: list[object]) -> dict[int, Place | None]:
+    def _places(
+        self, frame: FrameType, operands: list[object], *, is_returning: bool = False
+    ) -> dict[int, Place | None]:
         if self._holders.visits > _MAX_VISITS:
             self._refuse_all()
         if self._problem is not None:
             return dict.fromkeys(self._living)
         roots = [*map(Root, [*(each.value for each in self._dying), *operands])]
-        roots += self._holders.in_frames(frame)
+        roots += self._holders.in_frames(frame, is_returning=is_returning)
         if len(self._living) == 1 and any(id(root.value) in self._living for root in roots):
             return dict.fromkeys(self._living)
         places = self._holders.places(roots)
@@ -130,7 +136,7 @@ class Mortals:
 
     def _look(self, frame: FrameType, operands: list[object], operation: str) -> list[_Mortal]:
         """Returns those that are not sighted."""
-        places = self._places(frame, operands)
+        places = self._places(frame, operands, is_returning=operation == "return")
         frames = itertools.islice(traced_frames(frame), int(operation == "return"), None)
         running = itertools.takewhile(lambda each: not is_users(each), frames)
         given = (value for each in running for value in given_to_a_built_in(each))
@@ -172,7 +178,7 @@ class Mortals:
             mortal = dead.pop(0)
             if self._problem is None:
                 sys.call_tracing(self._finalize, (mortal, step))
-            self._holders.in_frames(frame)
+            refresh(frame)
             if not mortal.is_dead():
                 self._refuse(mortal, "may keep its object alive")
             disarm(mortal.value, mortal.cls)
@@ -180,7 +186,7 @@ class Mortals:
             mortal.value = None
 
     def _take_dead(self, frame: FrameType) -> list[_Mortal]:
-        self._holders.in_frames(frame)
+        refresh(frame)
         dead = [self._living.pop(key) for key, each in list(self._living.items()) if each.is_dead()]
         self._dying += dead
         return dead
@@ -189,7 +195,7 @@ class Mortals:
         """Whether their order is known, or makes no difference."""
         places = [place for place in map(step.places.get, dead) if place is not None]
         has_one_root = len({place.root for place in places}) == 1
-        go_with_a_frame = step.operation == "return" and all(each.is_local for each in places)
+        go_with_a_frame = all(place.is_local for place in places)
         if len(places) == len(dead) and (has_one_root or go_with_a_frame):
             dead.sort(key=lambda mortal: step.places[mortal] or ())
             return True
