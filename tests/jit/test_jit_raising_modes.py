@@ -1,5 +1,6 @@
 """An error leaves the gradient mode and the default device as it would in eager."""
 
+import contextlib
 import math
 
 import pytest
@@ -100,3 +101,39 @@ def test_an_error_leaves_the_modes_as_eager_does(f):
 def test_an_error_after_a_write_is_refused_if_it_would_leave_a_mode(f):
     error = jit.ConversionError if f in LEAVE_A_MODE else ValueError
     assert modes_after(jit.to_static(lambda x: f(x.add_(x))), error) == (True, "cpu")
+
+
+def test_a_raise_in_a_loop_makes_the_changes_once():
+    log = []
+
+    @jit.to_static
+    def f(x):
+        log.append("called")
+        ol.set_grad_enabled(False)
+        while x > 1:
+            assert x != 3
+            x = x / 2
+        ol.set_grad_enabled(True)
+
+    with ol.enable_grad():
+        with pytest.raises(AssertionError):
+            f(const(6))
+        assert log == ["called"] and not ol.is_grad_enabled()
+
+
+@pytest.mark.parametrize(
+    ("make", "error"),
+    [(ol.no_grad, AssertionError), (lambda: contextlib.suppress(AssertionError), RuntimeError)],
+)
+def test_a_saved_program_raises_through_a_stack_of_guards(make, error, tmp_path):
+    def f(x):
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(make())
+            assert x > 0
+        return x * 2
+
+    jit.save(f, str(tmp_path / "f"), [jit.InputSpec([], "float64")])
+    loaded = jit.load(str(tmp_path / "f"))
+    assert loaded(const(1)).item() == 2
+    with pytest.raises(error):
+        loaded(const(-1))

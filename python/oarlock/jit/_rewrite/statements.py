@@ -216,7 +216,7 @@ class FunctionRewriter:
         if len(conditions) < len(node.cases):
             block = self._block(out, "match", [at(node, _Native(node))], [SUBJECT])
             return operator(node, "split", block, subject)
-        blocks = []
+        blocks: list[ast.expr] = []
         for case, condition in zip(node.cases, conditions, strict=True):
             if case.guard is not None:
                 condition = at(condition, ast.BoolOp(ast.And(), [condition, case.guard]))

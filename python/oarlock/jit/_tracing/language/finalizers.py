@@ -55,7 +55,13 @@ def needs_following(tracer: Tracer, cls: type) -> bool:
 def follow(tracer: Tracer, instance: object, init: object, given: dict[int | str, object]) -> None:
     """Before its `__init__`, which is `given` those arguments."""
     if tracer.mortals is not None:
-        tracer.mortals.follow(instance)
+        try:
+            tracer.mortals.follow(instance)
+        except (
+            BaseException
+        ):  # After Ctrl-C, its `__del__` would undo an `__init__` that never ran.
+            disarm(instance, type(instance))
+            raise
         return
     lifetimes, location = tracer.lifetimes, current_location()
     assert lifetimes is not None

@@ -96,9 +96,17 @@ def managed(manager: Any) -> Any:
     generator = getattr(manager, "gen", None)
     if type(generator) is GeneratorType and is_rewritten_code(generator.gi_code):
         return manager  # A `contextmanager`, whose own try and with statements speak for it.
+    if type(manager) is contextlib.ExitStack and tracer.embeds_state:
+        return _WithCleanup(manager, lambda _: False if _has_only_guards(manager) else None)
     # The others are guards, which the program keeps to by itself, locks, and the like.
     runs_user_code = isinstance(manager, _EXITS_THROUGH_USER_CODE)
     return _WithCleanup(manager) if runs_user_code else manager
+
+
+def _has_only_guards(stack: Any) -> bool:
+    """A saved program that raises has no modes to put back."""
+    owners = (getattr(callback, "__self__", None) for _, callback in stack._exit_callbacks)
+    return all(isinstance(owner, _C.guards.GuardBase) for owner in owners)
 
 
 def _as_guard(manager: Any) -> OpenGuard | None:

@@ -56,13 +56,16 @@ def ends_as_it_began(tracer: Tracer, error: Exception) -> bool:
         nonlocal answer
         tracer.notice_decimal_flags()
         tracer.heap.journal.settle()
-        keeps_modes = tracer.modes_outside(tracer.guards) == tracer.modes
         needs_no_node = tracer.lock_nodes.issuperset(nodes[count:])
-        answer = needs_no_node and not tracer.heap.journal.changed and keeps_modes
+        answer = needs_no_node and not tracer.heap.journal.changed and _keeps_modes(tracer)
 
     if tracer.native_handler() is None:
         _unwind(tracer, error, look)
     return answer
+
+
+def _keeps_modes(tracer: Tracer) -> bool:
+    return tracer.modes_outside(tracer.guards) == tracer.modes
 
 
 def _unwind(tracer: Tracer, error: Exception, finish: Callable[[], None]) -> bool:
@@ -101,7 +104,9 @@ def _add_raise(tracer: Tracer, error: Exception, *, makes_changes: bool) -> None
     journal, location = tracer.heap.journal, location_of(error)
     journal.settle()
     is_unchanged = not journal.changed
-    if makes_changes and 0 < len(journal.changed) <= _MAX_CHANGES:
+    # Otherwise the eager call may yet be made, which would make the changes a second time.
+    is_all_there_is = _keeps_modes(tracer) and tracer.native_handler() is None
+    if makes_changes and is_all_there_is and 0 < len(journal.changed) <= _MAX_CHANGES:
         call_with_changes(
             tracer, _raise, (_parts_of(tracer, error),), {}, location, only_reads=True
         )
