@@ -233,7 +233,9 @@ def _check_exported(program, code, path, report):
 
 
 def _is_raised_on_purpose(error):
-    return traceback.extract_tb(error.__traceback__)[-1].line.startswith(("raise", "assert"))
+    """An assert's condition may raise an error of Python's own."""
+    line = traceback.extract_tb(error.__traceback__)[-1].line
+    return type(error) is AssertionError or line.startswith("raise")
 
 
 def check(program, folder, *, saves=True, exports=False):

@@ -357,6 +357,16 @@ def test_an_operator_method_that_compares_them_is_refused(use, cls):
         )
 
 
+def test_so_is_one_that_gets_its_dicts_after_its_object_is_made():
+    def f(a, b):
+        first, second = Sets(None), Sets(None)
+        first.members, second.members = {pick(a, b): 1}, {a: 1}
+        return first & second
+
+    with pytest.raises(jit.ConversionError, match="which tensor this is"):
+        jit.to_static(f)(*CALLS[0])
+
+
 @jit.not_to_static
 def comparing(bag):
     while True:
