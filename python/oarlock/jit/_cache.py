@@ -52,7 +52,8 @@ class Entry:
         self.packed = pack(checks.steps, () if trace is None else trace.wanted)
         self.trace = trace
         self.example = example  # An input_spec for the call that was traced.
-        self.drops_finalized = trace is not None and trace.drops_finalized  # Or it may.
+        # Whether the call may drop an outside object that has a `__del__`.
+        self.drops_finalized = trace is not None and trace.drops_finalized
 
 
 def parameter_names(function: Callable[..., object]) -> list[str]:

@@ -126,8 +126,8 @@ def _leave(tracer: Tracer, outer: _Outer) -> None:
     tracer.heap.outside.restore()
     tracer.reads.decimals.restore()
     caches.drop_stand_ins(tracer)
-    if (followed := tracer.lifetimes or tracer.mortals) is not None:
-        followed.disarm()
+    if tracer.finalized is not None:
+        tracer.finalized.disarm()
     tracer.modes.restore()
     _running.pop(tracer, None)
 

@@ -37,9 +37,9 @@ _READING_TENSORS = frozenset("bool float int item numpy print tolist clone".spli
 def check(tracer: Tracer, location: Location | None) -> None:
     """At the end of the call."""
     journal = tracer.heap.journal
-    journal.settle()
+    stored = journal.held_by_changed()
     # What is stored again is not dropped, nor is what leads back to an object that was changed.
-    met = {*journal.changed, *(id(v) for after in journal.changed.values() for v in after.values())}
+    met = {*journal.changed, *map(id, stored)}
     judged: list[tuple[object, Any, object, Reach]] = []
     for key, after in journal.changed.items():
         first = journal.outside.holders[key]

@@ -57,9 +57,8 @@ def follow(tracer: Tracer, instance: object, init: object, given: dict[int | str
     if tracer.mortals is not None:
         try:
             tracer.mortals.follow(instance)
-        except (
-            BaseException
-        ):  # After Ctrl-C, its `__del__` would undo an `__init__` that never ran.
+        except BaseException:
+            # After Ctrl-C, its `__del__` would undo an `__init__` that never ran.
             disarm(instance, type(instance))
             raise
         return
@@ -100,10 +99,8 @@ def check(tracer: Tracer, function: object, result: object, error: Exception | N
         return
     held = lifetimes.held_to_the_end(function)
     tracer.cleanups.clear()
-    tracer.heap.journal.settle()
     lifetimes.on_built = None
-    changed = tracer.heap.journal.changed.values()
-    roots = [result, *(value for contents in changed for value in contents.values())]
+    roots = [result, *tracer.heap.journal.held_by_changed()]
     in_error = _reach(tracer, [] if error is None else [error.args, vars(error)])
     judge = _Judge(tracer, lifetimes, [*roots, *in_error.values()])
     for instance in list(lifetimes.instances.values()):

@@ -266,9 +266,7 @@ class Mortals:
         """Those that outlast it are made anew by each run, and then go by themselves."""
         self.reap()
         self._has_ended = True
-        journal = self._tracer.heap.journal
-        journal.settle()
-        stored = (value for after in journal.changed.values() for value in after.values())
+        stored = self._tracer.heap.journal.held_by_changed()
         for key in self._living.keys() - self._reached([result, *stored]):
             self._refuse(self._living[key], _UNKNOWN_MOMENT)
         if self._problem is not None:

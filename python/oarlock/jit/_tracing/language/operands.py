@@ -109,8 +109,7 @@ def _must_convert(operands: tuple[object, ...]) -> bool:
         return False
     if not tracer.shortcuts.keys:
         return True
-    tracer.heap.journal.settle()
-    stored = (each for after in tracer.heap.journal.changed.values() for each in after.values())
+    stored = tracer.heap.journal.held_by_changed()
     return any(type(each) is Choice for each, _ in tracer.heap.walk([*operands, *stored]))
 
 

@@ -35,8 +35,7 @@ _NOT_IMPLIED = frozenset({"__init__", "__new__", "__post_init__", "__init_subcla
 
 def live_values(tracer: Tracer) -> tuple[list[object], list[object]]:
     """What the trace has stored outside or has in plain variables, and what it has in cells."""
-    tracer.heap.journal.settle()
-    held = [each for after in tracer.heap.journal.changed.values() for each in after.values()]
+    held = tracer.heap.journal.held_by_changed()
     in_cells: list[object] = []
     for frame, _ in walk_stack(sys._getframe()):
         code = frame.f_code

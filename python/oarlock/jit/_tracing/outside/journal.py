@@ -132,6 +132,11 @@ class Journal:
         finally:
             self.is_standing = outer
 
+    def held_by_changed(self) -> list[object]:
+        """What the outside objects that have changed now hold. It settles first."""
+        self.settle()
+        return [value for after in self.changed.values() for value in after.values()]
+
     def may_differ(self) -> list[object]:
         """The outside objects that may have changed. Unlike `settle`, it keeps nothing of them."""
         keys = {*self.changed, *self._announced, *self._variables, *self._standing}

@@ -260,8 +260,8 @@ class Merge:
         objects.write(joined, self._join_contents(joined, states))
         sources = {id(value): value for value in present}
         self._tracer.heap.orders.note_copy(sources.values(), joined)
-        if (followed := self._tracer.lifetimes or self._tracer.mortals) is not None:
-            followed.note_copy(sources.values(), joined)
+        if self._tracer.finalized is not None:
+            self._tracer.finalized.note_copy(sources.values(), joined)
         copied_before = (
             original
             for merge in self._inner

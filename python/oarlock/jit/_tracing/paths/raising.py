@@ -57,15 +57,11 @@ def ends_as_it_began(tracer: Tracer, error: Exception) -> bool:
         tracer.notice_decimal_flags()
         tracer.heap.journal.settle()
         needs_no_node = tracer.lock_nodes.issuperset(nodes[count:])
-        answer = needs_no_node and not tracer.heap.journal.changed and _keeps_modes(tracer)
+        answer = needs_no_node and not tracer.heap.journal.changed and tracer.keeps_modes()
 
     if tracer.native_handler() is None:
         _unwind(tracer, error, look)
     return answer
-
-
-def _keeps_modes(tracer: Tracer) -> bool:
-    return tracer.modes_outside(tracer.guards) == tracer.modes
 
 
 def _unwind(tracer: Tracer, error: Exception, finish: Callable[[], None]) -> bool:
@@ -105,7 +101,7 @@ def _add_raise(tracer: Tracer, error: Exception, *, makes_changes: bool) -> None
     journal.settle()
     is_unchanged = not journal.changed
     # Otherwise the eager call may yet be made, which would make the changes a second time.
-    is_all_there_is = _keeps_modes(tracer) and tracer.native_handler() is None
+    is_all_there_is = tracer.keeps_modes() and tracer.native_handler() is None
     if makes_changes and is_all_there_is and 0 < len(journal.changed) <= _MAX_CHANGES:
         call_with_changes(
             tracer, _raise, (_parts_of(tracer, error),), {}, location, only_reads=True

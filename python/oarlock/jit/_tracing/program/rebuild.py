@@ -133,8 +133,8 @@ class Plan:
                 self.tracer.heap.check_apart(value, self._shared_sources)
             self.tracer.reads.items(value)
             self.tracer.reads.fields(value)
-            if (followed := self.tracer.lifetimes or self.tracer.mortals) is not None:
-                followed.note_built(value)
+            if self.tracer.finalized is not None:
+                self.tracer.finalized.note_built(value)
             if step is None and not isinstance(value, tuple | frozenset):
                 self.made[key] = Held(value, contents)
             return self._container(value, contents, key)

@@ -169,6 +169,11 @@ class Tracer:
         self.caches: dict[int, ExposedCache] = {}
         self._tensors: dict[int, _Adopted] = {}
 
+    @property
+    def finalized(self) -> Lifetimes | MortalsHooks | None:
+        """Whichever follows the objects with a `__del__` that the call makes."""
+        return self.lifetimes or self.mortals
+
     def symbol(self, **options: Operand) -> Symbol:
         return Symbol(self.scope, self.tick(), **options)
 
@@ -213,7 +218,7 @@ class Tracer:
         if self.cleanups:
             cleanup = self.cleanups[-1].location or location
         self.has_handlers |= bool(self.handlers)
-        sets_modes = self.modes_outside(self.guards) != self.modes
+        sets_modes = not self.keeps_modes()
         self.has_cleanups |= cleanup is not None or sets_modes
         node.location = location and Site(
             location.file,
@@ -246,6 +251,10 @@ class Tracer:
         for guard in reversed(guards):
             modes = modes._replace(**guard.restores)
         return modes
+
+    def keeps_modes(self) -> bool:
+        """Whether an error here would leave them as the call found them."""
+        return self.modes_outside(self.guards) == self.modes
 
     def native_handler(self) -> Location | None:
         """Where code with a try or a with statement is running without having been rewritten."""
